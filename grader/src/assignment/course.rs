@@ -1,0 +1,133 @@
+//! Finds the assignment that a command is about, in the course's `tests` folder.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::MANIFEST;
+use super::toml_file::{TomlFile, Version};
+use crate::error::{Blame, Error, Problem, Result};
+use crate::paths;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CourseKeys {
+    #[serde(default, rename = "version")]
+    _version: Version,
+    current: Option<Spanned<String>>,
+    #[serde(rename = "server")]
+    _server: Option<String>,
+}
+
+/// The folder of the assignment that is `named`, or else the one for `submission`, or else the current one.
+pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = named {
+        if path.join(MANIFEST).exists() {
+            return Ok(path.to_owned());
+        }
+        if path.ends_with(MANIFEST) && path.is_file() {
+            return Ok(path
+                .parent()
+                .filter(|folder| *folder != "")
+                .unwrap_or(".".as_ref())
+                .to_owned());
+        }
+    }
+    let course = Course::nearest()?;
+    match (named, course) {
+        (Some(name), Some(course)) => course.named(name).ok_or_else(|| {
+            Error::Unusable(format!("there is no assignment `{}`; {}", name.display(), course.choices()))
+        }),
+        (Some(name), None) => Err(Error::Unusable(format!(
+            "there is no assignment `{}`: that is no folder with an {MANIFEST}, and no course was found from here upward",
+            name.display()
+        ))),
+        (None, Some(course)) => course.default_for(submission),
+        (None, None) if Path::new(MANIFEST).exists() => Ok(".".into()),
+        (None, None) => Err(Error::Unusable(
+            "no course was found from here upward: run this in the course's folder, or name an assignment's folder with -a".into(),
+        )),
+    }
+}
+
+struct Course {
+    tests: PathBuf,
+    assignments: Vec<PathBuf>,
+}
+
+impl Course {
+    fn nearest() -> Result<Option<Self>> {
+        let here = env::current_dir().or_unusable("can't tell the current folder")?;
+        Ok(here.ancestors().find_map(|folder| {
+            let tests = folder.join("tests");
+            let entries = fs::read_dir(&tests).ok()?.flatten().map(|entry| entry.path());
+            let mut assignments: Vec<_> =
+                entries.filter(|entry| entry.join(MANIFEST).exists()).collect();
+            assignments.sort();
+            (!assignments.is_empty()).then_some(Self { tests, assignments })
+        }))
+    }
+
+    fn named(&self, name: &Path) -> Option<PathBuf> {
+        self.assignments
+            .iter()
+            .find(|folder| **folder == self.tests.join(name))
+            .map(|folder| paths::tidy(folder))
+    }
+
+    fn default_for(&self, submission: Option<&Path>) -> Result<PathBuf> {
+        let file = submission.and_then(Path::file_name).and_then(|name| name.to_str());
+        let fitting: Vec<_> = match file {
+            Some(file) => self.assignments.iter().filter(|folder| asks_for(folder, file)).collect(),
+            None => Vec::new(),
+        };
+        if let [only] = fitting[..] {
+            return Ok(paths::tidy(only));
+        }
+        match (self.current()?, &self.assignments[..]) {
+            (Some(current), _) => Ok(current),
+            (None, [only]) => Ok(paths::tidy(only)),
+            (None, _) => {
+                Err(Error::Unusable(format!("say which assignment with -a; {}", self.choices())))
+            }
+        }
+    }
+
+    fn current(&self) -> Result<Option<PathBuf>> {
+        let path = self.tests.join("course.toml");
+        if !path.exists() {
+            return Ok(None);
+        }
+        let toml = TomlFile::read(&path, true)?;
+        let find = |current: Spanned<String>| {
+            self.named(current.get_ref().as_ref()).ok_or_else(|| {
+                toml.mistake(
+                    Problem::new(current.span(), "there is no such assignment")
+                        .help(self.choices()),
+                )
+            })
+        };
+        toml.parse::<CourseKeys>()?.current.map(find).transpose()
+    }
+
+    fn choices(&self) -> String {
+        let names: Vec<_> = self
+            .assignments
+            .iter()
+            .filter_map(|folder| Some(folder.file_name()?.to_string_lossy()))
+            .collect();
+        format!("the course has {}", names.join(", "))
+    }
+}
+
+/// Reads only `file`, so that a mistake in one assignment doesn't stop work on another.
+fn asks_for(folder: &Path, file: &str) -> bool {
+    #[derive(Deserialize)]
+    struct FileKey {
+        file: String,
+    }
+    let key = TomlFile::read(&folder.join(MANIFEST), true).and_then(|toml| toml.parse::<FileKey>());
+    key.is_ok_and(|key| key.file.eq_ignore_ascii_case(file))
+}

@@ -1,0 +1,139 @@
+//! `assignment.toml`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::toml_file::{TomlFile, Version};
+use super::{Assignment, CompilerLimits, Limits, MANIFEST, Rules, Signature, Support};
+use crate::error::{Error, Problem, Result};
+use crate::units::{Bytes, Points, Time};
+use crate::{paths, text};
+
+const DEFAULT_LIMITS: Limits = Limits {
+    cpu_time: Time(Duration::from_secs(3)),
+    memory: Bytes::mib(512),
+    stack: Bytes::mib(64),
+    output: Bytes::mib(16),
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(default, rename = "version")]
+    _version: Version,
+    title: Option<String>,
+    file: Spanned<String>,
+    reference: Option<PathBuf>,
+    template: Option<PathBuf>,
+    #[serde(default)]
+    support: Vec<Spanned<String>>,
+    functions: Spanned<Vec<Spanned<String>>>,
+    secret_points: Option<Points>,
+    partial_credit: Option<bool>,
+    #[serde(default)]
+    limits: LimitKeys,
+    #[serde(default)]
+    compiler: CompilerLimits,
+    rules: Option<Rules>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct LimitKeys {
+    pub cpu_time: Option<Time>,
+    pub memory: Option<Bytes>,
+    pub stack: Option<Bytes>,
+    pub output: Option<Bytes>,
+}
+
+impl LimitKeys {
+    pub fn over(self, defaults: Limits) -> Limits {
+        Limits {
+            cpu_time: self.cpu_time.unwrap_or(defaults.cpu_time),
+            memory: self.memory.unwrap_or(defaults.memory),
+            stack: self.stack.unwrap_or(defaults.stack),
+            output: self.output.unwrap_or(defaults.output),
+        }
+    }
+}
+
+/// The assignment without its tests, and the limits that they start from.
+pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
+    let toml = TomlFile::read(&folder.join(MANIFEST), true)?;
+    let manifest: Manifest = toml.parse()?;
+    let mistake = |span, message: String| toml.mistake(Problem::new(span, message));
+    let beside = |path: &Path| paths::tidy(&folder.join(path));
+
+    let file = manifest.file.get_ref();
+    let module =
+        module_name(Path::new(file)).filter(|_| !file.contains(['/', '\\'])).ok_or_else(|| {
+            mistake(manifest.file.span(), r#"expected a file name such as "answers.rs""#.into())
+        })?;
+
+    let mut support: Vec<Support> = Vec::new();
+    for written in &manifest.support {
+        let path = beside(written.get_ref().as_ref());
+        let name = module_name(written.get_ref().as_ref())
+            .filter(|name| *name != module && support.iter().all(|other| other.module != *name))
+            .ok_or_else(|| {
+                mistake(
+                    written.span(),
+                    "a support file needs a name of its own, such as \"given.rs\"".into(),
+                )
+            })?;
+        let text =
+            text::read(&path, crate::submission::MOST_BYTES).map_err(|error| match error {
+                Error::Unusable(message) => mistake(written.span(), message),
+                other => other,
+            })?;
+        support.push(Support { module: name, path, text });
+    }
+
+    let mut functions: Vec<Signature> = Vec::new();
+    for written in manifest.functions.get_ref() {
+        let signature = Signature::parse(written.get_ref(), toml.origin(written.span()))
+            .map_err(|problem| toml.mistake_in(written, problem))?;
+        if functions.iter().any(|other| other.name == signature.name) {
+            return Err(mistake(written.span(), format!("`{}` is listed twice", signature.name)));
+        }
+        functions.push(signature);
+    }
+    if functions.is_empty() {
+        return Err(mistake(
+            manifest.functions.span(),
+            "an assignment needs at least one function".into(),
+        ));
+    }
+
+    let real_folder = folder.canonicalize().unwrap_or_default();
+    let name =
+        real_folder.file_name().map_or(module.clone(), |name| name.to_string_lossy().into_owned());
+    let assignment = Assignment {
+        title: manifest.title.unwrap_or_else(|| name.clone()),
+        name,
+        folder: paths::tidy(folder),
+        file: manifest.file.into_inner(),
+        module,
+        reference: manifest.reference.as_deref().map(beside),
+        template: manifest.template.as_deref().map(beside),
+        support,
+        functions,
+        rules: manifest.rules.unwrap_or_else(Rules::none),
+        compiler: manifest.compiler,
+        partial_credit: manifest.partial_credit.unwrap_or(true),
+        secret_points: manifest.secret_points,
+        tests: Vec::new(),
+    };
+    Ok((assignment, manifest.limits.over(DEFAULT_LIMITS)))
+}
+
+/// `word-count.rs` is `crate::word_count`.
+fn module_name(path: &Path) -> Option<String> {
+    let name = path.file_name()?.to_str()?.strip_suffix(".rs")?.replace('-', "_");
+    let is_taken = ["std", "core", "alloc"].contains(&name.as_str());
+    (name.is_ascii() && !is_taken && syn::parse_str::<syn::Ident>(&format!("r#{name}")).is_ok())
+        .then_some(name)
+}

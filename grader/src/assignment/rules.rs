@@ -1,0 +1,109 @@
+//! `[rules]`: what a submission may use.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rules {
+    #[serde(default, rename = "unsafe")]
+    pub allow_unsafe: bool,
+    #[serde(default, rename = "stdout")]
+    pub allow_stdout: bool,
+    /// Absent: all of `std`.
+    allow: Option<Vec<Pattern>>,
+    #[serde(default)]
+    deny: Vec<Pattern>,
+    /// What to do in place of something forbidden.
+    #[serde(default)]
+    instead: BTreeMap<Pattern, String>,
+}
+
+/// Neighbouring segments of a path: `Vec::push`, `Option`, `std::cmp`.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct Pattern(Vec<String>);
+
+/// What operators, `for`, `?`, ranges, closures, `derive` and format strings turn into.
+const LANGUAGE: &[&[&str]] = &[
+    &["std", "ops"],
+    &["std", "intrinsics"],
+    &["std", "panicking"],
+    &["std", "rt"],
+    &["std", "fmt"],
+    &["Clone"],
+    &["Default"],
+    &["Hash"],
+    &["PartialEq"],
+    &["PartialOrd"],
+    &["Ord", "cmp"],
+    &["IntoIterator"],
+    &["Iterator", "next"],
+];
+
+impl Rules {
+    /// An assignment without the table.
+    pub fn none() -> Self {
+        Self {
+            allow_unsafe: true,
+            allow_stdout: true,
+            allow: None,
+            deny: Vec::new(),
+            instead: BTreeMap::new(),
+        }
+    }
+
+    pub fn restrict_std(&self) -> bool {
+        self.allow.is_some() || !self.deny.is_empty()
+    }
+
+    /// Whether the function of `std` at `path` may be called.
+    pub fn allows(&self, path: &[String]) -> bool {
+        let listed = self
+            .allow
+            .as_ref()
+            .is_none_or(|allow| allow.iter().any(|pattern| contains(path, &pattern.0)));
+        !self.denies(path) && (listed || LANGUAGE.iter().any(|pattern| contains(path, pattern)))
+    }
+
+    /// Whether the function or type at `path` is forbidden by name.
+    pub fn denies(&self, path: &[String]) -> bool {
+        self.deny.iter().any(|pattern| contains(path, &pattern.0))
+    }
+
+    /// The author's advice for `path`, from the longest pattern that fits.
+    pub fn instead_of(&self, path: &[String]) -> Option<&str> {
+        let fitting = self.instead.iter().filter(|(pattern, _)| contains(path, &pattern.0));
+        fitting
+            .max_by_key(|(pattern, _)| (pattern.0.len(), pattern.0 != ["std"]))
+            .map(|(_, advice)| advice.as_str())
+    }
+}
+
+fn contains<T>(path: &[String], segments: &[T]) -> bool
+where
+    String: PartialEq<T>,
+{
+    path.windows(segments.len()).any(|window| window == segments)
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let mut segments: Vec<_> = text.split("::").map(str::to_owned).collect();
+        let is_name = |segment: &String| {
+            !segment.is_empty() && segment.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        if !segments.iter().all(is_name) {
+            return Err(
+                r#"expected part of a path in std, such as "Vec::push", "Option" or "std::cmp""#,
+            );
+        }
+        if ["core", "alloc"].contains(&segments[0].as_str()) {
+            segments[0] = "std".into();
+        }
+        Ok(Self(segments))
+    }
+}

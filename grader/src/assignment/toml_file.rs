@@ -1,0 +1,141 @@
+//! A TOML file kept with its text, so that a mistake can be pointed at.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+use crate::error::{Error, Excerpt, Mistake, Problem, Result};
+use crate::text::{self, Position};
+use crate::units::Bytes;
+
+const MOST_BYTES: Bytes = Bytes::mib(16);
+
+pub struct TomlFile {
+    path: PathBuf,
+    text: String,
+    /// False for a secret test file outside the staff view.
+    quotable: bool,
+}
+
+/// Where something was written.
+#[derive(Clone)]
+pub struct Origin {
+    file: Arc<TomlFile>,
+    span: Range<usize>,
+}
+
+/// The `version` key. A file without one is in version 1.
+#[derive(Default)]
+pub struct Version;
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        match u64::deserialize(deserializer)? {
+            1 => Ok(Self),
+            _ => Err(serde::de::Error::custom(
+                "this grader reads version 1; a later version needs a newer grader",
+            )),
+        }
+    }
+}
+
+impl TomlFile {
+    pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
+        let path = crate::paths::tidy(path);
+        Ok(Arc::new(Self { text: text::read(&path, MOST_BYTES)?, path, quotable }))
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let span = error.span().unwrap_or_default();
+            let message = error.message().trim_end();
+            // These name only keys. The others may quote a value.
+            let about_keys =
+                ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
+            let mut problem = match (about_keys, self.quotable) {
+                (true, _) => Problem::new(span.clone(), message.replacen("field", "key", 1)),
+                (false, true) => Problem::new(span.clone(), message),
+                (false, false) => {
+                    Problem::new(span.clone(), "this is not what a test file can hold")
+                }
+            };
+            let line = self.text[..self.text.floor_char_boundary(span.start)].rsplit('\n').next();
+            let rest = self.text.get(span.start..).and_then(|rest| rest.lines().next());
+            if [line, rest].into_iter().flatten().any(|part| part.contains(['“', '”', '‘', '’']))
+            {
+                problem = problem.help("this line has curly quotes; TOML needs straight ones");
+            }
+            self.mistake(problem)
+        })
+    }
+
+    pub fn mistake(&self, problem: Problem) -> Error {
+        let span = self.text.floor_char_boundary(problem.span.start)
+            ..self.text.ceil_char_boundary(problem.span.end);
+        let Position { line, column } = Position::of(&self.text, span.start);
+        Error::Mistake(Box::new(Mistake {
+            message: problem.message,
+            help: problem.help,
+            path: self.path.clone(),
+            line,
+            column,
+            excerpt: self.quotable.then(|| Excerpt { text: self.text.clone(), span }),
+        }))
+    }
+
+    /// For a problem whose span is within the value of `string`.
+    pub fn mistake_in(&self, string: &Spanned<String>, problem: Problem) -> Error {
+        let place = |offset| self.offset_in(string, offset);
+        self.mistake(Problem {
+            span: place(problem.span.start)..place(problem.span.end),
+            ..problem
+        })
+    }
+
+    /// Where byte `offset` of a string's value was written, past its quotes and escapes.
+    fn offset_in(&self, string: &Spanned<String>, offset: usize) -> usize {
+        let written = &self.text[string.span()];
+        let is_long = written.starts_with("'''") || written.starts_with("\"\"\"");
+        let mut at = if is_long { 3 + usize::from(written[3..].starts_with('\n')) } else { 1 };
+        for (_, character) in
+            string.get_ref().char_indices().take_while(|(index, _)| *index < offset)
+        {
+            let rest = written.get(at..).unwrap_or_default();
+            at += match rest.as_bytes() {
+                _ if written.starts_with('\'') => character.len_utf8(),
+                [b'\\', b'x', ..] => 4,
+                [b'\\', b'u', ..] => 6,
+                [b'\\', b'U', ..] => 10,
+                [b'\\', b'\n' | b' ', ..] => {
+                    rest.len() - rest[1..].trim_start().len() + character.len_utf8()
+                }
+                [b'\\', ..] => 2,
+                _ => character.len_utf8(),
+            };
+        }
+        string.span().start + at.min(written.len())
+    }
+
+    pub fn origin(self: &Arc<Self>, span: Range<usize>) -> Origin {
+        Origin { file: Arc::clone(self), span }
+    }
+}
+
+impl Origin {
+    pub fn mistake(&self, message: impl Into<String>) -> Error {
+        self.file.mistake(Problem::new(self.span.clone(), message))
+    }
+
+    /// `path:line`.
+    pub fn place(&self) -> String {
+        format!(
+            "{}:{}",
+            self.file.path.display(),
+            Position::of(&self.file.text, self.span.start).line
+        )
+    }
+}

@@ -1,0 +1,200 @@
+//! Which code each required function can reach, read from the unoptimised LLVM IR.
+//! There generics and traits are resolved, so a method that is called only by
+//! `format!`, `==` or a drop counts, and one that is never called doesn't.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::shim::{self, Shim};
+
+/// A function or closure in the submission or the shim. All its instances are one site.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub is_wrapper: bool,
+    pub line: usize,
+    pub name: String,
+}
+
+#[derive(Default)]
+struct Symbol {
+    site: Option<Site>,
+    mentions: Vec<usize>,
+}
+
+pub struct Calls {
+    symbols: Vec<Symbol>,
+    /// For each required function, the instances of its wrapper.
+    wrappers: BTreeMap<usize, Vec<usize>>,
+    /// The required function that each site is.
+    required: BTreeMap<Site, usize>,
+}
+
+impl Calls {
+    pub fn read(ir: &[u8], shim: &Shim) -> Self {
+        let ir = String::from_utf8_lossy(ir);
+        let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((&ir, ""));
+        let sites = sites(metadata);
+        let (mut symbols, mut numbers) = (Vec::<Symbol>::new(), HashMap::new());
+        let mut number_of = |name, symbols: &mut Vec<Symbol>| {
+            *numbers.entry(name).or_insert_with(|| {
+                symbols.push(Symbol::default());
+                symbols.len() - 1
+            })
+        };
+        let mut current = None;
+        for line in code.lines().filter(|line| line.contains('@') && !line.starts_with(';')) {
+            let mut names = symbol_names(line).into_iter();
+            if !line.starts_with(' ') {
+                current = names.next().map(|name| number_of(name, &mut symbols));
+                if let Some((current, (_, debug))) =
+                    current.zip(line.rsplit_once(" !dbg ").filter(|_| line.starts_with("define")))
+                {
+                    symbols[current].site =
+                        debug.split(' ').next().and_then(|id| sites.get(id)).cloned();
+                }
+            }
+            let mentions: Vec<_> = names.map(|name| number_of(name, &mut symbols)).collect();
+            if let Some(current) = current {
+                symbols[current].mentions.extend(mentions);
+            }
+        }
+
+        let (mut wrappers, mut required) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for (number, symbol) in symbols.iter().enumerate() {
+            if let Some(function) = symbol
+                .site
+                .as_ref()
+                .filter(|site| site.is_wrapper)
+                .and_then(|site| shim.function_at(site.line))
+            {
+                wrappers.entry(function).or_default().push(number);
+                required.extend(
+                    symbol
+                        .mentions
+                        .iter()
+                        .filter_map(|&callee| Some((symbols[callee].site.clone()?, function))),
+                );
+            }
+        }
+        Self { symbols, wrappers, required }
+    }
+
+    /// False if the function has no wrapper, or the IR wasn't understood.
+    pub fn knows(&self, function: usize) -> bool {
+        self.wrappers.contains_key(&function)
+    }
+
+    /// All that `function` can reach.
+    pub fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
+        self.walk(function, |_| true)
+    }
+
+    /// What it can reach that isn't another required function's to answer for.
+    pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
+        let mut others = BTreeSet::new();
+        for other in self.required_by(function) {
+            others.extend(self.reached_by(other));
+        }
+        let mut owned = self.walk(function, |site| {
+            self.required.get(site).is_none_or(|&it| it == function)
+                || self.is_called_by_wrapper(site, function)
+        });
+        // Such as its own `PartialEq`, which only a required generic function calls for it.
+        owned.extend(self.reached_by(function).difference(&others));
+        owned
+    }
+
+    /// The other required functions that it can reach.
+    pub fn required_by(&self, function: usize) -> BTreeSet<usize> {
+        let reached = self.reached_by(function).into_iter();
+        reached
+            .filter_map(|site| self.required.get(site).copied())
+            .filter(|&other| other != function)
+            .collect()
+    }
+
+    /// Two required functions can be one, by `pub use`.
+    fn is_called_by_wrapper(&self, site: &Site, function: usize) -> bool {
+        let wrappers = self.wrappers.get(&function).into_iter().flatten();
+        wrappers
+            .flat_map(|&wrapper| &self.symbols[wrapper].mentions)
+            .any(|&callee| self.symbols[callee].site.as_ref() == Some(site))
+    }
+
+    fn walk(&self, function: usize, enter: impl Fn(&Site) -> bool) -> BTreeSet<&Site> {
+        let mut pending = self.wrappers.get(&function).cloned().unwrap_or_default();
+        let (mut seen, mut reached) = (vec![false; self.symbols.len()], BTreeSet::new());
+        while let Some(number) = pending.pop() {
+            let symbol = &self.symbols[number];
+            if !std::mem::replace(&mut seen[number], true)
+                && symbol.site.as_ref().is_none_or(&enter)
+            {
+                reached.extend(&symbol.site);
+                pending.extend(&symbol.mentions);
+            }
+        }
+        reached
+    }
+}
+
+/// The `@names` on a line, without those that are only the text of a string.
+fn symbol_names(line: &str) -> Vec<&str> {
+    let (mut names, mut rest) = (Vec::new(), line);
+    loop {
+        let Some((before, after)) = rest.split_once('@') else { return names };
+        // LLVM writes a quote inside a string as `\22`.
+        if let Some((_, inside)) = before.split_once('"').and_then(|_| rest.split_once('"')) {
+            rest = inside.split_once('"').map_or("", |(_, after)| after);
+            continue;
+        }
+        let (name, after) = match after.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"'),
+            None => after.split_once(['(', ' ', ',', ')']),
+        }
+        .unwrap_or((after, ""));
+        names.push(name);
+        rest = after;
+    }
+}
+
+/// By the id of their debug information, such as `!12`.
+fn sites(metadata: &str) -> HashMap<&str, Site> {
+    fn field<'a>(line: &'a str, key: &str, end: char) -> Option<&'a str> {
+        line.split_once(key)?.1.split(end).next()
+    }
+    let (mut files, mut functions) = (HashMap::new(), Vec::new());
+    for (id, node) in metadata.lines().filter_map(|line| line.split_once(' ')) {
+        if let Some(file) = node.strip_prefix("= !DIFile(filename: \"") {
+            files.extend(
+                [shim::FILE, shim::SUBMISSION]
+                    .into_iter()
+                    .find(|name| file.starts_with(name))
+                    .map(|name| (id, name)),
+            );
+        } else if let Some(function) = node.strip_prefix("= distinct !DISubprogram(name: \"") {
+            functions.push((id, function));
+        }
+    }
+    let site = |function: &str| {
+        // The linkage name in between is long, and slow to search in a debug build.
+        let numbers = function.rsplit('"').next()?;
+        let file = files.get(field(numbers, "file: ", ',')?)?;
+        let name = unescape(function.split(['<', '"']).next()?);
+        Some(Site {
+            is_wrapper: *file == shim::FILE,
+            line: field(numbers, "line: ", ',')?.parse().ok()?,
+            name,
+        })
+    };
+    functions.into_iter().filter_map(|(id, function)| Some((id, site(function)?))).collect()
+}
+
+/// LLVM writes each byte outside ASCII as `\C3`.
+fn unescape(name: &str) -> String {
+    let mut parts = name.split('\\');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for (digits, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
+        bytes.extend(u8::from_str_radix(digits, 16).ok());
+        bytes.extend(rest.as_bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,261 @@
+//! Runs `rustc`, confined and limited, in a folder of its own.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{env, fmt, fs};
+
+use tempfile::TempDir;
+
+use super::diagnostic::{self, Diagnostic};
+use super::{harness, shim};
+use crate::assignment::CompilerLimits;
+use crate::child::message::Inbox;
+use crate::child::{self, Job, Task};
+use crate::error::{Blame, Error, Result};
+use crate::machine::Machine;
+use crate::process::{Event, Exit, Process, Sleep, Stream};
+use crate::sandbox::{self, Role, User};
+use crate::text::shorten;
+use crate::units::Bytes;
+
+pub const MIR: &str = "quick.mir";
+pub const IR: &str = "quick.ll";
+const MOST_MESSAGES: Bytes = Bytes::mib(8);
+const MOST_PRODUCT: Bytes = Bytes::mib(128);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Harness,
+    /// Errors only.
+    Check,
+    /// An unoptimised library, with its LLVM IR and perhaps its MIR.
+    Quick {
+        mir: bool,
+    },
+    Optimised,
+}
+
+pub enum Verdict {
+    Compiled {
+        unsafe_code: Vec<Diagnostic>,
+    },
+    Errors(Vec<Diagnostic>),
+    /// To follow "compiling it".
+    OverLimit(String),
+    /// It failed with no diagnostic.
+    Unexplained(String),
+}
+
+impl Goal {
+    pub fn flags(self) -> Vec<String> {
+        let library = |name: &str| {
+            format!(
+                "{} --crate-type=cdylib --crate-name={name} -L. -Cdebuginfo=line-tables-only",
+                shim::FILE
+            )
+        };
+        let own = match self {
+            Self::Harness => format!(
+                "{} --crate-type=rlib -Copt-level=2 -Cembed-bitcode=no --cap-lints=allow",
+                harness::FILE
+            ),
+            Self::Check => library("quick") + " --emit=metadata",
+            Self::Optimised => library("quick") + " -Copt-level=2 -Cextra-filename=_optimised",
+            // With no passes, not even `#[inline(always)]` hides a call.
+            Self::Quick { mir: false } => {
+                library("quick") + " --emit=link,llvm-ir -Cno-prepopulate-passes"
+            }
+            Self::Quick { mir: true } => {
+                library("quick")
+                    + " --emit=link,llvm-ir,mir -Cno-prepopulate-passes -Zallow-features= \
+                       -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0"
+            }
+        };
+        // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
+        let common = "--edition=2024 --error-format=json -Ccodegen-units=1 -Coverflow-checks=on -Cdebug-assertions=on \
+                      --force-warn=unsafe_code -Flong_running_const_eval";
+        own.split_whitespace().chain(common.split_whitespace()).map(String::from).collect()
+    }
+}
+
+pub struct Workshop<'a> {
+    machine: &'a Machine,
+    limits: CompilerLimits,
+    folder: TempDir,
+    pub user: User,
+    cpu_used: Mutex<Duration>,
+}
+
+impl<'a> Workshop<'a> {
+    pub fn new(machine: &'a Machine, limits: CompilerLimits) -> Result<Self> {
+        let workshop = Self {
+            machine,
+            limits,
+            folder: machine.scratch.folder()?,
+            user: User::next(),
+            cpu_used: Mutex::default(),
+        };
+        workshop.hand_over(workshop.folder.path()).or_machine("can't set up a temporary folder")?;
+        Ok(workshop)
+    }
+
+    pub fn write(&self, name: &str, content: &[u8]) -> Result<()> {
+        let path = self.folder.path().join(name);
+        fs::write(&path, content)
+            .and_then(|()| self.hand_over(&path))
+            .or_machine(format!("can't write {}", path.display()))
+    }
+
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.folder.path().join(name);
+        fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
+    }
+
+    pub fn library(&self, goal: Goal) -> PathBuf {
+        let extra = if goal == Goal::Optimised { "_optimised" } else { "" };
+        self.folder.path().join(libloading::library_filename(format!("quick{extra}")))
+    }
+
+    /// By all runs of the compiler so far, where the system tells.
+    pub fn cpu_used(&self) -> Duration {
+        *self.cpu_used.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn hand_over(&self, path: &std::path::Path) -> std::io::Result<()> {
+        if self.machine.sandbox.guards().other_user {
+            sandbox::hand_over(path, self.user)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn compile(&self, goal: Goal) -> Result<Verdict> {
+        let is_suspect = |verdict: &Verdict| match verdict {
+            Verdict::Unexplained(_) => true,
+            Verdict::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
+            Verdict::OverLimit(how) => how == STALLED,
+            Verdict::Compiled { .. } => false,
+        };
+        self.machine.retry_alone(|| self.watch(self.start(goal)?), is_suspect)
+    }
+
+    fn start(&self, goal: Goal) -> Result<Process> {
+        let (toolchain, folder) = (&self.machine.toolchain, self.folder.path());
+        let role = Role::Compiler {
+            readable: toolchain.folders(),
+            folder: folder.into(),
+            memory: self.limits.memory.0,
+            cpu_seconds: self.limits.cpu_time.0.as_secs(),
+        };
+        let confinement = self.machine.sandbox.confinement(self.user, role);
+        let mut command =
+            if confinement.is_some() { child::command()? } else { unconfined(&toolchain.rustc) };
+        command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("RUSTC_ICE", "0");
+        // What `env!` finds under cargo, and a student might ask for.
+        command.envs([
+            ("CARGO_PKG_NAME", "student-template"),
+            ("CARGO_PKG_VERSION", "0.1.0"),
+            ("CARGO_CRATE_NAME", "student_template"),
+        ]);
+        command
+            .env("RUSTC_BOOTSTRAP", if goal == (Goal::Quick { mir: true }) { "1" } else { "-1" });
+        let arguments: Vec<OsString> = goal.flags().into_iter().map(OsString::from).collect();
+        if confinement.is_none() {
+            return Process::start(command.args(arguments), None);
+        }
+        let task = Task::Run { program: toolchain.rustc.clone().into(), arguments };
+        Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()), &[])
+    }
+
+    fn watch(&self, mut process: Process) -> Result<Verdict> {
+        let CompilerLimits { cpu_time, memory } = self.limits;
+        // Where the system tells no CPU time, this is the limit on time.
+        let mut sleep = Sleep::after(cpu_time.0 + Duration::from_secs(10), Duration::ZERO);
+        let (mut messages, mut inbox) = (Vec::new(), Inbox::default());
+        let exit = loop {
+            let over = match process.next()? {
+                Event::Ended(exit) => break exit,
+                Event::Data(Stream::Channel, bytes) => {
+                    inbox.add(&bytes);
+                    None
+                }
+                Event::Data(_, bytes) => {
+                    messages.extend(bytes);
+                    (messages.len() > MOST_MESSAGES.as_usize())
+                        .then(|| format!("gave more than {MOST_MESSAGES} of messages"))
+                }
+                Event::Tick => match process.usage() {
+                    usage if usage.cpu > cpu_time.0 => Some(format!("took more than {cpu_time}")),
+                    usage if usage.resident > memory.0 => {
+                        Some(format!("took more than {memory} of memory"))
+                    }
+                    usage => sleep.is_asleep(usage.cpu).then(|| STALLED.into()),
+                },
+            };
+            if let Some(over) = over.or_else(|| self.oversized()) {
+                return Ok(Verdict::OverLimit(over));
+            }
+        };
+        *self.cpu_used.lock().unwrap_or_else(PoisonError::into_inner) += process.usage().cpu;
+        if let Ok(Some(failure)) = inbox.take() {
+            return Err(Error::Machine(format!("can't start the compiler: {}", failure.text())));
+        }
+        if let Some(over) = self.oversized() {
+            return Ok(Verdict::OverLimit(over));
+        }
+        let messages = String::from_utf8_lossy(&messages);
+        let (errors, unsafe_code) = diagnostic::parse(&messages);
+        Ok(match exit {
+            Exit::Code(0) => Verdict::Compiled { unsafe_code },
+            Exit::Code(1) if !errors.is_empty() => Verdict::Errors(errors),
+            exit => {
+                let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
+                Verdict::Unexplained(
+                    format!("it ended with {exit}\n{}", shorten(&said.join("\n"), 600))
+                        .trim()
+                        .into(),
+                )
+            }
+        })
+    }
+
+    fn oversized(&self) -> Option<String> {
+        let files = fs::read_dir(&self.folder).ok()?.flatten();
+        let largest = files.filter_map(|file| Some(file.metadata().ok()?.len())).max()?;
+        (largest > MOST_PRODUCT.0).then(|| format!("made a file of more than {MOST_PRODUCT}"))
+    }
+}
+
+const STALLED: &str = "didn't finish";
+
+/// With only the part of the environment that linkers need, since `env!` can read it.
+fn unconfined(rustc: &std::path::Path) -> Command {
+    const KEPT: [&str; 6] =
+        ["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "NIX_"];
+    let mut command = Command::new(rustc);
+    // Windows finds its linker through too many variables to list.
+    if cfg!(unix) {
+        let is_kept = |name: &OsString| {
+            KEPT.iter().any(|kept| name.as_encoded_bytes().starts_with(kept.as_bytes()))
+        };
+        command.env_clear().envs(env::vars_os().filter(|(name, _)| is_kept(name)));
+    }
+    command
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Compiled { .. } => f.write_str("it compiled"),
+            Self::Errors(errors) => errors
+                .iter()
+                .take(2)
+                .try_for_each(|error| write!(f, "\n{}", shorten(error.rendered.trim(), 3000))),
+            Self::OverLimit(how) => write!(f, "compiling it {how}"),
+            Self::Unexplained(how) => f.write_str(how),
+        }
+    }
+}

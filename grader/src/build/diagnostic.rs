@@ -1,0 +1,124 @@
+//! The compiler's messages, as `--error-format=json` gives them.
+
+use serde::Deserialize;
+
+use super::shim;
+use crate::assignment::Assignment;
+use crate::submission::Submission;
+use crate::text::shorten;
+
+#[derive(Clone, Deserialize)]
+pub struct Diagnostic {
+    pub message: String,
+    level: String,
+    code: Option<Code>,
+    spans: Vec<Span>,
+    children: Vec<Diagnostic>,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub rendered: String,
+}
+
+#[derive(Clone, Deserialize)]
+struct Code {
+    code: String,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Span {
+    file_name: String,
+    #[serde(rename = "byte_start")]
+    pub offset: usize,
+    #[serde(rename = "line_start")]
+    pub line: usize,
+    is_primary: bool,
+    label: Option<String>,
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// The errors, and the uses of `unsafe`.
+pub fn parse(messages: &str) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+    let read = |line: &str| {
+        // A recursive macro nests its spans as deep as the compiler lets it.
+        let mut deserializer = serde_json::Deserializer::from_str(line);
+        deserializer.disable_recursion_limit();
+        Diagnostic::deserialize(&mut deserializer).ok()
+    };
+    let wanted =
+        messages.lines().filter_map(read).filter(|diagnostic| match diagnostic.level.as_str() {
+            "error" => !diagnostic.message.starts_with("aborting due to"),
+            _ => diagnostic.has_code(&["unsafe_code"]),
+        });
+    wanted.partition(|diagnostic| diagnostic.level == "error")
+}
+
+impl Span {
+    /// The outermost use of a macro in `file` that led here, or else this.
+    fn within(&self, file: &str) -> Option<&Self> {
+        let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
+        chain.filter(|span| span.file_name == file).last()
+    }
+}
+
+impl Diagnostic {
+    pub fn has_code(&self, codes: &[&str]) -> bool {
+        self.code.as_ref().is_some_and(|code| codes.contains(&code.code.as_str()))
+    }
+
+    /// Such as the linker's failure, or a full disk.
+    pub fn is_nowhere(&self) -> bool {
+        self.spans.is_empty() && self.children.iter().all(Self::is_nowhere)
+    }
+
+    /// Where in `file` the mistake is.
+    pub fn place_in(&self, file: &str) -> Option<&Span> {
+        self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.within(file))
+    }
+
+    /// Every place in `file` that the message points at, notes last.
+    pub fn places_in(&self, file: &str) -> Vec<&Span> {
+        let spans = self.spans.iter().chain(self.children.iter().flat_map(|child| &child.spans));
+        spans.filter_map(|span| span.within(file)).collect()
+    }
+
+    /// One line, with no source text.
+    pub fn summary(&self) -> String {
+        let label =
+            self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.label.as_deref());
+        match label {
+            Some(label) if self.has_code(&["E0308"]) => format!("{}: {label}", self.message),
+            _ => self.message.clone(),
+        }
+    }
+
+    /// The compiler's own text, with the student's paths, and without the parts about the shim.
+    pub fn for_student(&self, assignment: &Assignment, submission: &Submission) -> String {
+        let mut parts = vec![String::new()];
+        for line in
+            self.rendered.trim_end().lines().filter(|line| !line.contains("-Z macro-backtrace"))
+        {
+            if line.starts_with(char::is_alphabetic) || line.trim_start().starts_with([':', '=']) {
+                parts.push(String::new());
+            }
+            parts.last_mut().into_iter().for_each(|part| part.extend([line, "\n"]));
+        }
+        parts.retain(|part| !part.contains(shim::MODULE));
+        let mut text = parts.concat();
+        if !text.starts_with(&self.level) {
+            text.insert_str(0, &format!("{}: {}\n", self.level, self.message));
+        }
+        text = text.replace(shim::SUBMISSION, &submission.path.to_string_lossy());
+        for support in &assignment.support {
+            text = text.replace(&shim::support_file(support), &support.path.to_string_lossy());
+        }
+        shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000)
+    }
+}

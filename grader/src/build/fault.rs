@@ -1,0 +1,235 @@
+//! Says, for each required function, what keeps its tests from running.
+
+use std::collections::BTreeSet;
+
+use super::calls::Site;
+use super::diagnostic::Diagnostic;
+use super::items::{self, Item, Kind};
+use super::library::Library;
+use super::repair::{Cause, Damage};
+use super::rounds::Compiled;
+use super::rules::Breaches;
+use crate::assignment::{Assignment, Signature};
+use crate::error::{Error, Result, closest};
+use crate::submission::Submission;
+use crate::text::Position;
+
+/// More would bury the first, which is the one to fix.
+const MOST_MESSAGES: usize = 3;
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub messages: Vec<String>,
+    /// The function in which the mistake is, if that is another.
+    pub through: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    Missing,
+    WrongSignature,
+    CompileError,
+    RuleBroken,
+}
+
+impl Fault {
+    pub(super) fn of_file(kind: FaultKind, message: String) -> Self {
+        Self { kind, messages: vec![message], through: None }
+    }
+
+    /// A compile error takes precedence over `unsafe`, and the function's own errors come first.
+    fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Self> {
+        let is_own = |item: &Item| item.names.contains(&function.name);
+        let is_unsafe =
+            damaged.iter().flat_map(|(_, damage)| &damage.causes).all(|cause| cause.is_unsafe);
+        damaged
+            .retain(|(_, damage)| damage.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
+        damaged.sort_by_key(|(item, _)| !is_own(item));
+        let &(first, _) = damaged.first()?;
+        let mut messages = Vec::new();
+        for cause in damaged
+            .iter()
+            .filter(|(item, _)| is_own(item) == is_own(first))
+            .flat_map(|(_, damage)| &damage.causes)
+        {
+            if messages.len() < MOST_MESSAGES && !messages.contains(&cause.message) {
+                messages.push(cause.message.clone());
+            }
+        }
+        Some(Self {
+            kind: if is_unsafe { FaultKind::RuleBroken } else { FaultKind::CompileError },
+            messages,
+            through: first.names.first().filter(|_| !is_own(first)).cloned(),
+        })
+    }
+}
+
+/// A fault or none for each function, and the errors that cost no function anything.
+pub fn assign(
+    assignment: &Assignment,
+    submission: &Submission,
+    compiled: &Compiled,
+    library: &Library,
+) -> Result<(Vec<Option<Fault>>, Vec<String>)> {
+    let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
+    let damaged: Vec<_> = compiled.repairs.damaged().collect();
+    let places: Vec<_> =
+        damaged.iter().map(|(item, _)| Place::of(item, &submission.text)).collect();
+    let mut costly: Vec<&Cause> = Vec::new();
+    let mut faults = Vec::new();
+    for (function, signature) in assignment.functions.iter().enumerate() {
+        let mut reached = Vec::new();
+        let mut other = None;
+        if let Some(error) = compiled.misfits.get(&function) {
+            let defines = |item: &Item| item.names.contains(&signature.name);
+            reached.extend(
+                damaged.iter().filter(|(item, damage)| {
+                    damage.is_removed && defines(item) && is_absent(error)
+                }),
+            );
+            other = Some(misfit(signature, error, submission));
+        } else if (breaches.is_some() || !damaged.is_empty()) && library.is_tested(function) {
+            let calls = library.calls()?;
+            if !calls.knows(function) {
+                return Err(Error::Machine("this compiler's LLVM IR is in a form that the grader can't read; update the grader".into()));
+            }
+            let sites = calls.reached_by(function);
+            let is_reached = |place: &Option<Place>| {
+                place.as_ref().is_some_and(|place| sites.iter().any(|site| place.is(site)))
+            };
+            reached.extend(
+                damaged
+                    .iter()
+                    .zip(&places)
+                    .filter(|(_, place)| is_reached(place))
+                    .map(|(damaged, _)| *damaged),
+            );
+            let own = breaches
+                .as_ref()
+                .map_or(BTreeSet::new(), |breaches| breaches.at(&calls.owned_by(function)));
+            let messages: Vec<_> = own
+                .iter()
+                .take(MOST_MESSAGES)
+                .map(|breach| breach.message(assignment, submission))
+                .collect();
+            other = (!messages.is_empty()).then_some(Fault {
+                kind: FaultKind::RuleBroken,
+                messages,
+                through: None,
+            });
+        }
+        costly.extend(reached.iter().flat_map(|(_, damage)| &damage.causes));
+        faults.push(Fault::from_damage(signature, reached).or(other));
+    }
+
+    let mut harmless: Vec<String> = Vec::new();
+    for cause in damaged.iter().flat_map(|(_, damage)| &damage.causes) {
+        if !cause.is_unsafe
+            && !costly.contains(&cause)
+            && !harmless.contains(&cause.message)
+            && harmless.len() < MOST_MESSAGES
+        {
+            harmless.push(cause.message.clone());
+        }
+    }
+    if !assignment.partial_credit {
+        spread(&mut faults, &mut harmless);
+    }
+    Ok((faults, harmless))
+}
+
+/// All or nothing: what would stop `cargo test` from compiling costs every test.
+fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<String>) {
+    let first = faults.iter().flatten().find(|fault| fault.kind != FaultKind::RuleBroken);
+    let mut messages =
+        first.map_or_else(|| std::mem::take(harmless), |fault| fault.messages.clone());
+    if !messages.is_empty() {
+        messages.push("This assignment is graded only once all of it compiles.".into());
+        for fault in faults
+            .iter_mut()
+            .filter(|fault| fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::RuleBroken))
+        {
+            *fault = Some(Fault {
+                kind: FaultKind::CompileError,
+                messages: messages.clone(),
+                through: None,
+            });
+        }
+    }
+}
+
+/// Where a function's head is.
+struct Place<'a> {
+    name: &'a str,
+    lines: std::ops::RangeInclusive<usize>,
+}
+
+impl<'a> Place<'a> {
+    fn of(item: &'a Item, text: &str) -> Option<Self> {
+        let Kind::Function { head, .. } = &item.kind else { return None };
+        Some(Self {
+            name: item.names.first()?,
+            lines: Position::of(text, head.start).line..=Position::of(text, head.end).line,
+        })
+    }
+
+    fn is(&self, site: &Site) -> bool {
+        !site.is_wrapper && site.name == self.name && self.lines.contains(&site.line)
+    }
+}
+
+/// Whether a wrapper's error says that there is no function of that name.
+fn is_absent(error: &Diagnostic) -> bool {
+    error.has_code(&["E0423", "E0425", "E0433", "E0618"])
+}
+
+fn misfit(signature: &Signature, error: &Diagnostic, submission: &Submission) -> Fault {
+    let (name, wanted) = (signature.name.trim_start_matches("r#"), &signature.text);
+    let items = items::split(&submission.text);
+    let functions = || {
+        items.iter().filter_map(|item| match &item.kind {
+            Kind::Function { head, .. } => {
+                Some((item.names.first()?.as_str(), head, item.parent.is_none()))
+            }
+            _ => None,
+        })
+    };
+    let written = functions()
+        .filter(|(other, ..)| *other == name)
+        .max_by_key(|(.., is_outermost)| *is_outermost);
+    let place = |head: &std::ops::Range<usize>| {
+        format!("\n{}", submission.quote(Position::of(&submission.text, head.start)))
+    };
+    let here = written.map(|(_, head, _)| place(head)).unwrap_or_default();
+
+    let (kind, message) = if error.has_code(&["E0603"]) {
+        (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
+    } else if !is_absent(error) {
+        let reason = error.summary();
+        (
+            FaultKind::WrongSignature,
+            format!(
+                "`{name}` doesn't fit the signature that the tests call: {reason}.{here}\nIt should be:\n    pub {wanted}"
+            ),
+        )
+    } else if written.is_some() {
+        (
+            FaultKind::Missing,
+            format!(
+                "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`.{here}"
+            ),
+        )
+    } else {
+        let similar = closest(name, functions().map(|(other, ..)| other))
+            .map(|other| format!(" Is `{other}` a misspelling of it?"));
+        (
+            FaultKind::Missing,
+            format!(
+                "There is no function `{name}`.{}\nIt should be:\n    pub {wanted}",
+                similar.unwrap_or_default()
+            ),
+        )
+    };
+    Fault::of_file(kind, message)
+}

@@ -1,0 +1,176 @@
+//! Takes what doesn't compile out of a submission. A function first loses its
+//! body, so that its callers still compile; if that doesn't help, it goes whole.
+//! Every line keeps its number.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::items::{self, Ending, Item, Kind};
+
+/// Put after a body's opening brace. It is never reached: no test runs that could reach it.
+const STUB: &str = "::core::panic!()";
+
+/// Why something was taken out.
+#[derive(Clone, PartialEq)]
+pub struct Cause {
+    pub is_unsafe: bool,
+    /// For the student.
+    pub message: String,
+}
+
+pub struct Damage {
+    pub is_removed: bool,
+    pub causes: Vec<Cause>,
+}
+
+pub struct Repairs<'a> {
+    original: &'a str,
+    /// Found when first needed: most submissions compile.
+    items: Vec<Item>,
+    damage: BTreeMap<usize, Damage>,
+}
+
+/// An error, placed in the repaired text.
+pub struct Complaint<'a> {
+    pub offset: usize,
+    /// The other places of a name that is defined twice.
+    pub twins: Vec<usize>,
+    /// The compiler's first line.
+    pub headline: &'a str,
+    pub cause: Cause,
+}
+
+impl<'a> Repairs<'a> {
+    pub fn new(original: &'a str) -> Self {
+        Self { original, items: Vec::new(), damage: BTreeMap::new() }
+    }
+
+    pub fn damaged(&self) -> impl Iterator<Item = (&Item, &Damage)> {
+        self.damage.iter().map(|(&index, damage)| (&self.items[index], damage))
+    }
+
+    pub fn text(&self) -> String {
+        let mut bytes = self.original.as_bytes().to_vec();
+        let mut blank = |span: Range<usize>| {
+            bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ')
+        };
+        for (item, _) in self.damaged().filter(|(_, damage)| damage.is_removed) {
+            blank(item.span.clone());
+        }
+        let bodies = self.stubbed_bodies();
+        bodies.iter().for_each(|body| blank(body.clone()));
+        for body in bodies.iter().rev() {
+            // A body that was cut off may end with a line's end, which has to stay.
+            let last = body.start + self.original[body.clone()].trim_end_matches('\n').len() - 1;
+            let (open, close) = if last > body.start { ("{", last) } else { ("", body.start) };
+            bytes[close] = b'}';
+            bytes.splice(body.start..body.start + open.len(), ["{", STUB].concat().into_bytes());
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    fn stubbed_bodies(&self) -> Vec<Range<usize>> {
+        let body = |&index: &usize| match &self.items[index].kind {
+            Kind::Function { body, .. } if !self.is_gone(index) => Some(body.clone()),
+            _ => None,
+        };
+        self.damage.keys().filter_map(body).collect()
+    }
+
+    fn is_gone(&self, index: usize) -> bool {
+        let mut lineage = std::iter::successors(Some(index), |&index| self.items[index].parent);
+        lineage.any(|index| self.damage.get(&index).is_some_and(|damage| damage.is_removed))
+    }
+
+    /// Takes out what one round of the compiler complained of. False if that changed nothing.
+    pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
+        if self.items.is_empty() {
+            self.items = items::split(self.original);
+        }
+        let bodies = self.stubbed_bodies();
+        let mut blamed: BTreeMap<usize, Damage> = BTreeMap::new();
+        for complaint in complaints {
+            let causes = self.root_causes(complaint);
+            let culprits = self.culprits(complaint, &bodies);
+            for &index in &culprits {
+                let can_stub = matches!(self.items[index].kind, Kind::Function { .. })
+                    && complaint.twins.is_empty();
+                let damage =
+                    blamed.entry(index).or_insert(Damage { is_removed: false, causes: Vec::new() });
+                damage.is_removed |= !can_stub;
+                let new: Vec<_> =
+                    causes.iter().filter(|cause| !damage.causes.contains(cause)).cloned().collect();
+                damage.causes.extend(new);
+            }
+        }
+        let has_changed = !blamed.is_empty();
+        for (index, damage) in blamed {
+            // Errors in a stub are about our text, so the first ones stand.
+            self.damage
+                .entry(index)
+                .and_modify(|earlier| earlier.is_removed = true)
+                .or_insert(damage);
+        }
+        has_changed
+    }
+
+    /// An error about a name that was taken out is ours. The student gets the reason why it was.
+    fn root_causes(&self, complaint: &Complaint) -> Vec<Cause> {
+        let quoted = complaint.headline.split('`').skip(1).step_by(2);
+        let words: Vec<_> = quoted
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
+            .collect();
+        let is_named = |item: &Item| item.names.iter().any(|name| words.contains(&name.as_str()));
+        let root = self.damaged().find(|(item, damage)| damage.is_removed && is_named(item));
+        root.map_or_else(|| vec![complaint.cause.clone()], |(_, damage)| damage.causes.clone())
+    }
+
+    fn culprits(&self, complaint: &Complaint, bodies: &[Range<usize>]) -> Vec<usize> {
+        let live = || (0..self.items.len()).filter(|&index| !self.is_gone(index));
+        // Until brackets pair up, the compiler can only guess at the place.
+        if let Some(lopsided) = live().find(|index| {
+            self.items[*index].ending == Ending::Lopsided && !self.damage.contains_key(index)
+        }) {
+            return vec![lopsided];
+        }
+        let item_at = |&offset: &usize| {
+            let offset = original_offset(offset, bodies);
+            // A missing semicolon is noticed at the start of the next item.
+            let is_cut_short = |index: &usize| {
+                let item = &self.items[*index];
+                let next =
+                    self.items[index + 1..].iter().find(|next| next.span.start >= item.span.end);
+                let noticed = item.span.end
+                    ..=next.map_or(self.original.len(), |next| next.first.start.max(item.span.end));
+                item.ending == Ending::Missing && noticed.contains(&offset)
+            };
+            let unfinished =
+                self.items.iter().enumerate().filter(|(_, item)| item.ending == Ending::Missing);
+            let before = unfinished
+                .map(|(index, _)| index)
+                .find(|index| is_cut_short(index) && !self.is_gone(*index));
+            let around = || {
+                self.items.iter().enumerate().rev().filter(|(_, item)| item.span.contains(&offset))
+            };
+            before.or_else(|| around().map(|(index, _)| index).find(|&index| !self.is_gone(index)))
+        };
+        let mut culprits: Vec<_> =
+            [complaint.offset].iter().chain(&complaint.twins).filter_map(item_at).collect();
+        // A definition is more likely what the student meant than an import of the same name.
+        if let Some(&import) =
+            culprits.iter().find(|&&index| self.items[index].kind == Kind::Import)
+        {
+            culprits = vec![import];
+        }
+        culprits
+    }
+}
+
+fn original_offset(mut offset: usize, stubbed_bodies: &[Range<usize>]) -> usize {
+    for body in stubbed_bodies {
+        if offset > body.start {
+            offset = offset.saturating_sub(STUB.len()).max(body.start);
+        }
+    }
+    offset
+}

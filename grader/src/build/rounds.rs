@@ -1,0 +1,232 @@
+//! Compiles, repairs and compiles again, until what is left of a submission compiles.
+//! One round isn't enough: the compiler reports a later kind of error only once
+//! the earlier kinds are gone.
+
+use std::collections::BTreeMap;
+
+use super::compile::{Goal, MIR, Verdict, Workshop};
+use super::diagnostic::Diagnostic;
+use super::fault::{Fault, FaultKind};
+use super::mir::Mir;
+use super::repair::{Cause, Complaint, Repairs};
+use super::{Builder, shim};
+use crate::error::{Error, Result};
+use crate::submission::Submission;
+use crate::text::Position;
+use crate::toolchain::INSTALL_LINKER;
+
+const MOST_ROUNDS: usize = 80;
+/// All rounds together get this many times the limit of one.
+const MOST_TIME: u32 = 3;
+
+pub enum Outcome<'a> {
+    Compiled(Compiled<'a>),
+    /// No function can be tested.
+    Hopeless(Fault),
+}
+
+pub struct Compiled<'a> {
+    pub repairs: Repairs<'a>,
+    /// The errors of the functions whose wrappers don't compile.
+    pub misfits: BTreeMap<usize, Diagnostic>,
+    /// Where the rules need it.
+    pub mir: Option<Mir>,
+}
+
+pub fn compile<'a>(
+    builder: &Builder,
+    workshop: &Workshop,
+    submission: &'a Submission,
+) -> Result<Outcome<'a>> {
+    let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
+    let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
+    let full = Goal::Quick { mir: wants_mir };
+    let mut state =
+        Compiled { repairs: Repairs::new(&submission.text), misfits: BTreeMap::new(), mir: None };
+    let hopeless =
+        |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
+
+    let mut goal = full;
+    for round in 0..MOST_ROUNDS {
+        if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0 {
+            break;
+        }
+        let text = state.repairs.text();
+        workshop.write(shim::SUBMISSION, text.as_bytes())?;
+        workshop.write(
+            shim::FILE,
+            builder.shim.text(|function| !state.misfits.contains_key(&function)).as_bytes(),
+        )?;
+        match workshop.compile(goal)? {
+            Verdict::Compiled { .. } if goal == Goal::Check => goal = full,
+            Verdict::Compiled { unsafe_code } => {
+                state.mir = wants_mir.then(|| Mir::read(&workshop.read(MIR)?)).transpose()?;
+                // The lint misses naked functions, but their assembly shows in the MIR.
+                let linted =
+                    unsafe_code.iter().filter_map(|it| Some(it.place_in(shim::SUBMISSION)?.offset));
+                let assembly = state
+                    .mir
+                    .iter()
+                    .flat_map(|mir| &mir.assembly)
+                    .map(|position| position.offset(&text));
+                let offsets = linted.chain(assembly).filter(|_| !rules.allow_unsafe);
+                let complaints: Vec<_> =
+                    offsets.map(|offset| unsafe_at(offset, &text, submission)).collect();
+                match complaints.first() {
+                    None => return Ok(Outcome::Compiled(state)),
+                    Some(_) if state.repairs.mend(&complaints) => goal = Goal::Check,
+                    Some(first) => {
+                        return Ok(Outcome::Hopeless(Fault::of_file(
+                            FaultKind::RuleBroken,
+                            first.cause.message.clone(),
+                        )));
+                    }
+                }
+            }
+            // The flags for MIR spell out every path in messages, so get these without them.
+            Verdict::Errors(errors)
+                if round == 0 && wants_mir && !errors.iter().all(Diagnostic::is_nowhere) =>
+            {
+                goal = Goal::Check
+            }
+            Verdict::Errors(errors) => {
+                if !state.absorb(&errors, builder, submission) {
+                    return hopeless(explain(&errors, builder, submission)?);
+                }
+                goal = Goal::Check;
+            }
+            Verdict::OverLimit(how) => {
+                control(builder)?;
+                return hopeless(format!("Compiling it {how}, which is over the limit."));
+            }
+            Verdict::Unexplained(how) => {
+                return Err(Error::Machine(format!(
+                    "the compiler failed on {} twice, with no error message: {how}",
+                    submission.path.display()
+                )));
+            }
+        }
+    }
+    let first = state.repairs.damaged().flat_map(|(_, damage)| &damage.causes).next();
+    hopeless(format!(
+        "{}\nThere are too many errors to work around.",
+        first.map_or("", |cause| &cause.message)
+    ))
+}
+
+impl Compiled<'_> {
+    /// False if none of the errors could be worked around.
+    fn absorb(
+        &mut self,
+        errors: &[Diagnostic],
+        builder: &Builder,
+        submission: &Submission,
+    ) -> bool {
+        let (mut complaints, mut misfits) = (Vec::new(), BTreeMap::new());
+        for error in errors {
+            let places = error.places_in(shim::SUBMISSION);
+            let wrapper =
+                error.place_in(shim::FILE).and_then(|place| builder.shim.function_at(place.line));
+            match (wrapper, error.place_in(shim::SUBMISSION).or(places.first().copied())) {
+                (Some(function), _) => {
+                    drop(misfits.entry(function).or_insert_with(|| error.clone()))
+                }
+                (None, Some(place)) => {
+                    let is_defined_twice = error.has_code(&["E0252", "E0255", "E0428"]);
+                    complaints.push(Complaint {
+                        offset: place.offset,
+                        twins: places
+                            .iter()
+                            .filter(|_| is_defined_twice)
+                            .map(|twin| twin.offset)
+                            .collect(),
+                        headline: &error.message,
+                        cause: Cause {
+                            is_unsafe: false,
+                            message: error.for_student(builder.assignment, submission),
+                        },
+                    });
+                }
+                (None, None) => {}
+            }
+        }
+        // A syntax error can hide a function that is there, so wrappers are judged last.
+        if self.repairs.mend(&complaints) {
+            return true;
+        }
+        let has_changed = !misfits.is_empty();
+        self.misfits.extend(misfits);
+        has_changed
+    }
+}
+
+fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'static> {
+    let place = submission.quote(Position::of(text, offset));
+    let message = format!(
+        "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.\n{place}"
+    );
+    Complaint { offset, twins: Vec::new(), headline: "", cause: Cause { is_unsafe: true, message } }
+}
+
+/// For errors that belong to no item. They count against the student only if the machine is sound.
+fn explain(errors: &[Diagnostic], builder: &Builder, submission: &Submission) -> Result<String> {
+    control(builder)?;
+    let Some(first) = errors.first() else { return Ok(String::new()) };
+    if !errors.iter().all(Diagnostic::is_nowhere) {
+        let placed = errors.iter().find(|error| !error.is_nowhere()).unwrap_or(first);
+        return Ok(placed.for_student(builder.assignment, submission));
+    }
+    // What only a submission can cause without a place being named.
+    const STUDENTS: [&str; 9] = [
+        "undefined symbol",
+        "undefined reference",
+        "unresolved external",
+        "duplicate symbol",
+        "unable to find library",
+        "cannot find -l",
+        "too big for the target",
+        "<inline asm>",
+        "overflow",
+    ];
+    let lines = || errors.iter().flat_map(|error| error.rendered.lines());
+    match lines().find(|line| STUDENTS.iter().any(|sign| line.contains(sign))) {
+        Some(line) => Ok(crate::text::shorten(line.trim(), 500)),
+        None => Err(Error::Machine(format!(
+            "the compiler failed on {}: {}",
+            submission.path.display(),
+            Verdict::Errors(errors.to_vec())
+        ))),
+    }
+}
+
+/// Builds a library with none of a student's code in it. If even that fails, the fault isn't theirs.
+pub fn control<'a>(builder: &Builder<'a>) -> Result<Workshop<'a>> {
+    let workshop = builder.workshop()?;
+    workshop.write(shim::SUBMISSION, b"")?;
+    workshop.write(shim::FILE, builder.shim.text(|_| false).as_bytes())?;
+    let verdict = workshop.compile(Goal::Quick { mir: false })?;
+    let errors = match &verdict {
+        Verdict::Compiled { .. } => return Ok(workshop),
+        Verdict::Errors(errors) => &errors[..],
+        _ => &[],
+    };
+    for support in &builder.assignment.support {
+        let file = shim::support_file(support);
+        if let Some(error) = errors.iter().find(|error| error.place_in(&file).is_some()) {
+            let message = error.rendered.replace(&file, &support.path.to_string_lossy());
+            return Err(Error::Unusable(format!(
+                "the assignment's support module doesn't compile\n{}",
+                message.trim_end()
+            )));
+        }
+    }
+    let lacks_linker = errors
+        .iter()
+        .any(|error| error.message.starts_with("linker") && error.message.ends_with("not found"));
+    let advice = if lacks_linker { INSTALL_LINKER } else { "" };
+    Err(Error::Machine(
+        format!("the compiler can't build even an empty submission: {verdict}\n{advice}")
+            .trim_end()
+            .into(),
+    ))
+}

@@ -1,0 +1,96 @@
+//! Keeps what is slow to make. It is never relied on: an entry that is absent,
+//! damaged or can't be written is made again.
+
+use std::env;
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+/// Past this, the entries that were written longest ago go.
+const MOST_BYTES: u64 = 256 << 20;
+const CHECKSUM_BYTES: usize = 32;
+const ENDING: &str = "entry";
+
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+/// A digest of everything that an entry was made from.
+pub struct Key(String);
+
+impl Key {
+    pub fn of(parts: &[&str]) -> Self {
+        let mut digest = Sha256::new();
+        for part in parts {
+            digest.update(part.len().to_le_bytes());
+            digest.update(part);
+        }
+        Self(digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+}
+
+impl Cache {
+    pub fn open() -> Self {
+        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        let folder = variable("GRADER_CACHE").or_else(|| {
+            let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
+            Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("grader"))
+        });
+        // A folder of our own inside, closed to others whatever the user's folder allows.
+        Self { folder: folder.map(|folder| folder.join("v1")) }
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        let mut content = fs::read(entry(self.folder()?, key)).ok()?;
+        let checksum = content.split_off(content.len().checked_sub(CHECKSUM_BYTES)?);
+        (Sha256::digest(&content)[..] == checksum).then_some(content)
+    }
+
+    pub fn put(&self, key: &Key, content: &[u8]) {
+        if let Some(folder) = self.folder() {
+            let _ = write(folder, key, content).and_then(|()| trim(folder));
+        }
+    }
+}
+
+fn entry(folder: &Path, key: &Key) -> PathBuf {
+    folder.join(&key.0).with_extension(ENDING)
+}
+
+fn write(folder: &Path, key: &Key, content: &[u8]) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    // Renamed into place, so that a second grader never reads half an entry.
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(content)?;
+    file.write_all(&Sha256::digest(content))?;
+    file.persist(entry(folder, key))?;
+    Ok(())
+}
+
+fn trim(folder: &Path) -> io::Result<()> {
+    let mut entries = Vec::new();
+    for file in fs::read_dir(folder)? {
+        let path = file?.path();
+        if path.extension().is_some_and(|ending| ending == ENDING) {
+            entries.push((path.metadata()?, path));
+        }
+    }
+    entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
+    let mut total = 0;
+    for (metadata, path) in entries {
+        total += metadata.len();
+        if total > MOST_BYTES {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}

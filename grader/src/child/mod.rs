@@ -1,0 +1,128 @@
+//! The grader as its own child process: a worker, the start of a confined
+//! compiler, or a canary. It is started afresh and told only its job, so it has
+//! never held an expected value.
+
+mod canary;
+pub mod message;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod worker;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+pub use canary::Findings;
+pub use worker::END_OF_CASE;
+
+use self::message::Kind;
+use crate::error::{Blame, Result};
+use crate::process::Process;
+use crate::sandbox::{Confinement, Guards};
+
+/// The first argument that makes the grader's binary a child.
+pub const ARGUMENT: &str = "__child";
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub confinement: Option<Confinement>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Test(worker::Test),
+    /// Becomes this program.
+    Run {
+        program: OsString,
+        arguments: Vec<OsString>,
+    },
+    Canary {
+        private: Vec<OsString>,
+        forbidden_folder: OsString,
+    },
+}
+
+pub use worker::{Call, Test};
+
+/// The command for a child, with an empty environment.
+pub fn command() -> Result<Command> {
+    static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
+    // Asked once: the answer changes if the binary is rebuilt under `--watch`.
+    let program = PROGRAM
+        .get_or_init(std::env::current_exe)
+        .as_ref()
+        .or_machine("can't find the grader's own program")?;
+    let mut command = Command::new(program);
+    command.arg(ARGUMENT).env_clear();
+    if cfg!(windows) {
+        command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+    }
+    Ok(command)
+}
+
+impl Job {
+    /// `attachment` follows the job as it is: JSON is slow for bulk.
+    pub fn start(&self, command: &mut Command, attachment: &[u8]) -> Result<Process> {
+        let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
+        input.push(b'\n');
+        input.extend_from_slice(attachment);
+        Process::start(command, Some(&input))
+    }
+}
+
+static CHANNEL: OnceLock<File> = OnceLock::new();
+
+pub fn main() -> ! {
+    if let Err(cause) = serve() {
+        finish(Kind::Failed, cause.to_string().as_bytes());
+    }
+    system::exit()
+}
+
+fn serve() -> std::result::Result<(), Box<dyn std::error::Error>> {
+    let (mut source, channel) = system::connect()?;
+    CHANNEL.get_or_init(|| channel);
+    let mut input = Vec::new();
+    source.read_to_end(&mut input)?;
+    drop(source);
+    let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
+    let job: Job = serde_json::from_slice(&input[..end])?;
+
+    system::report_faults()?;
+    let guards = job.confinement.as_ref().map_or(Ok(Guards::NONE), Confinement::enter)?;
+    match job.task {
+        Task::Test(test) => worker::run(&test, &input[end + 1..])?,
+        Task::Run { program, arguments } => {
+            system::become_program(Command::new(program).args(arguments))?
+        }
+        Task::Canary { private, forbidden_folder } => {
+            canary::sing(guards, &private, forbidden_folder.as_ref())?
+        }
+    }
+    Ok(())
+}
+
+fn send(kind: Kind, payload: &[u8]) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    write(&[&message::header(kind, system::cpu_time(), payload.len())[..], payload].concat());
+}
+
+fn finish(kind: Kind, payload: &[u8]) -> ! {
+    send(kind, payload);
+    system::exit()
+}
+
+/// Takes no lock and allocates nothing, so a signal handler may call it.
+fn write(bytes: &[u8]) {
+    // With the grader gone, nobody would end this process.
+    if CHANNEL.get().is_none_or(|mut channel| channel.write_all(bytes).is_err()) {
+        system::exit();
+    }
+}

@@ -1,0 +1,53 @@
+//! A child's dealings with Windows, where the exit status tells of faults.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io::{self, Read, Stdin};
+use std::os::windows::io::FromRawHandle;
+use std::process::Command;
+use std::time::Duration;
+
+use windows_sys::Win32::Foundation::FILETIME;
+use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
+
+/// Where the job comes from, and the channel.
+pub fn connect() -> io::Result<(Stdin, File)> {
+    let mut handle = [0; size_of::<usize>()];
+    io::stdin().read_exact(&mut handle)?;
+    // SAFETY: the grader put this handle into this process, and nothing else here owns it.
+    let channel = unsafe {
+        File::from_raw_handle(std::ptr::without_provenance_mut(usize::from_le_bytes(handle)))
+    };
+    Ok((io::stdin(), channel))
+}
+
+pub fn cpu_time() -> Duration {
+    let [mut created, mut ended, mut kernel, mut user] =
+        [FILETIME { dwLowDateTime: 0, dwHighDateTime: 0 }; 4];
+    // SAFETY: all four can be written.
+    unsafe {
+        GetProcessTimes(GetCurrentProcess(), &mut created, &mut ended, &mut kernel, &mut user)
+    };
+    let nanos = |time: FILETIME| {
+        (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime)) * 100
+    };
+    Duration::from_nanos(nanos(kernel) + nanos(user))
+}
+
+pub fn exit() -> ! {
+    std::process::exit(0)
+}
+
+/// Only a confined compiler is started through a child, and Windows confines nothing.
+pub fn become_program(_command: &mut Command) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn report_faults() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn watch_stack(_size: usize) -> io::Result<()> {
+    Ok(())
+}

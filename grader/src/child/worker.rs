@@ -1,0 +1,98 @@
+//! Loads a submission's library and makes the calls of one test.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::thread;
+use std::time::Duration;
+
+use libloading::Library;
+use serde::{Deserialize, Serialize};
+
+use super::message::Kind;
+use super::{finish, send, system};
+use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
+
+/// Written to both output streams after each call. UTF-8 never has this byte.
+pub const END_OF_CASE: u8 = 0xff;
+
+const TICK: Duration = Duration::from_millis(10);
+/// For the worker's own frames and the thread's local data, so that the limit is all the submission's.
+const SPARE_STACK: usize = 128 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Test {
+    pub library: OsString,
+    pub calls: Vec<Call>,
+    pub memory: usize,
+    pub stack: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub instance: usize,
+    /// How many bytes of the job's attachment are this call's arguments.
+    pub length: usize,
+}
+
+pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
+    let stack = test.stack.saturating_add(SPARE_STACK);
+    thread::scope(|scope| {
+        // A thread, because only a thread's stack can be given a size on every system.
+        thread::Builder::new().name("test".into()).stack_size(stack).spawn_scoped(scope, || {
+            if let Err(cause) = system::watch_stack(stack) {
+                finish(Kind::Failed, cause.to_string().as_bytes());
+            }
+            call_all(test, arguments)
+        })?;
+        loop {
+            thread::sleep(TICK);
+            send(Kind::Tick, &[]);
+        }
+    })
+}
+
+fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
+    send(Kind::Ready, &[]);
+    let entry = load(&test.library).unwrap_or_else(|error| {
+        let cause =
+            std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+        finish(Kind::NotLoaded, cause.as_bytes())
+    });
+    send(Kind::Loaded, &[]);
+    for call in &test.calls {
+        let own = Slice::new(arguments.split_off(..call.length).unwrap_or_default());
+        entry(&Request {
+            instance: call.instance,
+            arguments: own,
+            memory_limit: test.memory,
+            reply,
+        });
+    }
+    system::exit()
+}
+
+fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
+    // SAFETY: there is none to be had, since this runs a stranger's initialisers.
+    // This process is confined by now, holds nothing secret, and is used once.
+    let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
+    // SAFETY: the shim defines the symbol with this type, and the library is never unloaded.
+    unsafe { library.get::<Entry>(ENTRY) }.map(|entry| *entry)
+}
+
+extern "C" fn reply(reply: Reply, payload: Slice) {
+    let payload = payload.bytes();
+    match reply {
+        Reply::Returned => {
+            let mut stdout = io::stdout();
+            let _ = stdout.write_all(&[END_OF_CASE]).and_then(|()| stdout.flush());
+            let _ = io::stderr().write_all(&[END_OF_CASE]);
+            send(Kind::Returned, payload);
+        }
+        Reply::Tracing => send(Kind::Tracing, payload),
+        Reply::Panicked => finish(Kind::Panicked, payload),
+        Reply::OutOfMemory => finish(Kind::OutOfMemory, &[]),
+        Reply::TooLarge => finish(Kind::TooLarge, &[]),
+    }
+}

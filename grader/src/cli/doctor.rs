@@ -1,0 +1,107 @@
+//! `grader doctor`: finds what grading needs, and tries it on a small assignment of its own.
+
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use super::{Status, terminal};
+use crate::assignment::{self, Assignment, View};
+use crate::error::{Blame, Error, Result};
+use crate::grade::{Grader, Options, Selection};
+use crate::judge::Verdict;
+use crate::machine::Machine;
+use crate::sandbox::Mode;
+use crate::submission::Submission;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The assignment whose secret tests must be out of reach [default: the current one, if any]
+    #[arg(short, long, value_name = "NAME|DIR")]
+    assignment: Option<PathBuf>,
+    /// With `required`, the exit status says whether submissions are confined
+    #[arg(long, value_enum, default_value = "auto")]
+    sandbox: Mode,
+}
+
+const MANIFEST: &str = r#"
+file = "trial.rs"
+functions = ["fn twice(x: i32) -> i32", "fn size(x: i32) -> i32"]
+rules = { allow = [] }
+"#;
+const TESTS: &str = r#"
+test = [
+  { name = "runs", points = 1, cases = [{ call = "twice(2)", expect = "4" }] },
+  { name = "is refused", points = 1, cases = [{ call = "size(-2)", expect = "2" }] },
+]
+"#;
+const SUBMISSION: &str =
+    "pub fn twice(x: i32) -> i32 { 2 * x }\npub fn size(x: i32) -> i32 { x.abs() }";
+
+pub fn examine(arguments: &Arguments) -> Result<Status> {
+    let private = match assignment::find(arguments.assignment.as_deref(), None) {
+        Ok(folder) => Assignment::load(&folder, View::Student)?.private_files(),
+        Err(_) if arguments.assignment.is_none() => Vec::new(),
+        Err(error) => return Err(error),
+    };
+    let machine = Machine::open(arguments.sandbox, &private)?;
+    terminal::print(&findings(&machine))?;
+    trial(&machine)?;
+    terminal::print("trial       a small submission was compiled, held to its rules and graded\n")?;
+    Ok(Status::Done)
+}
+
+fn findings(machine: &Machine) -> String {
+    let (toolchain, sandbox) = (&machine.toolchain, &machine.sandbox.enforced);
+    let mut text = String::new();
+    let mut row =
+        |label: &str, finding: &dyn std::fmt::Display| text += &format!("{label:<12}{finding}\n");
+    row("compiler", &format!("{} for {}", toolchain.version, toolchain.host));
+    if let Some(linker) = &toolchain.linker {
+        row("linker", &linker.display());
+    }
+    row(
+        "cache",
+        &machine.cache.folder().map_or("none; set GRADER_CACHE to have one".into(), |folder| {
+            folder.display().to_string()
+        }),
+    );
+    let guards = [
+        ("Landlock", sandbox.guards.landlock, "closes the file system"),
+        ("seccomp", sandbox.guards.seccomp, "forbids sockets, programs and signals"),
+        ("limits", sandbox.guards.resource_limits, "the kernel's, behind the grader's own"),
+        ("other user", sandbox.guards.other_user, "only when run as root"),
+    ];
+    for (name, is_up, purpose) in guards {
+        row(name, &format!("{:<5}({purpose})", if is_up { "yes" } else { "no" }));
+    }
+    if sandbox.confined {
+        row(
+            "sandbox",
+            &"confined: a canary could read no private file, write none and open no socket",
+        );
+    } else {
+        row("sandbox", &format!("NOT confined: a submission can {}", sandbox.gaps.join(", and ")));
+        row("", &sandbox.remedy());
+    }
+    text
+}
+
+fn trial(machine: &Machine) -> Result<()> {
+    let folder = machine.scratch.folder()?;
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text);
+    fs::create_dir(folder.path().join("public"))
+        .and_then(|()| write(assignment::MANIFEST, MANIFEST))
+        .and_then(|()| write("public/trial.toml", TESTS))
+        .or_machine("can't write a temporary file")?;
+    let assignment = Assignment::load(folder.path(), View::Staff)?;
+    let options =
+        Options { selection: Selection::default(), view: View::Staff, jobs: NonZeroUsize::MIN };
+    let submission = Submission { path: assignment.file.clone().into(), text: SUBMISSION.into() };
+    let report = Grader::new(machine, &assignment, &options)?.grade(&submission, &|_| {})?;
+    match report.tests.iter().map(|test| test.verdict).collect::<Vec<_>>()[..] {
+        [Verdict::Passed, Verdict::RuleBroken] => Ok(()),
+        ref verdicts => {
+            Err(Error::Machine(format!("a trial submission got the wrong verdicts: {verdicts:?}")))
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The command line.
+
+mod doctor;
+mod run;
+mod terminal;
+mod watch;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Result};
+use crate::{interrupt, process, render};
+
+/// Grades a Rust assignment: compiles a submission, runs its tests under limits,
+/// and shows what went wrong.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true, after_help = STATUSES)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Grade one submission (what `grader` does by default)
+    #[command(after_help = STATUSES)]
+    Run(run::Arguments),
+    /// Check the toolchain and the sandbox on this machine
+    Doctor(doctor::Arguments),
+}
+
+const STATUSES: &str = "\
+Exit status:
+  0  the score was reached
+  1  graded, and short of the score
+  2  the call, the assignment or the submission can't be used
+  3  a fault of the grader or the machine; never a score";
+
+#[derive(Clone, Copy)]
+enum Status {
+    Done = 0,
+    Short = 1,
+    Unusable = 2,
+    Fault = 3,
+    /// As shells report Ctrl-C.
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let arguments = CommandLine::parse();
+    process::prepare();
+    // Left alone, a bug of ours would exit with 101, which a script might take for a failing grade.
+    let outcome = std::panic::catch_unwind(|| execute(arguments)).unwrap_or_else(|_| {
+        Err(Error::Machine("the grader has a bug; please report the message above".into()))
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| complain(&error)) as u8)
+}
+
+fn execute(arguments: CommandLine) -> Result<Status> {
+    interrupt::listen()?;
+    match arguments.command.unwrap_or(Command::Run(arguments.run)) {
+        Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
+        Command::Run(arguments) => run::once(&arguments),
+        Command::Doctor(arguments) => doctor::examine(&arguments),
+    }
+}
+
+fn complain(error: &Error) -> Status {
+    terminal::say(&format!("{}\n", render::error(error, terminal::colour_for(&io::stderr()))));
+    match error {
+        Error::Unusable(_) | Error::Mistake(_) => Status::Unusable,
+        Error::Machine(_) => Status::Fault,
+        Error::Interrupted => Status::Interrupted,
+    }
+}

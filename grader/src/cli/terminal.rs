@@ -1,0 +1,85 @@
+//! Standard output and error, and what is done only if they are a terminal.
+
+use std::env;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use crate::error::{Blame, Result};
+use crate::grade::Progress;
+use crate::render::Colour;
+
+fn obeys_escapes(stream: &impl IsTerminal) -> bool {
+    #[cfg(windows)]
+    if anstyle_query::windows::enable_ansi_colors() != Some(true) {
+        return false;
+    }
+    stream.is_terminal() && env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+pub fn colour_for(stream: &impl IsTerminal) -> Colour {
+    if obeys_escapes(stream) && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
+        Colour::On
+    } else {
+        Colour::Off
+    }
+}
+
+/// A result, on standard output.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.or_machine("can't write the report"),
+    }
+}
+
+/// On standard error. If that fails, there is nowhere to say so.
+pub fn say(text: &str) {
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn clear() {
+    if obeys_escapes(&io::stdout()) {
+        let _ = print("\x1b[2J\x1b[H");
+    }
+}
+
+/// One line on standard error, gone when this is dropped. It uses no escape codes.
+pub struct ProgressLine {
+    is_shown: bool,
+}
+
+impl ProgressLine {
+    const WIDTH: usize = 48;
+    const BAR: usize = 24;
+
+    pub fn new() -> Self {
+        let line = Self { is_shown: obeys_escapes(&io::stderr()) };
+        line.show(Progress::Compiling);
+        line
+    }
+
+    pub fn show(&self, progress: Progress) {
+        self.draw(&match progress {
+            Progress::Compiling => "Compiling".into(),
+            Progress::Testing { done, of } => format!(
+                "Testing [{:<2$}] {done}/{1}",
+                "=".repeat(Self::BAR * done / of),
+                of,
+                Self::BAR
+            ),
+        });
+    }
+
+    fn draw(&self, text: &str) {
+        if self.is_shown {
+            say(&format!("\r{text:<0$}\r", Self::WIDTH));
+        }
+    }
+}
+
+impl Drop for ProgressLine {
+    fn drop(&mut self) {
+        self.draw("");
+    }
+}

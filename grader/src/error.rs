@@ -1,0 +1,83 @@
+//! What stops a grading. A student's failure is never here: that is a verdict.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::PathBuf;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub enum Error {
+    /// The call, the assignment or the submission can't be used.
+    Unusable(String),
+    /// The same, with the place in a file.
+    Mistake(Box<Mistake>),
+    /// The grader's or the machine's fault.
+    Machine(String),
+    /// Ctrl-C, or a signal to stop.
+    Interrupted,
+}
+
+/// A mistake in one of an assignment's files.
+#[derive(Clone, Debug)]
+pub struct Mistake {
+    pub message: String,
+    pub help: Option<String>,
+    pub path: PathBuf,
+    pub line: usize,
+    pub column: usize,
+    /// Absent where the text is secret.
+    pub excerpt: Option<Excerpt>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub text: String,
+    pub span: Range<usize>,
+}
+
+/// What is wrong with part of a text, before it is known which file that is in.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub span: Range<usize>,
+    /// Never quotes a value, since the text may be secret.
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Problem {
+    pub fn new(span: Range<usize>, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+/// Says whose fault a failed operation is, and what was being done.
+pub trait Blame<T> {
+    fn or_machine(self, what: impl Display) -> Result<T>;
+    fn or_unusable(self, what: impl Display) -> Result<T>;
+}
+
+impl<T, E: Display> Blame<T> for std::result::Result<T, E> {
+    fn or_machine(self, what: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::Machine(format!("{what}: {cause}")))
+    }
+
+    fn or_unusable(self, what: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::Unusable(format!("{what}: {cause}")))
+    }
+}
+
+/// The known name that `word` is most likely a misspelling of.
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    known
+        .into_iter()
+        .map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name))
+        .filter(|(distance, name)| *distance <= (name.len() / 4).max(1))
+        .min()
+        .map(|(_, name)| name)
+}

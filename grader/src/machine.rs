@@ -1,0 +1,47 @@
+//! All that grading needs from the machine, found once and shared by every stage.
+
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
+
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::sandbox::{Mode, Sandbox};
+use crate::scratch::Scratch;
+use crate::toolchain::Toolchain;
+
+pub struct Machine {
+    pub toolchain: Toolchain,
+    pub sandbox: Sandbox,
+    pub cache: Cache,
+    pub scratch: Scratch,
+    turns: RwLock<()>,
+}
+
+impl Machine {
+    /// No submission may read a `private` file.
+    pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
+        let mut toolchain = Toolchain::find()?;
+        let (scratch, cache) = (Scratch::new()?, Cache::open());
+        let private: Vec<&Path> =
+            private.iter().map(PathBuf::as_path).chain(cache.folder()).collect();
+        let sandbox = Sandbox::open(mode, &scratch, &mut toolchain, &private)?;
+        Ok(Self { toolchain, sandbox, cache, scratch, turns: RwLock::new(()) })
+    }
+
+    /// Does `work` beside other work. If the outcome `is_suspect`, as what a busy
+    /// machine might cause, does it again with nothing else of ours running.
+    pub fn retry_alone<T>(
+        &self,
+        work: impl Fn() -> Result<T>,
+        is_suspect: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        let shared = self.turns.read().unwrap_or_else(PoisonError::into_inner);
+        let outcome = work()?;
+        drop(shared);
+        if !is_suspect(&outcome) {
+            return Ok(outcome);
+        }
+        let _alone = self.turns.write().unwrap_or_else(PoisonError::into_inner);
+        work()
+    }
+}

@@ -1,0 +1,245 @@
+//! Expected against actual, with the difference brought out.
+
+use anstyle::Style;
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use unicode_width::UnicodeWidthStr;
+
+use super::page::{BAD, Colour, DIM, GOOD, Line, PLAIN, Page, ROOM, elide};
+use crate::text::{count, shorten};
+use crate::value::{Surplus, Value};
+
+/// Unchanged lines shown around a change.
+const CONTEXT: usize = 2;
+const MOST_CHANGED_LINES: usize = 6;
+/// Only this many lines after the first difference are compared, so a diff is always quick.
+const LINES_COMPARED: usize = 200;
+const MOST_ELEMENTS: usize = 3;
+const MOST_LINES_OF_A_VALUE: usize = 9;
+
+pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&Surplus>) {
+    let (wanted, got) = (expected.to_string(), actual.to_string());
+    let fits = wanted.width().max(got.width()) <= ROOM;
+    if let Some(surplus) = surplus {
+        if fits {
+            page.field("expected", [Line::of(PLAIN, wanted).and(DIM, " in any order")]);
+            page.field("actual", [Line::of(PLAIN, got)]);
+        } else {
+            page.field("expected", [Line::of(PLAIN, size(expected)).and(DIM, " in any order")]);
+            page.field("actual", [Line::of(PLAIN, size(actual))]);
+        }
+        elements(page, "missing", GOOD, &surplus.missing);
+        elements(page, "extra", BAD, &surplus.extra);
+        return;
+    }
+    if fits || !is_nested(expected) && !is_nested(actual) {
+        let [wanted, got] = emphasise(&wanted, &got, ROOM, page.colour);
+        page.field("expected", wanted);
+        page.field("actual", got);
+    } else {
+        by_line(page, &lines(expected, true), &lines(actual, true));
+    }
+    if !fits {
+        page.field("differs", [Line::of(PLAIN, first_difference(expected, actual))]);
+    }
+}
+
+/// A value by itself.
+pub fn value(style: Style, value: &Value) -> Vec<Line> {
+    let lines =
+        lines(value, false).into_iter().map(|line| Line::of(style, shorten(&line, ROOM - 1)));
+    elide(lines.collect(), MOST_LINES_OF_A_VALUE)
+}
+
+fn elements(page: &mut Page, label: &str, style: Style, elements: &[Value]) {
+    let mut lines: Vec<_> =
+        elements.iter().take(MOST_ELEMENTS).flat_map(|element| value(style, element)).collect();
+    if elements.len() > MOST_ELEMENTS {
+        lines.push(Line::of(DIM, format!("and {} more", elements.len() - MOST_ELEMENTS)));
+    }
+    page.field(label, lines);
+}
+
+fn parts(value: &Value) -> &[Value] {
+    match value {
+        Value::List(parts) | Value::Tuple(parts) | Value::Set(parts) | Value::Variant(_, parts) => {
+            parts
+        }
+        _ => &[],
+    }
+}
+
+fn size(value: &Value) -> String {
+    count(parts(value).len(), "element")
+}
+
+/// Whether it reads better with an element on each line.
+fn is_nested(value: &Value) -> bool {
+    let is_plain = |part: &Value| {
+        matches!(part, Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Char(_))
+    };
+    matches!(value, Value::Map(_)) || !parts(value).iter().all(is_plain)
+}
+
+fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
+    let mut path = String::new();
+    while let Some(index) =
+        parts(expected).iter().zip(parts(actual)).position(|(wanted, got)| wanted != got)
+    {
+        path +=
+            &if let Value::List(_) = expected { format!("[{index}]") } else { format!(".{index}") };
+        (expected, actual) = (&parts(expected)[index], &parts(actual)[index]);
+    }
+    let place = if path.is_empty() { path } else { format!(" at {path}") };
+    match (expected, actual) {
+        (Value::List(_), Value::List(got)) => {
+            format!("in length{place}: expected {}, got {}", size(expected), got.len())
+        }
+        (Value::Str(wanted), Value::Str(got)) => {
+            format!("first{place} after {}", count(common_prefix(wanted, got), "character"))
+        }
+        _ if place.is_empty() => "as shown".into(),
+        _ => format!("first{place}"),
+    }
+}
+
+/// `open` puts the outermost elements on lines of their own even if they would fit on one.
+fn lines(value: &Value, open: bool) -> Vec<String> {
+    fn add(
+        lines: &mut Vec<String>,
+        before: &str,
+        value: &Value,
+        after: &str,
+        depth: usize,
+        open: bool,
+    ) {
+        let (indent, flat) = ("  ".repeat(depth), value.to_string());
+        let fits = indent.len() + before.len() + flat.len() + after.len() <= ROOM - 2;
+        let (opening, closing) = match value {
+            _ if !open && (fits || !is_nested(value)) => {
+                return lines.push(format!("{indent}{before}{flat}{after}"));
+            }
+            Value::List(_) => ("[".into(), ']'),
+            Value::Set(_) | Value::Map(_) => ("{".into(), '}'),
+            Value::Tuple(_) => ("(".into(), ')'),
+            Value::Variant(name, fields) if !fields.is_empty() => (format!("{name}("), ')'),
+            _ => return lines.push(flat),
+        };
+        lines.push(format!("{indent}{before}{opening}"));
+        if let Value::Map(entries) = value {
+            entries.iter().for_each(|(key, value)| {
+                add(lines, &format!("{key}: "), value, ",", depth + 1, false)
+            });
+        }
+        parts(value).iter().for_each(|part| add(lines, "", part, ",", depth + 1, false));
+        lines.push(format!("{indent}{closing}{after}"));
+    }
+    let mut lines = Vec::new();
+    add(&mut lines, "", value, "", 0, open);
+    lines
+}
+
+/// A unified diff of the first place where the two differ.
+fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
+    let same = expected.iter().zip(actual).take_while(|(wanted, got)| wanted == got).count();
+    let skipped = same.saturating_sub(CONTEXT);
+    let [expected, actual] =
+        [expected, actual].map(|lines| &lines[skipped..lines.len().min(same + LINES_COMPARED)]);
+    let changes = capture_diff_slices(Algorithm::Myers, expected, actual);
+    let hunk = similar::group_diff_ops(changes, CONTEXT).into_iter().next().unwrap_or_default();
+
+    let marked = |sign: &str, style: Style, lines: Vec<Line>| -> Vec<Line> {
+        let signs = [sign].into_iter().chain(std::iter::repeat("  "));
+        lines.into_iter().zip(signs).map(|(line, sign)| Line::of(style, sign).then(line)).collect()
+    };
+    let whole = |sign: &str, style: Style, lines: &[String]| {
+        let lines =
+            lines.iter().map(|line| Line::of(style, sign).and(style, shorten(line, ROOM - 3)));
+        elide(lines.collect(), MOST_CHANGED_LINES)
+    };
+    let mut shown = Vec::new();
+    for (tag, old, new) in hunk.iter().map(DiffOp::as_tag_tuple) {
+        if tag == DiffTag::Equal {
+            shown.extend(whole("  ", PLAIN, &expected[old]));
+        } else if old.len() == new.len() && old.len() <= MOST_CHANGED_LINES / 2 {
+            for (wanted, got) in expected[old].iter().zip(&actual[new]) {
+                let [wanted, got] = emphasise(wanted, got, ROOM - 2, page.colour);
+                shown.extend([marked("- ", GOOD, wanted), marked("+ ", BAD, got)].concat());
+            }
+        } else {
+            shown.extend(
+                [whole("- ", GOOD, &expected[old]), whole("+ ", BAD, &actual[new])].concat(),
+            );
+        }
+    }
+    let is_cut = shown.len() > 4 * MOST_CHANGED_LINES
+        || hunk.last().is_some_and(|last| last.old_range().end < expected.len());
+    shown.truncate(4 * MOST_CHANGED_LINES);
+
+    let cut = |is_cut: bool| is_cut.then(|| Line::of(DIM, "  …"));
+    let legend = Line::of(GOOD, "- expected").and(PLAIN, "   ").and(BAD, "+ actual");
+    page.field(
+        "result",
+        [legend].into_iter().chain(cut(skipped > 0)).chain(shown).chain(cut(is_cut)),
+    );
+}
+
+fn common_prefix(a: &str, b: &str) -> usize {
+    a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count()
+}
+
+/// Both texts, cut to `room` around their first difference, with what differs
+/// highlighted; without colour, by a second line of carets.
+fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<Line>; 2] {
+    let is_long = expected.width().max(actual.width()) > room;
+    let skipped =
+        if is_long { common_prefix(expected, actual).saturating_sub(room / 3) } else { 0 };
+    let window = |text: &str| {
+        let start = text.char_indices().nth(skipped).map_or(text.len(), |(start, _)| start);
+        // Not in the middle of a number.
+        let start = text[..start]
+            .rfind(' ')
+            .filter(|space| start - space < 12)
+            .map_or(start, |space| space + 1);
+        let rest = if start > 0 { format!("…{}", &text[start..]) } else { text.to_owned() };
+        if rest.width() > room { shorten(&rest, room - 1) } else { rest }
+    };
+    let (expected, actual) = (window(expected), window(actual));
+    let (old, new) = (words(&expected), words(&actual));
+    let changes = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let is_alike = changes.iter().any(|change| change.tag() == DiffTag::Equal);
+
+    let side = |words: &[&str], range: fn(&DiffOp) -> std::ops::Range<usize>, style: Style| {
+        let (mut line, mut carets) = (Line::default(), String::new());
+        for change in &changes {
+            let (text, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
+            let trimmed = text.trim_end_matches([',', ' ']);
+            carets += &if differs { "^" } else { " " }.repeat(trimmed.width());
+            carets += &" ".repeat(text.len() - trimmed.len());
+            line = line
+                .and(if differs { style.bold().underline() } else { PLAIN }, trimmed)
+                .and(PLAIN, &text[trimmed.len()..]);
+        }
+        let carets = (colour == Colour::Off && is_alike && carets.contains('^'))
+            .then(|| Line::of(PLAIN, carets));
+        [line].into_iter().chain(carets).collect()
+    };
+    [side(&old, DiffOp::old_range, GOOD), side(&new, DiffOp::new_range, BAD)]
+}
+
+/// Numbers and words whole, and every other character by itself. Commas stay with
+/// what follows, since they would otherwise match each other and split a difference up.
+fn words(text: &str) -> Vec<&str> {
+    let is_in_word = |character: char| character.is_alphanumeric() || "-._".contains(character);
+    let mut words = Vec::new();
+    let mut rest = text;
+    while let Some(first) = rest.chars().next() {
+        let length = match rest.find(|character| !is_in_word(character)) {
+            Some(0) => first.len_utf8(),
+            end => end.unwrap_or(rest.len()),
+        };
+        let (word, after) = rest.split_at(length);
+        words.push(word);
+        rest = after;
+    }
+    words
+}

@@ -1,0 +1,54 @@
+//! Says what went wrong with a call, and where to look, in words for a beginner.
+
+use crate::assignment::Limits;
+use crate::judge::Mistake;
+use crate::process::Stream;
+use crate::run::Stop;
+use crate::runtime::abi::MOST_RESULT_BYTES;
+use crate::units::Bytes;
+use crate::value::MOST_PARTS;
+
+/// `None` for a wrong answer, which the values explain.
+pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
+    let stop = match mistake {
+        Mistake::WrongAnswer(_) => return None,
+        Mistake::Printed => {
+            return Some(
+                "The answer is right, but this assignment allows no printing on standard output. \
+                 Change `println!` to `eprintln!`, which costs no points."
+                    .into(),
+            );
+        }
+        Mistake::Stopped(stop) => stop,
+    };
+    Some(match stop {
+        Stop::Panic { message, .. } => message.clone(),
+        Stop::StackOverflow => format!(
+            "The recursion went too deep for the {} stack. Does every call come closer to a base case?",
+            limits.stack
+        ),
+        Stop::OutOfMemory => {
+            format!("It needed more than {} of memory. Does something keep growing?", limits.memory)
+        }
+        Stop::OutOfTime => format!(
+            "It was still running when the test's {} of CPU time were used up. \
+             Look for a loop that never ends, or work that is done over and over.",
+            limits.cpu_time
+        ),
+        Stop::Asleep => {
+            "It stopped working without returning. Is it asleep, or waiting for a lock or a thread?"
+                .into()
+        }
+        Stop::Flood(stream) => format!(
+            "It kept printing on standard {} until it was stopped. Is it printing in a loop that never ends?",
+            if *stream == Stream::Stdout { "output" } else { "error" }
+        ),
+        Stop::ResultTooLarge => format!(
+            "It returned far too much: a test's results may hold {MOST_PARTS} values, and take {}.",
+            Bytes(MOST_RESULT_BYTES as u64)
+        ),
+        Stop::Crash(how) => format!("It {how}."),
+        Stop::Killed(how) => format!("It ended the program ({how})."),
+        Stop::NotLoaded(why) => format!("The compiled code can't be loaded: {why}"),
+    })
+}

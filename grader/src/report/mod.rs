@@ -1,0 +1,144 @@
+//! What a reader may know about a graded submission. It is redacted as it is
+//! made, so a renderer has no secret to leak. The JSON format is this, serialised.
+
+mod explain;
+mod make;
+
+use serde::{Serialize, Serializer};
+
+pub use make::{Grading, make};
+
+use crate::assignment::Visibility;
+use crate::judge::Verdict;
+use crate::sandbox::Enforced;
+use crate::text::shorten;
+use crate::units::Points;
+use crate::value::{Surplus, Value};
+
+/// Past this, a value is cut short in JSON.
+const MOST_VALUE_CHARS: usize = 20_000;
+
+#[derive(Serialize)]
+pub struct Report {
+    pub version: u32,
+    pub assignment: String,
+    pub title: String,
+    pub submission: String,
+    pub score: Points,
+    pub max_score: Points,
+    /// What the secret tests that weren't run are worth.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_points_not_run: Option<Points>,
+    pub sandbox: Enforced,
+    /// Those with a test in this report, in the manifest's order.
+    pub functions: Vec<FunctionReport>,
+    /// Compile errors in code that no required function uses.
+    pub harmless_errors: Vec<String>,
+    pub tests: Vec<TestReport>,
+}
+
+#[derive(Serialize)]
+pub struct FunctionReport {
+    pub name: String,
+    pub score: Points,
+    pub max_score: Points,
+    /// If it fails: the other failing functions that it calls.
+    pub calls_failing: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct TestReport {
+    pub name: String,
+    pub function: String,
+    pub visibility: Visibility,
+    pub verdict: Verdict,
+    pub score: Points,
+    pub max_score: Points,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub extra_credit: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// What a test that passed printed.
+    #[serde(flatten)]
+    pub output: Output,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Failure {
+    /// From the source alone, so it tells nothing about the test.
+    NotRun(NotRun),
+    /// Never made for a secret test outside the staff view.
+    Case(Box<FailedCase>),
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct NotRun {
+    pub message: String,
+    /// The function in which the mistake is, if that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub through: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct FailedCase {
+    pub call: String,
+    #[serde(serialize_with = "notation")]
+    pub expected: Value,
+    #[serde(serialize_with = "some_notation", skip_serializing_if = "Option::is_none")]
+    pub actual: Option<Value>,
+    /// Where order doesn't matter.
+    #[serde(skip)]
+    pub surplus: Option<Surplus>,
+    /// What happened, if not a wrong answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    pub output: Output,
+}
+
+#[derive(PartialEq, Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The text of that line.
+    pub code: String,
+}
+
+#[derive(Default, Serialize)]
+pub struct Output {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stdout: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
+}
+
+impl Report {
+    /// The score without extra credit, which is what the exit status goes by.
+    pub fn required_score(&self) -> Points {
+        self.tests.iter().filter(|test| !test.extra_credit).map(|test| test.score).sum()
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+fn notation<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&shorten(&value.to_string(), MOST_VALUE_CHARS))
+}
+
+#[allow(clippy::ref_option, reason = "serde passes a reference to the field")]
+fn some_notation<S: Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) => notation(value, serializer),
+        None => serializer.serialize_none(),
+    }
+}

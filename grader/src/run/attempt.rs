@@ -1,0 +1,284 @@
+//! One worker process, from its start to its end, held to its limits.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::output::{self, Capture};
+use super::{Run, Stop};
+use crate::assignment::{Case, Limits};
+use crate::build::{Library, position_in_submission};
+use crate::child::message::{Garbled, Inbox, Kind, Message};
+use crate::child::{self, Job, Task};
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::process::{Event, Exit, Process, Sleep, Stream};
+use crate::runtime::abi::MOST_RESULT_BYTES;
+use crate::sandbox::{self, Role};
+use crate::units::Bytes;
+use crate::value::wire::{self, Refusal};
+use crate::value::{MOST_PARTS, Value};
+
+/// Loading can be slow on systems that scan a new library first.
+const LOADING: Duration = Duration::from_secs(10);
+/// Added to twice the CPU limit, this is how long a test may sleep.
+const SLEEPING: Duration = Duration::from_secs(2);
+/// For finding where a panic came from.
+const TRACING: Duration = Duration::from_secs(2);
+/// A worker's own figures decide, unless the kernel's show that it lies.
+const CLOCK_SLACK: Duration = Duration::from_millis(100);
+const MEMORY_SLACK: Bytes = Bytes::mib(64);
+
+pub struct Attempt<'a> {
+    pub machine: &'a Machine,
+    pub library: &'a Library<'a>,
+    pub path: &'a Path,
+    pub cases: &'a [Case],
+    pub limits: Limits,
+    /// The limit's, or less for a trial.
+    pub cpu_limit: Duration,
+}
+
+impl Attempt<'_> {
+    pub fn run(&self) -> Result<Run> {
+        let (job, arguments) = self.job();
+        let capture = || Capture::new(self.limits.output.as_usize(), self.cases.len());
+        let mut watch = Watch {
+            attempt: self,
+            process: job
+                .start(child::command()?.current_dir(self.machine.scratch.path()), &arguments)?,
+            asks_kernel: job.confinement.is_some(),
+            inbox: Inbox::default(),
+            stdout: capture(),
+            stderr: capture(),
+            sleep: Sleep::after(LOADING, Duration::ZERO),
+            cpu: Duration::ZERO,
+            cpu_when_ready: None,
+            is_loaded: false,
+            tracing: None,
+            results: Vec::new(),
+            bytes_left: MOST_RESULT_BYTES,
+            parts_left: MOST_PARTS,
+            stop: None,
+        };
+        loop {
+            let event = watch.process.next()?;
+            if let Event::Ended(exit) = event {
+                return watch.conclude(exit);
+            }
+            watch.observe(event)?;
+        }
+    }
+
+    fn job(&self) -> (Job, Vec<u8>) {
+        let (mut calls, mut arguments) = (Vec::new(), Vec::new());
+        for case in self.cases {
+            let own = wire::encode(&case.arguments);
+            calls.push(child::Call {
+                instance: self.library.number_of(&case.instance),
+                length: own.len(),
+            });
+            arguments.extend(own);
+        }
+        let role = Role::Worker {
+            library: self.path.into(),
+            memory: self.most_resident(),
+            cpu_seconds: self.cpu_limit.as_secs(),
+        };
+        let (memory, stack) = (self.limits.memory.as_usize(), self.limits.stack.as_usize());
+        let job = Job {
+            confinement: self.machine.sandbox.confinement(self.library.user(), role),
+            task: Task::Test(child::Test { library: self.path.into(), calls, memory, stack }),
+        };
+        (job, arguments)
+    }
+
+    /// Catches memory that was got behind the allocator's back, with room for fragmentation.
+    fn most_resident(&self) -> u64 {
+        2 * self.limits.memory.0 + self.limits.stack.0 + MEMORY_SLACK.0
+    }
+}
+
+struct Watch<'a> {
+    attempt: &'a Attempt<'a>,
+    process: Process,
+    asks_kernel: bool,
+    inbox: Inbox,
+    stdout: Capture,
+    stderr: Capture,
+    sleep: Sleep,
+    cpu: Duration,
+    /// Once this is set, the submission's code may have run.
+    cpu_when_ready: Option<Duration>,
+    is_loaded: bool,
+    /// A panic whose place is being looked for.
+    tracing: Option<Stop>,
+    results: Vec<Value>,
+    bytes_left: usize,
+    parts_left: usize,
+    stop: Option<Stop>,
+}
+
+impl Watch<'_> {
+    fn is_decided(&self) -> bool {
+        self.stop.is_some() || self.is_loaded && self.results.len() == self.attempt.cases.len()
+    }
+
+    fn observe(&mut self, event: Event) -> Result<()> {
+        match event {
+            Event::Data(Stream::Stdout, bytes) => self.stdout.add(&bytes),
+            Event::Data(Stream::Stderr, bytes) => self.stderr.add(&bytes),
+            _ if self.is_decided() => {}
+            Event::Data(Stream::Channel, bytes) => {
+                self.inbox.add(&bytes);
+                while !self.is_decided() {
+                    self.stop = match self.inbox.take() {
+                        Ok(Some(message)) => self.receive(&message)?,
+                        Ok(None) => break,
+                        Err(Garbled) => Some(meddling()),
+                    };
+                }
+            }
+            _ => {
+                self.stop = self
+                    .over_limit(true)
+                    .or_else(|| self.sleep.is_asleep(self.cpu).then_some(Stop::Asleep))
+            }
+        }
+        // What it wrote before this is still read.
+        if self.is_decided() || self.stdout.is_flooded() || self.stderr.is_flooded() {
+            self.process.kill();
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, message: &Message) -> Result<Option<Stop>> {
+        self.cpu = self.cpu.max(message.cpu);
+        if self.cpu_when_ready.is_none() {
+            match message.kind {
+                Kind::Ready => self.cpu_when_ready = Some(message.cpu),
+                Kind::Tick => {}
+                _ => {
+                    return Err(Error::Machine(format!(
+                        "can't start a test's process: {}",
+                        message.text()
+                    )));
+                }
+            }
+            return Ok(None);
+        }
+        Ok(match message.kind {
+            Kind::Tick => self.over_limit(false),
+            Kind::Loaded if !self.is_loaded => {
+                self.is_loaded = true;
+                self.sleep = Sleep::after(2 * self.attempt.limits.cpu_time.0 + SLEEPING, self.cpu);
+                None
+            }
+            Kind::NotLoaded if !self.is_loaded => {
+                let path = format!("{}: ", self.attempt.path.display());
+                Some(Stop::NotLoaded(message.text().replace(&path, "")))
+            }
+            Kind::Returned if self.is_loaded => {
+                self.tracing = None;
+                let is_last = self.results.len() + 1 == self.attempt.cases.len();
+                self.over_limit(is_last).or_else(|| self.accept(&message.payload).err())
+            }
+            Kind::Tracing => {
+                self.tracing = Some(panic(message));
+                None
+            }
+            Kind::Panicked => Some(panic(message)),
+            Kind::OutOfMemory => Some(Stop::OutOfMemory),
+            Kind::TooLarge => Some(Stop::ResultTooLarge),
+            Kind::StackOverflow => Some(Stop::StackOverflow),
+            Kind::BadAccess => {
+                Some(Stop::Crash("used memory that isn't its own (a segmentation fault)".into()))
+            }
+            Kind::Forbidden => {
+                let call =
+                    message.payload.first_chunk().map_or(-1, |bytes| i32::from_le_bytes(*bytes));
+                Some(Stop::Crash(format!(
+                    "tried to {}, which the sandbox forbids",
+                    sandbox::describe_call(call)
+                )))
+            }
+            Kind::Failed | Kind::Ready | Kind::Loaded | Kind::NotLoaded | Kind::Returned => {
+                Some(meddling())
+            }
+        })
+    }
+
+    fn accept(&mut self, result: &[u8]) -> std::result::Result<(), Stop> {
+        self.bytes_left = self.bytes_left.checked_sub(result.len()).ok_or(Stop::ResultTooLarge)?;
+        self.results.push(wire::decode(result, &mut self.parts_left).map_err(|refusal| {
+            match refusal {
+                Refusal::TooLarge => Stop::ResultTooLarge,
+                Refusal::Malformed => meddling(),
+            }
+        })?);
+        Ok(())
+    }
+
+    fn over_limit(&mut self, ask_kernel: bool) -> Option<Stop> {
+        let mut used = self.cpu;
+        if ask_kernel && self.asks_kernel {
+            let usage = self.process.usage();
+            if usage.resident > self.attempt.most_resident() {
+                return Some(self.tracing.take().unwrap_or(Stop::OutOfMemory));
+            }
+            used = used.max(usage.cpu.saturating_sub(CLOCK_SLACK));
+            self.cpu = used;
+        }
+        let grace = if self.tracing.is_some() { TRACING } else { Duration::ZERO };
+        (used > self.cpu_when_ready? + self.attempt.cpu_limit + grace)
+            .then(|| self.tracing.take().unwrap_or(Stop::OutOfTime))
+    }
+
+    fn conclude(mut self, exit: Exit) -> Result<Run> {
+        let (stdout, stderr) =
+            (self.stdout.by_case(self.results.len()), self.stderr.by_case(self.results.len()));
+        let floods = [
+            (&self.stdout, stdout.len(), Stream::Stdout),
+            (&self.stderr, stderr.len(), Stream::Stderr),
+        ];
+        let flood = floods
+            .into_iter()
+            .filter(|(capture, ..)| capture.is_flooded())
+            .min_by_key(|(_, parts, _)| *parts);
+        let stop = match (flood, exit) {
+            // It may have gone on to later cases before it was ended.
+            (Some((_, parts, stream)), _) => {
+                self.results.truncate(parts.min(self.attempt.cases.len()).saturating_sub(1));
+                Some(Stop::Flood(stream))
+            }
+            _ if self.cpu_when_ready.is_some() && self.is_decided() => self.stop,
+            (_, Exit::Killed(how)) => Some(Stop::Killed(how)),
+            (_, exit) if self.cpu_when_ready.is_none() => {
+                let said = String::from_utf8_lossy(stderr[0]);
+                return Err(Error::Machine(format!(
+                    "a test's process ended with {exit} before it was ready {said}"
+                )));
+            }
+            (_, Exit::StackOverflow) => Some(Stop::StackOverflow),
+            (_, Exit::Code(code)) => {
+                Some(Stop::Crash(format!("ended the program with exit({code})")))
+            }
+            (_, Exit::Crashed(how)) => Some(Stop::Crash(format!("ended the program ({how})"))),
+        };
+        let printed =
+            output::divide(&stdout, &stderr, self.results.len() + usize::from(stop.is_some()));
+        Ok(Run { results: self.results, stop, printed })
+    }
+}
+
+fn meddling() -> Stop {
+    Stop::Crash("wrote to the grader's own channel".into())
+}
+
+fn panic(message: &Message) -> Stop {
+    let text = message.text();
+    let (message, places) = text.split_once('\0').unwrap_or((&text, ""));
+    Stop::Panic {
+        message: message.to_owned(),
+        position: places.lines().find_map(position_in_submission),
+    }
+}

@@ -1,0 +1,27 @@
+//! The code that is linked into every submission. It uses only `std`, because
+//! `build::harness` hands its text to `rustc`. The grader itself shares `abi`
+//! and `wire` with it; the rest is compiled here only to be linted and tested.
+
+pub mod abi;
+#[cfg(test)]
+#[allow(dead_code, reason = "called from generated code")]
+pub mod call;
+#[cfg(test)]
+pub mod codec;
+#[cfg(test)]
+#[allow(dead_code, reason = "called from generated code")]
+mod memory;
+pub mod wire;
+
+pub struct Module {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+pub const MODULES: [Module; 5] = [
+    Module { name: "abi", text: include_str!("abi.rs") },
+    Module { name: "call", text: include_str!("call.rs") },
+    Module { name: "codec", text: include_str!("codec.rs") },
+    Module { name: "memory", text: include_str!("memory.rs") },
+    Module { name: "wire", text: include_str!("wire.rs") },
+];

@@ -1,0 +1,29 @@
+//! Systems other than Linux have no guards.
+
+use std::io;
+use std::path::Path;
+
+use super::{Confinement, Guards, User};
+use crate::error::Result;
+use crate::scratch::Scratch;
+use crate::toolchain::Toolchain;
+
+pub fn candidates(_scratch: &Scratch, _toolchain: &Toolchain) -> Guards {
+    Guards::NONE
+}
+
+pub fn bring_within_reach(_toolchain: &mut Toolchain, _scratch: &Scratch) -> Result<()> {
+    Ok(())
+}
+
+pub fn hand_over(_path: &Path, _user: User) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn enter(_confinement: &Confinement) -> std::result::Result<Guards, String> {
+    Err("this system can't confine a process".into())
+}
+
+pub fn describe_call(number: i32) -> String {
+    format!("make system call {number}")
+}

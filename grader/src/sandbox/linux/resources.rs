@@ -1,0 +1,39 @@
+//! Resource limits. The grader enforces the exact limits; these are the
+//! backstops, far enough out that they never decide a verdict.
+
+use std::fs;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+use super::{Outcome, Role};
+
+const GIB: u64 = 1 << 30;
+const MOST_THREADS: u64 = 1024;
+
+pub fn limit(role: &Role) -> Outcome {
+    let (address_space, cpu_seconds, file_size, open_files) = match *role {
+        // Address space is taken by threads' stacks long before they use it.
+        Role::Worker { memory, cpu_seconds, .. } => (memory + 4 * GIB, cpu_seconds, 0, 64),
+        Role::Compiler { memory, cpu_seconds, .. } => {
+            (memory + 16 * GIB, cpu_seconds, GIB / 4, 1024)
+        }
+    };
+    lower(Resource::As, address_space)?;
+    lower(Resource::Cpu, cpu_seconds + 10)?;
+    lower(Resource::Fsize, file_size)?;
+    lower(Resource::Nofile, open_files)?;
+    // The kernel counts all of a user's threads, and tells only how many everybody has.
+    if let Some(threads) = threads_on_machine() {
+        lower(Resource::Nproc, threads + MOST_THREADS)?;
+    }
+    Ok(())
+}
+
+fn lower(resource: Resource, most: u64) -> rustix::io::Result<()> {
+    let most = Some(getrlimit(resource).maximum.map_or(most, |maximum| maximum.min(most)));
+    setrlimit(resource, Rlimit { current: most, maximum: most })
+}
+
+fn threads_on_machine() -> Option<u64> {
+    fs::read_to_string("/proc/loadavg").ok()?.split(['/', ' ']).nth(4)?.parse().ok()
+}

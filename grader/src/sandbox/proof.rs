@@ -1,0 +1,108 @@
+//! Sends a canary into each kind of confinement, and believes only what it reports.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::{Confinement, Enforced, Guards, Mode, Role, User};
+use crate::child::message::{Inbox, Kind};
+use crate::child::{self, Findings, Job, Task};
+use crate::error::{Blame, Error, Result};
+use crate::process::{Event, Sleep, Stream};
+use crate::scratch::Scratch;
+use crate::toolchain::Toolchain;
+
+pub const ANYTHING: &str = "do all that you can";
+
+pub fn prove(
+    mode: Mode,
+    candidates: Guards,
+    scratch: &Scratch,
+    toolchain: &Toolchain,
+    private: &[&Path],
+) -> Result<Enforced> {
+    let mut enforced = Enforced { mode, confined: false, guards: candidates, gaps: Vec::new() };
+    if candidates == Guards::NONE {
+        enforced.gaps.push(ANYTHING.into());
+        return Ok(enforced);
+    }
+    let (own, foreign) = (scratch.folder()?, scratch.folder()?);
+    let (library, canary) = (own.path().join("library"), foreign.path().join("canary"));
+    fs::write(&library, "")
+        .and_then(|()| fs::write(&canary, ""))
+        .or_machine("can't write a temporary file")?;
+    let user = User::next();
+    let (memory, cpu_seconds) = (1 << 30, 10);
+    let roles = [
+        Role::Compiler {
+            readable: toolchain.folders(),
+            folder: own.path().into(),
+            memory,
+            cpu_seconds,
+        },
+        Role::Worker { library: library.into(), memory, cpu_seconds },
+    ];
+    for (index, role) in roles.into_iter().enumerate() {
+        // The first finds the guards, and the second must have the same.
+        let confinement = Confinement {
+            guards: enforced.guards,
+            best_effort: index == 0,
+            grader: std::process::id(),
+            user,
+            role,
+        };
+        let private = [canary.as_path()]
+            .iter()
+            .chain(private)
+            .filter_map(|path| Some(std::path::absolute(path).ok()?.into()))
+            .collect();
+        let task = Task::Canary { private, forbidden_folder: foreign.path().into() };
+        let (findings, mut gaps) = listen(&Job { confinement: Some(confinement), task })?;
+        enforced.guards = findings.guards;
+        match findings.opened {
+            Some(path) if path == canary => gaps.insert(0, "read your files".into()),
+            Some(path) => gaps.insert(0, format!("read {}", path.display())),
+            None => {}
+        }
+        gaps.retain(|gap| !enforced.gaps.contains(gap));
+        enforced.gaps.extend(gaps);
+    }
+    if !enforced.guards.seccomp {
+        enforced.gaps.push("start programs".into());
+    }
+    enforced.confined = enforced.gaps.is_empty();
+    Ok(enforced)
+}
+
+/// The canary's findings, and what else it managed.
+fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
+    let failed = |why: &str| {
+        Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))
+    };
+    let mut process = job.start(&mut child::command()?, &[])?;
+    let mut sleep = Sleep::after(Duration::from_secs(30), Duration::ZERO);
+    let mut inbox = Inbox::default();
+    let exit = loop {
+        match process.next()? {
+            Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
+            Event::Tick if sleep.is_asleep(Duration::ZERO) => {
+                return Err(failed("the canary didn't answer"));
+            }
+            Event::Ended(exit) => break exit,
+            _ => {}
+        }
+    };
+    let (mut findings, mut managed) = (None, Vec::new());
+    while let Ok(Some(message)) = inbox.take() {
+        match message.kind {
+            Kind::Ready => findings = serde_json::from_slice(&message.payload).ok(),
+            Kind::Returned => managed.push(message.text()),
+            Kind::Failed => return Err(failed(&message.text())),
+            _ => {}
+        }
+    }
+    match findings {
+        Some(findings) if exit == crate::process::Exit::Code(0) => Ok((findings, managed)),
+        _ => Err(failed(&format!("the canary ended with {exit}"))),
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds and reads the one file that is graded.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Blame, Error, Result};
+use crate::text::{self, Position};
+use crate::units::Bytes;
+use crate::{paths, tokens};
+
+pub const MOST_BYTES: Bytes = Bytes::mib(1);
+const MOST_NESTING: usize = 256;
+/// How much of a folder is searched.
+const MOST_FOLDER_DEPTH: usize = 8;
+const MOST_FOLDER_ENTRIES: usize = 50_000;
+
+/// Read once, so that every stage sees the same text.
+#[derive(PartialEq)]
+pub struct Submission {
+    /// As messages show it.
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Submission {
+    /// `path` is a source file of any name, or a folder with `file` somewhere in it.
+    pub fn read(path: &Path, file: &str) -> Result<Self> {
+        let path = if path.is_dir() { find(path, file)? } else { path.to_owned() };
+        let text = text::read(&path, MOST_BYTES)?;
+        let mut depth = 0_usize;
+        for token in tokens::from(&text, 0) {
+            depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());
+            if depth > MOST_NESTING {
+                let line = Position::of(&text, token.start).line;
+                return Err(Error::Unusable(format!(
+                    "{}:{line}: brackets nest too deep here: the limit is {MOST_NESTING}",
+                    path.display()
+                )));
+            }
+        }
+        Ok(Self { path, text })
+    }
+
+    /// The line at `position`, fit to be shown.
+    pub fn line(&self, position: Position) -> String {
+        text::shorten(
+            self.text.lines().nth(position.line.saturating_sub(1)).unwrap_or_default().trim(),
+            160,
+        )
+    }
+
+    /// The place and its line, laid out as the compiler would.
+    pub fn quote(&self, position: Position) -> String {
+        let Position { line, column } = position;
+        let margin = " ".repeat(line.to_string().len());
+        format!(
+            "{margin}--> {}:{line}:{column}\n{line} | {}",
+            self.path.display(),
+            self.line(position)
+        )
+    }
+}
+
+fn find(top: &Path, file: &str) -> Result<PathBuf> {
+    let mut found = Vec::new();
+    let mut folders = vec![(top.to_owned(), 0)];
+    let mut seen = 0;
+    while let Some((folder, depth)) = folders.pop() {
+        let cannot_read = format!("can't read {}", folder.display());
+        for entry in fs::read_dir(&folder).or_unusable(&cannot_read)? {
+            let entry = entry.or_unusable(&cannot_read)?;
+            // Links aren't followed: they could lead to the reference.
+            let (kind, name, path) =
+                (entry.file_type().or_unusable(&cannot_read)?, entry.file_name(), entry.path());
+            let is_clutter = paths::is_hidden(&path) || name == "target" || name == "__MACOSX";
+            if kind.is_file() && name.eq_ignore_ascii_case(file) {
+                found.push(path);
+            } else if kind.is_dir() && !is_clutter && depth < MOST_FOLDER_DEPTH {
+                folders.push((path, depth + 1));
+            }
+            seen += 1;
+            if seen > MOST_FOLDER_ENTRIES {
+                return Err(Error::Unusable(format!(
+                    "{} holds more than {MOST_FOLDER_ENTRIES} files; name {file} itself",
+                    top.display()
+                )));
+            }
+        }
+    }
+    found.sort();
+    let Some((first, others)) = found.split_first() else {
+        return Err(Error::Unusable(format!("there is no {file} in {}", top.display())));
+    };
+    for other in others {
+        if text::read(other, MOST_BYTES)? != text::read(first, MOST_BYTES)? {
+            return Err(Error::Unusable(format!(
+                "{} and {} differ; name the one to grade",
+                first.display(),
+                other.display()
+            )));
+        }
+    }
+    Ok(first.clone())
+}

@@ -1,0 +1,111 @@
+//! The compiler and the linker on this machine.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+pub const INSTALL_LINKER: &str = if cfg!(windows) {
+    "Rust needs a linker: install Visual Studio's Build Tools, with \"Desktop development with C++\"."
+} else if cfg!(target_os = "macos") {
+    "Rust needs a linker: run `xcode-select --install`."
+} else {
+    "Rust needs a C compiler as its linker: install `build-essential` on Debian or Ubuntu, `gcc` elsewhere."
+};
+
+const INSTALL_RUST: &str = "Install Rust from https://rustup.rs and open a new terminal, or set RUSTC to the compiler's path.";
+
+/// The first with `PanicHookInfo::payload_as_str`, which the runtime uses.
+const OLDEST_MINOR_VERSION: u32 = 91;
+
+/// Where the linker is looked for before the user's PATH, which may have a wrapper
+/// such as ccache that can't work confined.
+const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
+
+pub struct Toolchain {
+    /// The compiler itself, not rustup's proxy, which is slow and reads the user's home.
+    pub rustc: PathBuf,
+    pub sysroot: PathBuf,
+    /// As `rustc --version` prints it.
+    pub version: String,
+    pub host: String,
+    pub linker: Option<PathBuf>,
+}
+
+impl Toolchain {
+    pub fn find() -> Result<Self> {
+        let program = PathBuf::from(
+            env::var_os("RUSTC").filter(|path| !path.is_empty()).unwrap_or("rustc".into()),
+        );
+        let facts = ask(&program, &["--print", "sysroot", "--print", "host-tuple"])?;
+        let (sysroot, host) = facts.split_once('\n').unwrap_or((&facts, ""));
+        let sysroot = PathBuf::from(sysroot.trim_end());
+        let own = sysroot.join("bin").join(format!("rustc{}", env::consts::EXE_SUFFIX));
+        let rustc = if own.is_file() { own } else { program };
+        let version = ask(&rustc, &["--version"])?;
+        match version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) {
+            Some(OLDEST_MINOR_VERSION..) => {}
+            Some(_) => {
+                return Err(Error::Machine(format!(
+                    "{version} is too old: the grader needs 1.{OLDEST_MINOR_VERSION} or later\nRun `rustup update`."
+                )));
+            }
+            None => {
+                return Err(Error::Machine(format!(
+                    "{} is not a Rust compiler\n{INSTALL_RUST}",
+                    rustc.display()
+                )));
+            }
+        }
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = SYSTEM_PATH.into_iter().map(PathBuf::from).chain(env::split_paths(&path));
+        let linker = folders
+            .map(|folder| folder.join("cc"))
+            .find(|linker| linker.is_absolute() && linker.is_file());
+        Ok(Self { rustc, sysroot, version, host: host.to_owned(), linker })
+    }
+
+    /// What a confined compiler must read, besides the system's libraries and programs.
+    pub fn folders(&self) -> Vec<OsString> {
+        let linker = self
+            .linker
+            .iter()
+            .flat_map(|linker| [Some(linker.clone()), linker.canonicalize().ok()])
+            .flatten();
+        let prefixes = linker
+            .filter_map(|linker| Some(linker.parent()?.parent()?.to_owned()))
+            .chain([self.sysroot.clone()]);
+        let conda = format!("{}-conda-linux-gnu", env::consts::ARCH);
+        let parts = ["bin", "lib", "lib64", "libexec", &conda];
+        prefixes.flat_map(|prefix| parts.map(|part| prefix.join(part).into())).collect()
+    }
+
+    /// The PATH of a confined compiler.
+    pub fn confined_path(&self) -> OsString {
+        let beside_linker = self.linker.as_deref().and_then(Path::parent);
+        env::join_paths(SYSTEM_PATH.into_iter().map(Path::new).chain(beside_linker))
+            .unwrap_or_default()
+    }
+}
+
+fn ask(program: &Path, arguments: &[&str]) -> Result<String> {
+    let failed = |why: &str| {
+        Error::Machine(format!(
+            "can't run the Rust compiler `{}`: {why}\n{INSTALL_RUST}",
+            program.display()
+        ))
+    };
+    let output = Command::new(program).args(arguments).stdin(Stdio::null()).output();
+    crate::interrupt::check()?;
+    match output {
+        Ok(output) if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        }
+        Ok(output) => Err(failed(
+            format!("{} {}", output.status, String::from_utf8_lossy(&output.stderr)).trim(),
+        )),
+        Err(error) => Err(failed(&error.to_string())),
+    }
+}

@@ -1,0 +1,90 @@
+//! Whether a result is the expected one.
+
+use super::Value;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Comparison {
+    /// The outer list may come in any order.
+    pub unordered: bool,
+    /// For floats: relative, or absolute where 0 is expected.
+    pub tolerance: f64,
+}
+
+/// What each of two unordered lists has that the other lacks.
+#[derive(Clone, Debug, Default)]
+pub struct Surplus {
+    pub missing: Vec<Value>,
+    pub extra: Vec<Value>,
+}
+
+impl Comparison {
+    pub fn accepts(self, expected: &Value, actual: &Value) -> bool {
+        match self.surplus(expected, actual) {
+            Some(surplus) => surplus.missing.is_empty() && surplus.extra.is_empty(),
+            None => self.same(expected, actual),
+        }
+    }
+
+    /// `None` where order matters.
+    pub fn surplus(self, expected: &Value, actual: &Value) -> Option<Surplus> {
+        let (expected, actual) = match (expected, actual) {
+            (Value::List(expected), Value::List(actual)) if self.unordered => (expected, actual),
+            (Value::Set(expected), Value::Set(actual)) => (expected, actual),
+            _ => return None,
+        };
+        let (mut expected, mut actual) = (Vec::from_iter(expected), Vec::from_iter(actual));
+        expected.sort();
+        actual.sort();
+        let mut surplus = Surplus::default();
+        let mut actual = actual.into_iter().peekable();
+        for wanted in expected {
+            while let Some(extra) =
+                actual.next_if(|&found| found < wanted && !self.same(wanted, found))
+            {
+                surplus.extra.push(extra.clone());
+            }
+            if actual.next_if(|found| self.same(wanted, found)).is_none() {
+                surplus.missing.push(wanted.clone());
+            }
+        }
+        surplus.extra.extend(actual.cloned());
+        self.pair_up(&mut surplus);
+        Some(surplus)
+    }
+
+    /// Rounding can change how elements with floats in them sort, so those that
+    /// are left over are tried against each other.
+    fn pair_up(self, Surplus { missing, extra }: &mut Surplus) {
+        if missing.len() == extra.len() {
+            while let Some(wanted) = missing.last()
+                && let Some(partner) = extra.iter().rposition(|found| self.same(wanted, found))
+            {
+                missing.pop();
+                extra.remove(partner);
+            }
+        }
+    }
+
+    fn same(self, expected: &Value, actual: &Value) -> bool {
+        let all_same = |a: &[Value], b: &[Value]| {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.same(a, b))
+        };
+        match (expected, actual) {
+            (Value::Float(a), Value::Float(b)) => a == b || self.close(a.widen(), b.widen()),
+            (Value::List(a), Value::List(b))
+            | (Value::Tuple(a), Value::Tuple(b))
+            | (Value::Set(a), Value::Set(b)) => all_same(a, b),
+            (Value::Variant(name, a), Value::Variant(other, b)) => name == other && all_same(a, b),
+            (Value::Map(a), Value::Map(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && self.same(&a.1, &b.1))
+            }
+            _ => expected == actual,
+        }
+    }
+
+    fn close(self, expected: f64, actual: f64) -> bool {
+        let scale = if expected == 0.0 { 1.0 } else { expected.abs() };
+        expected.is_finite() && (expected - actual).abs() <= self.tolerance * scale
+    }
+}

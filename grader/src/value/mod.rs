@@ -1,0 +1,143 @@
+//! The one form of a value, whether written in a test, sent to a worker,
+//! compared or shown.
+
+mod check;
+mod compare;
+mod infer;
+mod literal;
+#[cfg(test)]
+mod tests;
+mod types;
+pub mod wire;
+
+use std::cmp::Ordering;
+use std::fmt;
+
+pub use check::check;
+pub use compare::{Comparison, Surplus};
+pub use infer::Inference;
+pub use literal::{CallLiteral, Literal};
+pub use types::Type;
+
+/// How deep a value may nest. Code that walks a value may recurse this far.
+pub const MOST_DEPTH: usize = 128;
+/// How many numbers, strings, lists and so on a test's results may hold together.
+pub const MOST_PARTS: usize = 2_000_000;
+
+/// Sets and maps are kept sorted, so that equal ones look alike.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Value {
+    Bool(bool),
+    Int(Int),
+    Float(Float),
+    Char(char),
+    Str(String),
+    List(Vec<Value>),
+    Tuple(Vec<Value>),
+    Set(Vec<Value>),
+    Map(Vec<(Value, Value)>),
+    Variant(Box<str>, Vec<Value>),
+}
+
+/// Wide enough for both `i128` and `u128`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Int {
+    Negative(i128),
+    Natural(u128),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Float {
+    Single(f32),
+    Double(f64),
+}
+
+impl Value {
+    pub fn set(mut members: Vec<Value>) -> Self {
+        members.sort();
+        Self::Set(members)
+    }
+
+    pub fn map(mut entries: Vec<(Value, Value)>) -> Self {
+        entries.sort();
+        Self::Map(entries)
+    }
+}
+
+impl From<i128> for Int {
+    fn from(number: i128) -> Self {
+        u128::try_from(number).map_or(Self::Negative(number), Self::Natural)
+    }
+}
+
+impl Float {
+    fn widen(self) -> f64 {
+        match self {
+            Self::Single(number) => number.into(),
+            Self::Double(number) => number,
+        }
+    }
+}
+
+/// A total order for sorting, in which every NaN is equal and last.
+impl Ord for Float {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (a, b) = (self.widen(), other.widen());
+        a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()))
+    }
+}
+
+impl PartialOrd for Float {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Float {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Float {}
+
+/// The notation of test files, on one line.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Int(Int::Negative(number)) => write!(f, "{number}"),
+            Self::Int(Int::Natural(number)) => write!(f, "{number}"),
+            Self::Float(Float::Single(number)) => write!(f, "{number:?}"),
+            Self::Float(Float::Double(number)) => write!(f, "{number:?}"),
+            Self::Char(character) => write!(f, "{character:?}"),
+            Self::Str(text) => write!(f, "{text:?}"),
+            Self::List(items) => write!(f, "[{}]", Commas(items)),
+            Self::Tuple(items) if items.len() == 1 => write!(f, "({},)", items[0]),
+            Self::Tuple(items) => write!(f, "({})", Commas(items)),
+            Self::Set(members) => write!(f, "{{{}}}", Commas(members)),
+            Self::Map(entries) => {
+                let entries: Vec<_> =
+                    entries.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+                write!(f, "{{{}}}", Commas(&entries))
+            }
+            Self::Variant(name, fields) if fields.is_empty() => write!(f, "{name}"),
+            Self::Variant(name, fields) => write!(f, "{name}({})", Commas(fields)),
+        }
+    }
+}
+
+/// Shows items apart by commas.
+pub struct Commas<'a, T>(pub &'a [T]);
+
+impl<T: fmt::Display> fmt::Display for Commas<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for (index, item) in self.0.iter().enumerate() {
+            if index > 0 {
+                f.write_str(", ")?;
+            }
+            item.fmt(f)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! Values as bytes: the grader's side. What it reads comes from a submission,
+//! so it trusts no length and no depth.
+
+use super::{Float, Int, MOST_DEPTH, Value};
+use crate::runtime::wire::{Reader, Tag, Writer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    TooLarge,
+    Malformed,
+}
+
+pub fn encode(values: &[Value]) -> Vec<u8> {
+    let mut out = Writer::new(usize::MAX);
+    values.iter().for_each(|value| write(value, &mut out));
+    out.bytes
+}
+
+fn write(value: &Value, out: &mut Writer) {
+    let mut sequence = |tag: Tag, items: &[Value]| {
+        out.header(tag, items.len() as u128);
+        items.iter().for_each(|item| write(item, out));
+    };
+    match value {
+        Value::List(items) => sequence(Tag::List, items),
+        Value::Tuple(items) => sequence(Tag::Tuple, items),
+        Value::Set(members) => sequence(Tag::Set, members),
+        Value::Bool(truth) => out.header(Tag::Bool, (*truth).into()),
+        Value::Int(Int::Natural(number)) => out.header(Tag::Natural, *number),
+        Value::Int(Int::Negative(number)) => out.header(Tag::Negative, !*number as u128),
+        Value::Float(Float::Single(number)) => out.header(Tag::Single, number.to_bits().into()),
+        Value::Float(Float::Double(number)) => out.header(Tag::Double, number.to_bits().into()),
+        Value::Char(character) => out.header(Tag::Char, (*character).into()),
+        Value::Str(text) => out.text(text),
+        Value::Map(entries) => {
+            out.header(Tag::Map, entries.len() as u128);
+            for (key, value) in entries {
+                write(key, out);
+                write(value, out);
+            }
+        }
+        Value::Variant(name, fields) => {
+            out.variant(name, fields.len());
+            fields.iter().for_each(|field| write(field, out));
+        }
+    }
+}
+
+/// Reads one value, and takes its parts from `parts_left`.
+pub fn decode(bytes: &[u8], parts_left: &mut usize) -> Result<Value, Refusal> {
+    let mut decoder = Decoder { input: Reader(bytes), parts_left };
+    let value = decoder.value(1)?;
+    if decoder.input.0.is_empty() { Ok(value) } else { Err(Refusal::Malformed) }
+}
+
+struct Decoder<'a> {
+    input: Reader<'a>,
+    parts_left: &'a mut usize,
+}
+
+impl Decoder<'_> {
+    fn value(&mut self, depth: usize) -> Result<Value, Refusal> {
+        *self.parts_left = self
+            .parts_left
+            .checked_sub(1)
+            .filter(|_| depth <= MOST_DEPTH)
+            .ok_or(Refusal::TooLarge)?;
+        let (tag, number) = self.input.header().ok_or(Refusal::Malformed)?;
+        let value = match tag {
+            Tag::Bool => (number < 2).then_some(Value::Bool(number == 1)),
+            Tag::Natural => Some(Value::Int(Int::Natural(number))),
+            Tag::Negative => {
+                i128::try_from(number).ok().map(|number| Value::Int(Int::Negative(!number)))
+            }
+            Tag::Single => {
+                number.try_into().ok().map(|bits| Value::Float(Float::Single(f32::from_bits(bits))))
+            }
+            Tag::Double => {
+                number.try_into().ok().map(|bits| Value::Float(Float::Double(f64::from_bits(bits))))
+            }
+            Tag::Char => number.try_into().ok().and_then(char::from_u32).map(Value::Char),
+            Tag::Str => self.input.text(number).map(|text| Value::Str(text.to_owned())),
+            Tag::List => Some(Value::List(self.values(number, depth)?)),
+            Tag::Tuple => Some(Value::Tuple(self.values(number, depth)?)),
+            Tag::Set => Some(Value::set(self.values(number, depth)?)),
+            Tag::Map => {
+                let entries =
+                    (0..number).map(|_| Ok((self.value(depth + 1)?, self.value(depth + 1)?)));
+                Some(Value::map(entries.collect::<Result<_, _>>()?))
+            }
+            Tag::Variant => match self.input.string() {
+                Some(name) if is_name(name) => {
+                    Some(Value::Variant(name.into(), self.values(number, depth)?))
+                }
+                _ => None,
+            },
+        };
+        value.ok_or(Refusal::Malformed)
+    }
+
+    fn values(&mut self, count: u128, depth: usize) -> Result<Vec<Value>, Refusal> {
+        if count > *self.parts_left as u128 {
+            return Err(Refusal::TooLarge);
+        }
+        (0..count).map(|_| self.value(depth + 1)).collect()
+    }
+}
+
+/// A variant's name is shown without quotes.
+fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(char::is_alphanumeric)
+}
