@@ -14,6 +14,8 @@ mod cache;
 mod child;
 mod cli;
 mod error;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod grade;
 mod interrupt;
 mod judge;

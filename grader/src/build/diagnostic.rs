@@ -31,7 +31,7 @@ pub struct Span {
     #[serde(rename = "line_start")]
     pub line: usize,
     is_primary: bool,
-    label: Option<String>,
+
     expansion: Option<Box<Expansion>>,
 }
 
@@ -89,14 +89,14 @@ impl Diagnostic {
         spans.filter_map(|span| span.within(file)).collect()
     }
 
-    /// One line, with no source text.
-    pub fn summary(&self) -> String {
-        let label =
-            self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.label.as_deref());
-        match label {
-            Some(label) if self.has_code(&["E0308"]) => format!("{}: {label}", self.message),
-            _ => self.message.clone(),
-        }
+    /// The names in backticks. Only the notes say which type lacks a trait.
+    pub fn names(&self) -> Vec<&str> {
+        let notes = self.children.iter().filter(|_| self.has_code(&["E0277"]));
+        let quoted = [self]
+            .into_iter()
+            .chain(notes)
+            .flat_map(|part| part.message.split('`').skip(1).step_by(2));
+        quoted.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
     }
 
     /// The compiler's own text, with the student's paths, and without the parts about the shim.

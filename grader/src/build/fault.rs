@@ -206,7 +206,12 @@ fn misfit(signature: &Signature, error: &Diagnostic, submission: &Submission) ->
     let (kind, message) = if error.has_code(&["E0603"]) {
         (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
     } else if !is_absent(error) {
-        let reason = error.summary();
+        // The compiler speaks from the wrapper's side, so its "expected" is what the student wrote.
+        let reason = match error {
+            _ if error.has_code(&["E0308"]) => "a parameter or the result has another type",
+            _ if error.has_code(&["E0061"]) => "it takes another number of parameters",
+            _ => &error.message,
+        };
         (
             FaultKind::WrongSignature,
             format!(

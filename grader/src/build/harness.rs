@@ -46,7 +46,7 @@ pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Vec<u8>> {
             .iter()
             .find_map(|error| Some((error, source.origin(error.place_in(FILE)?.line)?)))
     {
-        return Err(origin.mistake(format!("this doesn't compile: {}", error.summary())));
+        return Err(origin.mistake(format!("this doesn't compile: {}", error.message)));
     }
     Err(Error::Machine(format!("the compiler can't build the grader's own code: {failure}")))
 }

@@ -23,6 +23,8 @@ use std::collections::BTreeSet;
 
 pub use fault::{Fault, FaultKind};
 pub use library::Library;
+#[cfg(any(fuzzing, test))]
+pub use repair::{Cause, Complaint, Repairs};
 pub use shim::position_in_submission;
 
 use self::compile::Workshop;

@@ -33,11 +33,18 @@ pub struct Repairs<'a> {
 /// An error, placed in the repaired text.
 pub struct Complaint<'a> {
     pub offset: usize,
-    /// The other places of a name that is defined twice.
-    pub twins: Vec<usize>,
-    /// The compiler's first line.
-    pub headline: &'a str,
+    /// Every place that the message points at.
+    pub places: Vec<usize>,
+    pub is_defined_twice: bool,
+    /// Those that the error is about.
+    pub names: Vec<&'a str>,
     pub cause: Cause,
+}
+
+impl Complaint<'_> {
+    pub fn at(offset: usize, cause: Cause) -> Self {
+        Self { offset, places: Vec::new(), is_defined_twice: false, names: Vec::new(), cause }
+    }
 }
 
 impl<'a> Repairs<'a> {
@@ -90,11 +97,11 @@ impl<'a> Repairs<'a> {
         let bodies = self.stubbed_bodies();
         let mut blamed: BTreeMap<usize, Damage> = BTreeMap::new();
         for complaint in complaints {
-            let causes = self.root_causes(complaint);
+            let causes = self.root_causes(complaint, &bodies);
             let culprits = self.culprits(complaint, &bodies);
             for &index in &culprits {
                 let can_stub = matches!(self.items[index].kind, Kind::Function { .. })
-                    && complaint.twins.is_empty();
+                    && !complaint.is_defined_twice;
                 let damage =
                     blamed.entry(index).or_insert(Damage { is_removed: false, causes: Vec::new() });
                 damage.is_removed |= !can_stub;
@@ -114,14 +121,21 @@ impl<'a> Repairs<'a> {
         has_changed
     }
 
-    /// An error about a name that was taken out is ours. The student gets the reason why it was.
-    fn root_causes(&self, complaint: &Complaint) -> Vec<Cause> {
-        let quoted = complaint.headline.split('`').skip(1).step_by(2);
-        let words: Vec<_> = quoted
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .collect();
-        let is_named = |item: &Item| item.names.iter().any(|name| words.contains(&name.as_str()));
-        let root = self.damaged().find(|(item, damage)| damage.is_removed && is_named(item));
+    /// An error about something that was taken out is ours. The student gets the reason why it was.
+    fn root_causes(&self, complaint: &Complaint, bodies: &[Range<usize>]) -> Vec<Cause> {
+        let is_named =
+            |item: &Item| item.names.iter().any(|name| complaint.names.contains(&name.as_str()));
+        // A constant can run into a stub while it is being compiled.
+        let is_entered = |item: &Item| match &item.kind {
+            Kind::Function { body, .. } => {
+                complaint.places.iter().any(|&place| body.contains(&original_offset(place, bodies)))
+            }
+            _ => false,
+        };
+        let root =
+            self.damaged().find(
+                |(item, damage)| if damage.is_removed { is_named(item) } else { is_entered(item) },
+            );
         root.map_or_else(|| vec![complaint.cause.clone()], |(_, damage)| damage.causes.clone())
     }
 
@@ -154,8 +168,9 @@ impl<'a> Repairs<'a> {
             };
             before.or_else(|| around().map(|(index, _)| index).find(|&index| !self.is_gone(index)))
         };
+        let twins = complaint.places.iter().filter(|_| complaint.is_defined_twice);
         let mut culprits: Vec<_> =
-            [complaint.offset].iter().chain(&complaint.twins).filter_map(item_at).collect();
+            [complaint.offset].iter().chain(twins).filter_map(item_at).collect();
         // A definition is more likely what the student meant than an import of the same name.
         if let Some(&import) =
             culprits.iter().find(|&&index| self.items[index].kind == Kind::Import)

@@ -129,18 +129,14 @@ impl Compiled<'_> {
                 error.place_in(shim::FILE).and_then(|place| builder.shim.function_at(place.line));
             match (wrapper, error.place_in(shim::SUBMISSION).or(places.first().copied())) {
                 (Some(function), _) => {
-                    drop(misfits.entry(function).or_insert_with(|| error.clone()))
+                    misfits.entry(function).or_insert_with(|| error.clone());
                 }
                 (None, Some(place)) => {
-                    let is_defined_twice = error.has_code(&["E0252", "E0255", "E0428"]);
                     complaints.push(Complaint {
                         offset: place.offset,
-                        twins: places
-                            .iter()
-                            .filter(|_| is_defined_twice)
-                            .map(|twin| twin.offset)
-                            .collect(),
-                        headline: &error.message,
+                        places: places.iter().map(|place| place.offset).collect(),
+                        is_defined_twice: error.has_code(&["E0252", "E0255", "E0428"]),
+                        names: error.names(),
                         cause: Cause {
                             is_unsafe: false,
                             message: error.for_student(builder.assignment, submission),
@@ -165,7 +161,7 @@ fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'s
     let message = format!(
         "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.\n{place}"
     );
-    Complaint { offset, twins: Vec::new(), headline: "", cause: Cause { is_unsafe: true, message } }
+    Complaint::at(offset, Cause { is_unsafe: true, message })
 }
 
 /// For errors that belong to no item. They count against the student only if the machine is sound.

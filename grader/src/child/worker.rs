@@ -40,7 +40,7 @@ pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
     let stack = test.stack.saturating_add(SPARE_STACK);
     thread::scope(|scope| {
         // A thread, because only a thread's stack can be given a size on every system.
-        thread::Builder::new().name("test".into()).stack_size(stack).spawn_scoped(scope, || {
+        thread::Builder::new().stack_size(stack).spawn_scoped(scope, || {
             if let Err(cause) = system::watch_stack(stack) {
                 finish(Kind::Failed, cause.to_string().as_bytes());
             }

@@ -70,7 +70,9 @@ fn failed_case(page: &mut Page, test: &TestReport, case: &FailedCase) {
     match &case.actual {
         Some(actual) => diff::show(page, &case.expected, actual, case.surplus.as_ref()),
         None if test.verdict == Verdict::Printed => {}
-        None => page.field("expected", diff::value(PLAIN, &case.expected)),
+        None => {
+            page.field("expected", [Line::of(PLAIN, shorten(&case.expected.to_string(), ROOM - 1))])
+        }
     }
     if let Some(message) = &case.message {
         let label = if matches!(test.verdict, Verdict::Panicked | Verdict::NotImplemented) {

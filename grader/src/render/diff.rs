@@ -82,11 +82,20 @@ fn is_nested(value: &Value) -> bool {
 
 fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
     let mut path = String::new();
+    // In a list of another length, the elements after a gap would all seem wrong.
+    let is_same_length = |a: &Value, b: &Value| parts(a).len() == parts(b).len();
     while let Some(index) =
         parts(expected).iter().zip(parts(actual)).position(|(wanted, got)| wanted != got)
     {
         path +=
             &if let Value::List(_) = expected { format!("[{index}]") } else { format!(".{index}") };
+        if !is_same_length(expected, actual) {
+            return format!(
+                "first at {path}; expected {}, got {}",
+                size(expected),
+                parts(actual).len()
+            );
+        }
         (expected, actual) = (&parts(expected)[index], &parts(actual)[index]);
     }
     let place = if path.is_empty() { path } else { format!(" at {path}") };
@@ -160,7 +169,7 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
     for (tag, old, new) in hunk.iter().map(DiffOp::as_tag_tuple) {
         if tag == DiffTag::Equal {
             shown.extend(whole("  ", PLAIN, &expected[old]));
-        } else if old.len() == new.len() && old.len() <= MOST_CHANGED_LINES / 2 {
+        } else if old.len() == new.len() && old.len() <= MOST_CHANGED_LINES {
             for (wanted, got) in expected[old].iter().zip(&actual[new]) {
                 let [wanted, got] = emphasise(wanted, got, ROOM - 2, page.colour);
                 shown.extend([marked("- ", GOOD, wanted), marked("+ ", BAD, got)].concat());
@@ -201,7 +210,8 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
             .filter(|space| start - space < 12)
             .map_or(start, |space| space + 1);
         let rest = if start > 0 { format!("…{}", &text[start..]) } else { text.to_owned() };
-        if rest.width() > room { shorten(&rest, room - 1) } else { rest }
+        // More is compared than is shown, so that the cut isn't taken for a difference.
+        shorten(&rest, 3 * room)
     };
     let (expected, actual) = (window(expected), window(actual));
     let (old, new) = (words(&expected), words(&actual));
@@ -210,14 +220,18 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
 
     let side = |words: &[&str], range: fn(&DiffOp) -> std::ops::Range<usize>, style: Style| {
         let (mut line, mut carets) = (Line::default(), String::new());
+        let mut left = if words.concat().width() > room { room - 1 } else { room };
         for change in &changes {
-            let (text, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
-            let trimmed = text.trim_end_matches([',', ' ']);
+            let (whole, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
+            let text = shorten(&whole, left);
+            let trimmed = text.trim_end_matches([',', ' ', '…']);
             carets += &if differs { "^" } else { " " }.repeat(trimmed.width());
             carets += &" ".repeat(text.len() - trimmed.len());
             line = line
                 .and(if differs { style.bold().underline() } else { PLAIN }, trimmed)
                 .and(PLAIN, &text[trimmed.len()..]);
+            let Some(rest) = left.checked_sub(whole.chars().count()) else { break };
+            left = rest;
         }
         let carets = (colour == Colour::Off && is_alike && carets.contains('^'))
             .then(|| Line::of(PLAIN, carets));
@@ -226,8 +240,7 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
     [side(&old, DiffOp::old_range, GOOD), side(&new, DiffOp::new_range, BAD)]
 }
 
-/// Numbers and words whole, and every other character by itself. Commas stay with
-/// what follows, since they would otherwise match each other and split a difference up.
+/// Numbers and words whole, and every other character by itself.
 fn words(text: &str) -> Vec<&str> {
     let is_in_word = |character: char| character.is_alphanumeric() || "-._".contains(character);
     let mut words = Vec::new();

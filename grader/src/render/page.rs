@@ -111,7 +111,7 @@ pub fn wrap(style: Style, text: &str, width: usize) -> Vec<Line> {
 /// At most `most` lines, from both ends.
 pub fn elide(mut lines: Vec<Line>, most: usize) -> Vec<Line> {
     if lines.len() > most {
-        lines.splice(most / 2..lines.len() - (most - 1) / 2, [Line::of(DIM, "…")]);
+        lines.splice(most / 2..lines.len() - (most - 1) / 2, [Line::of(DIM, "  …")]);
     }
     lines
 }

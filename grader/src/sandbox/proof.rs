@@ -12,7 +12,7 @@ use crate::process::{Event, Sleep, Stream};
 use crate::scratch::Scratch;
 use crate::toolchain::Toolchain;
 
-pub const ANYTHING: &str = "do all that you can";
+pub const ANYTHING: &str = "do whatever its user can";
 
 pub fn prove(
     mode: Mode,

@@ -1,0 +1,89 @@
+//! What must hold for any input to the code that reads untrusted bytes. The
+//! targets in `fuzz/` call these, and so does a quick seeded test.
+
+use crate::build::{Cause, Complaint, Repairs};
+use crate::child::message::Inbox;
+use crate::value::{CallLiteral, Inference, Literal, MOST_PARTS, Type, Value, check, wire};
+
+/// A literal is refused with a span inside it, or else survives being shown and read again.
+pub fn literal(text: &str) {
+    if let Err(problem) = CallLiteral::parse(text) {
+        assert!(text.get(problem.span).is_some());
+    }
+    let parsed = Literal::parse(text).and_then(|literal| {
+        let mut inference = Inference::default();
+        inference.observe(&Type::Param("T".into()), &literal);
+        let ty = inference.argument("T");
+        Ok((check(&literal, &ty)?, ty))
+    });
+    match parsed {
+        Err(problem) => assert!(text.get(problem.span).is_some()),
+        Ok((value, ty)) => {
+            let again = Literal::parse(&value.to_string()).and_then(|literal| check(&literal, &ty));
+            assert_eq!(again.ok(), Some(value));
+        }
+    }
+}
+
+/// Bytes from a worker are refused, or else give a value that survives the wire.
+pub fn wire(bytes: &[u8]) {
+    let decode = |bytes: &[u8]| wire::decode(bytes, &mut { MOST_PARTS });
+    if let Ok(value) = decode(bytes) {
+        assert!(!value.to_string().contains(char::is_control));
+        assert_eq!(decode(&wire::encode(std::slice::from_ref::<Value>(&value))), Ok(value));
+    }
+    let mut inbox = Inbox::default();
+    for piece in bytes.chunks(7) {
+        inbox.add(piece);
+        while let Ok(Some(message)) = inbox.take() {
+            assert!(message.payload.len() < bytes.len());
+        }
+    }
+}
+
+/// Wherever the compiler complains, repair keeps every line in its place.
+pub fn repair(source: &str) {
+    let mut repairs = Repairs::new(source);
+    for offset in [3, 2, 3, 7, 1].map(|part| source.len() / part) {
+        let cause = Cause { is_unsafe: false, message: String::new() };
+        repairs.mend(&[Complaint::at(offset, cause)]);
+        let text = repairs.text();
+        assert_eq!(text.matches('\n').count(), source.matches('\n').count());
+        assert!(!text.contains('\u{fffd}') || source.contains('\u{fffd}'));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn jumbles(pieces: &'static str) -> impl Iterator<Item = String> {
+        let (pieces, mut random) = (Vec::from_iter(pieces.split('|')), fastrand::Rng::with_seed(1));
+        (0..5000).map(move |_| {
+            (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+        })
+    }
+
+    #[test]
+    fn jumbled_literals_are_read_or_refused() {
+        jumbles("[|]|(|)|{|}|,|:|;|-|1|2.5|0x|u8|'|\"|\\|é|r#|b|Some|None|vec!|f::<|>|&|.into()| ")
+            .for_each(|text| super::literal(&text));
+    }
+
+    #[test]
+    fn jumbled_source_can_be_repaired() {
+        jumbles(
+            "\nfn f()|\npub |use a::|impl |mod m|const |#|!|[|]|(|)|{|{|}|}|,|;|\"|/*|é|\n|extern ",
+        )
+        .for_each(|text| super::repair(&text));
+    }
+
+    #[test]
+    fn random_bytes_are_decoded_or_refused() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            super::wire(&Vec::from_iter(
+                (0..random.usize(..20))
+                    .map(|_| if random.u8(..10) == 0 { random.u8(..) } else { random.u8(..12) }),
+            ));
+        }
+    }
+}

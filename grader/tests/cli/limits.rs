@@ -1,0 +1,227 @@
+//! Whatever one test does costs that test alone, and verdicts are fair.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use crate::harness::{Course, assert_has};
+
+const TIGHT: &str =
+    "[limits]\ncpu_time = '500ms'\nmemory = '32MiB'\nstack = '4MiB'\noutput = '256KiB'";
+
+/// Grades functions that take nothing: each row is a name, a body and the verdict.
+fn check(manifest: &str, helpers: &str, rows: &[(&str, &str, &str)]) {
+    let course = Course::of_checks(&Vec::from_iter(rows.iter().map(|row| row.0)), manifest);
+    let functions: String = rows
+        .iter()
+        .map(|(name, body, _)| format!("pub fn {name}() -> bool {{ {body} }}\n"))
+        .collect();
+    let failing = rows.iter().filter(|row| row.2 != "passed").map(|row| (row.0, row.2));
+    course
+        .grade_both_ways(&format!("use std::hint::black_box; {helpers}\n{functions}"))
+        .assert_fails(&Vec::from_iter(failing));
+}
+
+#[test]
+fn each_way_to_fail_has_its_own_verdict() {
+    let helpers = "fn deep(n: u64) -> u64 { black_box(deep(black_box(n + 1))) + 1 }
+        fn endless(n: u8) -> bool { endless(n) }
+        struct Bomb; impl Drop for Bomb { fn drop(&mut self) { panic!() } }";
+    check(
+        TIGHT,
+        helpers,
+        &[
+            ("before", "true", "passed"),
+            ("overflows", "black_box(255u8) + 1 > 0", "panicked"),
+            ("asserts", "debug_assert!(black_box(false)); true", "panicked"),
+            ("panics_oddly", "std::panic::panic_any(7)", "panicked"),
+            ("panics_twice", "let _bomb = Bomb; panic!()", "crashed"),
+            ("recovers", "std::panic::catch_unwind(|| panic!()).is_err()", "passed"),
+            ("exits", "std::process::exit(0)", "crashed"),
+            ("segfaults", "unsafe { black_box(8 as *const bool).read_volatile() }", "crashed"),
+            ("recurses", "deep(0) > 0", "stack_overflow"),
+            ("recurses_in_tail", "endless(0)", "stack_overflow"),
+            (
+                "recurses_in_thread",
+                "std::thread::spawn(|| deep(0)).join().is_ok()",
+                "stack_overflow",
+            ),
+            ("has_huge_frame", "black_box([1u8; 16 << 20])[5] == 1", "stack_overflow"),
+            ("has_large_frame", "black_box(&[black_box(1u8); 3 << 20])[5] == 1", "passed"),
+            ("spins_in_thread", "std::thread::spawn(|| loop {}).join().is_ok()", "timed_out"),
+            ("leaves_thread", "std::thread::spawn(|| loop {}); true", "passed"),
+            ("allocates_once", "black_box(vec![0u8; 33 << 20]).len() > 0", "out_of_memory"),
+            (
+                "allocates_absurdly",
+                "black_box(Vec::<u8>::with_capacity(1 << 50)).is_empty()",
+                "out_of_memory",
+            ),
+            (
+                "reuses_memory",
+                "(0..20).all(|_| black_box(vec![0u8; 30 << 20]).len() > 0)",
+                "passed",
+            ),
+            ("floods_slowly", "loop { println!(\"x\") }", "output_limit"),
+            (
+                "floods_then_returns",
+                "eprint!(\"{}\", \"x\".repeat(300 << 10)); true",
+                "output_limit",
+            ),
+            ("prints_much", "eprint!(\"{}\", \"x\".repeat(200 << 10)); println!(); true", "passed"),
+            (
+                "reads_input",
+                "std::io::stdin().read_line(&mut String::new()).unwrap() == 0",
+                "passed",
+            ),
+            ("after", "true", "passed"),
+        ],
+    );
+}
+
+#[test]
+fn a_sleeper_meets_the_wall_clock_but_a_nap_costs_nothing() {
+    check(
+        "[limits]\ncpu_time = '100ms'",
+        "use std::{thread::sleep, time::Duration};",
+        &[
+            ("naps", "sleep(Duration::from_millis(400)); true", "passed"),
+            ("sleeps", "sleep(Duration::from_secs(600)); true", "timed_out"),
+        ],
+    );
+}
+
+#[test]
+fn optimised_code_decides_time_stack_and_memory() {
+    check(
+        TIGHT,
+        "fn down(n: u32) -> bool { n == 0 || down(n - 1) }",
+        &[
+            (
+                "time",
+                "let mut odd = false; for n in 0..black_box(4_000_000_001u64) { odd = n % 2 == 0 } odd",
+                "passed",
+            ),
+            ("stack", "down(black_box(5_000_000))", "passed"),
+            ("memory", "let unused = vec![0u8; 64 << 20]; unused.len() > 0", "passed"),
+            (
+                "overflow_still_panics",
+                "down(black_box(5_000_000)) && black_box(i32::MAX) + 1 < 0",
+                "panicked",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn each_test_has_a_fresh_process() {
+    let helpers =
+        "static USED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);";
+    let body = "!USED.swap(true, std::sync::atomic::Ordering::SeqCst)";
+    check("", helpers, &[("a", body, "passed"), ("b", body, "passed"), ("c", body, "passed")]);
+}
+
+#[test]
+fn a_tests_own_limits_replace_the_manifests() {
+    let course = Course::of_checks(&["a"], TIGHT);
+    let test = |name, key| {
+        format!(
+            "[[test]]\nname = '{name}'\npoints = 1\n{key}\ncases = [{{ call = 'a()', expect = 'true' }}]\n"
+        )
+    };
+    course
+        .write("tests/work/public/a.toml", test("tight", "") + &test("roomy", "memory = '64MiB'"));
+    let tests = course
+        .grade("pub fn a() -> bool { std::hint::black_box(vec![0u8; 40 << 20]).len() > 0 }")
+        .tests();
+    assert_eq!([&tests[0]["verdict"], &tests[1]["verdict"]], ["out_of_memory", "passed"]);
+}
+
+#[test]
+fn the_size_of_a_result_is_limited() {
+    let course = Course::new(
+        &[
+            ("fn large() -> Vec<u8>", "large()", "[7; 100_000]"),
+            ("fn many() -> Vec<u8>", "many()", "[]"),
+            ("fn long() -> String", "long()", "\"\""),
+            ("fn endless() -> Vec<()>", "endless()", "[]"),
+        ],
+        "",
+    );
+    let outcome = course.grade_both_ways(
+        "pub fn large() -> Vec<u8> { vec![7; 100_000] }
+        pub fn many() -> Vec<u8> { vec![7; 3_000_000] }
+        pub fn long() -> String { \"x\".repeat(100 << 20) }
+        pub fn endless() -> Vec<()> { [(); usize::MAX].into() }",
+    );
+    outcome.assert_fails(&[
+        ("many", "output_limit"),
+        ("long", "output_limit"),
+        ("endless", "output_limit"),
+    ]);
+}
+
+#[test]
+fn the_size_and_nesting_of_source_are_limited() {
+    let course = Course::of_checks(&["a"], "");
+    let nested = |depth: usize| {
+        format!("\npub fn a() -> bool {{ {}true{} }}", "(".repeat(depth), ")".repeat(depth))
+    };
+    course.grade(&nested(250)).assert_fails(&[]);
+    course.grade(&nested(100_000)).assert_refused(2, &["work.rs:2", "256"]);
+    course
+        .grade(&format!("{} //{}", nested(0), "x".repeat(1 << 20)))
+        .assert_refused(2, &["work.rs", "1 MiB"]);
+}
+
+#[test]
+fn compiling_is_limited_in_messages() {
+    let course = Course::of_checks(&["a"], "");
+    let outcome = course.grade(&format!(
+        "pub fn a() -> bool {{ true }}\n{}",
+        format!("compile_error!(\"{}\");\n", "x".repeat(99)).repeat(8500)
+    ));
+    outcome.assert_fails(&[("a", "compile_error")]);
+    assert_has(&outcome.message("a"), &["8 MiB of messages"]);
+}
+
+#[test]
+fn an_endless_constant_costs_only_its_users() {
+    let course = Course::of_checks(&["a", "b"], "");
+    course
+        .grade("const C: bool = loop {}; pub fn a() -> bool { C } pub fn b() -> bool { true }")
+        .assert_fails(&[("a", "compile_error")]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn compiling_is_limited_in_time_and_memory() {
+    // Finite, so that it ends by itself should the limits fail.
+    let doubling = format!(
+        "macro_rules! twice {{ () => {{ 1u64 }}; (x $($rest:tt)*) => {{ (twice!($($rest)*) + twice!($($rest)*)) }} }}
+        pub fn a() -> bool {{ twice!({}) > 0 }}",
+        "x ".repeat(19)
+    );
+    for (limit, words) in
+        [("cpu_time = '1s'", "more than 1 s"), ("memory = '300MiB'", "more than 300 MiB")]
+    {
+        let outcome = Course::of_checks(&["a"], &format!("[compiler]\n{limit}")).grade(&doubling);
+        outcome.assert_fails(&[("a", "compile_error")]);
+        assert_has(&outcome.message("a"), &[words]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn verdicts_are_the_same_on_a_busy_machine() {
+    let helpers = "unsafe extern \"C\" { safe fn clock() -> i64; }
+        fn work(millis: i64) -> bool { let start = clock(); while clock() - start < millis * 1000 {} true }";
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+        }
+        let rows = [("within", "work(400)", "passed"), ("beyond", "work(650)", "timed_out")];
+        let checked = scope.spawn(move || check(TIGHT, helpers, &rows)).join();
+        done.store(true, Ordering::Relaxed);
+        checked.unwrap();
+    });
+}

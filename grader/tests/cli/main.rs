@@ -1,0 +1,19 @@
+//! Drives the real binary on real files.
+
+mod arguments;
+mod assignments;
+#[cfg(target_os = "linux")]
+mod containment;
+mod feedback;
+mod harness;
+mod limits;
+#[cfg(target_os = "linux")]
+mod machine_faults;
+mod partial_credit;
+#[cfg(target_os = "linux")]
+mod processes;
+mod puzzle;
+mod rules;
+mod saved_files;
+mod secrets;
+mod types;

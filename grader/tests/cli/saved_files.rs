@@ -1,0 +1,66 @@
+//! Files as people's editors save them give the same report as clean ones.
+
+use std::fs;
+
+use crate::harness::{Course, run};
+
+type Save = fn(&str) -> Vec<u8>;
+
+fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(bytes).collect()
+}
+
+const WAYS: [(&str, Save); 8] = [
+    ("BOM", |text| format!("\u{feff}{text}").into()),
+    ("CRLF", |text| text.replace('\n', "\r\n").into()),
+    ("CR", |text| text.replace('\n', "\r").into()),
+    ("DOS end mark", |text| format!("{text}\x1a").into()),
+    ("UTF-16 as Notepad saves it", |text| {
+        utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)
+    }),
+    ("big-endian UTF-16", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
+    ("UTF-16 with no mark", |text| utf16(text, u16::to_le_bytes)),
+    ("Windows-1252", |text| encoding_rs::WINDOWS_1252.encode(text).0.into()),
+];
+
+#[test]
+fn every_kind_of_file_may_be_saved_in_every_way() {
+    let rows = [
+        ("fn price() -> String", "price()", r#""café\n5 €""#),
+        ("fn broken()", "broken()", "()"),
+        ("fn panics()", "panics()", "()"),
+    ];
+    let course = Course::new(&rows, "title = 'Café'\nsupport = ['given.rs']\n");
+    course.write("tests/course.toml", "# é\ncurrent = 'work'\n");
+    course.write("tests/work/given.rs", "pub const EURO: char = '€';\n");
+    let name = "Zoë Müller/my work (1).rs";
+    course.write(name, "// Zoë’s\npub fn price() -> String {\n    format!(\"café\n5 {}\", crate::given::EURO)\n}\npub fn broken() { 'é' }\npub fn panics() { panic!(\"é\") }\n");
+    fs::create_dir(course.path("tëmp dir")).unwrap();
+    let grade = || {
+        run(course.grader().args([name, "--format", "json"]).env("TMPDIR", course.path("tëmp dir")))
+    };
+    let clean = grade();
+    clean.assert_fails(&[("broken", "compile_error"), ("panics", "panicked")]);
+
+    let files = [
+        name,
+        "tests/course.toml",
+        "tests/work/assignment.toml",
+        "tests/work/public/a.toml",
+        "tests/work/given.rs",
+    ];
+    let texts = files.map(|file| fs::read_to_string(course.path(file)).unwrap());
+    course.write("tests/work/public/._a.toml", [0, 5, 22, 7]);
+    for (way, save) in WAYS {
+        files.iter().zip(&texts).for_each(|(file, text)| drop(course.write(file, save(text))));
+        assert_eq!(grade().stdout, clean.stdout, "{way}");
+    }
+}
+
+#[test]
+fn a_file_that_is_not_text_is_refused() {
+    let course = Course::of_checks(&["a"], "");
+    course
+        .grade("\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0>")
+        .assert_refused(2, &["work.rs is not a text file"]);
+}
