@@ -86,11 +86,10 @@ pub fn main() -> ! {
 }
 
 fn serve() -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let (mut source, channel) = system::connect()?;
+    let (source, channel) = system::connect()?;
     CHANNEL.get_or_init(|| channel);
     let mut input = Vec::new();
-    source.read_to_end(&mut input)?;
-    drop(source);
+    { source }.read_to_end(&mut input)?;
     let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
     let job: Job = serde_json::from_slice(&input[..end])?;
 

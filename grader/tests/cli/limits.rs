@@ -1,8 +1,5 @@
 //! Whatever one test does costs that test alone, and verdicts are fair.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
-
 use crate::harness::{Course, assert_has};
 
 const TIGHT: &str =
@@ -212,12 +209,18 @@ fn compiling_is_limited_in_time_and_memory() {
 #[cfg(target_os = "linux")]
 #[test]
 fn verdicts_are_the_same_on_a_busy_machine() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     let helpers = "unsafe extern \"C\" { safe fn clock() -> i64; }
         fn work(millis: i64) -> bool { let start = clock(); while clock() - start < millis * 1000 {} true }";
     let done = AtomicBool::new(false);
-    thread::scope(|scope| {
+    std::thread::scope(|scope| {
         for _ in 0..8 {
-            scope.spawn(|| while !done.load(Ordering::Relaxed) {});
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop();
+                }
+            });
         }
         let rows = [("within", "work(400)", "passed"), ("beyond", "work(650)", "timed_out")];
         let checked = scope.spawn(move || check(TIGHT, helpers, &rows)).join();
