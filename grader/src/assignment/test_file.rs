@@ -12,7 +12,7 @@ use toml::Spanned;
 use super::manifest::LimitKeys;
 use super::toml_file::{TomlFile, Version};
 use super::{Assignment, Case, Instance, Limits, Origin, Signature, Test, View, Visibility};
-use crate::error::{Blame, Problem, Result, closest};
+use crate::error::{Blame, Error, Problem, Result, closest};
 use crate::paths;
 use crate::text::count;
 use crate::units::{Bytes, Points, Time};
@@ -87,6 +87,13 @@ pub(super) fn read_all(assignment: &Assignment, limits: Limits, view: View) -> R
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in list(&assignment.folder, visibility)? {
             let toml = TomlFile::read(&path, view.shows(visibility))?;
+            // A failed copy leaves such a file, and its tests would drop out of the score unseen.
+            if toml.is_blank() {
+                return Err(Error::Unusable(format!(
+                    "{} is empty; restore it, or delete it",
+                    path.display()
+                )));
+            }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             let reader = Reader {
                 toml: &toml,

@@ -14,6 +14,16 @@ use crate::units::Bytes;
 
 const MOST_BYTES: Bytes = Bytes::mib(16);
 
+/// What comes along with text from a web page or a word processor, and is hard to see.
+const PASTED: [(&[char], &str); 3] = [
+    (&['“', '”', '‘', '’'], "this line has curly quotes; TOML needs straight ones"),
+    (
+        &['\u{a0}', '\u{200b}'],
+        "this line has a no-break or zero-width space; retype it with plain ones",
+    ),
+    (&['`'], "if this is a Markdown fence, remove it"),
+];
+
 pub struct TomlFile {
     path: PathBuf,
     text: String,
@@ -46,7 +56,12 @@ impl<'de> Deserialize<'de> for Version {
 impl TomlFile {
     pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
         let path = crate::paths::tidy(path);
-        Ok(Arc::new(Self { text: text::read(&path, MOST_BYTES)?, path, quotable }))
+        let text = text::read(&path, MOST_BYTES)?;
+        Ok(Arc::new(Self { text, path, quotable }))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -63,11 +78,13 @@ impl TomlFile {
                     Problem::new(span.clone(), "this is not what a test file can hold")
                 }
             };
-            let line = self.text[..self.text.floor_char_boundary(span.start)].rsplit('\n').next();
-            let rest = self.text.get(span.start..).and_then(|rest| rest.lines().next());
-            if [line, rest].into_iter().flatten().any(|part| part.contains(['“', '”', '‘', '’']))
-            {
-                problem = problem.help("this line has curly quotes; TOML needs straight ones");
+            let line = self
+                .text
+                .lines()
+                .nth(Position::of(&self.text, span.start).line - 1)
+                .unwrap_or_default();
+            if let Some((_, help)) = PASTED.iter().find(|(signs, _)| line.contains(*signs)) {
+                problem = problem.help(*help);
             }
             self.mistake(problem)
         })

@@ -211,6 +211,10 @@ impl<'a> Workshop<'a> {
         Ok(match exit {
             Exit::Code(0) => Verdict::Compiled { unsafe_code },
             Exit::Code(1) if !errors.is_empty() => Verdict::Errors(errors),
+            // The compiler says so itself. A long chain of operators does it without any brackets.
+            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => Verdict::OverLimit(
+                "overflowed the compiler's stack: an expression or a type nests too deep".into(),
+            ),
             exit => {
                 let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
                 Verdict::Unexplained(

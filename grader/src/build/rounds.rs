@@ -13,6 +13,7 @@ use super::{Builder, shim};
 use crate::error::{Error, Result};
 use crate::submission::Submission;
 use crate::text::Position;
+use crate::tokens;
 use crate::toolchain::INSTALL_LINKER;
 
 const MOST_ROUNDS: usize = 80;
@@ -97,7 +98,7 @@ pub fn compile<'a>(
             }
             Verdict::OverLimit(how) => {
                 control(builder)?;
-                return hopeless(format!("Compiling it {how}, which is over the limit."));
+                return hopeless(format!("The file is over a limit. Compiling it {how}."));
             }
             Verdict::Unexplained(how) => {
                 return Err(Error::Machine(format!(
@@ -143,7 +144,9 @@ impl Compiled<'_> {
                         },
                     });
                 }
-                (None, None) => {}
+                (None, None) => {
+                    complaints.extend(own_allocator(error, &self.repairs.text(), submission))
+                }
             }
         }
         // A syntax error can hide a function that is there, so wrappers are judged last.
@@ -162,6 +165,22 @@ fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'s
         "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.\n{place}"
     );
     Complaint::at(offset, Cause { is_unsafe: true, message })
+}
+
+/// A global allocator clashes with the runtime's, in an error that has no place.
+fn own_allocator(
+    error: &Diagnostic,
+    text: &str,
+    submission: &Submission,
+) -> Option<Complaint<'static>> {
+    const ATTRIBUTE: &str = "global_allocator";
+    let token = tokens::from(text, 0)
+        .find(|token| error.message.contains(ATTRIBUTE) && &text[token.span()] == ATTRIBUTE)?;
+    let place = submission.quote(Position::of(text, token.start));
+    let message = format!(
+        "The grader has its own allocator, to count memory, so this one is left out.\n{place}"
+    );
+    Some(Complaint::at(token.start, Cause { is_unsafe: false, message }))
 }
 
 /// For errors that belong to no item. They count against the student only if the machine is sound.

@@ -31,6 +31,7 @@ fn mistakes_in_a_manifest() {
         "support = [\"gone.rs\"]",
         "[rules]\nallow = [\"Vec.push\"]",
         "title = “Work”",
+        "title\u{a0}= 'Work'",
     ];
     let functions = [
         "\"fn sum(x: &[u8] -> i32\"",
@@ -86,6 +87,8 @@ fn a_name_is_unique_across_public_and_secret_tests() {
 fn an_assignment_without_tests_is_not_full_marks() {
     let course = Course::of_checks(&["a"], "");
     course.write(TESTS, "");
+    course.grade("").assert_refused(2, &["a.toml is empty"]);
+    course.write(TESTS, "# To do.");
     course.grade("").assert_refused(2, &["no tests"]);
 }
 

@@ -163,6 +163,9 @@ fn the_size_and_nesting_of_source_are_limited() {
         format!("\npub fn a() -> bool {{ {}true{} }}", "(".repeat(depth), ")".repeat(depth))
     };
     course.grade(&nested(250)).assert_fails(&[]);
+    let chain = course.grade(&format!("pub fn a() -> bool {{ {}true }}", "!".repeat(200_000)));
+    chain.assert_fails(&[("a", "compile_error")]);
+    assert_has(&chain.message("a"), &["nests too deep"]);
     course.grade(&nested(100_000)).assert_refused(2, &["work.rs:2", "256"]);
     course
         .grade(&format!("{} //{}", nested(0), "x".repeat(1 << 20)))

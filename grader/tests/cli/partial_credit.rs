@@ -110,6 +110,7 @@ fn a_mistake_that_nothing_uses_is_shown_and_costs_nothing() {
         "use rand::Rng;",
         "use std::{cmp::{max, most}, mem};\nconst _: fn(i32, i32) -> i32 = max;",
         "mod tests;",
+        "#[global_allocator] static A: std::alloc::System = std::alloc::System;",
         "#[cfg(test)] mod tests { #[test] fn t() { let = 1 } }",
         "struct P; impl P { fn good() {} fn bad() { 1 } }",
         "let x = 1;",
