@@ -6,6 +6,8 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// Past this, the entries that were written longest ago go.
@@ -15,12 +17,18 @@ const ENDING: &str = "entry";
 
 pub struct Cache {
     folder: Option<PathBuf>,
+    most_bytes: Option<u64>,
 }
 
-/// A digest of everything that an entry was made from.
+/// A digest of everything that something was made from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Key(String);
 
 impl Key {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn of(parts: &[&str]) -> Self {
         let mut digest = Sha256::new();
         for part in parts {
@@ -39,7 +47,22 @@ impl Cache {
             Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("grader"))
         });
         // A folder of our own inside, closed to others whatever the user's folder allows.
-        Self { folder: folder.map(|folder| folder.join("v1")) }
+        Self { folder: folder.map(|folder| folder.join("v1")), most_bytes: Some(MOST_BYTES) }
+    }
+
+    /// One that keeps everything, for as long as its folder is kept.
+    pub fn unbounded(folder: PathBuf) -> Self {
+        Self { folder: Some(folder), most_bytes: None }
+    }
+
+    pub fn get_json<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+        serde_json::from_slice(&self.get(key)?).ok()
+    }
+
+    pub fn put_json(&self, key: &Key, value: &impl Serialize) {
+        if let Ok(json) = serde_json::to_vec(value) {
+            self.put(key, &json);
+        }
     }
 
     pub fn folder(&self) -> Option<&Path> {
@@ -54,7 +77,8 @@ impl Cache {
 
     pub fn put(&self, key: &Key, content: &[u8]) {
         if let Some(folder) = self.folder() {
-            let _ = write(folder, key, content).and_then(|()| trim(folder));
+            let _ = write(folder, key, content)
+                .and_then(|()| self.most_bytes.map_or(Ok(()), |most| trim(folder, most)));
         }
     }
 }
@@ -76,7 +100,7 @@ fn write(folder: &Path, key: &Key, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-fn trim(folder: &Path) -> io::Result<()> {
+fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
     let mut entries = Vec::new();
     for file in fs::read_dir(folder)? {
         let path = file?.path();
@@ -88,7 +112,7 @@ fn trim(folder: &Path) -> io::Result<()> {
     let mut total = 0;
     for (metadata, path) in entries {
         total += metadata.len();
-        if total > MOST_BYTES {
+        if total > most_bytes {
             fs::remove_file(path)?;
         }
     }

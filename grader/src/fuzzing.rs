@@ -44,9 +44,10 @@ pub fn wire(bytes: &[u8]) {
 /// Wherever the compiler complains, repair keeps every line in its place.
 pub fn repair(source: &str) {
     let mut repairs = Repairs::new(source);
+    let cause = Cause { is_unsafe: false, message: String::new() };
+    repairs.straighten(|_| cause.clone());
     for offset in [3, 2, 3, 7, 1].map(|part| source.len() / part) {
-        let cause = Cause { is_unsafe: false, message: String::new() };
-        repairs.mend(&[Complaint::at(offset, cause)]);
+        repairs.mend(&[Complaint::at(offset, cause.clone())]);
         let text = repairs.text();
         assert_eq!(text.matches('\n').count(), source.matches('\n').count());
         assert!(!text.contains('\u{fffd}') || source.contains('\u{fffd}'));

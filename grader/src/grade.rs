@@ -2,17 +2,16 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
-use std::thread;
 
 use crate::assignment::{Assignment, Test, View, Visibility};
 use crate::build::{Build, Builder};
+use crate::cache::Cache;
 use crate::error::{Blame, Error, Result, closest};
 use crate::judge::{Judgement, judge};
 use crate::machine::Machine;
 use crate::report::{self, Report};
 use crate::submission::Submission;
-use crate::units::Bytes;
-use crate::{process, run};
+use crate::{jobs, run};
 
 /// Which tests to run.
 #[derive(Default)]
@@ -28,11 +27,16 @@ pub struct Options {
     pub jobs: NonZeroUsize,
 }
 
-/// For whoever shows progress.
-#[derive(Clone, Copy)]
-pub enum Progress {
-    Compiling,
-    Testing { done: usize, of: usize },
+/// Is told of each test as it is judged.
+pub trait Observer: Sync {
+    /// `so_far` makes a report in which the other tests are unfinished.
+    fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
+}
+
+impl Observer for () {
+    fn judged(&self, _: usize, _: usize, _: &dyn Fn() -> Result<Report>) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Grades submissions to one assignment.
@@ -74,10 +78,12 @@ impl Selection {
 }
 
 impl<'a> Grader<'a> {
+    /// Builds are kept in `store`, if there is one.
     pub fn new(
         machine: &'a Machine,
         assignment: &'a Assignment,
         options: &'a Options,
+        store: Option<&'a Cache>,
     ) -> Result<Self> {
         let tests = options.selection.of(assignment)?;
         Ok(Self {
@@ -85,107 +91,53 @@ impl<'a> Grader<'a> {
             assignment,
             options,
             tests,
-            builder: Builder::new(machine, assignment)?,
+            builder: Builder::new(machine, assignment, store)?,
         })
     }
 
-    pub fn grade(
-        &self,
-        submission: &Submission,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Report> {
-        progress(Progress::Compiling);
+    pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
         let build = self.builder.build(submission)?;
-        let judgements = self.judge_all(&build, progress)?;
-        report::make(&report::Grading {
-            assignment: self.assignment,
-            submission,
-            options: self.options,
-            build: &build,
-            sandbox: &self.machine.sandbox.enforced,
-            judged: self.tests.iter().copied().zip(judgements).collect(),
-        })
-    }
-
-    fn judge_all<'b>(
-        &'b self,
-        build: &'b Build,
-        progress: &(dyn Fn(Progress) + Sync),
-    ) -> Result<Vec<Judgement<'b>>> {
-        let queue = Mutex::new(self.tests.iter().enumerate());
-        let judged = Mutex::new(Vec::new());
-        let next = || queue.lock().ok()?.next();
-        let work = || {
-            while let Some((index, test)) = next() {
-                let judgement =
-                    self.judge_one(build, test).inspect_err(|_| while next().is_some() {})?;
-                let mut judged = judged.lock().or_machine("a job failed")?;
-                judged.push((index, judgement));
-                progress(Progress::Testing { done: judged.len(), of: self.tests.len() });
-            }
-            Ok(())
+        let report = |judgements: &[Judgement]| {
+            report::make(&report::Grading {
+                assignment: self.assignment,
+                submission,
+                options: self.options,
+                machine: self.machine,
+                build: &build,
+                judged: self.tests.iter().copied().zip(judgements).collect(),
+            })
         };
-        thread::scope(|scope| {
-            // Fewer threads than were asked for will do.
-            let helpers: Vec<_> = (1..self.jobs())
-                .map_while(|_| thread::Builder::new().spawn_scoped(scope, work).ok())
-                .collect();
-            let own: Result<()> = work();
-            helpers
-                .into_iter()
-                .map(|helper| {
-                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .fold(own, Result::and)
+        let judgements =
+            Mutex::new(Vec::from_iter(self.tests.iter().map(|_| Judgement::Unfinished)));
+        let jobs = jobs::that_fit(
+            self.options.jobs,
+            self.tests.iter().map(|test| test.limits.footprint()),
+        );
+        jobs::each(&self.tests, jobs, |index, test| {
+            let judgement = self.judge(&build, test)?;
+            let mut judgements = judgements.lock().or_machine("a job failed")?;
+            judgements[index] = judgement;
+            let done = judgements
+                .iter()
+                .filter(|judgement| !matches!(judgement, Judgement::Unfinished))
+                .count();
+            observer.judged(done, judgements.len(), &|| report(&judgements))
         })?;
-        let mut judged = judged.into_inner().or_machine("a job failed")?;
-        judged.sort_by_key(|(index, _)| *index);
-        Ok(judged.into_iter().map(|(_, judgement)| judgement).collect())
+        report(&judgements.into_inner().or_machine("a job failed")?)
     }
 
-    fn judge_one<'b>(&self, build: &'b Build, test: &'b Test) -> Result<Judgement<'b>> {
+    fn judge<'b>(&self, build: &'b Build, test: &'b Test) -> Result<Judgement<'b>> {
         let rules = &self.assignment.rules;
-        match (&build.faults[test.function], &build.library) {
+        match (&build.findings.faults[test.function], &build.library) {
             (Some(fault), _) => Ok(Judgement::NotRun(fault)),
-            (None, Some(library)) => {
-                Ok(judge(test, run::run(self.machine, library, test, rules.allow_unsafe)?, rules))
-            }
+            (None, Some(library)) => Ok(judge(
+                test,
+                run::run(self.machine, library, test, rules, self.options.view)?,
+                rules,
+            )),
             (None, None) => {
                 Err(Error::Machine("a function has neither a library nor a fault".into()))
             }
         }
-    }
-
-    fn jobs(&self) -> usize {
-        let hungriest = self
-            .tests
-            .iter()
-            .map(|test| test.limits.memory.0 + test.limits.stack.0)
-            .max()
-            .unwrap_or(1);
-        jobs_that_fit(
-            self.options.jobs.get().min(self.tests.len()),
-            Bytes(hungriest),
-            process::free_memory(),
-        )
-    }
-}
-
-/// Tests that ran the machine out of memory together would fail for each other's faults.
-fn jobs_that_fit(wanted: usize, each: Bytes, free: Option<Bytes>) -> usize {
-    free.map_or(wanted, |free| wanted.min(Bytes(free.0 / each.0).as_usize())).max(1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn jobs_are_bounded_by_free_memory_but_never_to_none() {
-        let each = Bytes::mib(576);
-        assert_eq!(jobs_that_fit(8, each, Some(Bytes::mib(2000))), 3);
-        assert_eq!(jobs_that_fit(2, each, Some(Bytes::mib(2000))), 2);
-        assert_eq!(jobs_that_fit(8, each, Some(Bytes::mib(100))), 1);
-        assert_eq!(jobs_that_fit(8, each, None), 8);
     }
 }

@@ -1,13 +1,14 @@
 //! Gives a test its verdict. Expected values never leave this process.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Case, Rules, Test};
 use crate::build::{Fault, FaultKind};
 use crate::run::{Printed, Run, Stop};
+use crate::text::shorten;
 use crate::value::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
@@ -26,6 +27,8 @@ pub enum Verdict {
     WrongSignature,
     CompileError,
     RuleBroken,
+    /// In a report that is written while tests are still running.
+    Unfinished,
 }
 
 pub enum Judgement<'a> {
@@ -38,10 +41,16 @@ pub enum Judgement<'a> {
         printed: Printed,
     },
     NotRun(&'a Fault),
+    Unfinished,
 }
 
 pub enum Mistake {
     WrongAnswer(Value),
+    /// A wrong answer that is too large to keep: how it starts, and how long it is.
+    FarTooLarge {
+        start: String,
+        characters: usize,
+    },
     Stopped(Stop),
     Printed,
 }
@@ -53,7 +62,9 @@ pub fn judge<'a>(test: &'a Test, mut run: Run, rules: &Rules) -> Judgement<'a> {
     let noisy =
         run.printed.iter().position(|printed| !rules.allow_stdout && !printed.stdout.is_empty());
     let (index, mistake) = match (wrong, run.stop, noisy) {
-        (Some(index), ..) => (index, Mistake::WrongAnswer(run.results.swap_remove(index))),
+        (Some(index), ..) => {
+            (index, wrong_answer(&test.cases[index].expected, run.results.swap_remove(index)))
+        }
         (None, Some(stop), _) => (run.results.len(), Mistake::Stopped(stop)),
         (None, None, Some(index)) => (index, Mistake::Printed),
         (None, None, None) => return Judgement::Passed(run.printed),
@@ -61,11 +72,26 @@ pub fn judge<'a>(test: &'a Test, mut run: Run, rules: &Rules) -> Judgement<'a> {
     Judgement::Failed { case: &test.cases[index], mistake, printed: run.printed.swap_remove(index) }
 }
 
+/// Judgements are kept until the report is made, so their size is the test's to decide.
+fn wrong_answer(expected: &Value, actual: Value) -> Mistake {
+    const SPARE_PARTS: usize = 5000;
+    match actual.size() {
+        size if size <= 2 * expected.size() + SPARE_PARTS => Mistake::WrongAnswer(actual),
+        _ => {
+            let text = actual.to_string();
+            Mistake::FarTooLarge { start: shorten(&text, 2000), characters: text.chars().count() }
+        }
+    }
+}
+
 impl Judgement<'_> {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Passed(_) => Verdict::Passed,
-            Self::Failed { mistake: Mistake::WrongAnswer(_), .. } => Verdict::WrongAnswer,
+            Self::Unfinished => Verdict::Unfinished,
+            Self::Failed {
+                mistake: Mistake::WrongAnswer(_) | Mistake::FarTooLarge { .. }, ..
+            } => Verdict::WrongAnswer,
             Self::Failed { mistake: Mistake::Printed, .. } => Verdict::Printed,
             Self::Failed { mistake: Mistake::Stopped(stop), .. } => match stop {
                 Stop::Panic { message, .. } if is_placeholder(message) => Verdict::NotImplemented,

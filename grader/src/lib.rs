@@ -8,16 +8,20 @@
 //!
 //! `docs/architecture.md` explains the design.
 
+#![cfg_attr(not(feature = "staff"), allow(dead_code, reason = "used by the staff's commands"))]
+
 mod assignment;
 mod build;
 mod cache;
 mod child;
 mod cli;
 mod error;
+mod files;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod grade;
 mod interrupt;
+mod jobs;
 mod judge;
 mod machine;
 mod paths;
@@ -28,6 +32,8 @@ mod run;
 mod runtime;
 mod sandbox;
 mod scratch;
+#[cfg(feature = "staff")]
+mod staff;
 mod submission;
 mod text;
 mod tokens;
@@ -43,3 +49,6 @@ pub fn main() -> std::process::ExitCode {
     }
     cli::main()
 }
+
+/// Changes with the grader's own source, so that nothing that an older grader stored is trusted.
+const FINGERPRINT: &str = env!("GRADER_FINGERPRINT");

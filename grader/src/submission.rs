@@ -27,6 +27,10 @@ impl Submission {
     pub fn read(path: &Path, file: &str) -> Result<Self> {
         let path = if path.is_dir() { find(path, file)? } else { path.to_owned() };
         let text = text::read(&path, MOST_BYTES)?;
+        Self::new(path, text)
+    }
+
+    pub fn new(path: PathBuf, text: String) -> Result<Self> {
         let mut depth = 0_usize;
         for token in tokens::from(&text, 0) {
             depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());
@@ -39,6 +43,21 @@ impl Submission {
             }
         }
         Ok(Self { path, text })
+    }
+
+    /// Where `fn name` is first written.
+    pub fn definition(&self, name: &str) -> Option<Position> {
+        definition(&self.text, name)
+    }
+
+    /// The last function that begins before `position`.
+    pub fn function_at(&self, position: Position) -> Option<String> {
+        let words = tokens::from(&self.text[..position.offset(&self.text)], 0)
+            .map(|token| &self.text[token.span()]);
+        let (_, name) = words.fold(("", None), |(before, name), word| {
+            (word, if before == "fn" && word != "(" { Some(word) } else { name })
+        });
+        name.map(str::to_owned)
     }
 
     /// The line at `position`, fit to be shown.
@@ -59,6 +78,20 @@ impl Submission {
             self.line(position)
         )
     }
+}
+
+/// By the text alone, so that it works on source that is far from compiling.
+pub fn definition(text: &str, name: &str) -> Option<Position> {
+    let is_definition = |&start: &usize| {
+        let (before, after) = (&text[..start], &text[start + name.len()..]);
+        before.ends_with(char::is_whitespace)
+            && before.trim_end().ends_with("fn")
+            && after.trim_start().starts_with(['(', '<'])
+    };
+    text.match_indices(name)
+        .map(|(start, _)| start)
+        .find(is_definition)
+        .map(|start| Position::of(text, start))
 }
 
 fn find(top: &Path, file: &str) -> Result<PathBuf> {

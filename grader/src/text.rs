@@ -27,7 +27,8 @@ pub fn read(path: &Path, limit: Bytes) -> Result<String> {
     decode(&bytes).ok_or_else(|| Error::Unusable(format!("{name} is not a text file")))
 }
 
-fn decode(bytes: &[u8]) -> Option<String> {
+/// `None` if it isn't text.
+pub fn decode(bytes: &[u8]) -> Option<String> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
     let bytes = &bytes[mark..];
     let text = if encoding == UTF_8 {

@@ -94,6 +94,15 @@ pub struct Points(u64);
 
 impl Points {
     pub const ZERO: Self = Self(0);
+
+    pub fn as_f64(self) -> f64 {
+        self.0 as f64 / 1e3
+    }
+
+    /// The nearest that there is: never below zero.
+    pub fn nearest(points: f64) -> Self {
+        Self((points * 1e3).round() as u64)
+    }
 }
 
 impl TryFrom<f64> for Points {
@@ -103,7 +112,7 @@ impl TryFrom<f64> for Points {
         if !(0.0..=1e6).contains(&points) {
             return Err("points must be between 0 and 1000000");
         }
-        Ok(Self((points * 1e3).round() as u64))
+        Ok(Self::nearest(points))
     }
 }
 
@@ -123,7 +132,7 @@ impl Sum for Points {
 
 impl fmt::Display for Points {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        (self.0 as f64 / 1e3).fmt(f)
+        self.as_f64().fmt(f)
     }
 }
 
@@ -132,7 +141,7 @@ impl Serialize for Points {
         if self.0.is_multiple_of(1000) {
             serializer.serialize_u64(self.0 / 1000)
         } else {
-            serializer.serialize_f64(self.0 as f64 / 1e3)
+            serializer.serialize_f64(self.as_f64())
         }
     }
 }

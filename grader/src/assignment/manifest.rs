@@ -7,7 +7,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::toml_file::{TomlFile, Version};
-use super::{Assignment, CompilerLimits, Limits, MANIFEST, Rules, Signature, Support};
+use super::{Assignment, CompilerLimits, Limits, MANIFEST, Origin, Rules, Signature, Support};
+use crate::cache::Key;
 use crate::error::{Error, Problem, Result};
 use crate::units::{Bytes, Points, Time};
 use crate::{paths, text};
@@ -33,11 +34,36 @@ struct Manifest {
     functions: Spanned<Vec<Spanned<String>>>,
     secret_points: Option<Points>,
     partial_credit: Option<bool>,
+    due: Option<Spanned<toml::Value>>,
+    late: Option<Spanned<String>>,
+    #[serde(default)]
+    attempt: Attempt,
     #[serde(default)]
     limits: LimitKeys,
     #[serde(default)]
     compiler: CompilerLimits,
     rules: Option<Rules>,
+}
+
+/// Which of a student's attempts counts.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attempt {
+    #[default]
+    Last,
+    Best,
+}
+
+/// As written: only the staff's build knows about time zones.
+pub struct DeadlineKeys {
+    pub due: Option<Written>,
+    pub late: Option<Written>,
+    pub attempt: Attempt,
+}
+
+pub struct Written {
+    pub text: String,
+    pub origin: Origin,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,7 +137,18 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let real_folder = folder.canonicalize().unwrap_or_default();
     let name =
         real_folder.file_name().map_or(module.clone(), |name| name.to_string_lossy().into_owned());
+    let due = manifest.due.map(|due| Written {
+        origin: toml.origin(due.span()),
+        text: due.get_ref().as_str().map_or(toml.text()[due.span()].to_owned(), str::to_owned),
+    });
+    let late = manifest
+        .late
+        .map(|late| Written { origin: toml.origin(late.span()), text: late.into_inner() });
+    let texts: Vec<_> =
+        support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
     let assignment = Assignment {
+        fingerprint: Key::of(&texts),
+        deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
         title: manifest.title.unwrap_or_else(|| name.clone()),
         name,
         folder: paths::tidy(folder),

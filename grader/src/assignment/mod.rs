@@ -13,10 +13,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use course::find;
+#[cfg(feature = "staff")]
+pub use manifest::Attempt;
+pub use manifest::DeadlineKeys;
 pub use rules::Rules;
 pub use signature::Signature;
 pub use toml_file::Origin;
 
+use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::units::{Bytes, Points, Time};
 use crate::value::{Commas, Comparison, Type, Value};
@@ -40,6 +44,9 @@ pub struct Assignment {
     pub partial_credit: bool,
     /// What the manifest says the secret tests are worth, for copies that lack them.
     pub secret_points: Option<Points>,
+    pub deadline: DeadlineKeys,
+    /// Of the manifest, the support modules and the tests.
+    pub fingerprint: Key,
     /// In written order, public first.
     pub tests: Vec<Test>,
 }
@@ -66,11 +73,20 @@ pub struct Test {
     pub cases: Vec<Case>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Visibility {
     Public,
     Secret,
+}
+
+impl Visibility {
+    pub fn folder(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Secret => "secret",
+        }
+    }
 }
 
 /// Whether the reader may see what is in secret tests.
@@ -90,6 +106,8 @@ pub struct Case {
     pub instance: Instance,
     pub arguments: Vec<Value>,
     pub expected: Value,
+    /// Whether the call spells out its type arguments.
+    names_types: bool,
     origin: Origin,
 }
 
@@ -110,11 +128,18 @@ pub struct Limits {
 }
 
 /// For each run of the compiler on a submission.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompilerLimits {
     pub cpu_time: Time,
     pub memory: Bytes,
+}
+
+impl Limits {
+    /// The memory that a test may take.
+    pub fn footprint(self) -> Bytes {
+        Bytes(self.memory.0 + self.stack.0)
+    }
 }
 
 impl Default for CompilerLimits {
@@ -127,7 +152,10 @@ impl Assignment {
     /// `view` decides whether a mistake in a secret test is quoted.
     pub fn load(folder: &Path, view: View) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;
-        assignment.tests = test_file::read_all(&assignment, limits, view)?;
+        (assignment.tests, assignment.fingerprint) =
+            test_file::read_all(&assignment, limits, view)?;
+        #[cfg(feature = "staff")]
+        crate::staff::Deadline::of(&assignment.deadline)?;
         if assignment.tests.is_empty() {
             return Err(Error::Unusable(format!(
                 "{} has no tests: they belong in .toml files in its public/ and secret/ folders",
@@ -148,12 +176,25 @@ impl Assignment {
     }
 
     pub fn call_text(&self, case: &Case) -> String {
-        format!("{}({})", self.functions[case.instance.function].name, Commas(&case.arguments))
+        let types = if case.names_types {
+            format!("::<{}>", Commas(&case.instance.type_arguments))
+        } else {
+            String::new()
+        };
+        format!(
+            "{}{types}({})",
+            self.functions[case.instance.function].name,
+            Commas(&case.arguments)
+        )
+    }
+
+    pub fn test_files(&self, visibility: Visibility) -> Result<Vec<PathBuf>> {
+        test_file::list(&self.folder, visibility)
     }
 
     /// Files that no submission may read.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        let mut files = test_file::list(&self.folder, Visibility::Secret).unwrap_or_default();
+        let mut files = self.test_files(Visibility::Secret).unwrap_or_default();
         files.extend(self.reference.clone().filter(|reference| reference.exists()));
         files
     }

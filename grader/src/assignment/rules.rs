@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
     #[serde(default, rename = "unsafe")]
@@ -21,7 +21,7 @@ pub struct Rules {
 }
 
 /// Neighbouring segments of a path: `Vec::push`, `Option`, `std::cmp`.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
 struct Pattern(Vec<String>);
 
@@ -65,6 +65,11 @@ impl Rules {
             .as_ref()
             .is_none_or(|allow| allow.iter().any(|pattern| contains(path, &pattern.0)));
         !self.denies(path) && (listed || LANGUAGE.iter().any(|pattern| contains(path, pattern)))
+    }
+
+    /// Whether a trait's method is allowed for this type alone, as in `Range::step_by`.
+    pub fn allows_for(&self, ty: &str, method: &str) -> bool {
+        self.allow.iter().flatten().any(|pattern| pattern.0 == [ty, method])
     }
 
     /// Whether the function or type at `path` is forbidden by name.

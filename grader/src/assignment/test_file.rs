@@ -12,6 +12,7 @@ use toml::Spanned;
 use super::manifest::LimitKeys;
 use super::toml_file::{TomlFile, Version};
 use super::{Assignment, Case, Instance, Limits, Origin, Signature, Test, View, Visibility};
+use crate::cache::Key;
 use crate::error::{Blame, Error, Problem, Result, closest};
 use crate::paths;
 use crate::text::count;
@@ -63,10 +64,7 @@ struct CaseKeys {
 }
 
 pub(super) fn list(folder: &Path, visibility: Visibility) -> Result<Vec<PathBuf>> {
-    let folder = folder.join(match visibility {
-        Visibility::Public => "public",
-        Visibility::Secret => "secret",
-    });
+    let folder = folder.join(visibility.folder());
     let entries = match fs::read_dir(&folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()),
@@ -81,20 +79,28 @@ pub(super) fn list(folder: &Path, visibility: Visibility) -> Result<Vec<PathBuf>
     Ok(files)
 }
 
-pub(super) fn read_all(assignment: &Assignment, limits: Limits, view: View) -> Result<Vec<Test>> {
+/// The tests, and the assignment's fingerprint with them in it.
+pub(super) fn read_all(
+    assignment: &Assignment,
+    limits: Limits,
+    view: View,
+) -> Result<(Vec<Test>, Key)> {
+    let mut fingerprint = assignment.fingerprint.clone();
     let mut tests = Vec::new();
     let mut names: HashMap<String, Origin> = HashMap::new();
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in list(&assignment.folder, visibility)? {
             let toml = TomlFile::read(&path, view.shows(visibility))?;
             // A failed copy leaves such a file, and its tests would drop out of the score unseen.
-            if toml.is_blank() {
+            if toml.text().trim().is_empty() {
                 return Err(Error::Unusable(format!(
                     "{} is empty; restore it, or delete it",
                     path.display()
                 )));
             }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            fingerprint =
+                Key::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
             let reader = Reader {
                 toml: &toml,
                 functions: &assignment.functions,
@@ -117,7 +123,7 @@ pub(super) fn read_all(assignment: &Assignment, limits: Limits, view: View) -> R
             }
         }
     }
-    Ok(tests)
+    Ok((tests, fingerprint))
 }
 
 struct Reader<'a> {
@@ -205,6 +211,7 @@ impl Reader<'_> {
         Ok(Case {
             arguments: arguments.collect::<std::result::Result<_, _>>().map_err(in_call)?,
             expected: typed(&expected, signature.judged()).map_err(in_expect)?,
+            names_types: call.type_arguments.is_some(),
             origin: self.toml.origin(keys.call.span()),
             instance,
         })

@@ -60,8 +60,8 @@ impl TomlFile {
         Ok(Arc::new(Self { text, path, quotable }))
     }
 
-    pub fn is_blank(&self) -> bool {
-        self.text.trim().is_empty()
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -85,6 +85,11 @@ impl TomlFile {
                 .unwrap_or_default();
             if let Some((_, help)) = PASTED.iter().find(|(signs, _)| line.contains(*signs)) {
                 problem = problem.help(*help);
+            }
+            if self.quotable && message.ends_with("expected a string") {
+                problem = problem.help(
+                    r#"write it in quotes, and a limit with its unit: "1.5", "3s", "512MiB""#,
+                );
             }
             self.mistake(problem)
         })

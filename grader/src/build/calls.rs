@@ -2,6 +2,7 @@
 //! There generics and traits are resolved, so a method that is called only by
 //! `format!`, `==` or a drop counts, and one that is never called doesn't.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::shim::{self, Shim};
@@ -103,8 +104,21 @@ impl Calls {
         owned
     }
 
+    /// The other required functions that it calls itself, or through its helpers.
+    pub fn called_by(&self, function: usize) -> BTreeSet<usize> {
+        let called = RefCell::new(BTreeSet::new());
+        self.walk(function, |site| match self.required.get(site) {
+            Some(&other) if !self.is_called_by_wrapper(site, function) => {
+                called.borrow_mut().insert(other);
+                false
+            }
+            _ => true,
+        });
+        called.into_inner()
+    }
+
     /// The other required functions that it can reach.
-    pub fn required_by(&self, function: usize) -> BTreeSet<usize> {
+    fn required_by(&self, function: usize) -> BTreeSet<usize> {
         let reached = self.reached_by(function).into_iter();
         reached
             .filter_map(|site| self.required.get(site).copied())

@@ -22,6 +22,7 @@ use crate::text::shorten;
 use crate::units::Bytes;
 
 pub const MIR: &str = "quick.mir";
+pub const INPUTS: &str = "quick.d";
 pub const IR: &str = "quick.ll";
 const MOST_MESSAGES: Bytes = Bytes::mib(8);
 const MOST_PRODUCT: Bytes = Bytes::mib(128);
@@ -36,6 +37,8 @@ pub enum Goal {
         mir: bool,
     },
     Optimised,
+    /// Unoptimised, with the line tables that a backtrace needs. It is ten times the size.
+    Traced,
 }
 
 pub enum Verdict {
@@ -50,29 +53,35 @@ pub enum Verdict {
 }
 
 impl Goal {
-    pub fn flags(self) -> Vec<String> {
-        let library = |name: &str| {
-            format!(
-                "{} --crate-type=cdylib --crate-name={name} -L. -Cdebuginfo=line-tables-only",
-                shim::FILE
-            )
+    pub fn library(self) -> String {
+        let extra = match self {
+            Self::Optimised => "_optimised",
+            Self::Traced => "_traced",
+            _ => "",
         };
+        libloading::library_filename(format!("quick{extra}")).to_string_lossy().into_owned()
+    }
+
+    pub fn flags(self) -> Vec<String> {
+        let library = format!("{} --crate-type=cdylib --crate-name=quick -L.", shim::FILE);
+        // The IR needs line tables, and the library doesn't. With no passes, not even `#[inline(always)]` hides a call.
+        let quick = "-Cdebuginfo=line-tables-only -Cstrip=symbols -Cno-prepopulate-passes --emit=link,llvm-ir";
         let own = match self {
             Self::Harness => format!(
                 "{} --crate-type=rlib -Copt-level=2 -Cembed-bitcode=no --cap-lints=allow",
                 harness::FILE
             ),
-            Self::Check => library("quick") + " --emit=metadata",
-            Self::Optimised => library("quick") + " -Copt-level=2 -Cextra-filename=_optimised",
-            // With no passes, not even `#[inline(always)]` hides a call.
-            Self::Quick { mir: false } => {
-                library("quick") + " --emit=link,llvm-ir -Cno-prepopulate-passes"
+            Self::Check => format!("{library} --emit=metadata"),
+            Self::Optimised => {
+                format!("{library} -Copt-level=2 -Cstrip=symbols -Cextra-filename=_optimised")
             }
-            Self::Quick { mir: true } => {
-                library("quick")
-                    + " --emit=link,llvm-ir,mir -Cno-prepopulate-passes -Zallow-features= \
-                       -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0"
+            Self::Traced => {
+                format!("{library} -Cdebuginfo=line-tables-only -Cextra-filename=_traced")
             }
+            Self::Quick { mir: false } => format!("{library} {quick}"),
+            Self::Quick { mir: true } => format!(
+                "{library} {quick},mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0"
+            ),
         };
         // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
         let common = "--edition=2024 --error-format=json -Ccodegen-units=1 -Coverflow-checks=on -Cdebug-assertions=on \
@@ -103,20 +112,19 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn write(&self, name: &str, content: &[u8]) -> Result<()> {
-        let path = self.folder.path().join(name);
+        let path = self.path(name);
         fs::write(&path, content)
             .and_then(|()| self.hand_over(&path))
             .or_machine(format!("can't write {}", path.display()))
     }
 
     pub fn read(&self, name: &str) -> Result<Vec<u8>> {
-        let path = self.folder.path().join(name);
+        let path = self.path(name);
         fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
     }
 
-    pub fn library(&self, goal: Goal) -> PathBuf {
-        let extra = if goal == Goal::Optimised { "_optimised" } else { "" };
-        self.folder.path().join(libloading::library_filename(format!("quick{extra}")))
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// By all runs of the compiler so far, where the system tells.

@@ -110,7 +110,10 @@ impl Diagnostic {
             }
             parts.last_mut().into_iter().for_each(|part| part.extend([line, "\n"]));
         }
-        parts.retain(|part| !part.contains(shim::MODULE));
+        // A beginner can do nothing about a place in `std`.
+        let is_in_std =
+            |part: &String| !part.contains(shim::SUBMISSION) && part.contains("/library/");
+        parts.retain(|part| !part.contains(shim::MODULE) && !is_in_std(part));
         let mut text = parts.concat();
         if !text.starts_with(&self.level) {
             text.insert_str(0, &format!("{}: {}\n", self.level, self.message));

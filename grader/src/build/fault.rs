@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde::{Deserialize, Serialize};
+
 use super::calls::Site;
 use super::diagnostic::Diagnostic;
 use super::items::{self, Item, Kind};
@@ -17,7 +19,7 @@ use crate::text::Position;
 /// More would bury the first, which is the one to fix.
 const MOST_MESSAGES: usize = 3;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
     pub kind: FaultKind,
     pub messages: Vec<String>,
@@ -25,7 +27,7 @@ pub struct Fault {
     pub through: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FaultKind {
     Missing,
     WrongSignature,
@@ -77,7 +79,7 @@ pub fn assign(
     let places: Vec<_> =
         damaged.iter().map(|(item, _)| Place::of(item, &submission.text)).collect();
     let mut costly: Vec<&Cause> = Vec::new();
-    let mut faults = Vec::new();
+    let (mut faults, mut items) = (Vec::new(), None);
     for (function, signature) in assignment.functions.iter().enumerate() {
         let mut reached = Vec::new();
         let mut other = None;
@@ -88,7 +90,22 @@ pub fn assign(
                     damage.is_removed && defines(item) && is_absent(error)
                 }),
             );
-            other = Some(misfit(signature, error, submission));
+            let mut fault = misfit(
+                signature,
+                error,
+                submission,
+                items.get_or_insert_with(|| items::split(&submission.text)),
+            );
+            for cause in damaged
+                .iter()
+                .filter(|(item, _)| defines(item))
+                .flat_map(|(_, damage)| &damage.causes)
+                .take(1)
+            {
+                fault.messages.push(cause.message.clone());
+                costly.push(cause);
+            }
+            other = Some(fault);
         } else if (breaches.is_some() || !damaged.is_empty()) && library.is_tested(function) {
             let calls = library.calls()?;
             if !calls.knows(function) {
@@ -184,9 +201,13 @@ fn is_absent(error: &Diagnostic) -> bool {
     error.has_code(&["E0423", "E0425", "E0433", "E0618"])
 }
 
-fn misfit(signature: &Signature, error: &Diagnostic, submission: &Submission) -> Fault {
+fn misfit(
+    signature: &Signature,
+    error: &Diagnostic,
+    submission: &Submission,
+    items: &[Item],
+) -> Fault {
     let (name, wanted) = (signature.name.trim_start_matches("r#"), &signature.text);
-    let items = items::split(&submission.text);
     let functions = || {
         items.iter().filter_map(|item| match &item.kind {
             Kind::Function { head, .. } => {
@@ -206,6 +227,11 @@ fn misfit(signature: &Signature, error: &Diagnostic, submission: &Submission) ->
     let (kind, message) = if error.has_code(&["E0603"]) {
         (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
     } else if !is_absent(error) {
+        let advice = if error.has_code(&["E0277"]) {
+            " Add no bound, even if the compiler suggests one; do without what needs it."
+        } else {
+            ""
+        };
         // The compiler speaks from the wrapper's side, so its "expected" is what the student wrote.
         let reason = match error {
             _ if error.has_code(&["E0308"]) => "a parameter or the result has another type",
@@ -215,7 +241,7 @@ fn misfit(signature: &Signature, error: &Diagnostic, submission: &Submission) ->
         (
             FaultKind::WrongSignature,
             format!(
-                "`{name}` doesn't fit the signature that the tests call: {reason}.{here}\nIt should be:\n    pub {wanted}"
+                "`{name}` doesn't fit the signature that the tests call: {reason}.{advice}{here}\nIt should be:\n    pub {wanted}"
             ),
         )
     } else if written.is_some() {

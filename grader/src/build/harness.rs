@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use super::compile::{Goal, Verdict, Workshop};
 use crate::assignment::{Assignment, CompilerLimits, Instance, Origin};
-use crate::cache::Key;
+use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::runtime;
@@ -19,7 +19,8 @@ pub const LIBRARY: &str = "lib__harness.rlib";
 /// The names that a manifest's signatures may use without a path.
 pub const PRELUDE: &str = "use std::{borrow::*, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, str::FromStr};";
 
-pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Vec<u8>> {
+pub fn build(machine: &Machine, assignment: &Assignment, store: Option<&Cache>) -> Result<Vec<u8>> {
+    let cache = store.unwrap_or(&machine.cache);
     let source = Source::new(assignment);
     let key = Key::of(&[
         "harness",
@@ -28,7 +29,7 @@ pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Vec<u8>> {
         &Goal::Harness.flags().join(" "),
         &source.text,
     ]);
-    if let Some(library) = machine.cache.get(&key) {
+    if let Some(library) = cache.get(&key) {
         return Ok(library);
     }
     let workshop = Workshop::new(machine, CompilerLimits::default())?;
@@ -36,7 +37,7 @@ pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Vec<u8>> {
     let failure = match workshop.compile(Goal::Harness)? {
         Verdict::Compiled { .. } => {
             let library = workshop.read(LIBRARY)?;
-            machine.cache.put(&key, &library);
+            cache.put(&key, &library);
             return Ok(library);
         }
         failure => failure,

@@ -71,7 +71,9 @@ pub fn split(text: &str) -> Vec<Item> {
     let all: Vec<_> = tokens::from(text, 0).collect();
     if is_balanced(&all) {
         splitter.items(&all, 0, None, 0);
-    } else {
+    }
+    if splitter.items.is_empty() || splitter.has_swallowed_a_function(&all) {
+        splitter.items.clear();
         splitter.by_indentation();
     }
     // A doc comment that documents nothing is an error too.
@@ -170,7 +172,19 @@ impl<'a> Splitter<'a> {
                 (word, _) if KEYWORDS.contains(&word) => (Kind::Other, Vec::from_iter(name)),
                 _ => (Kind::Invocation, self.names(own)),
             };
+            let before = span.start..own[0].start;
             let index = self.push(span, own[0].span(), kind, names, parent, ending);
+            // A `//!` comment that isn't at the top of the file is no fault of the item below it.
+            if ["//!", "/*!"].iter().any(|mark| self.text[before.clone()].contains(mark)) {
+                self.push(
+                    before.clone(),
+                    before,
+                    Kind::Other,
+                    Vec::new(),
+                    Some(index),
+                    Ending::Proper,
+                );
+            }
             match (self.word(own.get(keyword)), block) {
                 _ if depth == MOST_DEPTH => {}
                 ("impl" | "trait" | "mod", Some(block)) => self.items(
@@ -281,59 +295,113 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// For a file whose brackets don't pair up: an item begins in the first column.
+    /// Two slips can cancel out, and leave the functions between them inside the first.
+    fn has_swallowed_a_function(&self, tokens: &[Token]) -> bool {
+        self.items.iter().any(|item| {
+            let Kind::Function { head, body } = &item.kind else { return false };
+            let Some(margin) = self.indentation(head.start) else { return false };
+            let inside = &tokens[tokens.partition_point(|token| token.start < body.start)..];
+            inside.iter().take_while(|token| token.end <= body.end).any(|token| {
+                let is_public_function = self.text[token.start..].starts_with("pub fn ");
+                is_public_function && self.is_at(margin, token.start)
+                    || self.function_in(token, margin, "pub fn ").is_some()
+            })
+        })
+    }
+
+    /// If only blanks are before `offset` on its line, how wide they are.
+    fn indentation(&self, offset: usize) -> Option<usize> {
+        let before = self.text[..offset].trim_end_matches([' ', '\t']);
+        let width = |blank| if blank == b'\t' { 4 } else { 1 };
+        (before.is_empty() || before.ends_with('\n'))
+            .then(|| self.text[before.len()..offset].bytes().map(width).sum())
+    }
+
+    /// One stray space is no indentation.
+    fn is_at(&self, margin: usize, offset: usize) -> bool {
+        self.indentation(offset).is_some_and(|indentation| indentation <= margin + 1)
+    }
+
+    /// Where a quotation or a comment that isn't closed runs on into a line that begins with `start`.
+    fn function_in(&self, token: &Token, margin: usize, start: &str) -> Option<usize> {
+        let found =
+            self.word(Some(token)).match_indices(start).map(|(offset, _)| token.start + offset);
+        { found }.find(|&offset| offset > token.start && self.is_at(margin, offset))
+    }
+
+    /// For a file whose brackets don't pair up: an item ends where another begins, no further in.
     fn by_indentation(&mut self) {
         let (mut start, mut lopsided) = (0, 0);
         loop {
-            let (tokens, end) = self.stretch(start, lopsided < MOST_LOPSIDED);
+            let (tokens, mut end) = self.stretch(start, lopsided < MOST_LOPSIDED);
             let Some(last) = tokens.last() else { return };
             if last.end <= end && is_balanced(&tokens) {
                 self.items(&tokens, start, None, 0);
-            } else {
-                lopsided += 1;
-                let (head, keyword) = self.preamble(&tokens);
-                let open = tokens
-                    .iter()
-                    .skip(keyword)
-                    .find(|token| token.kind == OpenBrace && token.start + 2 <= end);
-                let kind = match open.filter(|_| self.word(tokens.get(keyword)) == "fn") {
-                    Some(open) => Kind::Function {
-                        head: tokens[head].start..open.start,
-                        body: open.start..end,
-                    },
-                    None => Kind::Other,
-                };
-                let names = self
-                    .names(tokens.get(keyword + 1..).unwrap_or_default())
-                    .into_iter()
-                    .take(1)
-                    .collect();
-                self.push(start..end, tokens[0].span(), kind, names, None, Ending::Lopsided);
+                start = end;
+                continue;
             }
+            lopsided += 1;
+            let (head, keyword) = self.preamble(&tokens);
+            let open =
+                tokens.iter().position(|token| token.kind == OpenBrace && token.start + 2 <= end);
+            let kind = match open.filter(|&open| {
+                self.word(tokens.get(keyword)) == "fn"
+                    && open > keyword
+                    && is_balanced(&tokens[..open])
+            }) {
+                Some(open) => Kind::Function {
+                    head: tokens[head].start..tokens[open].start,
+                    body: tokens[open].start..end,
+                },
+                None => Kind::Other,
+            };
+            if matches!(tokens[0].kind, TokenKind::BlockComment { .. })
+                && self.is_defined_again_at(end)
+            {
+                // An earlier try that was meant to be commented out.
+                end = self.text.len();
+            }
+            let names = self
+                .names(tokens.get(keyword + 1..).unwrap_or_default())
+                .into_iter()
+                .take(1)
+                .collect();
+            self.push(start..end, tokens[0].span(), kind, names, None, Ending::Lopsided);
             start = end;
         }
     }
 
-    /// The tokens from `start` to the next item in the first column, and where their text ends.
+    fn is_defined_again_at(&self, offset: usize) -> bool {
+        let head: Vec<_> = tokens::from(self.text, offset).take(3).collect();
+        let name = self.names(&head).into_iter().find(|name| name != "pub" && name != "fn");
+        name.is_some_and(|name| {
+            self.items.iter().any(|item| item.parent.is_none() && item.names.contains(&name))
+        })
+    }
+
+    /// The tokens of the item at `start`, going by indentation, and where their text ends.
     fn stretch(&self, start: usize, may_stop: bool) -> (Vec<Token>, usize) {
-        let mut own: Vec<Token> = Vec::new();
+        let (mut own, mut margin, mut has_begun) = (Vec::<Token>::new(), 0, false);
         for token in tokens::from(self.text, start) {
-            if let Some(before) = own.last().filter(|_| may_stop)
-                && self.text[..token.start].ends_with('\n')
-                && self.begins_item(before, &token)
-                && self.preamble(&own).1 < own.len()
-            {
-                let end = before.end;
-                return (own, end);
+            let is_open_comment = matches!(token.kind, TokenKind::BlockComment { .. });
+            match own.last().copied() {
+                None => margin = self.indentation(token.start).unwrap_or(0),
+                Some(before) => {
+                    let is_next = is_open_comment || self.begins_item(&before, &token);
+                    if may_stop && has_begun && is_next && self.is_at(margin, token.start) {
+                        return (own, before.end);
+                    }
+                }
             }
             own.push(token);
-            // A quotation or a comment that isn't closed runs on into the next function.
-            let next = ["\npub fn ", "\nfn "]
+            // Attributes alone are no item.
+            has_begun |= token.kind == CloseBrace || KEYWORDS.contains(&self.word(Some(&token)));
+            let next = ["pub fn ", "fn "]
                 .into_iter()
-                .filter_map(|start| self.word(Some(&token)).find(start))
+                .filter_map(|start| self.function_in(&token, margin, start))
                 .min();
             if let Some(next) = next.filter(|_| may_stop) {
-                return (own, token.start + next);
+                return (own, self.text[..next].trim_end().len());
             }
         }
         let end = own.last().map_or(start, |last| last.end);

@@ -7,30 +7,37 @@ use super::calls::Calls;
 use super::compile::{Goal, IR, Verdict, Workshop};
 use super::{Builder, rounds};
 use crate::assignment::Instance;
+use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::sandbox::User;
 
-const QUICK: Goal = Goal::Quick { mir: false };
+pub const QUICK: Goal = Goal::Quick { mir: false };
 
-pub struct Library<'a> {
-    builder: &'a Builder<'a>,
-    workshop: Workshop<'a>,
-    unoptimised: PathBuf,
+#[derive(Default)]
+struct Lazy {
     optimised: OnceLock<Result<PathBuf>>,
+    traced: OnceLock<Result<PathBuf>>,
     control: OnceLock<Result<PathBuf>>,
     calls: OnceLock<Result<Calls>>,
 }
 
+pub struct Library<'a> {
+    builder: &'a Builder<'a>,
+    pub(super) workshop: Workshop<'a>,
+    /// Of the build, if that is stored.
+    pub(super) key: Option<Key>,
+    unoptimised: PathBuf,
+    lazy: Lazy,
+}
+
 impl<'a> Library<'a> {
     pub(super) fn new(builder: &'a Builder<'a>, workshop: Workshop<'a>) -> Self {
-        let unoptimised = workshop.library(QUICK);
         Self {
             builder,
+            unoptimised: workshop.path(&QUICK.library()),
             workshop,
-            unoptimised,
-            optimised: OnceLock::new(),
-            control: OnceLock::new(),
-            calls: OnceLock::new(),
+            key: None,
+            lazy: Lazy::default(),
         }
     }
 
@@ -47,33 +54,52 @@ impl<'a> Library<'a> {
     }
 
     pub fn optimised(&self) -> Result<&Path> {
-        shared(self.optimised.get_or_init(|| match self.workshop.compile(Goal::Optimised)? {
-            Verdict::Compiled { .. } => Ok(self.workshop.library(Goal::Optimised)),
+        Ok(shared(self.lazy.optimised.get_or_init(|| self.variant(Goal::Optimised)))?)
+    }
+
+    pub fn traced(&self) -> Result<&Path> {
+        Ok(shared(self.lazy.traced.get_or_init(|| self.variant(Goal::Traced)))?)
+    }
+
+    fn variant(&self, goal: Goal) -> Result<PathBuf> {
+        let name = goal.library();
+        let stored =
+            self.builder.store.zip(self.key.as_ref().map(|key| Key::of(&[key.as_str(), &name])));
+        if let Some(library) = stored.as_ref().and_then(|(store, key)| store.get(key)) {
+            return self.workshop.write(&name, &library).map(|()| self.workshop.path(&name));
+        }
+        let path = match self.workshop.compile(goal)? {
+            Verdict::Compiled { .. } => self.workshop.path(&name),
             // Code that is too much for the optimiser runs as it is.
             Verdict::OverLimit(_) => {
-                rounds::control(self.builder).map(|_| self.unoptimised.clone())
+                return rounds::control(self.builder).map(|_| self.unoptimised.clone());
             }
-            failure => Err(Error::Machine(format!(
-                "the compiler can't optimise a submission that compiles: {failure}"
-            ))),
-        }))
-        .map(PathBuf::as_path)
+            failure => {
+                return Err(Error::Machine(format!(
+                    "the compiler failed on a submission that it had compiled: {failure}"
+                )));
+            }
+        };
+        if let Some((store, key)) = stored {
+            store.put(&key, &self.workshop.read(&name)?);
+        }
+        Ok(path)
     }
 
     /// One with none of the submission's code, in the same place.
     pub fn control(&self) -> Result<&Path> {
         let copy = || {
-            let name = libloading::library_filename("quick").to_string_lossy().into_owned();
-            self.workshop
-                .write(&format!("control-{name}"), &rounds::control(self.builder)?.read(&name)?)?;
-            Ok(self.unoptimised.with_file_name(format!("control-{name}")))
+            let name = format!("control-{}", QUICK.library());
+            self.workshop.write(&name, &rounds::control(self.builder)?.read(&QUICK.library())?)?;
+            Ok(self.workshop.path(&name))
         };
-        shared(self.control.get_or_init(copy)).map(PathBuf::as_path)
+        Ok(shared(self.lazy.control.get_or_init(copy))?)
     }
 
     pub(super) fn calls(&self) -> Result<&Calls> {
         shared(
-            self.calls
+            self.lazy
+                .calls
                 .get_or_init(|| Ok(Calls::read(&self.workshop.read(IR)?, &self.builder.shim))),
         )
     }

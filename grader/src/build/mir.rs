@@ -20,6 +20,8 @@ pub struct Mir {
 pub struct Body {
     /// As the compiler prints it.
     pub path: String,
+    /// With its parameters and result.
+    pub header: String,
     /// A function or closure; otherwise a constant or static.
     pub is_function: bool,
     pub is_wrapper: bool,
@@ -116,7 +118,12 @@ fn header(line: &str) -> Option<Body> {
         }
         None => return None,
     };
-    Some(Body { path: path.to_owned(), is_function: function.is_some(), ..Body::default() })
+    Some(Body {
+        path: path.to_owned(),
+        header: line.to_owned(),
+        is_function: function.is_some(),
+        ..Body::default()
+    })
 }
 
 impl Body {

@@ -18,19 +18,24 @@ mod repair;
 mod rounds;
 mod rules;
 mod shim;
+mod stored;
+mod users;
 
 use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 
 pub use fault::{Fault, FaultKind};
 pub use library::Library;
 #[cfg(any(fuzzing, test))]
 pub use repair::{Cause, Complaint, Repairs};
-pub use shim::position_in_submission;
+pub use shim::{SUBMISSION, position_in_submission};
 
 use self::compile::Workshop;
 use self::rounds::Outcome;
 use self::shim::Shim;
 use crate::assignment::Assignment;
+use crate::cache::Cache;
 use crate::error::Result;
 use crate::machine::Machine;
 use crate::submission::Submission;
@@ -41,40 +46,66 @@ pub struct Builder<'a> {
     assignment: &'a Assignment,
     shim: Shim<'a>,
     harness: Vec<u8>,
+    /// Where builds are kept, so that a change to the tests compiles nothing again.
+    store: Option<&'a Cache>,
 }
 
 pub struct Build<'a> {
     /// Absent if nothing could be compiled; then every function has a fault.
     pub library: Option<Library<'a>>,
+    pub findings: Findings,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Findings {
     /// One for each of the assignment's functions.
     pub faults: Vec<Option<Fault>>,
     /// Errors in code that no required function uses.
     pub harmless_errors: Vec<String>,
+    /// Filled in only to be stored, since the IR isn't.
+    callees: Option<Vec<BTreeSet<usize>>>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(machine: &'a Machine, assignment: &'a Assignment) -> Result<Self> {
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        store: Option<&'a Cache>,
+    ) -> Result<Self> {
         Ok(Self {
             machine,
             assignment,
             shim: Shim::new(assignment),
-            harness: harness::build(machine, assignment)?,
+            harness: harness::build(machine, assignment, store)?,
+            store,
         })
     }
 
     pub fn build(&'a self, submission: &Submission) -> Result<Build<'a>> {
+        let Some(store) = self.store else { return self.compile(submission) };
+        let key = stored::key(self, submission);
+        if let Some(build) = stored::get(self, store, &key)? {
+            return Ok(build);
+        }
+        let mut build = self.compile(submission)?;
+        stored::put(&mut build, store, key)?;
+        Ok(build)
+    }
+
+    fn compile(&'a self, submission: &Submission) -> Result<Build<'a>> {
         let workshop = self.workshop()?;
-        let compiled = match rounds::compile(self, &workshop, submission)? {
-            Outcome::Compiled(compiled) => compiled,
-            Outcome::Hopeless(fault) => {
-                let faults = vec![Some(fault); self.assignment.functions.len()];
-                return Ok(Build { library: None, faults, harmless_errors: Vec::new() });
-            }
-        };
-        let library = Library::new(self, workshop);
-        let (faults, harmless_errors) =
-            fault::assign(self.assignment, submission, &compiled, &library)?;
-        Ok(Build { library: Some(library), faults, harmless_errors })
+        let (library, (faults, harmless_errors)) =
+            match rounds::compile(self, &workshop, submission)? {
+                Outcome::Hopeless(fault) => {
+                    (None, (vec![Some(fault); self.assignment.functions.len()], Vec::new()))
+                }
+                Outcome::Compiled(compiled) => {
+                    let library = Library::new(self, workshop);
+                    let assigned = fault::assign(self.assignment, submission, &compiled, &library)?;
+                    (Some(library), assigned)
+                }
+            };
+        Ok(Build { library, findings: Findings { faults, harmless_errors, callees: None } })
     }
 
     /// A folder with everything but the submission in it.
@@ -89,10 +120,12 @@ impl<'a> Builder<'a> {
 }
 
 impl Build<'_> {
-    /// The other required functions that `function` calls, directly or not.
+    /// The other required functions that `function` calls itself, or through its helpers.
     pub fn callees(&self, function: usize) -> Result<BTreeSet<usize>> {
-        self.library
-            .as_ref()
-            .map_or(Ok(BTreeSet::new()), |library| Ok(library.calls()?.required_by(function)))
+        match (&self.findings.callees, &self.library) {
+            (Some(callees), _) => Ok(callees[function].clone()),
+            (None, Some(library)) => Ok(library.calls()?.called_by(function)),
+            (None, None) => Ok(BTreeSet::new()),
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::items::{self, Ending, Item, Kind};
+use super::users;
 
 /// Put after a body's opening brace. It is never reached: no test runs that could reach it.
 const STUB: &str = "::core::panic!()";
@@ -89,11 +90,36 @@ impl<'a> Repairs<'a> {
         lineage.any(|index| self.damage.get(&index).is_some_and(|damage| damage.is_removed))
     }
 
-    /// Takes out what one round of the compiler complained of. False if that changed nothing.
-    pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
+    fn split(&mut self) {
         if self.items.is_empty() {
             self.items = items::split(self.original);
         }
+    }
+
+    /// Takes out the items whose brackets or quotes don't pair up, with `cause` for the span
+    /// of each. Until they are gone, the compiler can only guess at places. False if there are none.
+    pub fn straighten(&mut self, cause: impl Fn(&Item) -> Cause) -> bool {
+        self.split();
+        let is_new = |index: &usize| {
+            self.items[*index].ending == Ending::Lopsided && !self.damage.contains_key(index)
+        };
+        let lopsided: Vec<_> = (0..self.items.len()).filter(is_new).collect();
+        for &index in &lopsided {
+            let item = &self.items[index];
+            self.inflict(
+                index,
+                Damage {
+                    is_removed: !matches!(item.kind, Kind::Function { .. }),
+                    causes: vec![cause(item)],
+                },
+            );
+        }
+        !lopsided.is_empty()
+    }
+
+    /// Takes out what one round of the compiler complained of. False if that changed nothing.
+    pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
+        self.split();
         let bodies = self.stubbed_bodies();
         let mut blamed: BTreeMap<usize, Damage> = BTreeMap::new();
         for complaint in complaints {
@@ -111,14 +137,29 @@ impl<'a> Repairs<'a> {
             }
         }
         let has_changed = !blamed.is_empty();
-        for (index, damage) in blamed {
-            // Errors in a stub are about our text, so the first ones stand.
-            self.damage
-                .entry(index)
-                .and_modify(|earlier| earlier.is_removed = true)
-                .or_insert(damage);
-        }
+        blamed.into_iter().for_each(|(index, damage)| self.inflict(index, damage));
         has_changed
+    }
+
+    /// Without an item, its name may still mean something: a constant in a pattern becomes
+    /// a variable, and `drop` the prelude's. So its users go with it, whether or not they compile.
+    fn inflict(&mut self, index: usize, damage: Damage) {
+        // Errors in a stub are about our text, so the first ones stand.
+        let damage = self
+            .damage
+            .entry(index)
+            .and_modify(|earlier| earlier.is_removed = true)
+            .or_insert(damage);
+        if !damage.is_removed {
+            return;
+        }
+        let causes = damage.causes.clone();
+        for user in users::of(self.original, &self.items, index) {
+            let damage =
+                self.damage.entry(user).or_insert(Damage { is_removed: false, causes: Vec::new() });
+            damage.causes.retain(|cause| !causes.contains(cause));
+            damage.causes.splice(0..0, causes.clone());
+        }
     }
 
     /// An error about something that was taken out is ours. The student gets the reason why it was.
@@ -140,13 +181,6 @@ impl<'a> Repairs<'a> {
     }
 
     fn culprits(&self, complaint: &Complaint, bodies: &[Range<usize>]) -> Vec<usize> {
-        let live = || (0..self.items.len()).filter(|&index| !self.is_gone(index));
-        // Until brackets pair up, the compiler can only guess at the place.
-        if let Some(lopsided) = live().find(|index| {
-            self.items[*index].ending == Ending::Lopsided && !self.damage.contains_key(index)
-        }) {
-            return vec![lopsided];
-        }
         let item_at = |&offset: &usize| {
             let offset = original_offset(offset, bodies);
             // A missing semicolon is noticed at the start of the next item.

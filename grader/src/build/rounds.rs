@@ -4,9 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use super::compile::{Goal, MIR, Verdict, Workshop};
+use super::compile::{Goal, INPUTS, MIR, Verdict, Workshop};
 use super::diagnostic::Diagnostic;
 use super::fault::{Fault, FaultKind};
+use super::items::Item;
 use super::mir::Mir;
 use super::repair::{Cause, Complaint, Repairs};
 use super::{Builder, shim};
@@ -17,6 +18,9 @@ use crate::tokens;
 use crate::toolchain::INSTALL_LINKER;
 
 const MOST_ROUNDS: usize = 80;
+/// In one round. The rest come up again in the next.
+const MOST_ERRORS: usize = 100;
+const MOST_DAMAGED_ITEMS: usize = 500;
 /// All rounds together get this many times the limit of one.
 const MOST_TIME: u32 = 3;
 
@@ -49,7 +53,9 @@ pub fn compile<'a>(
 
     let mut goal = full;
     for round in 0..MOST_ROUNDS {
-        if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0 {
+        if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0
+            || state.repairs.damaged().count() > MOST_DAMAGED_ITEMS
+        {
             break;
         }
         let text = state.repairs.text();
@@ -61,6 +67,13 @@ pub fn compile<'a>(
         match workshop.compile(goal)? {
             Verdict::Compiled { .. } if goal == Goal::Check => goal = full,
             Verdict::Compiled { unsafe_code } => {
+                if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
+                    let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
+                    return Ok(Outcome::Hopeless(Fault::of_file(
+                        FaultKind::RuleBroken,
+                        message.into(),
+                    )));
+                }
                 state.mir = wants_mir.then(|| Mir::read(&workshop.read(MIR)?)).transpose()?;
                 // The lint misses naked functions, but their assembly shows in the MIR.
                 let linted =
@@ -70,7 +83,8 @@ pub fn compile<'a>(
                     .iter()
                     .flat_map(|mir| &mir.assembly)
                     .map(|position| position.offset(&text));
-                let offsets = linted.chain(assembly).filter(|_| !rules.allow_unsafe);
+                let offsets =
+                    linted.chain(assembly).filter(|_| !rules.allow_unsafe).take(MOST_ERRORS);
                 let complaints: Vec<_> =
                     offsets.map(|offset| unsafe_at(offset, &text, submission)).collect();
                 match complaints.first() {
@@ -123,8 +137,11 @@ impl Compiled<'_> {
         builder: &Builder,
         submission: &Submission,
     ) -> bool {
+        if self.repairs.straighten(|item| lopsided(item, errors, builder, submission)) {
+            return true;
+        }
         let (mut complaints, mut misfits) = (Vec::new(), BTreeMap::new());
-        for error in errors {
+        for error in errors.iter().take(MOST_ERRORS) {
             let places = error.places_in(shim::SUBMISSION);
             let wrapper =
                 error.place_in(shim::FILE).and_then(|place| builder.shim.function_at(place.line));
@@ -157,6 +174,41 @@ impl Compiled<'_> {
         self.misfits.extend(misfits);
         has_changed
     }
+}
+
+/// The compiler's own message if that points at `item`, as it does for one slip by itself.
+fn lopsided(
+    item: &Item,
+    errors: &[Diagnostic],
+    builder: &Builder,
+    submission: &Submission,
+) -> Cause {
+    let is_about_it = |error: &&Diagnostic| {
+        let is_about_pairs =
+            ["delimiter", "unterminated"].iter().any(|word| error.message.contains(word));
+        is_about_pairs
+            && error
+                .places_in(shim::SUBMISSION)
+                .iter()
+                .any(|place| item.span.contains(&place.offset))
+    };
+    let message = errors.iter().find(is_about_it).map(|error| error.for_student(builder.assignment, submission)).unwrap_or_else(|| {
+        let place = submission.quote(Position::of(&submission.text, item.first.start));
+        format!("A delimiter is unclosed or left over in what begins here: its brackets or quotes don't pair up.\n{place}")
+    });
+    Cause { is_unsafe: false, message }
+}
+
+/// Code from any other file, even the submission under a second name, would escape the rules.
+fn is_self_contained(builder: &Builder, inputs: &[u8]) -> bool {
+    let mut known: Vec<_> = builder.assignment.support.iter().map(shim::support_file).collect();
+    known.extend([shim::FILE, shim::SUBMISSION].map(String::from));
+    // The file is in the form of a Makefile, and ends with an empty rule for each input.
+    let inputs = String::from_utf8_lossy(inputs);
+    inputs
+        .lines()
+        .filter_map(|line| line.strip_suffix(':'))
+        .all(|input| known.iter().any(|file| file == input))
 }
 
 fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'static> {

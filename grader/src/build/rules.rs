@@ -88,25 +88,30 @@ impl<'a> Breaches<'a> {
 fn breach(assignment: &Assignment, mir: &Mir, used: &Use) -> Option<Breach> {
     let (rules, callee) = (&assignment.rules, path::plain(&used.path));
     let at = |path| Breach { position: used.position, path };
-    if !path::is_std(&callee) {
-        return None;
-    }
     // A forbidden type can do its work through allowed traits: `BTreeSet::from(list).into_iter()`.
     if let Some(ty) = path::std_paths_in(&used.path).find(|ty| rules.denies(ty)) {
         return Some(at(ty));
     }
-    (!rules.allows(&callee) && !is_own_method(mir, &used.path, &callee)).then(|| at(callee))
+    let implementor = path::implementor(&used.path).map(last_segment).zip(callee.last());
+    let is_allowed = !path::is_std(&callee)
+        || rules.allows(&callee)
+        || implementor.is_some_and(|(ty, method)| rules.allows_for(ty, method));
+    (!is_allowed && !is_own_method(mir, &used.path, &callee)).then(|| at(callee))
 }
 
 /// A method of one of `std`'s traits that the student wrote, for a type of their own.
 fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
-    let is_own_type = path::implementor(path)
-        .is_some_and(|ty| ty.contains("::") && !path::is_std(&path::plain(ty)));
-    is_own_type
-        && mir.bodies.iter().any(|body| {
-            body.path.contains("<impl at ")
-                && Some(body.name()) == callee.last().map(String::as_str)
-        })
+    let Some(ty) =
+        path::implementor(path).filter(|ty| ty.contains("::") && !path::is_std(&path::plain(ty)))
+    else {
+        return false;
+    };
+    let is_it = |body: &Body| {
+        body.path.contains("<impl at ")
+            && callee.last().is_some_and(|name| name == body.name())
+            && body.header.contains(ty)
+    };
+    mir.bodies.iter().any(is_it)
 }
 
 impl Breach {

@@ -40,12 +40,20 @@ pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
     let stack = test.stack.saturating_add(SPARE_STACK);
     thread::scope(|scope| {
         // A thread, because only a thread's stack can be given a size on every system.
-        thread::Builder::new().stack_size(stack).spawn_scoped(scope, || {
-            if let Err(cause) = system::watch_stack(stack) {
-                finish(Kind::Failed, cause.to_string().as_bytes());
-            }
-            call_all(test, arguments)
-        })?;
+        thread::Builder::new()
+            .stack_size(stack)
+            .spawn_scoped(scope, || {
+                if let Err(cause) = system::watch_stack(stack) {
+                    finish(Kind::Failed, cause.to_string().as_bytes());
+                }
+                call_all(test, arguments)
+            })
+            .map_err(|cause| {
+                io::Error::other(format!(
+                    "no room for a `stack` of {} MiB: {cause}",
+                    test.stack >> 20
+                ))
+            })?;
         loop {
             thread::sleep(TICK);
             send(Kind::Tick, &[]);

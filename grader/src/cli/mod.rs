@@ -2,6 +2,8 @@
 
 mod doctor;
 mod run;
+#[cfg(feature = "staff")]
+mod staff;
 mod terminal;
 mod watch;
 
@@ -31,6 +33,9 @@ enum Command {
     Run(run::Arguments),
     /// Check the toolchain and the sandbox on this machine
     Doctor(doctor::Arguments),
+    #[cfg(feature = "staff")]
+    #[command(flatten)]
+    Staff(staff::Command),
 }
 
 const STATUSES: &str = "\
@@ -66,6 +71,8 @@ fn execute(arguments: CommandLine) -> Result<Status> {
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::once(&arguments),
         Command::Doctor(arguments) => doctor::examine(&arguments),
+        #[cfg(feature = "staff")]
+        Command::Staff(command) => staff::execute(&command),
     }
 }
 

@@ -1,23 +1,26 @@
 //! `grader run`.
 
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::{fs, io, thread};
+use std::{env, fs};
 
 use super::Status;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment, View};
 use crate::error::{Blame, Error, Result};
-use crate::grade::{Grader, Options, Selection};
+use crate::grade::{Grader, Observer, Options, Selection};
 use crate::machine::Machine;
 use crate::render::{self, Colour, Format, Look};
+use crate::report::Report;
 use crate::sandbox::Mode;
 use crate::submission::Submission;
 use crate::units::Points;
+use crate::{files, jobs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .rs file, or a folder with the assignment's file in it [default: the student template]
+    /// A .rs file, or a folder or archive with the assignment's file in it [default: the student template]
     submission: Option<PathBuf>,
     /// An assignment in the course's tests folder, or the folder of one
     #[arg(short, long, value_name = "NAME|DIR")]
@@ -62,8 +65,43 @@ impl Arguments {
 
     pub fn read(&self) -> Result<(Assignment, Submission)> {
         let assignment = Assignment::load(&self.assignment_folder()?, self.view())?;
-        let submission = Submission::read(self.submission_path(&assignment)?, &assignment.file)?;
-        Ok((assignment, submission))
+        let path = self.submission_path(&assignment)?;
+        #[cfg(feature = "staff")]
+        let submission = crate::staff::read_submission(path, &assignment);
+        #[cfg(not(feature = "staff"))]
+        let submission = Submission::read(path, &assignment.file);
+        // A platform shows a student only what is in the report.
+        if let Err(Error::Unusable(why)) = &submission
+            && let Some(text) = render::refusal(&assignment.name, why, self.format)
+        {
+            self.deliver(&text)?;
+        }
+        Ok((assignment, submission?))
+    }
+
+    fn render(&self, report: &Report) -> Result<String> {
+        let colour = if self.prints_for_people() {
+            terminal::colour_for(&io::stdout())
+        } else {
+            Colour::Off
+        };
+        render::report(
+            report,
+            self.format,
+            Look { colour, exhaustive: self.reveal || self.only.is_some() },
+        )
+    }
+
+    fn deliver(&self, text: &str) -> Result<()> {
+        match &self.output {
+            Some(path) => files::replace(path, text),
+            None => terminal::print(text),
+        }
+    }
+
+    /// Where the results so far are kept, in case a platform's time runs out.
+    fn interim_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|_| self.format.is_platform())
     }
 
     fn submission_path<'a>(&'a self, assignment: &'a Assignment) -> Result<&'a Path> {
@@ -80,51 +118,92 @@ impl Arguments {
         self.format == Format::Human && self.output.is_none()
     }
 
+    pub fn output(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
     pub fn submission(&self) -> Option<&Path> {
         self.submission.as_deref()
     }
 }
 
 pub fn once(arguments: &Arguments) -> Result<Status> {
+    arguments.output.as_deref().map_or(Ok(()), refuse_to_overwrite_work)?;
     let (assignment, submission) = arguments.read()?;
-    grade(arguments, &assignment, &submission)
+    grade(arguments, &assignment, &submission, &|| false)
 }
 
+/// Gives up, as if interrupted, once the grading `is_stale`.
 pub fn grade(
     arguments: &Arguments,
     assignment: &Assignment,
     submission: &Submission,
+    is_stale: &(dyn Fn() -> bool + Sync),
 ) -> Result<Status> {
-    if let Some(output) = &arguments.output {
-        refuse_to_overwrite_work(output)?;
+    let report = make_report(arguments, assignment, submission, is_stale).inspect_err(|error| {
+        // Our fault must not stand as a score.
+        if let Some(path) =
+            arguments.interim_file().filter(|_| !matches!(error, Error::Interrupted))
+        {
+            let _ = fs::remove_file(path);
+        }
+    })?;
+    arguments.deliver(&arguments.render(&report)?)?;
+    if let Some(path) =
+        env::var_os("GITHUB_STEP_SUMMARY").filter(|_| arguments.format == Format::Github)
+    {
+        let summary = fs::File::options().create(true).append(true).open(path);
+        summary
+            .and_then(|mut file| file.write_all(render::github_summary(&report).as_bytes()))
+            .or_machine("can't write the job's summary")?;
     }
-    let options = Options {
-        selection: Selection { public_only: arguments.public, only: arguments.only.clone() },
-        view: arguments.view(),
-        jobs: arguments.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN),
-    };
-    let report = {
-        let progress = ProgressLine::new();
-        let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
-        Grader::new(&machine, assignment, &options)?
-            .grade(submission, &|step| progress.show(step))?
-    };
-
-    let colour =
-        if arguments.output.is_some() { Colour::Off } else { terminal::colour_for(&io::stdout()) };
-    let look = Look { colour, exhaustive: arguments.reveal || arguments.only.is_some() };
-    let text =
-        render::report(&report, arguments.format, look).or_machine("can't write the report")?;
-    match &arguments.output {
-        Some(path) => write(path, &text)?,
-        None => terminal::print(&text)?,
+    if let Some(least) = arguments.min_score.filter(|least| *least > report.max_score) {
+        terminal::say(&format!(
+            "note: --min-score {least} is more than the {} that these tests hold\n",
+            report.max_score
+        ));
     }
     let is_enough = report.required_score() >= arguments.min_score.unwrap_or(report.max_score);
     Ok(if is_enough { Status::Done } else { Status::Short })
 }
 
+fn make_report(
+    arguments: &Arguments,
+    assignment: &Assignment,
+    submission: &Submission,
+    is_stale: &(dyn Fn() -> bool + Sync),
+) -> Result<Report> {
+    let options = Options {
+        selection: Selection { public_only: arguments.public, only: arguments.only.clone() },
+        view: arguments.view(),
+        jobs: arguments.jobs.unwrap_or_else(jobs::cores),
+    };
+    let onlooker = Onlooker { arguments, is_stale, progress: ProgressLine::new("Compiling") };
+    let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
+    Grader::new(&machine, assignment, &options, None)?.grade(submission, &onlooker)
+}
+
+struct Onlooker<'a> {
+    arguments: &'a Arguments,
+    is_stale: &'a (dyn Fn() -> bool + Sync),
+    progress: ProgressLine,
+}
+
+impl Observer for Onlooker<'_> {
+    fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
+        if (self.is_stale)() {
+            return Err(Error::Interrupted);
+        }
+        self.progress.show("Testing", done, of, "");
+        match self.arguments.interim_file() {
+            Some(path) => files::replace(path, self.arguments.render(&so_far()?)?),
+            None => Ok(()),
+        }
+    }
+}
+
 /// `-o puzzle.rs` is one slip away from `puzzle.rs`, and no report is Rust or TOML.
-fn refuse_to_overwrite_work(output: &Path) -> Result<()> {
+pub fn refuse_to_overwrite_work(output: &Path) -> Result<()> {
     if output.exists()
         && output.extension().is_some_and(|ending| ending == "rs" || ending == "toml")
     {
@@ -134,15 +213,4 @@ fn refuse_to_overwrite_work(output: &Path) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    use io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
-    let (written, failure) = (fs::write(path, text), format!("can't write {}", path.display()));
-    match written.as_ref().map_err(io::Error::kind) {
-        Err(NotFound | PermissionDenied | IsADirectory | NotADirectory) => {
-            written.or_unusable(failure)
-        }
-        _ => written.or_machine(failure),
-    }
 }

@@ -4,7 +4,7 @@ use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use crate::error::{Blame, Result};
-use crate::grade::Progress;
+
 use crate::render::Colour;
 
 fn obeys_escapes(stream: &impl IsTerminal) -> bool {
@@ -50,25 +50,21 @@ pub struct ProgressLine {
 }
 
 impl ProgressLine {
-    const WIDTH: usize = 48;
+    const WIDTH: usize = 72;
     const BAR: usize = 24;
 
-    pub fn new() -> Self {
+    pub fn new(first: &str) -> Self {
         let line = Self { is_shown: obeys_escapes(&io::stderr()) };
-        line.show(Progress::Compiling);
+        line.draw(first);
         line
     }
 
-    pub fn show(&self, progress: Progress) {
-        self.draw(&match progress {
-            Progress::Compiling => "Compiling".into(),
-            Progress::Testing { done, of } => format!(
-                "Testing [{:<2$}] {done}/{1}",
-                "=".repeat(Self::BAR * done / of),
-                of,
-                Self::BAR
-            ),
-        });
+    pub fn show(&self, doing: &str, done: usize, of: usize, aside: &str) {
+        self.draw(&format!(
+            "{doing} [{:<1$}] {done}/{of}{aside}",
+            "=".repeat(Self::BAR * done / of.max(1)),
+            Self::BAR
+        ));
     }
 
     fn draw(&self, text: &str) {

@@ -14,6 +14,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 const DEPTH: usize = 2;
 
 pub fn watch(arguments: &run::Arguments) -> Result<Status> {
+    arguments.output().map_or(Ok(()), run::refuse_to_overwrite_work)?;
     let mut watched = vec![arguments.assignment_folder()?];
     watched.extend(arguments.submission().map(Path::to_owned));
     loop {
@@ -31,14 +32,17 @@ pub fn watch(arguments: &run::Arguments) -> Result<Status> {
                     before.extend(stamps(std::slice::from_ref(path)));
                 }
             }
-            run::grade(arguments, &assignment, &submission)
+            run::grade(arguments, &assignment, &submission, &|| stamps(&watched) != before)
         });
+        interrupt::check()?;
         match outcome {
-            Err(Error::Interrupted) => return outcome,
-            Err(error) => drop(complain(&error)),
-            Ok(_) => {}
+            // By a save, so there is nothing to report.
+            Err(Error::Interrupted) => {}
+            outcome => {
+                let _ = outcome.map_err(|error| complain(&error));
+                terminal::say("\nWatching for changes. Press Ctrl-C to stop.\n");
+            }
         }
-        terminal::say("\nWatching for changes. Press Ctrl-C to stop.\n");
         wait_for_change(&watched, &before)?;
     }
 }

@@ -60,6 +60,8 @@ pub fn exit(status: ExitStatus) -> Exit {
         Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP | libc::SIGQUIT) => {
             Exit::Killed(status.to_string())
         }
+        // With its signals blocked, as while starting a program, a worker can't report this itself.
+        Some(libc::SIGSYS) => Exit::Crashed("it tried something that the sandbox forbids".into()),
         Some(libc::SIGABRT) => Exit::Crashed("abort".into()),
         Some(_) => Exit::Crashed(status.to_string()),
     }

@@ -1,6 +1,8 @@
 //! The upper part of the human report: each failure that is worth reading now.
 
-use super::page::{BAD, BOLD, DIM, Line, NOTE, PLAIN, Page, ROOM, WIDTH, elide, list, wrap};
+use super::page::{
+    BAD, BOLD, Colour, DIM, Line, NOTE, PLAIN, Page, ROOM, WIDTH, elide, list, wrap,
+};
 use super::standing::{Standing, words};
 use super::{Look, diff};
 use crate::judge::Verdict;
@@ -8,6 +10,7 @@ use crate::report::{FailedCase, Failure, NotRun, Output, Report, TestReport};
 use crate::text::shorten;
 
 const MOST_CASES_OF_A_FUNCTION: usize = 2;
+const MOST_MISSING: usize = 3;
 const MOST_PASSING_OUTPUTS: usize = 3;
 const MOST_OUTPUT_LINES: usize = 11;
 const MOST_CALL_LINES: usize = 7;
@@ -19,7 +22,7 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
         page.gap();
         page.line(Line::of(
             NOTE.bold(),
-            "! This doesn't compile, but costs no points: no tested function needs it",
+            "! This doesn't compile, and was left out. By itself that costs no points",
         ));
         message(page, error);
     }
@@ -54,6 +57,17 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
     left_out
 }
 
+/// All that may be said of one test, for formats that list tests one by one.
+pub fn of_test(test: &TestReport) -> String {
+    let mut page = Page::new(Colour::Off);
+    match &test.failure {
+        Some(Failure::Case(case)) => case_fields(&mut page, test, case),
+        Some(Failure::NotRun(fault)) => message(&mut page, &fault.message),
+        None => output(&mut page, &test.output),
+    }
+    page.finish()
+}
+
 fn heading(page: &mut Page, what: &str, verdict: Verdict, aside: &str) {
     page.gap();
     page.line(
@@ -66,8 +80,17 @@ fn heading(page: &mut Page, what: &str, verdict: Verdict, aside: &str) {
 
 fn failed_case(page: &mut Page, test: &TestReport, case: &FailedCase) {
     heading(page, &test.function, test.verdict, &format!("  (test {})", test.name));
+    case_fields(page, test, case);
+}
+
+fn case_fields(page: &mut Page, test: &TestReport, case: &FailedCase) {
     page.field("call", elide(wrap(PLAIN, &case.call, ROOM), MOST_CALL_LINES));
     match &case.actual {
+        Some(actual) if case.message.is_some() => {
+            for (label, value) in [("expected", &case.expected), ("actual", actual)] {
+                page.field(label, [Line::of(PLAIN, shorten(&value.to_string(), ROOM - 1))]);
+            }
+        }
         Some(actual) => diff::show(page, &case.expected, actual, case.surplus.as_ref()),
         None if test.verdict == Verdict::Printed => {}
         None => {
@@ -100,6 +123,12 @@ fn not_run(page: &mut Page, standings: &[Standing]) {
         }
     }
     faults.sort_by_key(|(_, fault)| fault.through.is_some());
+    // A file with few of the functions is the wrong file, or a new one. The overview lists them.
+    let mut missing = 0;
+    faults.retain(|(test, _)| {
+        missing += usize::from(test.verdict == Verdict::Missing);
+        test.verdict != Verdict::Missing || missing <= MOST_MISSING
+    });
     let mut told: Vec<&str> = Vec::new();
     for (test, fault) in &faults {
         let is_told = |told: &[&str]| fault.message.split("\n\n").all(|part| told.contains(&part));

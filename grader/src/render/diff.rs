@@ -20,7 +20,7 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
     let (wanted, got) = (expected.to_string(), actual.to_string());
     let fits = wanted.width().max(got.width()) <= ROOM;
     if let Some(surplus) = surplus {
-        if fits {
+        if fits && wanted.width() + " in any order".len() <= ROOM {
             page.field("expected", [Line::of(PLAIN, wanted).and(DIM, " in any order")]);
             page.field("actual", [Line::of(PLAIN, got)]);
         } else {

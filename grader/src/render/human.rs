@@ -134,6 +134,16 @@ fn next_step(page: &mut Page, standings: &[Standing]) {
         .iter()
         .filter(|standing| !standing.passes() && !standing.is_unwritten())
         .collect();
+    for standing in failing.iter().filter(|standing| !standing.function.calls_untested.is_empty()) {
+        let callees = list(&standing.function.calls_untested);
+        page.paragraph(
+            NOTE,
+            &format!(
+                "The mistake may also be in what `{}` calls, which wasn't tested here: {callees}.",
+                standing.name()
+            ),
+        );
+    }
     let unwritten =
         standings.iter().find(|standing| standing.is_unwritten()).filter(|_| failing.is_empty());
     if let Some((test, case)) =

@@ -3,13 +3,22 @@
 mod details;
 mod diff;
 mod error;
+mod github;
+pub mod html;
 mod human;
+mod junit;
 mod page;
+mod platforms;
 mod standing;
 
 pub use error::error;
+pub use github::summary as github_summary;
 pub use page::Colour;
+pub use platforms::refusal;
+#[cfg(feature = "staff")]
+pub use {page::escape, standing::words};
 
+use crate::error::{Blame, Result};
 use crate::report::Report;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -18,6 +27,25 @@ pub enum Format {
     Human,
     /// For programs
     Json,
+    /// JUnit XML, for Jenkins and GitLab
+    Junit,
+    /// One self-contained page
+    Html,
+    /// Annotations and a job summary, for GitHub Actions
+    Github,
+    /// Gradescope's results.json
+    Gradescope,
+    /// Text whose last line is Autolab's scores
+    Autolab,
+    /// PrairieLearn's results.json
+    Prairielearn,
+}
+
+impl Format {
+    /// A platform that ends a grading when its time is up, and takes what there is.
+    pub fn is_platform(self) -> bool {
+        matches!(self, Self::Gradescope | Self::Autolab | Self::Prairielearn)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -27,17 +55,25 @@ pub struct Look {
     pub exhaustive: bool,
 }
 
-pub fn report(report: &Report, format: Format, look: Look) -> serde_json::Result<String> {
+pub fn report(report: &Report, format: Format, look: Look) -> Result<String> {
     match format {
         Format::Human => Ok(human::render(report, look)),
         Format::Json => json(report),
+        Format::Junit => Ok(junit::render(report)),
+        Format::Html => Ok(html::document(&report.title, &html::body(report))),
+        Format::Github => Ok(github::render(report, look)),
+        Format::Gradescope => json(&platforms::gradescope(report)),
+        Format::Autolab => Ok(platforms::autolab(report, look)),
+        Format::Prairielearn => json(&platforms::prairielearn(report)),
     }
 }
 
 /// JSON lets some control characters stand, and a terminal would obey them.
-fn json(report: &Report) -> serde_json::Result<String> {
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
     let mut text = String::new();
-    for character in serde_json::to_string_pretty(report)?.chars().chain(['\n']) {
+    for character in
+        serde_json::to_string_pretty(value).or_machine("can't write JSON")?.chars().chain(['\n'])
+    {
         if page::is_dangerous(character) {
             text += &format!("\\u{:04x}", u32::from(character));
         } else {

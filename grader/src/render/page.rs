@@ -24,6 +24,8 @@ pub const LABEL: Style = AnsiColor::Cyan.on_default();
 pub enum Colour {
     On,
     Off,
+    /// As elements, for a `<pre>`.
+    Html,
 }
 
 #[derive(Clone, Default)]
@@ -57,8 +59,11 @@ impl Page {
 
     pub fn line(&mut self, line: Line) {
         for (style, text) in line.0 {
-            let style = if self.colour == Colour::On { style } else { PLAIN };
-            let _ = write!(self.text, "{style}{text}{style:#}");
+            let _ = match self.colour {
+                Colour::On => write!(self.text, "{style}{text}{style:#}"),
+                Colour::Off => write!(self.text, "{text}"),
+                Colour::Html => write!(self.text, "{}", super::html::span(style, &text)),
+            };
         }
         self.text.truncate(self.text.trim_end_matches(' ').len());
         self.text.push('\n');

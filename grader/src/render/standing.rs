@@ -46,6 +46,11 @@ impl<'a> Standing<'a> {
             && verdicts()
                 .all(|verdict| matches!(verdict, Verdict::NotImplemented | Verdict::Failed))
             && self.function.calls_failing.is_empty()
+            && self
+                .failed_cases()
+                .iter()
+                .filter_map(|(_, case)| case.location.as_ref()?.function.as_deref())
+                .all(|name| name == self.name())
     }
 
     pub fn calls(&self, other: &Self) -> bool {
@@ -68,6 +73,7 @@ pub fn words(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Passed => "passed",
         Verdict::Failed => "failed",
+        Verdict::Unfinished => "not finished in time",
         Verdict::WrongAnswer => "wrong answer",
         Verdict::NotImplemented => "not implemented",
         Verdict::Panicked => "panicked",

@@ -12,6 +12,11 @@ use crate::value::MOST_PARTS;
 pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
     let stop = match mistake {
         Mistake::WrongAnswer(_) => return None,
+        Mistake::FarTooLarge { characters, .. } => {
+            return Some(format!(
+                "The answer is far larger than expected: {characters} characters, written out."
+            ));
+        }
         Mistake::Printed => {
             return Some(
                 "The answer is right, but this assignment allows no printing on standard output. \
@@ -23,10 +28,10 @@ pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
     };
     Some(match stop {
         Stop::Panic { message, .. } => message.clone(),
-        Stop::StackOverflow => format!(
-            "The recursion went too deep for the {} stack. Does every call come closer to a base case?",
-            limits.stack
-        ),
+        Stop::StackOverflow => {
+            "The recursion went too deep for the stack. Does every call come closer to a base case?"
+                .into()
+        }
         Stop::OutOfMemory => {
             format!("It needed more than {} of memory. Does something keep growing?", limits.memory)
         }

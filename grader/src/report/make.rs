@@ -1,19 +1,23 @@
 //! Makes the report. This is the one place where secret tests are redacted.
 
+use std::collections::BTreeSet;
+
 use super::{
-    FailedCase, Failure, FunctionReport, Location, MOST_VALUE_CHARS, NotRun, Output, Report,
-    TestReport, explain,
+    FailedCase, Failure, Fingerprints, FunctionReport, Location, MOST_VALUE_CHARS, NotRun, Output,
+    Report, TestReport, explain,
 };
 use crate::assignment::{Assignment, Case, Test, Visibility};
-use crate::build::Build;
+use crate::build::{Build, SUBMISSION};
+use crate::cache::Key;
 use crate::error::Result;
 use crate::grade::Options;
 use crate::judge::{Judgement, Mistake, Verdict};
+use crate::machine::Machine;
 use crate::run::{Printed, Stop};
-use crate::sandbox::Enforced;
 use crate::submission::Submission;
 use crate::text::shorten;
 use crate::units::Points;
+use crate::value::Value;
 
 const VERSION: u32 = 1;
 /// Of what all the cases of a passing test printed.
@@ -25,8 +29,8 @@ pub struct Grading<'a> {
     pub submission: &'a Submission,
     pub options: &'a Options,
     pub build: &'a Build<'a>,
-    pub sandbox: &'a Enforced,
-    pub judged: Vec<(&'a Test, Judgement<'a>)>,
+    pub machine: &'a Machine,
+    pub judged: Vec<(&'a Test, &'a Judgement<'a>)>,
 }
 
 pub fn make(grading: &Grading) -> Result<Report> {
@@ -40,9 +44,14 @@ pub fn make(grading: &Grading) -> Result<Report> {
         score: tests.iter().map(|test| test.score).sum(),
         max_score: max_score(&tests),
         secret_points_not_run: grading.secret_points_not_run(),
-        sandbox: grading.sandbox.clone(),
+        sandbox: grading.machine.sandbox.enforced.clone(),
+        fingerprints: Fingerprints {
+            source: Key::of(&[&grading.submission.text]),
+            tests: grading.assignment.fingerprint.clone(),
+            compiler: grading.machine.toolchain.version.clone(),
+        },
         functions: grading.functions(&tests)?,
-        harmless_errors: grading.build.harmless_errors.clone(),
+        harmless_errors: grading.build.findings.harmless_errors.clone(),
         tests,
     })
 }
@@ -66,14 +75,19 @@ impl Grading<'_> {
         };
         match (judgement, self.options.view.shows(test.visibility)) {
             (Judgement::NotRun(fault), _) => {
-                report.failure = Some(Failure::NotRun(NotRun {
-                    message: fault.messages.join("\n\n"),
-                    through: fault.through.clone(),
-                }));
+                let (message, arrow) = (
+                    fault.messages.join("\n\n"),
+                    format!("--> {}:", self.submission.path.display()),
+                );
+                let line = message
+                    .split_once(&arrow)
+                    .and_then(|(_, place)| place.split(':').next()?.parse().ok());
+                report.failure =
+                    Some(Failure::NotRun(NotRun { message, line, through: fault.through.clone() }));
             }
-            (Judgement::Passed(_), false) => {}
+            (Judgement::Passed(_), false) | (Judgement::Unfinished, _) => {}
             (Judgement::Failed { .. }, false) => report.verdict = Verdict::Failed,
-            (Judgement::Passed(printed), true) => report.output = output(printed),
+            (Judgement::Passed(printed), true) => report.output = self.output(printed),
             (Judgement::Failed { case, mistake, printed }, true) => {
                 report.failure =
                     Some(Failure::Case(self.failed_case(test, case, mistake, printed).into()));
@@ -98,7 +112,11 @@ impl Grading<'_> {
         FailedCase {
             call: shorten(&self.assignment.call_text(case), MOST_VALUE_CHARS),
             expected: case.expected.clone(),
-            actual: actual.cloned(),
+            actual: if let Mistake::FarTooLarge { start, .. } = mistake {
+                Some(Value::Variant(start.as_str().into(), Vec::new()))
+            } else {
+                actual.cloned()
+            },
             surplus: actual.and_then(|actual| test.comparison.surplus(&case.expected, actual)),
             message: explain::mistake(mistake, test.limits),
             location: position.map(|position| Location {
@@ -106,9 +124,11 @@ impl Grading<'_> {
                 line: position.line,
                 column: position.column,
                 code: self.submission.line(position),
+                function: self.submission.function_at(position),
             }),
-            hint: test.hint.clone(),
-            output: output(std::slice::from_ref(printed)),
+            // It is about the answer, which was right.
+            hint: test.hint.clone().filter(|_| !matches!(mistake, Mistake::Printed)),
+            output: self.output(std::slice::from_ref(printed)),
         }
     }
 
@@ -119,7 +139,10 @@ impl Grading<'_> {
             tests.iter().filter(move |test| test.function == signatures[function].name)
         };
         let failing: Vec<_> = (0..signatures.len())
-            .filter(|&function| of(function).any(|test| test.verdict != Verdict::Passed))
+            .filter(|&function| {
+                of(function)
+                    .any(|test| !matches!(test.verdict, Verdict::Passed | Verdict::Unfinished))
+            })
             .collect();
         let mut reports = Vec::new();
         for (function, signature) in
@@ -130,21 +153,52 @@ impl Grading<'_> {
                 of(other).all(|test| test.verdict != Verdict::RuleBroken)
                     || of(function).any(|test| test.verdict == Verdict::RuleBroken)
             };
-            let callees = if failing.len() > 1 && failing.contains(&function) {
-                self.build.callees(function)?
-            } else {
-                Default::default()
+            let is_partial = self.options.selection.only.is_some();
+            let wanted = failing.contains(&function) && (failing.len() > 1 || is_partial);
+            // Blame goes down through functions that fail or weren't tested, and stops at one that works.
+            let (mut blamed, mut pending) =
+                (BTreeSet::new(), Vec::from_iter(wanted.then_some(function)));
+            while let Some(caller) = pending.pop() {
+                let is_suspect = |&other: &usize| {
+                    other != function && (failing.contains(&other) || of(other).next().is_none())
+                };
+                pending.extend(
+                    self.build
+                        .callees(caller)?
+                        .into_iter()
+                        .filter(is_suspect)
+                        .filter(|&other| blamed.insert(other)),
+                );
+            }
+            let names = |wanted: &dyn Fn(usize) -> bool| {
+                blamed
+                    .iter()
+                    .filter(|&&other| wanted(other))
+                    .map(|&other| signatures[other].name.clone())
+                    .collect()
             };
-            let calls_failing =
-                callees.into_iter().filter(|&other| failing.contains(&other) && can_spread(other));
             reports.push(FunctionReport {
                 name: signature.name.clone(),
+                line: self.submission.definition(&signature.name).map(|position| position.line),
                 score: of(function).map(|test| test.score).sum(),
                 max_score: max_score(of(function)),
-                calls_failing: calls_failing.map(|other| signatures[other].name.clone()).collect(),
+                calls_failing: names(&|other| failing.contains(&other) && can_spread(other)),
+                calls_untested: names(&|other| is_partial && !failing.contains(&other)),
             });
         }
         Ok(reports)
+    }
+
+    fn output(&self, printed: &[Printed]) -> Output {
+        // `dbg!` prints the file's name.
+        let path = self.submission.path.to_string_lossy();
+        let join = |stream: fn(&Printed) -> &str| {
+            shorten(
+                &printed.iter().map(stream).collect::<String>().replace(SUBMISSION, &path),
+                MOST_OUTPUT_CHARS,
+            )
+        };
+        Output { stdout: join(|printed| &printed.stdout), stderr: join(|printed| &printed.stderr) }
     }
 
     fn secret_points_not_run(&self) -> Option<Points> {
@@ -159,11 +213,4 @@ impl Grading<'_> {
         });
         Some(left_out.map(|test| test.points).sum()).filter(|points| *points > Points::ZERO)
     }
-}
-
-fn output(printed: &[Printed]) -> Output {
-    let join = |stream: fn(&Printed) -> &str| {
-        shorten(&printed.iter().map(stream).collect::<String>(), MOST_OUTPUT_CHARS)
-    };
-    Output { stdout: join(|printed| &printed.stdout), stderr: join(|printed| &printed.stderr) }
 }

@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 pub use make::{Grading, make};
 
 use crate::assignment::Visibility;
+use crate::cache::Key;
 use crate::judge::Verdict;
 use crate::sandbox::Enforced;
 use crate::text::shorten;
@@ -30,6 +31,7 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret_points_not_run: Option<Points>,
     pub sandbox: Enforced,
+    pub fingerprints: Fingerprints,
     /// Those with a test in this report, in the manifest's order.
     pub functions: Vec<FunctionReport>,
     /// Compile errors in code that no required function uses.
@@ -37,13 +39,27 @@ pub struct Report {
     pub tests: Vec<TestReport>,
 }
 
+/// What a grade came from, so that a disputed one can be made again.
+#[derive(Serialize)]
+pub struct Fingerprints {
+    pub source: Key,
+    pub tests: Key,
+    pub compiler: String,
+}
+
 #[derive(Serialize)]
 pub struct FunctionReport {
     pub name: String,
+    /// Where the submission defines it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     pub score: Points,
     pub max_score: Points,
     /// If it fails: the other failing functions that it calls.
     pub calls_failing: Vec<String>,
+    /// And those that `--only` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calls_untested: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -75,6 +91,9 @@ pub enum Failure {
 #[derive(PartialEq, Serialize)]
 pub struct NotRun {
     pub message: String,
+    /// The first that the message points at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
     /// The function in which the mistake is, if that is another.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub through: Option<String>,
@@ -108,6 +127,9 @@ pub struct Location {
     pub column: usize,
     /// The text of that line.
     pub code: String,
+    /// The one that the line is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
 }
 
 #[derive(Default, Serialize)]

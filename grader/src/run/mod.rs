@@ -12,7 +12,7 @@ use std::time::Duration;
 pub use output::Printed;
 
 use self::attempt::Attempt;
-use crate::assignment::Test;
+use crate::assignment::{Rules, Test, View};
 use crate::build::Library;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -51,12 +51,12 @@ pub enum Stop {
     NotLoaded(String),
 }
 
-/// `can_kill_itself`: the rules let a submission send signals.
 pub fn run(
     machine: &Machine,
     library: &Library,
     test: &Test,
-    can_kill_itself: bool,
+    rules: &Rules,
+    view: View,
 ) -> Result<Run> {
     let limit = test.limits.cpu_time.0;
     let attempt = |path: &std::path::Path, cases, cpu_limit| {
@@ -82,7 +82,7 @@ pub fn run(
     }
 
     match &run.stop {
-        Some(Stop::Killed(how)) if !can_kill_itself || machine.sandbox.guards().seccomp => {
+        Some(Stop::Killed(how)) if !rules.allow_unsafe || machine.sandbox.guards().seccomp => {
             Err(Error::Machine(format!(
                 "a test's process was killed from outside, twice ({how}); the machine may be short of memory"
             )))
@@ -98,7 +98,23 @@ pub fn run(
                 )))
             }
         },
+        // The allocator can't tell its limit from the system's refusal.
+        Some(Stop::OutOfMemory)
+            if Vec::<u8>::new().try_reserve_exact(test.limits.footprint().as_usize()).is_err() =>
+        {
+            Err(Error::Machine(format!(
+                "this machine can't give a test the {} of memory that it may use",
+                test.limits.memory
+            )))
+        }
         Some(Stop::OutOfTime) => Ok(run.blame_flood()),
+        // It began in `std` or a support module. A run with line tables can say where it was called from.
+        Some(Stop::Panic { position: None, .. }) if view.shows(test.visibility) => {
+            let traced = attempt(library.traced()?, &test.cases, limit)?;
+            let is_same =
+                matches!(traced.stop, Some(Stop::Panic { .. })) && traced.results == run.results;
+            Ok(if is_same { traced } else { run })
+        }
         _ => Ok(run),
     }
 }

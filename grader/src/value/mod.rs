@@ -53,6 +53,23 @@ pub enum Float {
 }
 
 impl Value {
+    /// Roughly in proportion to its memory.
+    pub fn size(&self) -> usize {
+        1 + match self {
+            Self::Str(text) => text.len() / size_of::<Self>(),
+            Self::List(parts) | Self::Tuple(parts) | Self::Set(parts) => {
+                parts.iter().map(Self::size).sum()
+            }
+            Self::Variant(name, fields) => {
+                name.len() / size_of::<Self>() + fields.iter().map(Self::size).sum::<usize>()
+            }
+            Self::Map(entries) => {
+                entries.iter().map(|(key, value)| key.size() + value.size()).sum()
+            }
+            _ => 0,
+        }
+    }
+
     pub fn set(mut members: Vec<Value>) -> Self {
         members.sort();
         Self::Set(members)

@@ -90,7 +90,7 @@ fn a_folder_is_searched_for_the_assignments_file() {
 
     course.write("mine/old/work.rs", WRONG);
     run(course.grader().arg("mine")).assert_refused(2, &["Work.rs", "old", "differ"]);
-    run(course.grader().arg("tests")).assert_refused(2, &["no work.rs in tests"]);
+    run(course.grader().arg("tests")).assert_refused(2, &["no work.rs", "tests"]);
     run(course.grader().arg("absent.rs")).assert_refused(2, &["absent.rs"]);
     run(&mut course.grader()).assert_refused(2, &["template"]);
 }

@@ -38,6 +38,7 @@ fn the_json_report_has_the_documented_shape() {
     let mut report =
         lists("wrong_answer", &["--format", "json", "--sandbox", "off", "--only", "total"]).json();
     report["submission"].take();
+    report["fingerprints"]["compiler"].take();
     insta::assert_snapshot!(serde_json::to_string_pretty(&report).unwrap());
 }
 
@@ -83,6 +84,33 @@ fn the_summary_names_the_function_at_the_bottom() {
         &course.human(&source("todo!()")).stdout,
         &["Write `bottom` first: top and middle", "waits for bottom"],
     );
+}
+
+#[test]
+fn blame_stops_at_a_function_that_works() {
+    let source = "pub fn top() -> bool { !middle() } pub fn middle() -> bool { bottom() || true } pub fn bottom() -> bool { false }";
+    let text = Course::of_checks(&["top", "middle", "bottom"], "").human(source).stdout;
+    assert_has(&text, &["top()", "bottom()"]);
+    assert!(!text.contains("first"), "{text}");
+}
+
+#[test]
+fn only_does_not_hide_that_the_mistake_is_in_a_callee() {
+    let course = Course::of_checks(&["top", "bottom"], "");
+    course
+        .write("work.rs", "pub fn top() -> bool { bottom() }\npub fn bottom() -> bool { todo!() }");
+    let text = crate::harness::run(course.grader().args(["work.rs", "--only", "top"])).stdout;
+    assert_has(&text, &["work.rs:2:", "tested here", "bottom"]);
+    assert!(!text.contains("to do"), "{text}");
+}
+
+#[test]
+fn a_huge_wrong_answer_is_not_kept() {
+    let outcome = Course::new(&[("fn a() -> Vec<u8>", "a()", "[]")], "")
+        .grade("pub fn a() -> Vec<u8> { vec![7; 100_000] }");
+    outcome.assert_fails(&[("a", "wrong_answer")]);
+    assert_has(&outcome.message("a"), &["300000 characters"]);
+    assert_eq!(outcome.failure("a")["actual"].as_str().unwrap().chars().count(), 2001);
 }
 
 #[test]
@@ -138,6 +166,6 @@ fn nothing_that_a_submission_writes_can_steer_a_terminal() {
 #[test]
 fn standard_error_is_shown_back_for_a_test_that_passes() {
     let course = Course::of_checks(&["a"], "[rules]");
-    let outcome = course.human("pub fn a() -> bool { eprintln!(\"seen {}\", 6 * 7); true }");
-    assert_has(&outcome.stdout, &["seen 42", "Score: 1/1"]);
+    let outcome = course.human("pub fn a() -> bool { eprintln!(\"seen {}\", 6 * 7); dbg!(true) }");
+    assert_has(&outcome.stdout, &["seen 42", "[work.rs:1:", "Score: 1/1"]);
 }

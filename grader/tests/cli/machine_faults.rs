@@ -11,8 +11,8 @@ use crate::processes::{Running, signal};
 
 const RIGHT: &str = "pub fn a() -> bool { true }";
 
-/// Grades with a compiler that runs the shell's `fault` before it compiles a submission.
-fn with_compiler(course: &Course, fault: &str) -> Outcome {
+/// A compiler that runs the shell's `fault` before it compiles a submission.
+pub fn faulty_compiler(course: &Course, fault: &str) -> std::path::PathBuf {
     let sysroot = String::from_utf8(
         Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout,
     )
@@ -26,7 +26,14 @@ fn with_compiler(course: &Course, fault: &str) -> Outcome {
     fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755)).unwrap();
     // A test on another thread may still hold the script open, between its fork and its exec.
     eventually("the script can run", || Command::new(&rustc).arg("-V").output().ok());
-    run(course.command(RIGHT).args(["--sandbox", "off"]).env("RUSTC", rustc))
+    rustc
+}
+
+fn with_compiler(course: &Course, fault: &str) -> Outcome {
+    run(course
+        .command(RIGHT)
+        .args(["--sandbox", "off"])
+        .env("RUSTC", faulty_compiler(course, fault)))
 }
 
 #[test]
@@ -71,6 +78,22 @@ fn compiler_output_that_is_not_understood_is_never_taken_for_obedience() {
     let broken_helper = "echo 'fn unused() { [1].contains(&1); }' >>__submission.rs";
     with_compiler(&course, &format!("{broken_helper}; \"$real\" \"$@\" && : >quick.ll; exit"))
         .assert_refused(3, &["can't read"]);
+}
+
+#[test]
+fn a_machine_with_less_memory_than_a_test_may_use_gives_no_score() {
+    let course = Course::of_checks(&["a"], "[limits]\nmemory = '16GiB'");
+    course.write("work.rs", "pub fn a() -> bool { std::hint::black_box(Vec::<u8>::with_capacity(12 << 30)).is_empty() }");
+    let mut shell = Command::new("sh");
+    shell.args([
+        "-c",
+        "ulimit -v 8000000; exec \"$@\"",
+        "sh",
+        env!("CARGO_BIN_EXE_grader"),
+        "work.rs",
+    ]);
+    run(shell.current_dir(course.path("")).env("GRADER_CACHE", course.path("cache")))
+        .assert_refused(3, &["16 GiB"]);
 }
 
 #[test]

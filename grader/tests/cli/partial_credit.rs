@@ -33,6 +33,14 @@ fn a_function_that_does_not_compile_costs_itself_and_its_callers() {
         (base("let _ = \"é; n"), "unterminated"),
         (base("/* n + 1"), "unterminated"),
         (base("let _ = “x”; n + 1"), "unknown start of token"),
+        ("pub fn base(n: i32 -> i32 {\n    n + 1\n}".into(), "delimiter"),
+        ("pub fn base(n: i32) -> i32\n    [n].map(|n| { n + 1 })[0]\n}".into(), "delimiter"),
+        (with("match n { ONE => 2, _ => 0 }", "const ONE = 1;"), "missing type"),
+        (with("drop(n); 2", "fn drop(n: Int) {}"), "cannot find type"),
+        (
+            with("let _p = P; n + 1", "struct P; impl Drop for P { fn drop(self) {} }"),
+            "incompatible type",
+        ),
         (base("nothing!(n)"), "cannot find macro"),
         ("pub fn base(n: i32) -> i32{x}".into(), "cannot find value"),
         ("pub fn base(n: Int) -> i32 { n + 1 }".into(), "cannot find type"),
@@ -97,7 +105,11 @@ fn a_function_that_does_not_compile_costs_itself_and_its_callers() {
         outcome.assert_fails(&[("base", BROKEN), ("caller", BROKEN)]);
         for function in ["base", "caller"] {
             assert_has(&outcome.message(function), &[word, "work.rs:"]);
-            assert!(!outcome.message(function).contains("__s"), "{}", outcome.message(function));
+            assert!(
+                !["__s", "core::panic"].iter().any(|ours| outcome.message(function).contains(ours)),
+                "{}",
+                outcome.message(function)
+            );
         }
     }
 }
@@ -116,6 +128,9 @@ fn a_mistake_that_nothing_uses_is_shown_and_costs_nothing() {
         "let x = 1;",
         "}",
         "fn main( {",
+        "use std::mem;\n//! Out of place.",
+        "/* A heading",
+        "use std::collections::Vec;",
         "use std::cmp::max as base;",
     ];
     for extra in rows {
@@ -125,6 +140,43 @@ fn a_mistake_that_nothing_uses_is_shown_and_costs_nothing() {
         assert_has(outcome.json()["harmless_errors"][0].as_str().unwrap(), &["work.rs:"]);
     }
     course.grade(&format!("{BASE}{REST}/// Documents nothing.\n")).assert_fails(&[]);
+}
+
+#[test]
+fn slips_that_cancel_out_or_are_indented_cost_only_their_own_functions() {
+    let course = Course::of_checks(&["a", "b", "c", "d"], "");
+    let file = |a: &str, c: &str| {
+        let function = |(name, body)| format!("pub fn {name}() -> bool {{\n    {body}\n}}\n");
+        [("a", a), ("b", "true"), ("c", c), ("d", "true")].map(function).concat()
+    };
+    let open = "if true { true";
+    for source in [
+        file(open, "true }"),
+        file("\"; true", "\"; true"),
+        file(open, open).replace('\n', "\n  ").replacen("pub", "  pub", 1),
+        file(open, open).replace("\npub", "\n pub"),
+    ] {
+        println!("{source}");
+        course.grade(&source).assert_fails(&[("a", BROKEN), ("c", BROKEN)]);
+    }
+    course
+        .grade(&(file("true", "true") + "/* The first try:\n" + &file("false", "false")))
+        .assert_fails(&[]);
+}
+
+#[test]
+fn leaving_out_any_one_mark_of_a_function_costs_no_other() {
+    let function = "pub fn base(n: i32) -> i32 {\n    let v = [(n, \"\")];\n    if n > 0 { v[0].0 + 1 } else { 0 }\n}\n";
+    let course = course("");
+    for (offset, mark) in function.match_indices(|c: char| "(){}[]\";:,".contains(c)) {
+        let outcome =
+            course.grade(&format!("{}{}{REST}", &function[..offset], &function[offset + 1..]));
+        assert_eq!(
+            Vec::from_iter(outcome.failures().keys()),
+            ["base", "caller"],
+            "{mark} at {offset}"
+        );
+    }
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn what_the_handout_forbids_is_refused() {
         "x.remove(0)", "x.reverse()", "x.retain(|_| true)", "x.dedup()", "x.windows(2)", "x.binary_search(&1)",
         "x.starts_with(&[1])", "x.iter().map(|n| n)", "x.iter().filter(|_| true)", "x.iter().fold(0, |a, _| a)",
         "x.iter().any(|_| true)", "x.iter().all(|_| true)", "x.iter().position(|_| true)", "x.iter().zip(0..)",
-        "[x].iter().flatten()", "x.iter().count()", "x.iter().collect::<Vec<_>>()", "x.iter().max()", "x.iter().eq(&x)",
+        "[x].iter().flatten()", "x.iter().count()", "x.iter().collect::<Vec<_>>()", "x.iter().max()", "x.iter().step_by(2)", "x.iter().eq(&x)",
         "(0..3).map(|n| n)", "(0..3).sum::<i32>()", "Some(1).into_iter().map(|n| n)", "[1].map(|n| n)", "Vec::from_iter(0..3)",
         "\"ab\".contains('a')", "std::collections::HashSet::<i32>::new()", "std::collections::BTreeSet::from([2, 1]).into_iter()",
         "let _: std::collections::VecDeque<i32> = x.into()", "std::fs::read(\"x\")", "std::io::stdout()", "std::process::id()",
@@ -84,6 +84,8 @@ fn no_spelling_hides_a_call() {
         "format!(\"{}\", Own(x))",
         "let _dropped = Guard(x)",
         "x.r#contains(&1)",
+        "via::<std::collections::BTreeSet<i32>>()",
+        "Own(x).any(|_| true)",
     ];
     let items = r#"
         macro_rules! method { ($list:ident, $name:ident) => { $list.$name(&1) } } use method;
@@ -99,6 +101,9 @@ fn no_spelling_hides_a_call() {
         impl Own { const SORTED: fn(&[i32]) -> bool = <[i32]>::is_sorted; }
         impl PartialEq for Own { fn eq(&self, other: &Self) -> bool { self.0.starts_with(&other.0) } }
         impl std::fmt::Display for Own { fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result { write!(f, "{:?}", self.0.get(0)) } }
+        fn via<S: Default>() { S::default(); }
+        impl Iterator for Own { type Item = i32; fn next(&mut self) -> Option<i32> { None } }
+        impl Guard { fn any(&self) {} }
         struct Guard(Vec<i32>);
         impl Drop for Guard { fn drop(&mut self) { self.0.sort() } }"#;
     assert_all(BROKEN, &pieces, items);
@@ -129,7 +134,7 @@ fn what_the_handout_allows_is_accepted() {
         "contains(&x, 1) && Own(x.clone()).contains(1) && x.any() && Own(x).count() == 7",
         "/* x.contains(&1) unsafe */ let _ = \"x.sort(); unsafe {} fn() {core::slice::<impl [T]>::sort}\"",
         "#[cfg(test)] x.sort(); let _own = Own(x)",
-        "crate::given::has(&x)",
+        "crate::given::has(&x)", "(0..9).step_by(3).next(); (0..=9).rev().step_by(3); \"1\".parse::<i32>()",
         "match \"a\" { \"b\" => {} _ => {} }",
     ];
     let items = r#"
@@ -198,6 +203,16 @@ fn an_unsafe_initialiser_is_never_run() {
         pub fn a() -> bool { true }"#;
     Course::of_checks(&["a"], "[rules]").grade(source).assert_fails(&[]);
     Course::of_checks(&["a"], "").grade(source).assert_fails(&[("a", "crashed")]);
+}
+
+#[test]
+fn code_from_a_second_file_cannot_escape_the_rules() {
+    let course = course(&["a"]);
+    let source = r#"cfg_select! {
+        all() => { macro_rules! cfg_select { (all() => $a:tt _ => {$($b:tt)*}) => {$($b)*} } #[path = "./__submission.rs"] pub mod again; }
+        _ => { use super::again; pub fn hidden() -> bool { [1].contains(&1) } } }
+        pub fn a() -> bool { again::hidden() }"#;
+    course.grade(source).assert_fails(&[("a", BROKEN)]);
 }
 
 #[test]

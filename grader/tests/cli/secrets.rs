@@ -36,8 +36,11 @@ fn every_way_of_failing_a_secret_test_looks_the_same() {
     ];
     let views = |leak: &str| {
         let source = format!("pub fn f(n: i32) -> i32 {{ if n == 0 {{ return 0 }} {leak} }}");
-        [course.grade(&source), course.human(&source)]
-            .map(|outcome| (outcome.status, outcome.stdout + &outcome.stderr))
+        [course.grade(&source), course.human(&source)].map(|outcome| {
+            // The source's own fingerprint is all that may differ.
+            let lines = outcome.stdout.lines().chain(outcome.stderr.lines());
+            (outcome.status, lines.filter(|line| !line.contains("\"source\":")).collect::<String>())
+        })
     };
     let plain = views("1");
     assert_has(&plain[0].1, &["s/hidden", "\"failed\""]);

@@ -1,0 +1,170 @@
+//! The commands that only staff have.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::Status;
+use super::terminal::{self, ProgressLine};
+use crate::assignment::{self, Assignment, View};
+use crate::error::Result;
+use crate::render::escape;
+use crate::sandbox::Mode;
+use crate::staff::{bundle, class, handout};
+use crate::text::count;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Grade a whole class, and fill in the gradebook
+    Class {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        request: class::Request,
+    },
+    /// Join the shards of a class
+    Merge {
+        /// The output folders of all the shards
+        #[arg(required = true, value_name = "DIR")]
+        shards: Vec<PathBuf>,
+        /// Where the whole class's results go
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        #[command(flatten)]
+        gradebook: class::GradebookChoice,
+    },
+    /// Write what students receive, or update an earlier handout
+    Handout {
+        #[command(flatten)]
+        which: Which,
+        /// An empty folder, or an earlier handout, with or without a student's work in it
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+    /// Pack an assignment and the grader for a platform
+    Bundle {
+        platform: bundle::Platform,
+        #[command(flatten)]
+        which: Which,
+        /// Where the bundle goes. It holds the secret tests
+        #[arg(short, long, value_name = "PATH")]
+        output: PathBuf,
+        /// How the platform's machine must confine a submission
+        #[arg(long, value_enum, default_value = "required")]
+        sandbox: Mode,
+        /// Hand over the finished results after this long [default: 570, 165 or 110, by platform]
+        #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..86_400))]
+        time_limit: Option<u64>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// An assignment in the course's tests folder, or the folder of one [default: the current one]
+    #[arg(short, long, value_name = "NAME|DIR")]
+    assignment: Option<PathBuf>,
+}
+
+impl Which {
+    fn load(&self) -> Result<Assignment> {
+        Assignment::load(&assignment::find(self.assignment.as_deref(), None)?, View::Student)
+    }
+}
+
+pub fn execute(command: &Command) -> Result<Status> {
+    match command {
+        Command::Class { which, request } => {
+            let (assignment, progress, start) =
+                (which.load()?, ProgressLine::new("Reading"), Instant::now());
+            let summary = class::grade(&assignment, request, &|done, of| {
+                progress.show("Grading", done, of, &time_left(start, done, of))
+            });
+            drop(progress);
+            conclude(&summary?, &request.output)
+        }
+        Command::Merge { shards, output, gradebook } => {
+            conclude(&class::merge(shards, output, gradebook)?, output)
+        }
+        Command::Handout { which, output } => {
+            let assignment = which.load()?;
+            let changes = handout::write(&assignment, output)?;
+            let mut text = format!(
+                "Wrote {} for {} to {}, with no answer and no secret test.\n",
+                count(changes.written, "file"),
+                assignment.name,
+                output.display()
+            );
+            text.extend(changes.kept.iter().map(|file| format!("Kept the student's {file}.\n")));
+            text.extend(changes.set_aside.iter().map(|file| {
+                format!(
+                    "The student had changed one of the course's files. Their version is {file}.\n"
+                )
+            }));
+            terminal::print(&text).map(|()| Status::Done)
+        }
+        Command::Bundle { platform, which, output, sandbox, time_limit } => {
+            bundle::write(&which.load()?, *platform, *sandbox, *time_limit, output)?;
+            terminal::print(&format!("Wrote {}. It holds the secret tests.\n", output.display()))
+                .map(|()| Status::Done)
+        }
+    }
+}
+
+fn time_left(start: Instant, done: usize, of: usize) -> String {
+    match (start.elapsed().as_secs_f64() * (of - done) as f64 / done as f64).ceil() as u64 {
+        _ if done < 3 => String::new(),
+        seconds @ ..100 => format!(", {seconds} s left"),
+        seconds => format!(", {} min left", seconds.div_ceil(60)),
+    }
+}
+
+fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status> {
+    let (basis, rows) = (&summary.record.basis, &summary.record.rows);
+    let from =
+        basis.platform.as_ref().map(|platform| format!(" from {platform}")).unwrap_or_default();
+    let mut text = format!("{}: {}{from}\n", basis.title, count(rows.len(), "student"));
+    for status in class::Status::ALL {
+        let students: Vec<_> = rows
+            .iter()
+            .filter(|row| row.status == status)
+            .map(|row| row.student.as_str())
+            .collect();
+        let who = if status == class::Status::Graded {
+            String::new()
+        } else {
+            crate::text::shorten(&students.join(", "), 50)
+        };
+        if !students.is_empty() {
+            text += format!("{:>6} {:<17}{who}", students.len(), status.name()).trim_end();
+            text += "\n";
+        }
+    }
+    let mut file =
+        |name: &str, what: &str| text += &format!("{:<28} {what}\n", folder.join(name).display());
+    file("index.html", "the overview; start here");
+    file("grades.csv", "a row for each student");
+    if summary.is_regrade {
+        file("changes.csv", "what changed since the last run");
+    }
+    if let Some(upload) = &summary.upload {
+        file(
+            "upload.csv",
+            &format!("your gradebook, with {} filled in", count(upload.filled, "grade")),
+        );
+        if !upload.unmatched.is_empty() {
+            terminal::say(&escape(&format!(
+                "warning: graded, but not in the gradebook: {}\n",
+                upload.unmatched.join(", ")
+            )));
+        }
+    }
+    terminal::print(&escape(&text))?;
+    let failed = rows.iter().find(|row| row.status == class::Status::GraderError);
+    failed.inspect(|row| {
+        terminal::say(&escape(&format!(
+            "error: the grader failed for {}: {}\nRun it again to retry those rows.\n",
+            row.student,
+            row.notes.join("; ")
+        )))
+    });
+    Ok(if failed.is_some() { Status::Fault } else { Status::Done })
+}

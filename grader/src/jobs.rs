@@ -1,0 +1,60 @@
+//! Work that is done side by side.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use crate::error::Result;
+use crate::process;
+use crate::units::Bytes;
+
+pub fn cores() -> NonZeroUsize {
+    thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// Jobs that ran the machine out of memory together would fail for each other's faults.
+pub fn that_fit(wanted: NonZeroUsize, footprints: impl Iterator<Item = Bytes>) -> usize {
+    within(wanted.get(), footprints.max().unwrap_or(Bytes(1)), process::free_memory())
+}
+
+fn within(wanted: usize, each: Bytes, free: Option<Bytes>) -> usize {
+    free.map_or(wanted, |free| wanted.min(Bytes(free.0 / each.0).as_usize())).max(1)
+}
+
+/// Does `work` for each item and its index. After an error, no more is begun.
+pub fn each<T: Sync>(
+    items: &[T],
+    jobs: usize,
+    work: impl Fn(usize, &T) -> Result<()> + Sync,
+) -> Result<()> {
+    let next = AtomicUsize::new(0);
+    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
+    let job = || {
+        let done = std::iter::from_fn(take).try_for_each(|index| work(index, &items[index]));
+        done.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))
+    };
+    thread::scope(|scope| {
+        // Fewer threads than were asked for will do.
+        let spawn = |_| thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, job).ok();
+        let helpers: Vec<_> = (1..jobs.min(items.len())).map_while(spawn).collect();
+        let own = job();
+        let outcomes = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        outcomes.fold(own, Result::and)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_are_bounded_by_free_memory_but_never_to_none() {
+        let each = Bytes::mib(576);
+        assert_eq!(within(8, each, Some(Bytes::mib(2000))), 3);
+        assert_eq!(within(2, each, Some(Bytes::mib(2000))), 2);
+        assert_eq!(within(8, each, Some(Bytes::mib(100))), 1);
+        assert_eq!(within(8, each, None), 8);
+    }
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# grade.sh FORMAT SUBMISSION RESULTS
+# Succeeds if RESULTS holds something to show. A fault of the grader's leaves no results.
+set -u
+kit=$(cd "$(dirname "$0")" && pwd)
+readonly kit format=$1 submission=$2 results=$3
+
+if [[ -x /opt/rust/bin/rustc ]]; then
+  export RUSTUP_HOME=/opt/rust PATH=/opt/rust/bin:$PATH
+fi
+# Where the kernel has no Landlock, this is what keeps the secret tests from the other user.
+chmod -R go-rwx "$kit/assignments" 2>/dev/null
+# An upload can lose the permission to run. The program may not suit the image; then setup.sh has built one.
+chmod +x "$kit/bin/grader" 2>/dev/null
+grader=$kit/bin/grader
+"$grader" --version >/dev/null 2>&1 || grader=/opt/grader/grader
+
+rm -f "$results"
+# The grader rewrites the results after each test, so those that finished survive the time limit.
+timeout --kill-after 5 @SECONDS@ "$grader" run "$submission" --assignment "$kit/assignments/@NAME@" \
+  --sandbox @SANDBOX@ --format "$format" --output "$results"
+[[ -s $results ]]

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs whatever this Debian or Ubuntu image lacks: a linker, Rust, and a grader that runs on it.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+readonly here
+
+if ! command -v cc >/dev/null || ! command -v make >/dev/null; then
+  apt-get update
+  apt-get install --yes build-essential ca-certificates curl
+fi
+if ! command -v rustc >/dev/null; then
+  command -v curl >/dev/null || { apt-get update && apt-get install --yes ca-certificates curl; }
+  # Outside root's home, so that the user who runs a submission can reach it.
+  export RUSTUP_HOME=/opt/rust CARGO_HOME=/opt/rust PATH=/opt/rust/bin:$PATH
+  curl --proto '=https' --silent --show-error --fail https://sh.rustup.rs |
+    sh -s -- -y --no-modify-path --profile minimal --default-toolchain @RUST@
+fi
+chmod +x "$here/bin/grader" 2>/dev/null || true
+if ! "$here/bin/grader" --version 2>/dev/null; then
+  cargo build --release --manifest-path "$here/build/Cargo.toml" --package grader --features staff
+  install -D "$here/build/target/release/grader" /opt/grader/grader
+  rm -rf "$here/build/target"
+fi

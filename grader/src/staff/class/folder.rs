@@ -1,0 +1,269 @@
+//! The folder that `class` and `merge` write. Each file is replaced whole, and the
+//! record goes last, so a run that is killed at any moment can simply be run again.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::gradebook::Upload;
+use super::mark::Marked;
+use super::overview;
+use super::record::{Basis, Record, Row, Status, VERSION};
+use crate::cache::Cache;
+use crate::error::{Blame, Error, Result};
+use crate::render::html::{self, Text};
+use crate::staff::sheet;
+use crate::units::Points;
+use crate::{files, render};
+
+/// No dot before it, or tools that carry a shard from machine to machine would leave it behind.
+const STATE: &str = "state";
+const RECORD: &str = "state/class.json";
+
+pub struct Folder {
+    path: PathBuf,
+    pub earlier: Option<Record>,
+    _lock: File,
+}
+
+pub fn read_record(folder: &Path) -> Result<Option<Record>> {
+    let path = folder.join(RECORD);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let cannot_read = format!("can't read {}", path.display());
+    let json = fs::read(&path).or_unusable(&cannot_read)?;
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    if serde_json::from_slice::<Versioned>(&json).or_unusable(&cannot_read)?.version != VERSION {
+        return Err(Error::Unusable(format!("{} was written by a newer grader", path.display())));
+    }
+    serde_json::from_slice(&json).or_unusable(&cannot_read)
+}
+
+impl Folder {
+    pub fn open(path: &Path, assignment: &str) -> Result<Self> {
+        let (state, shown) = (path.join(STATE), path.display());
+        let lock_path = state.join("lock");
+        let in_the_way =
+            ["grades.csv", "upload.csv", "changes.csv", "index.html", "reports", "sources"]
+                .into_iter()
+                .find(|name| path.join(name).exists());
+        if let Some(name) = in_the_way.filter(|_| !state.is_dir()) {
+            return Err(Error::Unusable(format!(
+                "{shown} has a {name} that the grader didn't write; choose another folder"
+            )));
+        }
+        let lock = files::blame(
+            fs::create_dir_all(&state).and_then(|()| File::create(&lock_path)),
+            &lock_path,
+        )?;
+        // Some network file systems have no locks, and that is no reason to stop.
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::Unusable(format!("another grader is writing to {shown}")));
+        }
+        let earlier = read_record(path)?;
+        if let Some(other) = earlier
+            .as_ref()
+            .map(|record| &record.basis.assignment)
+            .filter(|other| *other != assignment)
+        {
+            return Err(Error::Unusable(format!(
+                "{shown} holds the results of {other}; choose another folder"
+            )));
+        }
+        Ok(Self { path: path.to_owned(), earlier, _lock: lock })
+    }
+
+    /// Builds and gradings, which a second run needn't repeat.
+    pub fn store(&self) -> Cache {
+        Cache::unbounded(self.path.join(STATE).join("cache"))
+    }
+
+    /// A student's files, from the top of the folder.
+    pub fn files_of(row: &Row, basis: &Basis) -> [String; 3] {
+        let name = &row.file_name;
+        [
+            format!("reports/{name}.json"),
+            format!("reports/{name}.html"),
+            format!("sources/{name}/{}", basis.file),
+        ]
+    }
+
+    pub fn put(&self, name: &str, content: Option<&[u8]>) -> Result<()> {
+        let path = self.path.join(name);
+        match content {
+            Some(content) => files::put(&path, content),
+            None if path.exists() => {
+                files::blame(fs::remove_file(&path), &path)?;
+                let _ = path.parent().filter(|_| name.starts_with("sources/")).map(fs::remove_dir);
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn write_students(&self, basis: &Basis, marked: &Marked) -> Result<()> {
+        for row in &marked.rows {
+            let mut json = match &marked.graded {
+                Some(graded) => {
+                    serde_json::from_str(&graded.json).or_machine("can't read a stored report")?
+                }
+                None => serde_json::json!({ "version": 1, "assignment": basis.assignment }),
+            };
+            // The notes are for staff: they may give the reason for an extension.
+            json["class"] = serde_json::json!({ "student": row.student, "status": row.status, "score": row.score, "late": row.is_late });
+            let notice = match (&marked.graded, row.score) {
+                (Some(graded), Some(score)) if graded.score != score => format!(
+                    "Your recorded score is {score}, after a late penalty or an adjustment."
+                ),
+                (Some(_), _) => String::new(),
+                (None, _) => format!("There is no score: {}.", without_score(row)),
+            };
+            let page = format!(
+                "<p class=\"dim\">{} {}</p>\n{}{}",
+                Text(&row.student),
+                Text(&row.name),
+                if notice.is_empty() {
+                    notice
+                } else {
+                    format!("<p class=\"notice\">{notice}</p>\n")
+                },
+                marked.graded.as_ref().map_or("", |graded| &graded.html),
+            );
+            let [json_file, html_file, source_file] = Self::files_of(row, basis);
+            self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
+            self.put(
+                &html_file,
+                Some(
+                    html::document(&format!("{}: {}", basis.title, row.student), &page).as_bytes(),
+                ),
+            )?;
+            self.put(&source_file, marked.source.as_deref().map(str::as_bytes))?;
+        }
+        Ok(())
+    }
+
+    /// Returns what was filled in, if there is a gradebook.
+    pub fn finish(&self, record: &Record) -> Result<Option<Upload>> {
+        let Record { basis, rows, .. } = record;
+        if let Some(earlier) = &self.earlier {
+            self.put("changes.csv", Some(&changes(earlier, record)?))?;
+            let present: HashSet<_> = rows.iter().map(|row| &row.file_name).collect();
+            let gone = earlier.rows.iter().filter(|row| !present.contains(&row.file_name));
+            gone.flat_map(|row| Self::files_of(row, &earlier.basis))
+                .try_for_each(|name| self.put(&name, None))?;
+        }
+        self.put("grades.csv", Some(&grades(basis, rows)?))?;
+        let upload =
+            record.gradebook.as_ref().map(|gradebook| gradebook.fill(basis, rows)).transpose()?;
+        // An old one would be uploaded with old scores.
+        self.put("upload.csv", upload.as_ref().map(|upload| &upload.csv[..]))?;
+        self.put("index.html", Some(overview::page(record).as_bytes()))?;
+        self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))?;
+        Ok(upload)
+    }
+}
+
+fn without_score(row: &Row) -> &'static str {
+    match row.status {
+        Status::NoSubmission if row.is_late => "the work was late",
+        Status::NoSubmission | Status::Graded => "no source file was found",
+        Status::Unreadable => "the files couldn't be read",
+        Status::Ambiguous => "several different files were handed in, and staff have to choose",
+        Status::WrongAssignment => "the file has none of this assignment's functions",
+        Status::GraderError => "the grader failed, through no fault of yours",
+    }
+}
+
+fn cell(points: Option<Points>) -> String {
+    points.map(|points| points.to_string()).unwrap_or_default()
+}
+
+fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
+    let titles =
+        ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
+            .map(String::from);
+    let header =
+        titles.into_iter().chain(basis.tests.iter().map(|test| test.name.clone())).collect();
+    let line = |row: &Row| {
+        let (status, late) =
+            (row.status.name().into(), if row.is_late { "yes" } else { "" }.into());
+        let own = [
+            row.student.clone(),
+            row.name.clone(),
+            status,
+            cell(row.score),
+            basis.max_score.to_string(),
+            row.submitted_at.clone(),
+            late,
+            row.notes.join("; "),
+        ];
+        own.into_iter()
+            .chain(
+                basis
+                    .tests
+                    .iter()
+                    .enumerate()
+                    .map(|(index, test)| cell(row.points_in(index, test))),
+            )
+            .collect()
+    };
+    sheet::write(b',', [header].into_iter().chain(rows.iter().map(line)))
+}
+
+fn changes(earlier: &Record, record: &Record) -> Result<Vec<u8>> {
+    fn points<'a>(row: Option<&Row>, basis: &'a Basis) -> HashMap<&'a str, Points> {
+        basis
+            .tests
+            .iter()
+            .enumerate()
+            .filter_map(|(index, test)| Some((test.name.as_str(), row?.points_in(index, test)?)))
+            .collect()
+    }
+    let mut before: HashMap<_, _> = earlier.rows.iter().map(|row| (&row.student, row)).collect();
+    let mut pairs: Vec<_> =
+        record.rows.iter().map(|row| (row, before.remove(&row.student), Some(row))).collect();
+    pairs.extend(
+        earlier
+            .rows
+            .iter()
+            .filter(|row| before.contains_key(&row.student))
+            .map(|row| (row, Some(row), None)),
+    );
+
+    let mut lines =
+        vec![["student", "name", "old_score", "new_score", "tests"].map(String::from).to_vec()];
+    for (row, old, new) in pairs {
+        let [old_score, new_score] = [old, new].map(|row| row.and_then(|row| row.score));
+        if old_score != new_score {
+            let (old, new) = (points(old, &earlier.basis), points(new, &record.basis));
+            let mut names: Vec<_> =
+                record.basis.tests.iter().map(|test| test.name.as_str()).collect();
+            names.extend(
+                earlier
+                    .basis
+                    .tests
+                    .iter()
+                    .map(|test| test.name.as_str())
+                    .filter(|name| !new.contains_key(name)),
+            );
+            let earned = |points: &HashMap<&str, Points>, name: &str| {
+                points.get(name).copied().unwrap_or_default()
+            };
+            names.retain(|name| {
+                earned(&old, name) != earned(&new, name) && old_score.and(new_score).is_some()
+            });
+            lines.push(vec![
+                row.student.clone(),
+                row.name.clone(),
+                cell(old_score),
+                cell(new_score),
+                names.join("; "),
+            ]);
+        }
+    }
+    sheet::write(b',', lines)
+}

@@ -1,0 +1,249 @@
+//! Grades a whole class: from a platform's download to the sheet that goes back to it.
+
+mod folder;
+mod gradebook;
+mod mark;
+mod merge;
+mod overview;
+mod people;
+mod record;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+pub use gradebook::Upload;
+pub use merge::merge;
+pub use record::{Record, Shard, Status};
+
+use self::folder::Folder;
+use self::gradebook::Gradebook;
+use self::mark::Marker;
+use self::people::{People, Team};
+use self::record::{Basis, Column};
+use super::deadline::Deadline;
+use super::download::Download;
+use crate::assignment::{Assignment, View, Visibility};
+use crate::cache::Key;
+use crate::error::{Blame, Error, Result};
+use crate::grade::{Grader, Options, Selection};
+use crate::jobs;
+use crate::machine::Machine;
+use crate::sandbox::Mode;
+use crate::units::Points;
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// A folder or zip of submissions, or a download from Canvas, Moodle, Blackboard or Gradescope
+    pub source: PathBuf,
+    /// Where the results go. A second run into the same folder repeats only what has changed
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// How many submissions to grade at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How to confine the submissions
+    #[arg(long, value_enum, default_value = "required")]
+    sandbox: Mode,
+    /// Grade only the Kth of N parts of the class, for `grader merge` to join
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Everyone in the class, so that those who handed nothing in get a row
+    #[arg(long, value_name = "CSV")]
+    roster: Option<PathBuf>,
+    /// Partners, who share a score: columns `group` and `student`
+    #[arg(long, value_name = "CSV")]
+    groups: Option<PathBuf>,
+    /// Extensions, choices of file and appeals: columns student,due,file,adjustment,reason
+    #[arg(long, value_name = "CSV")]
+    overrides: Option<PathBuf>,
+    #[command(flatten)]
+    gradebook: GradebookChoice,
+}
+
+#[derive(clap::Args)]
+pub struct GradebookChoice {
+    /// Your Canvas or Moodle sheet, to be filled in as upload.csv
+    #[arg(long, value_name = "CSV")]
+    gradebook: Option<PathBuf>,
+    /// The gradebook's column to fill in [default: the one with the assignment's title or name]
+    #[arg(long, value_name = "TITLE", requires = "gradebook")]
+    column: Option<String>,
+    /// What full marks are in the gradebook [default: what it says, or else the assignment's]
+    #[arg(long, value_name = "N", requires = "gradebook")]
+    out_of: Option<Points>,
+}
+
+impl GradebookChoice {
+    fn read(&self, name: &str, title: &str) -> Result<Option<Gradebook>> {
+        self.gradebook
+            .as_ref()
+            .map(|path| Gradebook::read(path, self.column.as_deref(), self.out_of, [title, name]))
+            .transpose()
+    }
+}
+
+pub struct Summary {
+    pub record: Record,
+    pub upload: Option<Upload>,
+    pub is_regrade: bool,
+}
+
+impl Summary {
+    fn finish(folder: &Folder, mut record: Record) -> Result<Self> {
+        record.rows.sort_by(|a, b| a.student.cmp(&b.student));
+        Ok(Self { upload: folder.finish(&record)?, record, is_regrade: folder.earlier.is_some() })
+    }
+}
+
+/// `progress` is told how many teams are done, and of how many.
+pub fn grade(
+    assignment: &Assignment,
+    request: &Request,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Summary> {
+    // Every input is read first, so that a mistake in one shows at once, not after the grading.
+    refuse_output_in_source(&request.source, &request.output)?;
+    let deadline = Deadline::of(&assignment.deadline)?;
+    let download = Download::open(&request.source, assignment)?;
+    let mut teams = teams(request, &download, &deadline)?;
+    let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
+    let class_fingerprint = fingerprint(&teams);
+    if let Some(Shard { number, of }) = request.shard {
+        teams = teams.into_iter().skip(number - 1).step_by(of).collect();
+    }
+
+    let mut private = assignment.private_files();
+    private.push(request.source.clone());
+    let machine = Machine::open(request.sandbox, &private)?;
+    let folder = Folder::open(&request.output, &assignment.name)?;
+    let store = folder.store();
+    let options =
+        Options { selection: Selection::default(), view: View::Student, jobs: NonZeroUsize::MIN };
+    let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
+    let basis = basis(assignment, &machine, &download, class_fingerprint);
+    let sandbox = format!("{:?}", machine.sandbox.enforced);
+    let setting = Key::of(&[
+        crate::FINGERPRINT,
+        &assignment.name,
+        assignment.fingerprint.as_str(),
+        &machine.toolchain.version,
+        &sandbox,
+    ]);
+    let marker = Marker {
+        assignment,
+        download: &download,
+        deadline: &deadline,
+        grader: &grader,
+        store: &store,
+        setting,
+    };
+
+    let footprints = assignment
+        .tests
+        .iter()
+        .map(|test| test.limits.footprint())
+        .chain([assignment.compiler.memory]);
+    let done = Mutex::new((0, Vec::new()));
+    progress(0, teams.len());
+    jobs::each(
+        &teams,
+        jobs::that_fit(request.jobs.unwrap_or_else(jobs::cores), footprints),
+        |_, team| {
+            crate::interrupt::check()?;
+            let marked = marker.mark(team)?;
+            folder.write_students(&basis, &marked)?;
+            let (count, rows) = &mut *done.lock().or_machine("a job failed")?;
+            rows.extend(marked.rows);
+            *count += 1;
+            progress(*count, teams.len());
+            Ok(())
+        },
+    )?;
+    let (_, rows) = done.into_inner().or_machine("a job failed")?;
+    Summary::finish(
+        &folder,
+        Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows },
+    )
+}
+
+fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
+    let output = std::path::absolute(output).or_unusable("can't tell where the output goes")?;
+    let real = output.ancestors().find_map(|existing| existing.canonicalize().ok());
+    match real.zip(source.canonicalize().ok()) {
+        Some((output, source)) if output.starts_with(&source) => Err(Error::Unusable(format!(
+            "the results can't go inside {}, where they would be taken for a submission",
+            source.display()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn teams(request: &Request, download: &Download, deadline: &Deadline) -> Result<Vec<Team>> {
+    let mut people = People::of(download);
+    request.roster.iter().try_for_each(|path| people.read_roster(path))?;
+    request.groups.iter().try_for_each(|path| people.read_groups(path))?;
+    request.overrides.iter().try_for_each(|path| people.read_overrides(path, deadline))?;
+    Ok(people.into_teams())
+}
+
+fn fingerprint(teams: &[Team]) -> Key {
+    let describe = |team: &Team| {
+        let person = |person: &people::Person| {
+            let attempts: Vec<_> = person
+                .attempts
+                .iter()
+                .map(|it| {
+                    (
+                        it.moment,
+                        Vec::from_iter(it.entries.iter().map(|entry| (&entry.path, entry.size))),
+                    )
+                })
+                .collect();
+            let exception = &person.exception;
+            format!(
+                "{:?}",
+                (
+                    &person.id,
+                    &person.name,
+                    attempts,
+                    &exception.due,
+                    &exception.file,
+                    exception.adjustment
+                )
+            )
+        };
+        team.iter().map(person).collect::<String>()
+    };
+    teams.iter().fold(Key::of(&[]), |key, team| Key::of(&[key.as_str(), &describe(team)]))
+}
+
+fn basis(
+    assignment: &Assignment,
+    machine: &Machine,
+    download: &Download,
+    class_fingerprint: Key,
+) -> Basis {
+    let column = |test: &crate::assignment::Test| Column {
+        name: test.name.clone(),
+        points: test.points,
+        is_secret: test.visibility == Visibility::Secret,
+    };
+    Basis {
+        assignment: assignment.name.clone(),
+        title: assignment.title.clone(),
+        file: assignment.file.clone(),
+        max_score: assignment
+            .tests
+            .iter()
+            .filter(|test| !test.extra_credit)
+            .map(|test| test.points)
+            .sum(),
+        tests: assignment.tests.iter().map(column).collect(),
+        platform: download.platform.map(String::from),
+        tests_fingerprint: assignment.fingerprint.clone(),
+        class_fingerprint,
+        compiler: machine.toolchain.version.clone(),
+        is_confined: machine.sandbox.enforced.confined,
+    }
+}

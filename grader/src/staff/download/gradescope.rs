@@ -1,0 +1,81 @@
+//! Gradescope: `submission_<id>` folders, and `submission_metadata.yml` to say whose they are.
+
+use std::collections::HashMap;
+
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::{Claim, Claims, Files, split};
+use crate::error::{Blame, Error, Result};
+use crate::staff::deadline::{Moment, parse_time};
+use crate::staff::handin::Entry;
+
+const METADATA: &str = "submission_metadata.yml";
+
+pub(super) fn claims(entries: &[Entry], files: &Files) -> Result<Claims> {
+    let Some(metadata) = entries.iter().find(|entry| entry.path == METADATA) else {
+        return Ok(Vec::new());
+    };
+    let text = files
+        .text(metadata, 1 << 30)
+        .ok_or_else(|| Error::Unusable(format!("can't read {METADATA}")))?;
+    let documents = YamlLoader::load_from_str(&without_results(&text))
+        .or_unusable(format!("can't read {METADATA}"))?;
+    let records = documents.first().and_then(Yaml::as_hash).into_iter().flatten();
+    let by_folder: HashMap<_, _> = records
+        .filter_map(|(folder, record)| Some((folder.as_str()?, submitters(record))))
+        .collect();
+
+    let claims = |entry: &Entry| {
+        let (folder, path) = split(entry);
+        let owners = by_folder.get(folder).filter(|owners| !owners.is_empty()).cloned();
+        let unowned = || Vec::from_iter((entry.path != METADATA).then(Claim::default));
+        let with_path = |claim: Claim| Claim {
+            path: path.to_owned(),
+            id: if claim.id.is_empty() { folder.to_owned() } else { claim.id.clone() },
+            ..claim
+        };
+        owners.unwrap_or_else(unowned).into_iter().map(with_path).collect()
+    };
+    Ok(entries.iter().map(claims).collect())
+}
+
+/// Earlier results are nearly all of the file, and hold whatever submissions printed.
+fn without_results(text: &str) -> String {
+    let mut is_skipping = false;
+    let is_kept = |line: &&str| {
+        if line.starts_with("  :")
+            || line.starts_with(|c: char| !c.is_whitespace() && c != '\'' && c != '"')
+        {
+            is_skipping = line.starts_with("  :results:") || line.starts_with("  :history:");
+        }
+        !is_skipping
+    };
+    let kept: String = text.split_inclusive('\n').filter(is_kept).collect();
+    // Ruby writes a repeated value as a reference to its first place, which may have been skipped.
+    if kept.contains(": *") { text.to_owned() } else { kept }
+}
+
+fn submitters(record: &Yaml) -> Vec<Claim> {
+    let text = |value: &Yaml| match value {
+        Yaml::String(text) | Yaml::Real(text) => text.trim().to_owned(),
+        Yaml::Integer(number) => number.to_string(),
+        _ => String::new(),
+    };
+    let moment = parse_time(&text(&record[":created_at"]), None)
+        .ok()
+        .map(|time| Moment::Exact(time.timestamp()));
+    let claim = |submitter: &Yaml| {
+        let mut ids = [":email", ":sid"]
+            .map(|key| text(&submitter[key]))
+            .into_iter()
+            .filter(|id| !id.is_empty());
+        Claim {
+            id: ids.next().unwrap_or_default(),
+            aliases: ids.collect(),
+            name: text(&submitter[":name"]),
+            moment,
+            ..Claim::default()
+        }
+    };
+    record[":submitters"].as_vec().into_iter().flatten().map(claim).collect()
+}

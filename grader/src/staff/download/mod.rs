@@ -1,0 +1,224 @@
+//! A folder or zip with a whole class's work in it, and whose each file is.
+
+mod blackboard;
+mod canvas;
+mod gradescope;
+mod moodle;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use regex_lite::Regex;
+use zip::ZipArchive;
+
+use super::deadline::Moment;
+use super::handin::{self, Entry, Kind, Place, Search, is_clutter};
+use crate::assignment::Assignment;
+use crate::error::{Blame, Error, Result};
+
+pub struct Download {
+    /// Such as "Canvas". `None` for plain files and folders.
+    pub platform: Option<&'static str>,
+    /// By id.
+    pub students: BTreeMap<String, Student>,
+    files: Files,
+}
+
+#[derive(Default)]
+pub struct Student {
+    pub name: String,
+    /// Other ids that a roster or a gradebook may use.
+    pub aliases: Vec<String>,
+    /// Oldest first.
+    pub attempts: Vec<HandIn>,
+}
+
+#[derive(Clone, Default)]
+pub struct HandIn {
+    pub moment: Option<Moment>,
+    /// The platform says so, without saying when.
+    pub is_marked_late: bool,
+    /// With the paths that the student gave them.
+    pub entries: Vec<Entry>,
+}
+
+struct Files {
+    zip: Option<Mutex<ZipArchive<File>>>,
+}
+
+/// What a platform's reader makes of one entry.
+#[derive(Clone, Default)]
+struct Claim {
+    id: String,
+    name: String,
+    aliases: Vec<String>,
+    moment: Option<Moment>,
+    is_marked_late: bool,
+    /// Within the hand-in. Empty if the entry only shows that there is one.
+    path: String,
+}
+
+/// For each entry, whose it is: none, one, or a group's several.
+type Claims = Vec<Vec<Claim>>;
+
+impl Download {
+    pub fn open(source: &Path, assignment: &Assignment) -> Result<Self> {
+        let cannot_read = format!("can't read {} as a folder or a zip", source.display());
+        let (mut entries, zip) = if source.is_dir() {
+            (handin::list_folder(source)?, None)
+        } else {
+            let mut zip = ZipArchive::new(File::open(source).or_unusable(&cannot_read)?)
+                .or_unusable(&cannot_read)?;
+            (handin::list_zip(&mut zip), Some(Mutex::new(zip)))
+        };
+        let files = Files { zip };
+        entries.retain(|entry| !is_clutter(&entry.path));
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        while unwrap(&mut entries, assignment) {}
+
+        let platforms = [
+            ("Gradescope", gradescope::claims(&entries, &files)?),
+            ("Moodle", moodle::claims(&entries)),
+            ("Blackboard", blackboard::claims(&entries, &files)),
+            ("Canvas", canvas::claims(&entries)),
+        ];
+        let fits = |claims: &Claims| {
+            2 * claims.iter().filter(|claims| !claims.is_empty()).count() >= entries.len().max(1)
+        };
+        let (platform, claims) = platforms.into_iter().find(|(_, claims)| fits(claims)).unzip();
+
+        let mut students: BTreeMap<String, Student> = BTreeMap::new();
+        let claims = claims.unwrap_or_default().into_iter().chain(std::iter::repeat(Vec::new()));
+        for (entry, claims) in entries.into_iter().zip(claims) {
+            // What a platform didn't name still gets a row, so that nothing is lost unseen.
+            for claim in if claims.is_empty() { Vec::from_iter(plain(&entry)) } else { claims } {
+                students.entry(claim.id.clone()).or_default().take(claim, &entry);
+            }
+        }
+        if students.is_empty() {
+            return Err(Error::Unusable(format!("there is no submission in {}", source.display())));
+        }
+        students
+            .values_mut()
+            .for_each(|student| student.attempts.sort_by_key(|attempt| attempt.moment));
+        Ok(Self { platform, students, files })
+    }
+
+    pub fn search<'a>(&self, hand_in: &HandIn, assignment: &'a Assignment) -> Result<Search<'a>> {
+        let mut search = Search::new(assignment);
+        for entry in &hand_in.entries {
+            if search.wants(&entry.path, &entry.kind) {
+                self.files.read(entry, |content| search.add(&entry.path, content))?;
+            }
+        }
+        Ok(search)
+    }
+}
+
+impl Student {
+    fn take(&mut self, claim: Claim, entry: &Entry) {
+        if !claim.name.is_empty() {
+            (self.name, self.aliases) = (claim.name, claim.aliases);
+        }
+        let index =
+            self.attempts.iter().position(|attempt| attempt.moment == claim.moment).unwrap_or_else(
+                || {
+                    self.attempts.push(HandIn { moment: claim.moment, ..HandIn::default() });
+                    self.attempts.len() - 1
+                },
+            );
+        self.attempts[index].is_marked_late |= claim.is_marked_late;
+        if !claim.path.is_empty() {
+            self.attempts[index].entries.push(Entry { path: claim.path, ..entry.clone() });
+        }
+    }
+}
+
+impl Files {
+    fn read<T>(&self, entry: &Entry, take: impl FnOnce(std::io::Result<&mut dyn Read>) -> T) -> T {
+        match (&entry.place, &self.zip) {
+            (Place::Disk(path), _) => match File::open(path) {
+                Ok(mut file) => take(Ok(&mut file)),
+                Err(why) => take(Err(why)),
+            },
+            (Place::Zip(index), Some(zip)) => {
+                match zip.lock().unwrap_or_else(PoisonError::into_inner).by_index(*index) {
+                    Ok(mut file) => take(Ok(&mut file)),
+                    Err(why) => take(Err(why.into())),
+                }
+            }
+            (Place::Zip(_), None) => take(Err(std::io::ErrorKind::NotFound.into())),
+        }
+    }
+
+    /// One that the platform wrote.
+    fn text(&self, entry: &Entry, most_bytes: u64) -> Option<String> {
+        let mut bytes = Vec::new();
+        (entry.kind == Kind::File).then_some(())?;
+        self.read(entry, |content| content?.take(most_bytes).read_to_end(&mut bytes)).ok()?;
+        crate::text::decode(&bytes)
+    }
+}
+
+/// The entry's first part, and the rest.
+fn split(entry: &Entry) -> (&str, &str) {
+    entry.path.split_once('/').unwrap_or((&entry.path, ""))
+}
+
+fn pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a pattern in the source is wrong")
+}
+
+/// Takes away a folder that holds everything, unless that is one student's.
+fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
+    let Some(top) = entries.first().map(|entry| format!("{}/", split(entry).0)) else {
+        return false;
+    };
+    let inside = || {
+        entries
+            .iter()
+            .filter_map(|entry| entry.path.strip_prefix(&top))
+            .map(|path| path.split('/').next().unwrap_or(path))
+    };
+    let is_everything = entries.iter().all(|entry| {
+        entry.path.starts_with(&top) || entry.kind == Kind::Folder && top.starts_with(&entry.path)
+    });
+    let is_students = |name: &str| {
+        ["cargo.toml", "src"].contains(&&*name.to_lowercase())
+            || name.to_lowercase().starts_with(&assignment.module)
+    };
+    let is_platforms =
+        |name: &str| name.contains("_attempt_") || name.contains("_assignsubmission_");
+    let first = inside().next();
+    let is_wrapper = is_everything
+        && !top.contains("_assignsubmission_")
+        && (inside().any(is_platforms)
+            || !inside().any(is_students)
+                && (inside().any(|name| Some(name) != first) || entries.len() > 6));
+    if is_wrapper {
+        entries.retain(|entry| entry.path.starts_with(&top));
+        entries.iter_mut().for_each(|entry| entry.path = entry.path[top.len()..].to_owned());
+    }
+    is_wrapper
+}
+
+/// The student is the folder's name, or the file's without its ending.
+fn plain(entry: &Entry) -> Option<Claim> {
+    let (top, rest) = split(entry);
+    if !rest.is_empty() || entry.kind == Kind::Folder {
+        return Some(Claim { id: top.to_owned(), path: rest.to_owned(), ..Claim::default() });
+    }
+    let lower = top.to_ascii_lowercase();
+    if lower.starts_with("readme") || [".csv", ".yml"].iter().any(|ending| lower.ends_with(ending))
+    {
+        return None;
+    }
+    let double = [".rs.txt", ".tar.gz", ".rs.gz", ".rs.zip"]
+        .iter()
+        .find_map(|ending| lower.strip_suffix(ending));
+    let length = double.map(str::len).or(top.rfind('.')).unwrap_or(top.len());
+    Some(Claim { id: top[..length].to_owned(), path: top.to_owned(), ..Claim::default() })
+}

@@ -1,0 +1,134 @@
+//! Which of a hand-in's source files to grade. It never guesses between two.
+
+use super::{Search, Source, names};
+use crate::staff::class::Status;
+use crate::submission::{MOST_BYTES, definition};
+use crate::text;
+
+pub struct Found {
+    pub path: String,
+    pub text: String,
+    /// What was done to find it, if anything was.
+    pub notes: Vec<String>,
+    /// Whether any required function seems to be in it.
+    pub has_functions: bool,
+}
+
+pub struct Unfound {
+    pub status: Status,
+    pub why: String,
+}
+
+impl Search<'_> {
+    /// `chosen` is the end of the path of the file that staff have picked.
+    pub fn finish(self, chosen: Option<&str>) -> Result<Found, Unfound> {
+        let (assignment, wanted) = (self.assignment, &self.assignment.file);
+        let unfound = |status, why| Err(Unfound { status, why });
+        if let Some(excess) = self.excess {
+            return unfound(Status::Unreadable, format!("the hand-in is over a limit: {excess}"));
+        }
+        let has_functions = |source: &Source| {
+            assignment
+                .functions
+                .iter()
+                .any(|function| definition(&source.text, &function.name).is_some())
+        };
+        let is_named = |source: &Source| names::is_like(&source.path, wanted);
+        let mut candidates: Vec<_> = self
+            .sources
+            .iter()
+            .filter(|source| is_named(source) || has_functions(source))
+            .collect();
+        if let Some(chosen) = chosen {
+            let chosen = chosen.replace('\\', "/");
+            candidates = self.sources.iter().filter(|source| source.path == chosen).collect();
+            if candidates.is_empty() {
+                candidates = self
+                    .sources
+                    .iter()
+                    .filter(|source| source.path.ends_with(&format!("/{chosen}")))
+                    .collect();
+            }
+            if candidates.is_empty() {
+                return unfound(
+                    Status::Ambiguous,
+                    format!(
+                        "the overrides name {chosen}, but the hand-in has {}",
+                        paths(self.sources.iter())
+                    ),
+                );
+            }
+        }
+
+        // The template that came with the course is no second answer.
+        let template =
+            assignment.template.as_ref().and_then(|path| text::read(path, MOST_BYTES).ok());
+        let is_work = |source: &Source| {
+            template.as_ref().is_none_or(|template| template.trim() != source.text.trim())
+        };
+        let all = candidates.clone();
+        for is_better in [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &is_named] {
+            if candidates.iter().any(|source| is_better(source)) {
+                candidates.retain(|source| is_better(source));
+            }
+        }
+        candidates.sort_by_key(|source| (source.path.len(), &source.path));
+
+        let Some(&first) = candidates.first() else {
+            return match (&self.problems[..], &self.sources[..], &self.others[..]) {
+                ([_, ..], ..) => unfound(
+                    Status::Unreadable,
+                    self.problems[..self.problems.len().min(3)].join("; "),
+                ),
+                (_, [_, ..], _) => unfound(
+                    Status::WrongAssignment,
+                    format!(
+                        "there is no {wanted}, and none of its functions is in {}",
+                        paths(self.sources.iter())
+                    ),
+                ),
+                (.., [_, ..]) => unfound(
+                    Status::NoSubmission,
+                    format!("there is no {wanted}, only such files as {}", self.others.join(", ")),
+                ),
+                _ => unfound(Status::NoSubmission, format!("there is no {wanted}")),
+            };
+        };
+        if candidates.iter().any(|source| source.text.trim_end() != first.text.trim_end()) {
+            return unfound(
+                Status::Ambiguous,
+                format!("these differ, and any might be meant: {}", paths(candidates.into_iter())),
+            );
+        }
+        // With the real one out of reach, the template would earn an undeserved 0.
+        if let Some(problem) =
+            self.problems.first().filter(|_| !(is_work(first) && has_functions(first)))
+        {
+            return unfound(Status::Unreadable, problem.clone());
+        }
+
+        let mut notes = Vec::new();
+        if first.path != *wanted && !first.path.ends_with(&format!("src/{wanted}"))
+            || first.path.contains(".zip/")
+        {
+            notes.push(format!("graded {}", first.path));
+        }
+        let passed_over: Vec<_> =
+            all.into_iter().filter(|source| source.text != first.text).collect();
+        if !passed_over.is_empty() {
+            notes.push(format!("passed over {}", paths(passed_over.into_iter())));
+        }
+        notes.extend(self.problems.iter().take(3).cloned());
+        Ok(Found {
+            path: first.path.clone(),
+            text: first.text.clone(),
+            notes,
+            has_functions: has_functions(first),
+        })
+    }
+}
+
+fn paths<'a>(sources: impl Iterator<Item = &'a Source>) -> String {
+    let paths: Vec<_> = sources.map(|source| source.path.as_str()).collect();
+    if paths.is_empty() { "no source file".into() } else { text::shorten(&paths.join(", "), 300) }
+}

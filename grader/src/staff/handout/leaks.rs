@@ -1,0 +1,82 @@
+//! Looks for answers and secret cases in what is about to be handed out. They get
+//! there by ordinary slips: a template that was solved to try it, a file copied or linked.
+
+use std::collections::HashSet;
+
+use quote::ToTokens;
+
+use crate::assignment::{Assignment, Visibility};
+use crate::error::{Error, Result};
+use crate::staff::own_source::Tree;
+use crate::submission::MOST_BYTES;
+use crate::text;
+
+/// Anything shorter might be written twice by chance.
+const SHORTEST_BODY: usize = 24;
+const SHORTEST_CALL: usize = 40;
+
+/// Without what layout and notation change.
+fn squeeze(text: &str) -> String {
+    text.replace("vec!", "").replace(|c: char| c.is_whitespace() || "&,\\".contains(c), "")
+}
+
+fn without_comments(source: &str) -> String {
+    crate::tokens::from(source, 0).map(|token| &source[token.span()]).collect()
+}
+
+pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
+    let mut secrets: Vec<(String, String)> = Vec::new();
+    for path in assignment.private_files() {
+        secrets.push((
+            format!("all of {}", path.display()),
+            squeeze(&text::read(&path, crate::units::Bytes::mib(16))?),
+        ));
+    }
+    if let Some(reference) = assignment.reference.as_ref().filter(|path| path.exists()) {
+        for item in syn::parse_file(&text::read(reference, MOST_BYTES)?)
+            .map(|file| file.items)
+            .unwrap_or_default()
+        {
+            if let syn::Item::Fn(function) = item
+                && assignment.functions.iter().any(|required| function.sig.ident == required.name)
+            {
+                // With its signature, even a short body is no chance.
+                let (head, body) = (
+                    function.sig.to_token_stream().to_string(),
+                    function.block.to_token_stream().to_string(),
+                );
+                let sought = if squeeze(&body).len() < SHORTEST_BODY { head + &body } else { body };
+                secrets
+                    .push((format!("the reference's `{}`", function.sig.ident), squeeze(&sought)));
+            }
+        }
+    }
+    let calls = |visibility| {
+        let tests = assignment.tests.iter().filter(move |test| test.visibility == visibility);
+        tests.flat_map(|test| {
+            test.cases.iter().map(move |case| (test, squeeze(&assignment.call_text(case))))
+        })
+    };
+    let public: HashSet<_> = calls(Visibility::Public).map(|(_, call)| call).collect();
+    let own = calls(Visibility::Secret)
+        .filter(|(_, call)| call.len() >= SHORTEST_CALL && !public.contains(call));
+    secrets
+        .extend(own.map(|(test, call)| (format!("a case of the secret test {}", test.name), call)));
+
+    // The grader's own source is the same for every course.
+    for (path, content) in
+        tree.iter().filter(|(path, _)| !path.starts_with("grader/") && *path != "Cargo.lock")
+    {
+        let text = text::decode(content).unwrap_or_default();
+        let forms = [squeeze(&text), squeeze(&without_comments(&text))];
+        if let Some((what, _)) = secrets
+            .iter()
+            .find(|(_, secret)| secret.len() > 10 && forms.iter().any(|form| form.contains(secret)))
+        {
+            return Err(Error::Unusable(format!(
+                "nothing was written: {path} would give students {what}"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! What students receive: a workspace with the grader, the template and the public tests.
+
+mod leaks;
+mod update;
+
+use std::fs;
+use std::path::Path;
+
+use toml_edit::{Array, DocumentMut, value};
+
+pub use update::Changes;
+
+use super::own_source::{self, Tree};
+use crate::assignment::{Assignment, MANIFEST, View, Visibility};
+use crate::error::{Blame, Error, Result};
+use crate::units::Points;
+
+const TEMPLATE: &str = "student-template";
+
+/// Writes a new folder, or brings an earlier one up to date.
+pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
+    let tree = tree(assignment)?;
+    leaks::check(assignment, &tree)?;
+    let changes = update::apply(assignment, tree, folder)?;
+    Assignment::load(&folder.join("tests").join(&assignment.name), View::Student)?;
+    Ok(changes)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).or_unusable(format!("can't read {}", path.display()))
+}
+
+fn tree(assignment: &Assignment) -> Result<Tree> {
+    let (name, file) = (&assignment.name, &assignment.file);
+    let template = assignment
+        .template
+        .as_ref()
+        .ok_or_else(|| Error::Unusable(format!("{name} has no `template` to hand out")))?;
+    let mut tree = own_source::workspace(&[TEMPLATE])?;
+    let own = copy_assignment(
+        assignment,
+        &[Visibility::Public],
+        Some(&format!("../../{TEMPLATE}/src/{file}")),
+    )?;
+    tree.extend(own.into_iter().map(|(path, content)| (format!("tests/{name}/{path}"), content)));
+    let handout = assignment.folder.join("handout.md");
+    if handout.exists() {
+        tree.insert(format!("tests/{name}/handout.md"), read(&handout)?);
+    }
+    tree.insert(format!("{TEMPLATE}/src/{file}"), read(template)?);
+    for support in &assignment.support {
+        tree.insert(format!("{TEMPLATE}/src/{}.rs", support.module), support.text.clone().into());
+    }
+    let fixed = [
+        ("student-template/Cargo.toml", include_str!("template.toml")),
+        ("README.md", include_str!("students.md")),
+        (".gitignore", "/target\n"),
+    ];
+    tree.extend(fixed.map(|(path, text)| (path.to_owned(), text.into())));
+    Ok(tree)
+}
+
+/// An assignment's folder that stands by itself, with the tests that are `visible`, and no reference.
+pub fn copy_assignment(
+    assignment: &Assignment,
+    visible: &[Visibility],
+    template: Option<&str>,
+) -> Result<Tree> {
+    let mut tree = Tree::new();
+    for &visibility in visible {
+        for path in assignment.test_files(visibility)? {
+            tree.insert(
+                format!(
+                    "{}/{}",
+                    visibility.folder(),
+                    path.file_name().unwrap_or_default().display()
+                ),
+                read(&path)?,
+            );
+        }
+    }
+    let text = crate::text::decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
+    let mut manifest: DocumentMut = text.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+    manifest.remove("reference");
+    match template {
+        Some(template) => manifest["template"] = value(template),
+        None => drop(manifest.remove("template")),
+    }
+    let mut paths = Array::new();
+    for support in &assignment.support {
+        paths.push(format!("support/{}.rs", support.module));
+        tree.insert(format!("support/{}.rs", support.module), support.text.clone().into());
+    }
+    manifest["support"] = value(paths);
+    let secret = assignment
+        .tests
+        .iter()
+        .filter(|test| test.visibility == Visibility::Secret && !test.extra_credit);
+    let secret: Points = secret.map(|test| test.points).sum();
+    if secret > Points::ZERO {
+        manifest["secret_points"] =
+            secret.to_string().parse().or_machine("can't write a number")?;
+    }
+    tree.insert(MANIFEST.into(), manifest.to_string().into());
+    Ok(tree)
+}

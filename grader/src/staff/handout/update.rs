@@ -1,0 +1,151 @@
+//! Puts a handout into a folder in which a student may have worked. A record of
+//! what was handed out tells their changes from ours.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::TEMPLATE;
+use crate::assignment::Assignment;
+use crate::cache::Key;
+use crate::error::{Blame, Error, Result};
+use crate::files;
+use crate::staff::own_source::Tree;
+
+const RECORD: &str = "tests/handed-out.json";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    files: BTreeMap<String, Key>,
+}
+
+#[derive(Default)]
+pub struct Changes {
+    pub written: usize,
+    /// The student's own, left as they are.
+    pub kept: Vec<String>,
+    /// The course's files that the student had changed, under the names that their versions now have.
+    pub set_aside: Vec<String>,
+}
+
+/// Git on Windows changes line ends.
+fn digest(content: &[u8]) -> Key {
+    Key::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
+}
+
+fn read_record(folder: &Path) -> Result<Record> {
+    let is_empty = || {
+        fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .all(|entry| entry.file_name() == ".git")
+    };
+    match fs::read(folder.join(RECORD)) {
+        Ok(json) => {
+            let record = serde_json::from_slice::<Record>(&json)
+                .or_unusable(format!("can't read {RECORD}"))?;
+            Some(record)
+                .filter(|record| record.version == VERSION)
+                .ok_or_else(|| Error::Unusable(format!("{RECORD} was written by a newer grader")))
+        }
+        Err(_) if is_empty() => Ok(Record { version: VERSION, files: BTreeMap::new() }),
+        Err(_) => Err(Error::Unusable(format!(
+            "{} is neither empty nor an earlier handout",
+            folder.display()
+        ))),
+    }
+}
+
+pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Changes> {
+    let (mut record, mut changes) = (read_record(folder)?, Changes::default());
+    let save = |record: &Record| files::put(&folder.join(RECORD), crate::render::json(record)?);
+    // First, so that a run that is cut short can be run again.
+    save(&record)?;
+    let own = format!("tests/{}/", assignment.name);
+    let is_new = !record.files.keys().any(|path| path.starts_with(&own));
+    let is_withdrawn = |path: &&String| {
+        (path.starts_with(&own) || path.starts_with("grader/")) && !tree.contains_key(*path)
+    };
+    let withdrawn: Vec<_> = record.files.keys().filter(is_withdrawn).cloned().collect();
+
+    for (name, content) in tree
+        .iter()
+        .map(|(name, content)| (name, Some(content)))
+        .chain(withdrawn.iter().map(|name| (name, None)))
+    {
+        let (path, ours) = (folder.join(name), content.map(|content| digest(content)));
+        let theirs = fs::read(&path).ok().map(|content| digest(&content));
+        let is_changed =
+            theirs.is_some() && theirs != ours && theirs.as_ref() != record.files.get(name);
+        let is_courses = name.starts_with("tests/") || name.starts_with("grader/");
+        // Cargo rewrites the lock file, so a change to that is nobody's work.
+        if is_changed && !is_courses && name != "Cargo.lock" {
+            changes.kept.push(name.clone());
+            continue;
+        }
+        if is_changed && is_courses {
+            let aside = (1..)
+                .map(|number| format!("{name}.yours-{number}"))
+                .find(|aside| !folder.join(aside).exists())
+                .unwrap_or_default();
+            files::blame(fs::rename(&path, folder.join(&aside)), &path)?;
+            changes.set_aside.push(aside);
+        }
+        match content {
+            Some(content) if theirs != ours => {
+                files::put(&path, content).map(|()| changes.written += 1)?
+            }
+            None if path.exists() => files::blame(fs::remove_file(&path), &path)?,
+            _ => {}
+        }
+        record.files.remove(name);
+        record.files.extend(ours.map(|ours| (name.clone(), ours)));
+    }
+    declare_modules(assignment, folder)?;
+    if is_new {
+        make_current(assignment, folder)?;
+    }
+    save(&record).map(|()| changes)
+}
+
+/// Only ever adds to the crate's root.
+fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
+    let path = folder.join(TEMPLATE).join("src/lib.rs");
+    let mut root = fs::read(&path).unwrap_or_else(|_| {
+        "//! The grader reads each assignment's own file, and no other.\n".into()
+    });
+    let mut declare = |module: &str, attribute: &str| {
+        if !String::from_utf8_lossy(&root).contains(&format!("mod {module};")) {
+            root.extend(format!("\n{attribute}pub mod {module};\n").bytes());
+        }
+    };
+    let moved = if assignment.file == format!("{}.rs", assignment.module) {
+        String::new()
+    } else {
+        format!("#[path = {:?}]\n", assignment.file)
+    };
+    declare(
+        &assignment.module,
+        &format!(
+            "{moved}#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n"
+        ),
+    );
+    assignment.support.iter().for_each(|support| declare(&support.module, ""));
+    files::put(&path, root)
+}
+
+/// The course's other settings, such as its server, go with it.
+fn make_current(assignment: &Assignment, folder: &Path) -> Result<()> {
+    let own = fs::read(assignment.folder.join("../course.toml"))
+        .ok()
+        .and_then(|bytes| crate::text::decode(&bytes));
+    let mut course: toml_edit::DocumentMut =
+        own.unwrap_or_default().parse().or_unusable("can't read course.toml")?;
+    course["current"] = toml_edit::value(&assignment.name);
+    files::put(&folder.join("tests/course.toml"), course.to_string())
+}

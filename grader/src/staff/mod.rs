@@ -1,0 +1,13 @@
+//! What only staff use, and students therefore don't build.
+
+pub mod bundle;
+pub mod class;
+mod deadline;
+mod download;
+mod handin;
+pub mod handout;
+mod own_source;
+mod sheet;
+
+pub use deadline::Deadline;
+pub use handin::read_submission;

@@ -1,0 +1,69 @@
+//! The grader's own source, built into it, so that it can pass itself on.
+
+use std::collections::BTreeMap;
+
+use toml_edit::{Array, DocumentMut, Item, Table, value};
+
+use crate::error::{Blame, Result};
+
+/// Files by their paths, which have `/` between their parts.
+pub type Tree = BTreeMap<String, Vec<u8>>;
+
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/own_source.rs"));
+
+/// A workspace with the grader as students build it, and `others` as further members.
+pub fn workspace(others: &[&str]) -> Result<Tree> {
+    let members: Vec<_> = ["grader"].into_iter().chain(others.iter().copied()).collect();
+    let mut tree = Tree::new();
+    for &(path, text) in FILES {
+        let (path, text) = match path {
+            "Cargo.toml" => ("grader/Cargo.toml".into(), manifest(text)?),
+            "Cargo.lock" => (path.into(), lock_file(text, &members)?),
+            _ => (format!("grader/{path}"), text.to_owned()),
+        };
+        tree.insert(path, text.into());
+    }
+    let root = format!(
+        "[workspace]\nresolver = \"3\"\nmembers = {members:?}\n\n\
+         [workspace.package]\nversion = {:?}\nedition = \"2024\"\nlicense = {:?}\nrust-version = {:?}\n\n\
+         # The grader builds and starts sooner without debug information.\n\
+         [profile.dev]\ndebug = false\n\n[profile.dev.package.sha2]\nopt-level = 3\n",
+        env!("CARGO_PKG_VERSION"),
+        env!("CARGO_PKG_LICENSE"),
+        env!("CARGO_PKG_RUST_VERSION"),
+    );
+    tree.insert("Cargo.toml".into(), root.into());
+    Ok(tree)
+}
+
+/// Without the staff's commands, and without the grader's own tests, so that `cargo test` runs the student's.
+fn manifest(text: &str) -> Result<String> {
+    let mut manifest: DocumentMut =
+        text.parse().or_machine("can't read the grader's own manifest")?;
+    manifest["features"]["default"] = value(Array::new());
+    for key in ["dev-dependencies", "test", "bench"] {
+        manifest.remove(key);
+    }
+    for (_, target) in manifest
+        .get_mut("target")
+        .and_then(Item::as_table_mut)
+        .into_iter()
+        .flat_map(Table::iter_mut)
+    {
+        target.as_table_mut().map(|target| target.remove("dev-dependencies"));
+    }
+    manifest["lib"] = Table::from_iter([("test", false), ("doctest", false)]).into();
+    Ok(manifest.to_string())
+}
+
+/// The same versions of every dependency, and none of the course's other crates.
+fn lock_file(text: &str, members: &[&str]) -> Result<String> {
+    let mut lock: DocumentMut = text.parse().or_machine("can't read the grader's own lock file")?;
+    if let Some(packages) = lock.get_mut("package").and_then(Item::as_array_of_tables_mut) {
+        packages.retain(|package| {
+            package.contains_key("source")
+                || package["name"].as_str().is_some_and(|name| members.contains(&name))
+        });
+    }
+    Ok(lock.to_string())
+}

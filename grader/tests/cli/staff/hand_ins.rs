@@ -1,0 +1,122 @@
+//! The file is found as students really hand it in, and never guessed at.
+
+use super::*;
+use crate::harness::assert_has;
+
+#[test]
+fn messy_hand_ins_are_found() {
+    let course = course("");
+    let files: &[(&str, Vec<u8>)] = &[
+        ("loose.rs", FULL.into()),
+        ("notepad.rs.txt", FULL.replace('\n', "\r\n").into()),
+        ("deep/My Project/src/Work.RS", FULL.into()),
+        ("numbered/work-2.rs", FULL.into()),
+        ("twice/work (1).rs", FULL.into()),
+        ("twice/work.rs", FULL.into()),
+        ("renamed/main.rs", FULL.into()),
+        ("cloned/src/work.rs", FULL.into()),
+        ("cloned/target/debug/work.rs", NONE.into()),
+        ("cloned/.git/work.rs", NONE.into()),
+        ("cloned/tests/work.rs", "#[test] fn works() {}".into()),
+        ("cloned/original/work.rs", TEMPLATE.into()),
+        ("mac.zip", zip(&[("work/work.rs", FULL), ("__MACOSX/work/._work.rs", "\0\x05")])),
+        ("windows.zip", zip(&[("a\\src\\work.rs", FULL), ("a\\target\\work.rs", NONE)])),
+        ("nested.tar.gz", gzip(&tar("inner.dat", &zip(&[("work.rs", FULL)])))),
+        ("disguised/work.rs", zip(&[("work.rs", FULL)])),
+        ("misnamed/work.zip", tar("work.rs", FULL.as_bytes())),
+    ];
+    files.iter().for_each(|(name, content)| drop(course.write(&format!("in/{name}"), content)));
+    let rows = grades(&course, "in", &[]);
+    let students = [
+        "loose",
+        "notepad",
+        "deep",
+        "numbered",
+        "twice",
+        "renamed",
+        "cloned",
+        "mac",
+        "windows",
+        "nested",
+        "disguised",
+        "misnamed",
+    ];
+    assert_results(&rows, &students.map(|student| (student, "10")));
+    assert_has(&rows["numbered"]["notes"], &["work-2.rs"]);
+    assert_has(&rows["cloned"]["notes"], &["passed over original/work.rs"]);
+    assert_eq!(read(&course, "out/sources/nested/work.rs"), FULL);
+    assert_eq!(run(course.grader().arg("in/nested.tar.gz")).status, 0);
+}
+
+#[test]
+fn what_cannot_be_graded_has_a_status_and_no_score() {
+    let course = course("");
+    let onion = (0..6).fold(zip(&[("work.rs", FULL)]), |inner, _| zip(&[("a.zip", inner)]));
+    let files: &[(&str, Vec<u8>)] = &[
+        ("two/work.rs", FULL.into()),
+        ("two/work (1).rs", HALF.into()),
+        ("report/report.pdf", "%PDF-1.4".into()),
+        ("other/work.rs", "pub fn three() {}".into()),
+        ("blank/work.rs", "".into()),
+        ("elsewhere/lists.rs", "pub fn three() {}".into()),
+        ("binary/work.rs", b"\x7fELF\x02\0\0\0\0\0\x01".into()),
+        ("cut.zip", zip(&[("work.rs", FULL)])[..60].into()),
+        ("rar.rar", b"Rar!\x1a\x07".into()),
+        ("huge/work.rs", FULL.repeat(30_000).into()),
+        ("onion.zip", onion),
+        ("bomb.gz", gzip(&vec![0; 1 << 20]).repeat(300)),
+        ("escape.zip", zip(&[("../../escaped/work.rs", FULL), ("/work.rs", FULL)])),
+        ("untouched/work.rs", TEMPLATE.into()),
+        ("broken/work.rs", "pub fn one( {".into()),
+    ];
+    files.iter().for_each(|(name, content)| drop(course.write(&format!("in/{name}"), content)));
+    fs::create_dir(course.path("in/empty")).unwrap();
+    let rows = grades(&course, "in", &[]);
+    let mut expected = vec![
+        ("two", "ambiguous"),
+        ("report", "no_submission"),
+        ("empty", "no_submission"),
+        ("untouched", "0"),
+        ("broken", "0"),
+    ];
+    expected.extend(["other", "blank", "elsewhere"].map(|student| (student, "wrong_assignment")));
+    expected.extend(
+        ["binary", "cut", "rar", "huge", "onion", "bomb", "escape"]
+            .map(|student| (student, "unreadable")),
+    );
+    assert_results(&rows, &expected);
+    assert_has(&rows["two"]["notes"], &["work.rs, work (1).rs"]);
+    assert_has(&rows["bomb"]["notes"], &["256 MiB"]);
+    assert_eq!((&*rows["two"]["a/one"], &*rows["untouched"]["a/one"]), ("", "0"));
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_never_followed() {
+    use std::os::unix::fs::symlink;
+    let course = course("");
+    let answer = course.write("answers/work.rs", FULL);
+    course.write("in/honest/work.rs", HALF);
+    fs::create_dir(course.path("in/file")).unwrap();
+    symlink(&answer, course.path("in/file/work.rs")).unwrap();
+    symlink(course.path("answers"), course.path("in/honest/more")).unwrap();
+    symlink(course.path("answers"), course.path("in/folder")).unwrap();
+    let mut zipped = ::zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zipped
+        .add_symlink(
+            "work.rs",
+            answer.to_str().unwrap(),
+            ::zip::write::SimpleFileOptions::default(),
+        )
+        .unwrap();
+    course.write("in/zipped.zip", zipped.finish().unwrap().into_inner());
+    assert_results(
+        &grades(&course, "in", &[]),
+        &[
+            ("honest", "5"),
+            ("file", "unreadable"),
+            ("folder", "unreadable"),
+            ("zipped", "unreadable"),
+        ],
+    );
+}

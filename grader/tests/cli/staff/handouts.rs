@@ -1,0 +1,134 @@
+//! What students receive.
+
+use std::path::{Path, PathBuf};
+
+use super::*;
+use crate::harness::{assert_has, grader, repository};
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
+fn hand_out(course: &Course, name: &str) -> Outcome {
+    run(course.grader().args(["handout", "-o", "theirs", "-a", name]))
+}
+
+fn puzzle_handout() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(
+        run(grader().current_dir(repository()).args(["handout", "-o"]).arg(folder.path())).status,
+        0
+    );
+    folder
+}
+
+#[test]
+fn the_puzzles_handout_grades_the_template_and_has_no_answer() {
+    let folder = puzzle_handout();
+    assert_has(&run(grader().current_dir(&folder)).stdout, &["Score: 0/40", "60 more points"]);
+    for file in files(folder.path()) {
+        let (name, text) = (
+            file.strip_prefix(&folder).unwrap().to_str().unwrap(),
+            fs::read_to_string(&file).unwrap(),
+        );
+        assert!(
+            !["reference", "secret", "samples"].iter().any(|word| name.contains(word)),
+            "{name}"
+        );
+        assert!(
+            !["moves_left", "long cycles", "../../reference", "name = \"reference\""]
+                .iter()
+                .any(|trace| text.contains(trace)),
+            "{name}"
+        );
+    }
+    let page = |path: &Path| fs::read_to_string(path).unwrap();
+    assert_eq!(
+        page(&folder.path().join("README.md")),
+        page(&repository().join("docs/students.md"))
+    );
+}
+
+#[test]
+#[ignore = "builds the grader again"]
+fn a_student_can_build_the_handout_and_gets_no_warning() {
+    let folder = puzzle_handout();
+    let cargo = |arguments: &[&str]| {
+        run(Command::new(env!("CARGO"))
+            .args(arguments)
+            .current_dir(&folder)
+            .env_remove("CARGO_TARGET_DIR"))
+    };
+    let outcome = cargo(&["run", "-p", "grader"]);
+    assert_has(&outcome.stdout, &["Score: 0/40"]);
+    assert!(
+        !outcome.stderr.contains("warning") && !outcome.stderr.contains("Compiling zip"),
+        "{}",
+        outcome.stderr
+    );
+    assert_eq!(cargo(&["test", "--workspace"]).status, 0);
+    assert_eq!(cargo(&["run", "-p", "grader", "--", "handout", "-o", "x"]).status, 2);
+}
+
+#[test]
+fn an_answer_or_a_secret_case_that_slipped_in_is_refused() {
+    let course = course("reference = 'answer.rs'");
+    course.write("tests/work/answer.rs", FULL);
+    course.write(
+        "tests/work/template.rs",
+        TEMPLATE.replacen("{ todo!() }", "{\n    1 // To try it.\n}", 1),
+    );
+    hand_out(&course, "work")
+        .assert_refused(2, &["student-template/src/work.rs", "the reference's `one`"]);
+    course.write("tests/work/template.rs", TEMPLATE);
+    course.write("tests/work/public/copy.toml", read(&course, "tests/work/secret/s.toml"));
+    hand_out(&course, "work").assert_refused(2, &["public/copy.toml", "s.toml"]);
+    assert!(!course.path("theirs").exists());
+    run(course.grader().args(["handout", "-o", "."])).assert_refused(2, &[]);
+}
+
+#[test]
+fn corrections_and_later_assignments_leave_a_students_work_alone() {
+    let course = course("");
+    course.write("tests/work/public/old.toml", "# Withdrawn later.");
+    assert_eq!(hand_out(&course, "work").status, 0);
+    course.write("theirs/student-template/src/work.rs", HALF);
+    course.write("theirs/tests/work/public/mine.toml", "# My own tests.");
+    course.write("theirs/tests/work/public/a.toml", "# Edited.");
+    course.write("theirs/student-template/src/lib.rs", "pub mod work;\nmod scratch;\n");
+
+    fs::remove_file(course.path("tests/work/public/old.toml")).unwrap();
+    course.write("tests/work/template.rs", format!("// Corrected.\n{TEMPLATE}"));
+    course.write(
+        "tests/next/assignment.toml",
+        "file = 'next.rs'\ntemplate = 'start.rs'\nfunctions = ['fn one() -> i32']",
+    );
+    course.write("tests/next/start.rs", TEMPLATE);
+    course.write("tests/next/public/a.toml", read(&course, "tests/work/public/a.toml"));
+    assert_eq!(hand_out(&course, "next").status, 0);
+    assert_has(
+        &hand_out(&course, "work").stdout,
+        &["Kept the student's student-template/src/work.rs", "a.toml.yours-1"],
+    );
+
+    assert_eq!(read(&course, "theirs/student-template/src/work.rs"), HALF);
+    assert_eq!(read(&course, "theirs/tests/work/public/a.toml.yours-1"), "# Edited.");
+    assert!(
+        course.path("theirs/tests/work/public/mine.toml").exists()
+            && !course.path("theirs/tests/work/public/old.toml").exists()
+    );
+    assert_has(
+        &read(&course, "theirs/student-template/src/lib.rs"),
+        &["mod scratch;", "pub mod next;"],
+    );
+    let grade = |arguments: &[&str]| {
+        run(grader().current_dir(course.path("theirs")).args(arguments)).stdout
+    };
+    assert_has(&grade(&[]), &["next.rs", "0/5"]);
+    assert_has(&grade(&["-a", "work"]), &["5/5", "5 more points"]);
+
+    course.write("busy/notes.txt", "");
+    run(course.grader().args(["handout", "-o", "busy", "-a", "work"]))
+        .assert_refused(2, &["neither empty"]);
+}
