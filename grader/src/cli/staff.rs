@@ -88,7 +88,7 @@ pub fn execute(command: &Command) -> Result<Status> {
             let assignment = which.load()?;
             let changes = handout::write(&assignment, output)?;
             let mut text = format!(
-                "Wrote {} for {} to {}, with no answer and no secret test.\n",
+                "Wrote {} for {} to {}. A search of them found no answer and no secret test.\n",
                 count(changes.written, "file"),
                 assignment.name,
                 output.display()
@@ -120,7 +120,7 @@ fn time_left(start: Instant, done: usize, of: usize) -> String {
 fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status> {
     let (basis, rows) = (&summary.record.basis, &summary.record.rows);
     let from =
-        basis.platform.as_ref().map(|platform| format!(" from {platform}")).unwrap_or_default();
+        basis.platform.as_ref().map(|platform| format!(" from {platform:?}")).unwrap_or_default();
     let mut text = format!("{}: {}{from}\n", basis.title, count(rows.len(), "student"));
     for status in class::Status::ALL {
         let students: Vec<_> = rows
@@ -148,7 +148,13 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
     if let Some(upload) = &summary.upload {
         file(
             "upload.csv",
-            &format!("your gradebook, with {} filled in", count(upload.filled, "grade")),
+            &format!(
+                "{} in \"{}\", out of {}; {} replace another",
+                count(upload.filled, "grade"),
+                upload.column,
+                upload.out_of,
+                upload.replaced
+            ),
         );
         if !upload.unmatched.is_empty() {
             terminal::say(&escape(&format!(

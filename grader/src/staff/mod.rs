@@ -3,7 +3,7 @@
 pub mod bundle;
 pub mod class;
 mod deadline;
-mod download;
+pub mod download;
 mod handin;
 pub mod handout;
 mod own_source;

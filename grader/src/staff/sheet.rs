@@ -151,7 +151,13 @@ pub fn title(cell: &str) -> String {
 
 /// With a decimal point or a decimal comma.
 pub fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".")
+    // Where both are, the first only sets off thousands.
+    let thousands = cell
+        .find([',', '.'])
+        .filter(|_| cell.contains(',') && cell.contains('.'))
+        .map_or(" ", |at| &cell[at..=at]);
+    cell.replace(thousands, "")
+        .replace(',', ".")
         .replace(['−', '–'], "-")
         .replace(' ', "")
         .parse()

@@ -68,10 +68,15 @@ pub fn write(
     };
 
     // What grades: the same on every platform.
-    let mut kit = within(
-        &format!("assignments/{}", assignment.name),
-        copy_assignment(assignment, &[Visibility::Public, Visibility::Secret], None)?,
-    );
+    let template = assignment.template.as_ref().and_then(|path| std::fs::read(path).ok());
+    let mut own = copy_assignment(
+        assignment,
+        &[Visibility::Public, Visibility::Secret],
+        template.as_ref().map(|_| "template.rs"),
+    )?;
+    // So that a copy of it beside a student's work isn't taken for a second answer.
+    own.extend(template.map(|template| ("template.rs".into(), template)));
+    let mut kit = within(&format!("assignments/{}", assignment.name), own);
     kit.extend(scripts(&[("grade.sh", include_str!("grade.sh"))]));
     if cfg!(target_os = "linux") {
         kit.insert(

@@ -51,7 +51,9 @@ impl Folder {
             ["grades.csv", "upload.csv", "changes.csv", "index.html", "reports", "sources"]
                 .into_iter()
                 .find(|name| path.join(name).exists());
-        if let Some(name) = in_the_way.filter(|_| !state.is_dir()) {
+        if let Some(name) =
+            in_the_way.filter(|_| !lock_path.exists() && !path.join(RECORD).exists())
+        {
             return Err(Error::Unusable(format!(
                 "{shown} has a {name} that the grader didn't write; choose another folder"
             )));
@@ -146,8 +148,7 @@ impl Folder {
         Ok(())
     }
 
-    /// Returns what was filled in, if there is a gradebook.
-    pub fn finish(&self, record: &Record) -> Result<Option<Upload>> {
+    pub fn finish(&self, record: &Record, upload: Option<&Upload>) -> Result<()> {
         let Record { basis, rows, .. } = record;
         if let Some(earlier) = &self.earlier {
             self.put("changes.csv", Some(&changes(earlier, record)?))?;
@@ -157,13 +158,10 @@ impl Folder {
                 .try_for_each(|name| self.put(&name, None))?;
         }
         self.put("grades.csv", Some(&grades(basis, rows)?))?;
-        let upload =
-            record.gradebook.as_ref().map(|gradebook| gradebook.fill(basis, rows)).transpose()?;
         // An old one would be uploaded with old scores.
-        self.put("upload.csv", upload.as_ref().map(|upload| &upload.csv[..]))?;
+        self.put("upload.csv", upload.map(|upload| &upload.csv[..]))?;
         self.put("index.html", Some(overview::page(record).as_bytes()))?;
-        self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))?;
-        Ok(upload)
+        self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))
     }
 }
 

@@ -53,6 +53,8 @@ struct Outcome<'a> {
     hand_in: Option<&'a HandIn>,
     days_late: u64,
     status: Status,
+    /// False if it plainly isn't an attempt at the assignment, or not the one that staff chose.
+    has_work: bool,
     notes: Vec<String>,
     source: Option<String>,
     graded: Option<Arc<Graded>>,
@@ -72,7 +74,12 @@ impl Marker<'_> {
                 .filter(|by| by.attempts.is_empty() && by.exception.replacement.is_some())
                 .map(|by| (by, None)),
         );
-        attempts.sort_by_key(|(_, hand_in)| std::cmp::Reverse(hand_in.and_then(|it| it.moment)));
+
+        // Gradescope gives a group's one attempt to each member. The one with an override keeps it.
+        attempts.sort_by_key(|(by, hand_in)| {
+            (std::cmp::Reverse(hand_in.and_then(|it| it.moment)), by.exception.file.is_none())
+        });
+        attempts.dedup_by(|(a, _), (b, _)| a.id != b.id && a.group.is_some() && a.group == b.group);
         // Partners' files may come without times, and then none of them is the last.
         let wants_best = self.assignment.deadline.attempt == Attempt::Best
             || attempts.iter().any(|(_, it)| it.is_none_or(|it| it.moment.is_none()));
@@ -81,7 +88,7 @@ impl Marker<'_> {
         for &(by, hand_in) in &attempts {
             let outcome = self.try_attempt(by, hand_in, extension)?;
             // A later attempt with only a forgotten report in it doesn't undo an earlier one.
-            let is_final = !wants_best && outcome.status != Status::NoSubmission;
+            let is_final = !wants_best && outcome.has_work;
             outcomes.push(outcome);
             if is_final {
                 break;
@@ -91,7 +98,7 @@ impl Marker<'_> {
         let rank = |outcome: &Outcome| {
             (
                 outcome.status == Status::GraderError,
-                outcome.status == Status::Ambiguous,
+                outcome.status == Status::Ambiguous && outcome.has_work,
                 outcome.score,
                 outcome.status != Status::NoSubmission,
             )
@@ -135,6 +142,7 @@ impl Marker<'_> {
             hand_in,
             days_late: 0,
             status: Status::NoSubmission,
+            has_work: false,
             notes: Vec::new(),
             source: None,
             graded: None,
@@ -162,6 +170,12 @@ impl Marker<'_> {
             }
             other => other?,
         }
+        let lacks_chosen = outcome.status == Status::Ambiguous && by.exception.file.is_some();
+        outcome.has_work = !lacks_chosen
+            && ![Status::NoSubmission, Status::WrongAssignment].contains(&outcome.status);
+        if is_marked_late && extension.is_some() {
+            outcome.notes.push("marked late, and taken to be within the extension".into());
+        }
         outcome.score = outcome.graded.as_ref().map(|graded| graded.score);
         if let Some((policy, score)) = policy.zip(outcome.score) {
             let cost = policy.cost(score, outcome.days_late);
@@ -188,7 +202,13 @@ impl Marker<'_> {
             })
         };
         let mut found = search()?.finish(by.exception.file.as_deref());
-        if let (Err(_), Some(file)) = (&found, &by.exception.replacement) {
+        let is_on_disk = by.exception.file.as_ref().is_some_and(|file| file.starts_with("./"));
+        if let Some(file) = by
+            .exception
+            .replacement
+            .as_ref()
+            .filter(|_| is_on_disk || !found.as_ref().is_ok_and(|found| found.has_functions))
+        {
             let mut search = Search::new(self.assignment);
             search.add_file(&file.file_name().unwrap_or_default().to_string_lossy(), file)?;
             found = search.finish(None).map(|found| Found {
@@ -278,6 +298,7 @@ impl Marker<'_> {
         Row {
             student: person.id.clone(),
             name: person.name.clone(),
+            listed_as: person.listed_as.clone(),
             aliases: person.aliases.clone(),
             file_name: person.file_name.clone(),
             status: outcome.map_or(Status::NoSubmission, |outcome| outcome.status),

@@ -92,7 +92,19 @@ pub struct Summary {
 impl Summary {
     fn finish(folder: &Folder, mut record: Record) -> Result<Self> {
         record.rows.sort_by(|a, b| a.student.cmp(&b.student));
-        Ok(Self { upload: folder.finish(&record)?, record, is_regrade: folder.earlier.is_some() })
+        let upload = record
+            .gradebook
+            .as_ref()
+            .map(|gradebook| gradebook.fill(&record.basis, &record.rows))
+            .transpose()?;
+        for row in &mut record.rows {
+            row.notes.retain(|note| note != people::NOT_IN_GRADEBOOK);
+            if upload.as_ref().is_some_and(|upload| upload.unmatched.contains(&row.student)) {
+                row.notes.push(people::NOT_IN_GRADEBOOK.into());
+            }
+        }
+        folder.finish(&record, upload.as_ref())?;
+        Ok(Self { upload, record, is_regrade: folder.earlier.is_some() })
     }
 }
 
@@ -108,7 +120,8 @@ pub fn grade(
     let download = Download::open(&request.source, assignment)?;
     let mut teams = teams(request, &download, &deadline)?;
     let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
-    let class_fingerprint = fingerprint(&teams);
+    // Only shards are compared by it, so only they read every file for it.
+    let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
     if let Some(Shard { number, of }) = request.shard {
         teams = teams.into_iter().skip(number - 1).step_by(of).collect();
     }
@@ -182,12 +195,15 @@ fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
 fn teams(request: &Request, download: &Download, deadline: &Deadline) -> Result<Vec<Team>> {
     let mut people = People::of(download);
     request.roster.iter().try_for_each(|path| people.read_roster(path))?;
-    request.groups.iter().try_for_each(|path| people.read_groups(path))?;
+    request
+        .groups
+        .iter()
+        .try_for_each(|path| people.read_groups(path, request.roster.is_some()))?;
     request.overrides.iter().try_for_each(|path| people.read_overrides(path, deadline))?;
     Ok(people.into_teams())
 }
 
-fn fingerprint(teams: &[Team]) -> Key {
+fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
     let describe = |team: &Team| {
         let person = |person: &people::Person| {
             let attempts: Vec<_> = person
@@ -196,7 +212,13 @@ fn fingerprint(teams: &[Team]) -> Key {
                 .map(|it| {
                     (
                         it.moment,
-                        Vec::from_iter(it.entries.iter().map(|entry| (&entry.path, entry.size))),
+                        Vec::from_iter(it.entries.iter().map(|entry| {
+                            (
+                                &entry.path,
+                                entry.size,
+                                contents.map(|download| download.digest(entry)),
+                            )
+                        })),
                     )
                 })
                 .collect();
@@ -240,7 +262,7 @@ fn basis(
             .map(|test| test.points)
             .sum(),
         tests: assignment.tests.iter().map(column).collect(),
-        platform: download.platform.map(String::from),
+        platform: download.platform,
         tests_fingerprint: assignment.fingerprint.clone(),
         class_fingerprint,
         compiler: machine.toolchain.version.clone(),

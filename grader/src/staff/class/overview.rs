@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::people::{ALONE, STRANGER};
+use super::people::DOUBTS;
 use super::record::{Record, Row, Status};
 use crate::judge::Verdict;
 use crate::render::html::{Text, document};
@@ -138,7 +138,7 @@ fn attention(record: &Record) -> String {
             (status, None) => {
                 Some((0, format!("{}: {}", status.name().replace('_', " "), row.notes.join("; "))))
             }
-            _ if row.notes.iter().any(|note| [STRANGER, ALONE].contains(&note.as_str())) => {
+            _ if row.notes.iter().any(|note| DOUBTS.contains(&note.as_str())) => {
                 Some((1, row.notes.join("; ")))
             }
             (_, Some(score)) if score.as_f64() * 2.0 < record.basis.max_score.as_f64() => Some((

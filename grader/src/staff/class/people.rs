@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use jiff::ZonedDateTime;
 
 use crate::cache::Key;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::staff::deadline::{Deadline, parse_time};
 use crate::staff::download::{Download, HandIn};
 use crate::staff::sheet::{self, Row, Sheet, loose, title};
 
 /// Columns that may hold a student's id, the likeliest to be the download's first.
-pub const ID_TITLES: [&str; 16] = [
+pub const ID_TITLES: [&str; 18] = [
+    "canvasuserid",
     "id",
     "studentid",
     "userid",
@@ -20,6 +21,7 @@ pub const ID_TITLES: [&str; 16] = [
     "username",
     "user",
     "login",
+    "loginid",
     "sisuserid",
     "sisloginid",
     "sid",
@@ -34,10 +36,17 @@ pub const ID_TITLES: [&str; 16] = [
 /// Notes that staff should look at.
 pub const STRANGER: &str = "not on the roster";
 pub const ALONE: &str = "alone in their group";
+pub const ONLY_IN_GROUPS: &str = "known only from the groups; is the id right?";
+pub const NOT_IN_GRADEBOOK: &str = "not in the gradebook";
+pub const DOUBTS: [&str; 4] = [STRANGER, ALONE, ONLY_IN_GROUPS, NOT_IN_GRADEBOOK];
 
 pub struct Person {
     pub id: String,
     pub name: String,
+    /// In the download.
+    pub listed_as: String,
+    /// From the download, for those who handed in together.
+    pub group: Option<String>,
     pub aliases: Vec<String>,
     /// Safe as a file's name, and no other person's in any letter case.
     pub file_name: String,
@@ -75,6 +84,7 @@ impl People {
         for (id, student) in &download.students {
             let person = people.add(id, &student.name);
             people.people[person].attempts.clone_from(&student.attempts);
+            people.people[person].group.clone_from(&student.group);
             student.aliases.iter().for_each(|alias| people.alias(person, alias));
         }
         people
@@ -85,6 +95,8 @@ impl People {
         self.people.push(Person {
             id: id.to_owned(),
             name: name.to_owned(),
+            listed_as: name.to_owned(),
+            group: None,
             aliases,
             file_name,
             attempts,
@@ -165,7 +177,7 @@ impl People {
     }
 
     /// Either a row for each student, with their `group`, or a row for each group, with its members.
-    pub fn read_groups(&mut self, path: &Path) -> Result<()> {
+    pub fn read_groups(&mut self, path: &Path, has_roster: bool) -> Result<()> {
         let is_group = |title: &str| {
             ["group", "team", "pair", "groupname", "groupid", "teamname"].contains(&title)
         };
@@ -185,10 +197,9 @@ impl People {
             .filter(|&column| is_member(&title(&sheet.header[column])))
             .collect();
         // Beside `group`, several kinds of id are one student's.
-        if let Some(only) = sheet
-            .column(&ID_TITLES)
-            .filter(|_| group.is_some() && sheet.column(&["partner"]).is_none())
-        {
+        if let Some(only) = sheet.column(&ID_TITLES).filter(|_| {
+            group.is_some() && !sheet.header.iter().any(|cell| title(cell).starts_with("partner"))
+        }) {
             let hits = |column: &usize| {
                 sheet.rows.iter().filter(|row| self.find(&row.cells[*column]).is_some()).count()
             };
@@ -202,13 +213,23 @@ impl People {
                 .map(|&column| sheet.id(row, column))
                 .collect::<Result<Vec<_>>>()?
                 .into_iter()
-                .filter(|id| !id.is_empty())
+                .filter(|id| !is_blank(id))
             {
-                persons.push(self.find(id).unwrap_or_else(|| self.add(id, "")));
+                persons.push(match self.find(id) {
+                    Some(person) => person,
+                    None if has_roster => {
+                        return Err(sheet.mistake(row, &format!("`{id}` is not on the roster")));
+                    }
+                    None => {
+                        let person = self.add(id, "");
+                        self.people[person].notes.push(ONLY_IN_GROUPS.into());
+                        person
+                    }
+                });
             }
             let team = match group.map(|column| &row.cells[column]) {
-                Some(name) if name.is_empty() && persons.len() < 2 => continue,
-                Some(name) if !name.is_empty() => {
+                Some(name) if is_blank(name) && persons.len() < 2 => continue,
+                Some(name) if !is_blank(name) => {
                     *numbers.entry(loose(name.trim_end_matches('.'))).or_insert(index)
                 }
                 // Each partner may have a row that names the other.
@@ -237,6 +258,15 @@ impl People {
                 && titles.iter().any(|it| TITLES[1..4].contains(&&**it))
         };
         let sheet = Sheet::read(path, "`student`, and `due`, `file` or `adjustment`", is_header)?;
+        if let Some(unknown) = sheet.header.iter().find(|cell| {
+            !cell.is_empty() && !TITLES.contains(&&*title(cell)) && title(cell) != "name"
+        }) {
+            return Err(Error::Unusable(format!(
+                "{}: unknown column `{unknown}`; the columns are {}",
+                path.display(),
+                TITLES.join(", ")
+            )));
+        }
         let mut seen = HashMap::new();
         for row in &sheet.rows {
             let [id, due, file, adjustment, reason] = TITLES.map(|title| {
@@ -277,6 +307,15 @@ impl People {
 
     /// In the order of their first members' ids.
     pub fn into_teams(mut self) -> Vec<Team> {
+        let mut together = HashMap::new();
+        for (index, person) in self.people.iter().enumerate() {
+            if let Some(group) = &person.group {
+                // Numbered from the far end, apart from the teams of the groups' sheet.
+                self.teams
+                    .entry(index)
+                    .or_insert(*together.entry(group).or_insert(usize::MAX - index));
+            }
+        }
         let mut taken = HashSet::new();
         for person in &mut self.people {
             let safe =
@@ -306,6 +345,10 @@ impl People {
         teams.sort_by(|a, b| a[0].id.cmp(&b[0].id));
         teams
     }
+}
+
+fn is_blank(cell: &str) -> bool {
+    ["", "none", "na", "nogroup"].contains(&&*title(cell))
 }
 
 /// Moodle's worksheet writes an id as "Participant 123", in the site's language.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::gradebook::Gradebook;
 use crate::cache::Key;
 use crate::judge::Verdict;
+use crate::staff::download::Platform;
 use crate::units::Points;
 
 pub const VERSION: u32 = 1;
@@ -28,7 +29,7 @@ pub struct Basis {
     pub file: String,
     pub max_score: Points,
     pub tests: Vec<Column>,
-    pub platform: Option<String>,
+    pub platform: Option<Platform>,
     pub tests_fingerprint: Key,
     /// Of who handed in which files, and of the roster, groups and overrides.
     pub class_fingerprint: Key,
@@ -54,6 +55,8 @@ pub struct Shard {
 pub struct Row {
     pub student: String,
     pub name: String,
+    /// The name in the download, which a roster's replaces.
+    pub listed_as: String,
     pub aliases: Vec<String>,
     pub file_name: String,
     pub status: Status,

@@ -7,11 +7,12 @@ use yaml_rust2::{Yaml, YamlLoader};
 use super::{Claim, Claims, Files, split};
 use crate::error::{Blame, Error, Result};
 use crate::staff::deadline::{Moment, parse_time};
-use crate::staff::handin::Entry;
+use crate::staff::handin::{Entry, Kind, Place};
 
 const METADATA: &str = "submission_metadata.yml";
 
-pub(super) fn claims(entries: &[Entry], files: &Files) -> Result<Claims> {
+/// Adds an entry for each submission, so that one whose folder is absent still gets a row.
+pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> {
     let Some(metadata) = entries.iter().find(|entry| entry.path == METADATA) else {
         return Ok(Vec::new());
     };
@@ -21,9 +22,17 @@ pub(super) fn claims(entries: &[Entry], files: &Files) -> Result<Claims> {
     let documents = YamlLoader::load_from_str(&without_results(&text))
         .or_unusable(format!("can't read {METADATA}"))?;
     let records = documents.first().and_then(Yaml::as_hash).into_iter().flatten();
-    let by_folder: HashMap<_, _> = records
-        .filter_map(|(folder, record)| Some((folder.as_str()?, submitters(record))))
-        .collect();
+    let mut by_folder = HashMap::new();
+    for (folder, record) in records.filter_map(|(folder, record)| Some((folder.as_str()?, record)))
+    {
+        by_folder.insert(folder, submitters(folder, record)?);
+        entries.push(Entry {
+            path: folder.to_owned(),
+            kind: Kind::Folder,
+            size: 0,
+            place: Place::Zip(0),
+        });
+    }
 
     let claims = |entry: &Entry| {
         let (folder, path) = split(entry);
@@ -55,15 +64,20 @@ fn without_results(text: &str) -> String {
     if kept.contains(": *") { text.to_owned() } else { kept }
 }
 
-fn submitters(record: &Yaml) -> Vec<Claim> {
+fn submitters(folder: &str, record: &Yaml) -> Result<Vec<Claim>> {
     let text = |value: &Yaml| match value {
         Yaml::String(text) | Yaml::Real(text) => text.trim().to_owned(),
         Yaml::Integer(number) => number.to_string(),
         _ => String::new(),
     };
-    let moment = parse_time(&text(&record[":created_at"]), None)
-        .ok()
+    let time = Some(text(&record[":created_at"]))
+        .filter(|time| !time.is_empty())
+        .map(|time| parse_time(&time, Some(&jiff::tz::TimeZone::UTC)));
+    let moment = time
+        .transpose()
+        .or_unusable(format!("{METADATA}, at {folder}"))?
         .map(|time| Moment::Exact(time.timestamp()));
+    let all = record[":submitters"].as_vec().map_or(&[][..], Vec::as_slice);
     let claim = |submitter: &Yaml| {
         let mut ids = [":email", ":sid"]
             .map(|key| text(&submitter[key]))
@@ -74,8 +88,9 @@ fn submitters(record: &Yaml) -> Vec<Claim> {
             aliases: ids.collect(),
             name: text(&submitter[":name"]),
             moment,
+            group: (all.len() > 1).then(|| folder.to_owned()),
             ..Claim::default()
         }
     };
-    record[":submitters"].as_vec().into_iter().flatten().map(claim).collect()
+    Ok(all.iter().map(claim).collect())
 }

@@ -12,16 +12,26 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
 use zip::ZipArchive;
 
 use super::deadline::Moment;
 use super::handin::{self, Entry, Kind, Place, Search, is_clutter};
 use crate::assignment::Assignment;
+use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Platform {
+    Canvas,
+    Moodle,
+    Blackboard,
+    Gradescope,
+}
+
 pub struct Download {
-    /// Such as "Canvas". `None` for plain files and folders.
-    pub platform: Option<&'static str>,
+    /// `None` for plain files and folders.
+    pub platform: Option<Platform>,
     /// By id.
     pub students: BTreeMap<String, Student>,
     files: Files,
@@ -32,6 +42,8 @@ pub struct Student {
     pub name: String,
     /// Other ids that a roster or a gradebook may use.
     pub aliases: Vec<String>,
+    /// Shared by those who handed in together.
+    pub group: Option<String>,
     /// Oldest first.
     pub attempts: Vec<HandIn>,
 }
@@ -57,6 +69,7 @@ struct Claim {
     aliases: Vec<String>,
     moment: Option<Moment>,
     is_marked_late: bool,
+    group: Option<String>,
     /// Within the hand-in. Empty if the entry only shows that there is one.
     path: String,
 }
@@ -75,15 +88,21 @@ impl Download {
             (handin::list_zip(&mut zip), Some(Mutex::new(zip)))
         };
         let files = Files { zip };
-        entries.retain(|entry| !is_clutter(&entry.path));
         entries.sort_by(|a, b| a.path.cmp(&b.path));
-        while unwrap(&mut entries, assignment) {}
+        loop {
+            // A student's folder with only clutter in it still gets a row.
+            entries.retain(|entry| !is_clutter(split(entry).0));
+            if !unwrap(&mut entries, assignment) {
+                break;
+            }
+        }
+        let gradescope = gradescope::claims(&mut entries, &files)?;
 
         let platforms = [
-            ("Gradescope", gradescope::claims(&entries, &files)?),
-            ("Moodle", moodle::claims(&entries)),
-            ("Blackboard", blackboard::claims(&entries, &files)),
-            ("Canvas", canvas::claims(&entries)),
+            (Platform::Gradescope, gradescope),
+            (Platform::Moodle, moodle::claims(&entries)),
+            (Platform::Blackboard, blackboard::claims(&entries, &files)),
+            (Platform::Canvas, canvas::claims(&entries)),
         ];
         let fits = |claims: &Claims| {
             2 * claims.iter().filter(|claims| !claims.is_empty()).count() >= entries.len().max(1)
@@ -107,6 +126,11 @@ impl Download {
         Ok(Self { platform, students, files })
     }
 
+    /// Of the first mebibyte, which is all of any source file.
+    pub fn digest(&self, entry: &Entry) -> Key {
+        Key::of(&[&String::from_utf8_lossy(&self.files.bytes(entry, 1 << 20).unwrap_or_default())])
+    }
+
     pub fn search<'a>(&self, hand_in: &HandIn, assignment: &'a Assignment) -> Result<Search<'a>> {
         let mut search = Search::new(assignment);
         for entry in &hand_in.entries {
@@ -123,6 +147,7 @@ impl Student {
         if !claim.name.is_empty() {
             (self.name, self.aliases) = (claim.name, claim.aliases);
         }
+        self.group = claim.group;
         let index =
             self.attempts.iter().position(|attempt| attempt.moment == claim.moment).unwrap_or_else(
                 || {
@@ -154,12 +179,15 @@ impl Files {
         }
     }
 
-    /// One that the platform wrote.
-    fn text(&self, entry: &Entry, most_bytes: u64) -> Option<String> {
+    fn bytes(&self, entry: &Entry, most: u64) -> Option<Vec<u8>> {
         let mut bytes = Vec::new();
         (entry.kind == Kind::File).then_some(())?;
-        self.read(entry, |content| content?.take(most_bytes).read_to_end(&mut bytes)).ok()?;
-        crate::text::decode(&bytes)
+        self.read(entry, |content| content?.take(most).read_to_end(&mut bytes)).ok().map(|_| bytes)
+    }
+
+    /// One that the platform wrote.
+    fn text(&self, entry: &Entry, most_bytes: u64) -> Option<String> {
+        crate::text::decode(&self.bytes(entry, most_bytes)?)
     }
 }
 
@@ -181,6 +209,7 @@ fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
         entries
             .iter()
             .filter_map(|entry| entry.path.strip_prefix(&top))
+            .filter(|path| !is_clutter(path))
             .map(|path| path.split('/').next().unwrap_or(path))
     };
     let is_everything = entries.iter().all(|entry| {
@@ -188,7 +217,7 @@ fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
     });
     let is_students = |name: &str| {
         ["cargo.toml", "src"].contains(&&*name.to_lowercase())
-            || name.to_lowercase().starts_with(&assignment.module)
+            || handin::is_like(name, &assignment.file) && name.contains('.')
     };
     let is_platforms =
         |name: &str| name.contains("_attempt_") || name.contains("_assignsubmission_");
@@ -197,7 +226,7 @@ fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
         && !top.contains("_assignsubmission_")
         && (inside().any(is_platforms)
             || !inside().any(is_students)
-                && (inside().any(|name| Some(name) != first) || entries.len() > 6));
+                && (inside().any(|name| Some(name) != first) || inside().count() > 6));
     if is_wrapper {
         entries.retain(|entry| entry.path.starts_with(&top));
         entries.iter_mut().for_each(|entry| entry.path = entry.path[top.len()..].to_owned());
@@ -212,7 +241,8 @@ fn plain(entry: &Entry) -> Option<Claim> {
         return Some(Claim { id: top.to_owned(), path: rest.to_owned(), ..Claim::default() });
     }
     let lower = top.to_ascii_lowercase();
-    if lower.starts_with("readme") || [".csv", ".yml"].iter().any(|ending| lower.ends_with(ending))
+    if lower.split('.').next() == Some("readme")
+        || [".csv", ".yml"].iter().any(|ending| lower.ends_with(ending))
     {
         return None;
     }

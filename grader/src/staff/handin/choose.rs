@@ -27,12 +27,14 @@ impl Search<'_> {
         if let Some(excess) = self.excess {
             return unfound(Status::Unreadable, format!("the hand-in is over a limit: {excess}"));
         }
-        let has_functions = |source: &Source| {
+        let functions = |source: &Source| {
             assignment
                 .functions
                 .iter()
-                .any(|function| definition(&source.text, &function.name).is_some())
+                .filter(|function| definition(&source.text, &function.name).is_some())
+                .count()
         };
+        let has_functions = |source: &Source| functions(source) > 0;
         let is_named = |source: &Source| names::is_like(&source.path, wanted);
         let mut candidates: Vec<_> = self
             .sources
@@ -67,12 +69,19 @@ impl Search<'_> {
             template.as_ref().is_none_or(|template| template.trim() != source.text.trim())
         };
         let all = candidates.clone();
-        for is_better in [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &is_named] {
+        // A file of another name is a rival only if it has as much of the assignment in it.
+        let most = candidates
+            .iter()
+            .filter(|source| is_named(source) && is_work(source))
+            .map(|source| functions(source))
+            .max();
+        let is_rival = |source: &Source| is_named(source) || Some(functions(source)) >= most;
+        for is_better in [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &is_rival] {
             if candidates.iter().any(|source| is_better(source)) {
                 candidates.retain(|source| is_better(source));
             }
         }
-        candidates.sort_by_key(|source| (source.path.len(), &source.path));
+        candidates.sort_by_key(|source| (!is_named(source), source.path.len(), &source.path));
 
         let Some(&first) = candidates.first() else {
             return match (&self.problems[..], &self.sources[..], &self.others[..]) {

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use archive::{Entry, Kind, Place, list_folder, list_zip};
 pub use choose::{Found, Unfound};
-pub use names::is_clutter;
+pub use names::{is_clutter, is_like};
 
 use self::archive::Packing;
 use crate::assignment::Assignment;

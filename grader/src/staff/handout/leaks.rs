@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use quote::ToTokens;
 
-use crate::assignment::{Assignment, Visibility};
+use crate::assignment::{Assignment, Test, Visibility};
 use crate::error::{Error, Result};
 use crate::staff::own_source::Tree;
 use crate::submission::MOST_BYTES;
@@ -38,7 +38,8 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
             .unwrap_or_default()
         {
             if let syn::Item::Fn(function) = item
-                && assignment.functions.iter().any(|required| function.sig.ident == required.name)
+                // What is public and not required is given to students.
+&& (matches!(function.vis, syn::Visibility::Inherited) || assignment.functions.iter().any(|required| function.sig.ident == required.name))
             {
                 // With its signature, even a short body is no chance.
                 let (head, body) = (
@@ -58,6 +59,18 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
         })
     };
     let public: HashSet<_> = calls(Visibility::Public).map(|(_, call)| call).collect();
+    let is_public = |test: &&Test| {
+        test.cases.len() > 2
+            && test.cases.iter().all(|case| public.contains(&squeeze(&assignment.call_text(case))))
+    };
+    if let Some(test) =
+        assignment.tests.iter().filter(|test| test.visibility == Visibility::Secret).find(is_public)
+    {
+        return Err(Error::Unusable(format!(
+            "nothing was written: every case of the secret test {} is public too",
+            test.name
+        )));
+    }
     let own = calls(Visibility::Secret)
         .filter(|(_, call)| call.len() >= SHORTEST_CALL && !public.contains(call));
     secrets
@@ -68,7 +81,15 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
         tree.iter().filter(|(path, _)| !path.starts_with("grader/") && *path != "Cargo.lock")
     {
         let text = text::decode(content).unwrap_or_default();
-        let forms = [squeeze(&text), squeeze(&without_comments(&text))];
+        let uncommented: Vec<_> = text
+            .lines()
+            .map(|line| line.trim_start().trim_start_matches(['/', '!', '#']))
+            .collect();
+        let forms = [
+            squeeze(&text),
+            squeeze(&without_comments(&text)),
+            squeeze(&without_comments(&uncommented.join("\n"))),
+        ];
         if let Some((what, _)) = secrets
             .iter()
             .find(|(_, secret)| secret.len() > 10 && forms.iter().any(|form| form.contains(secret)))

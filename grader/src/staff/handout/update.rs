@@ -107,9 +107,7 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
         record.files.extend(ours.map(|ours| (name.clone(), ours)));
     }
     declare_modules(assignment, folder)?;
-    if is_new {
-        make_current(assignment, folder)?;
-    }
+    write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)
 }
 
@@ -139,13 +137,18 @@ fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
     files::put(&path, root)
 }
 
-/// The course's other settings, such as its server, go with it.
-fn make_current(assignment: &Assignment, folder: &Path) -> Result<()> {
-    let own = fs::read(assignment.folder.join("../course.toml"))
-        .ok()
-        .and_then(|bytes| crate::text::decode(&bytes));
-    let mut course: toml_edit::DocumentMut =
-        own.unwrap_or_default().parse().or_unusable("can't read course.toml")?;
-    course["current"] = toml_edit::value(&assignment.name);
-    files::put(&folder.join("tests/course.toml"), course.to_string())
+/// The course's settings, such as its server. A correction doesn't change which assignment is current.
+fn write_course(assignment: &Assignment, folder: &Path, is_new: bool) -> Result<()> {
+    let read = |path: &Path| {
+        let text =
+            fs::read(path).ok().and_then(|bytes| crate::text::decode(&bytes)).unwrap_or_default();
+        text.parse::<toml_edit::DocumentMut>().or_unusable(format!("can't read {}", path.display()))
+    };
+    let (mut course, path) =
+        (read(&assignment.folder.join("../course.toml"))?, folder.join("tests/course.toml"));
+    course["current"] = read(&path)?
+        .remove("current")
+        .filter(|_| !is_new)
+        .unwrap_or(toml_edit::value(&assignment.name));
+    files::put(&path, course.to_string())
 }

@@ -22,7 +22,7 @@ document.title = Object.entries(found).map((entry) => entry.join("=")).join(" ")
 #[ignore = "needs Chromium"]
 fn the_overview_sorts_links_and_needs_no_other_file() {
     let course = course("[limits]\ncpu_time = '200ms'");
-    generate(&course, 20);
+    generate(&course, 40);
     grades(&course, "in.zip", &[]);
     let visit = |page: &str| {
         let mut chromium = Command::new("chromium");
@@ -46,7 +46,7 @@ fn the_overview_sorts_links_and_needs_no_other_file() {
     assert_has(
         &page,
         &[
-            "<title>before=false up=true down=true rows=20 fetched=0 tallest=130 link=reports/",
+            "<title>before=false up=true down=true rows=40 fetched=0 tallest=130 link=reports/",
             "<code>one()</code>",
         ],
     );

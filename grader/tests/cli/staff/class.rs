@@ -56,6 +56,7 @@ fn a_students_text_stays_text_and_names_no_path() {
 fn a_folder_with_other_results_is_not_overwritten() {
     let course = with_students(1);
     course.write("out/grades.csv", "mine");
+    course.write("out/state/notes", "");
     class(&course, "in", &[]).assert_refused(2, &["didn't write"]);
     assert_eq!(read(&course, "out/grades.csv"), "mine");
     run(&mut class_command(&course, "in", "in/out")).assert_refused(2, &["inside"]);
@@ -121,7 +122,7 @@ fn shards_merge_into_what_one_run_gives() {
         );
     }
 
-    course.write("in/s01.rs", FULL);
+    course.write("in/s01.rs", format!("{FULL}// 1"));
     shard("c", "3/3");
     merge(&["a", "b", "c"]).assert_refused(2, &["other submissions"]);
     expect_two(&course, 3);

@@ -72,6 +72,30 @@ fn files_that_only_look_like_canvass_are_not_merged() {
 }
 
 #[test]
+fn every_student_gets_their_own_row_whatever_their_names() {
+    let (_, rows) = from(
+        zip(&[("all/work_ann.rs", FULL), ("all/readmer.rs", HALF), ("all/cy/.gitignore", "")]),
+        "",
+    );
+    assert_results(&rows, &[("work_ann", "10"), ("readmer", "5"), ("cy", "no_submission")]);
+    let files = [
+        ("all/workman_101_9001_work.rs", FULL),
+        ("all/team_2027_102_9002_work.rs", FULL),
+        ("all/cy_13_9003_a_101_202_work.rs", HALF),
+    ];
+    assert_results(&from(zip(&files), "").1, &[("101", "10"), ("102", "10"), ("13", "5")]);
+}
+
+#[test]
+fn a_later_attempt_at_something_else_does_not_undo_the_work() {
+    let files = [
+        ("Lab_doe_attempt_2027-01-01-10-00-00_work.rs", FULL),
+        ("Lab_doe_attempt_2027-01-02-10-00-00_main.rs", "fn main() {}"),
+    ];
+    assert_results(&from(zip(&files), "").1, &[("doe", "10")]);
+}
+
+#[test]
 fn moodle_in_each_of_its_layouts() {
     let (_, rows) = from(moodle(), "");
     assert_results(&rows, &[("51", "10"), ("52", "5"), ("53", "0"), ("54", "no_submission")]);
@@ -124,6 +148,9 @@ submission_2:
   :created_at: 2027-03-01 21:00:00.000000000 -08:00
 submission_3:
   :submitters: []
+submission_4:
+  :submitters:
+  - :email: absent@example.edu
 ";
     let files = [
         ("submission_metadata.yml", metadata),
@@ -138,12 +165,20 @@ submission_3:
     );
     assert_results(
         &rows,
-        &[("jane@example.edu", "10"), ("zoe@example.edu", "10"), ("9", "5"), ("submission_3", "5")],
+        &[
+            ("jane@example.edu", "10"),
+            ("zoe@example.edu", "10"),
+            ("9", "5"),
+            ("submission_3", "5"),
+            ("absent@example.edu", "no_submission"),
+        ],
     );
     assert_eq!(
         [&rows["zoe@example.edu"]["name"], &rows["zoe@example.edu"]["submitted_at"]],
         ["Zoë", "2027-03-01T23:58:59-05:00"]
     );
+    assert_has(&rows["zoe@example.edu"]["notes"], &["with jane@example.edu"]);
+    assert!(!rows["zoe@example.edu"]["notes"].contains("attempts"));
 }
 
 #[test]

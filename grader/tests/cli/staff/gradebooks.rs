@@ -31,7 +31,7 @@ fn canvas_gets_only_the_cells_that_were_graded() {
         .assert_refused(2, &["Homework (8)"]);
     course.write("book.csv", CANVAS.replace("20.00", "#REF!"));
     class(&course, "in.zip", &["--gradebook", "book.csv"])
-        .assert_refused(2, &["book.csv:2", "--out-of"]);
+        .assert_refused(2, &["book.csv:2", "maximum"]);
     grades(&course, "in.zip", &[]);
     assert!(!course.path("out/upload.csv").exists());
 }
@@ -58,6 +58,55 @@ fn moodle_keeps_its_language_separator_and_decimal_comma() {
     );
     grades(&course, "in.zip", &["--gradebook", "book.csv"]);
     assert_has(&read(&course, "out/upload.csv"), &["Participant 53,Ric,0,100.00"]);
+}
+
+#[test]
+fn a_grade_never_goes_to_a_line_that_only_shares_a_number() {
+    let course = course("");
+    let upload = |download: Vec<u8>, book: &str| {
+        course.write("in.zip", download);
+        course.write("book.csv", book);
+        grades(&course, "in.zip", &["--gradebook", "book.csv"]);
+        read(&course, "out/upload.csv").split_once('\n').unwrap().1.to_owned()
+    };
+    let teams = || {
+        zip(&[
+            ("Team A_11_assignsubmission_file/work.rs", FULL),
+            ("Team B_12_assignsubmission_file/work.rs", HALF),
+        ])
+    };
+    let book = "Identifier,Full name,Group,Grade,Maximum Grade,Feedback comments\nParticipant 11,Bob,Team B,,10,- ok\nParticipant 12,Ann,Team A,,10,\nParticipant 13,Cy,Team A,,10,\n";
+    assert_eq!(
+        upload(teams(), book),
+        "Participant 11,Bob,Team B,5,10\nParticipant 12,Ann,Team A,10,10\nParticipant 13,Cy,Team A,10,10\n"
+    );
+    assert_eq!(upload(teams(), "Identifier,Full name,Grade\nParticipant 11,Bob,\n"), "");
+    assert_eq!(
+        upload(canvas(), "Student,ID,SIS User ID,Section,Homework (1)\nZed,900,101,A,7\n"),
+        ""
+    );
+    assert_has(&read(&course, "out/index.html"), &["not in the gradebook"]);
+}
+
+#[test]
+fn a_column_or_a_scale_is_never_guessed() {
+    let course = course("");
+    course.write("in.zip", canvas());
+    let with = |book: &str, arguments: &[&str]| {
+        course.write("book.csv", book);
+        class(&course, "in.zip", &[&["--gradebook", "book.csv"], arguments].concat())
+    };
+    let book = "Student,ID,Section,Lab 11 (5)\nPoints Possible,,,\"1,000.00\"\nJane,101,A,\n";
+    with(book, &[]).assert_refused(2, &["--column", "Lab 11 (5)"]);
+    with(book, &["--column", "Lab 1.1"]).assert_refused(2, &["Lab 11 (5)"]);
+    with(book, &["--column", "Lab 11", "--out-of", "2000"]).assert_refused(2, &["maximum of 1000"]);
+    assert_has(
+        &with(book, &["--column", "lab 11", "--out-of", "60"]).stdout,
+        &["1 grade in \"Lab 11 (5)\", out of 60"],
+    );
+    assert_has(&read(&course, "out/upload.csv"), &["\"1,000.00\"\nJane,101,A,60\n"]);
+    with("First name,Surname,ID number,Lab,Quiz\nJane,Doe,101,,3\n", &["--column", "Lab"])
+        .assert_refused(2, &["worksheet"]);
 }
 
 fn small_class() -> Course {
@@ -141,6 +190,17 @@ fn partners_who_both_hand_in_share_the_better_score_and_staff_can_supply_a_file(
     course.write("overrides.csv", "student,file\nann,appeals/ann.rs\n");
     let rows = grades(&course, "in", &["--groups", "groups.csv", "--overrides", "overrides.csv"]);
     assert_results(&rows, &[("007", "10"), ("ann", "0"), ("bob", "5"), ("guest", "5")]);
+
+    course.write("groups.csv", "group,student,partner1\n-,007,\n-,guest,\ng,bob,bobb\n");
+    let rows = grades(&course, "in", &["--groups", "groups.csv"]);
+    assert_results(
+        &rows,
+        &[("007", "10"), ("ann", "ambiguous"), ("bob", "5"), ("bobb", "5"), ("guest", "0")],
+    );
+    assert_has(&rows["bobb"]["notes"], &["is the id right?"]);
+    course.write("roster.csv", "id\nbob\n");
+    class(&course, "in", &["--groups", "groups.csv", "--roster", "roster.csv"])
+        .assert_refused(2, &["`bobb` is not on the roster"]);
 }
 
 #[test]
@@ -150,6 +210,7 @@ fn a_sheet_that_might_be_misread_is_refused_before_any_grading() {
         ("--roster", "who,what\nann,x\n", "no header row"),
         ("--roster", "id,name\n1.23457E+11,Ann\n", "sheet.csv:2: a spreadsheet has rounded"),
         ("--roster", "id,name\nann,\"Ann\nbob,Bob\n", "sheet.csv:2: a quote"),
+        ("--overrides", "student,due,adjust\nann,,1\n", "unknown column `adjust`"),
         ("--groups", "group,student\n1,ann\n2,ann\n", "sheet.csv:3: ann is in two groups"),
         ("--overrides", "student,adjustment\nanne,1\n", "sheet.csv:2: `anne`"),
         ("--overrides", "student,adjustment\nann,1,5\n", "sheet.csv:2: this row has more cells"),

@@ -55,6 +55,8 @@ fn what_cannot_be_graded_has_a_status_and_no_score() {
     let files: &[(&str, Vec<u8>)] = &[
         ("two/work.rs", FULL.into()),
         ("two/work (1).rs", HALF.into()),
+        ("final/work.rs", HALF.into()),
+        ("final/work_final.rs", FULL.into()),
         ("report/report.pdf", "%PDF-1.4".into()),
         ("other/work.rs", "pub fn three() {}".into()),
         ("blank/work.rs", "".into()),
@@ -74,6 +76,7 @@ fn what_cannot_be_graded_has_a_status_and_no_score() {
     let rows = grades(&course, "in", &[]);
     let mut expected = vec![
         ("two", "ambiguous"),
+        ("final", "ambiguous"),
         ("report", "no_submission"),
         ("empty", "no_submission"),
         ("untouched", "0"),

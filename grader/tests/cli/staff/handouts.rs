@@ -81,6 +81,11 @@ fn an_answer_or_a_secret_case_that_slipped_in_is_refused() {
     );
     hand_out(&course, "work")
         .assert_refused(2, &["student-template/src/work.rs", "the reference's `one`"]);
+    course.write(
+        "tests/work/template.rs",
+        format!("{TEMPLATE}// pub fn two() -> i32 {{\n//     2\n// }}"),
+    );
+    hand_out(&course, "work").assert_refused(2, &["the reference's `two`"]);
     course.write("tests/work/template.rs", TEMPLATE);
     course.write("tests/work/public/copy.toml", read(&course, "tests/work/secret/s.toml"));
     hand_out(&course, "work").assert_refused(2, &["public/copy.toml", "s.toml"]);
