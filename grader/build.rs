@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let mut files = vec![PathBuf::from("Cargo.toml"), "build.rs".into()];
+    let mut files = ["Cargo.toml", "build.rs", "rustfmt.toml"].map(PathBuf::from).to_vec();
     add_folder(&mut files, "src".as_ref())?;
     // A package has its own lock file, and a workspace one for all.
     files.extend(
