@@ -2,7 +2,6 @@
 //! There generics and traits are resolved, so a method that is called only by
 //! `format!`, `==` or a drop counts, and one that is never called doesn't.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::shim::{self, Shim};
@@ -106,15 +105,15 @@ impl Calls {
 
     /// The other required functions that it calls itself, or through its helpers.
     pub fn called_by(&self, function: usize) -> BTreeSet<usize> {
-        let called = RefCell::new(BTreeSet::new());
+        let mut called = BTreeSet::new();
         self.walk(function, |site| match self.required.get(site) {
             Some(&other) if !self.is_called_by_wrapper(site, function) => {
-                called.borrow_mut().insert(other);
+                called.insert(other);
                 false
             }
             _ => true,
         });
-        called.into_inner()
+        called
     }
 
     /// The other required functions that it can reach.
@@ -134,13 +133,13 @@ impl Calls {
             .any(|&callee| self.symbols[callee].site.as_ref() == Some(site))
     }
 
-    fn walk(&self, function: usize, enter: impl Fn(&Site) -> bool) -> BTreeSet<&Site> {
+    fn walk(&self, function: usize, mut enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {
         let mut pending = self.wrappers.get(&function).cloned().unwrap_or_default();
         let (mut seen, mut reached) = (vec![false; self.symbols.len()], BTreeSet::new());
         while let Some(number) = pending.pop() {
             let symbol = &self.symbols[number];
             if !std::mem::replace(&mut seen[number], true)
-                && symbol.site.as_ref().is_none_or(&enter)
+                && symbol.site.as_ref().is_none_or(&mut enter)
             {
                 reached.extend(&symbol.site);
                 pending.extend(&symbol.mentions);

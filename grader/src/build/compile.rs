@@ -200,10 +200,11 @@ impl<'a> Workshop<'a> {
                     usage if usage.resident > memory.0 => {
                         Some(format!("took more than {memory} of memory"))
                     }
-                    usage => sleep.is_asleep(usage.cpu).then(|| STALLED.into()),
+                    usage if sleep.is_asleep(usage.cpu) => Some(STALLED.into()),
+                    _ => self.oversized(),
                 },
             };
-            if let Some(over) = over.or_else(|| self.oversized()) {
+            if let Some(over) = over {
                 return Ok(Verdict::OverLimit(over));
             }
         };

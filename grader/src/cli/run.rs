@@ -118,8 +118,22 @@ impl Arguments {
         self.format == Format::Human && self.output.is_none()
     }
 
-    pub fn output(&self) -> Option<&Path> {
-        self.output.as_deref()
+    /// `-o puzzle.rs` is one slip away from `puzzle.rs`, and no report is Rust or TOML.
+    pub fn refuse_to_overwrite_work(&self) -> Result<()> {
+        match &self.output {
+            Some(output)
+                if output.exists()
+                    && output
+                        .extension()
+                        .is_some_and(|ending| ending == "rs" || ending == "toml") =>
+            {
+                Err(Error::Unusable(format!(
+                    "the report would overwrite {}; give --output another name",
+                    output.display()
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn submission(&self) -> Option<&Path> {
@@ -128,7 +142,7 @@ impl Arguments {
 }
 
 pub fn once(arguments: &Arguments) -> Result<Status> {
-    arguments.output.as_deref().map_or(Ok(()), refuse_to_overwrite_work)?;
+    arguments.refuse_to_overwrite_work()?;
     let (assignment, submission) = arguments.read()?;
     grade(arguments, &assignment, &submission, &|| false)
 }
@@ -200,17 +214,4 @@ impl Observer for Onlooker<'_> {
             None => Ok(()),
         }
     }
-}
-
-/// `-o puzzle.rs` is one slip away from `puzzle.rs`, and no report is Rust or TOML.
-pub fn refuse_to_overwrite_work(output: &Path) -> Result<()> {
-    if output.exists()
-        && output.extension().is_some_and(|ending| ending == "rs" || ending == "toml")
-    {
-        return Err(Error::Unusable(format!(
-            "the report would overwrite {}; give --output another name",
-            output.display()
-        )));
-    }
-    Ok(())
 }

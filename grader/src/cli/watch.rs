@@ -14,7 +14,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 const DEPTH: usize = 2;
 
 pub fn watch(arguments: &run::Arguments) -> Result<Status> {
-    arguments.output().map_or(Ok(()), run::refuse_to_overwrite_work)?;
+    arguments.refuse_to_overwrite_work()?;
     let mut watched = vec![arguments.assignment_folder()?];
     watched.extend(arguments.submission().map(Path::to_owned));
     loop {
@@ -61,7 +61,7 @@ fn wait_for_change(watched: &[PathBuf], before: &[Stamp]) -> Result<()> {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq)]
 struct Stamp {
     path: PathBuf,
     modified: Option<SystemTime>,

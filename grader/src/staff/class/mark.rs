@@ -1,7 +1,6 @@
 //! From a team's hand-ins to its members' rows: which attempt counts, and what lateness costs.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
@@ -12,7 +11,6 @@ use crate::assignment::{Assignment, Attempt, Visibility};
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::grade::Grader;
-
 use crate::render;
 use crate::report::{Failure, FunctionReport, Report};
 use crate::staff::deadline::{Deadline, Policy};
@@ -44,7 +42,7 @@ pub struct Graded {
 pub struct Marked {
     pub rows: Vec<Row>,
     pub source: Option<String>,
-    pub graded: Option<Arc<Graded>>,
+    pub graded: Option<Graded>,
 }
 
 /// What became of one attempt.
@@ -57,7 +55,7 @@ struct Outcome<'a> {
     has_work: bool,
     notes: Vec<String>,
     source: Option<String>,
-    graded: Option<Arc<Graded>>,
+    graded: Option<Graded>,
     /// After the penalty.
     score: Option<Points>,
 }
@@ -196,12 +194,11 @@ impl Marker<'_> {
         hand_in: Option<&HandIn>,
         outcome: &mut Outcome,
     ) -> Result<()> {
-        let search = || {
-            hand_in.map_or(Ok(Search::new(self.assignment)), |hand_in| {
-                self.download.search(hand_in, self.assignment)
-            })
+        let search = match hand_in {
+            Some(hand_in) => self.download.search(hand_in, self.assignment)?,
+            None => Search::new(self.assignment),
         };
-        let mut found = search()?.finish(by.exception.file.as_deref());
+        let mut found = search.finish(by.exception.file.as_deref());
         let is_on_disk = by.exception.file.as_ref().is_some_and(|file| file.starts_with("./"));
         if let Some(file) = by
             .exception
@@ -242,7 +239,7 @@ impl Marker<'_> {
             );
         } else {
             (outcome.status, outcome.notes, outcome.graded) =
-                (Status::Graded, found.notes, Some(graded.into()));
+                (Status::Graded, found.notes, Some(graded));
         }
         Ok(())
     }

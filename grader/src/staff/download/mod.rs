@@ -44,7 +44,6 @@ pub struct Student {
     pub aliases: Vec<String>,
     /// Shared by those who handed in together.
     pub group: Option<String>,
-    /// Oldest first.
     pub attempts: Vec<HandIn>,
 }
 
@@ -120,9 +119,7 @@ impl Download {
         if students.is_empty() {
             return Err(Error::Unusable(format!("there is no submission in {}", source.display())));
         }
-        students
-            .values_mut()
-            .for_each(|student| student.attempts.sort_by_key(|attempt| attempt.moment));
+
         Ok(Self { platform, students, files })
     }
 

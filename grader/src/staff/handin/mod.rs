@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
             Kind::Escaping => {
                 self.problems.push(format!("{path} points outside the submission, and wasn't read"))
             }
-            Kind::Unreadable(why) => self.problems.push(format!("{path} can't be read: {why}")),
+            Kind::Unreadable(why) => self.problems.push(unreadable(path, why)),
         }
         false
     }
@@ -83,6 +83,13 @@ impl<'a> Search<'a> {
     /// An error is the machine's. The submission's are kept for [`Self::finish`].
     pub fn add(&mut self, path: &str, content: std::io::Result<&mut dyn Read>) -> Result<()> {
         self.add_at(path, content, 0)
+    }
+
+    pub fn add_file(&mut self, path: &str, file: &Path) -> Result<()> {
+        match File::open(file) {
+            Ok(mut file) => self.add(path, Ok(&mut file)),
+            Err(why) => self.add(path, Err(why)),
+        }
     }
 
     fn add_at(
@@ -142,7 +149,7 @@ impl<'a> Search<'a> {
     }
 
     fn cannot_read(&mut self, path: &str, why: &dyn std::fmt::Display) -> Result<()> {
-        self.problems.push(format!("{path} can't be read: {why}"));
+        self.problems.push(unreadable(path, why));
         Ok(())
     }
 
@@ -207,11 +214,6 @@ pub fn read_submission(path: &Path, assignment: &Assignment) -> Result<Submissio
     }
 }
 
-impl Search<'_> {
-    pub fn add_file(&mut self, path: &str, file: &Path) -> Result<()> {
-        match File::open(file) {
-            Ok(mut file) => self.add(path, Ok(&mut file)),
-            Err(why) => self.add(path, Err(why)),
-        }
-    }
+fn unreadable(path: &str, why: &dyn std::fmt::Display) -> String {
+    format!("{path} can't be read: {why}")
 }
