@@ -2,8 +2,10 @@
 
 use reference::test_utils::{format_board, format_path};
 
-const REFERENCE: &str = include_str!("../src/puzzle.rs");
-const TEMPLATE: &str = include_str!("../../student-template/src/puzzle.rs");
+const PUZZLE: &str = include_str!("../src/puzzle.rs");
+const PUZZLE_TEMPLATE: &str = include_str!("../../student-template/src/puzzle.rs");
+const FIFTEEN: &str = include_str!("../src/fifteen.rs");
+const FIFTEEN_TEMPLATE: &str = include_str!("../../student-template/src/fifteen.rs");
 
 /// Each public function's doc comment, followed by its signature.
 fn documented_signatures(source: &str) -> Vec<String> {
@@ -23,13 +25,18 @@ fn documented_signatures(source: &str) -> Vec<String> {
 
 // The template's examples can't run against `todo!()`. Their twins in the reference do.
 #[test]
-fn the_template_has_the_doc_comments_of_the_reference() {
-    let template = documented_signatures(TEMPLATE);
-    let reference = documented_signatures(REFERENCE);
-    assert_eq!((template.len(), reference.len()), (21, 21));
-    for (template, reference) in template.iter().zip(&reference) {
-        assert_eq!(template, reference);
-        assert!(template.contains("assert"), "no example in:\n{template}");
+fn the_templates_have_the_doc_comments_of_the_references() {
+    for (template, reference, count) in [
+        (PUZZLE_TEMPLATE, PUZZLE, 21),
+        (FIFTEEN_TEMPLATE, FIFTEEN, 7),
+    ] {
+        let template = documented_signatures(template);
+        let reference = documented_signatures(reference);
+        assert_eq!((template.len(), reference.len()), (count, count));
+        for (template, reference) in template.iter().zip(&reference) {
+            assert_eq!(template, reference);
+            assert!(template.contains("assert"), "no example in:\n{template}");
+        }
     }
 }
 
@@ -40,14 +47,18 @@ fn the_template_has_the_given_helpers_of_the_reference() {
         let end = source.find("// ---- Part 1").unwrap();
         source[start..end].replace("student_template::", "reference::")
     };
-    assert_eq!(helpers(TEMPLATE), helpers(REFERENCE));
+    assert_eq!(helpers(PUZZLE_TEMPLATE), helpers(PUZZLE));
 }
 
 #[test]
-fn students_have_the_same_test_utils_as_the_grader() {
+fn students_have_the_same_support_modules_as_the_grader() {
     assert_eq!(
         include_str!("../../student-template/src/test_utils.rs"),
         include_str!("../../tests/puzzle/support/test_utils.rs"),
+    );
+    assert_eq!(
+        include_str!("../../student-template/src/fifteen_rules.rs"),
+        include_str!("../../tests/fifteen/support/fifteen_rules.rs"),
     );
 }
 
