@@ -3,23 +3,25 @@
 
 use crate::build::{Cause, Complaint, Repairs};
 use crate::child::message::Inbox;
-use crate::value::{CallLiteral, Inference, Literal, MOST_PARTS, Type, Value, check, wire};
+use crate::value::{CallLiteral, Given, Inference, Literal, MOST_PARTS, Type, Value, check, wire};
 
 /// A literal is refused with a span inside it, or else survives being shown and read again.
 pub fn literal(text: &str) {
-    if let Err(problem) = CallLiteral::parse(text) {
+    let given = Given::read([("m", "pub enum E<T> { A, B(T), C { x: Box<Self> } }")]);
+    if let Err(problem) = CallLiteral::parse(text, &given) {
         assert!(text.get(problem.span).is_some());
     }
     let parsed = Literal::parse(text).and_then(|literal| {
-        let mut inference = Inference::default();
+        let mut inference = Inference::new(&given);
         inference.observe(&Type::Param("T".into()), &literal);
         let ty = inference.argument("T");
-        Ok((check(&literal, &ty)?, ty))
+        Ok((check(&literal, &ty, &given)?, ty))
     });
     match parsed {
         Err(problem) => assert!(text.get(problem.span).is_some()),
         Ok((value, ty)) => {
-            let again = Literal::parse(&value.to_string()).and_then(|literal| check(&literal, &ty));
+            let again =
+                Literal::parse(&value.to_string()).and_then(|literal| check(&literal, &ty, &given));
             assert_eq!(again.ok(), Some(value));
         }
     }
@@ -65,7 +67,7 @@ mod tests {
 
     #[test]
     fn jumbled_literals_are_read_or_refused() {
-        jumbles("[|]|(|)|{|}|,|:|;|-|1|2.5|0x|u8|'|\"|\\|é|r#|b|Some|None|vec!|f::<|>|&|.into()| ")
+        jumbles("[|]|(|)|{|}|,|:|;|-|1|2.5|0x|u8|'|\"|\\|é|r#|b|Some|None|E::A|B(|C{x:|vec!|f::<|>|&|.into()| ")
             .for_each(|text| super::literal(&text));
     }
 

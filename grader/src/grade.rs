@@ -3,15 +3,15 @@
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
-use crate::assignment::{Assignment, Test, View, Visibility};
-use crate::build::{Build, Builder};
+use crate::assignment::{Assignment, Case, Generator, Test, View, Visibility};
+use crate::build::{Build, Builder, TestLibrary};
 use crate::cache::Cache;
 use crate::error::{Blame, Error, Result, closest};
-use crate::judge::{Judgement, judge};
+use crate::judge::{self, Failure, Judgement};
 use crate::machine::Machine;
 use crate::report::{self, Report};
 use crate::submission::Submission;
-use crate::{jobs, run};
+use crate::{checker, jobs, run};
 
 /// Which tests to run.
 #[derive(Default)]
@@ -25,6 +25,12 @@ pub struct Options {
     pub selection: Selection,
     pub view: View,
     pub jobs: NonZeroUsize,
+}
+
+impl Options {
+    pub fn for_staff(jobs: NonZeroUsize) -> Self {
+        Self { selection: Selection::default(), view: View::Staff, jobs }
+    }
 }
 
 /// Is told of each test as it is judged.
@@ -46,6 +52,8 @@ pub struct Grader<'a> {
     options: &'a Options,
     tests: Vec<&'a Test>,
     builder: Builder<'a>,
+    /// If any of the tests has a checker.
+    test_library: Option<TestLibrary<'a>>,
 }
 
 impl Selection {
@@ -86,18 +94,25 @@ impl<'a> Grader<'a> {
         store: Option<&'a Cache>,
     ) -> Result<Self> {
         let tests = options.selection.of(assignment)?;
-        Ok(Self {
-            machine,
-            assignment,
-            options,
-            tests,
-            builder: Builder::new(machine, assignment, store)?,
-        })
+        let is_waiting = |generator: &&Generator| !generator.has_run;
+        if let Some(generator) = tests.iter().flat_map(|test| &test.generator).find(is_waiting) {
+            let help = "`grader handout` and `grader bundle` write its cases out for this one";
+            return Err(generator.origin.help("only the staff's grader can run a generator", help));
+        }
+        let builder = Builder::new(machine, assignment, store)?;
+        let has_checkers = tests.iter().any(|test| test.checker.is_some());
+        let test_library =
+            has_checkers.then(|| TestLibrary::new(&builder, options.view)).transpose()?;
+        Ok(Self { machine, assignment, options, tests, builder, test_library })
+    }
+
+    pub fn build(&self, submission: &Submission) -> Result<Build<'_>> {
+        self.builder.build(submission)
     }
 
     pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
-        let build = self.builder.build(submission)?;
-        let report = |judgements: &[Judgement]| {
+        let build = self.build(submission)?;
+        let report = |judgements: &[Judgement], counterexamples: &[_]| {
             report::make(&report::Grading {
                 assignment: self.assignment,
                 submission,
@@ -105,6 +120,7 @@ impl<'a> Grader<'a> {
                 machine: self.machine,
                 build: &build,
                 judged: self.tests.iter().copied().zip(judgements).collect(),
+                counterexamples,
             })
         };
         let judgements =
@@ -121,23 +137,77 @@ impl<'a> Grader<'a> {
                 .iter()
                 .filter(|judgement| !matches!(judgement, Judgement::Unfinished))
                 .count();
-            observer.judged(done, judgements.len(), &|| report(&judgements))
+            observer.judged(done, judgements.len(), &|| report(&judgements, &[]))
         })?;
-        report(&judgements.into_inner().or_machine("a job failed")?)
+        let judgements = judgements.into_inner().or_machine("a job failed")?;
+        report(&judgements, &self.counterexamples(&build, &judgements)?)
     }
 
-    fn judge<'b>(&self, build: &'b Build, test: &'b Test) -> Result<Judgement<'b>> {
-        let rules = &self.assignment.rules;
-        match (&build.findings.faults[test.function], &build.library) {
-            (Some(fault), _) => Ok(Judgement::NotRun(fault)),
-            (None, Some(library)) => Ok(judge(
-                test,
-                run::run(self.machine, library, test, rules, self.options.view)?,
-                rules,
-            )),
-            (None, None) => {
-                Err(Error::Machine("a function has neither a library nor a fault".into()))
+    pub fn judge<'b>(&self, build: &'b Build, test: &'b Test) -> Result<Judgement<'b>> {
+        self.judge_cases(build, test, &test.cases, self.options.view.shows(test.visibility))
+    }
+
+    fn judge_cases<'b>(
+        &self,
+        build: &'b Build,
+        test: &Test,
+        cases: &'b [Case],
+        is_shown: bool,
+    ) -> Result<Judgement<'b>> {
+        let library = match build.library_for(test.function)? {
+            Ok(library) => library,
+            Err(fault) => return Ok(Judgement::NotRun(fault)),
+        };
+        let mut run =
+            run::run(self.machine, self.assignment, library, cases, test.limits, is_shown)?;
+        let objection = match test.checker.as_ref().zip(self.test_library.as_ref()) {
+            Some((checker, test_library)) => {
+                run.drop_forgeries(self.assignment, cases);
+                checker::objection(self.machine, test_library, checker, cases, &run, is_shown)?
+            }
+            None => judge::compare(test.comparison, cases, &run),
+        };
+        Ok(judge::judge(cases, run, objection, &self.assignment.rules))
+    }
+
+    /// At most one for each function of which the reader would otherwise see no failing case.
+    fn counterexamples<'b>(
+        &'b self,
+        build: &'b Build,
+        judgements: &[Judgement],
+    ) -> Result<Vec<(&'b Test, Failure<'b>)>> {
+        /// Each may take its whole time, twice.
+        const MOST_TESTS: usize = 3;
+        let mut found = Vec::new();
+        for function in
+            (0..self.assignment.functions.len()).filter(|_| self.assignment.counterexamples)
+        {
+            let judged = self
+                .tests
+                .iter()
+                .copied()
+                .zip(judgements)
+                .filter(|(test, _)| test.function == function);
+            let (failed, passed): (Vec<_>, Vec<_>) =
+                judged.partition(|(_, it)| matches!(it, Judgement::Failed(_)));
+            if failed.is_empty()
+                || failed.iter().any(|(test, _)| self.options.view.shows(test.visibility))
+            {
+                continue;
+            }
+            let tests = failed.iter().chain(&passed).map(|&(test, _)| test);
+            for test in tests.filter(|test| !test.spare_cases.is_empty()).take(MOST_TESTS) {
+                // Alone too, since the cases before it may have used up the time.
+                if let Judgement::Failed(first) =
+                    self.judge_cases(build, test, &test.spare_cases, false)?
+                    && let Judgement::Failed(alone) =
+                        self.judge_cases(build, test, first.cases, true)?
+                {
+                    found.push((test, *alone));
+                    break;
+                }
             }
         }
+        Ok(found)
     }
 }

@@ -1,10 +1,12 @@
 //! Work that is done side by side.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use crate::error::Result;
+use crate::error::{Blame, Result};
 use crate::process;
 use crate::units::Bytes;
 
@@ -43,6 +45,25 @@ pub fn each<T: Sync>(
             .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         outcomes.fold(own, Result::and)
     })
+}
+
+/// The results of `work`, in the order of `items`. `progress` is told how many there are so far.
+pub fn map<T: Sync, R: Send>(
+    items: &[T],
+    jobs: usize,
+    progress: &(dyn Fn(usize) + Sync),
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let results = Mutex::new(BTreeMap::new());
+    each(items, jobs, |index, item| {
+        crate::interrupt::check()?;
+        let result = work(item)?;
+        let mut results = results.lock().or_machine("a job failed")?;
+        results.insert(index, result);
+        progress(results.len());
+        Ok(())
+    })?;
+    Ok(results.into_inner().or_machine("a job failed")?.into_values().collect())
 }
 
 #[cfg(test)]

@@ -1,12 +1,14 @@
-//! Gives a test its verdict. Expected values never leave this process.
+//! Gives a test its verdict. Expected values never reach a submission's process.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::assignment::{Case, Rules, Test};
+use crate::assignment::{Case, Rules};
 use crate::build::{Fault, FaultKind};
 use crate::run::{Printed, Run, Stop};
 use crate::text::shorten;
-use crate::value::Value;
+use crate::value::{Comparison, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,52 +36,113 @@ pub enum Verdict {
 pub enum Judgement<'a> {
     /// With what each case printed.
     Passed(Vec<Printed>),
-    /// At the smallest case that failed.
-    Failed {
-        case: &'a Case,
-        mistake: Mistake,
-        printed: Printed,
-    },
+    Failed(Box<Failure<'a>>),
     NotRun(&'a Fault),
     Unfinished,
 }
 
+pub struct Failure<'a> {
+    /// The smallest that failed, or all of them if a checker turned them down together.
+    pub cases: &'a [Case],
+    pub mistake: Mistake,
+    pub printed: Printed,
+}
+
 pub enum Mistake {
-    WrongAnswer(Value),
-    /// A wrong answer that is too large to keep: how it starts, and how long it is.
-    FarTooLarge {
-        start: String,
-        characters: usize,
-    },
+    /// With a checker's reason, if that is what decided.
+    WrongAnswer(Answer, Option<String>),
     Stopped(Stop),
     Printed,
 }
 
-pub fn judge<'a>(test: &'a Test, mut run: Run, rules: &Rules) -> Judgement<'a> {
-    let is_wrong =
-        |(case, result): (&Case, &Value)| !test.comparison.accepts(&case.expected, result);
-    let wrong = test.cases.iter().zip(&run.results).position(is_wrong);
+#[derive(Clone)]
+pub enum Answer {
+    Whole(Value),
+    /// Too large to keep.
+    Cut {
+        start: String,
+        characters: usize,
+    },
+}
+
+/// What is wrong with the results of a run.
+pub struct Objection {
+    /// `None` if it is to all of them together.
+    pub case: Option<usize>,
+    pub why: Option<String>,
+}
+
+/// For a test with no checker.
+pub fn compare(comparison: Comparison, cases: &[Case], run: &Run) -> Option<Objection> {
+    let is_wrong = |(case, result): (&Case, &Value)| {
+        !case.expected.as_ref().is_some_and(|expected| comparison.accepts(expected, result))
+    };
+    let index = cases.iter().zip(&run.results).position(is_wrong)?;
+    Some(Objection { case: Some(index), why: None })
+}
+
+pub fn judge<'a>(
+    cases: &'a [Case],
+    mut run: Run,
+    objection: Option<Objection>,
+    rules: &Rules,
+) -> Judgement<'a> {
     let noisy =
         run.printed.iter().position(|printed| !rules.allow_stdout && !printed.stdout.is_empty());
-    let (index, mistake) = match (wrong, run.stop, noisy) {
-        (Some(index), ..) => {
-            (index, wrong_answer(&test.cases[index].expected, run.results.swap_remove(index)))
+    let (index, mistake) = match (objection, run.stop, noisy) {
+        (Some(Objection { case: None, why }), ..) => {
+            let mistake = Mistake::WrongAnswer(Answer::of(Value::List(run.results), None), why);
+            return Judgement::Failed(
+                Failure { cases, mistake, printed: run.printed.swap_remove(0) }.into(),
+            );
+        }
+        (Some(Objection { case: Some(index), why }), ..) => {
+            let answer = Answer::of(run.results.swap_remove(index), cases[index].expected.as_ref());
+            (index, Mistake::WrongAnswer(answer, why))
         }
         (None, Some(stop), _) => (run.results.len(), Mistake::Stopped(stop)),
         (None, None, Some(index)) => (index, Mistake::Printed),
         (None, None, None) => return Judgement::Passed(run.printed),
     };
-    Judgement::Failed { case: &test.cases[index], mistake, printed: run.printed.swap_remove(index) }
+    let (cases, printed) = (&cases[index..=index], run.printed.swap_remove(index));
+    Judgement::Failed(Failure { cases, mistake, printed }.into())
 }
 
-/// Judgements are kept until the report is made, so their size is the test's to decide.
-fn wrong_answer(expected: &Value, actual: Value) -> Mistake {
-    const SPARE_PARTS: usize = 5000;
-    match actual.size() {
-        size if size <= 2 * expected.size() + SPARE_PARTS => Mistake::WrongAnswer(actual),
-        _ => {
-            let text = actual.to_string();
-            Mistake::FarTooLarge { start: shorten(&text, 2000), characters: text.chars().count() }
+impl Answer {
+    /// Judgements are kept until the report is made, so their size is the test's to decide.
+    fn of(actual: Value, expected: Option<&Value>) -> Self {
+        const SPARE_PARTS: usize = 5000;
+        if actual.size() <= 2 * expected.map_or(0, Value::size) + SPARE_PARTS {
+            return Self::Whole(actual);
+        }
+        let text = actual.to_string();
+        Self::Cut { start: shorten(&text, 2000), characters: text.chars().count() }
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Whole(value) => value.fmt(f),
+            Self::Cut { start, .. } => f.write_str(start),
+        }
+    }
+}
+
+impl Mistake {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::WrongAnswer(..) => Verdict::WrongAnswer,
+            Self::Printed => Verdict::Printed,
+            Self::Stopped(stop) => match stop {
+                Stop::Panic { message, .. } if is_placeholder(message) => Verdict::NotImplemented,
+                Stop::Panic { .. } => Verdict::Panicked,
+                Stop::StackOverflow => Verdict::StackOverflow,
+                Stop::OutOfMemory => Verdict::OutOfMemory,
+                Stop::OutOfTime | Stop::Asleep => Verdict::TimedOut,
+                Stop::Flood(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
+                Stop::Crash(_) | Stop::Killed(_) | Stop::NotLoaded(_) => Verdict::Crashed,
+            },
         }
     }
 }
@@ -89,19 +152,7 @@ impl Judgement<'_> {
         match self {
             Self::Passed(_) => Verdict::Passed,
             Self::Unfinished => Verdict::Unfinished,
-            Self::Failed {
-                mistake: Mistake::WrongAnswer(_) | Mistake::FarTooLarge { .. }, ..
-            } => Verdict::WrongAnswer,
-            Self::Failed { mistake: Mistake::Printed, .. } => Verdict::Printed,
-            Self::Failed { mistake: Mistake::Stopped(stop), .. } => match stop {
-                Stop::Panic { message, .. } if is_placeholder(message) => Verdict::NotImplemented,
-                Stop::Panic { .. } => Verdict::Panicked,
-                Stop::StackOverflow => Verdict::StackOverflow,
-                Stop::OutOfMemory => Verdict::OutOfMemory,
-                Stop::OutOfTime | Stop::Asleep => Verdict::TimedOut,
-                Stop::Flood(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
-                Stop::Crash(_) | Stop::Killed(_) | Stop::NotLoaded(_) => Verdict::Crashed,
-            },
+            Self::Failed(failure) => failure.mistake.verdict(),
             Self::NotRun(fault) => match fault.kind {
                 FaultKind::Missing => Verdict::Missing,
                 FaultKind::WrongSignature => Verdict::WrongSignature,

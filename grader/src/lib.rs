@@ -13,6 +13,7 @@
 mod assignment;
 mod build;
 mod cache;
+mod checker;
 mod child;
 mod cli;
 mod error;

@@ -39,3 +39,23 @@ pub fn from(text: &str, start: usize) -> impl Iterator<Item = Token> {
         }
     })
 }
+
+/// Where the function `name` at the top level of `text` has its signature, from `fn` to the body.
+/// Parsing a whole file for that is slow in a debug build.
+pub fn signature(text: &str, name: &str) -> Option<Range<usize>> {
+    let mut depth = 0_usize;
+    let mut outermost = from(text, 0).filter(|token| {
+        let is_outermost = depth == 0;
+        depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());
+        is_outermost
+    });
+    let mut before = outermost.next()?;
+    while let Some(token) = outermost.next() {
+        if &text[before.span()] == "fn" && &text[token.span()] == name {
+            let body = outermost.find(|token| token.kind == TokenKind::OpenBrace)?;
+            return Some(before.start..body.start);
+        }
+        before = token;
+    }
+    None
+}

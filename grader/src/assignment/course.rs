@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::MANIFEST;
-use super::toml_file::{TomlFile, Version};
+use super::source_file::{SourceFile, Version};
 use crate::error::{Blame, Error, Problem, Result};
 use crate::paths;
 
@@ -100,7 +100,7 @@ impl Course {
         if !path.exists() {
             return Ok(None);
         }
-        let toml = TomlFile::read(&path, true)?;
+        let toml = SourceFile::read(&path, true)?;
         let find = |current: Spanned<String>| {
             self.named(current.get_ref().as_ref()).ok_or_else(|| {
                 toml.mistake(
@@ -128,6 +128,7 @@ fn asks_for(folder: &Path, file: &str) -> bool {
     struct FileKey {
         file: String,
     }
-    let key = TomlFile::read(&folder.join(MANIFEST), true).and_then(|toml| toml.parse::<FileKey>());
+    let key =
+        SourceFile::read(&folder.join(MANIFEST), true).and_then(|toml| toml.parse::<FileKey>());
     key.is_ok_and(|key| key.file.eq_ignore_ascii_case(file))
 }

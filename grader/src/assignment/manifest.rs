@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::toml_file::{TomlFile, Version};
-use super::{Assignment, CompilerLimits, Limits, MANIFEST, Origin, Rules, Signature, Support};
+use super::source_file::{SourceFile, Version};
+use super::{Assignment, CompilerLimits, Limits, MANIFEST, Module, Origin, Rules, Signature};
 use crate::cache::Key;
 use crate::error::{Error, Problem, Result};
 use crate::units::{Bytes, Points, Time};
-use crate::{paths, text};
+use crate::value::Given;
+use crate::{paths, text, tokens};
 
 const DEFAULT_LIMITS: Limits = Limits {
     cpu_time: Time(Duration::from_secs(3)),
@@ -31,7 +32,12 @@ struct Manifest {
     template: Option<PathBuf>,
     #[serde(default)]
     support: Vec<Spanned<String>>,
+    driver: Option<Spanned<String>>,
     functions: Spanned<Vec<Spanned<String>>>,
+    #[serde(default)]
+    counterexamples: bool,
+    #[serde(default)]
+    manual: Vec<Spanned<ManualMark>>,
     secret_points: Option<Points>,
     partial_credit: Option<bool>,
     due: Option<Spanned<toml::Value>>,
@@ -43,6 +49,24 @@ struct Manifest {
     #[serde(default)]
     compiler: CompilerLimits,
     rules: Option<Rules>,
+}
+
+/// A mark that staff give, beside the tests.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ManualMark {
+    pub name: String,
+    /// The most that can be given.
+    pub points: Points,
+    pub evidence: Option<EvidenceKind>,
+}
+
+/// What the grader suggests a mark from.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Tests,
+    Style,
 }
 
 /// Which of a student's attempts counts.
@@ -88,7 +112,7 @@ impl LimitKeys {
 
 /// The assignment without its tests, and the limits that they start from.
 pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
-    let toml = TomlFile::read(&folder.join(MANIFEST), true)?;
+    let toml = SourceFile::read(&folder.join(MANIFEST), true)?;
     let manifest: Manifest = toml.parse()?;
     let mistake = |span, message: String| toml.mistake(Problem::new(span, message));
     let beside = |path: &Path| paths::tidy(&folder.join(path));
@@ -99,11 +123,11 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
             mistake(manifest.file.span(), r#"expected a file name such as "answers.rs""#.into())
         })?;
 
-    let mut support: Vec<Support> = Vec::new();
-    for written in &manifest.support {
+    let mut support: Vec<Module> = Vec::new();
+    for written in manifest.support.iter().chain(&manifest.driver) {
         let path = beside(written.get_ref().as_ref());
         let name = module_name(written.get_ref().as_ref())
-            .filter(|name| *name != module && support.iter().all(|other| other.module != *name))
+            .filter(|name| *name != module && support.iter().all(|other| other.name != *name))
             .ok_or_else(|| {
                 mistake(
                     written.span(),
@@ -115,16 +139,31 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
                 Error::Unusable(message) => mistake(written.span(), message),
                 other => other,
             })?;
-        support.push(Support { module: name, path, text });
+        support.push(Module { name, path, text });
+    }
+    let given = Given::read(support.iter().map(|module| (&*module.name, &*module.text)));
+    let texts: Vec<_> =
+        support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
+    let fingerprint = Key::of(&texts);
+    let driver = manifest.driver.and_then(|_| support.pop());
+    if let Some(driver) = &driver
+        && let Err(error) = syn::parse_file(&driver.text)
+    {
+        let problem =
+            Problem::new(error.span().byte_range(), format!("the driver doesn't compile: {error}"));
+        return Err(SourceFile::read(&driver.path, true)?.mistake(problem));
     }
 
     let mut functions: Vec<Signature> = Vec::new();
     for written in manifest.functions.get_ref() {
-        let signature = Signature::parse(written.get_ref(), toml.origin(written.span()))
-            .map_err(|problem| toml.mistake_in(written, problem))?;
+        let mut signature =
+            Signature::parse(written.get_ref(), toml.origin(written.span()), &given)
+                .map_err(|problem| toml.mistake_in(written, problem))?;
         if functions.iter().any(|other| other.name == signature.name) {
             return Err(mistake(written.span(), format!("`{}` is listed twice", signature.name)));
         }
+        signature.is_driven =
+            driver.iter().any(|driver| tokens::signature(&driver.text, &signature.name).is_some());
         functions.push(signature);
     }
     if functions.is_empty() {
@@ -132,6 +171,16 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
             manifest.functions.span(),
             "an assignment needs at least one function".into(),
         ));
+    }
+
+    let mut manual: Vec<ManualMark> = Vec::new();
+    for mark in manifest.manual {
+        let (span, mark) = (mark.span(), mark.into_inner());
+        let is_like = |other: &ManualMark| other.name.eq_ignore_ascii_case(&mark.name);
+        if !mark.name.contains(char::is_alphanumeric) || manual.iter().any(is_like) {
+            return Err(mistake(span, "a mark needs a name of its own".into()));
+        }
+        manual.push(mark);
     }
 
     let real_folder = folder.canonicalize().unwrap_or_default();
@@ -144,10 +193,8 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let late = manifest
         .late
         .map(|late| Written { origin: toml.origin(late.span()), text: late.into_inner() });
-    let texts: Vec<_> =
-        support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
     let assignment = Assignment {
-        fingerprint: Key::of(&texts),
+        fingerprint,
         deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
         title: manifest.title.unwrap_or_else(|| name.clone()),
         name,
@@ -157,7 +204,12 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         reference: manifest.reference.as_deref().map(beside),
         template: manifest.template.as_deref().map(beside),
         support,
+        driver,
+        given,
+        test_code: Vec::new(),
         functions,
+        manual,
+        counterexamples: manifest.counterexamples,
         rules: manifest.rules.unwrap_or_else(Rules::none),
         compiler: manifest.compiler,
         partial_credit: manifest.partial_credit.unwrap_or(true),
@@ -168,7 +220,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
 }
 
 /// `word-count.rs` is `crate::word_count`.
-fn module_name(path: &Path) -> Option<String> {
+pub(super) fn module_name(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_str()?.strip_suffix(".rs")?.replace('-', "_");
     let is_taken = ["std", "core", "alloc"].contains(&name.as_str());
     (name.is_ascii() && !is_taken && syn::parse_str::<syn::Ident>(&format!("r#{name}")).is_ok())

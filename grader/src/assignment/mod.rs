@@ -1,29 +1,36 @@
 //! An assignment, read from its folder and checked: its functions, rules and tests.
 
+mod case;
 mod course;
 mod manifest;
 mod rules;
 mod signature;
+mod source_file;
+mod test_code;
 mod test_file;
-mod toml_file;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use case::{Case, Misfits};
 pub use course::find;
 #[cfg(feature = "staff")]
-pub use manifest::Attempt;
-pub use manifest::DeadlineKeys;
+pub use manifest::{Attempt, EvidenceKind};
+pub use manifest::{DeadlineKeys, ManualMark};
 pub use rules::Rules;
 pub use signature::Signature;
-pub use toml_file::Origin;
+pub use source_file::Origin;
+#[cfg(feature = "staff")]
+pub use source_file::{SourceFile, Version};
+pub use test_code::{Checker, Generator, Routine, Sight, TestModule};
 
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::units::{Bytes, Points, Time};
-use crate::value::{Commas, Comparison, Type, Value};
+use crate::value::{Commas, Comparison, Given, Type, Value};
+use crate::{paths, tokens};
 
 pub const MANIFEST: &str = "assignment.toml";
 
@@ -37,8 +44,17 @@ pub struct Assignment {
     pub module: String,
     pub reference: Option<PathBuf>,
     pub template: Option<PathBuf>,
-    pub support: Vec<Support>,
+    pub support: Vec<Module>,
+    /// The course's code that calls the student's, where tests can't do that themselves.
+    pub driver: Option<Module>,
+    /// The types of the support modules and the driver.
+    pub given: Given,
+    /// Where checkers and generators are.
+    pub test_code: Vec<TestModule>,
     pub functions: Vec<Signature>,
+    pub manual: Vec<ManualMark>,
+    /// Whether a student who fails only secret tests is shown a spare case.
+    pub counterexamples: bool,
     pub rules: Rules,
     pub compiler: CompilerLimits,
     pub partial_credit: bool,
@@ -52,8 +68,8 @@ pub struct Assignment {
 }
 
 /// A module that the course gives.
-pub struct Support {
-    pub module: String,
+pub struct Module {
+    pub name: String,
     pub path: PathBuf,
     pub text: String,
 }
@@ -69,8 +85,37 @@ pub struct Test {
     pub hint: Option<String>,
     pub limits: Limits,
     pub comparison: Comparison,
-    /// Smallest first, so that the first to fail is the easiest to think about.
+    pub checker: Option<Checker>,
+    /// Its cases are added by `staff::author::generate`.
+    pub generator: Option<Generator>,
+    /// In the order of [`Test::arrange`].
     pub cases: Vec<Case>,
+    /// They earn no points, and may be shown as counterexamples.
+    pub spare_cases: Vec<Case>,
+    pub origin: Origin,
+}
+
+impl Test {
+    /// Whether its cases need the model answer's results.
+    pub fn has_expected_values(&self) -> bool {
+        self.checker.as_ref().is_none_or(|checker| checker.sight == Sight::WithModel)
+    }
+
+    /// Smallest first, so that the first case to fail is the easiest to think about.
+    /// A checker that sees all cases at once gets them as they were written.
+    pub fn arrange(&mut self) {
+        if self.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
+            self.cases.sort_by_cached_key(Case::size);
+        }
+        self.spare_cases.sort_by_cached_key(Case::size);
+    }
+
+    /// Every instance that it calls, with a place that does.
+    pub fn instances(&self) -> impl Iterator<Item = (&Instance, &Origin)> {
+        let cases =
+            self.cases.iter().chain(&self.spare_cases).map(|case| (&case.instance, &case.origin));
+        cases.chain(self.generator.iter().map(|generator| (&generator.instance, &generator.origin)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,15 +145,6 @@ impl View {
     pub fn shows(self, visibility: Visibility) -> bool {
         self == Self::Staff || visibility == Visibility::Public
     }
-}
-
-pub struct Case {
-    pub instance: Instance,
-    pub arguments: Vec<Value>,
-    pub expected: Value,
-    /// Whether the call spells out its type arguments.
-    names_types: bool,
-    origin: Origin,
 }
 
 /// A function with types for its type parameters: what can be compiled and called.
@@ -151,9 +187,22 @@ impl Default for CompilerLimits {
 impl Assignment {
     /// `view` decides whether a mistake in a secret test is quoted.
     pub fn load(folder: &Path, view: View) -> Result<Self> {
+        let assignment = Self::load_unblessed(folder, view, Misfits::Refused)?;
+        let tests = assignment.tests.iter().filter(|test| test.has_expected_values());
+        let mut cases = tests.flat_map(|test| test.cases.iter().chain(&test.spare_cases));
+        if let Some(case) = cases.find(|case| case.expected.is_none()) {
+            let help = format!("`grader bless -a {}` takes it from the reference", assignment.name);
+            return Err(case.origin.help("this case has no `expect`", help));
+        }
+        Ok(assignment)
+    }
+
+    /// Its cases may lack their expected values.
+    pub fn load_unblessed(folder: &Path, view: View, misfits: Misfits) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;
+        test_code::read_all(&mut assignment, view)?;
         (assignment.tests, assignment.fingerprint) =
-            test_file::read_all(&assignment, limits, view)?;
+            test_file::read_all(&assignment, limits, view, misfits)?;
         #[cfg(feature = "staff")]
         crate::staff::Deadline::of(&assignment.deadline)?;
         if assignment.tests.is_empty() {
@@ -169,14 +218,23 @@ impl Assignment {
     /// doesn't depend on the tests, so neither does the compiled library.
     pub fn instances(&self) -> BTreeMap<&Instance, &Origin> {
         let mut instances = BTreeMap::new();
-        for case in self.tests.iter().flat_map(|test| &test.cases) {
-            instances.entry(&case.instance).or_insert(&case.origin);
+        for (instance, origin) in self.tests.iter().flat_map(Test::instances) {
+            instances.entry(instance).or_insert(origin);
         }
         instances
     }
 
     pub fn call_text(&self, case: &Case) -> String {
-        let types = if case.names_types {
+        self.call_with(case, case.names_types)
+    }
+
+    /// One that is read back as the same case. Values are shown without the suffixes that fixed their types.
+    pub fn exact_call_text(&self, case: &Case) -> String {
+        self.call_with(case, case.instance.type_arguments.iter().any(|ty| *ty != Type::DEFAULT))
+    }
+
+    fn call_with(&self, case: &Case, names_types: bool) -> String {
+        let types = if names_types {
             format!("::<{}>", Commas(&case.instance.type_arguments))
         } else {
             String::new()
@@ -188,8 +246,54 @@ impl Assignment {
         )
     }
 
+    /// The test files, then the test code.
     pub fn test_files(&self, visibility: Visibility) -> Result<Vec<PathBuf>> {
-        test_file::list(&self.folder, visibility)
+        let folder = self.folder.join(visibility.folder());
+        Ok([paths::list(&folder, "toml")?, paths::list(&folder, "rs")?].concat())
+    }
+
+    /// The function and the arguments of each case of a secret test.
+    pub fn secret_calls(&self) -> BTreeSet<(usize, &[Value])> {
+        let tests = self.tests.iter().filter(|test| test.visibility == Visibility::Secret);
+        tests
+            .flat_map(|test| test.cases.iter().map(|case| (test.function, &case.arguments[..])))
+            .collect()
+    }
+
+    /// The functions that a submission has to define. Of a driver's calls this is a guess:
+    /// all but those that any file might have.
+    pub fn required_names(&self) -> BTreeSet<&str> {
+        let own = self.functions.iter().filter(|function| !function.is_driven);
+        let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
+        if let Some(Module { text, .. }) = &self.driver {
+            let words: Vec<_> = tokens::from(text, 0).map(|token| &text[token.span()]).collect();
+            let calls = words
+                .windows(3)
+                .filter(|near| near[0] != "fn" && near[2] == "(")
+                .map(|near| near[1]);
+            names.extend(calls.filter(|name| {
+                name.starts_with(char::is_lowercase) && !["new", "default"].contains(name)
+            }));
+        }
+        names
+    }
+
+    /// How many submissions may be graded at once.
+    pub fn jobs_that_fit(&self, wanted: std::num::NonZeroUsize) -> usize {
+        let footprints = self.tests.iter().map(|test| test.limits.footprint());
+        crate::jobs::that_fit(wanted, footprints.chain([self.compiler.memory]))
+    }
+
+    /// The modules that the course gives.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.support.iter().chain(&self.driver)
+    }
+
+    /// What the secret or the public tests hold, without extra credit.
+    pub fn points(&self, visibility: Visibility) -> Points {
+        let tests =
+            self.tests.iter().filter(|test| test.visibility == visibility && !test.extra_credit);
+        tests.map(|test| test.points).sum()
     }
 
     /// Files that no submission may read.

@@ -5,7 +5,9 @@ use syn::spanned::Spanned;
 
 use super::{Instance, Origin};
 use crate::error::Problem;
-use crate::value::Type;
+use crate::value::{Given, LONGEST_TUPLE, Scope, Type};
+
+const USE_A_DRIVER: &str = "a function in a `driver` can call it; see the author's guide";
 
 pub struct Signature {
     pub name: String,
@@ -14,15 +16,19 @@ pub struct Signature {
     pub type_parameters: Vec<String>,
     pub parameters: Vec<Type>,
     pub result: Type,
-    /// The `&mut` parameter that stands for the result, where nothing is returned.
-    pub judged_parameter: Option<usize>,
+    /// The `&mut` parameters that stand for the result, where nothing is returned.
+    pub judged_parameters: Vec<usize>,
+    /// The type of a case's expected value.
+    pub judged: Type,
+    /// Whether it is the driver's, and not the student's.
+    pub is_driven: bool,
     /// On one line, with the parameters named `a0`, `a1` and so on.
     pub declaration: String,
     pub origin: Origin,
 }
 
 impl Signature {
-    pub fn parse(text: &str, origin: Origin) -> Result<Self, Problem> {
+    pub fn parse(text: &str, origin: Origin, given: &Given) -> Result<Self, Problem> {
         let visible = |input: syn::parse::ParseStream| {
             input.parse::<syn::Visibility>()?;
             input.parse::<syn::Signature>()
@@ -52,33 +58,33 @@ impl Signature {
         let type_parameters: Vec<_> =
             syntax.generics.type_params().map(|parameter| parameter.ident.to_string()).collect();
 
+        let scope = Scope { parameters: &type_parameters, given };
+        let convert = |syntax: &mut syn::Type| {
+            let ty = Type::from_syntax(syntax, scope).map_err(named)?;
+            given.within([ty.clone()]).map_err(|why| refuse(syntax, &why))?;
+            Type::qualify(syntax, scope);
+            Ok(ty)
+        };
         let mut parameters = Vec::new();
         for (index, input) in syntax.inputs.iter_mut().enumerate() {
             let syn::FnArg::Typed(typed) = input else {
-                return Err(refuse(input, "it is a method"));
+                return Err(refuse(input, "it is a method").help(USE_A_DRIVER));
             };
-            parameters.push(Type::from_syntax(&typed.ty, &type_parameters).map_err(named)?);
+            parameters.push(convert(&mut typed.ty)?);
             let name = quote::format_ident!("a{index}");
             *typed.pat = syn::parse_quote!(#name);
         }
-        let result = match &syntax.output {
+        let result = match &mut syntax.output {
             syn::ReturnType::Default => Type::Tuple(Vec::new()),
-            syn::ReturnType::Type(_, ty) => {
-                Type::from_syntax(ty, &type_parameters).map_err(named)?
-            }
+            syn::ReturnType::Type(_, ty) => convert(ty)?,
         };
 
-        let mut mentioned = Vec::new();
-        for ty in parameters.iter().chain([&result]) {
-            ty.substitute(&mut |parameter| {
-                mentioned.push(parameter.to_string());
-                Type::Unknown
-            });
-        }
-        if let Some(unused) = syntax
-            .generics
-            .type_params()
-            .find(|parameter| !mentioned.contains(&parameter.ident.to_string()))
+        let is_mentioned = |name: String| {
+            let parameter = Type::Param(name);
+            parameters.iter().chain([&result]).any(|ty| ty.has(&|part| *part == parameter))
+        };
+        if let Some(unused) =
+            syntax.generics.type_params().find(|it| !is_mentioned(it.ident.to_string()))
         {
             return Err(refuse(
                 unused,
@@ -86,19 +92,18 @@ impl Signature {
             ));
         }
 
-        let mutable: Vec<_> = (0..parameters.len())
-            .filter(|&index| matches!(parameters[index], Type::Mut(_)))
+        let judged_parameters: Vec<_> = (0..parameters.len())
+            .filter(|&index| {
+                matches!(parameters[index], Type::Mut(_)) && result == Type::Tuple(Vec::new())
+            })
             .collect();
-        let judged_parameter = match mutable[..] {
-            _ if result != Type::Tuple(Vec::new()) => None,
-            [] => None,
-            [only] => Some(only),
-            _ => {
-                return Err(refuse(
-                    &syntax.ident,
-                    "it returns nothing and has several `&mut` parameters",
-                ));
+        let judged = match &judged_parameters[..] {
+            [] => result.clone(),
+            &[only] => parameters[only].clone(),
+            all if all.len() > LONGEST_TUPLE => {
+                return Err(refuse(&syntax.ident, "it has too many `&mut` parameters"));
             }
+            all => Type::Tuple(all.iter().map(|&index| parameters[index].clone()).collect()),
         };
         syntax.constness = None;
         Ok(Self {
@@ -108,24 +113,24 @@ impl Signature {
             type_parameters,
             parameters,
             result,
-            judged_parameter,
+            judged_parameters,
+            judged,
+            is_driven: false,
             origin,
         })
     }
 
-    /// The type of a case's expected value.
-    pub fn judged(&self) -> &Type {
-        self.judged_parameter.map_or(&self.result, |index| &self.parameters[index])
-    }
-
     /// `ty`, which is part of this signature, as it is in `instance`.
     pub fn concrete(&self, ty: &Type, instance: &Instance) -> Type {
-        ty.substitute(&mut |parameter| {
-            let index = self
-                .type_parameters
-                .iter()
-                .position(|name| matches!(parameter, Type::Param(it) if it == name));
-            index.map_or(Type::Unknown, |index| instance.type_arguments[index].clone())
-        })
+        ty.with(&self.type_parameters, &instance.type_arguments)
+    }
+
+    /// The types of a case of `instance`: its arguments, then its expected value.
+    pub fn case_types(&self, instance: &Instance) -> Vec<Type> {
+        self.parameters.iter().chain([&self.judged]).map(|ty| self.concrete(ty, instance)).collect()
+    }
+
+    pub(super) fn reminder(&self) -> String {
+        format!("the signature is `{}`", self.text)
     }
 }

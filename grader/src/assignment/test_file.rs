@@ -1,25 +1,25 @@
-//! The files in `public/` and `secret/`.
+//! The `.toml` files in `public/` and `secret/`.
 
 use std::collections::HashMap;
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::case::{CaseKeys, CaseReader, Misfits};
 use super::manifest::LimitKeys;
-use super::toml_file::{TomlFile, Version};
-use super::{Assignment, Case, Instance, Limits, Origin, Signature, Test, View, Visibility};
+use super::source_file::{SourceFile, Version};
+use super::test_code::Found;
+use super::{Assignment, Case, Generator, Limits, Origin, Test, View, Visibility};
 use crate::cache::Key;
-use crate::error::{Blame, Error, Problem, Result, closest};
+use crate::error::{Error, Problem, Result};
 use crate::paths;
-use crate::text::count;
 use crate::units::{Bytes, Points, Time};
-use crate::value::{CallLiteral, Comparison, Inference, Literal, Type, check, wire};
+use crate::value::Comparison;
 
 const DEFAULT_TOLERANCE: f64 = 1e-9;
+const NO_CASES: &str = "a test needs at least one case, or a `generator`";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -45,7 +45,16 @@ struct TestKeys {
     #[serde(default)]
     compare: Compare,
     tolerance: Option<Spanned<f64>>,
-    cases: Spanned<Vec<CaseKeys>>,
+    #[serde(default)]
+    cases: Vec<CaseKeys>,
+    #[serde(default)]
+    spare_cases: Vec<CaseKeys>,
+    function: Option<Spanned<String>>,
+    checker: Option<Spanned<String>>,
+    generator: Option<Spanned<String>>,
+    count: Option<Spanned<u64>>,
+    size: Option<Spanned<u64>>,
+    seed: Option<Spanned<u64>>,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -56,41 +65,19 @@ enum Compare {
     Unordered,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CaseKeys {
-    call: Spanned<String>,
-    expect: Spanned<String>,
-}
-
-pub(super) fn list(folder: &Path, visibility: Visibility) -> Result<Vec<PathBuf>> {
-    let folder = folder.join(visibility.folder());
-    let entries = match fs::read_dir(&folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()),
-    };
-    let mut files: Vec<PathBuf> =
-        entries.or_unusable(format!("can't read {}", folder.display()))?;
-    files.retain(|file| {
-        file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
-            && !paths::is_hidden(file)
-    });
-    files.sort();
-    Ok(files)
-}
-
 /// The tests, and the assignment's fingerprint with them in it.
 pub(super) fn read_all(
     assignment: &Assignment,
     limits: Limits,
     view: View,
+    misfits: Misfits,
 ) -> Result<(Vec<Test>, Key)> {
     let mut fingerprint = assignment.fingerprint.clone();
     let mut tests = Vec::new();
     let mut names: HashMap<String, Origin> = HashMap::new();
     for visibility in [Visibility::Public, Visibility::Secret] {
-        for path in list(&assignment.folder, visibility)? {
-            let toml = TomlFile::read(&path, view.shows(visibility))?;
+        for path in paths::list(&assignment.folder.join(visibility.folder()), "toml")? {
+            let toml = SourceFile::read(&path, view.shows(visibility))?;
             // A failed copy leaves such a file, and its tests would drop out of the score unseen.
             if toml.text().trim().is_empty() {
                 return Err(Error::Unusable(format!(
@@ -101,23 +88,17 @@ pub(super) fn read_all(
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             fingerprint =
                 Key::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
-            let reader = Reader {
-                toml: &toml,
-                functions: &assignment.functions,
-                stem: &stem,
-                visibility,
-                limits,
-            };
+            let reader =
+                Reader { toml: &toml, assignment, misfits, stem: &stem, visibility, limits };
             for keys in toml.parse::<FileKeys>()?.test {
-                let origin = toml.origin(keys.name.span());
-                let test = reader.test(keys)?;
-                if let Some(first) = names.insert(test.name.clone(), origin.clone()) {
+                let test = reader.test(&keys)?;
+                if let Some(first) = names.insert(test.name.clone(), test.origin.clone()) {
                     let message = format!(
                         "duplicate test name `{}`: the first is at {}",
                         test.name,
                         first.place()
                     );
-                    return Err(origin.mistake(message));
+                    return Err(test.origin.mistake(message));
                 }
                 tests.push(test);
             }
@@ -127,147 +108,154 @@ pub(super) fn read_all(
 }
 
 struct Reader<'a> {
-    toml: &'a Arc<TomlFile>,
-    functions: &'a [Signature],
+    toml: &'a Arc<SourceFile>,
+    assignment: &'a Assignment,
+    misfits: Misfits,
     stem: &'a str,
     visibility: Visibility,
     limits: Limits,
 }
 
 impl Reader<'_> {
-    fn test(&self, keys: TestKeys) -> Result<Test> {
-        let mistake = |span, message: &str| self.toml.mistake(Problem::new(span, message));
+    fn test(&self, keys: &TestKeys) -> Result<Test> {
         let name = keys.name.get_ref();
         if name.trim().is_empty() || name.contains(char::is_control) {
-            return Err(mistake(keys.name.span(), "a test needs a name, on one line"));
+            return Err(self.mistake(&keys.name, "a test needs a name, on one line"));
         }
-        let tolerance = match keys.tolerance {
-            Some(written) if (0.0..=1.0).contains(written.get_ref()) => written.into_inner(),
+        let tolerance = match &keys.tolerance {
+            Some(written) if (0.0..=1.0).contains(written.get_ref()) => *written.get_ref(),
             Some(written) => {
-                return Err(mistake(
-                    written.span(),
-                    "a tolerance is relative, so it is between 0 and 1",
-                ));
+                return Err(
+                    self.mistake(written, "a tolerance is relative, so it is between 0 and 1")
+                );
             }
             None => DEFAULT_TOLERANCE,
         };
-
-        let mut cases =
-            keys.cases.get_ref().iter().map(|case| self.case(case)).collect::<Result<Vec<_>>>()?;
-        let first = cases
-            .first()
-            .ok_or_else(|| mistake(keys.cases.span(), "a test needs at least one case"))?;
-        let function = first.instance.function;
-        let signature = &self.functions[function];
-        if let Some(other) = cases.iter().find(|case| case.instance.function != function) {
-            let message = format!(
-                "a test exercises one function, and this test began with `{}`",
-                signature.name
-            );
-            return Err(other.origin.mistake(message));
-        }
-        let unordered = keys.compare == Compare::Unordered;
-        if unordered
-            && signature.concrete(signature.judged(), &first.instance).pointee().element().is_none()
-        {
-            return Err(first.origin.mistake(format!(
-                "only a list can be unordered, and `{}` gives none",
-                signature.name
-            )));
-        }
-        cases.sort_by_cached_key(|case| wire::encode(&case.arguments).len());
-
-        let TestKeys { cpu_time, memory, stack, output, .. } = keys;
-        Ok(Test {
+        let reader =
+            CaseReader { toml: self.toml, assignment: self.assignment, misfits: self.misfits };
+        let read = |cases: &[CaseKeys]| {
+            cases.iter().map(|case| reader.read(case)).collect::<Result<Vec<_>>>()
+        };
+        let cases = read(&keys.cases)?;
+        let function = self.function(keys, &cases)?;
+        let TestKeys { cpu_time, memory, stack, output, .. } = *keys;
+        let mut test = Test {
             name: format!("{}/{name}", self.stem),
             visibility: self.visibility,
             function,
             points: keys.points,
             extra_credit: keys.extra_credit,
-            hint: keys.hint,
+            hint: keys.hint.clone(),
             limits: LimitKeys { cpu_time, memory, stack, output }.over(self.limits),
-            comparison: Comparison { unordered, tolerance },
+            comparison: Comparison { unordered: keys.compare == Compare::Unordered, tolerance },
+            checker: None,
+            generator: self.generator(keys, function)?,
             cases,
-        })
-    }
-
-    fn case(&self, keys: &CaseKeys) -> Result<Case> {
-        let in_call = |problem| self.toml.mistake_in(&keys.call, problem);
-        let in_expect = |problem| self.toml.mistake_in(&keys.expect, problem);
-        let call = CallLiteral::parse(keys.call.get_ref()).map_err(in_call)?;
-        let expected = Literal::parse(keys.expect.get_ref()).map_err(in_expect)?;
-        let instance = self.instance(&call, &expected).map_err(in_call)?;
-
-        let signature = &self.functions[instance.function];
-        let typed = |literal: &Literal, ty: &Type| {
-            check(literal, &signature.concrete(ty, &instance))
-                .map_err(|problem| problem.help(reminder(signature)))
+            spare_cases: read(&keys.spare_cases)?,
+            origin: self.toml.origin(keys.name.span()),
         };
-        let arguments = call
-            .arguments
-            .iter()
-            .zip(&signature.parameters)
-            .map(|(literal, ty)| typed(literal, ty));
-        Ok(Case {
-            arguments: arguments.collect::<std::result::Result<_, _>>().map_err(in_call)?,
-            expected: typed(&expected, signature.judged()).map_err(in_expect)?,
-            names_types: call.type_arguments.is_some(),
-            origin: self.toml.origin(keys.call.span()),
-            instance,
-        })
-    }
-
-    fn instance(
-        &self,
-        call: &CallLiteral,
-        expected: &Literal,
-    ) -> std::result::Result<Instance, Problem> {
-        let problem = |message: String| Problem::new(call.function_span.clone(), message);
-        let Some(function) =
-            self.functions.iter().position(|signature| signature.name == call.function)
-        else {
-            let help = match closest(
-                &call.function,
-                self.functions.iter().map(|signature| signature.name.as_str()),
-            ) {
-                Some(name) => format!("did you mean `{name}`?"),
-                None => "add it to `functions` in assignment.toml".into(),
-            };
-            return Err(problem(format!("unknown function `{}`", call.function)).help(help));
-        };
-        let signature = &self.functions[function];
-        let miscounted = |wanted: usize, given: usize, noun: &str| {
-            problem(format!("`{}` takes {}, not {given}", signature.name, count(wanted, noun)))
-                .help(reminder(signature))
-        };
-        if call.arguments.len() != signature.parameters.len() {
-            return Err(miscounted(signature.parameters.len(), call.arguments.len(), "argument"));
+        if test.cases.is_empty() && test.generator.is_none() {
+            return Err(self.mistake(&keys.name, NO_CASES));
         }
-        let type_arguments = match &call.type_arguments {
-            Some(given) if given.len() == signature.type_parameters.len() => given.clone(),
-            Some(given) => {
-                return Err(miscounted(
-                    signature.type_parameters.len(),
-                    given.len(),
-                    "type argument",
+        self.check_instances(&test)?;
+        if let Some(name) = &keys.checker {
+            if test.comparison.unordered || keys.tolerance.is_some() {
+                return Err(self.mistake(
+                    name,
+                    "a checker decides by itself, so `compare` and `tolerance` would do nothing",
                 ));
             }
-            None if signature.type_parameters.is_empty() => Vec::new(),
-            None => {
-                let mut inference = Inference::default();
-                inference.observe_all(&signature.parameters, &call.arguments);
-                inference.observe(signature.judged(), expected);
-                signature
-                    .type_parameters
-                    .iter()
-                    .map(|parameter| inference.argument(parameter))
-                    .collect()
-            }
-        };
-        Ok(Instance { function, type_arguments })
+            let found = Found::of(
+                self.assignment,
+                name.get_ref(),
+                self.visibility,
+                self.toml.origin(name.span()),
+            )?;
+            test.checker = Some(found.checker(&test)?);
+        }
+        if let Some(case) =
+            test.cases.iter().find(|case| case.expected.is_some() && !test.has_expected_values())
+        {
+            let help = "leave `expect` out, or give the checker a last parameter for it";
+            return Err(case.origin.help("this test's checker takes no expected value", help));
+        }
+        test.arrange();
+        Ok(test)
     }
-}
 
-fn reminder(signature: &Signature) -> String {
-    format!("the signature is `{}`", signature.text)
+    fn check_instances(&self, test: &Test) -> Result<()> {
+        let signature = &self.assignment.functions[test.function];
+        let name = &signature.name;
+        for (instance, origin) in test.instances() {
+            if instance.function != test.function {
+                return Err(origin.mistake(format!(
+                    "a test exercises one function, and this test began with `{name}`"
+                )));
+            }
+            if test.comparison.unordered
+                && signature.concrete(&signature.judged, instance).pointee().element().is_none()
+            {
+                return Err(origin
+                    .mistake(format!("only a list can be unordered, and `{name}` gives none")));
+            }
+        }
+        Ok(())
+    }
+
+    /// By its cases, or else by the name that the test or its generator has.
+    fn function(&self, keys: &TestKeys, cases: &[Case]) -> Result<usize> {
+        let functions = &self.assignment.functions;
+        let named = |name: &str| functions.iter().position(|function| function.name == name);
+        if let Some(name) = &keys.function {
+            return named(name.get_ref()).ok_or_else(|| {
+                self.mistake(name, "this is not in `functions` in assignment.toml")
+            });
+        }
+        match (cases.first(), &keys.generator) {
+            (Some(case), _) => Ok(case.instance.function),
+            (None, Some(generator)) => named(keys.name.get_ref())
+                .or_else(|| named(generator.get_ref().rsplit("::").next()?))
+                .or((functions.len() == 1).then_some(0))
+                .ok_or_else(|| {
+                    self.mistake(
+                        generator,
+                        r#"say which function this is for, with `function = "NAME"`"#,
+                    )
+                }),
+            (None, None) => Err(self.mistake(&keys.name, NO_CASES)),
+        }
+    }
+
+    fn generator(&self, keys: &TestKeys, function: usize) -> Result<Option<Generator>> {
+        let Some(name) = &keys.generator else {
+            return match [&keys.count, &keys.size, &keys.seed].into_iter().flatten().next() {
+                Some(key) => Err(self.mistake(key, "this is for a test with a `generator`")),
+                None => Ok(None),
+            };
+        };
+        let within =
+            |key: &Option<Spanned<u64>>, default: u64, range: RangeInclusive<u64>| match key {
+                Some(key) if !range.contains(key.get_ref()) => {
+                    Err(self
+                        .mistake(key, &format!("expected {} to {}", range.start(), range.end())))
+                }
+                key => Ok(key.as_ref().map_or(default, |key| *key.get_ref())),
+            };
+        let found = Found::of(
+            self.assignment,
+            name.get_ref(),
+            self.visibility,
+            self.toml.origin(name.span()),
+        )?;
+        if found.visibility() != self.visibility && keys.seed.is_none() {
+            return Err(self.mistake(name, "students have this generator, so a secret test needs a `seed` that they can't guess"));
+        }
+        let (count, size) =
+            (within(&keys.count, 50, 1..=10_000)?, within(&keys.size, 10, 0..=1_000_000)?);
+        found.generator(function, count, size, within(&keys.seed, 0, 0..=u64::MAX)?).map(Some)
+    }
+
+    fn mistake<T>(&self, key: &Spanned<T>, message: &str) -> Error {
+        self.toml.mistake(Problem::new(key.span(), message))
+    }
 }

@@ -99,8 +99,8 @@ impl Diagnostic {
         quoted.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
     }
 
-    /// The compiler's own text, with the student's paths, and without the parts about the shim.
-    pub fn for_student(&self, assignment: &Assignment, submission: &Submission) -> String {
+    /// The compiler's own text, divided so that each part is about one file.
+    fn parts(&self) -> Vec<String> {
         let mut parts = vec![String::new()];
         for line in
             self.rendered.trim_end().lines().filter(|line| !line.contains("-Z macro-backtrace"))
@@ -110,6 +110,17 @@ impl Diagnostic {
             }
             parts.last_mut().into_iter().for_each(|part| part.extend([line, "\n"]));
         }
+        parts
+    }
+
+    /// The compiler's own text, without the parts about `file`.
+    pub fn without(&self, file: &str) -> String {
+        self.parts().into_iter().filter(|part| !part.contains(file)).collect()
+    }
+
+    /// The compiler's own text, with the student's paths, and without the parts about the shim.
+    pub fn for_student(&self, assignment: &Assignment, submission: &Submission) -> String {
+        let mut parts = self.parts();
         // A beginner can do nothing about a place in `std`.
         let is_in_std =
             |part: &String| !part.contains(shim::SUBMISSION) && part.contains("/library/");
@@ -119,7 +130,7 @@ impl Diagnostic {
             text.insert_str(0, &format!("{}: {}\n", self.level, self.message));
         }
         text = text.replace(shim::SUBMISSION, &submission.path.to_string_lossy());
-        for support in &assignment.support {
+        for support in assignment.modules() {
             text = text.replace(&shim::support_file(support), &support.path.to_string_lossy());
         }
         shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000)

@@ -83,7 +83,12 @@ pub fn assign(
     for (function, signature) in assignment.functions.iter().enumerate() {
         let mut reached = Vec::new();
         let mut other = None;
-        if let Some(error) = compiled.misfits.get(&function) {
+        let driver = compiled.driver.as_ref().filter(|_| signature.is_driven);
+        if let Some(fault) = driver.and_then(|driver| driver.fault(&signature.name)) {
+            let causes = damaged.iter().flat_map(|(_, damage)| &damage.causes);
+            costly.extend(causes.filter(|cause| fault.messages.contains(&cause.message)));
+            other = Some(fault);
+        } else if let Some(error) = compiled.misfits.get(&function) {
             let defines = |item: &Item| item.names.contains(&signature.name);
             reached.extend(
                 damaged.iter().filter(|(item, damage)| {

@@ -5,19 +5,19 @@
 use std::fmt::Write;
 
 use super::compile::{Goal, Verdict, Workshop};
-use crate::assignment::{Assignment, CompilerLimits, Instance, Origin};
+use super::glue;
+use crate::assignment::{Assignment, CompilerLimits, Origin, Signature};
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::runtime;
-use crate::value::{Commas, Type};
 
 pub const CRATE: &str = "__harness";
 pub const FILE: &str = "__harness.rs";
 pub const LIBRARY: &str = "lib__harness.rlib";
 
 /// The names that a manifest's signatures may use without a path.
-pub const PRELUDE: &str = "use std::{borrow::*, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, str::FromStr};";
+pub const PRELUDE: &str = "use std::{borrow::*, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
 pub fn build(machine: &Machine, assignment: &Assignment, store: Option<&Cache>) -> Result<Vec<u8>> {
     let cache = store.unwrap_or(&machine.cache);
@@ -52,13 +52,9 @@ pub fn build(machine: &Machine, assignment: &Assignment, store: Option<&Cache>) 
     Err(Error::Machine(format!("the compiler can't build the grader's own code: {failure}")))
 }
 
-/// As in `distinct::<String>`.
-pub fn name_of(assignment: &Assignment, instance: &Instance) -> String {
-    format!(
-        "self::{}::<{}>",
-        assignment.functions[instance.function].name,
-        Commas(&instance.type_arguments)
-    )
+/// Whether it names nothing of the assignment's, so that compiling the harness shows it to be sound.
+pub fn stands_alone(signature: &Signature) -> bool {
+    !signature.declaration.contains("crate ::")
 }
 
 struct Source<'a> {
@@ -72,22 +68,30 @@ impl<'a> Source<'a> {
         let (mut text, mut origins) = (String::new(), Vec::new());
         // A mistake in a signature, or a test's type that misses a bound, must show here
         // as the assignment's. In the shim it would be taken for the student's.
-        for signature in &assignment.functions {
+        for signature in assignment.functions.iter().filter(|it| stands_alone(it)) {
             let _ = writeln!(text, "{} {{ loop {{}} }}", signature.declaration);
             origins.push(&signature.origin);
         }
         for (number, (instance, origin)) in assignment.instances().into_iter().enumerate() {
-            let check = format!(
-                "const _: fn(&mut Call) = |__call| call_{number}(__call, {});",
-                name_of(assignment, instance)
-            );
-            let _ = writeln!(text, "{} {check}", caller(assignment, instance, number));
+            if glue::has_given_types(assignment, instance) {
+                continue;
+            }
+            text += &glue::caller(assignment, instance, number);
+            if stands_alone(&assignment.functions[instance.function]) {
+                let name = glue::name_of(assignment, instance);
+                let _ = write!(
+                    text,
+                    "const _: fn(&mut Call) = |__call| __call_{number}(__call, {name});"
+                );
+            }
+            text.push('\n');
             origins.push(origin);
         }
         let _ = writeln!(
             text,
             "{PRELUDE}
-            pub use __runtime::{{abi::Request, call::{{Call, serve}}}};
+            extern crate self as {CRATE};
+            pub use __runtime::{{abi::Request, call::{{Call, serve}}, codec::{{Decode, Encode}}, wire::{{Reader, Writer}}}};
             #[global_allocator] static __ALLOCATOR: __runtime::memory::Counting = __runtime::memory::Counting;
             mod __runtime {{"
         );
@@ -101,38 +105,4 @@ impl<'a> Source<'a> {
     fn origin(&self, line: usize) -> Option<&'a Origin> {
         self.origins.get(line.checked_sub(1)?).copied()
     }
-}
-
-/// `pub fn call_N(call, function)`, on one line.
-fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> String {
-    let signature = &assignment.functions[instance.function];
-    let written =
-        |ty: &Type| signature.concrete(ty, instance).to_string().replace('&', "&'static ");
-    let (mut types, mut decode, mut arguments) = (Vec::new(), String::new(), Vec::new());
-    for (index, parameter) in signature.parameters.iter().enumerate() {
-        match parameter {
-            Type::Mut(target) if signature.judged_parameter == Some(index) => {
-                types.push(format!("&mut {}", written(target)));
-                let _ = write!(
-                    decode,
-                    "let mut a{index}: Box<{}> = call.argument(); ",
-                    written(target)
-                );
-                arguments.push(format!("&mut a{index}"));
-            }
-            _ => {
-                types.push(written(parameter));
-                let _ = write!(decode, "let a{index} = call.argument(); ");
-                arguments.push(format!("a{index}"));
-            }
-        }
-    }
-    let judged = signature.judged_parameter.map_or("result".into(), |index| format!("a{index}"));
-    format!(
-        "#[inline(never)] pub fn call_{number}(call: &mut Call, function: fn({}) -> {}) \
-         {{ {decode}let result = function({}); call.result(&{judged}) }}",
-        Commas(&types),
-        written(&signature.result),
-        Commas(&arguments),
-    )
 }

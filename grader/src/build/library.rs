@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::calls::Calls;
 use super::compile::{Goal, IR, Verdict, Workshop};
-use super::{Builder, rounds};
+use super::{Builder, control};
 use crate::assignment::Instance;
 use crate::cache::Key;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ struct Lazy {
 }
 
 pub struct Library<'a> {
-    builder: &'a Builder<'a>,
+    pub(super) builder: &'a Builder<'a>,
     pub(super) workshop: Workshop<'a>,
     /// Of the build, if that is stored.
     pub(super) key: Option<Key>,
@@ -72,7 +72,7 @@ impl<'a> Library<'a> {
             Verdict::Compiled { .. } => self.workshop.path(&name),
             // Code that is too much for the optimiser runs as it is.
             Verdict::OverLimit(_) => {
-                return rounds::control(self.builder).map(|_| self.unoptimised.clone());
+                return control::build(self.builder).map(|_| self.unoptimised.clone());
             }
             failure => {
                 return Err(Error::Machine(format!(
@@ -90,7 +90,7 @@ impl<'a> Library<'a> {
     pub fn control(&self) -> Result<&Path> {
         let copy = || {
             let name = format!("control-{}", QUICK.library());
-            self.workshop.write(&name, &rounds::control(self.builder)?.read(&QUICK.library())?)?;
+            self.workshop.write(&name, &control::build(self.builder)?.read(&QUICK.library())?)?;
             Ok(self.workshop.path(&name))
         };
         Ok(shared(self.lazy.control.get_or_init(copy))?)

@@ -7,8 +7,11 @@
 
 mod calls;
 mod compile;
+mod control;
 mod diagnostic;
+mod driver;
 mod fault;
+mod glue;
 mod harness;
 mod items;
 mod library;
@@ -19,9 +22,11 @@ mod rounds;
 mod rules;
 mod shim;
 mod stored;
+mod test_code;
 mod users;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -30,13 +35,14 @@ pub use library::Library;
 #[cfg(any(fuzzing, test))]
 pub use repair::{Cause, Complaint, Repairs};
 pub use shim::{SUBMISSION, position_in_submission};
+pub use test_code::TestLibrary;
 
 use self::compile::Workshop;
 use self::rounds::Outcome;
 use self::shim::Shim;
-use crate::assignment::Assignment;
+use crate::assignment::{Assignment, Module};
 use crate::cache::Cache;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::submission::Submission;
 
@@ -48,6 +54,7 @@ pub struct Builder<'a> {
     harness: Vec<u8>,
     /// Where builds are kept, so that a change to the tests compiles nothing again.
     store: Option<&'a Cache>,
+    vouched: OnceLock<Result<()>>,
 }
 
 pub struct Build<'a> {
@@ -78,6 +85,7 @@ impl<'a> Builder<'a> {
             shim: Shim::new(assignment),
             harness: harness::build(machine, assignment, store)?,
             store,
+            vouched: OnceLock::new(),
         })
     }
 
@@ -112,14 +120,39 @@ impl<'a> Builder<'a> {
     fn workshop(&self) -> Result<Workshop<'a>> {
         let workshop = Workshop::new(self.machine, self.assignment.compiler)?;
         workshop.write(harness::LIBRARY, &self.harness)?;
-        for support in &self.assignment.support {
-            workshop.write(&shim::support_file(support), support.text.as_bytes())?;
+        for module in self.assignment.modules() {
+            self.give(&workshop, module, &module.text)?;
         }
         Ok(workshop)
+    }
+
+    /// Writes `text` as `module`, with the codecs of its types.
+    fn give(&self, workshop: &Workshop, module: &Module, text: &str) -> Result<()> {
+        let codecs = glue::codecs(&self.assignment.given, &self.shim.types(), module);
+        workshop.write(&shim::support_file(module), [text, &codecs].concat().as_bytes())
+    }
+
+    /// Makes sure that a signature or a driver that doesn't compile is the student's doing.
+    pub fn vouch(&self) -> Result<()> {
+        self.vouched.get_or_init(|| control::vouch(self)).clone()
     }
 }
 
 impl Build<'_> {
+    /// The library in which `function` can be called, or why it can't.
+    pub fn library_for(
+        &self,
+        function: usize,
+    ) -> Result<std::result::Result<&Library<'_>, &Fault>> {
+        match (&self.findings.faults[function], &self.library) {
+            (Some(fault), _) => Ok(Err(fault)),
+            (None, Some(library)) => Ok(Ok(library)),
+            (None, None) => {
+                Err(Error::Machine("a function has neither a library nor a fault".into()))
+            }
+        }
+    }
+
     /// The other required functions that `function` calls itself, or through its helpers.
     pub fn callees(&self, function: usize) -> Result<BTreeSet<usize>> {
         match (&self.findings.callees, &self.library) {

@@ -29,6 +29,8 @@ pub struct Repairs<'a> {
     /// Found when first needed: most submissions compile.
     items: Vec<Item>,
     damage: BTreeMap<usize, Damage>,
+    /// Otherwise a function goes whole at once.
+    may_stub: bool,
 }
 
 /// An error, placed in the repaired text.
@@ -50,7 +52,11 @@ impl Complaint<'_> {
 
 impl<'a> Repairs<'a> {
     pub fn new(original: &'a str) -> Self {
-        Self { original, items: Vec::new(), damage: BTreeMap::new() }
+        Self { original, items: Vec::new(), damage: BTreeMap::new(), may_stub: true }
+    }
+
+    pub fn without_stubs(original: &'a str) -> Self {
+        Self { may_stub: false, ..Self::new(original) }
     }
 
     pub fn damaged(&self) -> impl Iterator<Item = (&Item, &Damage)> {
@@ -127,6 +133,7 @@ impl<'a> Repairs<'a> {
             let culprits = self.culprits(complaint, &bodies);
             for &index in &culprits {
                 let can_stub = matches!(self.items[index].kind, Kind::Function { .. })
+                    && self.may_stub
                     && !complaint.is_defined_twice;
                 let damage =
                     blamed.entry(index).or_insert(Damage { is_removed: false, causes: Vec::new() });
@@ -155,8 +162,10 @@ impl<'a> Repairs<'a> {
         }
         let causes = damage.causes.clone();
         for user in users::of(self.original, &self.items, index) {
-            let damage =
-                self.damage.entry(user).or_insert(Damage { is_removed: false, causes: Vec::new() });
+            let damage = self
+                .damage
+                .entry(user)
+                .or_insert(Damage { is_removed: !self.may_stub, causes: Vec::new() });
             damage.causes.retain(|cause| !causes.contains(cause));
             damage.causes.splice(0..0, causes.clone());
         }

@@ -6,16 +6,17 @@ use std::collections::BTreeMap;
 
 use super::compile::{Goal, INPUTS, MIR, Verdict, Workshop};
 use super::diagnostic::Diagnostic;
+use super::driver::Driver;
 use super::fault::{Fault, FaultKind};
 use super::items::Item;
 use super::mir::Mir;
 use super::repair::{Cause, Complaint, Repairs};
-use super::{Builder, shim};
+use super::shim::Wrapper;
+use super::{Builder, control, shim};
 use crate::error::{Error, Result};
 use crate::submission::Submission;
 use crate::text::Position;
 use crate::tokens;
-use crate::toolchain::INSTALL_LINKER;
 
 const MOST_ROUNDS: usize = 80;
 /// In one round. The rest come up again in the next.
@@ -32,6 +33,7 @@ pub enum Outcome<'a> {
 
 pub struct Compiled<'a> {
     pub repairs: Repairs<'a>,
+    pub driver: Option<Driver<'a>>,
     /// The errors of the functions whose wrappers don't compile.
     pub misfits: BTreeMap<usize, Diagnostic>,
     /// Where the rules need it.
@@ -39,15 +41,19 @@ pub struct Compiled<'a> {
 }
 
 pub fn compile<'a>(
-    builder: &Builder,
+    builder: &Builder<'a>,
     workshop: &Workshop,
     submission: &'a Submission,
 ) -> Result<Outcome<'a>> {
     let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
     let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
     let full = Goal::Quick { mir: wants_mir };
-    let mut state =
-        Compiled { repairs: Repairs::new(&submission.text), misfits: BTreeMap::new(), mir: None };
+    let mut state = Compiled {
+        repairs: Repairs::new(&submission.text),
+        driver: assignment.driver.as_ref().map(Driver::new),
+        misfits: BTreeMap::new(),
+        mir: None,
+    };
     let hopeless =
         |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
 
@@ -60,10 +66,13 @@ pub fn compile<'a>(
         }
         let text = state.repairs.text();
         workshop.write(shim::SUBMISSION, text.as_bytes())?;
-        workshop.write(
-            shim::FILE,
-            builder.shim.text(|function| !state.misfits.contains_key(&function)).as_bytes(),
-        )?;
+        let wrapper = |function| {
+            if state.misfits.contains_key(&function) { Wrapper::Absent } else { Wrapper::Calling }
+        };
+        workshop.write(shim::FILE, builder.shim.text(wrapper).as_bytes())?;
+        if let Some(driver) = &state.driver {
+            builder.give(workshop, driver.module, &driver.text())?;
+        }
         match workshop.compile(goal)? {
             Verdict::Compiled { .. } if goal == Goal::Check => goal = full,
             Verdict::Compiled { unsafe_code } => {
@@ -105,13 +114,13 @@ pub fn compile<'a>(
                 goal = Goal::Check
             }
             Verdict::Errors(errors) => {
-                if !state.absorb(&errors, builder, submission) {
+                if !state.absorb(&errors, builder, submission)? {
                     return hopeless(explain(&errors, builder, submission)?);
                 }
                 goal = Goal::Check;
             }
             Verdict::OverLimit(how) => {
-                control(builder)?;
+                control::build(builder)?;
                 return hopeless(format!("The file is over a limit. Compiling it {how}."));
             }
             Verdict::Unexplained(how) => {
@@ -136,12 +145,17 @@ impl Compiled<'_> {
         errors: &[Diagnostic],
         builder: &Builder,
         submission: &Submission,
-    ) -> bool {
+    ) -> Result<bool> {
         if self.repairs.straighten(|item| lopsided(item, errors, builder, submission)) {
-            return true;
+            return Ok(true);
         }
         let (mut complaints, mut misfits) = (Vec::new(), BTreeMap::new());
-        for error in errors.iter().take(MOST_ERRORS) {
+        let is_in_driver = |error: &Diagnostic| {
+            self.driver
+                .iter()
+                .any(|driver| error.place_in(&shim::support_file(driver.module)).is_some())
+        };
+        for error in errors.iter().filter(|error| !is_in_driver(error)).take(MOST_ERRORS) {
             let places = error.places_in(shim::SUBMISSION);
             let wrapper =
                 error.place_in(shim::FILE).and_then(|place| builder.shim.function_at(place.line));
@@ -168,11 +182,17 @@ impl Compiled<'_> {
         }
         // A syntax error can hide a function that is there, so wrappers are judged last.
         if self.repairs.mend(&complaints) {
-            return true;
+            return Ok(true);
+        }
+        builder.vouch()?;
+        if let Some(driver) = &mut self.driver
+            && driver.prune(errors, &self.repairs, builder.assignment, submission)
+        {
+            return Ok(true);
         }
         let has_changed = !misfits.is_empty();
         self.misfits.extend(misfits);
-        has_changed
+        Ok(has_changed)
     }
 }
 
@@ -201,7 +221,7 @@ fn lopsided(
 
 /// Code from any other file, even the submission under a second name, would escape the rules.
 fn is_self_contained(builder: &Builder, inputs: &[u8]) -> bool {
-    let mut known: Vec<_> = builder.assignment.support.iter().map(shim::support_file).collect();
+    let mut known: Vec<_> = builder.assignment.modules().map(shim::support_file).collect();
     known.extend([shim::FILE, shim::SUBMISSION].map(String::from));
     // The file is in the form of a Makefile, and ends with an empty rule for each input.
     let inputs = String::from_utf8_lossy(inputs);
@@ -237,7 +257,7 @@ fn own_allocator(
 
 /// For errors that belong to no item. They count against the student only if the machine is sound.
 fn explain(errors: &[Diagnostic], builder: &Builder, submission: &Submission) -> Result<String> {
-    control(builder)?;
+    control::build(builder)?;
     let Some(first) = errors.first() else { return Ok(String::new()) };
     if !errors.iter().all(Diagnostic::is_nowhere) {
         let placed = errors.iter().find(|error| !error.is_nowhere()).unwrap_or(first);
@@ -264,36 +284,4 @@ fn explain(errors: &[Diagnostic], builder: &Builder, submission: &Submission) ->
             Verdict::Errors(errors.to_vec())
         ))),
     }
-}
-
-/// Builds a library with none of a student's code in it. If even that fails, the fault isn't theirs.
-pub fn control<'a>(builder: &Builder<'a>) -> Result<Workshop<'a>> {
-    let workshop = builder.workshop()?;
-    workshop.write(shim::SUBMISSION, b"")?;
-    workshop.write(shim::FILE, builder.shim.text(|_| false).as_bytes())?;
-    let verdict = workshop.compile(Goal::Quick { mir: false })?;
-    let errors = match &verdict {
-        Verdict::Compiled { .. } => return Ok(workshop),
-        Verdict::Errors(errors) => &errors[..],
-        _ => &[],
-    };
-    for support in &builder.assignment.support {
-        let file = shim::support_file(support);
-        if let Some(error) = errors.iter().find(|error| error.place_in(&file).is_some()) {
-            let message = error.rendered.replace(&file, &support.path.to_string_lossy());
-            return Err(Error::Unusable(format!(
-                "the assignment's support module doesn't compile\n{}",
-                message.trim_end()
-            )));
-        }
-    }
-    let lacks_linker = errors
-        .iter()
-        .any(|error| error.message.starts_with("linker") && error.message.ends_with("not found"));
-    let advice = if lacks_linker { INSTALL_LINKER } else { "" };
-    Err(Error::Machine(
-        format!("the compiler can't build even an empty submission: {verdict}\n{advice}")
-            .trim_end()
-            .into(),
-    ))
 }

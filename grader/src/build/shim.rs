@@ -4,11 +4,12 @@
 
 use std::fmt::Write;
 
+use super::glue;
 use super::harness::{self, PRELUDE};
-use crate::assignment::{Assignment, Instance, Support};
+use crate::assignment::{Assignment, Instance, Module};
 use crate::runtime::abi::ENTRY;
 use crate::text::Position;
-use crate::value::Commas;
+use crate::value::{Commas, Type};
 
 pub const FILE: &str = "__shim.rs";
 /// The student's file, under a name that no message has by chance.
@@ -18,8 +19,8 @@ pub const MODULE: &str = "__shim";
 pub const PROBE: &str = "__probe";
 pub const PROBED: [&str; 3] = ["std", "slice", "contains"];
 
-pub fn support_file(support: &Support) -> String {
-    format!("__given_{}.rs", support.module)
+pub fn support_file(support: &Module) -> String {
+    format!("__given_{}.rs", support.name)
 }
 
 /// Reads `…__submission.rs:line:column`.
@@ -31,6 +32,28 @@ pub fn position_in_submission(place: &str) -> Option<Position> {
         .split([':', ' '])
         .map(|number| number.parse().ok());
     Some(Position { line: numbers.next()??, column: numbers.next().flatten().unwrap_or(1) })
+}
+
+/// What the shim has for a function.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrapper {
+    Calling,
+    /// It has the signature, and calls nothing.
+    Idle,
+    Absent,
+}
+
+/// The line that makes a given module part of a crate.
+pub fn declaration(module: &Module) -> String {
+    format!("#[path = \"{}\"] pub mod r#{};\n", support_file(module), module.name)
+}
+
+/// The function that a worker calls. It hands each request to `__dispatch`.
+pub fn entry() -> String {
+    format!(
+        "#[unsafe(no_mangle)] extern \"C\" fn {ENTRY}(request: &{0}::Request) {{ {0}::serve(request, \"{SUBMISSION}\", __dispatch) }}",
+        harness::CRATE
+    )
 }
 
 pub struct Shim<'a> {
@@ -46,14 +69,7 @@ impl<'a> Shim<'a> {
             "#![allow(warnings)]\n#[path = \"{SUBMISSION}\"] pub mod r#{};\n",
             assignment.module
         );
-        for support in &assignment.support {
-            let _ = writeln!(
-                head,
-                "#[path = \"{}\"] pub mod r#{};",
-                support_file(support),
-                support.module
-            );
-        }
+        head.extend(assignment.modules().map(declaration));
         let _ = writeln!(head, "mod {MODULE} {{ extern crate {}; {PRELUDE}", harness::CRATE);
         Self { assignment, instances: assignment.instances().into_keys().collect(), head }
     }
@@ -72,44 +88,55 @@ impl<'a> Shim<'a> {
         self.instances.iter().any(|instance| instance.function == function)
     }
 
-    /// With wrappers only for the functions that are `present`.
-    pub fn text(&self, present: impl Fn(usize) -> bool) -> String {
-        let (mut text, runtime) = (self.head.clone(), harness::CRATE);
-        for (function, signature) in self.assignment.functions.iter().enumerate() {
+    /// Those that cross into or out of the library.
+    pub fn types(&self) -> Vec<Type> {
+        let types = |instance: &&Instance| {
+            self.assignment.functions[instance.function].case_types(instance)
+        };
+        self.instances.iter().flat_map(types).collect()
+    }
+
+    pub fn text(&self, wrapper: impl Fn(usize) -> Wrapper) -> String {
+        let (assignment, mut text, runtime) = (self.assignment, self.head.clone(), harness::CRATE);
+        for (function, signature) in assignment.functions.iter().enumerate() {
             let arguments: Vec<_> =
                 (0..signature.parameters.len()).map(|index| format!("a{index}")).collect();
-            if present(function) {
-                let (module, name) = (&self.assignment.module, &signature.name);
-                let _ = write!(
+            let driver = assignment.driver.as_ref().filter(|_| signature.is_driven);
+            let module = driver.map_or(&assignment.module, |driver| &driver.name);
+            let (declaration, name) = (&signature.declaration, &signature.name);
+            let _ = match wrapper(function) {
+                Wrapper::Calling => writeln!(
                     text,
-                    "{} {{ crate::r#{module}::{name}({}) }}",
-                    signature.declaration,
+                    "{declaration} {{ crate::r#{module}::{name}({}) }}",
                     Commas(&arguments)
-                );
-            }
-            text.push('\n');
+                ),
+                Wrapper::Idle => writeln!(text, "{declaration} {{ loop {{}} }}"),
+                Wrapper::Absent => writeln!(text),
+            };
         }
-        let _ = writeln!(
-            text,
-            "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{"
-        );
-        for (number, instance) in
-            self.instances.iter().enumerate().filter(|(_, instance)| present(instance.function))
-        {
+        let mut arms = String::new();
+        for (number, instance) in self.instances.iter().enumerate() {
+            if wrapper(instance.function) == Wrapper::Absent {
+                continue;
+            }
+            let mut home = runtime;
+            if glue::has_given_types(assignment, instance) {
+                let _ = writeln!(text, "{}", glue::caller(assignment, instance, number));
+                home = "self";
+            }
             let _ = writeln!(
-                text,
-                "{number} => {runtime}::call_{number}(__call, {}),",
-                harness::name_of(self.assignment, instance)
+                arms,
+                "{number} => {home}::__call_{number}(__call, {}),",
+                glue::name_of(assignment, instance)
             );
         }
         let _ = writeln!(
             text,
-            "_ => {{}} }} }}
-            #[unsafe(no_mangle)] extern \"C\" fn {ENTRY}(request: &{runtime}::Request) {{
-                {runtime}::serve(request, \"{SUBMISSION}\", __dispatch)
-            }}
+            "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{\n{arms}_ => {{}} }} }}
+            {}
             fn {PROBE}(list: &[u8]) -> bool {{ list.contains(&0) }}
-            }}"
+            }}",
+            entry()
         );
         text
     }

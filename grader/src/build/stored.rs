@@ -4,17 +4,22 @@
 use serde::{Deserialize, Serialize};
 
 use super::library::{Library, QUICK};
+use super::shim::Wrapper;
 use super::{Build, Builder, Findings, shim};
 use crate::cache::{Cache, Key};
 use crate::error::Result;
 use crate::submission::Submission;
 
-const SOURCES: [&str; 2] = [shim::SUBMISSION, shim::FILE];
+/// The files that repair may have changed.
+fn sources(builder: &Builder) -> Vec<String> {
+    let driver = builder.assignment.driver.iter().map(shim::support_file);
+    [shim::SUBMISSION.into(), shim::FILE.into()].into_iter().chain(driver).collect()
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored<F> {
     findings: F,
-    /// The texts of [`SOURCES`], or nothing if there is no library.
+    /// The texts of [`sources`], or nothing if there is no library.
     sources: Vec<String>,
 }
 
@@ -32,7 +37,7 @@ pub fn key(builder: &Builder, submission: &Submission) -> Key {
             &submission.path
         )
     );
-    let shim = builder.shim.text(|_| true);
+    let shim = builder.shim.text(|_| Wrapper::Calling);
     let mut parts = vec![
         "build",
         crate::FINGERPRINT,
@@ -42,7 +47,7 @@ pub fn key(builder: &Builder, submission: &Submission) -> Key {
         &shim,
         &submission.text,
     ];
-    parts.extend(assignment.support.iter().map(|support| support.text.as_str()));
+    parts.extend(assignment.modules().map(|support| support.text.as_str()));
     Key::of(&parts)
 }
 
@@ -60,7 +65,7 @@ pub fn get<'a>(builder: &'a Builder<'a>, store: &Cache, key: &Key) -> Result<Opt
     let Some(compiled) = store.get(&library_key(key)) else { return Ok(None) };
     let workshop = builder.workshop()?;
     workshop.write(&QUICK.library(), &compiled)?;
-    SOURCES
+    self::sources(builder)
         .iter()
         .zip(sources)
         .try_for_each(|(name, text)| workshop.write(name, text.as_bytes()))?;
@@ -78,7 +83,7 @@ pub fn put(build: &mut Build, store: &Cache, key: Key) -> Result<()> {
     let mut sources = Vec::new();
     if let Some(library) = &mut build.library {
         store.put(&library_key(&key), &library.workshop.read(&QUICK.library())?);
-        for name in SOURCES {
+        for name in &self::sources(library.builder) {
             sources.push(String::from_utf8_lossy(&library.workshop.read(name)?).into_owned());
         }
         library.key = Some(key.clone());

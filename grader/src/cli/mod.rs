@@ -1,5 +1,7 @@
 //! The command line.
 
+#[cfg(feature = "staff")]
+mod author;
 mod doctor;
 mod run;
 #[cfg(feature = "staff")]
@@ -36,6 +38,9 @@ enum Command {
     #[cfg(feature = "staff")]
     #[command(flatten)]
     Staff(staff::Command),
+    #[cfg(feature = "staff")]
+    #[command(flatten)]
+    Author(author::Command),
 }
 
 const STATUSES: &str = "\
@@ -73,6 +78,8 @@ fn execute(arguments: CommandLine) -> Result<Status> {
         Command::Doctor(arguments) => doctor::examine(&arguments),
         #[cfg(feature = "staff")]
         Command::Staff(command) => staff::execute(&command),
+        #[cfg(feature = "staff")]
+        Command::Author(command) => author::execute(&command),
     }
 }
 

@@ -144,13 +144,13 @@ impl Arguments {
 pub fn once(arguments: &Arguments) -> Result<Status> {
     arguments.refuse_to_overwrite_work()?;
     let (assignment, submission) = arguments.read()?;
-    grade(arguments, &assignment, &submission, &|| false)
+    grade(arguments, assignment, &submission, &|| false)
 }
 
 /// Gives up, as if interrupted, once the grading `is_stale`.
 pub fn grade(
     arguments: &Arguments,
-    assignment: &Assignment,
+    assignment: Assignment,
     submission: &Submission,
     is_stale: &(dyn Fn() -> bool + Sync),
 ) -> Result<Status> {
@@ -183,7 +183,7 @@ pub fn grade(
 
 fn make_report(
     arguments: &Arguments,
-    assignment: &Assignment,
+    assignment: Assignment,
     submission: &Submission,
     is_stale: &(dyn Fn() -> bool + Sync),
 ) -> Result<Report> {
@@ -194,7 +194,18 @@ fn make_report(
     };
     let onlooker = Onlooker { arguments, is_stale, progress: ProgressLine::new("Compiling") };
     let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
-    Grader::new(&machine, assignment, &options, None)?.grade(submission, &onlooker)
+    #[cfg(feature = "staff")]
+    let assignment = {
+        let mut assignment = assignment;
+        crate::staff::author::generate::cases(
+            &mut assignment,
+            &machine,
+            &options.selection,
+            options.view,
+        )?;
+        assignment
+    };
+    Grader::new(&machine, &assignment, &options, None)?.grade(submission, &onlooker)
 }
 
 struct Onlooker<'a> {

@@ -6,9 +6,13 @@ use std::time::Instant;
 use super::Status;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment, View};
+use crate::build::Builder;
 use crate::error::Result;
+use crate::grade::Selection;
+use crate::machine::Machine;
 use crate::render::escape;
 use crate::sandbox::Mode;
+use crate::staff::author::generate;
 use crate::staff::{bundle, class, handout};
 use crate::text::count;
 
@@ -65,17 +69,34 @@ pub struct Which {
 }
 
 impl Which {
+    pub fn folder(&self) -> Result<PathBuf> {
+        assignment::find(self.assignment.as_deref(), None)
+    }
+
     fn load(&self) -> Result<Assignment> {
-        Assignment::load(&assignment::find(self.assignment.as_deref(), None)?, View::Student)
+        Assignment::load(&self.folder()?, View::Student)
+    }
+
+    /// Does now what needs the reference, which a copy won't have.
+    fn load_to_pass_on(&self) -> Result<Assignment> {
+        let mut assignment = self.load()?;
+        if assignment.driver.is_some()
+            || assignment.tests.iter().any(|test| test.generator.is_some())
+        {
+            let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
+            generate::cases(&mut assignment, &machine, &Selection::default(), View::Student)?;
+            Builder::new(&machine, &assignment, None)?.vouch()?;
+        }
+        Ok(assignment)
     }
 }
 
 pub fn execute(command: &Command) -> Result<Status> {
     match command {
         Command::Class { which, request } => {
-            let (assignment, progress, start) =
+            let (mut assignment, progress, start) =
                 (which.load()?, ProgressLine::new("Reading"), Instant::now());
-            let summary = class::grade(&assignment, request, &|done, of| {
+            let summary = class::grade(&mut assignment, request, &|done, of| {
                 progress.show("Grading", done, of, &time_left(start, done, of))
             });
             drop(progress);
@@ -85,7 +106,7 @@ pub fn execute(command: &Command) -> Result<Status> {
             conclude(&class::merge(shards, output, gradebook)?, output)
         }
         Command::Handout { which, output } => {
-            let assignment = which.load()?;
+            let assignment = which.load_to_pass_on()?;
             let changes = handout::write(&assignment, output)?;
             let mut text = format!(
                 "Wrote {} for {} to {}. A search of them found no answer and no secret test.\n",
@@ -102,7 +123,7 @@ pub fn execute(command: &Command) -> Result<Status> {
             terminal::print(&text).map(|()| Status::Done)
         }
         Command::Bundle { platform, which, output, sandbox, time_limit } => {
-            bundle::write(&which.load()?, *platform, *sandbox, *time_limit, output)?;
+            bundle::write(&which.load_to_pass_on()?, *platform, *sandbox, *time_limit, output)?;
             terminal::print(&format!("Wrote {}. It holds the secret tests.\n", output.display()))
                 .map(|()| Status::Done)
         }

@@ -24,15 +24,13 @@ pub fn watch(arguments: &run::Arguments) -> Result<Status> {
         // Taken before reading, so that a save during the grading isn't missed.
         let mut before = stamps(&watched);
         let outcome = arguments.read().and_then(|(assignment, submission)| {
-            for path in
-                assignment.support.iter().map(|support| &support.path).chain([&submission.path])
-            {
+            for path in assignment.modules().map(|module| &module.path).chain([&submission.path]) {
                 if !watched.contains(path) {
                     watched.push(path.clone());
                     before.extend(stamps(std::slice::from_ref(path)));
                 }
             }
-            run::grade(arguments, &assignment, &submission, &|| stamps(&watched) != before)
+            run::grade(arguments, assignment, &submission, &|| stamps(&watched) != before)
         });
         interrupt::check()?;
         match outcome {

@@ -5,8 +5,8 @@ use super::page::{
 };
 use super::standing::{Standing, words};
 use super::{Look, diff};
-use crate::judge::Verdict;
-use crate::report::{FailedCase, Failure, NotRun, Output, Report, TestReport};
+use crate::judge::{Answer, Verdict};
+use crate::report::{Counterexample, FailedCase, Failure, NotRun, Output, Report, TestReport};
 use crate::text::shorten;
 
 const MOST_CASES_OF_A_FUNCTION: usize = 2;
@@ -53,6 +53,17 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
                 left_out = true;
             }
         }
+        if let Some(Counterexample { verdict, case }) = standing.counterexample() {
+            let has_own = |callee: &&Standing| callee.counterexample().is_some();
+            if look.exhaustive
+                || !is_explained && !standing.waits_for(standings).iter().any(has_own)
+            {
+                heading(page, standing.name(), *verdict, "  (a case like the secret ones)");
+                case_fields(page, *verdict, case);
+            } else {
+                left_out = true;
+            }
+        }
     }
     left_out
 }
@@ -61,9 +72,16 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
 pub fn of_test(test: &TestReport) -> String {
     let mut page = Page::new(Colour::Off);
     match &test.failure {
-        Some(Failure::Case(case)) => case_fields(&mut page, test, case),
+        Some(Failure::Case(case)) => case_fields(&mut page, test.verdict, case),
         Some(Failure::NotRun(fault)) => message(&mut page, &fault.message),
         None => output(&mut page, &test.output),
+    }
+    if let Some(Counterexample { verdict, case }) = &test.counterexample {
+        page.line(Line::of(
+            PLAIN,
+            format!("It also fails this case, which is in no test: {}", words(*verdict)),
+        ));
+        case_fields(&mut page, *verdict, case);
     }
     page.finish()
 }
@@ -80,25 +98,27 @@ fn heading(page: &mut Page, what: &str, verdict: Verdict, aside: &str) {
 
 fn failed_case(page: &mut Page, test: &TestReport, case: &FailedCase) {
     heading(page, &test.function, test.verdict, &format!("  (test {})", test.name));
-    case_fields(page, test, case);
+    case_fields(page, test.verdict, case);
 }
 
-fn case_fields(page: &mut Page, test: &TestReport, case: &FailedCase) {
+fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
     page.field("call", elide(wrap(PLAIN, &case.call, ROOM), MOST_CALL_LINES));
-    match &case.actual {
-        Some(actual) if case.message.is_some() => {
-            for (label, value) in [("expected", &case.expected), ("actual", actual)] {
-                page.field(label, [Line::of(PLAIN, shorten(&value.to_string(), ROOM - 1))]);
-            }
+    let line = |text: String| [Line::of(PLAIN, shorten(&text, ROOM - 1))];
+    match (&case.expected, &case.actual) {
+        (Some(expected), Some(Answer::Whole(actual))) => {
+            diff::show(page, expected, actual, case.surplus.as_ref())
         }
-        Some(actual) => diff::show(page, &case.expected, actual, case.surplus.as_ref()),
-        None if test.verdict == Verdict::Printed => {}
-        None => {
-            page.field("expected", [Line::of(PLAIN, shorten(&case.expected.to_string(), ROOM - 1))])
+        (None, Some(actual)) => {
+            page.field("actual", elide(wrap(PLAIN, &actual.to_string(), ROOM), MOST_CALL_LINES))
         }
+        (Some(expected), actual) if verdict != Verdict::Printed => {
+            page.field("expected", line(expected.to_string()));
+            page.field("actual", actual.iter().flat_map(|actual| line(actual.to_string())));
+        }
+        _ => {}
     }
     if let Some(message) = &case.message {
-        let label = if matches!(test.verdict, Verdict::Panicked | Verdict::NotImplemented) {
+        let label = if matches!(verdict, Verdict::Panicked | Verdict::NotImplemented) {
             "panic"
         } else {
             "problem"

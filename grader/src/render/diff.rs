@@ -64,7 +64,16 @@ fn parts(value: &Value) -> &[Value] {
         Value::List(parts) | Value::Tuple(parts) | Value::Set(parts) | Value::Variant(_, parts) => {
             parts
         }
+        Value::Record(record) => &record.fields,
         _ => &[],
+    }
+}
+
+fn name(value: &Value) -> Option<&str> {
+    match value {
+        Value::Variant(name, _) => Some(name),
+        Value::Record(record) => Some(&record.name),
+        _ => None,
     }
 }
 
@@ -87,8 +96,14 @@ fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
     while let Some(index) =
         parts(expected).iter().zip(parts(actual)).position(|(wanted, got)| wanted != got)
     {
-        path +=
-            &if let Value::List(_) = expected { format!("[{index}]") } else { format!(".{index}") };
+        if name(expected) != name(actual) {
+            break;
+        }
+        path += &match expected {
+            Value::List(_) => format!("[{index}]"),
+            Value::Record(record) => format!(".{}", record.names[index]),
+            _ => format!(".{index}"),
+        };
         if !is_same_length(expected, actual) {
             return format!(
                 "first at {path}; expected {}, got {}",
@@ -131,6 +146,7 @@ fn lines(value: &Value, open: bool) -> Vec<String> {
             Value::Set(_) | Value::Map(_) => ("{".into(), '}'),
             Value::Tuple(_) => ("(".into(), ')'),
             Value::Variant(name, fields) if !fields.is_empty() => (format!("{name}("), ')'),
+            Value::Record(record) => (format!("{} {{", record.name), '}'),
             _ => return lines.push(flat),
         };
         lines.push(format!("{indent}{before}{opening}"));
@@ -139,7 +155,14 @@ fn lines(value: &Value, open: bool) -> Vec<String> {
                 add(lines, &format!("{key}: "), value, ",", depth + 1, false)
             });
         }
-        parts(value).iter().for_each(|part| add(lines, "", part, ",", depth + 1, false));
+        for (index, part) in parts(value).iter().enumerate() {
+            let label = if let Value::Record(record) = value {
+                format!("{}: ", record.names[index])
+            } else {
+                String::new()
+            };
+            add(lines, &label, part, ",", depth + 1, false);
+        }
         lines.push(format!("{indent}{closing}{after}"));
     }
     let mut lines = Vec::new();

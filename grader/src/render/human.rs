@@ -156,7 +156,10 @@ fn next_step(page: &mut Page, standings: &[Standing]) {
         ));
         page.field("at", case.location.iter().map(|location| Line::of(BOLD, location.to_string())));
         page.field("call", wrap(PLAIN, &case.call, ROOM));
-        page.field("expected", diff::value(PLAIN, &case.expected));
+        page.field(
+            "expected",
+            case.expected.iter().flat_map(|expected| diff::value(PLAIN, expected)),
+        );
     } else if !failing.is_empty()
         && failing
             .iter()

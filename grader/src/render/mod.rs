@@ -1,5 +1,7 @@
 //! Turns a report, or an error, into text. Nothing before this stage prints.
 
+#[cfg(feature = "staff")]
+pub mod author;
 mod details;
 mod diff;
 mod error;
@@ -16,7 +18,7 @@ pub use github::summary as github_summary;
 pub use page::Colour;
 pub use platforms::refusal;
 #[cfg(feature = "staff")]
-pub use {page::escape, standing::words};
+pub use {details::of_test as details_of, page::escape, standing::words};
 
 use crate::error::{Blame, Result};
 use crate::report::Report;

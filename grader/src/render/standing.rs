@@ -1,7 +1,7 @@
 //! How each function stands, and which to work on first.
 
 use crate::judge::Verdict;
-use crate::report::{FailedCase, Failure, FunctionReport, Report, TestReport};
+use crate::report::{Counterexample, FailedCase, Failure, FunctionReport, Report, TestReport};
 
 pub struct Standing<'a> {
     pub function: &'a FunctionReport,
@@ -37,6 +37,10 @@ impl<'a> Standing<'a> {
         let mut cases: Vec<_> = self.failures().filter_map(case).collect();
         cases.sort_by_key(|(_, case)| case.call.len());
         cases
+    }
+
+    pub fn counterexample(&self) -> Option<&'a Counterexample> {
+        self.tests.iter().find_map(|test| test.counterexample.as_ref())
     }
 
     /// Whether it is still as the template had it.

@@ -1,18 +1,19 @@
 //! Says what went wrong with a call, and where to look, in words for a beginner.
 
 use crate::assignment::Limits;
-use crate::judge::Mistake;
+use crate::judge::{Answer, Mistake};
 use crate::process::Stream;
 use crate::run::Stop;
 use crate::runtime::abi::MOST_RESULT_BYTES;
 use crate::units::Bytes;
-use crate::value::MOST_PARTS;
+use crate::value::{MOST_DEPTH, MOST_PARTS};
 
 /// `None` for a wrong answer, which the values explain.
 pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
     let stop = match mistake {
-        Mistake::WrongAnswer(_) => return None,
-        Mistake::FarTooLarge { characters, .. } => {
+        Mistake::WrongAnswer(_, Some(why)) => return Some(why.clone()),
+        Mistake::WrongAnswer(Answer::Whole(_), None) => return None,
+        Mistake::WrongAnswer(Answer::Cut { characters, .. }, None) => {
             return Some(format!(
                 "The answer is far larger than expected: {characters} characters, written out."
             ));
@@ -49,7 +50,7 @@ pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
             if *stream == Stream::Stdout { "output" } else { "error" }
         ),
         Stop::ResultTooLarge => format!(
-            "It returned far too much: a test's results may hold {MOST_PARTS} values, and take {}.",
+            "It returned far too much: a test's results may hold {MOST_PARTS} values, nest {MOST_DEPTH} deep, and take {}.",
             Bytes(MOST_RESULT_BYTES as u64)
         ),
         Stop::Crash(how) => format!("It {how}."),

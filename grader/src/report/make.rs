@@ -3,21 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::{
-    FailedCase, Failure, Fingerprints, FunctionReport, Location, MOST_VALUE_CHARS, NotRun, Output,
-    Report, TestReport, explain,
+    Counterexample, FailedCase, Failure, Fingerprints, FunctionReport, Location, MOST_VALUE_CHARS,
+    NotRun, Output, Report, TestReport, explain,
 };
-use crate::assignment::{Assignment, Case, Test, Visibility};
+use crate::assignment::{Assignment, Test, Visibility};
 use crate::build::{Build, SUBMISSION};
 use crate::cache::Key;
 use crate::error::Result;
 use crate::grade::Options;
-use crate::judge::{Judgement, Mistake, Verdict};
+use crate::judge::{self, Answer, Judgement, Mistake, Verdict};
 use crate::machine::Machine;
 use crate::run::{Printed, Stop};
 use crate::submission::Submission;
 use crate::text::shorten;
 use crate::units::Points;
-use crate::value::Value;
 
 const VERSION: u32 = 1;
 /// Of what all the cases of a passing test printed.
@@ -31,11 +30,24 @@ pub struct Grading<'a> {
     pub build: &'a Build<'a>,
     pub machine: &'a Machine,
     pub judged: Vec<(&'a Test, &'a Judgement<'a>)>,
+    /// Failed spare cases, each with the test that it is from.
+    pub counterexamples: &'a [(&'a Test, judge::Failure<'a>)],
 }
 
 pub fn make(grading: &Grading) -> Result<Report> {
-    let tests: Vec<_> =
+    let mut tests: Vec<_> =
         grading.judged.iter().map(|(test, judgement)| grading.test(test, judgement)).collect();
+    for (test, failure) in grading.counterexamples {
+        let function = &grading.assignment.functions[test.function].name;
+        let failed =
+            tests.iter_mut().filter(|it| it.function == *function && it.verdict == Verdict::Failed);
+        if let Some(report) = failed.min_by_key(|it| it.name != test.name) {
+            // A secret test's hint may give its cases away.
+            let case = FailedCase { hint: None, ..grading.failed_case(test, failure) };
+            report.counterexample =
+                Some(Counterexample { verdict: failure.mistake.verdict(), case });
+        }
+    }
     Ok(Report {
         version: VERSION,
         assignment: grading.assignment.name.clone(),
@@ -71,6 +83,7 @@ impl Grading<'_> {
             max_score: test.points,
             extra_credit: test.extra_credit,
             failure: None,
+            counterexample: None,
             output: Output::default(),
         };
         match (judgement, self.options.view.shows(test.visibility)) {
@@ -86,38 +99,36 @@ impl Grading<'_> {
                     Some(Failure::NotRun(NotRun { message, line, through: fault.through.clone() }));
             }
             (Judgement::Passed(_), false) | (Judgement::Unfinished, _) => {}
-            (Judgement::Failed { .. }, false) => report.verdict = Verdict::Failed,
+            (Judgement::Failed(_), false) => report.verdict = Verdict::Failed,
             (Judgement::Passed(printed), true) => report.output = self.output(printed),
-            (Judgement::Failed { case, mistake, printed }, true) => {
-                report.failure =
-                    Some(Failure::Case(self.failed_case(test, case, mistake, printed).into()));
+            (Judgement::Failed(failure), true) => {
+                report.failure = Some(Failure::Case(self.failed_case(test, failure).into()));
             }
         }
         report
     }
 
-    fn failed_case(
-        &self,
-        test: &Test,
-        case: &Case,
-        mistake: &Mistake,
-        printed: &Printed,
-    ) -> FailedCase {
-        let actual = if let Mistake::WrongAnswer(actual) = mistake { Some(actual) } else { None };
+    fn failed_case(&self, test: &Test, failure: &judge::Failure) -> FailedCase {
+        let judge::Failure { cases, mistake, printed } = failure;
+        let calls: Vec<_> = cases.iter().map(|case| self.assignment.call_text(case)).collect();
+        let expected = cases[0].expected.as_ref().filter(|_| test.checker.is_none());
+        let actual =
+            if let Mistake::WrongAnswer(actual, _) = mistake { Some(actual) } else { None };
         let position = if let Mistake::Stopped(Stop::Panic { position, .. }) = mistake {
             *position
         } else {
             None
         };
         FailedCase {
-            call: shorten(&self.assignment.call_text(case), MOST_VALUE_CHARS),
-            expected: case.expected.clone(),
-            actual: if let Mistake::FarTooLarge { start, .. } = mistake {
-                Some(Value::Variant(start.as_str().into(), Vec::new()))
-            } else {
-                actual.cloned()
+            call: shorten(&calls.join("\n"), MOST_VALUE_CHARS),
+            expected: expected.cloned(),
+            actual: actual.cloned(),
+            surplus: match (expected, actual) {
+                (Some(expected), Some(Answer::Whole(actual))) => {
+                    test.comparison.surplus(expected, actual)
+                }
+                _ => None,
             },
-            surplus: actual.and_then(|actual| test.comparison.surplus(&case.expected, actual)),
             message: explain::mistake(mistake, test.limits),
             location: position.map(|position| Location {
                 file: self.submission.path.to_string_lossy().into_owned(),

@@ -1,7 +1,7 @@
 //! What a reader may know about a graded submission. It is redacted as it is
 //! made, so a renderer has no secret to leak. The JSON format is this, serialised.
 
-mod explain;
+pub mod explain;
 mod make;
 
 use serde::{Serialize, Serializer};
@@ -10,7 +10,7 @@ pub use make::{Grading, make};
 
 use crate::assignment::Visibility;
 use crate::cache::Key;
-use crate::judge::Verdict;
+use crate::judge::{Answer, Verdict};
 use crate::sandbox::Enforced;
 use crate::text::shorten;
 use crate::units::Points;
@@ -74,9 +74,19 @@ pub struct TestReport {
     pub extra_credit: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counterexample: Option<Counterexample>,
     /// What a test that passed printed.
     #[serde(flatten)]
     pub output: Output,
+}
+
+/// For a function that fails only secret tests: a spare case, which is in no secret test, that it fails too.
+#[derive(Serialize)]
+pub struct Counterexample {
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub case: FailedCase,
 }
 
 #[derive(Serialize)]
@@ -102,14 +112,15 @@ pub struct NotRun {
 #[derive(Serialize)]
 pub struct FailedCase {
     pub call: String,
-    #[serde(serialize_with = "notation")]
-    pub expected: Value,
-    #[serde(serialize_with = "some_notation", skip_serializing_if = "Option::is_none")]
-    pub actual: Option<Value>,
+    /// Absent where many answers are right.
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Value>,
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub actual: Option<Answer>,
     /// Where order doesn't matter.
     #[serde(skip)]
     pub surplus: Option<Surplus>,
-    /// What happened, if not a wrong answer.
+    /// What happened, or what a checker says of the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -153,14 +164,10 @@ impl std::fmt::Display for Location {
     }
 }
 
-fn notation<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&shorten(&value.to_string(), MOST_VALUE_CHARS))
-}
-
 #[allow(clippy::ref_option, reason = "serde passes a reference to the field")]
-fn some_notation<S: Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
-    match value {
-        Some(value) => notation(value, serializer),
-        None => serializer.serialize_none(),
-    }
+fn notation<S: Serializer>(
+    value: &Option<impl ToString>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    value.as_ref().map(|value| shorten(&value.to_string(), MOST_VALUE_CHARS)).serialize(serializer)
 }

@@ -5,15 +5,15 @@ use std::time::Duration;
 
 use super::output::{self, Capture};
 use super::{Run, Stop};
-use crate::assignment::{Case, Limits};
-use crate::build::{Library, position_in_submission};
+use crate::assignment::Limits;
+use crate::build::position_in_submission;
 use crate::child::message::{Garbled, Inbox, Kind, Message};
 use crate::child::{self, Job, Task};
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::process::{Event, Exit, Process, Sleep, Stream};
 use crate::runtime::abi::MOST_RESULT_BYTES;
-use crate::sandbox::{self, Role};
+use crate::sandbox::{self, Role, User};
 use crate::units::Bytes;
 use crate::value::wire::{self, Refusal};
 use crate::value::{MOST_PARTS, Value};
@@ -28,20 +28,35 @@ const TRACING: Duration = Duration::from_secs(2);
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
 const MEMORY_SLACK: Bytes = Bytes::mib(64);
 
+pub struct Call {
+    /// The library's number for the function.
+    pub number: usize,
+    /// As they go on the wire.
+    pub arguments: Vec<u8>,
+}
+
 pub struct Attempt<'a> {
     pub machine: &'a Machine,
-    pub library: &'a Library<'a>,
     pub path: &'a Path,
-    pub cases: &'a [Case],
+    pub user: User,
+    pub calls: &'a [Call],
     pub limits: Limits,
     /// The limit's, or less for a trial.
     pub cpu_limit: Duration,
 }
 
 impl Attempt<'_> {
+    /// What a busy machine might cause is tried again.
     pub fn run(&self) -> Result<Run> {
+        let is_suspect = |run: &Run| {
+            matches!(run.stop, Some(Stop::Asleep | Stop::Killed(_) | Stop::NotLoaded(_)))
+        };
+        self.machine.retry_alone(|| self.once(), is_suspect)
+    }
+
+    fn once(&self) -> Result<Run> {
         let (job, arguments) = self.job();
-        let capture = || Capture::new(self.limits.output.as_usize(), self.cases.len());
+        let capture = || Capture::new(self.limits.output.as_usize(), self.calls.len());
         let mut watch = Watch {
             attempt: self,
             process: job
@@ -70,15 +85,10 @@ impl Attempt<'_> {
     }
 
     fn job(&self) -> (Job, Vec<u8>) {
-        let (mut calls, mut arguments) = (Vec::new(), Vec::new());
-        for case in self.cases {
-            let own = wire::encode(&case.arguments);
-            calls.push(child::Call {
-                instance: self.library.number_of(&case.instance),
-                length: own.len(),
-            });
-            arguments.extend(own);
-        }
+        let call =
+            |call: &Call| child::Call { instance: call.number, length: call.arguments.len() };
+        let calls = self.calls.iter().map(call).collect();
+        let arguments = Vec::from_iter(self.calls.iter().map(|call| &call.arguments[..])).concat();
         let role = Role::Worker {
             library: self.path.into(),
             memory: self.most_resident(),
@@ -86,7 +96,7 @@ impl Attempt<'_> {
         };
         let (memory, stack) = (self.limits.memory.as_usize(), self.limits.stack.as_usize());
         let job = Job {
-            confinement: self.machine.sandbox.confinement(self.library.user(), role),
+            confinement: self.machine.sandbox.confinement(self.user, role),
             task: Task::Test(child::Test { library: self.path.into(), calls, memory, stack }),
         };
         (job, arguments)
@@ -120,7 +130,7 @@ struct Watch<'a> {
 
 impl Watch<'_> {
     fn is_decided(&self) -> bool {
-        self.stop.is_some() || self.is_loaded && self.results.len() == self.attempt.cases.len()
+        self.stop.is_some() || self.is_loaded && self.results.len() == self.attempt.calls.len()
     }
 
     fn observe(&mut self, event: Event) -> Result<()> {
@@ -179,7 +189,7 @@ impl Watch<'_> {
             }
             Kind::Returned if self.is_loaded => {
                 self.tracing = None;
-                let is_last = self.results.len() + 1 == self.attempt.cases.len();
+                let is_last = self.results.len() + 1 == self.attempt.calls.len();
                 self.over_limit(is_last).or_else(|| self.accept(&message.payload).err())
             }
             Kind::Tracing => {
@@ -247,7 +257,7 @@ impl Watch<'_> {
         let stop = match (flood, exit) {
             // It may have gone on to later cases before it was ended.
             (Some((_, parts, stream)), _) => {
-                self.results.truncate(parts.min(self.attempt.cases.len()).saturating_sub(1));
+                self.results.truncate(parts.min(self.attempt.calls.len()).saturating_sub(1));
                 Some(Stop::Flood(stream))
             }
             _ if self.cpu_when_ready.is_some() && self.is_decided() => self.stop,
@@ -270,7 +280,7 @@ impl Watch<'_> {
     }
 }
 
-fn meddling() -> Stop {
+pub(super) fn meddling() -> Stop {
     Stop::Crash("wrote to the grader's own channel".into())
 }
 

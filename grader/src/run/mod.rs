@@ -6,19 +6,20 @@
 
 mod attempt;
 mod output;
+pub mod test_code;
 
 use std::time::Duration;
 
 pub use output::Printed;
 
-use self::attempt::Attempt;
-use crate::assignment::{Rules, Test, View};
+use self::attempt::{Attempt, Call};
+use crate::assignment::{Assignment, Case, Limits};
 use crate::build::Library;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
 use crate::process::Stream;
 use crate::text::Position;
-use crate::value::Value;
+use crate::value::{Value, wire};
 
 /// A trial gets a quarter of the limit, but at least this.
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
@@ -51,27 +52,30 @@ pub enum Stop {
     NotLoaded(String),
 }
 
+/// `is_shown` says whether anyone will read where a panic was.
 pub fn run(
     machine: &Machine,
+    assignment: &Assignment,
     library: &Library,
-    test: &Test,
-    rules: &Rules,
-    view: View,
+    cases: &[Case],
+    limits: Limits,
+    is_shown: bool,
 ) -> Result<Run> {
-    let limit = test.limits.cpu_time.0;
-    let attempt = |path: &std::path::Path, cases, cpu_limit| {
-        let attempt = Attempt { machine, library, path, cases, limits: test.limits, cpu_limit };
-        let is_suspect = |run: &Run| {
-            matches!(run.stop, Some(Stop::Asleep | Stop::Killed(_) | Stop::NotLoaded(_)))
-        };
-        machine.retry_alone(|| attempt.run(), is_suspect)
+    let (limit, rules) = (limits.cpu_time.0, &assignment.rules);
+    let call = |case: &Case| Call {
+        number: library.number_of(&case.instance),
+        arguments: wire::encode(&case.arguments),
+    };
+    let calls: Vec<_> = cases.iter().map(call).collect();
+    let attempt = |path: &std::path::Path, calls, cpu_limit| {
+        Attempt { machine, path, user: library.user(), calls, limits, cpu_limit }.run()
     };
 
     let mut run =
-        attempt(library.unoptimised(), &test.cases, (limit / 4).max(SHORTEST_TRIAL).min(limit))?;
+        attempt(library.unoptimised(), &calls, (limit / 4).max(SHORTEST_TRIAL).min(limit))?;
     let trial = run.stop.clone();
     if let Some(Stop::OutOfTime | Stop::OutOfMemory | Stop::StackOverflow) = trial {
-        let decisive = attempt(library.optimised()?, &test.cases, limit)?;
+        let decisive = attempt(library.optimised()?, &calls, limit)?;
         // The optimiser can turn endless recursion into an endless loop. The first name teaches more.
         let is_same_fault = (&trial, &decisive.stop)
             == (&Some(Stop::StackOverflow), &Some(Stop::OutOfTime))
@@ -100,17 +104,17 @@ pub fn run(
         },
         // The allocator can't tell its limit from the system's refusal.
         Some(Stop::OutOfMemory)
-            if Vec::<u8>::new().try_reserve_exact(test.limits.footprint().as_usize()).is_err() =>
+            if Vec::<u8>::new().try_reserve_exact(limits.footprint().as_usize()).is_err() =>
         {
             Err(Error::Machine(format!(
                 "this machine can't give a test the {} of memory that it may use",
-                test.limits.memory
+                limits.memory
             )))
         }
         Some(Stop::OutOfTime) => Ok(run.blame_flood()),
         // It began in `std` or a support module. A run with line tables can say where it was called from.
-        Some(Stop::Panic { position: None, .. }) if view.shows(test.visibility) => {
-            let traced = attempt(library.traced()?, &test.cases, limit)?;
+        Some(Stop::Panic { position: None, .. }) if is_shown => {
+            let traced = attempt(library.traced()?, &calls, limit)?;
             let is_same =
                 matches!(traced.stop, Some(Stop::Panic { .. })) && traced.results == run.results;
             Ok(if is_same { traced } else { run })
@@ -120,6 +124,18 @@ pub fn run(
 }
 
 impl Run {
+    /// A result of the wrong type can only have been forged, and a checker couldn't read it.
+    pub fn drop_forgeries(&mut self, assignment: &Assignment, cases: &[Case]) {
+        let is_forged = |(case, result): (&Case, &Value)| {
+            let signature = &assignment.functions[case.instance.function];
+            !assignment.given.admits(&signature.concrete(&signature.judged, &case.instance), result)
+        };
+        if let Some(index) = cases.iter().zip(&self.results).position(is_forged) {
+            self.results.truncate(index);
+            self.stop = Some(attempt::meddling());
+        }
+    }
+
     /// Whether a loop that prints meets the limit on time or on output first
     /// depends on the machine. The verdict must not.
     fn blame_flood(mut self) -> Self {

@@ -188,11 +188,6 @@ tuples! {
     8: (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
 }
 
-fn is_variant(name: &str, input: &mut Reader) -> Option<bool> {
-    number(input)?;
-    Some(input.string()? == name)
-}
-
 fn variant(name: &str, field: &impl Encode, out: &mut Writer) {
     out.variant(name, 1);
     field.encode(out);
@@ -200,7 +195,7 @@ fn variant(name: &str, field: &impl Encode, out: &mut Writer) {
 
 impl<T: Decode> Decode for Option<T> {
     fn decode(input: &mut Reader) -> Option<Self> {
-        if is_variant("Some", input)? { T::decode(input).map(Some) } else { Some(None) }
+        if input.variant()? == "Some" { T::decode(input).map(Some) } else { Some(None) }
     }
 }
 
@@ -215,7 +210,7 @@ impl<T: Encode> Encode for Option<T> {
 
 impl<T: Decode, E: Decode> Decode for Result<T, E> {
     fn decode(input: &mut Reader) -> Option<Self> {
-        if is_variant("Ok", input)? { T::decode(input).map(Ok) } else { E::decode(input).map(Err) }
+        if input.variant()? == "Ok" { T::decode(input).map(Ok) } else { E::decode(input).map(Err) }
     }
 }
 
@@ -269,6 +264,7 @@ macro_rules! pointers {
 }
 pointers! {
     Box<T>, std::convert::identity;
+    std::rc::Rc<T>, std::rc::Rc::<T>::from;
     &T, Box::leak;
     &mut T, Box::leak;
 }

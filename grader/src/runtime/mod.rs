@@ -11,6 +11,9 @@ pub mod codec;
 #[cfg(test)]
 #[allow(dead_code, reason = "called from generated code")]
 mod memory;
+#[cfg(test)]
+#[allow(dead_code, reason = "called from generators")]
+mod random;
 pub mod wire;
 
 pub struct Module {
@@ -25,3 +28,6 @@ pub const MODULES: [Module; 5] = [
     Module { name: "memory", text: include_str!("memory.rs") },
     Module { name: "wire", text: include_str!("wire.rs") },
 ];
+
+/// Only for the library of checkers and generators.
+pub const RANDOM: &str = include_str!("random.rs");

@@ -18,11 +18,13 @@ pub enum Tag {
     Map,
     /// A `Str` with the name comes before the fields.
     Variant,
+    /// So does a `Str` for the name of each field.
+    Record,
 }
 
-const TAGS: [Tag; 12] = {
+const TAGS: [Tag; 13] = {
     use Tag::*;
-    [Bool, Natural, Negative, Single, Double, Char, Str, List, Tuple, Set, Map, Variant]
+    [Bool, Natural, Negative, Single, Double, Char, Str, List, Tuple, Set, Map, Variant, Record]
 };
 
 pub struct Writer {
@@ -60,6 +62,12 @@ impl Writer {
         self.header(Tag::Variant, fields as u128);
         self.text(name);
     }
+
+    pub fn record(&mut self, name: &str, names: &[&str]) {
+        self.header(Tag::Record, names.len() as u128);
+        self.text(name);
+        names.iter().for_each(|name| self.text(name));
+    }
 }
 
 pub struct Reader<'a>(pub &'a [u8]);
@@ -81,6 +89,16 @@ impl<'a> Reader<'a> {
     /// The bytes after a `Str` header.
     pub fn text(&mut self, length: u128) -> Option<&'a str> {
         std::str::from_utf8(self.0.split_off(..usize::try_from(length).ok()?)?).ok()
+    }
+
+    /// The name of a variant or a record, with its fields still to be read.
+    #[allow(dead_code, reason = "called from the library")]
+    pub fn variant(&mut self) -> Option<&'a str> {
+        let ((tag, fields), name) = (self.header()?, self.string()?);
+        if tag == Tag::Record {
+            (0..fields).try_for_each(|_| self.string().map(drop))?;
+        }
+        Some(name)
     }
 
     /// A whole `Str`.

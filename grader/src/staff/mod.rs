@@ -1,5 +1,6 @@
 //! What only staff use, and students therefore don't build.
 
+pub mod author;
 pub mod bundle;
 pub mod class;
 mod deadline;

@@ -2,11 +2,12 @@
 
 use super::literal::Form;
 use super::types::Container::{BTreeMap, BTreeSet, HashMap, HashSet};
-use super::{Float, Literal, Type, Value};
+use super::{Commas, Float, Given, Literal, Record, Type, Value, Variant};
 use crate::error::Problem;
 use crate::text::count;
 
-pub fn check(literal: &Literal, ty: &Type) -> Result<Value, Problem> {
+pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Problem> {
+    let check = |literal: &Literal, ty: &Type| check(literal, ty, given);
     let ty = ty.pointee();
     let problem = |message: String| Problem::new(literal.span.clone(), message);
     let mismatch = || problem(format!("expected `{ty}`, found {}", describe(&literal.form)));
@@ -58,16 +59,55 @@ pub fn check(literal: &Literal, ty: &Type) -> Result<Value, Problem> {
             };
             Value::map(entries.iter().map(entry).collect::<Result<_, _>>()?)
         }
-        (Form::Variant(name, fields), _) => Value::Variant(
-            name.as_str().into(),
-            pairwise(fields, ty.variant(name).ok_or_else(mismatch)?)?,
-        ),
+        (Form::Variant(path, _) | Form::Record(path, _), _) => {
+            let variant = given.variant(ty, path).ok_or_else(|| match &given.variants(ty)[..] {
+                [] => mismatch(),
+                all => {
+                    let names: Vec<_> = all.iter().map(|variant| variant.name.as_str()).collect();
+                    problem(format!("expected one of {}", names.join(", ")))
+                }
+            })?;
+            let misshapen = || problem(format!("expected the fields of `{}`", outline(&variant)));
+            match (&literal.form, &variant.names) {
+                (Form::Variant(_, fields), None) if fields.len() == variant.fields.len() => {
+                    Value::Variant(variant.name.as_str().into(), pairwise(fields, &variant.fields)?)
+                }
+                (Form::Record(_, fields), Some(names)) if fields.len() == names.len() => {
+                    let field = |(name, ty)| {
+                        let written = fields.iter().find(|(written, _)| written == name);
+                        check(&written.ok_or_else(misshapen)?.1, ty)
+                    };
+                    Value::Record(Box::new(Record {
+                        name: variant.name.clone(),
+                        names: names.clone(),
+                        fields: names
+                            .iter()
+                            .zip(&variant.fields)
+                            .map(field)
+                            .collect::<Result<_, _>>()?,
+                    }))
+                }
+                _ => return Err(misshapen()),
+            }
+        }
         _ => return Err(mismatch()),
     };
     if repeats_a_key(&value) {
         return Err(problem("a set or a map can't hold the same key twice".into()));
     }
     Ok(value)
+}
+
+/// As its definition has it.
+fn outline(Variant { name, names, fields }: &Variant) -> String {
+    match names {
+        Some(names) => {
+            let fields = names.iter().zip(fields).map(|(name, ty)| format!("{name}: {ty}"));
+            format!("{name} {{ {} }}", Commas(&Vec::from_iter(fields)))
+        }
+        None if fields.is_empty() => name.clone(),
+        None => format!("{name}({})", Commas(fields)),
+    }
 }
 
 fn repeats_a_key(value: &Value) -> bool {
@@ -90,6 +130,7 @@ fn describe(form: &Form) -> String {
         Form::Tuple(items) => format!("a tuple of {}", count(items.len(), "element")),
         Form::Set(_) => "a set".into(),
         Form::Map(_) => "a map".into(),
-        Form::Variant(..) => "a variant of another type".into(),
+        Form::Variant(_, fields) if fields.is_empty() => "a name without quotes".into(),
+        Form::Variant(..) | Form::Record(..) => "a value of another type".into(),
     }
 }

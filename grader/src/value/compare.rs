@@ -75,6 +75,9 @@ impl Comparison {
             | (Value::Tuple(a), Value::Tuple(b))
             | (Value::Set(a), Value::Set(b)) => all_same(a, b),
             (Value::Variant(name, a), Value::Variant(other, b)) => name == other && all_same(a, b),
+            (Value::Record(a), Value::Record(b)) => {
+                a.name == b.name && all_same(&a.fields, &b.fields)
+            }
             (Value::Map(a), Value::Map(b)) => {
                 a.len() == b.len()
                     && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && self.same(&a.1, &b.1))

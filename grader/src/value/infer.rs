@@ -4,23 +4,25 @@
 use std::collections::BTreeMap;
 
 use super::literal::Form;
-use super::types::{Container, IntType};
-use super::{Literal, Type};
+use super::types::Container;
+use super::{Given, Literal, Type};
 
-const DEFAULT: Type = Type::Int(IntType::I32);
-
-#[derive(Default)]
-pub struct Inference {
+pub struct Inference<'g> {
+    given: &'g Given,
     bound: BTreeMap<String, Type>,
 }
 
-impl Inference {
+impl<'g> Inference<'g> {
+    pub fn new(given: &'g Given) -> Self {
+        Self { given, bound: BTreeMap::new() }
+    }
+
     /// Takes note that `literal` stands where `ty` is wanted.
     pub fn observe(&mut self, ty: &Type, literal: &Literal) {
         match (ty.pointee(), &literal.form) {
             (Type::Param(name), _) => {
                 let known = self.bound.remove(name).unwrap_or(Type::Unknown);
-                self.bound.insert(name.clone(), merge(known, natural_type(literal)));
+                self.bound.insert(name.clone(), merge(known, self.natural_type(literal)));
             }
             (ty, Form::List(items)) => self.observe_all(ty.element().into_iter().cycle(), items),
             (Type::Tuple(types), Form::Tuple(items)) => self.observe_all(types, items),
@@ -32,8 +34,14 @@ impl Inference {
                     self.observe_all(of, [key, value]);
                 }
             }
-            (ty, Form::Variant(name, fields)) => {
-                self.observe_all(ty.variant(name).unwrap_or_default(), fields)
+            (ty, Form::Variant(path, fields)) => self
+                .observe_all(self.given.variant(ty, path).iter().flat_map(|it| &it.fields), fields),
+            (ty, Form::Record(path, fields)) => {
+                let Some(variant) = self.given.variant(ty, path) else { return };
+                for (name, ty) in variant.names.iter().flatten().zip(&variant.fields) {
+                    let written = fields.iter().filter(|(written, _)| written == name);
+                    self.observe_all([ty], written.map(|(_, literal)| literal));
+                }
             }
             _ => {}
         }
@@ -50,33 +58,47 @@ impl Inference {
     }
 
     pub fn argument(&self, param: &str) -> Type {
-        self.bound.get(param).unwrap_or(&Type::Unknown).substitute(&mut |_| DEFAULT)
+        self.bound.get(param).unwrap_or(&Type::Unknown).substitute(&|_| Type::DEFAULT)
     }
-}
 
-fn natural_type(literal: &Literal) -> Type {
-    fn common<'a>(items: impl IntoIterator<Item = &'a Literal>) -> Type {
-        items.into_iter().map(natural_type).fold(Type::Unknown, merge)
+    fn common<'a>(&self, items: impl IntoIterator<Item = &'a Literal>) -> Type {
+        items.into_iter().map(|item| self.natural_type(item)).fold(Type::Unknown, merge)
     }
-    match &literal.form {
-        Form::Bool(_) => Type::Bool,
-        Form::Int(_, ty) => ty.clone().unwrap_or(DEFAULT),
-        Form::Float(_, ty) => ty.clone().unwrap_or(Type::F64),
-        Form::Char(_) => Type::Char,
-        Form::Str(_) => Type::String,
-        Form::List(items) => Type::Std(Container::Vec, vec![common(items)]),
-        Form::Tuple(items) => Type::Tuple(items.iter().map(natural_type).collect()),
-        Form::Set(members) => Type::Std(Container::BTreeSet, vec![common(members)]),
-        Form::Map(entries) => {
-            let (keys, values): (Vec<_>, Vec<_>) =
-                entries.iter().map(|(key, value)| (key, value)).unzip();
-            Type::Std(Container::BTreeMap, vec![common(keys), common(values)])
+
+    fn natural_type(&self, literal: &Literal) -> Type {
+        match &literal.form {
+            Form::Bool(_) => Type::Bool,
+            Form::Int(_, ty) => ty.clone().unwrap_or(Type::DEFAULT),
+            Form::Float(_, ty) => ty.clone().unwrap_or(Type::F64),
+            Form::Char(_) => Type::Char,
+            Form::Str(_) => Type::String,
+            Form::List(items) => Type::Std(Container::Vec, vec![self.common(items)]),
+            Form::Tuple(items) => {
+                Type::Tuple(items.iter().map(|item| self.natural_type(item)).collect())
+            }
+            Form::Set(members) => Type::Std(Container::BTreeSet, vec![self.common(members)]),
+            Form::Map(entries) => {
+                let (keys, values): (Vec<_>, Vec<_>) =
+                    entries.iter().map(|(key, value)| (key, value)).unzip();
+                Type::Std(Container::BTreeMap, vec![self.common(keys), self.common(values)])
+            }
+            Form::Variant(path, _) | Form::Record(path, _) => {
+                let open = |name: &str| Type::Param(name.into());
+                let of_std = [
+                    Type::Std(Container::Option, vec![open("T")]),
+                    Type::Std(Container::Result, vec![open("T"), open("E")]),
+                ];
+                let of_std = of_std.into_iter().find(|ty| self.given.variant(ty, path).is_some());
+                let Some(ty) = of_std.or_else(|| self.given.type_of(path)) else {
+                    return Type::Unknown;
+                };
+                let mut inner = Self::new(self.given);
+                inner.observe(&ty, literal);
+                ty.substitute(&|open| {
+                    inner.bound.get(&open.to_string()).cloned().unwrap_or(Type::Unknown)
+                })
+            }
         }
-        Form::Variant(name, fields) => match name.as_str() {
-            "Ok" => Type::Std(Container::Result, vec![common(fields), Type::Unknown]),
-            "Err" => Type::Std(Container::Result, vec![Type::Unknown, common(fields)]),
-            _ => Type::Std(Container::Option, vec![common(fields)]),
-        },
     }
 }
 
@@ -86,11 +108,14 @@ fn merge(known: Type, seen: Type) -> Type {
     match (known, seen) {
         // `i32` and `f64` are only what a number is when nothing says otherwise.
         (Type::Unknown, seen)
-        | (DEFAULT, seen @ (Type::Int(_) | Type::F32 | Type::F64))
+        | (Type::DEFAULT, seen @ (Type::Int(_) | Type::F32 | Type::F64))
         | (Type::F64, seen @ Type::F32) => seen,
         (Type::Tuple(a), Type::Tuple(b)) if a.len() == b.len() => Type::Tuple(pairwise(a, b)),
         (Type::Std(container, a), Type::Std(other, b)) if container == other => {
             Type::Std(container, pairwise(a, b))
+        }
+        (Type::Given(named, a), Type::Given(other, b)) if named == other => {
+            Type::Given(named, pairwise(a, b))
         }
         (Type::Std(Container::BTreeSet, _), map @ Type::Std(Container::BTreeMap, _)) => map,
         (known, _) => known,

@@ -8,7 +8,7 @@ use rustc_lexer::TokenKind::{
 use rustc_lexer::{LiteralKind, unescape};
 
 use super::types::IntType;
-use super::{Int, MOST_DEPTH, MOST_PARTS, Type};
+use super::{Given, Int, MOST_DEPTH, MOST_PARTS, Scope, Type};
 use crate::error::Problem;
 use crate::tokens::{self, Token};
 
@@ -34,7 +34,9 @@ pub(super) enum Form {
     /// `{}` is the empty map too.
     Set(Vec<Literal>),
     Map(Vec<(Literal, Literal)>),
-    Variant(String, Vec<Literal>),
+    /// With its path as written.
+    Variant(Vec<String>, Vec<Literal>),
+    Record(Vec<String>, Vec<(String, Literal)>),
 }
 
 #[derive(Debug)]
@@ -53,8 +55,8 @@ impl Literal {
 }
 
 impl CallLiteral {
-    pub fn parse(text: &str) -> Parsed<Self> {
-        Parser::new(text).whole(Parser::call)
+    pub fn parse(text: &str, given: &Given) -> Parsed<Self> {
+        Parser::new(text).whole(|parser| parser.call(given))
     }
 }
 
@@ -72,7 +74,7 @@ impl<'a> Parser<'a> {
         Self { text, tokens: tokens::from(text, 0).collect(), next: 0, depth: 0, parts: 0 }
     }
 
-    fn whole<T>(mut self, parse: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn whole<T>(mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let parsed = parse(&mut self)?;
         match self.peek() {
             None => Ok(parsed),
@@ -80,18 +82,18 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn call(&mut self) -> Parsed<CallLiteral> {
+    fn call(&mut self, given: &Given) -> Parsed<CallLiteral> {
         let function_span = self.here();
         let function =
             self.word().ok_or_else(|| self.expected("a call, such as `f(1, 2)`"))?.to_owned();
         let type_arguments =
-            self.eat_all(&[Colon, Colon]).then(|| self.type_arguments()).transpose()?;
+            self.eat_all(&[Colon, Colon]).then(|| self.type_arguments(given)).transpose()?;
         self.require(OpenParen, "`(`")?;
         let arguments = self.rest_of_list(Vec::new(), CloseParen, Self::literal)?;
         Ok(CallLiteral { function, function_span, type_arguments, arguments })
     }
 
-    fn type_arguments(&mut self) -> Parsed<Vec<Type>> {
+    fn type_arguments(&mut self, given: &Given) -> Parsed<Vec<Type>> {
         // syn recurses, so it is given little.
         const MOST_TOKENS: usize = 100;
         let (first, start) = (self.next, self.here().start);
@@ -112,7 +114,8 @@ impl<'a> Parser<'a> {
         let types = syn::parse::Parser::parse_str(parser, inside)
             .map_err(|_| Problem::new(span.clone(), "expected types"))?;
         let convert = |ty| {
-            Type::from_syntax(ty, &[]).map_err(|problem| Problem { span: span.clone(), ..problem })
+            Type::from_syntax(ty, Scope { parameters: &[], given })
+                .map_err(|problem| Problem { span: span.clone(), ..problem })
         };
         types.iter().map(convert).collect()
     }
@@ -178,22 +181,33 @@ impl<'a> Parser<'a> {
         if path == ["vec"] && self.eat_all(&[TokenKind::Not, TokenKind::OpenBracket]) {
             return self.list();
         }
+        let owned = || path.iter().map(|segment| (*segment).to_owned()).collect();
+        let is_capitalised = path.last().is_some_and(|name| name.starts_with(char::is_uppercase));
         let mut fields = Vec::new();
-        if self.eat(OpenParen) {
+        if is_capitalised && self.eat(TokenKind::OpenBrace) {
+            return Ok(Form::Record(
+                owned(),
+                self.rest_of_list(Vec::new(), CloseBrace, Self::field)?,
+            ));
+        } else if self.eat(OpenParen) {
             fields = self.rest_of_list(fields, CloseParen, Self::literal)?;
         } else if let Some(form) = constant(&path) {
             return Ok(form);
         }
         match (&path[..], fields.len()) {
-            (["Box", "new"] | ["String", "from"], 1) => Ok(fields.remove(0).form),
+            (["Box" | "Rc", "new"] | ["String", "from"], 1) => Ok(fields.remove(0).form),
             (["String", "new"], 0) => Ok(Form::Str(String::new())),
             (["Vec", "new"], 0) => Ok(Form::List(fields)),
-            ([.., name @ ("Some" | "Ok" | "Err")], 1) | ([.., name @ "None"], 0) => {
-                Ok(Form::Variant((*name).to_owned(), fields))
-            }
+            _ if is_capitalised => Ok(Form::Variant(owned(), fields)),
             _ => Err(Problem::new(self.since(start), "this is not a literal")
                 .help("a string needs double quotes")),
         }
+    }
+
+    fn field(&mut self) -> Parsed<(String, Literal)> {
+        let name = self.word().ok_or_else(|| self.expected("a field's name"))?;
+        self.require(Colon, "`:`")?;
+        Ok((name.to_owned(), self.literal()?))
     }
 
     fn list(&mut self) -> Parsed<Form> {

@@ -3,6 +3,7 @@
 
 mod check;
 mod compare;
+mod given;
 mod infer;
 mod literal;
 #[cfg(test)]
@@ -15,9 +16,10 @@ use std::fmt;
 
 pub use check::check;
 pub use compare::{Comparison, Surplus};
+pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
-pub use types::Type;
+pub use types::{LONGEST_TUPLE, Scope, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.
 pub const MOST_DEPTH: usize = 128;
@@ -37,6 +39,15 @@ pub enum Value {
     Set(Vec<Value>),
     Map(Vec<(Value, Value)>),
     Variant(Box<str>, Vec<Value>),
+    Record(Box<Record>),
+}
+
+/// A struct or a variant whose fields have names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Record {
+    pub name: String,
+    pub names: Vec<String>,
+    pub fields: Vec<Value>,
 }
 
 /// Wide enough for both `i128` and `u128`.
@@ -62,6 +73,10 @@ impl Value {
             }
             Self::Variant(name, fields) => {
                 name.len() / size_of::<Self>() + fields.iter().map(Self::size).sum::<usize>()
+            }
+            Self::Record(record) => {
+                let names: usize = record.names.iter().chain([&record.name]).map(String::len).sum();
+                names / size_of::<Self>() + record.fields.iter().map(Self::size).sum::<usize>()
             }
             Self::Map(entries) => {
                 entries.iter().map(|(key, value)| key.size() + value.size()).sum()
@@ -140,6 +155,13 @@ impl fmt::Display for Value {
             }
             Self::Variant(name, fields) if fields.is_empty() => write!(f, "{name}"),
             Self::Variant(name, fields) => write!(f, "{name}({})", Commas(fields)),
+            Self::Record(record) if record.fields.is_empty() => write!(f, "{} {{}}", record.name),
+            Self::Record(record) => {
+                let fields = record.names.iter().zip(&record.fields);
+                let fields: Vec<_> =
+                    fields.map(|(name, value)| format!("{name}: {value}")).collect();
+                write!(f, "{} {{ {} }}", record.name, Commas(&fields))
+            }
         }
     }
 }

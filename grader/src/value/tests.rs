@@ -1,17 +1,33 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 
-use super::types::Container;
 use super::wire::Refusal;
 use super::*;
 use crate::runtime::codec::{Decode, Encode};
 use crate::runtime::wire::{Reader, Writer};
 
+static GIVEN: LazyLock<Given> = LazyLock::new(|| {
+    Given::read([(
+        "m",
+        "pub enum Chain<T> { End, Only(T), Link { r#in: T, next_one: Box<Self> } }",
+    )])
+});
+
+fn parse_type(text: &str) -> Type {
+    Type::from_syntax(
+        &syn::parse_str(text).unwrap(),
+        Scope { parameters: &["T".into()], given: &GIVEN },
+    )
+    .unwrap()
+}
+
 fn random_type(random: &mut Rng, depth: usize) -> Type {
     const SCALARS: [&str; 10] =
         ["bool", "char", "String", "i8", "i32", "u64", "i128", "u128", "f32", "f64"];
-    let choice = if depth == 0 { 0 } else { random.usize(..7) };
+    let choice = if depth == 0 { 0 } else { random.usize(..8) };
     let mut types = |count| (0..count).map(|_| random_type(random, depth - 1)).collect();
     match choice {
         1 => Type::Std(Container::Vec, types(1)),
@@ -20,6 +36,7 @@ fn random_type(random: &mut Rng, depth: usize) -> Type {
         4 => Type::Std(Container::BTreeSet, types(1)),
         5 => Type::Std(Container::BTreeMap, types(2)),
         6 => Type::Tuple(types(depth - 1)),
+        7 => parse_type("Chain<T>").with(&["T".into()], &types(1)),
         _ => Type::scalar(SCALARS[random.usize(..SCALARS.len())]).unwrap(),
     }
 }
@@ -51,17 +68,13 @@ fn random_value(random: &mut Rng, ty: &Type) -> Value {
             Value::Map(BTreeMap::from_iter(entries).into_iter().collect())
         }
         _ => {
-            let name = random
-                .choice(Vec::from_iter(
-                    ["None", "Some", "Ok", "Err"]
-                        .into_iter()
-                        .filter(|name| ty.variant(name).is_some()),
-                ))
-                .unwrap();
-            Value::Variant(
-                name.into(),
-                ty.variant(name).unwrap().iter().map(|ty| random_value(random, ty)).collect(),
-            )
+            let variant = random.choice(GIVEN.variants(ty)).unwrap();
+            let fields =
+                variant.fields.iter().map(|ty| random_value(random, ty.pointee())).collect();
+            match variant.names {
+                Some(names) => Value::Record(Record { name: variant.name, names, fields }.into()),
+                None => Value::Variant(variant.name.into(), fields),
+            }
         }
     }
 }
@@ -73,7 +86,11 @@ fn any_value_survives_the_notation_and_the_wire() {
         let ty = random_type(&mut random, 4);
         let value = random_value(&mut random, &ty);
         let text = value.to_string();
-        assert_eq!(check(&Literal::parse(&text).expect(&text), &ty).expect(&text), value);
+        assert!(
+            GIVEN.admits(&ty, &value) && !GIVEN.admits(&Type::Tuple(vec![ty.clone()]), &value),
+            "{text}"
+        );
+        assert_eq!(check(&Literal::parse(&text).expect(&text), &ty, &GIVEN).expect(&text), value);
         assert_eq!(
             wire::decode(&wire::encode(std::slice::from_ref(&value)), &mut { MOST_PARTS }),
             Ok(value)
@@ -85,7 +102,7 @@ fn any_value_survives_the_notation_and_the_wire() {
 fn the_runtime_reads_and_writes_the_same_bytes_as_the_grader() {
     macro_rules! agree {
         ($($ty:ty),*) => {$(
-            let ty = Type::from_syntax(&syn::parse_quote!($ty), &[]).unwrap();
+            let ty = parse_type(stringify!($ty));
             let mut random = Rng::with_seed(11);
             for _ in 0..300 {
                 let value = random_value(&mut random, &ty);

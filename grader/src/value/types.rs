@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use syn::spanned::Spanned;
 
-use super::{Commas, Int};
+use super::given::Shape;
+use super::{Given, Int};
 use crate::error::Problem;
 
 /// The longest tuple that the runtime can read and write.
-const LONGEST_TUPLE: usize = 8;
+pub const LONGEST_TUPLE: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Type {
@@ -26,10 +28,26 @@ pub enum Type {
     Ref(Box<Type>),
     Mut(Box<Type>),
     Std(Container, Vec<Type>),
+    /// A struct or an enum of the assignment's, with its type arguments.
+    Given(Arc<Named>, Vec<Type>),
     /// A type parameter of a signature.
     Param(String),
     /// Not inferred yet.
     Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Named {
+    pub module: String,
+    pub name: String,
+    pub(super) lifetimes: usize,
+}
+
+/// What a name in a type can mean, besides a type of `std`.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub parameters: &'a [String],
+    pub given: &'a Given,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +55,7 @@ pub enum Container {
     Vec,
     VecDeque,
     Box,
+    Rc,
     Option,
     Result,
     HashSet,
@@ -79,6 +98,7 @@ impl Container {
             ("Vec", 1) => Self::Vec,
             ("VecDeque", 1) => Self::VecDeque,
             ("Box", 1) => Self::Box,
+            ("Rc", 1) => Self::Rc,
             ("Option", 1) => Self::Option,
             ("Result", 2) => Self::Result,
             ("HashSet", 1) => Self::HashSet,
@@ -91,6 +111,9 @@ impl Container {
 }
 
 impl Type {
+    /// What a type parameter is when nothing says otherwise.
+    pub const DEFAULT: Self = Self::Int(IntType::I32);
+
     pub fn scalar(name: &str) -> Option<Self> {
         Some(match name {
             "bool" => Self::Bool,
@@ -103,13 +126,13 @@ impl Type {
         })
     }
 
-    /// `params` are the type parameters in scope.
-    pub fn from_syntax(syntax: &syn::Type, params: &[String]) -> Result<Self, Problem> {
-        let inner = |syntax: &syn::Type| Self::from_syntax(syntax, params);
+    pub fn from_syntax(syntax: &syn::Type, scope: Scope) -> Result<Self, Problem> {
+        let inner = |syntax: &syn::Type| Self::from_syntax(syntax, scope);
         let unsupported = || {
             Problem::new(syntax.span().byte_range(), "tests can't pass or receive this type").help(
                 "they can use numbers, bool, char, strings, slices, arrays, tuples of up to 8, \
-                 references, Vec, VecDeque, Box, Option, Result, and std's maps and sets",
+                 references, Vec, VecDeque, Box, Rc, Option, Result, std's maps and sets, and the \
+                 `pub` structs and enums of a support module; a `driver` can pass anything else",
             )
         };
         Ok(match syntax {
@@ -138,31 +161,70 @@ impl Type {
                 let mut arguments = Vec::new();
                 if let syn::PathArguments::AngleBracketed(angles) = &last.arguments {
                     for argument in &angles.args {
-                        let syn::GenericArgument::Type(argument) = argument else {
-                            return Err(unsupported());
-                        };
-                        arguments.push(inner(argument)?);
+                        match argument {
+                            syn::GenericArgument::Type(argument) => {
+                                arguments.push(inner(argument)?)
+                            }
+                            syn::GenericArgument::Lifetime(_) => {}
+                            _ => return Err(unsupported()),
+                        }
                     }
                 }
-                if let Some(container) = Container::named(&name, arguments.len()) {
-                    Self::Std(container, arguments)
-                } else if !arguments.is_empty() {
-                    return Err(unsupported());
-                } else if params.contains(&name) {
+                if arguments.is_empty() && scope.parameters.contains(&name) {
                     Self::Param(name)
+                } else if let Some(definition) = scope.given.find(&path.path, arguments.len()) {
+                    match &definition.shape {
+                        Shape::Alias(ty) => ty.with(&definition.parameters, &arguments),
+                        _ => Self::Given(definition.named.clone().into(), arguments),
+                    }
+                } else if let Some(container) = Container::named(&name, arguments.len()) {
+                    Self::Std(container, arguments)
                 } else {
-                    Self::scalar(&name).ok_or_else(unsupported)?
+                    Self::scalar(&name).filter(|_| arguments.is_empty()).ok_or_else(unsupported)?
                 }
             }
             _ => return Err(unsupported()),
         })
     }
 
+    /// Gives each of the assignment's types in `syntax` its whole path, so that it needs no import.
+    pub fn qualify(syntax: &mut syn::Type, scope: Scope) {
+        match syntax {
+            syn::Type::Paren(syn::TypeParen { elem, .. })
+            | syn::Type::Slice(syn::TypeSlice { elem, .. })
+            | syn::Type::Array(syn::TypeArray { elem, .. })
+            | syn::Type::Reference(syn::TypeReference { elem, .. }) => Self::qualify(elem, scope),
+            syn::Type::Tuple(tuple) => {
+                tuple.elems.iter_mut().for_each(|ty| Self::qualify(ty, scope))
+            }
+            syn::Type::Path(syn::TypePath { path, .. }) => {
+                let Some(mut last) = path.segments.last().cloned() else { return };
+                let mut count = 0;
+                if let syn::PathArguments::AngleBracketed(angles) = &mut last.arguments {
+                    for argument in &mut angles.args {
+                        if let syn::GenericArgument::Type(argument) = argument {
+                            Self::qualify(argument, scope);
+                            count += 1;
+                        }
+                    }
+                }
+                let is_parameter = scope.parameters.iter().any(|name| last.ident == name);
+                if let Some(definition) = scope.given.find(path, count).filter(|_| !is_parameter) {
+                    let module = quote::format_ident!("r#{}", definition.named.module);
+                    *path = syn::parse_quote!(crate::#module::#last);
+                } else if let Some(own) = path.segments.last_mut() {
+                    *own = last;
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// What a literal has to supply: references and boxes aren't written.
     pub fn pointee(&self) -> &Self {
         match self {
             Self::Ref(to) | Self::Mut(to) => to.pointee(),
-            Self::Std(Container::Box, to) => to[0].pointee(),
+            Self::Std(Container::Box | Container::Rc, to) => to[0].pointee(),
             _ => self,
         }
     }
@@ -176,30 +238,119 @@ impl Type {
         }
     }
 
-    /// The fields of this type's variant `name`.
-    pub fn variant(&self, name: &str) -> Option<&[Self]> {
-        match (self, name) {
-            (Self::Std(Container::Option, _), "None") => Some(&[]),
-            (Self::Std(Container::Option, of), "Some")
-            | (Self::Std(Container::Result, of), "Ok") => Some(&of[..1]),
-            (Self::Std(Container::Result, of), "Err") => Some(&of[1..]),
-            _ => None,
+    /// The types that this one is made from.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Slice(of) | Self::Array(of, _) | Self::Ref(of) | Self::Mut(of) => {
+                std::slice::from_ref(of)
+            }
+            Self::Tuple(of) | Self::Std(_, of) | Self::Given(_, of) => of,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        1 + self.parts().iter().map(Self::size).sum::<usize>()
+    }
+
+    /// Whether this type, or any that it is made from, is `wanted`.
+    pub fn has(&self, wanted: &impl Fn(&Self) -> bool) -> bool {
+        wanted(self) || self.parts().iter().any(|part| part.has(wanted))
+    }
+
+    /// The same type with each of its parts passed through `change`.
+    fn map(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Slice(of) => Self::Slice(change(of).into()),
+            Self::Array(of, length) => Self::Array(change(of).into(), *length),
+            Self::Ref(to) => Self::Ref(change(to).into()),
+            Self::Mut(to) => Self::Mut(change(to).into()),
+            Self::Tuple(of) => Self::Tuple(of.iter().map(change).collect()),
+            Self::Std(container, of) => Self::Std(*container, of.iter().map(change).collect()),
+            Self::Given(named, of) => Self::Given(named.clone(), of.iter().map(change).collect()),
+            _ => self.clone(),
         }
     }
 
     /// The same type with each type parameter and unknown passed through `fill`.
-    pub fn substitute(&self, fill: &mut impl FnMut(&Self) -> Self) -> Self {
+    pub fn substitute(&self, fill: &dyn Fn(&Self) -> Self) -> Self {
         match self {
             Self::Param(_) | Self::Unknown => fill(self),
-            Self::Slice(of) => Self::Slice(of.substitute(fill).into()),
-            Self::Array(of, length) => Self::Array(of.substitute(fill).into(), *length),
-            Self::Ref(to) => Self::Ref(to.substitute(fill).into()),
-            Self::Mut(to) => Self::Mut(to.substitute(fill).into()),
-            Self::Tuple(of) => Self::Tuple(of.iter().map(|ty| ty.substitute(fill)).collect()),
-            Self::Std(container, of) => {
-                Self::Std(*container, of.iter().map(|ty| ty.substitute(fill)).collect())
+            _ => self.map(|part| part.substitute(fill)),
+        }
+    }
+
+    /// The same type with `arguments` in place of the type `parameters`.
+    pub fn with(&self, parameters: &[String], arguments: &[Self]) -> Self {
+        self.substitute(&|open| {
+            let place =
+                parameters.iter().position(|name| matches!(open, Self::Param(it) if it == name));
+            place.map_or(open, |place| &arguments[place]).clone()
+        })
+    }
+
+    /// One type for all that are written alike in a test: `&[&str]` is `Vec<String>`.
+    pub fn owned(&self) -> Self {
+        match self.pointee().map(Self::owned) {
+            Self::Str => Self::String,
+            Self::Slice(of) => Self::Std(Container::Vec, vec![*of]),
+            Self::Std(Container::VecDeque, of) => Self::Std(Container::Vec, of),
+            Self::Std(Container::HashSet, of) => Self::Std(Container::BTreeSet, of),
+            Self::Std(Container::HashMap, of) => Self::Std(Container::BTreeMap, of),
+            other => other,
+        }
+    }
+
+    /// The type arguments, if there are any, with which this type is written like `other`.
+    pub fn arguments_for(&self, parameters: &[String], other: &Self) -> Option<Vec<Self>> {
+        fn opposite<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
+            match own {
+                Type::Param(it) if it == name => Some(other),
+                _ => own
+                    .parts()
+                    .iter()
+                    .zip(other.parts())
+                    .find_map(|(own, other)| opposite(own, other, name)),
             }
-            _ => self.clone(),
+        }
+        let (own, other) = (self.owned(), other.owned());
+        let argument =
+            |name: &String| opposite(&own, &other, name).unwrap_or(&Self::DEFAULT).clone();
+        let arguments: Vec<_> = parameters.iter().map(argument).collect();
+        (own.with(parameters, &arguments) == other).then_some(arguments)
+    }
+
+    /// For generated code, where nothing of the assignment's is imported and arguments are leaked.
+    pub fn code(&self) -> String {
+        self.written(true)
+    }
+
+    fn written(&self, is_code: bool) -> String {
+        let mut parts: Vec<_> = self.parts().iter().map(|part| part.written(is_code)).collect();
+        let (inside, lifetime) = (parts.join(", "), if is_code { "'static " } else { "" });
+        match self {
+            Self::Bool => "bool".into(),
+            Self::Char => "char".into(),
+            Self::Int(int) => int.name.into(),
+            Self::F32 => "f32".into(),
+            Self::F64 => "f64".into(),
+            Self::String => "String".into(),
+            Self::Str => "str".into(),
+            Self::Slice(_) => format!("[{inside}]"),
+            Self::Array(_, length) => format!("[{inside}; {length}]"),
+            Self::Tuple(of) if of.len() == 1 => format!("({inside},)"),
+            Self::Tuple(_) => format!("({inside})"),
+            Self::Ref(_) => format!("&{lifetime}{inside}"),
+            Self::Mut(_) => format!("&{lifetime}mut {inside}"),
+            Self::Std(container, _) => format!("{container:?}<{inside}>"),
+            Self::Given(named, _) if is_code => {
+                parts.splice(..0, vec![lifetime.into(); named.lifetimes]);
+                format!("crate::r#{}::{}<{}>", named.module, named.name, parts.join(", "))
+            }
+            Self::Given(named, of) if of.is_empty() => named.name.clone(),
+            Self::Given(named, _) => format!("{}<{inside}>", named.name),
+            Self::Param(name) => name.clone(),
+            Self::Unknown => "_".into(),
         }
     }
 }
@@ -207,23 +358,6 @@ impl Type {
 /// As Rust writes it.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Bool => f.write_str("bool"),
-            Self::Char => f.write_str("char"),
-            Self::Int(int) => f.write_str(int.name),
-            Self::F32 => f.write_str("f32"),
-            Self::F64 => f.write_str("f64"),
-            Self::String => f.write_str("String"),
-            Self::Str => f.write_str("str"),
-            Self::Slice(of) => write!(f, "[{of}]"),
-            Self::Array(of, length) => write!(f, "[{of}; {length}]"),
-            Self::Tuple(of) if of.len() == 1 => write!(f, "({},)", of[0]),
-            Self::Tuple(of) => write!(f, "({})", Commas(of)),
-            Self::Ref(to) => write!(f, "&{to}"),
-            Self::Mut(to) => write!(f, "&mut {to}"),
-            Self::Std(container, of) => write!(f, "{container:?}<{}>", Commas(of)),
-            Self::Param(name) => f.write_str(name),
-            Self::Unknown => f.write_str("_"),
-        }
+        f.write_str(&self.written(false))
     }
 }

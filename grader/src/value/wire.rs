@@ -1,7 +1,7 @@
 //! Values as bytes: the grader's side. What it reads comes from a submission,
 //! so it trusts no length and no depth.
 
-use super::{Float, Int, MOST_DEPTH, Value};
+use super::{Float, Int, MOST_DEPTH, Record, Value};
 use crate::runtime::wire::{Reader, Tag, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,10 @@ fn write(value: &Value, out: &mut Writer) {
         Value::Variant(name, fields) => {
             out.variant(name, fields.len());
             fields.iter().for_each(|field| write(field, out));
+        }
+        Value::Record(record) => {
+            out.record(&record.name, &Vec::from_iter(record.names.iter().map(String::as_str)));
+            record.fields.iter().for_each(|field| write(field, out));
         }
     }
 }
@@ -88,14 +92,22 @@ impl Decoder<'_> {
                     (0..number).map(|_| Ok((self.value(depth + 1)?, self.value(depth + 1)?)));
                 Some(Value::map(entries.collect::<Result<_, _>>()?))
             }
-            Tag::Variant => match self.input.string() {
-                Some(name) if is_name(name) => {
-                    Some(Value::Variant(name.into(), self.values(number, depth)?))
-                }
-                _ => None,
-            },
+            Tag::Variant => Some(Value::Variant(self.name()?.into(), self.values(number, depth)?)),
+            Tag::Record => Some(Value::Record(Box::new(Record {
+                name: self.name()?,
+                names: (0..number).map(|_| self.name()).collect::<Result<_, _>>()?,
+                fields: self.values(number, depth)?,
+            }))),
         };
         value.ok_or(Refusal::Malformed)
+    }
+
+    /// A name is shown without quotes.
+    fn name(&mut self) -> Result<String, Refusal> {
+        let is_name = |name: &&str| {
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c))
+        };
+        self.input.string().filter(is_name).map(String::from).ok_or(Refusal::Malformed)
     }
 
     fn values(&mut self, count: u128, depth: usize) -> Result<Vec<Value>, Refusal> {
@@ -104,9 +116,4 @@ impl Decoder<'_> {
         }
         (0..count).map(|_| self.value(depth + 1)).collect()
     }
-}
-
-/// A variant's name is shown without quotes.
-fn is_name(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(char::is_alphanumeric)
 }

@@ -332,7 +332,10 @@ fn results(report: &Report) -> Results {
         let (case, actual) = cases.min_by_key(|(case, _)| case.call.len())?;
         Some(WrongAnswer {
             call: short(&case.call),
-            expected: short(&case.expected.to_string()),
+            expected: case
+                .expected
+                .as_ref()
+                .map_or("any right answer".into(), |expected| short(&expected.to_string())),
             actual: short(&actual.to_string()),
         })
     };

@@ -10,7 +10,6 @@ mod record;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 pub use gradebook::Upload;
 pub use merge::merge;
@@ -21,6 +20,7 @@ use self::gradebook::Gradebook;
 use self::mark::Marker;
 use self::people::{People, Team};
 use self::record::{Basis, Column};
+use super::author::generate;
 use super::deadline::Deadline;
 use super::download::Download;
 use crate::assignment::{Assignment, View, Visibility};
@@ -110,7 +110,7 @@ impl Summary {
 
 /// `progress` is told how many teams are done, and of how many.
 pub fn grade(
-    assignment: &Assignment,
+    assignment: &mut Assignment,
     request: &Request,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Summary> {
@@ -129,6 +129,8 @@ pub fn grade(
     let mut private = assignment.private_files();
     private.push(request.source.clone());
     let machine = Machine::open(request.sandbox, &private)?;
+    generate::cases(assignment, &machine, &Selection::default(), View::Student)?;
+    let assignment = &*assignment;
     let folder = Folder::open(&request.output, &assignment.name)?;
     let store = folder.store();
     let options =
@@ -152,28 +154,14 @@ pub fn grade(
         setting,
     };
 
-    let footprints = assignment
-        .tests
-        .iter()
-        .map(|test| test.limits.footprint())
-        .chain([assignment.compiler.memory]);
-    let done = Mutex::new((0, Vec::new()));
     progress(0, teams.len());
-    jobs::each(
-        &teams,
-        jobs::that_fit(request.jobs.unwrap_or_else(jobs::cores), footprints),
-        |_, team| {
-            crate::interrupt::check()?;
-            let marked = marker.mark(team)?;
-            folder.write_students(&basis, &marked)?;
-            let (count, rows) = &mut *done.lock().or_machine("a job failed")?;
-            rows.extend(marked.rows);
-            *count += 1;
-            progress(*count, teams.len());
-            Ok(())
-        },
-    )?;
-    let (_, rows) = done.into_inner().or_machine("a job failed")?;
+    let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
+    let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
+        let marked = marker.mark(team)?;
+        folder.write_students(&basis, &marked)?;
+        Ok(marked.rows)
+    })?;
+    let rows = rows.concat();
     Summary::finish(
         &folder,
         Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows },

@@ -27,12 +27,9 @@ impl Search<'_> {
         if let Some(excess) = self.excess {
             return unfound(Status::Unreadable, format!("the hand-in is over a limit: {excess}"));
         }
+        let required = assignment.required_names();
         let functions = |source: &Source| {
-            assignment
-                .functions
-                .iter()
-                .filter(|function| definition(&source.text, &function.name).is_some())
-                .count()
+            required.iter().filter(|name| definition(&source.text, name).is_some()).count()
         };
         let has_functions = |source: &Source| functions(source) > 0;
         let is_named = |source: &Source| names::is_like(&source.path, wanted);

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use quote::ToTokens;
 
 use crate::assignment::{Assignment, Test, Visibility};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::staff::own_source::Tree;
 use crate::submission::MOST_BYTES;
 use crate::text;
@@ -24,7 +24,36 @@ fn without_comments(source: &str) -> String {
     crate::tokens::from(source, 0).map(|token| &source[token.span()]).collect()
 }
 
-pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
+/// The reference's functions and methods, but for those that are given to students:
+/// they are public, and the tests don't call them.
+fn answers<'a>(
+    assignment: &Assignment,
+    items: impl Iterator<Item = &'a syn::Item>,
+) -> Vec<(&'a syn::Signature, &'a syn::Block)> {
+    let mut functions = Vec::new();
+    for item in items {
+        match item {
+            syn::Item::Fn(it) => functions.push((&it.vis, &it.sig, &*it.block)),
+            syn::Item::Impl(block) if block.trait_.is_none() => {
+                for item in &block.items {
+                    if let syn::ImplItem::Fn(it) = item {
+                        functions.push((&it.vis, &it.sig, &it.block));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    let required = assignment.required_names();
+    functions.retain(|(visibility, signature, _)| {
+        matches!(visibility, syn::Visibility::Inherited)
+            || required.iter().any(|name| signature.ident == name)
+    });
+    functions.into_iter().map(|(_, signature, body)| (signature, body)).collect()
+}
+
+/// The first, if there is one.
+pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
     let mut secrets: Vec<(String, String)> = Vec::new();
     for path in assignment.private_files() {
         secrets.push((
@@ -33,23 +62,13 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
         ));
     }
     if let Some(reference) = assignment.reference.as_ref().filter(|path| path.exists()) {
-        for item in syn::parse_file(&text::read(reference, MOST_BYTES)?)
-            .map(|file| file.items)
-            .unwrap_or_default()
-        {
-            if let syn::Item::Fn(function) = item
-                // What is public and not required is given to students.
-&& (matches!(function.vis, syn::Visibility::Inherited) || assignment.functions.iter().any(|required| function.sig.ident == required.name))
-            {
-                // With its signature, even a short body is no chance.
-                let (head, body) = (
-                    function.sig.to_token_stream().to_string(),
-                    function.block.to_token_stream().to_string(),
-                );
-                let sought = if squeeze(&body).len() < SHORTEST_BODY { head + &body } else { body };
-                secrets
-                    .push((format!("the reference's `{}`", function.sig.ident), squeeze(&sought)));
-            }
+        let file = syn::parse_file(&text::read(reference, MOST_BYTES)?);
+        for (signature, body) in answers(assignment, file.iter().flat_map(|file| &file.items)) {
+            // With its signature, even a short body is no chance.
+            let (head, body) =
+                (signature.to_token_stream().to_string(), body.to_token_stream().to_string());
+            let sought = if squeeze(&body).len() < SHORTEST_BODY { head + &body } else { body };
+            secrets.push((format!("the reference's `{}`", signature.ident), squeeze(&sought)));
         }
     }
     let calls = |visibility| {
@@ -66,10 +85,14 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
     if let Some(test) =
         assignment.tests.iter().filter(|test| test.visibility == Visibility::Secret).find(is_public)
     {
-        return Err(Error::Unusable(format!(
-            "nothing was written: every case of the secret test {} is public too",
-            test.name
-        )));
+        return Ok(Some(format!("every case of the secret test {} is public too", test.name)));
+    }
+    let secret = assignment.secret_calls();
+    let mut spare = assignment.tests.iter().flat_map(|test| &test.spare_cases);
+    if let Some(case) =
+        spare.find(|case| secret.contains(&(case.instance.function, &case.arguments[..])))
+    {
+        return Ok(Some(format!("the spare case at {} is in a secret test", case.origin.place())));
     }
     let own = calls(Visibility::Secret)
         .filter(|(_, call)| call.len() >= SHORTEST_CALL && !public.contains(call));
@@ -94,10 +117,8 @@ pub fn check(assignment: &Assignment, tree: &Tree) -> Result<()> {
             .iter()
             .find(|(_, secret)| secret.len() > 10 && forms.iter().any(|form| form.contains(secret)))
         {
-            return Err(Error::Unusable(format!(
-                "nothing was written: {path} would give students {what}"
-            )));
+            return Ok(Some(format!("{path} would give students {what}")));
         }
     }
-    Ok(())
+    Ok(None)
 }

@@ -1,6 +1,7 @@
 //! What students receive: a workspace with the grader, the template and the public tests.
 
 mod leaks;
+mod test_files;
 mod update;
 
 use std::fs;
@@ -11,7 +12,7 @@ use toml_edit::{Array, DocumentMut, value};
 pub use update::Changes;
 
 use super::own_source::{self, Tree};
-use crate::assignment::{Assignment, MANIFEST, View, Visibility};
+use crate::assignment::{Assignment, MANIFEST, Module, View, Visibility};
 use crate::error::{Blame, Error, Result};
 use crate::units::Points;
 
@@ -20,10 +21,17 @@ const TEMPLATE: &str = "student-template";
 /// Writes a new folder, or brings an earlier one up to date.
 pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
     let tree = tree(assignment)?;
-    leaks::check(assignment, &tree)?;
+    if let Some(leak) = leaks::find(assignment, &tree)? {
+        return Err(Error::Unusable(format!("nothing was written: {leak}")));
+    }
     let changes = update::apply(assignment, tree, folder)?;
     Assignment::load(&folder.join("tests").join(&assignment.name), View::Student)?;
     Ok(changes)
+}
+
+/// What a handout would give away, if anything.
+pub fn leak(assignment: &Assignment) -> Result<Option<String>> {
+    leaks::find(assignment, &tree(assignment)?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -49,7 +57,7 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
     }
     tree.insert(format!("{TEMPLATE}/src/{file}"), read(template)?);
     for support in &assignment.support {
-        tree.insert(format!("{TEMPLATE}/src/{}.rs", support.module), support.text.clone().into());
+        tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
     }
     let fixed = [
         ("student-template/Cargo.toml", include_str!("template.toml")),
@@ -75,7 +83,8 @@ pub fn copy_assignment(
                     visibility.folder(),
                     path.file_name().unwrap_or_default().display()
                 ),
-                read(&path)?,
+                test_files::written_out(assignment, &path)?
+                    .map_or_else(|| read(&path), |text| Ok(text.into()))?,
             );
         }
     }
@@ -86,17 +95,13 @@ pub fn copy_assignment(
         Some(template) => manifest["template"] = value(template),
         None => drop(manifest.remove("template")),
     }
-    let mut paths = Array::new();
-    for support in &assignment.support {
-        paths.push(format!("support/{}.rs", support.module));
-        tree.insert(format!("support/{}.rs", support.module), support.text.clone().into());
+    let place = |module: &Module| format!("support/{}.rs", module.name);
+    tree.extend(assignment.modules().map(|module| (place(module), module.text.clone().into())));
+    manifest["support"] = value(Array::from_iter(assignment.support.iter().map(place)));
+    if let Some(driver) = &assignment.driver {
+        manifest["driver"] = value(place(driver));
     }
-    manifest["support"] = value(paths);
-    let secret = assignment
-        .tests
-        .iter()
-        .filter(|test| test.visibility == Visibility::Secret && !test.extra_credit);
-    let secret: Points = secret.map(|test| test.points).sum();
+    let secret = assignment.points(Visibility::Secret);
     if secret > Points::ZERO {
         manifest["secret_points"] =
             secret.to_string().parse().or_machine("can't write a number")?;

@@ -133,7 +133,7 @@ fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
             "{moved}#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n"
         ),
     );
-    assignment.support.iter().for_each(|support| declare(&support.module, ""));
+    assignment.support.iter().for_each(|support| declare(&support.name, ""));
     files::put(&path, root)
 }
 

@@ -1,4 +1,4 @@
-//! A TOML file kept with its text, so that a mistake can be pointed at.
+//! A file of an assignment, kept with its text, so that a mistake can be pointed at.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ const PASTED: [(&[char], &str); 3] = [
     (&['`'], "if this is a Markdown fence, remove it"),
 ];
 
-pub struct TomlFile {
+pub struct SourceFile {
     path: PathBuf,
     text: String,
     /// False for a secret test file outside the staff view.
@@ -34,7 +34,7 @@ pub struct TomlFile {
 /// Where something was written.
 #[derive(Clone)]
 pub struct Origin {
-    file: Arc<TomlFile>,
+    file: Arc<SourceFile>,
     span: Range<usize>,
 }
 
@@ -53,7 +53,12 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
-impl TomlFile {
+impl SourceFile {
+    /// A part of a file, from its start.
+    pub fn of(path: &Path, text: &str) -> Self {
+        Self { path: path.to_owned(), text: text.to_owned(), quotable: true }
+    }
+
     pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
         let path = crate::paths::tidy(path);
         let text = text::read(&path, MOST_BYTES)?;
@@ -150,6 +155,22 @@ impl TomlFile {
 impl Origin {
     pub fn mistake(&self, message: impl Into<String>) -> Error {
         self.file.mistake(Problem::new(self.span.clone(), message))
+    }
+
+    pub fn help(&self, message: impl Into<String>, help: impl Into<String>) -> Error {
+        self.file.mistake(Problem::new(self.span.clone(), message).help(help))
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
     }
 
     /// `path:line`.

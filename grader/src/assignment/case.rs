@@ -1,0 +1,148 @@
+//! A call and its expected value.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::source_file::SourceFile;
+use super::{Assignment, Instance, Origin};
+use crate::error::{Problem, Result, closest};
+use crate::text::count;
+use crate::value::{CallLiteral, Inference, Literal, Type, Value, check, wire};
+
+pub struct Case {
+    pub instance: Instance,
+    pub arguments: Vec<Value>,
+    /// Absent where a checker does without, or until it is blessed.
+    pub expected: Option<Value>,
+    /// Whether the call spells out its type arguments.
+    pub names_types: bool,
+    /// Of the call, or of the name of the generator that made it.
+    pub origin: Origin,
+    /// Where the same file has the expected value.
+    pub expect_span: Option<Range<usize>>,
+}
+
+impl Case {
+    pub fn size(&self) -> usize {
+        wire::encode(&self.arguments).len()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CaseKeys {
+    call: Spanned<String>,
+    expect: Option<Spanned<String>>,
+}
+
+/// What becomes of an expected value that isn't of its function's type.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Misfits {
+    Refused,
+    /// It is about to be replaced.
+    Dropped,
+}
+
+pub(super) struct CaseReader<'a> {
+    pub misfits: Misfits,
+    pub toml: &'a Arc<SourceFile>,
+    pub assignment: &'a Assignment,
+}
+
+impl CaseReader<'_> {
+    pub fn read(&self, keys: &CaseKeys) -> Result<Case> {
+        let given = &self.assignment.given;
+        let in_call = |problem| self.toml.mistake_in(&keys.call, problem);
+        let in_expect =
+            |problem| self.toml.mistake_in(keys.expect.as_ref().unwrap_or(&keys.call), problem);
+        let call = CallLiteral::parse(keys.call.get_ref(), given).map_err(in_call)?;
+        let written =
+            keys.expect.as_ref().map(Spanned::get_ref).filter(|text| !text.trim().is_empty());
+        let expected = self.keep(written.map(|text| Literal::parse(text))).map_err(in_expect)?;
+        let instance = self.instance(&call, expected.as_ref()).map_err(in_call)?;
+        given
+            .within(instance.type_arguments.clone())
+            .map_err(|why| in_call(Problem::new(call.function_span.clone(), why)))?;
+
+        let signature = &self.assignment.functions[instance.function];
+        let typed = |literal: &Literal, ty: &Type| {
+            check(literal, &signature.concrete(ty, &instance), given)
+                .map_err(|problem| problem.help(signature.reminder()))
+        };
+        let arguments = call
+            .arguments
+            .iter()
+            .zip(&signature.parameters)
+            .map(|(literal, ty)| typed(literal, ty));
+        Ok(Case {
+            arguments: arguments.collect::<std::result::Result<_, _>>().map_err(in_call)?,
+            expected: self
+                .keep(expected.map(|it| typed(&it, &signature.judged)))
+                .map_err(in_expect)?,
+            names_types: call.type_arguments.is_some(),
+            origin: self.toml.origin(keys.call.span()),
+            expect_span: keys.expect.as_ref().map(Spanned::span),
+            instance,
+        })
+    }
+
+    fn keep<T>(
+        &self,
+        expected: Option<std::result::Result<T, Problem>>,
+    ) -> std::result::Result<Option<T>, Problem> {
+        expected.filter(|it| it.is_ok() || self.misfits == Misfits::Refused).transpose()
+    }
+
+    fn instance(
+        &self,
+        call: &CallLiteral,
+        expected: Option<&Literal>,
+    ) -> std::result::Result<Instance, Problem> {
+        let problem = |message: String| Problem::new(call.function_span.clone(), message);
+        let Some(function) =
+            self.assignment.functions.iter().position(|signature| signature.name == call.function)
+        else {
+            let help = match closest(
+                &call.function,
+                self.assignment.functions.iter().map(|signature| signature.name.as_str()),
+            ) {
+                Some(name) => format!("did you mean `{name}`?"),
+                None => "add it to `functions` in assignment.toml".into(),
+            };
+            return Err(problem(format!("unknown function `{}`", call.function)).help(help));
+        };
+        let signature = &self.assignment.functions[function];
+        let miscounted = |wanted: usize, given: usize, noun: &str| {
+            problem(format!("`{}` takes {}, not {given}", signature.name, count(wanted, noun)))
+                .help(signature.reminder())
+        };
+        if call.arguments.len() != signature.parameters.len() {
+            return Err(miscounted(signature.parameters.len(), call.arguments.len(), "argument"));
+        }
+        let type_arguments = match &call.type_arguments {
+            Some(given) if given.len() == signature.type_parameters.len() => given.clone(),
+            Some(given) => {
+                return Err(miscounted(
+                    signature.type_parameters.len(),
+                    given.len(),
+                    "type argument",
+                ));
+            }
+            None if signature.type_parameters.is_empty() => Vec::new(),
+            None => {
+                let mut inference = Inference::new(&self.assignment.given);
+                inference.observe_all(&signature.parameters, &call.arguments);
+                inference.observe_all([&signature.judged], expected);
+                signature
+                    .type_parameters
+                    .iter()
+                    .map(|parameter| inference.argument(parameter))
+                    .collect()
+            }
+        };
+        Ok(Instance { function, type_arguments })
+    }
+}

@@ -1,0 +1,249 @@
+//! The `.rs` files in `public/` and `secret/`: checkers and generators.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use super::manifest::module_name;
+use super::source_file::SourceFile;
+use super::{Assignment, Instance, Module, Origin, Signature, Test, View, Visibility};
+use crate::cache::Key;
+use crate::error::{Error, Problem, Result};
+use crate::value::{Commas, Given, Scope, Type};
+use crate::{paths, tokens};
+
+/// `secret/checks.rs` is `crate::secret::checks`.
+pub struct TestModule {
+    pub visibility: Visibility,
+    pub module: Module,
+    file: Arc<SourceFile>,
+    /// The assignment's types, and its own aliases.
+    given: OnceLock<Given>,
+}
+
+/// A checker or a generator, with the types that it is called with.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Routine {
+    Checker { path: String, parameters: Vec<Type> },
+    Generator { path: String, result: Type },
+}
+
+pub struct Checker {
+    /// As the test has it.
+    pub name: String,
+    pub sight: Sight,
+    pub routines: BTreeMap<Instance, Routine>,
+    pub origin: Origin,
+}
+
+/// What a checker is given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sight {
+    /// One case's arguments and result.
+    OneCase,
+    /// The same, and then the model answer's result.
+    WithModel,
+    /// A list, with a tuple of arguments and result for each case.
+    AllCases,
+}
+
+pub struct Generator {
+    pub routine: Routine,
+    pub instance: Instance,
+    pub count: u64,
+    /// That of the last case. Sizes rise evenly from 0.
+    pub size: u64,
+    pub seed: u64,
+    pub origin: Origin,
+    /// Whether the test has its cases by now.
+    pub has_run: bool,
+}
+
+pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
+    for visibility in [Visibility::Public, Visibility::Secret] {
+        for path in paths::list(&assignment.folder.join(visibility.folder()), "rs")? {
+            let Some(name) = module_name(&path) else { continue };
+            let file = SourceFile::read(&path, view.shows(visibility))?;
+            assignment.fingerprint = Key::of(&[
+                assignment.fingerprint.as_str(),
+                visibility.folder(),
+                &name,
+                file.text(),
+            ]);
+            let module = Module { name, path, text: file.text().to_owned() };
+            assignment.test_code.push(TestModule {
+                visibility,
+                module,
+                file,
+                given: OnceLock::new(),
+            });
+        }
+    }
+    Ok(())
+}
+
+/// The function that a test names.
+pub(super) struct Found<'a> {
+    assignment: &'a Assignment,
+    name: &'a str,
+    /// Of the name.
+    origin: Origin,
+    home: &'a TestModule,
+    /// Of the signature, in its home.
+    span: Range<usize>,
+    syntax: syn::Signature,
+}
+
+impl<'a> Found<'a> {
+    /// `name` is `function` or `module::function`. Secret tests may use public code.
+    pub fn of(
+        assignment: &'a Assignment,
+        name: &'a str,
+        visibility: Visibility,
+        origin: Origin,
+    ) -> Result<Self> {
+        let mut segments = name.rsplit("::");
+        let (function, module, folder) =
+            (segments.next().unwrap_or(name), segments.next(), segments.next());
+        let within = |wanted: Visibility| -> Vec<_> {
+            let homes = assignment.test_code.iter().filter(|it| {
+                it.visibility == wanted
+                    && module.is_none_or(|module| module == it.module.name)
+                    && folder.is_none_or(|folder| folder == wanted.folder())
+            });
+            homes
+                .filter_map(|home| Some((home, tokens::signature(&home.module.text, function)?)))
+                .collect()
+        };
+        let mut homes = within(visibility);
+        if homes.is_empty() {
+            homes = within(Visibility::Public);
+        }
+        let (home, span) = match &homes[..] {
+            [only] => only.clone(),
+            [] => {
+                let folders =
+                    if visibility == Visibility::Public { "public/" } else { "secret/ or public/" };
+                let help = format!("`checks::right` is `pub fn right` in a checks.rs in {folders}");
+                return Err(origin.help("there is no such function", help));
+            }
+            _ => {
+                return Err(
+                    origin.help("several files have such a function", "write `FILE::FUNCTION`")
+                );
+            }
+        };
+        let syntax = syn::parse_str(&home.module.text[span.clone()]).map_err(|_| {
+            home.file.mistake(Problem::new(span.clone(), "this is not a signature"))
+        })?;
+        Ok(Self { assignment, name, origin, home, span, syntax })
+    }
+
+    pub fn visibility(&self) -> Visibility {
+        self.home.visibility
+    }
+
+    pub fn checker(self, test: &Test) -> Result<Checker> {
+        let signature = &self.assignment.functions[test.function];
+        let type_parameters: Vec<_> =
+            self.syntax.generics.type_params().map(|it| it.ident.to_string()).collect();
+        let typed = |input: &syn::FnArg| match input {
+            syn::FnArg::Typed(typed) => self.convert(&typed.ty, &type_parameters),
+            syn::FnArg::Receiver(_) => Ok(Type::Unknown),
+        };
+        let own = Type::Tuple(self.syntax.inputs.iter().map(typed).collect::<Result<_>>()?);
+        let routines = |sight: Sight| {
+            let routine = |(instance, _): (&Instance, _)| {
+                let wanted = Type::Tuple(sight.parameters(signature.case_types(instance)));
+                let arguments = own.arguments_for(&type_parameters, &wanted)?;
+                let parameters = own.with(&type_parameters, &arguments).parts().to_vec();
+                Some((instance.clone(), Routine::Checker { path: self.path(), parameters }))
+            };
+            let routines = test.instances().map(routine).collect::<Option<BTreeMap<_, _>>>()?;
+            (sight != Sight::AllCases || routines.len() == 1).then_some((sight, routines))
+        };
+        let (sight, routines) = Sight::ALL.into_iter().find_map(routines).ok_or_else(|| {
+            let types: Vec<_> = signature.parameters.iter().chain([&signature.judged]).cloned().collect();
+            let [one, with_model, all] = Sight::ALL.map(|sight| Commas(&sight.parameters(types.clone())).to_string());
+            self.mistake(
+                format!("these parameters don't fit the test `{}`", test.name),
+                format!("for one case at a time, take ({one})\nwith the model answer's result too, ({with_model})\nfor all cases at once, ({all})"),
+            )
+        })?;
+        Ok(Checker { name: self.name.into(), sight, routines, origin: self.origin })
+    }
+
+    pub fn generator(self, function: usize, count: u64, size: u64, seed: u64) -> Result<Generator> {
+        let Signature { name, parameters, type_parameters, .. } =
+            &self.assignment.functions[function];
+        let wanted = match &parameters[..] {
+            [only] => only.clone(),
+            all => Type::Tuple(all.to_vec()),
+        };
+        let misfit = || {
+            self.mistake(
+                format!("this doesn't make arguments for `{name}`"),
+                format!("write `pub fn {}(random: &mut Random, size: usize) -> {}`, with no type parameter", self.syntax.ident, wanted.owned()),
+            )
+        };
+        let result = match &self.syntax.output {
+            syn::ReturnType::Type(_, ty)
+                if self.syntax.inputs.len() == 2
+                    && self.syntax.generics.type_params().next().is_none() =>
+            {
+                self.convert(ty, &[])?
+            }
+            _ => return Err(misfit()),
+        };
+        let type_arguments = wanted.arguments_for(type_parameters, &result).ok_or_else(misfit)?;
+        Ok(Generator {
+            routine: Routine::Generator { path: self.path(), result },
+            instance: Instance { function, type_arguments },
+            count,
+            size,
+            seed,
+            origin: self.origin,
+            has_run: false,
+        })
+    }
+
+    fn path(&self) -> String {
+        format!(
+            "crate::{}::r#{}::{}",
+            self.home.visibility.folder(),
+            self.home.module.name,
+            self.syntax.ident
+        )
+    }
+
+    fn convert(&self, syntax: &syn::Type, parameters: &[String]) -> Result<Type> {
+        let given = self.home.given.get_or_init(|| {
+            let modules = [&self.home.module].into_iter().chain(self.assignment.modules());
+            Given::read(modules.map(|module| (&*module.name, &*module.text)))
+        });
+        Type::from_syntax(syntax, Scope { parameters, given }).map_err(|problem| {
+            let span = self.span.start + problem.span.start..self.span.start + problem.span.end;
+            self.home.file.mistake(Problem { span, ..problem })
+        })
+    }
+
+    fn mistake(&self, message: String, help: String) -> Error {
+        self.home.file.origin(self.span.clone()).help(message, help)
+    }
+}
+
+impl Sight {
+    const ALL: [Self; 3] = [Self::OneCase, Self::WithModel, Self::AllCases];
+
+    /// From the types of a case's arguments and result.
+    fn parameters(self, mut case: Vec<Type>) -> Vec<Type> {
+        match self {
+            Self::OneCase => {}
+            Self::WithModel => case.extend(case.last().cloned()),
+            Self::AllCases => {
+                case = vec![Type::Ref(Type::Slice(Type::Tuple(case).owned().into()).into())]
+            }
+        }
+        case
+    }
+}

@@ -1,0 +1,80 @@
+//! The model answer, as the source of expected values.
+
+use crate::assignment::{Assignment, Case, Limits, View};
+use crate::build::{Build, Builder};
+use crate::error::{Error, Result};
+use crate::judge::Mistake;
+use crate::machine::Machine;
+use crate::report::explain;
+use crate::run;
+use crate::submission::Submission;
+use crate::text::shorten;
+use crate::value::Value;
+
+pub fn reference(assignment: &Assignment) -> Result<Submission> {
+    let path = assignment.reference.as_ref().ok_or_else(|| {
+        Error::Unusable(format!(
+            "this needs the model answer, and {} has no `reference`",
+            assignment.name
+        ))
+    })?;
+    Submission::read(path, &assignment.file)
+}
+
+pub struct Oracle<'a> {
+    machine: &'a Machine,
+    assignment: &'a Assignment,
+    reference: Submission,
+    build: Build<'a>,
+    /// Decides whether an error may quote the reference, or a case.
+    view: View,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        builder: &'a Builder<'a>,
+        view: View,
+    ) -> Result<Self> {
+        let reference = reference(assignment)?;
+        Ok(Self { machine, assignment, build: builder.build(&reference)?, reference, view })
+    }
+
+    /// A result for each of `cases`, which are of one function.
+    pub fn answers(&self, cases: &[Case], limits: Limits) -> Result<Vec<Value>> {
+        let Some(first) = cases.first() else { return Ok(Vec::new()) };
+        let failure = |case: &Case, detail: String| {
+            let detail = if self.view == View::Staff {
+                detail
+            } else {
+                "`grader validate` shows why".into()
+            };
+            Error::Unusable(format!(
+                "{}: the reference gives no answer here\n{detail}",
+                case.origin.place()
+            ))
+        };
+        let library = self
+            .build
+            .library_for(first.instance.function)?
+            .map_err(|fault| failure(first, fault.messages.join("\n")))?;
+        let run = run::run(
+            self.machine,
+            self.assignment,
+            library,
+            cases,
+            limits,
+            self.view == View::Staff,
+        )?;
+        let Some(stop) = run.stop else { return Ok(run.results) };
+        let case = &cases[run.results.len()];
+        let place = match &stop {
+            run::Stop::Panic { position: Some(position), .. } => self.reference.quote(*position),
+            _ => String::new(),
+        };
+        let why = explain::mistake(&Mistake::Stopped(stop), limits).unwrap_or_default();
+        let call = shorten(&self.assignment.call_text(case), 500);
+        Err(failure(case, format!("{call}: {why}\n{place}").trim_end().into()))
+    }
+}
