@@ -106,6 +106,10 @@ impl<'a> Grader<'a> {
         Ok(Self { machine, assignment, options, tests, builder, test_library })
     }
 
+    pub fn builder(&self) -> &Builder<'a> {
+        &self.builder
+    }
+
     pub fn build(&self, submission: &Submission) -> Result<Build<'_>> {
         self.builder.build(submission)
     }

@@ -24,6 +24,8 @@ const OLDEST_MINOR_VERSION: u32 = 91;
 /// such as ccache that can't work confined.
 const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
+pub const STYLE_TOOLS: [&str; 2] = ["rustfmt", "clippy-driver"];
+
 pub struct Toolchain {
     /// The compiler itself, not rustup's proxy, which is slow and reads the user's home.
     pub rustc: PathBuf,
@@ -65,6 +67,12 @@ impl Toolchain {
             .map(|folder| folder.join("cc"))
             .find(|linker| linker.is_absolute() && linker.is_file());
         Ok(Self { rustc, sysroot, version, host: host.to_owned(), linker })
+    }
+
+    /// One of [`STYLE_TOOLS`], if it is installed.
+    pub fn tool(&self, name: &str) -> Option<PathBuf> {
+        Some(self.sysroot.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX)))
+            .filter(|path| path.is_file())
     }
 
     /// What a confined compiler must read, besides the system's libraries and programs.

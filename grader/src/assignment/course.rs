@@ -52,6 +52,11 @@ pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> 
     }
 }
 
+/// The folder that has the course's `tests`, from the current one upward.
+pub fn course_folder() -> Result<Option<PathBuf>> {
+    Ok(Course::nearest()?.and_then(|course| Some(paths::tidy(course.tests.parent()?))))
+}
+
 struct Course {
     tests: PathBuf,
     assignments: Vec<PathBuf>,

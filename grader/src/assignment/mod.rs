@@ -22,9 +22,12 @@ pub use manifest::{DeadlineKeys, ManualMark};
 pub use rules::Rules;
 pub use signature::Signature;
 pub use source_file::Origin;
-#[cfg(feature = "staff")]
-pub use source_file::{SourceFile, Version};
 pub use test_code::{Checker, Generator, Routine, Sight, TestModule};
+#[cfg(feature = "staff")]
+pub use {
+    course::course_folder,
+    source_file::{SourceFile, Version},
+};
 
 use crate::cache::Key;
 use crate::error::{Error, Result};

@@ -54,7 +54,7 @@ impl<'de> Deserialize<'de> for Version {
 }
 
 impl SourceFile {
-    /// A part of a file, from its start.
+    /// `text` is the file, or a part from its start.
     pub fn of(path: &Path, text: &str) -> Self {
         Self { path: path.to_owned(), text: text.to_owned(), quotable: true }
     }

@@ -1,7 +1,7 @@
 //! Runs `rustc`, confined and limited, in a folder of its own.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -21,6 +21,7 @@ use crate::sandbox::{self, Role, User};
 use crate::text::shorten;
 use crate::units::Bytes;
 
+pub const SOLUTIONS: &str = "__solutions.rs";
 pub const MIR: &str = "quick.mir";
 pub const INPUTS: &str = "quick.d";
 pub const IR: &str = "quick.ll";
@@ -30,6 +31,8 @@ const MOST_PRODUCT: Bytes = Bytes::mib(128);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
     Harness,
+    /// The reference and the wrong samples, for students' own tests to call.
+    Solutions,
     /// Errors only.
     Check,
     /// An unoptimised library, with its LLVM IR and perhaps its MIR.
@@ -39,6 +42,13 @@ pub enum Goal {
     Optimised,
     /// Unoptimised, with the line tables that a backtrace needs. It is ten times the size.
     Traced,
+}
+
+/// How a program ended.
+pub enum Ending {
+    /// With all that it printed.
+    Exited(Exit, String),
+    OverLimit(String),
 }
 
 pub enum Verdict {
@@ -67,9 +77,9 @@ impl Goal {
         // The IR needs line tables, and the library doesn't. With no passes, not even `#[inline(always)]` hides a call.
         let quick = "-Cdebuginfo=line-tables-only -Cstrip=symbols -Cno-prepopulate-passes --emit=link,llvm-ir";
         let own = match self {
-            Self::Harness => format!(
+            Self::Harness | Self::Solutions => format!(
                 "{} --crate-type=rlib -Copt-level=2 -Cembed-bitcode=no --cap-lints=allow",
-                harness::FILE
+                if self == Self::Harness { harness::FILE } else { SOLUTIONS }
             ),
             Self::Check => format!("{library} --emit=metadata"),
             Self::Optimised => {
@@ -132,7 +142,7 @@ impl<'a> Workshop<'a> {
         *self.cpu_used.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn hand_over(&self, path: &std::path::Path) -> std::io::Result<()> {
+    fn hand_over(&self, path: &Path) -> std::io::Result<()> {
         if self.machine.sandbox.guards().other_user {
             sandbox::hand_over(path, self.user)
         } else {
@@ -147,10 +157,17 @@ impl<'a> Workshop<'a> {
             Verdict::OverLimit(how) => how == STALLED,
             Verdict::Compiled { .. } => false,
         };
-        self.machine.retry_alone(|| self.watch(self.start(goal)?), is_suspect)
+        let wants_mir = goal == Goal::Quick { mir: true };
+        let once = || Ok(self.run(&self.machine.toolchain.rustc, &goal.flags(), wants_mir)?.into());
+        self.machine.retry_alone(once, is_suspect)
     }
 
-    fn start(&self, goal: Goal) -> Result<Process> {
+    /// Runs the compiler, or another of the toolchain's programs.
+    pub fn run(&self, program: &Path, arguments: &[String], is_unstable: bool) -> Result<Ending> {
+        self.watch(self.start(program, arguments, is_unstable)?)
+    }
+
+    fn start(&self, program: &Path, arguments: &[String], is_unstable: bool) -> Result<Process> {
         let (toolchain, folder) = (&self.machine.toolchain, self.folder.path());
         let role = Role::Compiler {
             readable: toolchain.folders(),
@@ -160,7 +177,7 @@ impl<'a> Workshop<'a> {
         };
         let confinement = self.machine.sandbox.confinement(self.user, role);
         let mut command =
-            if confinement.is_some() { child::command()? } else { unconfined(&toolchain.rustc) };
+            if confinement.is_some() { child::command()? } else { unconfined(program) };
         command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("RUSTC_ICE", "0");
         // What `env!` finds under cargo, and a student might ask for.
         command.envs([
@@ -168,17 +185,16 @@ impl<'a> Workshop<'a> {
             ("CARGO_PKG_VERSION", "0.1.0"),
             ("CARGO_CRATE_NAME", "student_template"),
         ]);
-        command
-            .env("RUSTC_BOOTSTRAP", if goal == (Goal::Quick { mir: true }) { "1" } else { "-1" });
-        let arguments: Vec<OsString> = goal.flags().into_iter().map(OsString::from).collect();
+        command.env("RUSTC_BOOTSTRAP", if is_unstable { "1" } else { "-1" });
+        let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
         if confinement.is_none() {
             return Process::start(command.args(arguments), None);
         }
-        let task = Task::Run { program: toolchain.rustc.clone().into(), arguments };
+        let task = Task::Run { program: program.into(), arguments };
         Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()), &[])
     }
 
-    fn watch(&self, mut process: Process) -> Result<Verdict> {
+    fn watch(&self, mut process: Process) -> Result<Ending> {
         let CompilerLimits { cpu_time, memory } = self.limits;
         // Where the system tells no CPU time, this is the limit on time.
         let mut sleep = Sleep::after(cpu_time.0 + Duration::from_secs(10), Duration::ZERO);
@@ -205,7 +221,7 @@ impl<'a> Workshop<'a> {
                 },
             };
             if let Some(over) = over {
-                return Ok(Verdict::OverLimit(over));
+                return Ok(Ending::OverLimit(over));
             }
         };
         *self.cpu_used.lock().unwrap_or_else(PoisonError::into_inner) += process.usage().cpu;
@@ -213,26 +229,9 @@ impl<'a> Workshop<'a> {
             return Err(Error::Machine(format!("can't start the compiler: {}", failure.text())));
         }
         if let Some(over) = self.oversized() {
-            return Ok(Verdict::OverLimit(over));
+            return Ok(Ending::OverLimit(over));
         }
-        let messages = String::from_utf8_lossy(&messages);
-        let (errors, unsafe_code) = diagnostic::parse(&messages);
-        Ok(match exit {
-            Exit::Code(0) => Verdict::Compiled { unsafe_code },
-            Exit::Code(1) if !errors.is_empty() => Verdict::Errors(errors),
-            // The compiler says so itself. A long chain of operators does it without any brackets.
-            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => Verdict::OverLimit(
-                "overflowed the compiler's stack: an expression or a type nests too deep".into(),
-            ),
-            exit => {
-                let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
-                Verdict::Unexplained(
-                    format!("it ended with {exit}\n{}", shorten(&said.join("\n"), 600))
-                        .trim()
-                        .into(),
-                )
-            }
-        })
+        Ok(Ending::Exited(exit, String::from_utf8_lossy(&messages).into_owned()))
     }
 
     fn oversized(&self) -> Option<String> {
@@ -242,13 +241,39 @@ impl<'a> Workshop<'a> {
     }
 }
 
+impl From<Ending> for Verdict {
+    fn from(ending: Ending) -> Self {
+        let (exit, messages) = match ending {
+            Ending::Exited(exit, messages) => (exit, messages),
+            Ending::OverLimit(how) => return Self::OverLimit(how),
+        };
+        let (errors, unsafe_code) = diagnostic::parse(&messages);
+        match exit {
+            Exit::Code(0) => Self::Compiled { unsafe_code },
+            Exit::Code(1) if !errors.is_empty() => Self::Errors(errors),
+            // The compiler says so itself. A long chain of operators does it without any brackets.
+            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => Self::OverLimit(
+                "overflowed the compiler's stack: an expression or a type nests too deep".into(),
+            ),
+            exit => {
+                let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
+                Self::Unexplained(
+                    format!("it ended with {exit}\n{}", shorten(&said.join("\n"), 600))
+                        .trim()
+                        .into(),
+                )
+            }
+        }
+    }
+}
+
 const STALLED: &str = "didn't finish";
 
 /// With only the part of the environment that linkers need, since `env!` can read it.
-fn unconfined(rustc: &std::path::Path) -> Command {
+fn unconfined(program: &Path) -> Command {
     const KEPT: [&str; 6] =
         ["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "NIX_"];
-    let mut command = Command::new(rustc);
+    let mut command = Command::new(program);
     // Windows finds its linker through too many variables to list.
     if cfg!(unix) {
         let is_kept = |name: &OsString| {

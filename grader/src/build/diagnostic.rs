@@ -44,19 +44,22 @@ fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String,
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
-/// The errors, and the uses of `unsafe`.
-pub fn parse(messages: &str) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+pub fn all(messages: &str) -> impl Iterator<Item = Diagnostic> {
     let read = |line: &str| {
         // A recursive macro nests its spans as deep as the compiler lets it.
         let mut deserializer = serde_json::Deserializer::from_str(line);
         deserializer.disable_recursion_limit();
         Diagnostic::deserialize(&mut deserializer).ok()
     };
-    let wanted =
-        messages.lines().filter_map(read).filter(|diagnostic| match diagnostic.level.as_str() {
-            "error" => !diagnostic.message.starts_with("aborting due to"),
-            _ => diagnostic.has_code(&["unsafe_code"]),
-        });
+    messages.lines().filter_map(read)
+}
+
+/// The errors, and the uses of `unsafe`.
+pub fn parse(messages: &str) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
+    let wanted = all(messages).filter(|diagnostic| match diagnostic.level.as_str() {
+        "error" => !diagnostic.message.starts_with("aborting due to"),
+        _ => diagnostic.has_code(&["unsafe_code"]),
+    });
     wanted.partition(|diagnostic| diagnostic.level == "error")
 }
 
@@ -69,6 +72,11 @@ impl Span {
 }
 
 impl Diagnostic {
+    /// Such as `clippy::needless_return`.
+    pub fn lint(&self) -> Option<&str> {
+        self.code.as_ref().map(|code| code.code.as_str()).filter(|code| !code.starts_with('E'))
+    }
+
     pub fn has_code(&self, codes: &[&str]) -> bool {
         self.code.as_ref().is_some_and(|code| codes.contains(&code.code.as_str()))
     }

@@ -54,7 +54,12 @@ impl<'a> Driver<'a> {
                     },
                     format!(
                         "The tests can't use your code. Keep the names, the signatures and the `pub` that the template has.\n{}",
-                        error.for_student(assignment, submission)
+                        // What follows would advise a change to the driver.
+                        error
+                            .for_student(assignment, submission)
+                            .split("\nhelp: ")
+                            .next()
+                            .unwrap_or_default()
                     ),
                 ),
             };

@@ -6,21 +6,21 @@
 //! depend on what was taken out, or on what `rules` forbids.
 
 mod calls;
-mod compile;
+pub mod compile;
 mod control;
-mod diagnostic;
+pub mod diagnostic;
 mod driver;
 mod fault;
 mod glue;
-mod harness;
-mod items;
+pub mod harness;
+pub mod items;
 mod library;
 mod mir;
 mod path;
-mod repair;
+pub mod repair;
 mod rounds;
 mod rules;
-mod shim;
+pub mod shim;
 mod stored;
 mod test_code;
 mod users;
@@ -117,7 +117,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A folder with everything but the submission in it.
-    fn workshop(&self) -> Result<Workshop<'a>> {
+    pub fn workshop(&self) -> Result<Workshop<'a>> {
         let workshop = Workshop::new(self.machine, self.assignment.compiler)?;
         workshop.write(harness::LIBRARY, &self.harness)?;
         for module in self.assignment.modules() {

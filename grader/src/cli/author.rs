@@ -1,17 +1,28 @@
 //! The commands for writing assignments.
 
 use std::io;
+use std::path::PathBuf;
 
 use super::Status;
 use super::staff::Which;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{Assignment, View};
 use crate::error::Result;
-use crate::render::author as render;
-use crate::staff::author::{Progress, audit, bless, validate};
+use crate::render::{author as render, escape};
+use crate::sandbox::Mode;
+use crate::staff::author::{Progress, audit, bless, init, new, validate};
+use crate::staff::evidence;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Start a course, with one small assignment
+    Init {
+        /// A new or empty folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Derive an assignment from its model answer
+    New(new::Request),
     /// Write the expected values that tests lack, from the reference
     Bless {
         #[command(flatten)]
@@ -24,11 +35,38 @@ pub enum Command {
     Validate(Which),
     /// Find wrong solutions that would pass, by mutating the reference
     Audit(Which),
+    /// Show what speaks for a submission's manual marks
+    Evidence {
+        /// A .rs file, or a folder or archive with the assignment's file in it
+        submission: PathBuf,
+        #[command(flatten)]
+        which: Which,
+        /// How to confine the submission
+        #[arg(long, value_enum, default_value = "auto")]
+        sandbox: Mode,
+    },
 }
 
 pub fn execute(command: &Command) -> Result<Status> {
     let colour = terminal::colour_for(&io::stdout());
     let (text, is_clean) = match command {
+        Command::Init { folder } => {
+            init::init(folder)?;
+            let text = format!(
+                "Made a course in {}, with the assignment `words`. Its README.md says what to try.\n",
+                folder.display()
+            );
+            (escape(&text), true)
+        }
+        Command::New(request) => (render::made(&request.name, &new::new(request)?, colour), true),
+        Command::Evidence { submission, which, sandbox } => {
+            let assignment = Assignment::load(&which.folder_for(submission)?, View::Student)?;
+            (
+                with_progress(|_| evidence::of_one(assignment, submission, *sandbox))
+                    .map(|marks| render::evidence(&marks, colour))?,
+                true,
+            )
+        }
         Command::Bless { which, update } => {
             (render::blessed(&bless::bless(&which.folder()?, *update)?, colour), true)
         }

@@ -73,6 +73,10 @@ impl Which {
         assignment::find(self.assignment.as_deref(), None)
     }
 
+    pub fn folder_for(&self, submission: &std::path::Path) -> Result<PathBuf> {
+        assignment::find(self.assignment.as_deref(), Some(submission))
+    }
+
     fn load(&self) -> Result<Assignment> {
         Assignment::load(&self.folder()?, View::Student)
     }
@@ -163,6 +167,15 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
         |name: &str, what: &str| text += &format!("{:<28} {what}\n", folder.join(name).display());
     file("index.html", "the overview; start here");
     file("grades.csv", "a row for each student");
+    if !basis.manual.is_empty() {
+        let graded = rows.iter().filter(|row| row.score.is_some());
+        let open = graded.flat_map(|row| &row.marks).filter(|mark| mark.is_none()).count();
+        let what = match open {
+            0 => "every mark is given".into(),
+            _ => format!("{} to give; fill them in, and run this again", count(open, "mark")),
+        };
+        file("marks.csv", &what);
+    }
     if summary.is_regrade {
         file("changes.csv", "what changed since the last run");
     }

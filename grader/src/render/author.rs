@@ -1,11 +1,14 @@
-//! What `bless`, `validate` and `audit` found.
+//! What the author's commands made or found.
 
 use similar::{ChangeTag, TextDiff};
 
-use super::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH};
+use super::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH, wrap};
+use crate::assignment::ManualMark;
 use crate::staff::author::audit::Audit;
 use crate::staff::author::bless::Blessed;
+use crate::staff::author::new::Made;
 use crate::staff::author::validate::Check;
+use crate::staff::evidence::Suggestion;
 use crate::text::{count, shorten};
 
 /// More problems of one kind would bury the other kinds.
@@ -27,6 +30,34 @@ fn diff(page: &mut Page, before: &str, after: &str, context: usize) {
             ));
         }
     }
+}
+
+pub fn made(name: &str, made: &Made, colour: Colour) -> String {
+    let mut page = Page::new(colour);
+    page.field("wrote", made.files.iter().map(|path| Line::of(PLAIN, path.to_string_lossy())));
+    page.gap();
+    made.notes.iter().for_each(|note| page.paragraph(NOTE, note));
+    page.paragraph(PLAIN, "Read the template and the tests, and add cases. Then:");
+    for command in ["bless", "validate", "audit"] {
+        page.line(Line::of(BOLD, format!("  grader {command} -a {name}")));
+    }
+    page.finish()
+}
+
+pub fn evidence(marks: &[(ManualMark, Suggestion)], colour: Colour) -> String {
+    let mut page = Page::new(colour);
+    for (mark, suggestion) in marks {
+        let points = suggestion.points.map_or("no suggestion".into(), |points| {
+            format!("{points} of {} suggested", mark.points)
+        });
+        page.line(Line::of(BOLD, format!("{}: {points}", mark.name)));
+        for fact in &suggestion.evidence {
+            let mut lines = wrap(PLAIN, fact, WIDTH - 4).into_iter();
+            lines.next().into_iter().for_each(|line| page.line(Line::of(PLAIN, "  · ").then(line)));
+            lines.for_each(|line| page.line(Line::of(PLAIN, "    ").then(line)));
+        }
+    }
+    page.finish()
 }
 
 pub fn blessed(files: &[Blessed], colour: Colour) -> String {

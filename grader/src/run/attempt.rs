@@ -276,7 +276,8 @@ impl Watch<'_> {
         };
         let printed =
             output::divide(&stdout, &stderr, self.results.len() + usize::from(stop.is_some()));
-        Ok(Run { results: self.results, stop, printed })
+        let cpu = self.cpu.saturating_sub(self.cpu_when_ready.unwrap_or_default());
+        Ok(Run { results: self.results, stop, printed, cpu })
     }
 }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub use output::Printed;
 
-use self::attempt::{Attempt, Call};
+pub use self::attempt::{Attempt, Call};
 use crate::assignment::{Assignment, Case, Limits};
 use crate::build::Library;
 use crate::error::{Error, Result};
@@ -31,6 +31,7 @@ pub struct Run {
     pub stop: Option<Stop>,
     /// One for each case that began.
     pub printed: Vec<Printed>,
+    pub cpu: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq)]

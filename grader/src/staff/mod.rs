@@ -3,8 +3,10 @@
 pub mod author;
 pub mod bundle;
 pub mod class;
+mod crate_root;
 mod deadline;
 pub mod download;
+pub mod evidence;
 mod handin;
 pub mod handout;
 mod own_source;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
+use crate::assignment::View;
 use crate::error::{Blame, Result};
 
 /// Files by their paths, which have `/` between their parts.
@@ -11,13 +12,25 @@ pub type Tree = BTreeMap<String, Vec<u8>>;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/own_source.rs"));
 
-/// A workspace with the grader as students build it, and `others` as further members.
-pub fn workspace(others: &[&str]) -> Result<Tree> {
+/// The course that `init` writes. It has its answers, so students' copies go without.
+const STARTER: &str = "src/staff/author/starter/";
+
+/// The starter course's files. A crate can't be packaged with another's manifest in it, so that has another name.
+pub fn starter() -> Tree {
+    let file = |&(path, text): &(&str, &str)| {
+        Some((path.strip_prefix(STARTER)?.replace("crate.toml", "Cargo.toml"), text.into()))
+    };
+    FILES.iter().filter_map(file).collect()
+}
+
+/// A workspace with the grader as students or staff build it, and `others` as further members.
+pub fn workspace(others: &[&str], view: View) -> Result<Tree> {
     let members: Vec<_> = ["grader"].into_iter().chain(others.iter().copied()).collect();
     let mut tree = Tree::new();
     for &(path, text) in FILES {
         let (path, text) = match path {
-            "Cargo.toml" => ("grader/Cargo.toml".into(), manifest(text)?),
+            "Cargo.toml" => ("grader/Cargo.toml".into(), manifest(text, view)?),
+            _ if path.starts_with(STARTER) && view == View::Student => continue,
             "Cargo.lock" => (path.into(), lock_file(text, &members)?),
             _ => (format!("grader/{path}"), text.to_owned()),
         };
@@ -36,11 +49,13 @@ pub fn workspace(others: &[&str]) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Without the staff's commands, and without the grader's own tests, so that `cargo test` runs the student's.
-fn manifest(text: &str) -> Result<String> {
+/// Without the grader's own tests, so that `cargo test` runs the course's.
+fn manifest(text: &str, view: View) -> Result<String> {
     let mut manifest: DocumentMut =
         text.parse().or_machine("can't read the grader's own manifest")?;
-    manifest["features"]["default"] = value(Array::new());
+    if view == View::Student {
+        manifest["features"]["default"] = value(Array::new());
+    }
     for key in ["dev-dependencies", "test", "bench"] {
         manifest.remove(key);
     }

@@ -19,6 +19,8 @@ pub use compare::{Comparison, Surplus};
 pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
+#[cfg(feature = "staff")]
+pub use types::Container;
 pub use types::{LONGEST_TUPLE, Scope, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.

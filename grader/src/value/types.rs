@@ -40,7 +40,7 @@ pub enum Type {
 pub struct Named {
     pub module: String,
     pub name: String,
-    pub(super) lifetimes: usize,
+    pub lifetimes: usize,
 }
 
 /// What a name in a type can mean, besides a type of `std`.

@@ -12,7 +12,7 @@ use super::Outcome;
 use crate::error::{Blame, Result};
 use crate::sandbox::User;
 use crate::scratch::{Scratch, is_open_to_others};
-use crate::toolchain::Toolchain;
+use crate::toolchain::{STYLE_TOOLS, Toolchain};
 
 pub fn is_possible(scratch: &Scratch, toolchain: &Toolchain) -> bool {
     // Root in a container may be unable to give files away.
@@ -48,6 +48,11 @@ pub fn bring_within_reach(toolchain: &mut Toolchain, scratch: &Scratch) -> Resul
             make_folder(&mirror.join(folder))?;
         }
         share(&toolchain.rustc, &mirror.join("bin/rustc"))?;
+        for name in STYLE_TOOLS {
+            toolchain
+                .tool(name)
+                .map_or(Ok(()), |tool| share(&tool, &mirror.join("bin").join(name)))?;
+        }
         for entry in fs::read_dir(toolchain.sysroot.join("lib"))? {
             let entry = entry?;
             if entry.path().is_file() {

@@ -3,7 +3,9 @@
 pub mod audit;
 pub mod bless;
 pub mod generate;
+pub mod init;
 mod mutants;
+pub mod new;
 mod oracle;
 pub mod samples;
 mod signatures;

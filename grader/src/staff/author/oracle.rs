@@ -41,6 +41,17 @@ impl<'a> Oracle<'a> {
         Ok(Self { machine, assignment, build: builder.build(&reference)?, reference, view })
     }
 
+    pub fn first_error(&self) -> Option<&String> {
+        let findings = &self.build.findings;
+        findings
+            .faults
+            .iter()
+            .flatten()
+            .flat_map(|fault| &fault.messages)
+            .chain(&findings.harmless_errors)
+            .next()
+    }
+
     /// A result for each of `cases`, which are of one function.
     pub fn answers(&self, cases: &[Case], limits: Limits) -> Result<Vec<Value>> {
         let Some(first) = cases.first() else { return Ok(Vec::new()) };

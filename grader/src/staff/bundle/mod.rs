@@ -7,7 +7,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::handout::copy_assignment;
 use super::own_source::{self, Tree};
-use crate::assignment::{Assignment, Visibility};
+use crate::assignment::{Assignment, View, Visibility};
 use crate::error::{Blame, Error, Result};
 use crate::files;
 use crate::sandbox::Mode;
@@ -87,7 +87,7 @@ pub fn write(
         );
     }
     // What makes a machine fit to grade.
-    let mut set_up = within("build", own_source::workspace(&[])?);
+    let mut set_up = within("build", own_source::workspace(&[], View::Student)?);
     set_up.extend(scripts(&[("setup.sh", include_str!("setup.sh"))]));
     let mut image = set_up.clone();
     image.extend(scripts(&[("Dockerfile", include_str!("Dockerfile"))]));

@@ -21,7 +21,7 @@ const STATE: &str = "state";
 const RECORD: &str = "state/class.json";
 
 pub struct Folder {
-    path: PathBuf,
+    pub path: PathBuf,
     pub earlier: Option<Record>,
     _lock: File,
 }
@@ -47,10 +47,17 @@ impl Folder {
     pub fn open(path: &Path, assignment: &str) -> Result<Self> {
         let (state, shown) = (path.join(STATE), path.display());
         let lock_path = state.join("lock");
-        let in_the_way =
-            ["grades.csv", "upload.csv", "changes.csv", "index.html", "reports", "sources"]
-                .into_iter()
-                .find(|name| path.join(name).exists());
+        let in_the_way = [
+            "grades.csv",
+            "upload.csv",
+            "changes.csv",
+            "marks.csv",
+            "index.html",
+            "reports",
+            "sources",
+        ]
+        .into_iter()
+        .find(|name| path.join(name).exists());
         if let Some(name) =
             in_the_way.filter(|_| !lock_path.exists() && !path.join(RECORD).exists())
         {
@@ -184,8 +191,11 @@ fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
     let titles =
         ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
             .map(String::from);
-    let header =
-        titles.into_iter().chain(basis.tests.iter().map(|test| test.name.clone())).collect();
+    let header = titles
+        .into_iter()
+        .chain(basis.tests.iter().map(|test| test.name.clone()))
+        .chain(basis.manual.iter().map(|mark| mark.name.clone()))
+        .collect();
     let line = |row: &Row| {
         let (status, late) =
             (row.status.name().into(), if row.is_late { "yes" } else { "" }.into());
@@ -207,6 +217,7 @@ fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
                     .enumerate()
                     .map(|(index, test)| cell(row.points_in(index, test))),
             )
+            .chain(row.marks.iter().copied().map(cell))
             .collect()
     };
     sheet::write(b',', [header].into_iter().chain(rows.iter().map(line)))

@@ -11,10 +11,12 @@ use crate::assignment::{Assignment, Attempt, Visibility};
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::grade::Grader;
+use crate::judge::Verdict;
 use crate::render;
 use crate::report::{Failure, FunctionReport, Report};
 use crate::staff::deadline::{Deadline, Policy};
 use crate::staff::download::{Download, HandIn};
+use crate::staff::evidence::{Examiner, Suggestion};
 use crate::staff::handin::{Found, Search, Unfound};
 use crate::submission::Submission;
 use crate::text::{count, shorten};
@@ -25,6 +27,7 @@ pub struct Marker<'a> {
     pub download: &'a Download,
     pub deadline: &'a Deadline,
     pub grader: &'a Grader<'a>,
+    pub examiner: &'a Examiner<'a>,
     pub store: &'a Cache,
     /// Of all that decides a grading, apart from the source.
     pub setting: Key,
@@ -125,8 +128,28 @@ impl Marker<'_> {
                 .filter_map(|other| other.notes.first());
             chosen.notes.extend(passed_over.take(2).map(|why| format!("in another, {why}")));
         }
-        let rows = team.iter().map(|person| self.row(person, team, Some(&chosen))).collect();
+        let suggestions = self.suggestions(&chosen)?;
+        let row = |person| Row {
+            suggestions: suggestions.clone(),
+            ..self.row(person, team, Some(&chosen))
+        };
+        let rows = team.iter().map(row).collect();
         Ok(Marked { rows, source: chosen.source, graded: chosen.graded })
+    }
+
+    fn suggestions(&self, outcome: &Outcome) -> Result<Vec<Suggestion>> {
+        let Some((source, graded)) = outcome.source.as_ref().zip(outcome.graded.as_ref()) else {
+            return Ok(Vec::new());
+        };
+        let tests = self.assignment.tests.iter().zip(&graded.results.verdicts);
+        let passed =
+            tests.filter(|(test, verdict)| !test.extra_credit && **verdict == Verdict::Passed);
+        let score = passed.map(|(test, _)| test.points).sum();
+        let submission =
+            Submission { path: self.assignment.file.clone().into(), text: source.clone() };
+        // Not even a bug of ours in gathering evidence costs a grade.
+        catch_unwind(AssertUnwindSafe(|| self.examiner.suggest(&submission, score)))
+            .unwrap_or(Ok(Vec::new()))
     }
 
     fn try_attempt<'a>(
@@ -310,6 +333,9 @@ impl Marker<'_> {
                 .and_then(|outcome| outcome.graded.as_ref())
                 .map(|graded| graded.results.clone())
                 .unwrap_or_default(),
+            source: outcome.and_then(|outcome| Some(Key::of(&[outcome.source.as_ref()?]))),
+            suggestions: Vec::new(),
+            marks: Vec::new(),
         }
     }
 }

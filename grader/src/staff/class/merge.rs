@@ -65,7 +65,7 @@ pub fn merge(
         }
         merged.rows.extend(record.rows);
     }
-    Summary::finish(&output, merged)
+    Summary::finish(&output, merged, folders)
 }
 
 fn difference(a: &Basis, b: &Basis) -> Option<&'static str> {

@@ -3,6 +3,7 @@
 mod folder;
 mod gradebook;
 mod mark;
+mod marks;
 mod merge;
 mod overview;
 mod people;
@@ -18,11 +19,13 @@ pub use record::{Record, Shard, Status};
 use self::folder::Folder;
 use self::gradebook::Gradebook;
 use self::mark::Marker;
+use self::marks::Marks;
 use self::people::{People, Team};
 use self::record::{Basis, Column};
 use super::author::generate;
 use super::deadline::Deadline;
 use super::download::Download;
+use super::evidence::Examiner;
 use crate::assignment::{Assignment, View, Visibility};
 use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
@@ -90,8 +93,17 @@ pub struct Summary {
 }
 
 impl Summary {
-    fn finish(folder: &Folder, mut record: Record) -> Result<Self> {
+    /// Marks are taken from `folder`, and then from `shards`.
+    fn finish(folder: &Folder, mut record: Record, shards: &[PathBuf]) -> Result<Self> {
         record.rows.sort_by(|a, b| a.student.cmp(&b.student));
+        let (manual, mut marks) = (&record.basis.manual, Marks::default());
+        [&folder.path]
+            .into_iter()
+            .chain(shards)
+            .try_for_each(|folder| marks.read(folder, manual))?;
+        if !manual.is_empty() {
+            folder.put(marks::FILE, Some(&marks.apply(manual, &mut record.rows)?))?;
+        }
         let upload = record
             .gradebook
             .as_ref()
@@ -120,6 +132,7 @@ pub fn grade(
     let download = Download::open(&request.source, assignment)?;
     let mut teams = teams(request, &download, &deadline)?;
     let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
+    Marks::default().read(&request.output, &assignment.manual)?;
     // Only shards are compared by it, so only they read every file for it.
     let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
     if let Some(Shard { number, of }) = request.shard {
@@ -150,6 +163,7 @@ pub fn grade(
         download: &download,
         deadline: &deadline,
         grader: &grader,
+        examiner: &Examiner::new(&machine, assignment, &grader, Some(&store)),
         store: &store,
         setting,
     };
@@ -165,6 +179,7 @@ pub fn grade(
     Summary::finish(
         &folder,
         Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows },
+        &[],
     )
 }
 
@@ -250,6 +265,7 @@ fn basis(
             .map(|test| test.points)
             .sum(),
         tests: assignment.tests.iter().map(column).collect(),
+        manual: assignment.manual.clone(),
         platform: download.platform,
         tests_fingerprint: assignment.fingerprint.clone(),
         class_fingerprint,

@@ -4,9 +4,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::gradebook::Gradebook;
+use crate::assignment::ManualMark;
 use crate::cache::Key;
 use crate::judge::Verdict;
 use crate::staff::download::Platform;
+use crate::staff::evidence::Suggestion;
 use crate::units::Points;
 
 pub const VERSION: u32 = 1;
@@ -29,6 +31,8 @@ pub struct Basis {
     pub file: String,
     pub max_score: Points,
     pub tests: Vec<Column>,
+    #[serde(default)]
+    pub manual: Vec<ManualMark>,
     pub platform: Option<Platform>,
     pub tests_fingerprint: Key,
     /// Of who handed in which files, and of the roster, groups and overrides.
@@ -67,6 +71,15 @@ pub struct Row {
     pub notes: Vec<String>,
     /// Empty unless graded.
     pub results: Results,
+    /// Of the file that was graded.
+    #[serde(default)]
+    pub source: Option<Key>,
+    /// One for each manual mark, if graded.
+    #[serde(default)]
+    pub suggestions: Vec<Suggestion>,
+    /// What staff have given for each manual mark.
+    #[serde(default)]
+    pub marks: Vec<Option<Points>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -30,13 +30,22 @@ fn answers<'a>(
     assignment: &Assignment,
     items: impl Iterator<Item = &'a syn::Item>,
 ) -> Vec<(&'a syn::Signature, &'a syn::Block)> {
+    let template = assignment.template.as_ref().and_then(|path| text::read(path, MOST_BYTES).ok());
+    let template = squeeze(&without_comments(&template.unwrap_or_default()));
+    // A driver may well call a method that students are given, unless they are given all.
+    let is_given = |method: &syn::ImplItemFn| {
+        ["todo!", "unimplemented!"].iter().any(|stub| template.contains(stub))
+            && template.contains(&squeeze(&method.block.to_token_stream().to_string()))
+    };
     let mut functions = Vec::new();
     for item in items {
         match item {
             syn::Item::Fn(it) => functions.push((&it.vis, &it.sig, &*it.block)),
-            syn::Item::Impl(block) if block.trait_.is_none() => {
+            syn::Item::Impl(block) if block.trait_.is_none() && assignment.driver.is_some() => {
                 for item in &block.items {
-                    if let syn::ImplItem::Fn(it) = item {
+                    if let syn::ImplItem::Fn(it) = item
+                        && !is_given(it)
+                    {
                         functions.push((&it.vis, &it.sig, &it.block));
                     }
                 }

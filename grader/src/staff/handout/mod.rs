@@ -17,6 +17,7 @@ use crate::error::{Blame, Error, Result};
 use crate::units::Points;
 
 const TEMPLATE: &str = "student-template";
+pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
 
 /// Writes a new folder, or brings an earlier one up to date.
 pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
@@ -44,7 +45,7 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
         .template
         .as_ref()
         .ok_or_else(|| Error::Unusable(format!("{name} has no `template` to hand out")))?;
-    let mut tree = own_source::workspace(&[TEMPLATE])?;
+    let mut tree = own_source::workspace(&[TEMPLATE], View::Student)?;
     let own = copy_assignment(
         assignment,
         &[Visibility::Public],
@@ -60,7 +61,7 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
         tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
     }
     let fixed = [
-        ("student-template/Cargo.toml", include_str!("template.toml")),
+        ("student-template/Cargo.toml", TEMPLATE_MANIFEST),
         ("README.md", include_str!("students.md")),
         (".gitignore", "/target\n"),
     ];

@@ -12,6 +12,7 @@ use crate::assignment::Assignment;
 use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
 use crate::files;
+use crate::staff::crate_root::{CrateRoot, STUBBED};
 use crate::staff::own_source::Tree;
 
 const RECORD: &str = "tests/handed-out.json";
@@ -111,30 +112,19 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     save(&record).map(|()| changes)
 }
 
-/// Only ever adds to the crate's root.
 fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
-    let path = folder.join(TEMPLATE).join("src/lib.rs");
-    let mut root = fs::read(&path).unwrap_or_else(|_| {
-        "//! The grader reads each assignment's own file, and no other.\n".into()
-    });
-    let mut declare = |module: &str, attribute: &str| {
-        if !String::from_utf8_lossy(&root).contains(&format!("mod {module};")) {
-            root.extend(format!("\n{attribute}pub mod {module};\n").bytes());
-        }
-    };
+    let mut root = CrateRoot::of(
+        &folder.join(TEMPLATE),
+        "//! The grader reads each assignment's own file, and no other.\n",
+    );
     let moved = if assignment.file == format!("{}.rs", assignment.module) {
         String::new()
     } else {
         format!("#[path = {:?}]\n", assignment.file)
     };
-    declare(
-        &assignment.module,
-        &format!(
-            "{moved}#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n"
-        ),
-    );
-    assignment.support.iter().for_each(|support| declare(&support.name, ""));
-    files::put(&path, root)
+    root.declare(&assignment.module, &(moved + STUBBED));
+    assignment.support.iter().for_each(|support| root.declare(&support.name, ""));
+    root.save()
 }
 
 /// The course's settings, such as its server. A correction doesn't change which assignment is current.

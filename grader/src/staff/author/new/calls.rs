@@ -1,0 +1,129 @@
+//! Calls for a new assignment's first tests.
+
+use rustc_lexer::TokenKind::{Dot, OpenParen};
+
+use crate::assignment::Signature;
+use crate::tokens;
+use crate::value::{
+    CallLiteral, Commas, Container, Float, Given, Inference, Int, Record, Type, Value, check,
+};
+
+/// How long the lists and texts of each made-up call are.
+const SIZES: [usize; 6] = [3, 0, 1, 2, 5, 8];
+const NUMBERS: [u8; 11] = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 7];
+const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
+const DEEPEST: usize = 8;
+
+/// The calls of `function` in `code` whose arguments are literals.
+pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String> {
+    let all: Vec<_> = tokens::from(code, 0).collect();
+    let call = |index: usize| {
+        let is_call = code[all[index].span()] == function.name
+            && all.get(index + 1)?.kind == OpenParen
+            && all[..index].last().is_none_or(|before| before.kind != Dot);
+        let mut depth = 0;
+        let length = all[index + 1..].iter().take_while(|_| is_call).position(|token| {
+            depth += i32::from(token.opens()) - i32::from(token.closes());
+            depth == 0
+        })?;
+        let text = &code[all[index].start..all[index + 1 + length].end];
+        let call = CallLiteral::parse(text, given)
+            .ok()
+            .filter(|call| call.arguments.len() == function.parameters.len())?;
+        let mut inference = Inference::new(given);
+        inference.observe_all(&function.parameters, &call.arguments);
+        let types: Vec<_> =
+            function.type_parameters.iter().map(|name| inference.argument(name)).collect();
+        let fits = |(literal, ty): (_, &Type)| {
+            check(literal, &ty.with(&function.type_parameters, &types), given).is_ok()
+        };
+        call.arguments.iter().zip(&function.parameters).all(fits).then(|| text.to_owned())
+    };
+    (0..all.len()).filter_map(call).collect()
+}
+
+/// From the types alone, so they may be outside what the function is meant for.
+pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
+    let call = |(round, size): (usize, usize)| {
+        let mut maker = Maker { given, size, count: round };
+        let arguments =
+            function.parameters.iter().map(|ty| maker.value(&ty.substitute(&|_| Type::DEFAULT), 0));
+        Some(format!("{}({})", function.name, Commas(&arguments.collect::<Option<Vec<_>>>()?)))
+    };
+    SIZES.into_iter().enumerate().filter_map(call).collect()
+}
+
+struct Maker<'a> {
+    given: &'a Given,
+    size: usize,
+    /// Goes up with each value, so that they vary.
+    count: usize,
+}
+
+impl Maker<'_> {
+    /// `None` where a recursive type finds no end.
+    fn value(&mut self, ty: &Type, depth: usize) -> Option<Value> {
+        self.count += 1;
+        let (ty, count) = (ty.pointee(), self.count);
+        let number = if self.size == 0 { 0 } else { NUMBERS[count % NUMBERS.len()] };
+        let length =
+            if depth < 3 { if depth == 0 { self.size } else { self.size.min(2) } } else { 0 };
+        let mut several = |ty: &Type, length: usize| {
+            (0..length).map(|_| self.value(ty, depth + 1)).collect::<Option<Vec<_>>>()
+        };
+        Some(match ty {
+            _ if depth > DEEPEST => return None,
+            Type::Bool => Value::Bool(count % 2 == 0),
+            Type::Char => Value::Char((b'a' + number).into()),
+            Type::Int(_) => Value::Int(Int::Natural(number.into())),
+            Type::F32 | Type::F64 => Value::Float(Float::Double(f64::from(number) / 2.0)),
+            Type::String | Type::Str => {
+                let words =
+                    WORDS.into_iter().cycle().skip(count).take(if depth == 0 { length } else { 1 });
+                Value::Str(Vec::from_iter(words).join(" "))
+            }
+            Type::Array(element, length) => Value::List(several(element, *length)?),
+            Type::Tuple(parts) => Value::Tuple(self.each(parts, depth)?),
+            Type::Std(Container::HashSet | Container::BTreeSet, of) => Value::Set(
+                std::collections::BTreeSet::from_iter(several(&of[0], length)?)
+                    .into_iter()
+                    .collect(),
+            ),
+            Type::Std(Container::HashMap | Container::BTreeMap, of) => {
+                let entries = several(&of[0], length)?.into_iter().zip(several(&of[1], length)?);
+                Value::Map(std::collections::BTreeMap::from_iter(entries).into_iter().collect())
+            }
+            _ => match ty.element() {
+                Some(element) => Value::List(several(element, length)?),
+                None => self.variant(ty, depth)?,
+            },
+        })
+    }
+
+    fn each(&mut self, types: &[Type], depth: usize) -> Option<Vec<Value>> {
+        types.iter().map(|ty| self.value(ty, depth + 1)).collect()
+    }
+
+    fn variant(&mut self, ty: &Type, depth: usize) -> Option<Value> {
+        let mut variants = self.given.variants(ty);
+        if depth > self.size.min(2) {
+            variants.sort_by_key(|variant| {
+                variant
+                    .fields
+                    .iter()
+                    .filter(|ty| ty.has(&|part| matches!(part, Type::Given(..))))
+                    .count()
+            });
+        } else {
+            let turn = usize::from(NUMBERS[self.count % NUMBERS.len()]) + self.count;
+            let first = turn.checked_rem(variants.len())?;
+            variants.rotate_left(first);
+        }
+        let variant = variants.into_iter().next()?;
+        let fields = self.each(&variant.fields, depth)?;
+        Some(match variant.names {
+            Some(names) => Value::Record(Record { name: variant.name, names, fields }.into()),
+            None => Value::Variant(variant.name.into(), fields),
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! Model answers, one module an assignment.
+
+pub mod words;

@@ -1,0 +1,191 @@
+//! The reference and the wrong samples in one library, compiled once for a whole class.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use super::outline::Outline;
+use crate::assignment::Assignment;
+use crate::build::compile::{Goal, SOLUTIONS, Verdict, Workshop};
+use crate::build::items::Kind;
+use crate::build::{Builder, shim};
+use crate::cache::Key;
+use crate::error::{Error, Result};
+use crate::machine::Machine;
+use crate::staff::author::{reference, samples};
+use crate::tokens;
+
+pub const CRATE: &str = "__solutions";
+pub const LIBRARY: &str = "lib__solutions.rlib";
+/// Each costs every student a copy of their tests. Of more, an even spread is taken.
+const MOST_SAMPLES: usize = 40;
+
+pub struct Solutions {
+    pub library: Vec<u8>,
+    /// What a solution has in place of a student's own: the required functions, and the types that a driver uses.
+    pub replaced: BTreeSet<String>,
+    /// Solution 0 is the reference, and these are the rest.
+    pub wrong: Vec<Wrong>,
+    /// Of all that it was made from.
+    pub key: Key,
+}
+
+pub struct Wrong {
+    pub number: usize,
+    pub name: String,
+}
+
+impl Solutions {
+    pub fn build(machine: &Machine, assignment: &Assignment, builder: &Builder) -> Result<Self> {
+        let reference = reference(assignment)?.text;
+        let samples =
+            samples::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
+        let samples: Vec<_> = samples
+            .into_iter()
+            .filter(|sample| sample.is_wrong)
+            .map(|sample| sample.submission)
+            .collect();
+        let taken = samples.len().min(MOST_SAMPLES);
+        let samples: Vec<_> =
+            (0..taken).map(|index| &samples[index * samples.len() / taken]).collect();
+        let texts: Vec<_> =
+            [&*reference].into_iter().chain(samples.iter().map(|sample| &*sample.text)).collect();
+        let replaced = replaced(assignment, &reference);
+
+        let mut parts = vec![
+            "solutions",
+            crate::FINGERPRINT,
+            &machine.toolchain.version,
+            &machine.toolchain.host,
+            assignment.fingerprint.as_str(),
+        ];
+        parts.extend(&texts);
+        let key = Key::of(&parts);
+        let numbers_key = Key::of(&[key.as_str(), "numbers"]);
+        let (library, numbers) =
+            match machine.cache.get(&key).zip(machine.cache.get_json(&numbers_key)) {
+                Some(cached) => cached,
+                None => {
+                    let workshop = builder.workshop()?;
+                    for (number, text) in texts.iter().enumerate() {
+                        workshop
+                            .write(&file(number), rehomed(text, assignment, number).as_bytes())?;
+                    }
+                    let write_root = |numbers: &[usize]| {
+                        workshop.write(SOLUTIONS, root(assignment, numbers, &replaced).as_bytes())
+                    };
+                    let numbers = compile_most(
+                        &workshop,
+                        Goal::Solutions,
+                        SOLUTIONS,
+                        (0..texts.len()).collect(),
+                        write_root,
+                    )?;
+                    let library = workshop.read(LIBRARY)?;
+                    machine.cache.put(&key, &library);
+                    machine.cache.put_json(&numbers_key, &numbers);
+                    (library, numbers)
+                }
+            };
+        let wrong = |&number: &usize| Wrong {
+            number,
+            name: samples[number - 1].path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        };
+        Ok(Self { library, replaced, wrong: numbers.iter().skip(1).map(wrong).collect(), key })
+    }
+}
+
+fn replaced(assignment: &Assignment, reference: &str) -> BTreeSet<String> {
+    let own = assignment.functions.iter().filter(|function| !function.is_driven);
+    let mut names: BTreeSet<_> = own.map(|function| function.name.clone()).collect();
+    if let Some(driver) = &assignment.driver {
+        let used: BTreeSet<_> =
+            tokens::from(&driver.text, 0).map(|token| &driver.text[token.span()]).collect();
+        let outline = Outline::of(reference);
+        for item in
+            outline.items.iter().filter(|item| item.parent.is_none() && item.kind != Kind::Import)
+        {
+            let is_public = outline.head(item).first() == Some(&"pub");
+            names.extend(
+                item.names
+                    .first()
+                    .filter(|name| is_public && used.contains(name.as_str()))
+                    .cloned(),
+            );
+        }
+    }
+    names
+}
+
+/// Of a solution, or of the copy of a student's tests that calls it.
+pub fn file(number: usize) -> String {
+    format!("__{number}.rs")
+}
+
+/// `text` for the module `crate::__NUMBER`, with each line where it was.
+pub fn rehomed(text: &str, assignment: &Assignment, number: usize) -> String {
+    let (all, mut text) = (Vec::from_iter(tokens::from(text, 0)), text.to_owned());
+    for near in all.windows(4).rev() {
+        if near
+            .iter()
+            .zip(["crate", ":", ":", &assignment.module])
+            .all(|(token, word)| text.get(token.span()) == Some(word))
+        {
+            text.replace_range(near[3].span(), &format!("__{number}"));
+        }
+    }
+    text
+}
+
+/// Line N is that of the Nth of `numbers`.
+fn root(assignment: &Assignment, numbers: &[usize], replaced: &BTreeSet<String>) -> String {
+    let (mut root, names) =
+        (String::new(), Vec::from_iter(replaced.iter().map(String::as_str)).join(", "));
+    for number in numbers {
+        let _ = writeln!(
+            root,
+            "#[path = \"{}\"] pub mod __{number}; pub mod s{number} {{ pub use crate::__{number}::{{{names}}}; }}",
+            file(*number)
+        );
+    }
+    root.extend(assignment.support.iter().map(shim::declaration));
+    root + &format!("extern crate {};", crate::build::harness::CRATE)
+}
+
+/// Leaves out the numbers whose files, or lines in `root`, don't compile. The first has to.
+pub fn compile_most(
+    workshop: &Workshop,
+    goal: Goal,
+    root: &str,
+    mut numbers: Vec<usize>,
+    write_root: impl Fn(&[usize]) -> Result<()>,
+) -> Result<Vec<usize>> {
+    loop {
+        write_root(&numbers)?;
+        let verdict = workshop.compile(goal)?;
+        let errors = match &verdict {
+            Verdict::Compiled { .. } => return Ok(numbers),
+            Verdict::Errors(errors) => &errors[..],
+            _ => &[],
+        };
+        let is_broken = |&(index, number): &(usize, usize)| {
+            errors.iter().any(|error| {
+                error.place_in(&file(number)).is_some()
+                    || error.place_in(root).is_some_and(|place| place.line == index + 1)
+            })
+        };
+        let broken: Vec<_> = numbers
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(is_broken)
+            .map(|(_, number)| number)
+            .collect();
+        if broken.is_empty() || broken.contains(&0) {
+            return Err(Error::Machine(format!(
+                "the compiler failed: {}",
+                errors.first().map_or(verdict.to_string(), |it| it.message.clone())
+            )));
+        }
+        numbers.retain(|number| !broken.contains(number));
+    }
+}
