@@ -11,9 +11,9 @@ pub mod codec;
 #[cfg(test)]
 #[allow(dead_code, reason = "called from generated code")]
 mod memory;
-#[cfg(test)]
+#[cfg(any(test, feature = "staff"))]
 #[allow(dead_code, reason = "called from generators")]
-mod random;
+pub mod random;
 pub mod wire;
 
 pub struct Module {

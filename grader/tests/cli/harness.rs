@@ -114,9 +114,13 @@ pub fn assert_has(text: &str, words: &[&str]) {
 pub struct Course(TempDir);
 
 impl Course {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     /// Each row is a signature, a call and its expected value, and makes one public test.
     pub fn new(rows: &[(&str, &str, &str)], rest_of_manifest: &str) -> Self {
-        let course = Self(tempfile::tempdir().unwrap());
+        let course = Self::empty();
         let mut signatures: Vec<_> = rows.iter().map(|(signature, ..)| signature).collect();
         signatures.dedup();
         course.write(
@@ -165,6 +169,10 @@ impl Course {
         let mut command = grader();
         command.current_dir(self.0.path());
         command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        run(self.grader().args(arguments))
     }
 
     /// Ready to grade `source`, as JSON.

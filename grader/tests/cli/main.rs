@@ -2,9 +2,12 @@
 
 mod arguments;
 mod assignments;
+mod checkers;
 #[cfg(target_os = "linux")]
 mod containment;
+#[cfg(feature = "staff")]
 mod course;
+mod drivers;
 mod feedback;
 mod formats;
 mod harness;

@@ -120,3 +120,106 @@ fn floats_are_compared_within_a_tolerance() {
     let tests = course.grade("pub fn same(x: f64) -> f64 { x }").tests();
     assert_eq!(Vec::from_iter(tests.iter().map(|test| &test["verdict"])), rows.map(|row| row.3));
 }
+
+const GIVEN: &str = "
+use std::collections::BTreeMap;
+use std::rc::Rc;
+pub struct Point { pub x: i32, y: f64 }
+pub struct Unit;
+pub struct Pair<A, B>(pub A, pub B);
+pub enum Token<'a> { Word(&'a str), Plus, At { r#type: Point } }
+pub enum Tree<T: Ord> { Leaf, Node(Box<Self>, T, Box<Tree<T>>) }
+pub enum Json { Null, List(Vec<Json>), Object(Fields) }
+type Fields = BTreeMap<String, Json>;
+pub struct List { head: Option<Rc<Node>> }
+struct Node { value: u8, next: Option<Rc<Node>> }
+pub type Outcome<T> = Result<T, Unit>;
+pub struct Callback(pub fn());
+pub enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }
+";
+
+fn with_given_types(rows: &[(&str, &str, &str)]) -> Course {
+    let course = Course::new(rows, "support = ['given.rs']\n[rules]");
+    course.write("tests/work/given.rs", GIVEN);
+    course
+}
+
+#[test]
+fn a_support_modules_types_cross_to_a_submission_and_back() {
+    let values = [
+        ("Point", "Point { y: 0.5, x: -1 }", "Point { x: -1, y: 0.5 }"),
+        ("Pair<Unit, char>", "Pair(Unit, 'a')", "Pair(Unit, 'a')"),
+        (
+            "Vec<Token<'static>>",
+            r#"[Word("a"), given::Token::Plus, At { r#type: Point { x: 1, y: 2 } }]"#,
+            r#"[Token::Word("a"), Token::Plus, Token::At { r#type: Point { x: 1, y: 2.0 } }]"#,
+        ),
+        ("Tree<u8>", "Node(Box::new(Leaf), 1, Leaf)", "Tree::Node(Tree::Leaf, 1, Tree::Leaf)"),
+        (
+            "Json",
+            r#"Object({"a": List([Null])})"#,
+            r#"Json::Object({"a": Json::List([Json::Null])})"#,
+        ),
+        (
+            "List",
+            "List { head: Some(Node { value: 1, next: None }) }",
+            "List { head: Some(Node { value: 1, next: None }) }",
+        ),
+        ("Outcome<i32>", "Err(Unit)", "Err(Unit)"),
+    ];
+    let (mut rows, mut source) = (Vec::new(), String::from("use crate::given::*;"));
+    for (number, (ty, written, _)) in values.iter().enumerate() {
+        let signature = format!("fn echo{number}(x: {ty}) -> Option<{ty}>");
+        source += &format!("pub {signature} {{ Some(x) }}");
+        for expected in [format!("Some({written})"), "None".into()] {
+            rows.push((signature.clone(), format!("echo{number}({written})"), expected));
+        }
+    }
+    let course = with_given_types(&Vec::from_iter(rows.iter().map(|(a, b, c)| (&**a, &**b, &**c))));
+    for ((ty, _, shown), tests) in values.iter().zip(course.grade(&source).tests().chunks(2)) {
+        assert_eq!(tests[0]["verdict"], "passed", "{ty}: {}", tests[0]);
+        assert_eq!(tests[1]["failure"]["actual"], format!("Some({shown})"), "{ty}");
+    }
+}
+
+#[test]
+fn type_parameters_are_inferred_through_given_types_and_a_look_alike_is_no_given_type() {
+    let root = "fn root<T: Ord>(tree: &Tree<T>) -> Option<&T>";
+    let course = with_given_types(&[
+        (root, r#"root(Node(Leaf, "a", Leaf))"#, r#"Some("a")"#),
+        ("fn same<T>(x: T) -> T", "same(Pair(1, 'a'))", "Pair(1, 'a')"),
+        ("fn unit() -> Unit", "unit()", "Unit"),
+        (
+            "fn swap(a: &mut Point, b: &mut i32)",
+            "swap(Point { x: 1, y: 0 }, 2)",
+            "(Point { x: 2, y: 0 }, 1)",
+        ),
+    ]);
+    let outcome = course.grade(&format!(
+        "use crate::given::{{Point, Tree}};
+        pub struct Unit;
+        pub {root} {{ if let Tree::Node(_, value, _) = tree {{ Some(value) }} else {{ None }} }}
+        pub fn same<T>(x: T) -> T {{ x }}
+        pub fn unit() -> Unit {{ Unit }}
+        pub fn swap(a: &mut Point, b: &mut i32) {{ std::mem::swap(&mut a.x, b) }}"
+    ));
+    outcome.assert_fails(&[("unit", "wrong_signature")]);
+}
+
+#[test]
+fn a_mistake_about_a_given_type_is_the_assignments() {
+    let rows: [(_, _, &[&str]); 8] = [
+        ("fn f(x: Callback)", "f(1)", &["`f` can't be graded", "`Callback` holds `fn()`"]),
+        ("fn f(x: Nest<u8>)", "f(One(1))", &["`f` can't be graded", "ever more types"]),
+        ("fn f(x: Stranger)", "f(1)", &["`f` can't be graded", "support module"]),
+        ("fn f(x: Point)", "f(Point { x: 1 })", &["Point { x: i32, y: f64 }"]),
+        ("fn f(x: Json)", "f(Nil)", &["one of Json::Null, Json::List"]),
+        ("fn f<T>(x: Tree<T>)", "f(Leaf)", &["assignment.toml:2", "T: Ord"]),
+        ("fn f<T: Clone>(x: T)", "f(Unit)", &["types that it doesn't take", "Unit: Clone"]),
+        ("fn f<T>(x: T)", "f::<Callback>(1)", &["`Callback` holds `fn()`"]),
+    ];
+    for (signature, call, words) in rows {
+        let source = format!("use crate::given::*; pub {signature} {{}}");
+        with_given_types(&[(signature, call, "()")]).grade(&source).assert_refused(2, words);
+    }
+}

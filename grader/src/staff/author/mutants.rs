@@ -59,8 +59,9 @@ pub fn of(source: &str, scratch: &Scratch) -> Result<Vec<Mutant>> {
             format!("cargo-mutants failed: {}", shorten(said.trim(), 2000))
         }));
     }
-    let listed: Vec<Listed> = serde_json::from_slice(&output.stdout)
+    let mut listed: Vec<Listed> = serde_json::from_slice(&output.stdout)
         .or_machine("can't read what cargo-mutants listed")?;
+    listed.sort_by_key(|listed| listed.span.start);
     Ok(listed.into_iter().map(|listed| listed.apply(source)).collect())
 }
 

@@ -15,7 +15,10 @@ pub fn disagreements(assignment: &Assignment, file: &Submission) -> Vec<String> 
     let modules = assignment.modules().map(|module| (&*module.name, &*module.text));
     let given = Given::read(modules.chain([(&*assignment.module, &*file.text)]));
     let disagreement = |wanted: &Signature| {
-        // One that a macro makes, or that is missing, is left to the compiler.
+        if !file.text.contains(&wanted.name) {
+            return Some(format!("{} has no `{}`", file.path.display(), wanted.name));
+        }
+        // One that a macro or a `pub use` makes is left to the compiler.
         let span = tokens::signature(&file.text, &wanted.name)?;
         let written =
             Signature::parse(&file.text[span.clone()], wanted.origin.clone(), &given).ok();

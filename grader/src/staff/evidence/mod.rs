@@ -15,7 +15,8 @@ use self::outline::Outline;
 use self::solutions::Solutions;
 use super::author::generate;
 use crate::assignment::{Assignment, EvidenceKind, ManualMark, View, Visibility};
-use crate::build::Builder;
+use crate::build::compile::Workshop;
+use crate::build::{Builder, shim};
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::grade::{Grader, Options, Selection};
@@ -55,6 +56,15 @@ fn some_of(names: &[impl AsRef<str>]) -> String {
     let shown =
         Vec::from_iter(names.iter().take(MOST).map(|name| shorten(name.as_ref(), 60))).join(", ");
     if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
+}
+
+/// With the support modules as they are written, which need no harness.
+fn workshop<'a>(machine: &'a Machine, assignment: &Assignment) -> Result<Workshop<'a>> {
+    let workshop = Workshop::new(machine, assignment.compiler)?;
+    for module in &assignment.support {
+        workshop.write(&shim::support_file(module), module.text.as_bytes())?;
+    }
+    Ok(workshop)
 }
 
 pub struct Examiner<'a> {
@@ -100,9 +110,8 @@ impl<'a> Examiner<'a> {
     }
 
     fn style(&self, mark: &ManualMark, submission: &Submission) -> Result<Suggestion> {
-        let solutions = self
-            .solutions
-            .get_or_init(|| Solutions::build(self.machine, self.assignment, self.builder));
+        let solutions =
+            self.solutions.get_or_init(|| Solutions::build(self.machine, self.assignment));
         let tools = format!(
             "{:?}",
             crate::toolchain::STYLE_TOOLS.map(|name| self.machine.toolchain.tool(name).is_some())

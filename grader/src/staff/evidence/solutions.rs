@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::outline::Outline;
+use super::workshop;
 use crate::assignment::Assignment;
 use crate::build::compile::{Goal, SOLUTIONS, Verdict, Workshop};
 use crate::build::items::Kind;
-use crate::build::{Builder, shim};
+use crate::build::shim;
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -35,7 +36,7 @@ pub struct Wrong {
 }
 
 impl Solutions {
-    pub fn build(machine: &Machine, assignment: &Assignment, builder: &Builder) -> Result<Self> {
+    pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Self> {
         let reference = reference(assignment)?.text;
         let samples =
             samples::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
@@ -65,7 +66,7 @@ impl Solutions {
             match machine.cache.get(&key).zip(machine.cache.get_json(&numbers_key)) {
                 Some(cached) => cached,
                 None => {
-                    let workshop = builder.workshop()?;
+                    let workshop = workshop(machine, assignment)?;
                     for (number, text) in texts.iter().enumerate() {
                         workshop
                             .write(&file(number), rehomed(text, assignment, number).as_bytes())?;
@@ -148,7 +149,7 @@ fn root(assignment: &Assignment, numbers: &[usize], replaced: &BTreeSet<String>)
         );
     }
     root.extend(assignment.support.iter().map(shim::declaration));
-    root + &format!("extern crate {};", crate::build::harness::CRATE)
+    root
 }
 
 /// Leaves out the numbers whose files, or lines in `root`, don't compile. The first has to.

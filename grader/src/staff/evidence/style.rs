@@ -59,7 +59,8 @@ fn run<'a>(
             "{name} isn't installed: `rustup component add {name}`"
         ))));
     };
-    let (assignment, workshop) = (examiner.assignment, examiner.builder.workshop()?);
+    let (assignment, workshop) =
+        (examiner.assignment, super::workshop(examiner.machine, examiner.assignment)?);
     let mut root = format!("#[path = \"{}\"] pub mod r#{};\n", shim::SUBMISSION, assignment.module);
     root.extend(assignment.support.iter().map(shim::declaration));
     // Empty settings, or the tools would look for some in the folders above.

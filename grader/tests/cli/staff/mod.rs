@@ -1,14 +1,22 @@
 //! The commands that only staff have.
 
+mod audit;
+mod bless;
 mod browser;
 #[cfg(target_os = "linux")]
 mod bundles;
 mod class;
 mod downloads;
 mod generated;
+mod generators;
 mod gradebooks;
+mod guide;
 mod hand_ins;
 mod handouts;
+mod installed;
+mod marks;
+mod new;
+mod validate;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -3,14 +3,15 @@
 use rustc_lexer::TokenKind::{Dot, OpenParen};
 
 use crate::assignment::Signature;
+use crate::runtime::random::Random;
 use crate::tokens;
 use crate::value::{
-    CallLiteral, Commas, Container, Float, Given, Inference, Int, Record, Type, Value, check,
+    CallLiteral, Commas, Container, Float, Given, Inference, Int, Record, Type, Value, Variant,
+    check,
 };
 
 /// How long the lists and texts of each made-up call are.
-const SIZES: [usize; 6] = [3, 0, 1, 2, 5, 8];
-const NUMBERS: [u8; 11] = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 7];
+const SIZES: [usize; 12] = [3, 0, 1, 2, 5, 8, 4, 3, 6, 8, 2, 5];
 const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
 const DEEPEST: usize = 8;
 
@@ -45,7 +46,7 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
 /// From the types alone, so they may be outside what the function is meant for.
 pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
     let call = |(round, size): (usize, usize)| {
-        let mut maker = Maker { given, size, count: round };
+        let mut maker = Maker { given, size, random: Random::new(round as u64) };
         let arguments =
             function.parameters.iter().map(|ty| maker.value(&ty.substitute(&|_| Type::DEFAULT), 0));
         Some(format!("{}({})", function.name, Commas(&arguments.collect::<Option<Vec<_>>>()?)))
@@ -56,30 +57,30 @@ pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
 struct Maker<'a> {
     given: &'a Given,
     size: usize,
-    /// Goes up with each value, so that they vary.
-    count: usize,
+    random: Random,
 }
 
 impl Maker<'_> {
     /// `None` where a recursive type finds no end.
     fn value(&mut self, ty: &Type, depth: usize) -> Option<Value> {
-        self.count += 1;
-        let (ty, count) = (ty.pointee(), self.count);
-        let number = if self.size == 0 { 0 } else { NUMBERS[count % NUMBERS.len()] };
-        let length =
-            if depth < 3 { if depth == 0 { self.size } else { self.size.min(2) } } else { 0 };
+        let (ty, number) = (ty.pointee(), self.random.below(3 * self.size + 1) as u8);
+        let length = match depth {
+            0 => self.size,
+            1 | 2 => self.random.below(self.size.min(3) + 1),
+            _ => 0,
+        };
         let mut several = |ty: &Type, length: usize| {
             (0..length).map(|_| self.value(ty, depth + 1)).collect::<Option<Vec<_>>>()
         };
         Some(match ty {
             _ if depth > DEEPEST => return None,
-            Type::Bool => Value::Bool(count % 2 == 0),
+            Type::Bool => Value::Bool(number % 2 == 1),
             Type::Char => Value::Char((b'a' + number).into()),
             Type::Int(_) => Value::Int(Int::Natural(number.into())),
             Type::F32 | Type::F64 => Value::Float(Float::Double(f64::from(number) / 2.0)),
             Type::String | Type::Str => {
                 let words =
-                    WORDS.into_iter().cycle().skip(count).take(if depth == 0 { length } else { 1 });
+                    (0..if depth == 0 { length } else { 1 }).map(|_| self.random.pick(&WORDS));
                 Value::Str(Vec::from_iter(words).join(" "))
             }
             Type::Array(element, length) => Value::List(several(element, *length)?),
@@ -106,18 +107,15 @@ impl Maker<'_> {
 
     fn variant(&mut self, ty: &Type, depth: usize) -> Option<Value> {
         let mut variants = self.given.variants(ty);
-        if depth > self.size.min(2) {
-            variants.sort_by_key(|variant| {
-                variant
-                    .fields
-                    .iter()
-                    .filter(|ty| ty.has(&|part| matches!(part, Type::Given(..))))
-                    .count()
-            });
-        } else {
-            let turn = usize::from(NUMBERS[self.count % NUMBERS.len()]) + self.count;
-            let first = turn.checked_rem(variants.len())?;
-            variants.rotate_left(first);
+        self.random.shuffle(&mut variants);
+        // A recursive type branches at the top, and ends further down.
+        let branches = |variant: &Variant| {
+            variant.fields.iter().filter(|field| field.has(&|part| part == ty)).count()
+        };
+        match depth {
+            _ if depth >= self.size.min(3) => variants.sort_by_key(branches),
+            0 => variants.sort_by_key(|variant| branches(variant) == 0),
+            _ => {}
         }
         let variant = variants.into_iter().next()?;
         let fields = self.each(&variant.fields, depth)?;

@@ -79,7 +79,7 @@ pub fn new(request: &Request) -> Result<Made> {
     let moved_names = moved.as_ref().map(|moved| moved.names.clone()).unwrap_or_default();
     if let Some(moved) = &moved {
         notes.push(format!(
-            "Tests pass {}, so {types_module}.rs gives that to students.",
+            "Moved to {types_module}.rs, which students are given: {}.",
             Vec::from_iter(moved.names.iter().map(|it| format!("`{it}`"))).join(", ")
         ));
         support.push(Module {
@@ -297,7 +297,7 @@ fn manifest(
     if has_driver {
         text += "driver = \"support/driver.rs\"\n";
     }
-    text += "functions = [\n";
+    text += "# A student who fails only secret tests is shown a generated case that is in none of them.\ncounterexamples = true\nfunctions = [\n";
     for function in functions {
         let lines: Vec<_> = function
             .text

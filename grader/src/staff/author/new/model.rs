@@ -73,6 +73,12 @@ impl Model {
         })
     }
 
+    /// Outside its imports.
+    pub fn names_in_code(&self) -> BTreeSet<String> {
+        let code = self.items.iter().filter(|item| !matches!(item, Item::Use(_)));
+        code.flat_map(|item| names_in(self.written(item))).collect()
+    }
+
     /// Edits that leave only the imports whose names are `wanted`.
     pub fn import_edits(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Edit> {
         let edit = |item: &Item| {

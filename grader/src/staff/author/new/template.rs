@@ -42,8 +42,7 @@ pub fn of(model: &Model, given: &[String]) -> Result<String> {
         });
         let stubbed =
             Model::parse("the template".as_ref(), &edited(model.text(), edits.collect()))?;
-        let code = stubbed.items.iter().filter(|item| !matches!(item, Item::Use(_)));
-        let used: BTreeSet<_> = code.flat_map(|item| names_in(stubbed.written(item))).collect();
+        let used = stubbed.names_in_code();
         // A parameter may have the name of a helper, so only given code keeps a private function.
         let given_code: BTreeSet<_> =
             bodies(&stubbed).flat_map(|body| names_in(stubbed.written(body))).collect();
@@ -57,11 +56,11 @@ pub fn of(model: &Model, given: &[String]) -> Result<String> {
             model.items.iter().filter(is_needed).filter_map(definition).map(|(name, _)| name),
         );
         if needed.len() == before {
-            // Given code may need a trait that it doesn't name.
-            let text = edited(
-                stubbed.text(),
-                stubbed.import_edits(&|name| used.contains(name) || !given.is_empty()),
-            );
+            // An import that no code names is a trait, which given code may need.
+            let named = model.names_in_code();
+            let is_wanted =
+                |name: &str| used.contains(name) || !given.is_empty() && !named.contains(name);
+            let text = edited(stubbed.text(), stubbed.import_edits(&is_wanted));
             return Ok(closed_up(&text).replace("use reference::", "use student_template::"));
         }
     }

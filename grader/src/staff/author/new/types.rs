@@ -77,8 +77,7 @@ pub fn move_out(model: &Model, functions: &[&syn::ItemFn], module: &str) -> Resu
         module.as_ref(),
         &replace(&|index, _| if index == 0 { export.clone() } else { String::new() }),
     )?;
-    let code = rest.items.iter().filter(|item| !matches!(item, Item::Use(_)));
-    let still_used: BTreeSet<_> = code.flat_map(|item| names_in(rest.written(item))).collect();
+    let still_used = rest.names_in_code();
     let reference = edited(
         rest.text(),
         rest.import_edits(&|name| still_used.contains(name) || !used.contains(name)),
