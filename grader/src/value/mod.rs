@@ -19,7 +19,7 @@ pub use compare::{Comparison, Surplus};
 pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
-#[cfg(feature = "staff")]
+#[cfg(any(test, feature = "staff"))]
 pub use types::Container;
 pub use types::{LONGEST_TUPLE, Scope, Type};
 
