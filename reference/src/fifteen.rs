@@ -370,6 +370,19 @@ mod tests {
         }
     }
 
+    // Pruning by the score hides the same mistake until the boards are deeper.
+    #[test]
+    fn deep_boards_are_solved_with_no_move_to_spare() {
+        for (board, distance) in [
+            ([1, 6, 5, 4, 2, 0, 7, 3, 8], 13),
+            ([1, 2, 3, 5, 8, 6, 7, 4, 0], 14),
+        ] {
+            let solution = solve_within(&board, distance);
+            assert_eq!(checked_length(&board, solution), distance);
+            assert_eq!(checked_length(&board, solve_shortest(&board)), distance);
+        }
+    }
+
     #[test]
     fn a_search_ends_when_it_runs_out_of_boards() {
         assert_eq!(solve_within(&[2, 1, 3, 0], 100), None);
