@@ -14,6 +14,8 @@ const MOST_MISSING: usize = 3;
 const MOST_PASSING_OUTPUTS: usize = 3;
 const MOST_OUTPUT_LINES: usize = 11;
 const MOST_CALL_LINES: usize = 7;
+/// Of one that a checker turned down, whose reason says more.
+const MOST_ANSWER_LINES: usize = 3;
 
 /// Returns whether any failure was left out.
 pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look) -> bool {
@@ -109,7 +111,7 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
             diff::show(page, expected, actual, case.surplus.as_ref())
         }
         (None, Some(actual)) => {
-            page.field("actual", elide(wrap(PLAIN, &actual.to_string(), ROOM), MOST_CALL_LINES))
+            page.field("actual", elide(wrap(PLAIN, &actual.to_string(), ROOM), MOST_ANSWER_LINES))
         }
         (Some(expected), actual) if verdict != Verdict::Printed => {
             page.field("expected", line(expected.to_string()));

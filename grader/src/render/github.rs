@@ -55,13 +55,7 @@ pub fn summary(report: &Report) -> String {
             .failures()
             .next()
             .map_or("✓ passed".into(), |test| format!("✗ {}", words(test.verdict)));
-        let _ = writeln!(
-            text,
-            "| `{}` | {}/{} | {result} |",
-            standing.name(),
-            standing.function.score,
-            standing.function.max_score
-        );
+        let _ = writeln!(text, "| `{}` | {} | {result} |", standing.name(), standing.points());
     }
     text
 }

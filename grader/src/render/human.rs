@@ -47,9 +47,7 @@ fn overview(page: &mut Page, standings: &[Standing]) {
         .iter()
         .filter(|standing| !standing.passes() && !standing.is_unwritten())
         .collect();
-    let points = |standing: &Standing| {
-        format!("{}/{}", standing.function.score, standing.function.max_score)
-    };
+    let points = |standing: &Standing| standing.points();
     let name_width = failing.iter().map(|standing| standing.name().len()).max().unwrap_or(0);
     let points_width = failing.iter().map(|standing| points(standing).len()).max().unwrap_or(0);
     let row = |standing: &&Standing| {
@@ -103,6 +101,12 @@ fn score(page: &mut Page, report: &Report) {
     page.line(
         Line::of(style, format!("Score: {}/{}", report.score, report.max_score)).and(DIM, aside),
     );
+    if report.score >= report.max_score && report.required_score() < report.max_score {
+        page.paragraph(
+            NOTE,
+            &format!("Without the extra credit, that is {}.", report.required_score()),
+        );
+    }
     if let Some(points) = report.secret_points_not_run {
         page.paragraph(
             PLAIN,

@@ -2,6 +2,7 @@
 
 use crate::judge::Verdict;
 use crate::report::{Counterexample, FailedCase, Failure, FunctionReport, Report, TestReport};
+use crate::units::Points;
 
 pub struct Standing<'a> {
     pub function: &'a FunctionReport,
@@ -22,6 +23,15 @@ impl<'a> Standing<'a> {
 
     pub fn failures(&self) -> impl Iterator<Item = &'a TestReport> {
         self.tests.iter().copied().filter(|test| test.verdict != Verdict::Passed)
+    }
+
+    /// As in `2/5`.
+    pub fn points(&self) -> String {
+        if self.tests.iter().all(|test| test.extra_credit) {
+            let most: Points = self.tests.iter().map(|test| test.max_score).sum();
+            return format!("{}/{most} extra", self.function.score);
+        }
+        format!("{}/{}", self.function.score, self.function.max_score)
     }
 
     pub fn passes(&self) -> bool {

@@ -35,7 +35,7 @@ fn mistakes_in_a_manifest() {
     ];
     let functions = [
         "\"fn sum(x: &[u8] -> i32\"",
-        "\"fn sum(x: std::rc::Rc<u8>)\"",
+        "\"fn sum(x: std::cell::Cell<u8>)\"",
         "\"fn sum()\", \"fn sum()\"",
         "\"fn sum(x: &[u8]) -> i32\", \"fn f<T: Sorted>(x: T)\"",
     ];

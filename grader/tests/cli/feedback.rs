@@ -169,3 +169,23 @@ fn standard_error_is_shown_back_for_a_test_that_passes() {
     let outcome = course.human("pub fn a() -> bool { eprintln!(\"seen {}\", 6 * 7); dbg!(true) }");
     assert_has(&outcome.stdout, &["seen 42", "[work.rs:1:", "Score: 1/1"]);
 }
+
+#[test]
+fn extra_credit_is_told_apart_and_hides_no_failure() {
+    let course = Course::of_checks(&["a", "b", "c"], "");
+    let test = |name: &str, extra: bool| {
+        format!(
+            "[[test]]\nname = '{name}'\npoints = 2\nextra_credit = {extra}\ncases = [{{ call = '{name}()', expect = 'true' }}]\n"
+        )
+    };
+    course
+        .write("tests/work/public/a.toml", test("a", false) + &test("b", true) + &test("c", true));
+    let outcome = course.human(
+        "pub fn a() -> bool { false } pub fn b() -> bool { true } pub fn c() -> bool { false }",
+    );
+    assert_has(
+        &outcome.stdout,
+        &["c  0/2 extra", "Score: 2/2", "Without the extra credit, that is 0."],
+    );
+    assert_eq!(outcome.status, 1);
+}

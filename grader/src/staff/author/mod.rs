@@ -7,7 +7,7 @@ pub mod init;
 mod mutants;
 pub mod new;
 mod oracle;
-pub mod samples;
+pub mod sample;
 mod signatures;
 pub mod validate;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::samples::{self, Sample};
+use super::sample::{self, Sample};
 use super::{Progress, generate, reference, signatures};
 use crate::assignment::{Assignment, Limits, Module, View, Visibility};
 use crate::build::Builder;
@@ -244,7 +244,7 @@ fn sample_results(
     reference: &Submission,
     progress: Progress,
 ) -> Result<Check> {
-    let samples = samples::all(assignment, &reference.text)?;
+    let samples = sample::all(assignment, &reference.text)?;
     let mut check = Check::new(
         format!(
             "Sample solutions get the results that they declare ({})",

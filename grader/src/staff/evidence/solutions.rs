@@ -12,7 +12,7 @@ use crate::build::shim;
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
-use crate::staff::author::{reference, samples};
+use crate::staff::author::{reference, sample};
 use crate::tokens;
 
 pub const CRATE: &str = "__solutions";
@@ -39,7 +39,7 @@ impl Solutions {
     pub fn build(machine: &Machine, assignment: &Assignment) -> Result<Self> {
         let reference = reference(assignment)?.text;
         let samples =
-            samples::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
+            sample::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
         let samples: Vec<_> = samples
             .into_iter()
             .filter(|sample| sample.is_wrong)
