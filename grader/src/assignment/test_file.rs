@@ -165,13 +165,7 @@ impl Reader<'_> {
                     "a checker decides by itself, so `compare` and `tolerance` would do nothing",
                 ));
             }
-            let found = Found::of(
-                self.assignment,
-                name.get_ref(),
-                self.visibility,
-                self.toml.origin(name.span()),
-            )?;
-            test.checker = Some(found.checker(&test)?);
+            test.checker = Some(self.find(name)?.checker(&test)?);
         }
         if let Some(case) =
             test.cases.iter().find(|case| case.expected.is_some() && !test.has_expected_values())
@@ -241,18 +235,17 @@ impl Reader<'_> {
                 }
                 key => Ok(key.as_ref().map_or(default, |key| *key.get_ref())),
             };
-        let found = Found::of(
-            self.assignment,
-            name.get_ref(),
-            self.visibility,
-            self.toml.origin(name.span()),
-        )?;
+        let found = self.find(name)?;
         if found.visibility() != self.visibility && keys.seed.is_none() {
             return Err(self.mistake(name, "students have this generator, so a secret test needs a `seed` that they can't guess"));
         }
         let (count, size) =
             (within(&keys.count, 50, 1..=10_000)?, within(&keys.size, 10, 0..=1_000_000)?);
         found.generator(function, count, size, within(&keys.seed, 0, 0..=u64::MAX)?).map(Some)
+    }
+
+    fn find<'b>(&'b self, name: &'b Spanned<String>) -> Result<Found<'b>> {
+        Found::of(self.assignment, name.get_ref(), self.visibility, self.toml.origin(name.span()))
     }
 
     fn mistake<T>(&self, key: &Spanned<T>, message: &str) -> Error {

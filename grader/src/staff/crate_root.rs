@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::error::Result;
 use crate::files;
 
+pub const REFERENCE: &str = "reference";
+pub const TEMPLATE: &str = "student-template";
 pub const STUBBED: &str =
     "#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n";
 

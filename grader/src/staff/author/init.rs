@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::assignment::View;
 use crate::error::{Error, Result};
 use crate::files;
+use crate::staff::crate_root::{REFERENCE, TEMPLATE};
 use crate::staff::{handout, own_source};
 
 pub fn init(folder: &Path) -> Result<()> {
@@ -22,8 +23,8 @@ pub fn init(folder: &Path) -> Result<()> {
             entry.path().display()
         )));
     }
-    tree.extend(own_source::workspace(&["reference", "student-template"], View::Staff)?);
-    tree.insert("student-template/Cargo.toml".into(), handout::TEMPLATE_MANIFEST.into());
+    tree.extend(own_source::workspace(&[REFERENCE, TEMPLATE], View::Staff)?);
+    tree.insert(format!("{TEMPLATE}/Cargo.toml"), handout::TEMPLATE_MANIFEST.into());
     tree.insert(".gitignore".into(), "/target\n".into());
     tree.iter().try_for_each(|(path, content)| files::put(&folder.join(path), content))
 }

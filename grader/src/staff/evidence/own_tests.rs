@@ -64,7 +64,8 @@ pub(super) fn examine(
         .filter(|test| !passing.contains(test))
         .map(|test| &tests[test].path)
         .collect();
-    let mut text = format!("{} of its {all} pass on the reference", passing.len());
+    let mut text =
+        format!("own tests that pass on the reference: {} of {}", passing.len(), tests.len());
     if !failing.is_empty() {
         let _ = write!(text, " (not {})", some_of(&failing));
     }

@@ -11,12 +11,12 @@ use toml_edit::{Array, DocumentMut, value};
 
 pub use update::Changes;
 
+use super::crate_root::TEMPLATE;
 use super::own_source::{self, Tree};
 use crate::assignment::{Assignment, MANIFEST, Module, View, Visibility};
 use crate::error::{Blame, Error, Result};
 use crate::units::Points;
 
-const TEMPLATE: &str = "student-template";
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
 
 /// Writes a new folder, or brings an earlier one up to date.

@@ -53,13 +53,13 @@ fn a_students_tests_are_run_on_the_reference_and_the_wrong_samples_and_not_on_th
         &evidence(&course, &source),
         &[
             "works: 2 of 4",
-            "2 of its 5 tests pass on the reference (not tests::mistaken, tests::broken, tests::exits)",
+            "pass on the reference: 2 of 5 (not tests::mistaken, tests::broken, tests::exits)",
             "catch 2 of 3 wrong samples (not lax)",
             "doc comments on 1 of 2 functions; not helper",
         ],
     );
     let source = source.replace("// LAST", "#[test] #[should_panic] fn large() { half(100); }");
-    assert_has(&evidence(&course, &source), &["3 of its 6 tests pass", "catch 3 of 3"]);
+    assert_has(&evidence(&course, &source), &["reference: 3 of 6", "catch 3 of 3"]);
     assert_has(
         &evidence(&course, "pub fn half(n: u32) -> u32 { todo!() }"),
         &["works: 0 of 4", "tested: 0 of 4", "no `#[test]`"],

@@ -17,7 +17,7 @@ use self::model::{Model, definition, methods, names_in};
 use crate::assignment::{self, Module, Signature};
 use crate::error::{Error, Problem, Result};
 use crate::scratch::Scratch;
-use crate::staff::crate_root::{CrateRoot, STUBBED};
+use crate::staff::crate_root::{CrateRoot, REFERENCE, STUBBED, TEMPLATE};
 use crate::submission::MOST_BYTES;
 use crate::value::Given;
 use crate::{files, paths, text, tokens};
@@ -105,19 +105,19 @@ pub fn new(request: &Request) -> Result<Made> {
     );
     let functions = signatures(&original, &graded, &driver, &given)?;
 
-    let reference_path = format!("reference/src/{module}.rs");
+    let reference_path = format!("{REFERENCE}/src/{module}.rs");
     let mut tree = BTreeMap::from([
         (
             format!("{folder}/assignment.toml"),
             manifest(name, &module, &support, driver_text.is_some(), &functions),
         ),
-        (format!("student-template/src/{module}.rs"), template::of(&reference, &request.given)?),
+        (format!("{TEMPLATE}/src/{module}.rs"), template::of(&reference, &request.given)?),
         (reference_path.clone(), reference.text().to_owned()),
     ]);
     tree.extend(driver_text.map(|text| (format!("{folder}/support/driver.rs"), text)));
     for Module { name, text, .. } in &support {
         tree.extend(
-            [format!("{folder}/support/{name}.rs"), format!("student-template/src/{name}.rs")]
+            [format!("{folder}/support/{name}.rs"), format!("{TEMPLATE}/src/{name}.rs")]
                 .map(|path| (path, text.clone())),
         );
     }
@@ -200,7 +200,7 @@ fn support_modules(
         let places = [
             request.from.with_file_name(&file),
             request.from.with_file_name("support").join(&file),
-            course.join("student-template/src").join(&file),
+            course.join(TEMPLATE).join("src").join(&file),
         ];
         let path = places.iter().find(|path| path.exists()).ok_or_else(|| {
             model.source.mistake(
@@ -286,7 +286,7 @@ fn manifest(
 ) -> String {
     let mut text = format!(
         "version = 1\ntitle = \"{name}\"\nfile = \"{module}.rs\"\n\
-         reference = \"../../reference/src/{module}.rs\"\ntemplate = \"../../student-template/src/{module}.rs\"\n"
+         reference = \"../../{REFERENCE}/src/{module}.rs\"\ntemplate = \"../../{TEMPLATE}/src/{module}.rs\"\n"
     );
     if !support.is_empty() {
         text += &format!(
@@ -316,7 +316,7 @@ fn refuse_to_overwrite(course: &Path, tree: &BTreeMap<String, String>, model: &P
     for (name, new) in tree {
         let path = course.join(name);
         let is_model =
-            name.starts_with("reference/") && path.canonicalize().ok() == model.canonicalize().ok();
+            name.starts_with(REFERENCE) && path.canonicalize().ok() == model.canonicalize().ok();
         if path.exists() && !is_model && text::read(&path, MOST_BYTES)? != *new {
             return Err(Error::Unusable(format!(
                 "nothing was written: there is already a {}",
@@ -329,7 +329,7 @@ fn refuse_to_overwrite(course: &Path, tree: &BTreeMap<String, String>, model: &P
 
 /// In the course's two crates, where it has them.
 fn declare(course: &Path, folder: &str, module: &str, support: &[Module]) -> Result<()> {
-    for (name, is_template) in [("reference", false), ("student-template", true)] {
+    for (name, is_template) in [(REFERENCE, false), (TEMPLATE, true)] {
         if !course.join(name).join("Cargo.toml").exists() {
             continue;
         }
