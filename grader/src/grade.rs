@@ -201,17 +201,33 @@ impl<'a> Grader<'a> {
             }
             let tests = failed.iter().chain(&passed).map(|&(test, _)| test);
             for test in tests.filter(|test| !test.spare_cases.is_empty()).take(MOST_TESTS) {
-                // Alone too, since the cases before it may have used up the time.
-                if let Judgement::Failed(first) =
-                    self.judge_cases(build, test, &test.spare_cases, false)?
-                    && let Judgement::Failed(alone) =
-                        self.judge_cases(build, test, first.cases, true)?
-                {
-                    found.push((test, *alone));
-                    break;
+                match self.failed_spare_case(build, test) {
+                    Ok(Some(failure)) => {
+                        found.push((test, failure));
+                        break;
+                    }
+                    // Spare cases earn nothing, so the grade stands even if a checker fails on one.
+                    Ok(None) | Err(Error::Machine(_)) => {}
+                    Err(error) => return Err(error),
                 }
             }
         }
         Ok(found)
+    }
+
+    fn failed_spare_case<'b>(
+        &self,
+        build: &'b Build,
+        test: &'b Test,
+    ) -> Result<Option<Failure<'b>>> {
+        let Judgement::Failed(first) = self.judge_cases(build, test, &test.spare_cases, false)?
+        else {
+            return Ok(None);
+        };
+        // Alone too, since the cases before it may have used up the time.
+        Ok(match self.judge_cases(build, test, first.cases, true)? {
+            Judgement::Failed(alone) => Some(*alone),
+            _ => None,
+        })
     }
 }

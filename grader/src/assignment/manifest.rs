@@ -35,6 +35,9 @@ struct Manifest {
     driver: Option<Spanned<String>>,
     functions: Spanned<Vec<Spanned<String>>>,
     #[serde(default)]
+    judge_mut: Vec<Spanned<String>>,
+    given: Option<Vec<String>>,
+    #[serde(default)]
     counterexamples: bool,
     #[serde(default)]
     manual: Vec<Spanned<ManualMark>>,
@@ -173,6 +176,16 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         ));
     }
 
+    for name in &manifest.judge_mut {
+        let function = functions.iter_mut().find(|function| function.name == *name.get_ref());
+        if !function.is_some_and(Signature::judge_mutable_arguments) {
+            return Err(mistake(
+                name.span(),
+                "expected one of `functions` that has a result and a `&mut` parameter".into(),
+            ));
+        }
+    }
+
     let mut manual: Vec<ManualMark> = Vec::new();
     for mark in manifest.manual {
         let (span, mark) = (mark.span(), mark.into_inner());
@@ -208,6 +221,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         given,
         test_code: Vec::new(),
         functions,
+        gifts: manifest.given,
         manual,
         counterexamples: manifest.counterexamples,
         rules: manifest.rules.unwrap_or_else(Rules::none),

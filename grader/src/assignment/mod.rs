@@ -55,6 +55,8 @@ pub struct Assignment {
     /// Where checkers and generators are.
     pub test_code: Vec<TestModule>,
     pub functions: Vec<Signature>,
+    /// The reference's functions and methods that the template may have whole.
+    pub gifts: Option<Vec<String>>,
     pub manual: Vec<ManualMark>,
     /// Whether a student who fails only secret tests is shown a spare case.
     pub counterexamples: bool,

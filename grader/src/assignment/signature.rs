@@ -1,5 +1,7 @@
 //! A function that the manifest requires.
 
+use std::collections::BTreeSet;
+
 use quote::ToTokens;
 use syn::spanned::Spanned;
 
@@ -14,9 +16,11 @@ pub struct Signature {
     /// As the manifest has it, from `fn` on.
     pub text: String,
     pub type_parameters: Vec<String>,
+    /// For each of those, the words in its bounds.
+    pub bounds: Vec<BTreeSet<String>>,
     pub parameters: Vec<Type>,
     pub result: Type,
-    /// The `&mut` parameters that stand for the result, where nothing is returned.
+    /// The `&mut` parameters that are judged after the call.
     pub judged_parameters: Vec<usize>,
     /// The type of a case's expected value.
     pub judged: Type,
@@ -92,32 +96,51 @@ impl Signature {
             ));
         }
 
-        let judged_parameters: Vec<_> = (0..parameters.len())
-            .filter(|&index| {
-                matches!(parameters[index], Type::Mut(_)) && result == Type::Tuple(Vec::new())
-            })
-            .collect();
-        let judged = match &judged_parameters[..] {
-            [] => result.clone(),
-            &[only] => parameters[only].clone(),
-            all if all.len() > LONGEST_TUPLE => {
-                return Err(refuse(&syntax.ident, "it has too many `&mut` parameters"));
-            }
-            all => Type::Tuple(all.iter().map(|&index| parameters[index].clone()).collect()),
-        };
+        if parameters.iter().filter(|ty| matches!(ty, Type::Mut(_))).count() >= LONGEST_TUPLE {
+            return Err(refuse(&syntax.ident, "it has too many `&mut` parameters"));
+        }
         syntax.constness = None;
-        Ok(Self {
+        let mut signature = Self {
+            bounds: type_parameters.iter().map(|name| bounds(&syntax.generics, name)).collect(),
+            judged: result.clone(),
             text: text[syntax.fn_token.span.byte_range().start..].trim().to_owned(),
             declaration: syntax.to_token_stream().to_string(),
             name,
             type_parameters,
             parameters,
             result,
-            judged_parameters,
-            judged,
+            judged_parameters: Vec::new(),
             is_driven: false,
             origin,
-        })
+        };
+        if !signature.has_result() {
+            signature.judge_mutable_arguments();
+        }
+        Ok(signature)
+    }
+
+    pub fn has_result(&self) -> bool {
+        self.result != Type::Tuple(Vec::new())
+    }
+
+    /// Whether it can change an argument, and no test would see that.
+    pub fn has_unjudged_argument(&self) -> bool {
+        self.judged_parameters.is_empty()
+            && self.parameters.iter().any(|ty| matches!(ty, Type::Mut(_)))
+    }
+
+    /// They come after the result, in a tuple if that makes several. False if that changes nothing.
+    pub fn judge_mutable_arguments(&mut self) -> bool {
+        if !self.has_unjudged_argument() {
+            return false;
+        }
+        self.judged_parameters = (0..self.parameters.len())
+            .filter(|&index| matches!(self.parameters[index], Type::Mut(_)))
+            .collect();
+        let mut types = Vec::from_iter(self.has_result().then(|| self.result.clone()));
+        types.extend(self.judged_parameters.iter().map(|&index| self.parameters[index].clone()));
+        self.judged = if types.len() == 1 { types.remove(0) } else { Type::Tuple(types) };
+        true
     }
 
     /// `ty`, which is part of this signature, as it is in `instance`.
@@ -133,4 +156,29 @@ impl Signature {
     pub(super) fn reminder(&self) -> String {
         format!("the signature is `{}`", self.text)
     }
+}
+
+/// Without the modules in paths, or the names of type parameters.
+fn bounds(generics: &syn::Generics, parameter: &str) -> BTreeSet<String> {
+    let own = generics.type_params().filter(|it| it.ident == parameter).map(|it| &it.bounds);
+    let later = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(
+        |predicate| match predicate {
+            syn::WherePredicate::Type(it)
+                if it.bounded_ty.to_token_stream().to_string() == parameter =>
+            {
+                Some(&it.bounds)
+            }
+            _ => None,
+        },
+    );
+    let text = Vec::from_iter(own.chain(later).map(|bounds| bounds.to_token_stream().to_string()))
+        .join(" ");
+    let is_type = |word: &&str| {
+        (word.starts_with(char::is_uppercase) || Type::scalar(word).is_some())
+            && generics.type_params().all(|it| it.ident != word)
+    };
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(is_type)
+        .map(String::from)
+        .collect()
 }

@@ -45,6 +45,7 @@ struct TestKeys {
     #[serde(default)]
     compare: Compare,
     tolerance: Option<Spanned<f64>>,
+    absolute_tolerance: Option<Spanned<f64>>,
     #[serde(default)]
     cases: Vec<CaseKeys>,
     #[serde(default)]
@@ -131,6 +132,12 @@ impl Reader<'_> {
             }
             None => DEFAULT_TOLERANCE,
         };
+        let absolute_tolerance = match &keys.absolute_tolerance {
+            Some(written) if !(0.0..f64::INFINITY).contains(written.get_ref()) => {
+                return Err(self.mistake(written, "expected a difference, of 0 or more"));
+            }
+            written => written.as_ref().map_or(0.0, |written| *written.get_ref()),
+        };
         let reader =
             CaseReader { toml: self.toml, assignment: self.assignment, misfits: self.misfits };
         let read = |cases: &[CaseKeys]| {
@@ -147,7 +154,11 @@ impl Reader<'_> {
             extra_credit: keys.extra_credit,
             hint: keys.hint.clone(),
             limits: LimitKeys { cpu_time, memory, stack, output }.over(self.limits),
-            comparison: Comparison { unordered: keys.compare == Compare::Unordered, tolerance },
+            comparison: Comparison {
+                unordered: keys.compare == Compare::Unordered,
+                tolerance,
+                absolute_tolerance,
+            },
             checker: None,
             generator: self.generator(keys, function)?,
             cases,
@@ -159,7 +170,10 @@ impl Reader<'_> {
         }
         self.check_instances(&test)?;
         if let Some(name) = &keys.checker {
-            if test.comparison.unordered || keys.tolerance.is_some() {
+            if test.comparison.unordered
+                || keys.tolerance.is_some()
+                || keys.absolute_tolerance.is_some()
+            {
                 return Err(self.mistake(
                     name,
                     "a checker decides by itself, so `compare` and `tolerance` would do nothing",

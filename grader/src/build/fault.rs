@@ -96,6 +96,7 @@ pub fn assign(
                 }),
             );
             let mut fault = misfit(
+                assignment,
                 signature,
                 error,
                 submission,
@@ -207,6 +208,7 @@ fn is_absent(error: &Diagnostic) -> bool {
 }
 
 fn misfit(
+    assignment: &Assignment,
     signature: &Signature,
     error: &Diagnostic,
     submission: &Submission,
@@ -232,10 +234,22 @@ fn misfit(
     let (kind, message) = if error.has_code(&["E0603"]) {
         (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
     } else if !is_absent(error) {
-        let advice = if error.has_code(&["E0277"]) {
-            " Add no bound, even if the compiler suggests one; do without what needs it."
-        } else {
-            ""
+        let is_redefined = |item: &&Item| {
+            let is_given =
+                |name: &String| assignment.given.has(name) && wanted.contains(name.as_str());
+            item.kind == Kind::Other
+                && item.names.iter().any(is_given)
+                && !submission.text[item.first.start..].starts_with("impl")
+        };
+        let advice = match items.iter().find(is_redefined) {
+            Some(item) => format!(
+                " `{}` is given: `use` it as the template does, and don't define your own.",
+                item.names[0]
+            ),
+            None if error.has_code(&["E0277"]) => {
+                " Add no bound, even if the compiler suggests one; do without what needs it.".into()
+            }
+            None => String::new(),
         };
         // The compiler speaks from the wrapper's side, so its "expected" is what the student wrote.
         let reason = match error {

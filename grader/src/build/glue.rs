@@ -41,11 +41,11 @@ pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> St
             }
         }
     }
-    let mut judged: Vec<_> =
-        signature.judged_parameters.iter().map(|index| format!("a{index}")).collect();
-    if judged.is_empty() {
-        judged.push("result".into());
-    }
+    let mut judged = Vec::from_iter(
+        (signature.has_result() || signature.judged_parameters.is_empty())
+            .then(|| "result".to_owned()),
+    );
+    judged.extend(signature.judged_parameters.iter().map(|index| format!("a{index}")));
     format!(
         "#[inline(never)] pub fn __call_{number}(call: &mut {CRATE}::Call, function: fn({}) -> {}) \
          {{ {decode}let result = function({}); call.result(&({})) }}",

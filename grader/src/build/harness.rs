@@ -17,7 +17,7 @@ pub const FILE: &str = "__harness.rs";
 pub const LIBRARY: &str = "lib__harness.rlib";
 
 /// The names that a manifest's signatures may use without a path.
-pub const PRELUDE: &str = "use std::{borrow::*, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
+pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
 pub fn build(machine: &Machine, assignment: &Assignment, store: Option<&Cache>) -> Result<Vec<u8>> {
     let cache = store.unwrap_or(&machine.cache);

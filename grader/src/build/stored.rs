@@ -38,6 +38,7 @@ pub fn key(builder: &Builder, submission: &Submission) -> Key {
         )
     );
     let shim = builder.shim.text(|_| Wrapper::Calling);
+    let judged = format!("{:?}", Vec::from_iter(assignment.functions.iter().map(|it| &it.judged)));
     let mut parts = vec![
         "build",
         crate::FINGERPRINT,
@@ -45,6 +46,7 @@ pub fn key(builder: &Builder, submission: &Submission) -> Key {
         &machine.toolchain.host,
         &settings,
         &shim,
+        &judged,
         &submission.text,
     ];
     parts.extend(assignment.modules().map(|support| support.text.as_str()));

@@ -201,7 +201,7 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
     let failed = rows.iter().find(|row| row.status == class::Status::GraderError);
     failed.inspect(|row| {
         terminal::say(&escape(&format!(
-            "error: the grader failed for {}: {}\nRun it again to retry those rows.\n",
+            "error: the grader failed for {}: {}\nOnce the cause is gone, run it again to retry those rows.\n",
             row.student,
             row.notes.join("; ")
         )))

@@ -1,6 +1,7 @@
 //! Values as bytes: the submission's side. The grader has checked each argument
 //! against its type, so decoding fails only if the two sides disagree.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
@@ -40,7 +41,7 @@ macro_rules! integers {
         impl Encode for $ty {
             fn encode(&self, out: &mut Writer) {
                 match self.cmp(&0) {
-                    std::cmp::Ordering::Less => out.header(Tag::Negative, !*self as u128),
+                    Ordering::Less => out.header(Tag::Negative, !*self as u128),
                     _ => out.header(Tag::Natural, *self as u128),
                 }
             }
@@ -220,6 +221,25 @@ impl<T: Encode, E: Encode> Encode for Result<T, E> {
             Ok(field) => variant("Ok", field, out),
             Err(field) => variant("Err", field, out),
         }
+    }
+}
+
+impl Decode for Ordering {
+    fn decode(input: &mut Reader) -> Option<Self> {
+        Some(match input.variant()? {
+            "Ordering::Less" => Self::Less,
+            "Ordering::Equal" => Self::Equal,
+            _ => Self::Greater,
+        })
+    }
+}
+
+impl Encode for Ordering {
+    fn encode(&self, out: &mut Writer) {
+        out.variant(
+            ["Ordering::Less", "Ordering::Equal", "Ordering::Greater"][(*self as i8 + 1) as usize],
+            0,
+        );
     }
 }
 

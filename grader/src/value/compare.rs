@@ -8,6 +8,8 @@ pub struct Comparison {
     pub unordered: bool,
     /// For floats: relative, or absolute where 0 is expected.
     pub tolerance: f64,
+    /// A difference that is always small enough.
+    pub absolute_tolerance: f64,
 }
 
 /// What each of two unordered lists has that the other lacks.
@@ -88,6 +90,7 @@ impl Comparison {
 
     fn close(self, expected: f64, actual: f64) -> bool {
         let scale = if expected == 0.0 { 1.0 } else { expected.abs() };
-        expected.is_finite() && (expected - actual).abs() <= self.tolerance * scale
+        expected.is_finite()
+            && (expected - actual).abs() <= (self.tolerance * scale).max(self.absolute_tolerance)
     }
 }

@@ -1,6 +1,6 @@
 //! The structs, enums and aliases that an assignment gives, which tests can then pass and receive.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::types::{Container, Named, Scope};
 use super::{Type, Value};
@@ -11,6 +11,8 @@ const MOST_TYPES: usize = 200;
 #[derive(Default)]
 pub struct Given {
     definitions: Vec<Definition>,
+    /// The constants that can be an array's length.
+    lengths: BTreeMap<String, usize>,
 }
 
 pub(super) struct Definition {
@@ -43,10 +45,14 @@ impl Given {
         let mut items = Vec::new();
         for (module, text) in modules {
             // Parsing is slow in a debug build, and most support modules have only functions.
-            let has_types = ["struct", "enum", "type"].iter().any(|word| text.contains(word));
+            let has_types =
+                ["struct", "enum", "type", "const"].iter().any(|word| text.contains(word));
             let file = has_types.then(|| syn::parse_file(text).ok()).flatten();
             for item in file.into_iter().flat_map(|file| file.items) {
-                if let Some(definition) = Definition::announce(module, &item) {
+                if let syn::Item::Const(constant) = &item {
+                    let length = given.length(&constant.expr);
+                    given.lengths.extend(length.map(|length| (constant.ident.to_string(), length)));
+                } else if let Some(definition) = Definition::announce(module, &item) {
                     given.definitions.push(definition);
                     items.push(item);
                 }
@@ -61,6 +67,27 @@ impl Given {
             }
         }
         given
+    }
+
+    /// Of a number, a constant, or a product of those.
+    pub(super) fn length(&self, expression: &syn::Expr) -> Option<usize> {
+        match expression {
+            syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
+                number.base10_parse().ok()
+            }
+            syn::Expr::Path(it) => {
+                self.lengths.get(&it.path.segments.last()?.ident.to_string()).copied()
+            }
+            syn::Expr::Binary(it) if matches!(it.op, syn::BinOp::Mul(_)) => {
+                self.length(&it.left)?.checked_mul(self.length(&it.right)?)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a module defines a type of that name.
+    pub fn has(&self, name: &str) -> bool {
+        self.definitions.iter().any(|it| it.named.name == name)
     }
 
     /// What a path that ends in `name` means, if it is one of these.
@@ -101,6 +128,11 @@ impl Given {
             fields: fields.to_vec(),
         };
         match ty {
+            Type::Std(Container::Ordering, _) => {
+                ["Ordering::Less", "Ordering::Equal", "Ordering::Greater"]
+                    .map(|name| plain(name, &[]))
+                    .into()
+            }
             Type::Std(Container::Option, of) => vec![plain("None", &[]), plain("Some", of)],
             Type::Std(Container::Result, of) => vec![plain("Ok", &of[..1]), plain("Err", &of[1..])],
             Type::Given(named, arguments) => match self.definition(named) {

@@ -27,7 +27,7 @@ impl<'g> Inference<'g> {
             (ty, Form::List(items)) => self.observe_all(ty.element().into_iter().cycle(), items),
             (Type::Tuple(types), Form::Tuple(items)) => self.observe_all(types, items),
             (Type::Std(_, of), Form::Set(members)) => {
-                self.observe_all(of[..1].iter().cycle(), members)
+                self.observe_all(of.first().into_iter().cycle(), members)
             }
             (Type::Std(_, of), Form::Map(entries)) => {
                 for (key, value) in entries {

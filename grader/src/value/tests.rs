@@ -134,7 +134,7 @@ fn an_unordered_list_is_compared_as_a_multiset() {
     let list = |numbers: &[i128]| {
         Value::List(numbers.iter().map(|&number| Value::Int(number.into())).collect())
     };
-    let unordered = Comparison { unordered: true, tolerance: 1e-9 };
+    let unordered = Comparison { unordered: true, tolerance: 1e-9, absolute_tolerance: 0.0 };
     assert!(unordered.accepts(&list(&[1, 1, 2]), &list(&[2, 1, 1])));
     let surplus = unordered.surplus(&list(&[1, 1, 2, 4]), &list(&[2, 3, 1, 2])).unwrap();
     assert_eq!(

@@ -62,6 +62,8 @@ pub enum Container {
     BTreeSet,
     HashMap,
     BTreeMap,
+    /// It holds nothing, but is as much a part of `std`.
+    Ordering,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,6 +101,7 @@ impl Container {
             ("VecDeque", 1) => Self::VecDeque,
             ("Box", 1) => Self::Box,
             ("Rc", 1) => Self::Rc,
+            ("Ordering", 0) => Self::Ordering,
             ("Option", 1) => Self::Option,
             ("Result", 2) => Self::Result,
             ("HashSet", 1) => Self::HashSet,
@@ -131,7 +134,7 @@ impl Type {
         let unsupported = || {
             Problem::new(syntax.span().byte_range(), "tests can't pass or receive this type").help(
                 "they can use numbers, bool, char, strings, slices, arrays, tuples of up to 8, \
-                 references, Vec, VecDeque, Box, Rc, Option, Result, std's maps and sets, and the \
+                 references, Vec, VecDeque, Box, Rc, Option, Result, Ordering, std's maps and sets, and the \
                  `pub` structs and enums of a support module; a `driver` can pass anything else",
             )
         };
@@ -146,14 +149,11 @@ impl Type {
                 Self::Tuple(tuple.elems.iter().map(inner).collect::<Result<_, _>>()?)
             }
             syn::Type::Array(array) => {
-                let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(length), .. }) = &array.len
-                else {
-                    return Err(unsupported());
-                };
-                Self::Array(
-                    inner(&array.elem)?.into(),
-                    length.base10_parse().map_err(|_| unsupported())?,
-                )
+                let length = scope.given.length(&array.len).ok_or_else(|| {
+                    Problem::new(array.len.span().byte_range(), "tests can't tell this length")
+                        .help("write a number, or a support module's constant that is one")
+                })?;
+                Self::Array(inner(&array.elem)?.into(), length)
             }
             syn::Type::Path(path) if path.qself.is_none() => {
                 let last = path.path.segments.last().ok_or_else(unsupported)?;
@@ -192,8 +192,13 @@ impl Type {
         match syntax {
             syn::Type::Paren(syn::TypeParen { elem, .. })
             | syn::Type::Slice(syn::TypeSlice { elem, .. })
-            | syn::Type::Array(syn::TypeArray { elem, .. })
             | syn::Type::Reference(syn::TypeReference { elem, .. }) => Self::qualify(elem, scope),
+            syn::Type::Array(array) => {
+                Self::qualify(&mut array.elem, scope);
+                if let Some(length) = scope.given.length(&array.len) {
+                    array.len = syn::parse_quote!(#length);
+                }
+            }
             syn::Type::Tuple(tuple) => {
                 tuple.elems.iter_mut().for_each(|ty| Self::qualify(ty, scope))
             }
@@ -342,6 +347,7 @@ impl Type {
             Self::Tuple(_) => format!("({inside})"),
             Self::Ref(_) => format!("&{lifetime}{inside}"),
             Self::Mut(_) => format!("&{lifetime}mut {inside}"),
+            Self::Std(Container::Ordering, _) => "Ordering".into(),
             Self::Std(container, _) => format!("{container:?}<{inside}>"),
             Self::Given(named, _) if is_code => {
                 parts.splice(..0, vec![lifetime.into(); named.lifetimes]);

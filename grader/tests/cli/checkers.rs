@@ -151,3 +151,24 @@ fn a_public_test_cannot_use_secret_code() {
     course.write("tests/work/public/a.toml", TESTS);
     course.grade(RIGHT).assert_refused(2, &["no such function"]);
 }
+
+#[test]
+fn a_checker_that_fails_on_a_spare_case_costs_no_grade() {
+    let course = course("secret");
+    course.write("tests/work/assignment.toml", "file = 'work.rs'\ncounterexamples = true\nfunctions = ['fn factor(number: u32) -> Option<u32>']");
+    let test = |spare: u32| {
+        format!(
+            "test = [{{ name = 'a', points = 1, checker = 'divides', cases = [{{ call = 'factor(9)' }}], spare_cases = [{{ call = 'factor({spare})' }}] }}]"
+        )
+    };
+    course.write(
+        "tests/work/secret/checks.rs",
+        CHECKS.replace("match factor", "assert!(number != 1); match factor"),
+    );
+    for (spare, is_shown) in [(3, true), (1, false)] {
+        course.write("tests/work/secret/a.toml", test(spare));
+        let outcome = course.grade("pub fn factor(_: u32) -> Option<u32> { Some(2) }");
+        outcome.assert_fails(&[("factor", "failed")]);
+        assert_eq!(outcome.stdout.contains("counterexample"), is_shown);
+    }
+}

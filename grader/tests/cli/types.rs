@@ -8,6 +8,11 @@ const VALUES: &[(&str, &str, &str)] = &[
     ("u128", "u128::MAX", "340282366920938463463374607431768211455"),
     ("i128", "i128::MIN", "-170141183460469231731687303715884105728"),
     ("usize", "0xff_ff", "65535"),
+    (
+        "[std::cmp::Ordering; 3]",
+        "[Less, Equal, Ordering::Greater]",
+        "[Ordering::Less, Ordering::Equal, Ordering::Greater]",
+    ),
     ("f32", "0.1", "0.1"),
     ("f64", "-1e300", "-1e300"),
     ("char", "'\\u{e9}'", "'é'"),
@@ -106,6 +111,9 @@ fn floats_are_compared_within_a_tolerance() {
         ("", "1e-17", "0.0", "passed"),
         ("tolerance = 0.01", "100.9", "100", "passed"),
         ("tolerance = 0.01", "101.1", "100", "wrong_answer"),
+        ("", "0.0", "1e-34", "wrong_answer"),
+        ("absolute_tolerance = 1e-9", "0.0", "1e-34", "passed"),
+        ("absolute_tolerance = 1e-9", "1e-8", "1e-34", "wrong_answer"),
         ("", "f64::NAN", "NaN", "passed"),
         ("", "NaN", "1.0", "wrong_answer"),
         ("", "1e308", "inf", "wrong_answer"),
@@ -204,6 +212,7 @@ fn type_parameters_are_inferred_through_given_types_and_a_look_alike_is_no_given
         pub fn swap(a: &mut Point, b: &mut i32) {{ std::mem::swap(&mut a.x, b) }}"
     ));
     outcome.assert_fails(&[("unit", "wrong_signature")]);
+    assert!(outcome.message("unit").contains("`Unit` is given"));
 }
 
 #[test]
@@ -222,4 +231,14 @@ fn a_mistake_about_a_given_type_is_the_assignments() {
         let source = format!("use crate::given::*; pub {signature} {{}}");
         with_given_types(&[(signature, call, "()")]).grade(&source).assert_refused(2, words);
     }
+}
+
+#[test]
+fn a_result_and_a_mutable_argument_can_be_judged_together() {
+    let rows = [("fn pop(x: &mut Vec<i32>) -> Option<i32>", "pop([1, 2])", "(Some(2), [1])")];
+    let course = Course::new(&rows, "judge_mut = ['pop']");
+    course.grade("pub fn pop(x: &mut Vec<i32>) -> Option<i32> { x.pop() }").assert_fails(&[]);
+    let outcome = course.grade("pub fn pop(x: &mut Vec<i32>) -> Option<i32> { x.last().copied() }");
+    assert_eq!(outcome.failure("pop")["actual"], "(Some(2), [1, 2])");
+    Course::new(&rows, "judge_mut = ['push']").grade("").assert_refused(2, &["a `&mut` parameter"]);
 }

@@ -117,7 +117,8 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
                 generator.size,
                 generator.seed,
                 assignment.counterexamples,
-                test.checker.as_ref().map(|it| it.sight)
+                test.checker.as_ref().map(|it| it.sight),
+                &assignment.functions[test.function].judged
             )
         );
         let signature = &assignment.functions[test.function].text;

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use quote::ToTokens;
-
 use crate::assignment::{Assignment, Signature};
 use crate::submission::Submission;
 use crate::tokens;
@@ -35,34 +33,11 @@ pub fn disagreements(assignment: &Assignment, file: &Submission) -> Vec<String> 
         .collect()
 }
 
-/// Its types, and the traits that bound each type parameter, whatever its parameters are called.
-fn essence(signature: &Signature) -> (Vec<Type>, Vec<BTreeSet<String>>) {
+/// Its types and bounds, whatever its parameters are called.
+fn essence(signature: &Signature) -> (Vec<Type>, &[BTreeSet<String>]) {
     let names = &signature.type_parameters;
     let places: Vec<_> = (0..names.len()).map(|place| Type::Param(place.to_string())).collect();
     let types =
         signature.parameters.iter().chain([&signature.result]).map(|ty| ty.with(names, &places));
-    let generics = syn::parse_str::<syn::Signature>(&signature.declaration)
-        .map(|it| it.generics)
-        .unwrap_or_default();
-    let traits = |name: &String| {
-        let own = generics.type_params().filter(|it| it.ident == name).flat_map(|it| &it.bounds);
-        let later = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(
-            |predicate| match predicate {
-                syn::WherePredicate::Type(it)
-                    if it.bounded_ty.to_token_stream().to_string() == *name =>
-                {
-                    Some(&it.bounds)
-                }
-                _ => None,
-            },
-        );
-        let last_segment = |bound: &syn::TypeParamBound| match bound {
-            syn::TypeParamBound::Trait(bound) => {
-                Some(bound.path.segments.last()?.ident.to_string())
-            }
-            _ => None,
-        };
-        own.chain(later.flatten()).filter_map(last_segment).collect()
-    };
-    (types.collect(), names.iter().map(traits).collect())
+    (types.collect(), &signature.bounds)
 }

@@ -20,6 +20,7 @@ use crate::staff::handout;
 use crate::submission::{MOST_BYTES, Submission};
 use crate::text::{self, count};
 use crate::units::{Bytes, Points, Time};
+use crate::value::Type;
 
 /// Students' machines are slower, and right answers less clever, than the author's.
 const MARGIN: u32 = 5;
@@ -129,6 +130,13 @@ fn coverage(assignment: &Assignment) -> Check {
         assignment.tests.iter().any(|test| test.visibility == Visibility::Secret);
     for (function, signature) in assignment.functions.iter().enumerate() {
         let name = &signature.name;
+        if signature.has_unjudged_argument() {
+            check.notes.push(format!(
+                "no test sees what `{name}` does to its `&mut` argument; add it to `judge_mut`"
+            ));
+        } else if signature.judged == Type::Tuple(Vec::new()) {
+            check.notes.push(format!("`{name}` returns nothing, so any call that ends passes"));
+        }
         match (has(function, Visibility::Public), has(function, Visibility::Secret)) {
             (false, false) => check.problems.push(format!("`{name}` has no test")),
             (false, true) => {

@@ -15,8 +15,8 @@ use self::outline::Outline;
 use self::solutions::Solutions;
 use super::author::generate;
 use crate::assignment::{Assignment, EvidenceKind, ManualMark, View, Visibility};
-use crate::build::compile::Workshop;
-use crate::build::{Builder, shim};
+
+use crate::build::Builder;
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
 use crate::grade::{Grader, Options, Selection};
@@ -56,15 +56,6 @@ fn some_of(names: &[impl AsRef<str>]) -> String {
     let shown =
         Vec::from_iter(names.iter().take(MOST).map(|name| shorten(name.as_ref(), 60))).join(", ");
     if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
-}
-
-/// With the support modules as they are written, which need no harness.
-fn workshop<'a>(machine: &'a Machine, assignment: &Assignment) -> Result<Workshop<'a>> {
-    let workshop = Workshop::new(machine, assignment.compiler)?;
-    for module in &assignment.support {
-        workshop.write(&shim::support_file(module), module.text.as_bytes())?;
-    }
-    Ok(workshop)
 }
 
 pub struct Examiner<'a> {

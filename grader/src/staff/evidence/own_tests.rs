@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::run::{Attempt, Call, Run, Stop};
 use crate::text::count;
 use crate::units::{Bytes, Time};
+use crate::value::Given;
 
 const GOAL: Goal = Goal::Quick { mir: false };
 const MOST_TESTS: usize = 200;
@@ -41,7 +42,7 @@ pub(super) fn examine(
     solutions: &Solutions,
     outline: &Outline,
 ) -> Result<Finding> {
-    let (text, tests) = prepare(outline, &solutions.replaced);
+    let (text, tests) = prepare(outline, &solutions.replaced, &examiner.assignment.given);
     if tests.is_empty() {
         return Ok(Finding::new(0.0, "it has no `#[test]`"));
     }
@@ -90,21 +91,26 @@ pub(super) fn examine(
 }
 
 /// The file without what is `replaced`, and with its tests as public functions. No line moves.
-fn prepare(outline: &Outline, replaced: &BTreeSet<String>) -> (String, Vec<OwnTest>) {
+fn prepare(
+    outline: &Outline,
+    replaced: &BTreeSet<String>,
+    given: &Given,
+) -> (String, Vec<OwnTest>) {
     let (mut blanks, mut opened, mut tests) =
         (Vec::<Range<usize>>::new(), BTreeSet::new(), Vec::new());
     let is_module = |item: &Item| outline.head(item).contains(&"mod");
     for item in &outline.items {
         let (attributes, start) = outline.attributes(item);
-        let names = if outline.head(item).first() == Some(&"impl") {
-            &item.names[..]
-        } else {
-            &item.names[..item.names.len().min(1)]
+        let is_replaced = match outline.head(item).first() {
+            Some(&"impl") => {
+                item.names.iter().any(|name| replaced.contains(name) || given.has(name))
+            }
+            _ => {
+                item.kind != Kind::Invocation
+                    && item.names.first().is_some_and(|name| replaced.contains(name))
+            }
         };
-        if item.parent.is_none()
-            && item.kind != Kind::Invocation
-            && names.iter().any(|name| replaced.contains(name))
-        {
+        if item.parent.is_none() && is_replaced {
             // Inner doc comments may come before the first item.
             blanks.push(item.first.start..item.span.end);
             let comments = outline.text[item.span.start..item.first.start]
@@ -155,26 +161,31 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn copy(&self, text: &str, number: usize) -> String {
-        format!(
-            "{}\npub use {CRATE}::s{number}::*;",
-            solutions::rehomed(text, self.examiner.assignment, number)
-        )
+        let module = &self.examiner.assignment.module;
+        format!("{}\npub use {CRATE}::__{number}::r#{module}::*;", solutions::rehomed(text, number))
     }
 
     /// Line N calls the tests on the Nth of `numbers`.
     fn write_root(&self, numbers: &[usize], tests: &[usize]) -> Result<()> {
-        let mut root = String::from("#![allow(warnings)] ");
-        for number in numbers {
+        let (assignment, mut root) =
+            (self.examiner.assignment, String::from("#![allow(warnings)] "));
+        for &number in numbers {
+            let support: String = assignment
+                .support
+                .iter()
+                .map(|it| format!("pub use {CRATE}::__{number}::r#{};", it.name))
+                .collect();
             let _ = write!(
                 root,
-                "#[path = \"{}\"] pub mod __{number}; fn __on{number}(test: usize) {{ match test {{",
-                solutions::file(*number)
+                "{} fn __on{number}(test: usize) {{ match test {{",
+                solutions::home(assignment, number, &support)
             );
             for &test in tests {
                 let OwnTest { path, should_panic } = &self.tests[test];
                 let _ = write!(
                     root,
-                    " {test} => __run(__{number}::r#{}, {should_panic}),",
+                    " {test} => __run(__{number}::r#{}::r#{}, {should_panic}),",
+                    assignment.module,
                     path.replace("::", "::r#")
                 );
             }
@@ -184,16 +195,9 @@ impl Bench<'_> {
             .iter()
             .map(|number| format!("{number} => __on{number}(number % {MOST_TESTS}), "))
             .collect();
-        let support: String = self
-            .examiner
-            .assignment
-            .support
-            .iter()
-            .map(|it| format!("pub use {CRATE}::r#{};", it.name))
-            .collect();
         let _ = write!(
             root,
-            "extern crate {CRATE}; extern crate {0}; {support} {1}
+            "extern crate {CRATE}; extern crate {0}; {1}
             fn __dispatch(number: usize, call: &mut {0}::Call) {{ match number / {MOST_TESTS} {{ {arms}_ => {{}} }} call.result(&()) }}
             fn __run<T: std::process::Termination>(test: fn() -> T, should_panic: bool) {{
                 let passes = std::panic::catch_unwind(|| test().report() == std::process::ExitCode::SUCCESS);
@@ -207,19 +211,17 @@ impl Bench<'_> {
 
     /// What compiles of `text`, and the tests that are left in it. `None` if that is nothing.
     fn repair(&self, text: &str) -> Result<Option<(String, Vec<usize>)>> {
-        // Repair places errors by their offsets, so the module is renamed first.
-        let text = solutions::rehomed(text, self.examiner.assignment, 0);
+        // Repair places errors by their offsets, so it needs the text that is compiled.
+        let text = solutions::rehomed(text, 0);
         let mut repairs = Repairs::without_stubs(&text);
         let mut tests: Vec<_> = (0..self.tests.len()).collect();
         for _ in 0..MOST_ROUNDS {
-            self.workshop.write(&solutions::file(0), self.copy(&repairs.text(), 0).as_bytes())?;
+            let repaired = repairs.text().replace("__0::", "");
+            self.workshop.write(&solutions::file(0), self.copy(&repaired, 0).as_bytes())?;
             self.write_root(&[0], &tests)?;
             let errors = match self.workshop.compile(Goal::Check)? {
                 Verdict::Compiled { .. } if tests.is_empty() => break,
-                Verdict::Compiled { .. } => {
-                    let own = format!("crate::{}", self.examiner.assignment.module);
-                    return Ok(Some((repairs.text().replace("crate::__0", &own), tests)));
-                }
+                Verdict::Compiled { .. } => return Ok(Some((repaired, tests))),
                 Verdict::Errors(errors) => errors,
                 Verdict::OverLimit(_) => break,
                 Verdict::Unexplained(how) => return Err(Error::Machine(how)),

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::outline::Outline;
-use super::workshop;
+
 use crate::assignment::Assignment;
 use crate::build::compile::{Goal, SOLUTIONS, Verdict, Workshop};
-use crate::build::items::Kind;
-use crate::build::shim;
+use crate::build::items::{Item, Kind};
+
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -22,7 +22,7 @@ const MOST_SAMPLES: usize = 40;
 
 pub struct Solutions {
     pub library: Vec<u8>,
-    /// What a solution has in place of a student's own: the required functions, and the types that a driver uses.
+    /// What a solution has in place of a student's own: all that is public in the reference.
     pub replaced: BTreeSet<String>,
     /// Solution 0 is the reference, and these are the rest.
     pub wrong: Vec<Wrong>,
@@ -50,7 +50,7 @@ impl Solutions {
             (0..taken).map(|index| &samples[index * samples.len() / taken]).collect();
         let texts: Vec<_> =
             [&*reference].into_iter().chain(samples.iter().map(|sample| &*sample.text)).collect();
-        let replaced = replaced(assignment, &reference);
+        let replaced = public_names(&reference);
 
         let mut parts = vec![
             "solutions",
@@ -66,13 +66,18 @@ impl Solutions {
             match machine.cache.get(&key).zip(machine.cache.get_json(&numbers_key)) {
                 Some(cached) => cached,
                 None => {
-                    let workshop = workshop(machine, assignment)?;
-                    for (number, text) in texts.iter().enumerate() {
-                        workshop
-                            .write(&file(number), rehomed(text, assignment, number).as_bytes())?;
-                    }
+                    let workshop = Workshop::new(machine, assignment.compiler)?;
+                    let lines = texts
+                        .iter()
+                        .enumerate()
+                        .map(|(number, text)| write(&workshop, assignment, number, text));
+                    let lines = lines.collect::<Result<Vec<_>>>()?;
                     let write_root = |numbers: &[usize]| {
-                        workshop.write(SOLUTIONS, root(assignment, numbers, &replaced).as_bytes())
+                        workshop.write(
+                            SOLUTIONS,
+                            String::from_iter(numbers.iter().map(|&number| &*lines[number]))
+                                .as_bytes(),
+                        )
                     };
                     let numbers = compile_most(
                         &workshop,
@@ -95,26 +100,14 @@ impl Solutions {
     }
 }
 
-fn replaced(assignment: &Assignment, reference: &str) -> BTreeSet<String> {
-    let own = assignment.functions.iter().filter(|function| !function.is_driven);
-    let mut names: BTreeSet<_> = own.map(|function| function.name.clone()).collect();
-    if let Some(driver) = &assignment.driver {
-        let used: BTreeSet<_> =
-            tokens::from(&driver.text, 0).map(|token| &driver.text[token.span()]).collect();
-        let outline = Outline::of(reference);
-        for item in
-            outline.items.iter().filter(|item| item.parent.is_none() && item.kind != Kind::Import)
-        {
-            let is_public = outline.head(item).first() == Some(&"pub");
-            names.extend(
-                item.names
-                    .first()
-                    .filter(|name| is_public && used.contains(name.as_str()))
-                    .cloned(),
-            );
-        }
-    }
-    names
+fn public_names(reference: &str) -> BTreeSet<String> {
+    let outline = Outline::of(reference);
+    let is_public = |item: &&Item| {
+        item.parent.is_none()
+            && item.kind != Kind::Import
+            && outline.head(item).first() == Some(&"pub")
+    };
+    outline.items.iter().filter(is_public).filter_map(|item| item.names.first().cloned()).collect()
 }
 
 /// Of a solution, or of the copy of a student's tests that calls it.
@@ -122,37 +115,45 @@ pub fn file(number: usize) -> String {
     format!("__{number}.rs")
 }
 
-/// `text` for the module `crate::__NUMBER`, with each line where it was.
-pub fn rehomed(text: &str, assignment: &Assignment, number: usize) -> String {
-    let (all, mut text) = (Vec::from_iter(tokens::from(text, 0)), text.to_owned());
-    for near in all.windows(4).rev() {
-        if near
-            .iter()
-            .zip(["crate", ":", ":", &assignment.module])
-            .all(|(token, word)| text.get(token.span()) == Some(word))
-        {
-            text.replace_range(near[3].span(), &format!("__{number}"));
+/// `text` as if `crate::__NUMBER` were the crate, with each line where it was.
+pub fn rehomed(text: &str, number: usize) -> String {
+    let (all, mut moved) = (Vec::from_iter(tokens::from(text, 0)), text.to_owned());
+    for near in all.windows(3).rev() {
+        if near.iter().zip(["crate", ":", ":"]).all(|(token, word)| &text[token.span()] == word) {
+            moved.insert_str(near[2].end, &format!("__{number}::"));
         }
     }
-    text
+    moved
 }
 
-/// Line N is that of the Nth of `numbers`.
-fn root(assignment: &Assignment, numbers: &[usize], replaced: &BTreeSet<String>) -> String {
-    let (mut root, names) =
-        (String::new(), Vec::from_iter(replaced.iter().map(String::as_str)).join(", "));
-    for number in numbers {
-        let _ = writeln!(
-            root,
-            "#[path = \"{}\"] pub mod __{number}; pub mod s{number} {{ pub use crate::__{number}::{{{names}}}; }}",
-            file(*number)
-        );
+/// The module `crate::__NUMBER`, on one line, with `rest` beside the assignment's own.
+pub fn home(assignment: &Assignment, number: usize, rest: &str) -> String {
+    format!(
+        "#[path = \"\"] pub mod __{number} {{ #[path = \"{}\"] pub mod r#{}; {rest} }}",
+        file(number),
+        assignment.module
+    )
+}
+
+/// Each solution has its own support modules, since it may give their types methods.
+fn write(
+    workshop: &Workshop,
+    assignment: &Assignment,
+    number: usize,
+    text: &str,
+) -> Result<String> {
+    workshop.write(&file(number), rehomed(text, number).as_bytes())?;
+    let mut support = String::new();
+    for module in &assignment.support {
+        let file = format!("__{number}_{}.rs", module.name);
+        workshop.write(&file, rehomed(&module.text, number).as_bytes())?;
+        let _ = write!(support, "#[path = \"{file}\"] pub mod r#{};", module.name);
     }
-    root.extend(assignment.support.iter().map(shim::declaration));
-    root
+    Ok(home(assignment, number, &support) + "\n")
 }
 
 /// Leaves out the numbers whose files, or lines in `root`, don't compile. The first has to.
+/// Line N of `root` is that of the Nth number.
 pub fn compile_most(
     workshop: &Workshop,
     goal: Goal,

@@ -24,41 +24,38 @@ fn without_comments(source: &str) -> String {
     crate::tokens::from(source, 0).map(|token| &source[token.span()]).collect()
 }
 
-/// The reference's functions and methods, but for those that are given to students:
-/// they are public, and the tests don't call them.
+/// The reference's functions and methods, but for those that are given to students.
 fn answers<'a>(
     assignment: &Assignment,
     items: impl Iterator<Item = &'a syn::Item>,
 ) -> Vec<(&'a syn::Signature, &'a syn::Block)> {
-    let template = assignment.template.as_ref().and_then(|path| text::read(path, MOST_BYTES).ok());
-    let template = squeeze(&without_comments(&template.unwrap_or_default()));
-    // A driver may well call a method that students are given, unless they are given all.
-    let is_given = |method: &syn::ImplItemFn| {
-        ["todo!", "unimplemented!"].iter().any(|stub| template.contains(stub))
-            && template.contains(&squeeze(&method.block.to_token_stream().to_string()))
-    };
+    let required = assignment.required_names();
+    // Where the manifest doesn't list what is given, what no test calls is taken to be.
+    let is_listed = assignment.gifts.is_some();
     let mut functions = Vec::new();
     for item in items {
         match item {
-            syn::Item::Fn(it) => functions.push((&it.vis, &it.sig, &*it.block)),
-            syn::Item::Impl(block) if block.trait_.is_none() && assignment.driver.is_some() => {
+            syn::Item::Fn(it)
+                if is_listed
+                    || matches!(it.vis, syn::Visibility::Inherited)
+                    || required.iter().any(|name| it.sig.ident == name) =>
+            {
+                functions.push((&it.sig, &*it.block))
+            }
+            syn::Item::Impl(block) if is_listed || assignment.driver.is_some() => {
                 for item in &block.items {
-                    if let syn::ImplItem::Fn(it) = item
-                        && !is_given(it)
-                    {
-                        functions.push((&it.vis, &it.sig, &it.block));
+                    if let syn::ImplItem::Fn(it) = item {
+                        functions.push((&it.sig, &it.block));
                     }
                 }
             }
             _ => {}
         }
     }
-    let required = assignment.required_names();
-    functions.retain(|(visibility, signature, _)| {
-        matches!(visibility, syn::Visibility::Inherited)
-            || required.iter().any(|name| signature.ident == name)
+    functions.retain(|(signature, _)| {
+        !assignment.gifts.iter().flatten().any(|name| signature.ident == name)
     });
-    functions.into_iter().map(|(_, signature, body)| (signature, body)).collect()
+    functions
 }
 
 /// The first, if there is one.
@@ -77,7 +74,13 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
             let (head, body) =
                 (signature.to_token_stream().to_string(), body.to_token_stream().to_string());
             let sought = if squeeze(&body).len() < SHORTEST_BODY { head + &body } else { body };
-            secrets.push((format!("the reference's `{}`", signature.ident), squeeze(&sought)));
+            secrets.push((
+                format!(
+                    "the reference's `{}`; if that is meant, list it in `given`",
+                    signature.ident
+                ),
+                squeeze(&sought),
+            ));
         }
     }
     let calls = |visibility| {

@@ -172,3 +172,24 @@ fn a_record_from_before_there_were_marks_still_opens() {
     grades(&course, "in", &[]);
     assert_eq!(rows(&course, "out/changes.csv")["ann"]["old_score"], "2");
 }
+
+#[test]
+fn methods_of_given_types_and_traits_are_the_solutions_too() {
+    let course = Course::new(
+        &[("fn area(square: &Square) -> u32", "area(Square(3))", "9")],
+        &format!("reference = 'model.rs'\nsupport = ['given.rs']\n{MARKS}"),
+    );
+    let right = "use crate::given::Square;
+        pub trait Shape { fn area(&self) -> u32; }
+        impl Shape for Square { fn area(&self) -> u32 { self.side() * self.side() } }
+        impl Square { pub fn side(&self) -> u32 { self.0 } }
+        pub fn area(square: &Square) -> u32 { square.area() }";
+    course.write("tests/work/given.rs", "pub struct Square(pub u32);");
+    course.write("tests/work/model.rs", right);
+    course.write("tests/work/samples/wrong/sum.rs", right.replace('*', "+"));
+    let tests = "#[test] fn right() { assert_eq!(Square(3).area(), 9) } #[test] fn own() { assert_eq!(Square(3).area(), 0) }";
+    assert_has(
+        &evidence(&course, &(right.replace('*', "-") + tests)),
+        &["1 of 2 (not own)", "catch 1 of 1"],
+    );
+}

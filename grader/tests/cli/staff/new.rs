@@ -1,7 +1,5 @@
 //! `grader init` and `grader new`.
 
-use std::fs;
-
 use super::read;
 use crate::harness::{Course, assert_has, fixtures, run};
 
@@ -25,9 +23,9 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
     let course = started();
     let outcome = run(course
         .grader()
-        .args(["new", "many-kinds", "--given", "show", "--from"])
+        .args(["new", "many-kinds", "--given", "show", "--skip", "apply", "--from"])
         .arg(fixtures().join("model/answer.rs")));
-    assert_has(&outcome.stdout, &["No test calls Stack::iter"]);
+    assert_has(&outcome.stdout, &["calls them itself: Stack::iter."]);
     let files = [
         "tests/many-kinds/assignment.toml",
         "student-template/src/many_kinds.rs",
@@ -70,23 +68,24 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
         ["graded", "graded", "wrong_assignment"]
     );
 
-    fs::copy(
-        course.path("reference/src/many_kinds.rs"),
-        course.path("student-template/src/many_kinds.rs"),
-    )
-    .unwrap();
+    // One solved method among the stubs is a leak, even one that no test calls.
+    let template = read(&course, "student-template/src/many_kinds.rs");
+    course.write(
+        "student-template/src/many_kinds.rs",
+        template.replace("todo!() as std::iter::Empty<_>", "self.items.iter().rev()"),
+    );
     course
         .run(&["handout", "-a", "many-kinds", "-o", "handout"])
-        .assert_refused(2, &["would give students"]);
+        .assert_refused(2, &["the reference's `iter`"]);
 }
 
 #[test]
 fn what_cannot_be_graded_is_refused_by_name_and_nothing_is_written() {
     let course = started();
-    let rows: [(_, _, &[&str]); 8] = [
+    let rows: [(_, _, &[&str]); 10] = [
         (
             "x",
-            "pub fn fine() {}\npub fn apply(f: impl Fn()) {}",
+            "pub fn fine() -> u8 { 1 }\npub fn apply(f: impl Fn()) {}",
             &["`apply` can't be graded", "model.rs:2:17", "--given apply"],
         ),
         (
@@ -99,6 +98,12 @@ fn what_cannot_be_graded_is_refused_by_name_and_nothing_is_written() {
             "pub enum E { A }\n\npub fn f(e: E) -> u8 {\n    true\n}",
             &["doesn't compile", "model.rs:4:5"],
         ),
+        ("x", "pub fn greet() { println!() }", &["`greet` can't be graded", "returns nothing"]),
+        (
+            "x",
+            "#[derive(Eq)] pub struct S(u8); impl PartialEq for S { fn eq(&self, _: &S) -> bool { true } } pub fn f(s: S) -> S { s }",
+            &["can't compare", "`--given`"],
+        ),
         ("x", "pub fn f( {}", &["doesn't compile", "model.rs:1"]),
         ("x", "fn private() {}", &["nothing to grade"]),
         ("x", "pub fn f() { crate::gone::g() }", &["no gone.rs", "--support"]),
@@ -110,6 +115,7 @@ fn what_cannot_be_graded_is_refused_by_name_and_nothing_is_written() {
         course.run(&["new", name, "--from", "model.rs"]).assert_refused(2, words);
         assert!(!course.path("tests/x").exists() && !course.path("reference/src/x.rs").exists());
     }
+    course.write("model.rs", "pub fn f() -> u8 { 1 }");
     course.write("student-template/src/x.rs", "// Mine.");
     course
         .run(&["new", "x", "--from", "model.rs"])
@@ -122,11 +128,11 @@ fn calls_that_the_model_answer_fails_are_dropped() {
     let course = Course::empty();
     course.write(
         "reference/src/x.rs",
-        "pub fn first(list: &[u8]) -> u8 { list[0] }\npub fn never(_: u8) { panic!() }",
+        "pub fn first(list: &[u8]) -> u8 { list[0] }\npub fn never(_: u8) -> u8 { panic!() }",
     );
     assert_has(
         &course.run(&["new", "x", "--from", "reference/src/x.rs"]).stdout,
-        &["`never` has no test yet"],
+        &["`never` has few cases or none"],
     );
     course.run(&["reference", "--format", "json"]).assert_fails(&[]);
 }

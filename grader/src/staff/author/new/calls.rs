@@ -1,5 +1,7 @@
 //! Calls for a new assignment's first tests.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_lexer::TokenKind::{Dot, OpenParen};
 
 use crate::assignment::Signature;
@@ -45,13 +47,38 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
 
 /// From the types alone, so they may be outside what the function is meant for.
 pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
+    let Some(types) = function.bounds.iter().map(fitting_type).collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let named = if types.is_empty() { String::new() } else { format!("::<{}>", Commas(&types)) };
     let call = |(round, size): (usize, usize)| {
         let mut maker = Maker { given, size, random: Random::new(round as u64) };
-        let arguments =
-            function.parameters.iter().map(|ty| maker.value(&ty.substitute(&|_| Type::DEFAULT), 0));
-        Some(format!("{}({})", function.name, Commas(&arguments.collect::<Option<Vec<_>>>()?)))
+        let arguments = function
+            .parameters
+            .iter()
+            .map(|ty| maker.value(&ty.with(&function.type_parameters, &types), 0));
+        Some(format!(
+            "{}{named}({})",
+            function.name,
+            Commas(&arguments.collect::<Option<Vec<_>>>()?)
+        ))
     };
     SIZES.into_iter().enumerate().filter_map(call).collect()
+}
+
+/// The type that `bounds` name, as `AsRef<str>` does, or else `i32`. `None` if that may not meet them.
+fn fitting_type(bounds: &BTreeSet<String>) -> Option<Type> {
+    const COMMON: &str = "Clone Copy Debug Default Display Eq FromStr Hash Ord PartialEq PartialOrd Send Sized Sync ToString \
+        Add AddAssign Div Mul MulAssign Neg Output Product Rem Sub SubAssign Sum";
+    let (named, traits): (Vec<_>, Vec<_>) =
+        bounds.iter().partition(|word| Type::scalar(word).is_some());
+    let is_met = |word: &&String| {
+        COMMON.split(' ').any(|it| it == *word)
+            || !named.is_empty() && ["AsRef", "Borrow", "From", "Into"].contains(&word.as_str())
+    };
+    let ty =
+        named.first().and_then(|name| Type::scalar(name)).map_or(Type::DEFAULT, |ty| ty.owned());
+    traits.iter().all(is_met).then_some(ty)
 }
 
 struct Maker<'a> {
@@ -85,14 +112,12 @@ impl Maker<'_> {
             }
             Type::Array(element, length) => Value::List(several(element, *length)?),
             Type::Tuple(parts) => Value::Tuple(self.each(parts, depth)?),
-            Type::Std(Container::HashSet | Container::BTreeSet, of) => Value::Set(
-                std::collections::BTreeSet::from_iter(several(&of[0], length)?)
-                    .into_iter()
-                    .collect(),
-            ),
+            Type::Std(Container::HashSet | Container::BTreeSet, of) => {
+                Value::Set(BTreeSet::from_iter(several(&of[0], length)?).into_iter().collect())
+            }
             Type::Std(Container::HashMap | Container::BTreeMap, of) => {
                 let entries = several(&of[0], length)?.into_iter().zip(several(&of[1], length)?);
-                Value::Map(std::collections::BTreeMap::from_iter(entries).into_iter().collect())
+                Value::Map(BTreeMap::from_iter(entries).into_iter().collect())
             }
             _ => match ty.element() {
                 Some(element) => Value::List(several(element, length)?),

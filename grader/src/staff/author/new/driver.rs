@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use syn::{FnArg, ReceiverKind, Visibility};
 
-use super::model::{Model, definition, methods, names_in};
+use super::model::{Model, definition, methods, names_in, trait_of};
 use crate::value::{Commas, Container, Given, Scope, Type};
 
 #[derive(Default)]
@@ -31,6 +31,15 @@ struct Method {
     result: Type,
 }
 
+/// A call of a method in a sequence.
+struct Step<'a> {
+    method: &'a Method,
+    /// The owned forms of its parameters.
+    fields: Vec<Type>,
+    result: Type,
+    call: String,
+}
+
 struct Parameter {
     name: String,
     ty: Type,
@@ -38,7 +47,13 @@ struct Parameter {
 
 impl Driver {
     /// Tests can pass the types that are `moved`. Any other is tested by sequences of calls.
-    pub fn of(model: &Model, moved: &BTreeSet<String>, given: &Given, skipped: &[String]) -> Self {
+    pub fn of(
+        model: &Model,
+        moved: &BTreeSet<String>,
+        given: &Given,
+        gifts: &[String],
+        skipped: &[String],
+    ) -> Self {
         let mut driver = Self::default();
         let public = model.items.iter().filter_map(definition).filter(|(_, is_public)| *is_public);
         for owner in BTreeSet::from_iter(public.map(|(name, _)| name).chain(moved.iter().cloned()))
@@ -50,10 +65,33 @@ impl Driver {
                 own_type = convert(&block.self_ty, block, None, given).or(own_type);
                 for method in methods(block).filter(|it| matches!(it.vis, Visibility::Public(_))) {
                     match Method::of(method, block, given) {
+                        _ if skipped.iter().any(|name| method.sig.ident == name) => {}
                         Some(method)
-                            if moved.contains(&owner) && skipped.contains(&method.name) => {}
+                            if gifts.contains(&method.name)
+                                && (moved.contains(&owner)
+                                    || method.receiver == Receiver::Shared) => {}
+                        None if gifts.iter().any(|name| method.sig.ident == name) => {}
                         Some(method) => usable.push(method),
                         None => driver.left_out.push(format!("{owner}::{}", method.sig.ident)),
+                    }
+                }
+            }
+            for (_, block) in model.impls().filter(|(name, _)| *name == owner) {
+                let Some(name) = trait_of(block).filter(|name| name != "Drop") else { continue };
+                let is_graded = |it: &&syn::ImplItemFn| {
+                    !gifts.iter().chain(skipped).any(|name| it.sig.ident == name)
+                };
+                for method in methods(block).filter(is_graded) {
+                    own_type = own_type.or(convert(&block.self_ty, block, None, given));
+                    if name == "Display" && own_type.is_some() && moved.contains(&owner) {
+                        usable.push(Method {
+                            name: "to_string".into(),
+                            receiver: Receiver::Shared,
+                            parameters: Vec::new(),
+                            result: Type::String,
+                        });
+                    } else {
+                        driver.left_out.push(format!("{owner}::{}", method.sig.ident));
                     }
                 }
             }
@@ -104,12 +142,18 @@ impl Driver {
             .collect();
         let result =
             if result == Type::Tuple(Vec::new()) { String::new() } else { format!(" -> {result}") };
-        let signature =
-            format!("fn {}_{}({}){result}", snake_case(owner), method.name, Commas(&parameters));
-        let _ = write!(self.code, "\npub {signature} {{\n    {call}\n}}\n");
+        self.add(
+            format!("fn {}_{}({}){result}", snake_case(owner), method.name, Commas(&parameters)),
+            &[&call],
+        );
+    }
+
+    fn add(&mut self, signature: String, lines: &[&str]) {
+        let _ = write!(self.code, "\npub {signature} {{\n    {}\n}}\n", lines.join("\n    "));
         self.signatures.push(signature);
     }
 
+    /// A function for the methods that change it, and one for each that looks at it after those.
     fn add_sequence(&mut self, model: &Model, owner: &str, mut methods: Vec<Method>) {
         let this = Type::Param("Self".into());
         let is_passable = |ty: &Type| !ty.has(&|part| *part == this);
@@ -130,7 +174,12 @@ impl Driver {
             };
             names_in(model.text()).contains("Default").then_some(default)
         });
-        let (mut calls, mut replies, mut arms) = (String::new(), String::new(), String::new());
+        let Some(new) = new else {
+            return self
+                .left_out
+                .extend(methods.iter().map(|method| format!("{owner}::{}", method.name)));
+        };
+        let (mut changes, mut looks) = (Vec::new(), Vec::new());
         for method in &methods {
             let argument = |it: &Parameter| {
                 format!("{}{}", if matches!(it.ty, Type::Ref(_)) { "&" } else { "" }, it.name)
@@ -139,20 +188,74 @@ impl Driver {
                 method.parameters.iter().map(|it| held(&it.ty).filter(is_passable)).collect();
             let reply = owning(&method.result, &method.call(owner, argument))
                 .filter(|(ty, _)| is_passable(ty));
-            let (Some(fields), Some((result, call)), Receiver::Shared | Receiver::Mutable, Some(_)) =
-                (fields, reply, method.receiver, &new)
-            else {
-                self.left_out.push(format!("{owner}::{}", method.name));
-                continue;
-            };
+            match (fields, reply, method.receiver) {
+                (Some(fields), Some((result, call)), Receiver::Mutable) => {
+                    changes.push(Step { method, fields, result, call })
+                }
+                (Some(fields), Some((result, call)), Receiver::Shared | Receiver::Owned) => {
+                    looks.push(Step { method, fields, result, call })
+                }
+                _ => self.left_out.push(format!("{owner}::{}", method.name)),
+            }
+        }
+        let arguments = model
+            .impls()
+            .find(|(name, _)| name == owner)
+            .map_or(0, |(_, block)| block.generics.type_params().count());
+        let (prefix, arguments) = (
+            snake_case(owner),
+            if arguments == 0 {
+                String::new()
+            } else {
+                format!("<{}>", Commas(&vec![Type::DEFAULT; arguments]))
+            },
+        );
+        let mut parameters: Vec<_> =
+            new.parameters.iter().map(|it| format!("new_{}: {}", it.name, it.ty)).collect();
+        let mutable = if changes.is_empty() { "" } else { "mut " };
+        let mut start = vec![format!(
+            "let {mutable}this: {owner}{arguments} = {};",
+            new.call(owner, |it| format!("new_{}", it.name))
+        )];
+        if !changes.is_empty() {
+            self.add_changes(owner, &arguments, &changes);
+            parameters.push(format!("calls: Vec<{owner}Call>"));
+            let change = format!("change_{prefix}(&mut this, calls)");
+            if looks.is_empty() || changes.iter().any(|step| step.result != Type::Tuple(Vec::new()))
+            {
+                self.add(
+                    format!("fn use_{prefix}({}) -> Vec<{owner}Reply>", Commas(&parameters)),
+                    &[&start[0], &change],
+                );
+            }
+            start.push(change + ";");
+        }
+        if changes.is_empty() && looks.is_empty() && new.name != "default" {
+            self.left_out.push(format!("{owner}::{}", new.name));
+        }
+        for Step { method, fields, result, call } in &looks {
+            let own =
+                method.parameters.iter().zip(fields).map(|(it, ty)| format!("{}: {ty}", it.name));
+            let parameters: Vec<_> = parameters.iter().cloned().chain(own).collect();
+            let lines: Vec<_> = start.iter().chain([call]).map(String::as_str).collect();
+            self.add(
+                format!("fn {prefix}_{}({}) -> {result}", method.name, Commas(&parameters)),
+                &lines,
+            );
+        }
+    }
+
+    fn add_changes(&mut self, owner: &str, arguments: &str, changes: &[Step]) {
+        let (mut calls, mut replies, mut arms) = (String::new(), String::new(), String::new());
+        for Step { method, fields, result, call } in changes {
             let variant = camel_case(&method.name);
             let bracketed =
                 |parts: String| if parts.is_empty() { parts } else { format!("({parts})") };
             let names = Vec::from_iter(method.parameters.iter().map(|it| &it.name));
-            let _ = writeln!(calls, "    {variant}{},", bracketed(Commas(&fields).to_string()));
+            let _ = writeln!(calls, "    {variant}{},", bracketed(Commas(fields).to_string()));
             let pattern =
                 format!("{owner}Call::{variant}{}", bracketed(Commas(&names).to_string()));
-            let _ = if result == Type::Tuple(Vec::new()) {
+            let _ = if *result == Type::Tuple(Vec::new()) {
                 let _ = writeln!(replies, "    {variant},");
                 writeln!(
                     arms,
@@ -163,31 +266,13 @@ impl Driver {
                 writeln!(arms, "        {pattern} => {owner}Reply::{variant}({call}),")
             };
         }
-        let Some(new) = new.filter(|_| !arms.is_empty()) else { return };
-        let parameters: String =
-            new.parameters.iter().map(|it| format!("{}: {}, ", it.name, it.ty)).collect();
-        let signature = format!(
-            "fn use_{}({parameters}calls: Vec<{owner}Call>) -> Vec<{owner}Reply>",
-            snake_case(owner)
-        );
-        let arguments = model
-            .impls()
-            .find(|(name, _)| name == owner)
-            .map_or(0, |(_, block)| block.generics.type_params().count());
-        let path = if arguments == 0 {
-            owner.into()
-        } else {
-            format!("{owner}::<{}>", Commas(&vec![Type::DEFAULT; arguments]))
-        };
         let _ = write!(
             self.code,
             "\npub enum {owner}Call {{\n{calls}}}\n\npub enum {owner}Reply {{\n{replies}}}\n\n\
-             /// Makes each call on one `{owner}`, in order.\n\
-             pub {signature} {{\n    let mut this = {};\n    let reply = |call| match call {{\n{arms}    }};\n    \
-             calls.into_iter().map(reply).collect()\n}}\n",
-            new.call(&path, |it| it.name.clone()),
+             fn change_{}(this: &mut {owner}{arguments}, calls: Vec<{owner}Call>) -> Vec<{owner}Reply> {{\n    \
+             let reply = |call| match call {{\n{arms}    }};\n    calls.into_iter().map(reply).collect()\n}}\n",
+            snake_case(owner),
         );
-        self.signatures.push(signature);
     }
 }
 

@@ -19,7 +19,7 @@ use crate::error::{Error, Problem, Result};
 use crate::scratch::Scratch;
 use crate::staff::crate_root::{CrateRoot, REFERENCE, STUBBED, TEMPLATE};
 use crate::submission::MOST_BYTES;
-use crate::value::Given;
+use crate::value::{Given, Type};
 use crate::{files, paths, text, tokens};
 
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ pub struct Request {
     /// A function or method that students are given, with its body
     #[arg(long, value_name = "FUNCTION")]
     given: Vec<String>,
+    /// One that students write, but that gets no test, or none until you write a driver for it
+    #[arg(long, value_name = "FUNCTION")]
+    skip: Vec<String>,
     /// A module that the model answer reaches as crate::STEM [default: STEM.rs beside it]
     #[arg(long, value_name = "FILE")]
     support: Vec<PathBuf>,
@@ -62,16 +65,17 @@ pub fn new(request: &Request) -> Result<Made> {
         )));
     }
     let original = Model::parse(&request.from, &text::read(&request.from, MOST_BYTES)?)?;
-    refuse_unknown_gifts(&original, &request.given)?;
+    let ungraded = [&request.given[..], &request.skip].concat();
+    refuse_unknown_names(&original, &ungraded)?;
     let mut support = support_modules(request, &original, &module, &course)?;
     let graded: Vec<_> = original
         .public_functions()
-        .filter(|it| !request.given.iter().any(|name| it.sig.ident == name))
+        .filter(|it| !ungraded.iter().any(|name| it.sig.ident == name))
         .collect();
 
     let mut notes = Vec::new();
     let types_module = format!("{module}_types");
-    let moved = types::move_out(&original, &graded, &types_module)?;
+    let moved = types::move_out(&original, &graded, &request.given, &types_module)?;
     let reference = Model::parse(
         &request.from,
         moved.as_ref().map_or(original.text(), |moved| &moved.reference),
@@ -89,11 +93,11 @@ pub fn new(request: &Request) -> Result<Made> {
         });
     }
     let given = Given::read(support.iter().map(|it| (&*it.name, &*it.text)));
-    let driver = Driver::of(&reference, &moved_names, &given, &request.given);
+    let driver = Driver::of(&reference, &moved_names, &given, &request.given, &request.skip);
     let driver_text = driver.text(&importable(&reference, &module, &support));
     if !driver.left_out.is_empty() {
         notes.push(format!(
-            "No test calls {} yet. That takes a function of your own in a driver.",
+            "Students write these, but no test calls them itself: {}. Call them in a driver, or start again with `--given`.",
             driver.left_out.join(", ")
         ));
     }
@@ -106,12 +110,14 @@ pub fn new(request: &Request) -> Result<Made> {
     let functions = signatures(&original, &graded, &driver, &given)?;
 
     let reference_path = format!("{REFERENCE}/src/{module}.rs");
+    let template = template::of(&reference, &request.given)?;
+    let gifts = template::gifts(&template)?;
     let mut tree = BTreeMap::from([
         (
             format!("{folder}/assignment.toml"),
-            manifest(name, &module, &support, driver_text.is_some(), &functions),
+            manifest(name, &module, &support, driver_text.is_some(), &functions, &gifts),
         ),
-        (format!("{TEMPLATE}/src/{module}.rs"), template::of(&reference, &request.given)?),
+        (format!("{TEMPLATE}/src/{module}.rs"), template),
         (reference_path.clone(), reference.text().to_owned()),
     ]);
     tree.extend(driver_text.map(|text| (format!("{folder}/support/driver.rs"), text)));
@@ -144,7 +150,7 @@ pub fn new(request: &Request) -> Result<Made> {
             }
         })?;
     notes.extend(tests.untested.iter().map(|name| {
-        format!("`{name}` has no test yet: the model answer failed on every call that was tried.")
+        format!("`{name}` has few cases or none: the model answer took few of the calls that could be made up.")
     }));
     tree.extend([
         (format!("{folder}/public/examples.toml"), tests.public),
@@ -158,17 +164,15 @@ pub fn new(request: &Request) -> Result<Made> {
     Ok(Made { files: tree.keys().map(shown).collect(), notes })
 }
 
-fn refuse_unknown_gifts(model: &Model, given: &[String]) -> Result<()> {
+fn refuse_unknown_names(model: &Model, chosen: &[String]) -> Result<()> {
     let names = model.items.iter().filter_map(definition).map(|(name, _)| name);
     let names: Vec<_> = names
         .chain(
             model.impls().flat_map(|(_, block)| methods(block)).map(|it| it.sig.ident.to_string()),
         )
         .collect();
-    match given.iter().find(|name| !names.contains(name)) {
-        Some(name) => {
-            Err(Error::Unusable(format!("`--given {name}` names no function of the model answer")))
-        }
+    match chosen.iter().find(|name| !names.contains(name)) {
+        Some(name) => Err(Error::Unusable(format!("the model answer has no function `{name}`"))),
         None => Ok(()),
     }
 }
@@ -223,6 +227,7 @@ fn importable(
         |items: &[syn::Item]| items.iter().filter_map(definition).map(|(name, _)| name).collect();
     let mut modules = vec![
         ("std::collections".into(), names_in("BTreeMap BTreeSet HashMap HashSet VecDeque")),
+        ("std::cmp".into(), names_in("Ordering")),
         ("std::rc".into(), names_in("Rc")),
         (format!("crate::{module}"), defined(&reference.items)),
     ];
@@ -246,25 +251,35 @@ fn signatures(
             model.source.origin(span.clone()),
             given,
         );
+        let parsed =
+            parsed.and_then(|signature| match signature.judged == Type::Tuple(Vec::new()) {
+                true => Err(Problem::new(
+                    0..span.len(),
+                    format!(
+                        "`{}` can't be graded: it returns nothing, and changes no argument",
+                        signature.name
+                    ),
+                )),
+                false => Ok(signature),
+            });
         functions.push(parsed.map_err(|problem| {
-            let instead = format!(
-                "or make it private, or give it to students with `--given {}`",
-                function.sig.ident
-            );
-            let help =
-                problem.help.map_or(instead[3..].to_owned(), |help| format!("{help}\n{instead}"));
-            model.source.mistake(
-                Problem::new(
-                    span.start + problem.span.start..span.start + problem.span.end,
-                    problem.message,
-                )
-                .help(help),
-            )
+            let name = &function.sig.ident;
+            let instead = format!("`--skip {name}` leaves it without a test, and `--given {name}` gives students its body");
+            let help = problem.help.map_or(instead.clone(), |help| format!("{help}\n{instead}"));
+            let span = span.start + problem.span.start..span.start + problem.span.end;
+            model.source.mistake(Problem::new(span, problem.message).help(help))
         })?);
     }
     for text in &driver.signatures {
         let parsed = Signature::parse(text, model.source.origin(0..0), given);
         functions.push(parsed.map_err(|problem| Error::Unusable(problem.message))?);
+    }
+    // A result that borrows from an argument would keep it from being read.
+    for function in functions
+        .iter_mut()
+        .filter(|it| !it.result.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_))))
+    {
+        function.judge_mutable_arguments();
     }
     if functions.is_empty() {
         let help = if driver.left_out.is_empty() {
@@ -283,6 +298,7 @@ fn manifest(
     support: &[Module],
     has_driver: bool,
     functions: &[Signature],
+    gifts: &[String],
 ) -> String {
     let mut text = format!(
         "version = 1\ntitle = \"{name}\"\nfile = \"{module}.rs\"\n\
@@ -297,6 +313,17 @@ fn manifest(
     if has_driver {
         text += "driver = \"support/driver.rs\"\n";
     }
+    let changing =
+        functions.iter().filter(|it| it.has_result() && !it.judged_parameters.is_empty());
+    let changing: Vec<_> = changing.map(|it| &it.name).collect();
+    if !changing.is_empty() {
+        text += &format!(
+            "# These are judged by their result, and then their `&mut` arguments.\njudge_mut = {changing:?}\n"
+        );
+    }
+    text += &format!(
+        "# The template may have these bodies of the reference, and no other.\ngiven = {gifts:?}\n"
+    );
     text += "# A student who fails only secret tests is shown a generated case that is in none of them.\ncounterexamples = true\nfunctions = [\n";
     for function in functions {
         let lines: Vec<_> = function

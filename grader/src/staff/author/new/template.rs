@@ -45,7 +45,7 @@ pub fn of(model: &Model, given: &[String]) -> Result<String> {
         let used = stubbed.names_in_code();
         // A parameter may have the name of a helper, so only given code keeps a private function.
         let given_code: BTreeSet<_> =
-            bodies(&stubbed).flat_map(|body| names_in(stubbed.written(body))).collect();
+            bodies(&stubbed).flat_map(|(_, body)| names_in(stubbed.written(body))).collect();
         let is_needed = |item: &&Item| {
             definition(item).is_some_and(|(name, _)| {
                 if matches!(item, Item::Fn(_)) { &given_code } else { &used }.contains(&name)
@@ -66,12 +66,23 @@ pub fn of(model: &Model, given: &[String]) -> Result<String> {
     }
 }
 
-fn bodies(model: &Model) -> impl Iterator<Item = &syn::Block> {
-    let functions = model
-        .items
-        .iter()
-        .filter_map(|item| if let Item::Fn(it) = item { Some(&*it.block) } else { None });
-    functions.chain(model.impls().flat_map(|(_, block)| methods(block)).map(|method| &method.block))
+/// Those that `template` has whole.
+pub fn gifts(template: &str) -> Result<Vec<String>> {
+    let template = Model::parse("the template".as_ref(), template)?;
+    let whole = bodies(&template).filter(|(_, body)| !template.written(body).contains("todo!()"));
+    Ok(whole.map(|(name, _)| name.to_string()).collect())
+}
+
+fn bodies(model: &Model) -> impl Iterator<Item = (&syn::Ident, &syn::Block)> {
+    let functions = model.items.iter().filter_map(|item| {
+        if let Item::Fn(it) = item { Some((&it.sig.ident, &*it.block)) } else { None }
+    });
+    functions.chain(
+        model
+            .impls()
+            .flat_map(|(_, block)| methods(block))
+            .map(|method| (&method.sig.ident, &method.block)),
+    )
 }
 
 fn stubs(model: &Model, item: &Item, given: &[String]) -> Vec<Edit> {

@@ -1,6 +1,5 @@
 //! A new assignment's first tests: one public and one secret for each function.
 
-use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -13,7 +12,8 @@ use crate::files;
 use crate::machine::Machine;
 use crate::sandbox::Mode;
 use crate::staff::author::oracle::Oracle;
-use crate::value::Given;
+use crate::units::Points;
+use crate::value::{Given, Type, Value};
 
 const HEADING: &str = "\
 # These cases come from the model answer's examples and tests, or were made up from the types.
@@ -22,10 +22,12 @@ const HEADING: &str = "\
 /// Where the docs have no example, this many cases are public.
 const FEWEST_PUBLIC: usize = 2;
 
+const UNORDERED: &str = "compare = \"unordered\"\n";
+
 pub struct Tests {
     pub public: String,
     pub secret: String,
-    /// The functions that the model answer returned from for no call.
+    /// The functions that have too few cases for a secret test.
     pub untested: Vec<String>,
 }
 
@@ -69,24 +71,24 @@ pub fn of(model: &Model, functions: &[Signature], given: &Given, folder: &Path) 
             "the model answer doesn't compile in the grader\n{error}"
         )));
     }
+    builder.vouch().map_err(|error| match error {
+        Error::Unusable(message) => Error::Unusable(format!("{message}\nIf a type needs an `impl` that students would write, give them its methods with `--given`.")),
+        other => other,
+    })?;
     let mut tests = Tests { public: HEADING.into(), secret: HEADING.into(), untested: Vec::new() };
     for (function, signature) in functions.iter().enumerate() {
-        let (mut lines, mut documented, mut seen) = (Vec::new(), 0, BTreeSet::new());
-        for test in assignment.tests.iter().filter(|test| test.function == function) {
-            let call = assignment.exact_call_text(&test.cases[0]);
-            match oracle.answers(&test.cases, test.limits) {
-                Ok(answers) if seen.insert(call.clone()) => {
-                    documented += test.points.as_f64() as usize;
-                    lines.push(format!(
-                        "  {{ call = {}, expect = {} }},\n",
-                        quoted(call),
-                        quoted(answers[0].to_string())
-                    ));
-                }
-                Ok(_) | Err(Error::Unusable(_)) => {}
-                Err(error) => return Err(error),
+        let Tried { cases, documented, is_unordered } = Tried::of(function, &assignment, &oracle)?;
+        let settings =
+            [if is_unordered { UNORDERED } else { "" }, tolerance(signature, given)].concat();
+        let line = |(call, mut answer): (String, Value)| {
+            if let Value::List(items) = &mut answer
+                && is_unordered
+            {
+                items.sort();
             }
-        }
+            format!("  {{ call = {}, expect = {} }},\n", quoted(call), quoted(answer.to_string()))
+        };
+        let lines: Vec<_> = cases.into_iter().map(line).collect();
         let (public, secret) = lines.split_at(documented.max(FEWEST_PUBLIC).min(lines.len()));
         for (visibility, lines) in [(Visibility::Public, public), (Visibility::Secret, secret)]
             .into_iter()
@@ -99,14 +101,63 @@ pub fn of(model: &Model, functions: &[Signature], given: &Given, folder: &Path) 
             };
             let _ = write!(
                 file,
-                "\n[[test]]\nname = \"{}\"\npoints = 1\ncases = [\n{}]\n",
+                "\n[[test]]\nname = \"{}\"\npoints = 1\n{settings}cases = [\n{}]\n",
                 signature.name,
                 lines.concat()
             );
         }
-        tests.untested.extend(lines.is_empty().then(|| signature.name.clone()));
+        tests.untested.extend(
+            (secret.is_empty() && !signature.parameters.is_empty()).then(|| signature.name.clone()),
+        );
     }
     Ok(tests)
+}
+
+/// The different calls of one function that the model answer returns from.
+#[derive(Default)]
+struct Tried {
+    cases: Vec<(String, Value)>,
+    /// How many of the first are examples in the docs.
+    documented: usize,
+    is_unordered: bool,
+}
+
+impl Tried {
+    fn of(function: usize, assignment: &Assignment, oracle: &Oracle) -> Result<Self> {
+        let mut tried = Self::default();
+        for test in assignment.tests.iter().filter(|test| test.function == function) {
+            let call = assignment.exact_call_text(&test.cases[0]);
+            let answer = || match oracle.answers(&test.cases, test.limits) {
+                Err(Error::Unusable(_)) => Ok(None),
+                answers => answers.map(|mut answers| answers.pop()),
+            };
+            if tried.cases.iter().all(|(other, _)| *other != call)
+                && let Some(first) = answer()?
+            {
+                // A list that is made from a hash map comes in another order each time.
+                if matches!(&first, Value::List(items) if items.len() > 1) {
+                    tried.is_unordered |= answer()?.is_some_and(|second| second != first);
+                }
+                tried.documented += usize::from(test.points > Points::ZERO);
+                tried.cases.push((call, first));
+            }
+        }
+        Ok(tried)
+    }
+}
+
+/// Right answers that add in another order differ in their last digits, which near 0 is all of them.
+fn tolerance(function: &Signature, given: &Given) -> &'static str {
+    let mut types = vec![function.judged.clone()];
+    let within = given.within(types.clone()).unwrap_or_default();
+    types
+        .extend(within.iter().flat_map(|ty| given.variants(ty)).flat_map(|variant| variant.fields));
+    let has = |float: Type| types.iter().any(|ty| ty.has(&|part| *part == float));
+    match (has(Type::F32), has(Type::F64)) {
+        (true, _) => "tolerance = 1e-4\nabsolute_tolerance = 1e-5\n",
+        (false, true) => "absolute_tolerance = 1e-9\n",
+        (false, false) => "",
+    }
 }
 
 pub fn quoted(text: String) -> toml_edit::Value {

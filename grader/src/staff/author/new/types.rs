@@ -11,10 +11,6 @@ use super::model::{
 };
 use crate::error::Result;
 
-/// What `derive` might have written, or what belongs to a type as much. Others are left to students.
-const BASIC_TRAITS: [&str; 10] =
-    ["Clone", "Copy", "Debug", "Display", "Eq", "Error", "Hash", "Ord", "PartialEq", "PartialOrd"];
-
 pub struct Moved {
     pub names: BTreeSet<String>,
     pub support: String,
@@ -23,8 +19,13 @@ pub struct Moved {
     pub aligned: String,
 }
 
-/// `None` if there is nothing to move.
-pub fn move_out(model: &Model, functions: &[&syn::ItemFn], module: &str) -> Result<Option<Moved>> {
+/// `None` if there is nothing to move. A trait's methods go along if they are `given`.
+pub fn move_out(
+    model: &Model,
+    functions: &[&syn::ItemFn],
+    given: &[String],
+    module: &str,
+) -> Result<Option<Moved>> {
     let names = passed(model, functions);
     if names.is_empty() {
         return Ok(None);
@@ -46,7 +47,9 @@ pub fn move_out(model: &Model, functions: &[&syn::ItemFn], module: &str) -> Resu
         Item::Impl(block) => {
             let used = names_in(model.written(block));
             super::model::implementor(block).is_some_and(|name| names.contains(&name))
-                && trait_of(block).is_some_and(|name| BASIC_TRAITS.contains(&name.as_str()))
+                && trait_of(block).is_some()
+                && methods(block).next().is_some()
+                && methods(block).all(|it| given.iter().any(|name| it.sig.ident == name))
                 && used.is_disjoint(&others)
                 && used.is_disjoint(&own_methods)
         }
@@ -92,8 +95,9 @@ pub fn move_out(model: &Model, functions: &[&syn::ItemFn], module: &str) -> Resu
     }))
 }
 
+/// A constant may be the length of an array.
 fn is_type(item: &Item) -> bool {
-    matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Type(_))
+    matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Type(_) | Item::Const(_))
 }
 
 /// Those in the signatures of `functions` and of public methods, and all that they hold.
@@ -157,6 +161,7 @@ fn made_public(model: &Model, item: &Item) -> String {
     match item {
         Item::Enum(it) => open(&it.vis, it.enum_token.span),
         Item::Type(it) => open(&it.vis, it.type_token.span),
+        Item::Const(it) => open(&it.vis, it.const_token.span),
         Item::Struct(it) => {
             open(&it.vis, it.struct_token.span);
             it.fields.iter().for_each(|field| {
