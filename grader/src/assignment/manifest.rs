@@ -181,7 +181,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         if !function.is_some_and(Signature::judge_mutable_arguments) {
             return Err(mistake(
                 name.span(),
-                "expected one of `functions` that has a result and a `&mut` parameter".into(),
+                "expected one of `functions` that has a `&mut` parameter, and a result with no reference in it".into(),
             ));
         }
     }

@@ -123,9 +123,11 @@ impl Signature {
         self.result != Type::Tuple(Vec::new())
     }
 
-    /// Whether it can change an argument, and no test would see that.
+    /// Whether it can change an argument that could be judged, and isn't.
+    /// A result that may borrow from the argument keeps it from being read.
     pub fn has_unjudged_argument(&self) -> bool {
         self.judged_parameters.is_empty()
+            && !self.result.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_)))
             && self.parameters.iter().any(|ty| matches!(ty, Type::Mut(_)))
     }
 

@@ -274,11 +274,7 @@ fn signatures(
         let parsed = Signature::parse(text, model.source.origin(0..0), given);
         functions.push(parsed.map_err(|problem| Error::Unusable(problem.message))?);
     }
-    // A result that borrows from an argument would keep it from being read.
-    for function in functions
-        .iter_mut()
-        .filter(|it| !it.result.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_))))
-    {
+    for function in &mut functions {
         function.judge_mutable_arguments();
     }
     if functions.is_empty() {
