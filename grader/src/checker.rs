@@ -4,7 +4,7 @@ use crate::assignment::{Case, Checker, Sight};
 use crate::build::TestLibrary;
 use crate::error::{Error, Result};
 use crate::judge::Objection;
-use crate::machine::Machine;
+
 use crate::run::{Run, test_code};
 use crate::text::shorten;
 use crate::value::Value;
@@ -13,7 +13,6 @@ const MOST_REASON_CHARS: usize = 2000;
 
 /// The first, if it has any. `is_shown` is false for a secret test outside the staff view.
 pub fn objection(
-    machine: &Machine,
     library: &TestLibrary,
     checker: &Checker,
     cases: &[Case],
@@ -34,7 +33,7 @@ pub fn objection(
         let all = calls.into_iter().map(|(_, values)| Value::Tuple(values)).collect();
         calls = vec![(first, vec![Value::List(all)])];
     }
-    let checked = test_code::run(machine, library, calls)?;
+    let checked = test_code::run(library, calls)?;
     if let Some(stop) = &checked.stop {
         return Err(Error::Machine(format!(
             "{}: the checker `{}` failed, so there is no score. It {}",

@@ -35,6 +35,11 @@ impl Options {
 
 /// Is told of each test as it is judged.
 pub trait Observer: Sync {
+    /// Whether the tests that have finished count, should time run out.
+    fn may_be_cut_short(&self) -> bool {
+        false
+    }
+
     /// `so_far` makes a report in which the other tests are unfinished.
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
 }
@@ -133,7 +138,12 @@ impl<'a> Grader<'a> {
             self.options.jobs,
             self.tests.iter().map(|test| test.limits.footprint()),
         );
-        jobs::each(&self.tests, jobs, |index, test| {
+        // Longest first, so that no core waits for the last. Where time may run out, as written.
+        let mut order: Vec<_> = self.tests.iter().copied().enumerate().collect();
+        if !observer.may_be_cut_short() {
+            order.sort_by_key(|(_, test)| std::cmp::Reverse(test.limits.cpu_time));
+        }
+        jobs::each(&order, jobs, |_, &(index, test)| {
             let judgement = self.judge(&build, test)?;
             let mut judgements = judgements.lock().or_machine("a job failed")?;
             judgements[index] = judgement;
@@ -167,7 +177,7 @@ impl<'a> Grader<'a> {
         let objection = match test.checker.as_ref().zip(self.test_library.as_ref()) {
             Some((checker, test_library)) => {
                 run.drop_forgeries(self.assignment, cases);
-                checker::objection(self.machine, test_library, checker, cases, &run, is_shown)?
+                checker::objection(test_library, checker, cases, &run, is_shown)?
             }
             None => judge::compare(test.comparison, cases, &run),
         };

@@ -20,12 +20,17 @@ pub struct Machine {
 impl Machine {
     /// No submission may read a `private` file.
     pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
-        let mut toolchain = Toolchain::find()?;
-        let (scratch, cache) = (Scratch::new()?, Cache::open());
+        let cache = Cache::open();
+        let (mut toolchain, scratch) = (Toolchain::find(&cache)?, Scratch::new()?);
         let private: Vec<&Path> =
             private.iter().map(PathBuf::as_path).chain(cache.folder()).collect();
         let sandbox = Sandbox::open(mode, &scratch, &mut toolchain, &private)?;
         Ok(Self { toolchain, sandbox, cache, scratch, turns: RwLock::new(()) })
+    }
+
+    /// Without seccomp, a worker could get at the nursery that it was forked from.
+    pub fn forks_workers(&self) -> bool {
+        self.sandbox.guards().seccomp
     }
 
     /// Does `work` beside other work. If the outcome `is_suspect`, as what a busy

@@ -17,6 +17,7 @@ use crate::child::{self, Job, Task};
 use crate::error::{Blame, Error, Result};
 use crate::machine::Machine;
 use crate::process::{Event, Exit, Process, Sleep, Stream};
+use crate::run::Workers;
 use crate::sandbox::{self, Role, User};
 use crate::text::shorten;
 use crate::units::Bytes;
@@ -31,12 +32,18 @@ const MOST_PRODUCT: Bytes = Bytes::mib(128);
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
     Harness,
+    Generics,
+    Runtime,
     /// The reference and the wrong samples, for students' own tests to call.
     Solutions,
     /// Errors only.
     Check,
     /// An unoptimised library, with its LLVM IR and perhaps its MIR.
     Quick {
+        mir: bool,
+    },
+    /// The same as an object, for `link`.
+    Object {
         mir: bool,
     },
     Optimised,
@@ -63,8 +70,22 @@ pub enum Verdict {
 }
 
 impl Goal {
+    pub fn root(self) -> &'static str {
+        match self {
+            Self::Harness => harness::FILE,
+            Self::Generics => "__generics.rs",
+            Self::Runtime => "__runtime.rs",
+            Self::Solutions => SOLUTIONS,
+            _ => shim::FILE,
+        }
+    }
+
     pub fn library(self) -> String {
         let extra = match self {
+            Self::Harness | Self::Generics | Self::Solutions => {
+                return format!("lib{}.rlib", self.root().trim_end_matches(".rs"));
+            }
+            Self::Runtime => return harness::RUNTIME.into(),
             Self::Optimised => "_optimised",
             Self::Traced => "_traced",
             _ => "",
@@ -72,14 +93,23 @@ impl Goal {
         libloading::library_filename(format!("quick{extra}")).to_string_lossy().into_owned()
     }
 
+    fn has_mir(self) -> bool {
+        matches!(self, Self::Quick { mir: true } | Self::Object { mir: true })
+    }
+
     pub fn flags(self) -> Vec<String> {
-        let library = format!("{} --crate-type=cdylib --crate-name=quick -L.", shim::FILE);
+        let library = "--crate-type=cdylib --crate-name=quick -L.";
+        let part = "--crate-type=rlib -Cembed-bitcode=no --cap-lints=allow";
         // The IR needs line tables, and the library doesn't. With no passes, not even `#[inline(always)]` hides a call.
-        let quick = "-Cdebuginfo=line-tables-only -Cstrip=symbols -Cno-prepopulate-passes --emit=link,llvm-ir";
+        let quick =
+            "-Cdebuginfo=line-tables-only -Cstrip=symbols -Cno-prepopulate-passes --emit=llvm-ir";
         let own = match self {
-            Self::Harness | Self::Solutions => format!(
-                "{} --crate-type=rlib -Copt-level=2 -Cembed-bitcode=no --cap-lints=allow",
-                if self == Self::Harness { harness::FILE } else { SOLUTIONS }
+            Self::Harness | Self::Solutions => format!("{part} -Copt-level=2"),
+            Self::Generics => part.into(),
+            // A submission may need mathematics that the harness doesn't.
+            Self::Runtime => format!(
+                "--crate-type=dylib -L. -Cstrip=symbols -Clink-args=-Wl,-soname={},--no-as-needed,-lm",
+                harness::RUNTIME
             ),
             Self::Check => format!("{library} --emit=metadata"),
             Self::Optimised => {
@@ -88,21 +118,26 @@ impl Goal {
             Self::Traced => {
                 format!("{library} -Cdebuginfo=line-tables-only -Cextra-filename=_traced")
             }
-            Self::Quick { mir: false } => format!("{library} {quick}"),
-            Self::Quick { mir: true } => format!(
-                "{library} {quick},mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0"
-            ),
+            Self::Quick { .. } => format!("{library} {quick},link"),
+            Self::Object { .. } => format!("{library} {quick},obj"),
         };
+        let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0";
         // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
         let common = "--edition=2024 --error-format=json -Ccodegen-units=1 -Coverflow-checks=on -Cdebug-assertions=on \
                       --force-warn=unsafe_code -Flong_running_const_eval";
-        own.split_whitespace().chain(common.split_whitespace()).map(String::from).collect()
+        [self.root(), &own, if self.has_mir() { mir } else { "" }, common]
+            .into_iter()
+            .flat_map(str::split_whitespace)
+            .map(String::from)
+            .collect()
     }
 }
 
 pub struct Workshop<'a> {
-    machine: &'a Machine,
+    pub machine: &'a Machine,
     limits: CompilerLimits,
+    /// Of the libraries that are made here. They end before the folder goes.
+    pub workers: Workers,
     folder: TempDir,
     pub user: User,
     cpu_used: Mutex<Duration>,
@@ -113,6 +148,7 @@ impl<'a> Workshop<'a> {
         let workshop = Self {
             machine,
             limits,
+            workers: Workers::default(),
             folder: machine.scratch.folder()?,
             user: User::next(),
             cpu_used: Mutex::default(),
@@ -151,14 +187,42 @@ impl<'a> Workshop<'a> {
     }
 
     pub fn compile(&self, goal: Goal) -> Result<Verdict> {
+        let verdict = self.run_compiler(goal)?;
+        match goal {
+            Goal::Object { mir }
+                if matches!(verdict, Verdict::Compiled { .. }) && !self.link()? =>
+            {
+                self.run_compiler(Goal::Quick { mir })
+            }
+            _ => Ok(verdict),
+        }
+    }
+
+    /// Against the runtime, which takes a quarter of the time of the compiler's own way. False if it fails.
+    fn link(&self) -> Result<bool> {
+        let toolchain = &self.machine.toolchain;
+        let Some((lld, builtins)) = toolchain.lld().zip(toolchain.builtins()) else {
+            return Ok(false);
+        };
+        let flags = format!(
+            "-flavor gnu -shared -Bsymbolic -s --threads=1 --eh-frame-hdr -z now -z noexecstack -o {} quick.o {}",
+            Goal::Object { mir: false }.library(),
+            harness::RUNTIME
+        );
+        let arguments: Vec<_> =
+            flags.split(' ').map(String::from).chain([builtins.to_string_lossy().into()]).collect();
+        Ok(matches!(self.run(&lld, &arguments, false)?, Ending::Exited(Exit::Code(0), _)))
+    }
+
+    fn run_compiler(&self, goal: Goal) -> Result<Verdict> {
         let is_suspect = |verdict: &Verdict| match verdict {
             Verdict::Unexplained(_) => true,
             Verdict::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
             Verdict::OverLimit(how) => how == STALLED,
             Verdict::Compiled { .. } => false,
         };
-        let wants_mir = goal == Goal::Quick { mir: true };
-        let once = || Ok(self.run(&self.machine.toolchain.rustc, &goal.flags(), wants_mir)?.into());
+        let once =
+            || Ok(self.run(&self.machine.toolchain.rustc, &goal.flags(), goal.has_mir())?.into());
         self.machine.retry_alone(once, is_suspect)
     }
 
@@ -191,7 +255,7 @@ impl<'a> Workshop<'a> {
             return Process::start(command.args(arguments), None);
         }
         let task = Task::Run { program: program.into(), arguments };
-        Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()), &[])
+        Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()))
     }
 
     fn watch(&self, mut process: Process) -> Result<Ending> {

@@ -3,53 +3,120 @@
 //! It is compiled once, optimised, so that each submission needn't compile it.
 
 use std::fmt::Write;
+use std::path::Path;
+use std::{fs, io};
+
+use tempfile::TempDir;
 
 use super::compile::{Goal, Verdict, Workshop};
-use super::glue;
+use super::{generics, glue};
 use crate::assignment::{Assignment, CompilerLimits, Origin, Signature};
 use crate::cache::{Cache, Key};
-use crate::error::{Error, Result};
+use crate::error::{Blame, Error, Result};
 use crate::machine::Machine;
-use crate::runtime;
+use crate::{jobs, runtime};
 
 pub const CRATE: &str = "__harness";
 pub const FILE: &str = "__harness.rs";
-pub const LIBRARY: &str = "lib__harness.rlib";
+/// The crate of `generics`.
+pub const GENERICS: &str = "__generics";
+/// Both, with `std`, as one shared library.
+pub const RUNTIME: &str = "lib__runtime.so";
 
 /// The names that a manifest's signatures may use without a path.
 pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
-pub fn build(machine: &Machine, assignment: &Assignment, store: Option<&Cache>) -> Result<Vec<u8>> {
-    let cache = store.unwrap_or(&machine.cache);
-    let source = Source::new(assignment);
-    let key = Key::of(&[
-        "harness",
-        &machine.toolchain.version,
-        &machine.toolchain.host,
-        &Goal::Harness.flags().join(" "),
-        &source.text,
-    ]);
-    if let Some(library) = cache.get(&key) {
-        return Ok(library);
-    }
-    let workshop = Workshop::new(machine, CompilerLimits::default())?;
-    workshop.write(FILE, source.text.as_bytes())?;
-    let failure = match workshop.compile(Goal::Harness)? {
-        Verdict::Compiled { .. } => {
-            let library = workshop.read(LIBRARY)?;
-            cache.put(&key, &library);
-            return Ok(library);
+/// The files that a submission is compiled against, in a folder of their own.
+pub struct Harness {
+    folder: TempDir,
+    has_runtime: bool,
+}
+
+impl Harness {
+    pub fn build(
+        machine: &Machine,
+        assignment: &Assignment,
+        store: Option<&Cache>,
+    ) -> Result<Self> {
+        let mut harness = Self { folder: machine.scratch.folder()?, has_runtime: false };
+        let (cache, source) = (store.unwrap_or(&machine.cache), Source::new(assignment));
+        let (libraries, jobs) = (
+            [(Goal::Harness, &*source.text), (Goal::Generics, &generics::source(assignment))],
+            jobs::cores().get(),
+        );
+        let keys = jobs::map(&libraries, jobs, &|_| (), |&(goal, text)| {
+            harness.make(machine, cache, goal, text, &[])?.map_err(|failure| source.blame(&failure))
+        })?;
+        if machine.forks_workers() && machine.toolchain.lld().is_some() {
+            // A system that can't link it does without.
+            let text = format!("extern crate {CRATE}; extern crate {GENERICS};");
+            harness.has_runtime =
+                harness.make(machine, cache, Goal::Runtime, &text, &keys)?.is_ok();
         }
-        failure => failure,
-    };
-    if let Verdict::Errors(errors) = &failure
-        && let Some((error, origin)) = errors
-            .iter()
-            .find_map(|error| Some((error, source.origin(error.place_in(FILE)?.line)?)))
-    {
-        return Err(origin.mistake(format!("this doesn't compile: {}", error.message)));
+        Ok(harness)
     }
-    Err(Error::Machine(format!("the compiler can't build the grader's own code: {failure}")))
+
+    /// Returns a key to what it made. That is compiled against the files that are there if they are its `basis`.
+    fn make(
+        &self,
+        machine: &Machine,
+        cache: &Cache,
+        goal: Goal,
+        text: &str,
+        basis: &[Key],
+    ) -> Result<std::result::Result<Key, Verdict>> {
+        let flags = goal.flags().join(" ");
+        let mut parts =
+            vec!["harness", &machine.toolchain.version, &machine.toolchain.host, &flags, text];
+        parts.extend(basis.iter().map(Key::as_str));
+        let key = Key::of(&parts);
+        let library = match cache.get(&key) {
+            Some(library) => library,
+            None => {
+                let workshop = Workshop::new(machine, CompilerLimits::default())?;
+                if !basis.is_empty() {
+                    self.lend(&workshop)?;
+                }
+                workshop.write(goal.root(), text.as_bytes())?;
+                match workshop.compile(goal)? {
+                    Verdict::Compiled { .. } => workshop
+                        .read(&goal.library())
+                        .inspect(|library| cache.put(&key, library))?,
+                    failure => return Ok(Err(failure)),
+                }
+            }
+        };
+        let path = self.folder.path().join(goal.library());
+        write_for_all(&path, &library).or_machine(format!("can't write {}", path.display()))?;
+        Ok(Ok(key))
+    }
+
+    /// Whether a library can be linked against [`RUNTIME`], and needn't have `std` in it.
+    pub fn has_runtime(&self) -> bool {
+        self.has_runtime
+    }
+
+    pub fn lend(&self, workshop: &Workshop) -> Result<()> {
+        for goal in [Goal::Harness, Goal::Generics]
+            .into_iter()
+            .chain(self.has_runtime.then_some(Goal::Runtime))
+        {
+            let (own, lent) =
+                (self.folder.path().join(goal.library()), workshop.path(&goal.library()));
+            fs::hard_link(&own, &lent)
+                .or_else(|_| fs::copy(&own, &lent).map(drop))
+                .or_machine(format!("can't write {}", lent.display()))?;
+        }
+        Ok(())
+    }
+}
+
+/// So that each submission's user can read it through a link, whatever the umask.
+fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
+    fs::write(path, content)?;
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o644))?;
+    Ok(())
 }
 
 /// Whether it names nothing of the assignment's, so that compiling the harness shows it to be sound.
@@ -102,7 +169,16 @@ impl<'a> Source<'a> {
         Self { text, origins }
     }
 
-    fn origin(&self, line: usize) -> Option<&'a Origin> {
-        self.origins.get(line.checked_sub(1)?).copied()
+    fn blame(&self, failure: &Verdict) -> Error {
+        let errors = if let Verdict::Errors(errors) = failure { &errors[..] } else { &[] };
+        let origin = |line: usize| self.origins.get(line.checked_sub(1)?);
+        match errors.iter().find_map(|error| Some((error, origin(error.place_in(FILE)?.line)?))) {
+            Some((error, origin)) => {
+                origin.mistake(format!("this doesn't compile: {}", error.message))
+            }
+            None => {
+                Error::Machine(format!("the compiler can't build the grader's own code: {failure}"))
+            }
+        }
     }
 }

@@ -9,7 +9,6 @@ use super::{Builder, control};
 use crate::assignment::Instance;
 use crate::cache::Key;
 use crate::error::{Error, Result};
-use crate::sandbox::User;
 
 pub const QUICK: Goal = Goal::Quick { mir: false };
 
@@ -41,8 +40,8 @@ impl<'a> Library<'a> {
         }
     }
 
-    pub fn user(&self) -> User {
-        self.workshop.user
+    pub fn workshop(&self) -> &Workshop<'a> {
+        &self.workshop
     }
 
     pub fn number_of(&self, instance: &Instance) -> usize {

@@ -11,6 +11,7 @@ mod control;
 pub mod diagnostic;
 mod driver;
 mod fault;
+mod generics;
 mod glue;
 pub mod harness;
 pub mod items;
@@ -38,6 +39,7 @@ pub use shim::{SUBMISSION, position_in_submission};
 pub use test_code::TestLibrary;
 
 use self::compile::Workshop;
+use self::harness::Harness;
 use self::rounds::Outcome;
 use self::shim::Shim;
 use crate::assignment::{Assignment, Module};
@@ -51,7 +53,7 @@ pub struct Builder<'a> {
     machine: &'a Machine,
     assignment: &'a Assignment,
     shim: Shim<'a>,
-    harness: Vec<u8>,
+    harness: Harness,
     /// Where builds are kept, so that a change to the tests compiles nothing again.
     store: Option<&'a Cache>,
     vouched: OnceLock<Result<()>>,
@@ -83,7 +85,7 @@ impl<'a> Builder<'a> {
             machine,
             assignment,
             shim: Shim::new(assignment),
-            harness: harness::build(machine, assignment, store)?,
+            harness: Harness::build(machine, assignment, store)?,
             store,
             vouched: OnceLock::new(),
         })
@@ -119,7 +121,7 @@ impl<'a> Builder<'a> {
     /// A folder with everything but the submission in it.
     pub fn workshop(&self) -> Result<Workshop<'a>> {
         let workshop = Workshop::new(self.machine, self.assignment.compiler)?;
-        workshop.write(harness::LIBRARY, &self.harness)?;
+        self.harness.lend(&workshop)?;
         for module in self.assignment.modules() {
             self.give(&workshop, module, &module.text)?;
         }

@@ -47,7 +47,13 @@ pub fn compile<'a>(
 ) -> Result<Outcome<'a>> {
     let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
     let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
-    let full = Goal::Quick { mir: wants_mir };
+    let texts = assignment.modules().map(|module| &module.text).chain([&submission.text]);
+    let full =
+        if builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text)) {
+            Goal::Object { mir: wants_mir }
+        } else {
+            Goal::Quick { mir: wants_mir }
+        };
     let mut state = Compiled {
         repairs: Repairs::new(&submission.text),
         driver: assignment.driver.as_ref().map(Driver::new),
@@ -136,6 +142,14 @@ pub fn compile<'a>(
         "{}\nThere are too many errors to work around.",
         first.map_or("", |cause| &cause.message)
     ))
+}
+
+/// Without these words, code can't name a symbol or a library, and how it is linked makes no difference.
+fn links_only_std(text: &str) -> bool {
+    let mut words = tokens::from(text, 0).map(|token| &text[token.span()]);
+    !words.any(|word| {
+        ["extern", "unsafe", "global_asm", "global_allocator", "include"].contains(&word)
+    })
 }
 
 impl Compiled<'_> {

@@ -70,7 +70,12 @@ impl<'a> Shim<'a> {
             assignment.module
         );
         head.extend(assignment.modules().map(declaration));
-        let _ = writeln!(head, "mod {MODULE} {{ extern crate {}; {PRELUDE}", harness::CRATE);
+        let _ = writeln!(
+            head,
+            "mod {MODULE} {{ extern crate {}; extern crate {}; {PRELUDE}",
+            harness::CRATE,
+            harness::GENERICS
+        );
         Self { assignment, instances: assignment.instances().into_keys().collect(), head }
     }
 

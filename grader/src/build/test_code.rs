@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::compile::{Goal, Verdict, Workshop};
 use super::diagnostic::Diagnostic;
-use super::harness::{self, CRATE, PRELUDE};
+use super::harness::{CRATE, PRELUDE};
 use super::{Builder, control, driver, glue, shim};
 use crate::assignment::{
     Assignment, CompilerLimits, Origin, Routine, TestModule, View, Visibility,
@@ -14,13 +14,13 @@ use crate::assignment::{
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::runtime;
-use crate::sandbox::User;
+
 use crate::value::{Commas, Type};
 
 const GOAL: Goal = Goal::Optimised;
 
 pub struct TestLibrary<'a> {
-    workshop: Workshop<'a>,
+    pub workshop: Workshop<'a>,
     /// Sorted. A routine's number is its place here.
     routines: Vec<Routine>,
 }
@@ -44,7 +44,7 @@ impl<'a> TestLibrary<'a> {
         if let Some(library) = cache.get(&key) {
             workshop.write(&GOAL.library(), &library)?;
         } else {
-            workshop.write(harness::LIBRARY, &builder.harness)?;
+            builder.harness.lend(&workshop)?;
             files.iter().try_for_each(|(name, text)| workshop.write(name, text.as_bytes()))?;
             let verdict = workshop.compile(GOAL)?;
             if !matches!(verdict, Verdict::Compiled { .. }) {
@@ -72,10 +72,6 @@ impl<'a> TestLibrary<'a> {
 
     pub fn path(&self) -> PathBuf {
         self.workshop.path(&GOAL.library())
-    }
-
-    pub fn user(&self) -> User {
-        self.workshop.user
     }
 
     pub fn number_of(&self, routine: &Routine) -> usize {

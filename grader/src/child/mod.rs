@@ -1,9 +1,11 @@
-//! The grader as its own child process: a worker, the start of a confined
-//! compiler, or a canary. It is started afresh and told only its job, so it has
+//! The grader as its own child process: a worker or a nursery of them, the start of a
+//! confined compiler, or a canary. It is started afresh and told only its job, so it has
 //! never held an expected value.
 
 mod canary;
 pub mod message;
+#[cfg(target_os = "linux")]
+mod nursery;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -37,6 +39,12 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     Test(worker::Test),
+    /// Forks workers, each of which is then given a job of its own, with the same library, user and stack.
+    #[cfg(target_os = "linux")]
+    Nursery {
+        stack: usize,
+        runtime: OsString,
+    },
     /// Becomes this program.
     Run {
         program: OsString,
@@ -68,13 +76,27 @@ pub fn command() -> Result<Command> {
 
 impl Job {
     /// `attachment` follows the job as it is: JSON is slow for bulk.
-    pub fn start(&self, command: &mut Command, attachment: &[u8]) -> Result<Process> {
+    pub fn input(&self, attachment: &[u8]) -> Result<Vec<u8>> {
         let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
         input.push(b'\n');
         input.extend_from_slice(attachment);
-        Process::start(command, Some(&input))
+        Ok(input)
+    }
+
+    pub fn start(&self, command: &mut Command) -> Result<Process> {
+        Process::start(command, Some(&self.input(&[])?))
+    }
+
+    /// With its attachment.
+    fn receive(mut source: impl Read) -> Outcome<(Self, Vec<u8>)> {
+        let mut input = Vec::with_capacity(4096);
+        source.read_to_end(&mut input)?;
+        let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
+        Ok((serde_json::from_slice(&input[..end])?, input.split_off(end + 1)))
     }
 }
+
+type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 static CHANNEL: OnceLock<File> = OnceLock::new();
 
@@ -85,18 +107,29 @@ pub fn main() -> ! {
     system::exit()
 }
 
-fn serve() -> std::result::Result<(), Box<dyn std::error::Error>> {
+fn serve() -> Outcome<()> {
     let (source, channel) = system::connect()?;
     CHANNEL.get_or_init(|| channel);
-    let mut input = Vec::new();
-    { source }.read_to_end(&mut input)?;
-    let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
-    let job: Job = serde_json::from_slice(&input[..end])?;
+    let (job, attachment) = Job::receive(source)?;
 
     system::report_faults()?;
-    let guards = job.confinement.as_ref().map_or(Ok(Guards::NONE), Confinement::enter)?;
+    let entry = job.confinement.as_ref().map(Confinement::begin).transpose()?;
+    #[cfg(target_os = "linux")]
+    if let (Task::Nursery { stack, runtime }, Some(channel)) = (&job.task, CHANNEL.get()) {
+        return nursery::serve(
+            channel,
+            entry.ok_or("a nursery must be confined")?,
+            *stack,
+            runtime,
+        );
+    }
+    let guards = entry
+        .zip(job.confinement.as_ref())
+        .map_or(Ok(Guards::NONE), |(entry, confinement)| entry.finish(confinement))?;
     match job.task {
-        Task::Test(test) => worker::run(&test, &input[end + 1..])?,
+        Task::Test(test) => worker::run(&test, &attachment)?,
+        #[cfg(target_os = "linux")]
+        Task::Nursery { .. } => {}
         Task::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }

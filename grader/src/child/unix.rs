@@ -4,7 +4,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::fs::File;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -21,10 +21,14 @@ static STACK_HIGH: AtomicUsize = AtomicUsize::new(0);
 pub fn connect() -> io::Result<(File, File)> {
     close_inherited();
     let channel = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let nothing = File::open("/dev/null")?;
-    // SAFETY: both descriptors are open, and nothing here reads standard input.
-    checked(unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) })?;
+    redirect(File::open("/dev/null")?.as_fd(), io::stdin().as_fd())?;
     Ok((channel.try_clone()?, channel))
+}
+
+/// Makes `old` lead where `new` does.
+pub fn redirect(new: BorrowedFd, old: BorrowedFd) -> io::Result<()> {
+    // SAFETY: both descriptors are open and stay so, and nothing has been buffered from `old`.
+    checked(unsafe { libc::dup2(new.as_raw_fd(), old.as_raw_fd()) })
 }
 
 /// Whoever started the grader may have left it files that a submission must not have.

@@ -37,31 +37,39 @@ pub struct Call {
 }
 
 pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
-    let stack = test.stack.saturating_add(SPARE_STACK);
+    let tick = || loop {
+        thread::sleep(TICK);
+        send(Kind::Tick, &[]);
+    };
+    with_stack(test.stack, || call_all(test, arguments), tick)
+}
+
+/// Does `work` on a thread, because only a thread's stack can be given a size on every system.
+pub(super) fn with_stack(
+    stack: usize,
+    work: impl FnOnce() + Send,
+    meanwhile: impl FnOnce(),
+) -> io::Result<()> {
+    let size = stack.saturating_add(SPARE_STACK);
+    let watched = move || match system::watch_stack(size) {
+        Ok(()) => work(),
+        Err(cause) => finish(Kind::Failed, cause.to_string().as_bytes()),
+    };
     thread::scope(|scope| {
-        // A thread, because only a thread's stack can be given a size on every system.
-        thread::Builder::new()
-            .stack_size(stack)
-            .spawn_scoped(scope, || {
-                if let Err(cause) = system::watch_stack(stack) {
-                    finish(Kind::Failed, cause.to_string().as_bytes());
-                }
-                call_all(test, arguments)
-            })
-            .map_err(|cause| {
-                io::Error::other(format!(
-                    "no room for a `stack` of {} MiB: {cause}",
-                    test.stack >> 20
-                ))
-            })?;
-        loop {
-            thread::sleep(TICK);
-            send(Kind::Tick, &[]);
+        match thread::Builder::new().stack_size(size).spawn_scoped(scope, watched) {
+            Ok(_) => {
+                meanwhile();
+                Ok(())
+            }
+            Err(cause) => Err(io::Error::other(format!(
+                "no room for a `stack` of {} MiB: {cause}",
+                stack >> 20
+            ))),
         }
     })
 }
 
-fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
+pub(super) fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
     send(Kind::Ready, &[]);
     let entry = load(&test.library).unwrap_or_else(|error| {
         let cause =
@@ -79,6 +87,13 @@ fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
         });
     }
     system::exit()
+}
+
+/// The harness with `std`, for libraries that were linked against it. If it can't be loaded, nor can they.
+#[cfg(target_os = "linux")]
+pub(super) fn preload(runtime: &OsStr) {
+    // SAFETY: it is the grader's own code, and is never unloaded.
+    std::mem::forget(unsafe { Library::new(runtime) });
 }
 
 fn load(path: &OsStr) -> Result<Entry, libloading::Error> {

@@ -215,6 +215,10 @@ struct Onlooker<'a> {
 }
 
 impl Observer for Onlooker<'_> {
+    fn may_be_cut_short(&self) -> bool {
+        self.arguments.interim_file().is_some()
+    }
+
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
         if (self.is_stale)() {
             return Err(Error::Interrupted);

@@ -1,14 +1,14 @@
 //! Starts a child process and watches it: its output, its use of the machine, its end.
 
+#[cfg(target_os = "linux")]
+pub mod nursery;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod usage;
 
-use std::io::{ErrorKind, Read};
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::thread;
+use std::io;
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
@@ -16,6 +16,7 @@ use wait_timeout::ChildExt;
 pub use system::prepare;
 pub use usage::{Sleep, Usage, free_memory};
 
+use self::system::Pipes;
 use crate::error::{Blame, Result};
 use crate::interrupt;
 
@@ -51,11 +52,29 @@ pub enum Exit {
 
 /// Dropping it ends the process and all that it started.
 pub struct Process {
-    child: Child,
-    data: Receiver<(Stream, Vec<u8>)>,
+    handle: Handle,
+    pipes: Pipes,
     next_tick: Instant,
     usage: Usage,
-    ended: Option<(ExitStatus, Instant)>,
+    ended: Option<(Exit, Instant)>,
+}
+
+enum Handle {
+    Spawned(Spawned),
+    #[cfg(target_os = "linux")]
+    Forked(nursery::Forked),
+}
+
+struct Spawned {
+    child: Child,
+    is_reaped: bool,
+}
+
+/// What reading a child's pipes gave.
+enum Read {
+    Data(Stream, Vec<u8>),
+    Nothing,
+    AllClosed,
 }
 
 impl Process {
@@ -64,107 +83,108 @@ impl Process {
         let cannot_start = format!("can't start {}", command.get_program().display());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (child, channel) = system::spawn(command, input.is_some()).or_machine(&cannot_start)?;
-        // Bounded, so that a flood waits for the reader and doesn't fill memory.
-        let (sender, data) = mpsc::sync_channel(16);
-        let mut process = Self {
-            child,
-            data,
+        let mut spawned = Spawned { child, is_reaped: false };
+        let pipes = Pipes::of(&mut spawned.child, channel.zip(input)).or_machine(&cannot_start)?;
+        Ok(Self::new(Handle::Spawned(spawned), pipes))
+    }
+
+    fn new(handle: Handle, pipes: Pipes) -> Self {
+        Self {
+            handle,
+            pipes,
             next_tick: Instant::now() + TICK,
             usage: Usage::default(),
             ended: None,
-        };
-        if let Some((channel, input)) = channel.zip(input) {
-            let replies = channel.send(&mut process.child, input).or_machine(&cannot_start)?;
-            forward(Stream::Channel, Some(replies), &sender)?;
         }
-        forward(Stream::Stdout, process.child.stdout.take(), &sender)?;
-        forward(Stream::Stderr, process.child.stderr.take(), &sender)?;
-        Ok(process)
     }
 
     pub fn next(&mut self) -> Result<Event> {
         loop {
             interrupt::check()?;
             let now = Instant::now();
-            if let Some((status, when)) = self.ended
-                && now > when + LINGER
+            if let Some((exit, when)) = &self.ended
+                && now > *when + LINGER
             {
-                return Ok(Event::Ended(system::exit(status)));
+                return Ok(Event::Ended(exit.clone()));
             }
             if now >= self.next_tick {
                 self.next_tick = now + TICK;
                 self.wait(Duration::ZERO)?;
                 return Ok(Event::Tick);
             }
-            match (self.data.recv_timeout(self.next_tick - now), self.ended) {
-                (Ok((stream, bytes)), _) => return Ok(Event::Data(stream, bytes)),
-                (Err(RecvTimeoutError::Timeout), _) => {}
-                (Err(RecvTimeoutError::Disconnected), Some((status, _))) => {
-                    return Ok(Event::Ended(system::exit(status)));
-                }
-                (Err(RecvTimeoutError::Disconnected), None) => self.wait(self.next_tick - now)?,
+            match (
+                self.pipes
+                    .read(self.next_tick - now)
+                    .or_machine("can't read from a child process")?,
+                &self.ended,
+            ) {
+                (Read::Data(stream, bytes), _) => return Ok(Event::Data(stream, bytes)),
+                (Read::Nothing, _) => {}
+                (Read::AllClosed, Some((exit, _))) => return Ok(Event::Ended(exit.clone())),
+                (Read::AllClosed, None) => self.wait(self.next_tick - now)?,
             }
         }
     }
 
     /// What the kernel says, on Linux; nothing elsewhere.
     pub fn usage(&mut self) -> Usage {
-        // Once the child has been waited for, its id may be another's.
-        if self.ended.is_none() {
-            self.usage = Usage::of(self.child.id()).unwrap_or(self.usage);
-        }
+        let id = match &self.handle {
+            Handle::Spawned(spawned) => Some(spawned.child.id()).filter(|_| !spawned.is_reaped),
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.id(),
+        };
+        // Once the child has been reaped, its id may be another's.
+        self.usage = id.and_then(Usage::of).unwrap_or(self.usage);
         self.usage
     }
 
     pub fn kill(&mut self) {
-        if self.ended.is_none() {
-            system::kill(&mut self.child);
+        match &mut self.handle {
+            Handle::Spawned(spawned) => spawned.kill(),
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.kill(),
         }
     }
 
     fn wait(&mut self, most: Duration) -> Result<()> {
-        if self.ended.is_none() {
-            self.usage();
-            if let Some(status) =
-                self.child.wait_timeout(most).or_machine("can't wait for a child process")?
-            {
-                system::kill(&mut self.child);
-                self.ended = Some((status, Instant::now()));
-            }
+        if self.ended.is_some() {
+            return Ok(());
         }
+        let exit = match &mut self.handle {
+            Handle::Spawned(spawned) => {
+                self.usage = Usage::of(spawned.child.id()).unwrap_or(self.usage);
+                spawned.wait(most)
+            }
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.wait(most),
+        };
+        self.ended =
+            exit.or_machine("can't wait for a child process")?.map(|exit| (exit, Instant::now()));
         Ok(())
     }
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
+impl Spawned {
+    fn kill(&mut self) {
+        if !self.is_reaped {
+            system::kill(&mut self.child);
+        }
+    }
+
+    fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
+        let Some(status) = self.child.wait_timeout(most)? else { return Ok(None) };
+        // Whatever it has started goes with it.
         self.kill();
-        let _ = self.child.wait();
+        self.is_reaped = true;
+        Ok(Some(system::exit(status)))
     }
 }
 
-fn forward(
-    stream: Stream,
-    pipe: Option<impl Read + Send + 'static>,
-    sender: &SyncSender<(Stream, Vec<u8>)>,
-) -> Result<()> {
-    let Some(mut pipe) = pipe else { return Ok(()) };
-    let sender = sender.clone();
-    let read = move || {
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            match pipe.read(&mut buffer) {
-                Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Ok(length @ 1..) if sender.send((stream, buffer[..length].to_vec())).is_ok() => {}
-                _ => break,
-            }
-        }
-    };
-    thread::Builder::new()
-        .stack_size(128 << 10)
-        .spawn(read)
-        .map(drop)
-        .or_machine("can't start a thread")
+impl Drop for Spawned {
+    fn drop(&mut self) {
+        self.kill();
+        system::reap(&mut self.child);
+    }
 }
 
 impl std::fmt::Display for Exit {

@@ -2,24 +2,29 @@
 
 #![allow(unsafe_code)]
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::net::Shutdown;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 
-use super::Exit;
+use super::{Exit, Read, Stream};
 
 /// Call before the first child is started.
 pub fn prepare() {
     // An inherited "ignore" makes children vanish unwaited, and crashes `wait-timeout`.
     // SAFETY: setting a default disposition involves no handler.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    // In a container, nobody else may reap a child's children.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
 /// The child's standard input is a socket, so it carries replies too.
-pub struct Channel(UnixStream);
+pub struct Channel(pub UnixStream);
 
 pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Option<Channel>)> {
     let mut channel = None;
@@ -35,12 +40,77 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
     Ok((child?, channel))
 }
 
-impl Channel {
-    pub fn send(mut self, _child: &mut Child, input: &[u8]) -> io::Result<UnixStream> {
-        // A child that has died can't be written to; how it died says more.
-        let _ = self.0.write_all(input).and_then(|()| self.0.shutdown(Shutdown::Write));
-        Ok(self.0)
+/// Our ends of a child's channel and output streams, as long as they are open.
+pub struct Pipes {
+    open: Vec<(Stream, File)>,
+    /// Most tests end before this, and are then read at once, not case by case.
+    quiet_until: Instant,
+}
+
+impl Pipes {
+    pub fn of(child: &mut Child, input: Option<(Channel, &[u8])>) -> io::Result<Self> {
+        let outputs =
+            [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
+        Ok(Self::new(input.map(|(Channel(channel), input)| (channel, input)), outputs))
     }
+
+    pub fn new(input: Option<(UnixStream, &[u8])>, [stdout, stderr]: [Option<OwnedFd>; 2]) -> Self {
+        let channel = input.map(|(mut channel, input)| {
+            // A child that has died can't be written to; how it died says more.
+            let _ = channel.write_all(input).and_then(|()| channel.shutdown(Shutdown::Write));
+            channel.into()
+        });
+        let ends = [(Stream::Channel, channel), (Stream::Stdout, stdout), (Stream::Stderr, stderr)];
+        Self {
+            open: ends
+                .into_iter()
+                .filter_map(|(stream, end)| Some((stream, File::from(end?))))
+                .collect(),
+            quiet_until: Instant::now() + Duration::from_millis(3),
+        }
+    }
+
+    pub(super) fn read(&mut self, most: Duration) -> io::Result<Read> {
+        if self.open.is_empty() {
+            return Ok(Read::AllClosed);
+        }
+        // A closed end is reported whatever is asked for.
+        let (wanted, most) = match self.quiet_until.checked_duration_since(Instant::now()) {
+            Some(rest) => (0, rest.min(most)),
+            None => (libc::POLLIN, most),
+        };
+        let Some(ready) = first_ready(self.open.iter().map(|(_, end)| end.as_fd()), wanted, most)?
+        else {
+            return Ok(Read::Nothing);
+        };
+        // To the back, so that a flood on one end doesn't keep the others from being read.
+        let (stream, mut end) = self.open.remove(ready);
+        let mut buffer = [0; 16 << 10];
+        let read = match io::Read::read(&mut end, &mut buffer) {
+            Ok(length @ 1..) => Read::Data(stream, buffer[..length].to_vec()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => Read::Nothing,
+            _ => return Ok(Read::Nothing),
+        };
+        self.open.push((stream, end));
+        Ok(read)
+    }
+}
+
+/// Waits for one of `ends` to be closed, or to have the `events`.
+pub fn first_ready<'a>(
+    ends: impl Iterator<Item = BorrowedFd<'a>>,
+    events: libc::c_short,
+    most: Duration,
+) -> io::Result<Option<usize>> {
+    let mut ends: Vec<_> =
+        ends.map(|end| libc::pollfd { fd: end.as_raw_fd(), events, revents: 0 }).collect();
+    let millis = most.as_micros().div_ceil(1000) as libc::c_int;
+    // SAFETY: the pointer and the length are of one live list.
+    if unsafe { libc::poll(ends.as_mut_ptr(), ends.len() as libc::nfds_t, millis) } < 0 {
+        let error = io::Error::last_os_error();
+        return if error.kind() == io::ErrorKind::Interrupted { Ok(None) } else { Err(error) };
+    }
+    Ok(ends.iter().position(|end| end.revents != 0))
 }
 
 pub fn kill(child: &mut Child) {
@@ -50,6 +120,17 @@ pub fn kill(child: &mut Child) {
     }
     // It may have left its group.
     let _ = child.kill();
+}
+
+/// Waits for a child that has been killed, and for the rest of its group.
+pub fn reap(child: &mut Child) {
+    let _ = child.wait();
+    #[cfg(target_os = "linux")]
+    if let Some(group) = rustix::process::Pid::from_raw(child.id().cast_signed()) {
+        use rustix::io::retry_on_intr;
+        use rustix::process::{WaitOptions, waitpgid};
+        while retry_on_intr(|| waitpgid(group, WaitOptions::empty())).is_ok() {}
+    }
 }
 
 pub fn exit(status: ExitStatus) -> Exit {

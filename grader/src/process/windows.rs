@@ -5,13 +5,16 @@
 use std::io::{self, PipeReader, Write};
 use std::os::windows::io::AsRawHandle;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{
     DUPLICATE_SAME_ACCESS, DuplicateHandle, STATUS_STACK_OVERFLOW,
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-use super::Exit;
+use super::{Exit, Read, Stream};
 
 pub fn prepare() {}
 
@@ -26,8 +29,47 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
     Ok((command.spawn()?, with_channel.then_some(Channel)))
 }
 
+/// A thread reads each, since anonymous pipes can't be waited on together.
+pub struct Pipes(Receiver<(Stream, Vec<u8>)>);
+
+impl Pipes {
+    pub fn of(child: &mut Child, input: Option<(Channel, &[u8])>) -> io::Result<Self> {
+        // Bounded, so that a flood waits for the reader and doesn't fill memory.
+        let (sender, data) = mpsc::sync_channel(16);
+        let replies = input.map(|(channel, input)| channel.send(child, input)).transpose()?;
+        forward(Stream::Channel, replies, &sender)?;
+        forward(Stream::Stdout, child.stdout.take(), &sender)?;
+        forward(Stream::Stderr, child.stderr.take(), &sender)?;
+        Ok(Self(data))
+    }
+
+    pub(super) fn read(&mut self, most: Duration) -> io::Result<Read> {
+        Ok(match self.0.recv_timeout(most) {
+            Ok((stream, bytes)) => Read::Data(stream, bytes),
+            Err(RecvTimeoutError::Timeout) => Read::Nothing,
+            Err(RecvTimeoutError::Disconnected) => Read::AllClosed,
+        })
+    }
+}
+
+fn forward(
+    stream: Stream,
+    pipe: Option<impl io::Read + Send + 'static>,
+    sender: &SyncSender<(Stream, Vec<u8>)>,
+) -> io::Result<()> {
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    let sender = sender.clone();
+    let read = move || {
+        let mut buffer = vec![0; 64 << 10];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer)
+            && sender.send((stream, buffer[..length].to_vec())).is_ok()
+        {}
+    };
+    thread::Builder::new().stack_size(128 << 10).spawn(read).map(drop)
+}
+
 impl Channel {
-    pub fn send(self, child: &mut Child, input: &[u8]) -> io::Result<PipeReader> {
+    fn send(self, child: &mut Child, input: &[u8]) -> io::Result<PipeReader> {
         let (reader, writer) = io::pipe()?;
         let mut theirs = std::ptr::null_mut();
         // SAFETY: both handles are open for the whole call, and `theirs` can be written.
@@ -57,6 +99,10 @@ impl Channel {
 
 pub fn kill(child: &mut Child) {
     let _ = child.kill();
+}
+
+pub fn reap(child: &mut Child) {
+    let _ = child.wait();
 }
 
 pub fn exit(status: ExitStatus) -> Exit {

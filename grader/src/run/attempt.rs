@@ -4,16 +4,18 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::output::{self, Capture};
+use super::workers::Brood;
 use super::{Run, Stop};
 use crate::assignment::Limits;
+use crate::build::compile::Workshop;
 use crate::build::position_in_submission;
 use crate::child::message::{Garbled, Inbox, Kind, Message};
 use crate::child::{self, Job, Task};
 use crate::error::{Error, Result};
-use crate::machine::Machine;
+
 use crate::process::{Event, Exit, Process, Sleep, Stream};
 use crate::runtime::abi::MOST_RESULT_BYTES;
-use crate::sandbox::{self, Role, User};
+use crate::sandbox::{self, Role};
 use crate::units::Bytes;
 use crate::value::wire::{self, Refusal};
 use crate::value::{MOST_PARTS, Value};
@@ -24,8 +26,7 @@ const LOADING: Duration = Duration::from_secs(10);
 const SLEEPING: Duration = Duration::from_secs(2);
 /// For finding where a panic came from.
 const TRACING: Duration = Duration::from_secs(2);
-/// A worker's own figures decide, unless the kernel's show that it lies.
-const CLOCK_SLACK: Duration = Duration::from_millis(100);
+
 const MEMORY_SLACK: Bytes = Bytes::mib(64);
 
 pub struct Call {
@@ -36,9 +37,9 @@ pub struct Call {
 }
 
 pub struct Attempt<'a> {
-    pub machine: &'a Machine,
+    /// Where the library at `path` was made.
+    pub workshop: &'a Workshop<'a>,
     pub path: &'a Path,
-    pub user: User,
     pub calls: &'a [Call],
     pub limits: Limits,
     /// The limit's, or less for a trial.
@@ -51,7 +52,7 @@ impl Attempt<'_> {
         let is_suspect = |run: &Run| {
             matches!(run.stop, Some(Stop::Asleep | Stop::Killed(_) | Stop::NotLoaded(_)))
         };
-        self.machine.retry_alone(|| self.once(), is_suspect)
+        self.workshop.machine.retry_alone(|| self.once(), is_suspect)
     }
 
     fn once(&self) -> Result<Run> {
@@ -59,9 +60,13 @@ impl Attempt<'_> {
         let capture = || Capture::new(self.limits.output.as_usize(), self.calls.len());
         let mut watch = Watch {
             attempt: self,
-            process: job
-                .start(child::command()?.current_dir(self.machine.scratch.path()), &arguments)?,
             asks_kernel: job.confinement.is_some(),
+            process: self.workshop.workers.start(
+                self.workshop.machine,
+                &self.brood(),
+                job,
+                &arguments,
+            )?,
             inbox: Inbox::default(),
             stdout: capture(),
             stderr: capture(),
@@ -84,6 +89,10 @@ impl Attempt<'_> {
         }
     }
 
+    fn brood(&self) -> Brood {
+        Brood::new(self.path.into(), self.limits.stack.as_usize())
+    }
+
     fn job(&self) -> (Job, Vec<u8>) {
         let call =
             |call: &Call| child::Call { instance: call.number, length: call.arguments.len() };
@@ -96,7 +105,7 @@ impl Attempt<'_> {
         };
         let (memory, stack) = (self.limits.memory.as_usize(), self.limits.stack.as_usize());
         let job = Job {
-            confinement: self.machine.sandbox.confinement(self.user, role),
+            confinement: self.workshop.machine.sandbox.confinement(self.workshop.user, role),
             task: Task::Test(child::Test { library: self.path.into(), calls, memory, stack }),
         };
         (job, arguments)
@@ -235,7 +244,8 @@ impl Watch<'_> {
             if usage.resident > self.attempt.most_resident() {
                 return Some(self.tracing.take().unwrap_or(Stop::OutOfMemory));
             }
-            used = used.max(usage.cpu.saturating_sub(CLOCK_SLACK));
+            // The kernel's figure is of the same clock, rounded down.
+            used = used.max(usage.cpu);
             self.cpu = used;
         }
         let grace = if self.tracing.is_some() { TRACING } else { Duration::ZERO };
@@ -244,6 +254,8 @@ impl Watch<'_> {
     }
 
     fn conclude(mut self, exit: Exit) -> Result<Run> {
+        let is_decided = self.is_decided();
+        self.attempt.workshop.workers.retire(self.attempt.brood(), self.process);
         let (stdout, stderr) =
             (self.stdout.by_case(self.results.len()), self.stderr.by_case(self.results.len()));
         let floods = [
@@ -260,7 +272,7 @@ impl Watch<'_> {
                 self.results.truncate(parts.min(self.attempt.calls.len()).saturating_sub(1));
                 Some(Stop::Flood(stream))
             }
-            _ if self.cpu_when_ready.is_some() && self.is_decided() => self.stop,
+            _ if self.cpu_when_ready.is_some() && is_decided => self.stop,
             (_, Exit::Killed(how)) => Some(Stop::Killed(how)),
             (_, exit) if self.cpu_when_ready.is_none() => {
                 let said = String::from_utf8_lossy(stderr[0]);

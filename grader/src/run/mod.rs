@@ -7,10 +7,12 @@
 mod attempt;
 mod output;
 pub mod test_code;
+mod workers;
 
 use std::time::Duration;
 
 pub use output::Printed;
+pub use workers::Workers;
 
 pub use self::attempt::{Attempt, Call};
 use crate::assignment::{Assignment, Case, Limits};
@@ -23,6 +25,8 @@ use crate::value::{Value, wire};
 
 /// A trial gets a quarter of the limit, but at least this.
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
+/// And at most about what optimising takes.
+const LONGEST_TRIAL: Duration = Duration::from_millis(750);
 
 pub struct Run {
     /// One for each case that returned, in order.
@@ -69,11 +73,17 @@ pub fn run(
     };
     let calls: Vec<_> = cases.iter().map(call).collect();
     let attempt = |path: &std::path::Path, calls, cpu_limit| {
-        Attempt { machine, path, user: library.user(), calls, limits, cpu_limit }.run()
+        Attempt { workshop: library.workshop(), path, calls, limits, cpu_limit }.run()
     };
 
-    let mut run =
-        attempt(library.unoptimised(), &calls, (limit / 4).max(SHORTEST_TRIAL).min(limit))?;
+    let share = (limit / 4).clamp(SHORTEST_TRIAL, LONGEST_TRIAL).min(limit);
+    let mut run = attempt(library.unoptimised(), &calls, share)?;
+    // We may have linked it ourselves, so only one that the compiler has linked can be at fault.
+    if let Some(Stop::NotLoaded(_)) = run.stop
+        && machine.forks_workers()
+    {
+        run = attempt(library.traced()?, &calls, share)?;
+    }
     let trial = run.stop.clone();
     if let Some(Stop::OutOfTime | Stop::OutOfMemory | Stop::StackOverflow) = trial {
         let decisive = attempt(library.optimised()?, &calls, limit)?;

@@ -7,7 +7,7 @@ use super::{Run, Stop};
 use crate::assignment::{Limits, Routine};
 use crate::build::TestLibrary;
 use crate::error::Result;
-use crate::machine::Machine;
+
 use crate::units::{Bytes, Time};
 use crate::value::{Value, wire};
 
@@ -19,7 +19,6 @@ const LIMITS: Limits = Limits {
 };
 
 pub fn run<'a>(
-    machine: &Machine,
     library: &TestLibrary,
     calls: impl IntoIterator<Item = (&'a Routine, Vec<Value>)>,
 ) -> Result<Run> {
@@ -29,9 +28,8 @@ pub fn run<'a>(
     };
     let calls: Vec<_> = calls.into_iter().map(call).collect();
     Attempt {
-        machine,
+        workshop: &library.workshop,
         path: &library.path(),
-        user: library.user(),
         calls: &calls,
         limits: LIMITS,
         cpu_limit: LIMITS.cpu_time.0,

@@ -20,8 +20,17 @@ pub fn hand_over(_path: &Path, _user: User) -> io::Result<()> {
     Ok(())
 }
 
-pub fn enter(_confinement: &Confinement) -> std::result::Result<Guards, String> {
-    Err("this system can't confine a process".into())
+/// There is none to be had.
+pub enum Entry {}
+
+impl Entry {
+    pub(super) fn begin(_confinement: &Confinement) -> std::result::Result<Self, String> {
+        Err("this system can't confine a process".into())
+    }
+
+    pub fn finish(self, _confinement: &Confinement) -> std::result::Result<Guards, String> {
+        match self {}
+    }
 }
 
 pub fn describe_call(number: i32) -> String {

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-pub use system::{describe_call, hand_over};
+pub use system::{Entry, describe_call, hand_over};
 
 use crate::error::{Error, Result};
 use crate::scratch::Scratch;
@@ -166,8 +166,9 @@ impl Enforced {
 }
 
 impl Confinement {
-    /// Confines the calling process, which must have one thread. Returns the guards now in force.
-    pub fn enter(&self) -> std::result::Result<Guards, String> {
-        system::enter(self)
+    /// Raises, in the calling process, the guards that a nursery can share with its
+    /// workers. [`Entry::finish`] raises the rest. The process must have one thread.
+    pub fn begin(&self) -> std::result::Result<Entry, String> {
+        Entry::begin(self)
     }
 }

@@ -79,7 +79,7 @@ fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
     let failed = |why: &str| {
         Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))
     };
-    let mut process = job.start(&mut child::command()?, &[])?;
+    let mut process = job.start(&mut child::command()?)?;
     let mut sleep = Sleep::after(Duration::from_secs(30), Duration::ZERO);
     let mut inbox = Inbox::default();
     let exit = loop {

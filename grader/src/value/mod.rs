@@ -19,9 +19,7 @@ pub use compare::{Comparison, Surplus};
 pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
-#[cfg(any(test, feature = "staff"))]
-pub use types::Container;
-pub use types::{LONGEST_TUPLE, Scope, Type};
+pub use types::{Container, LONGEST_TUPLE, Scope, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.
 pub const MOST_DEPTH: usize = 128;

@@ -36,19 +36,29 @@ impl Running {
         Self { grader, temporary }
     }
 
-    /// The grader's children that run `program` and are past their set-up, which takes one thread.
+    /// The grader's children and theirs that run `program`. If that is the grader, only workers that have a test.
     pub fn children(&self, program: &str) -> Vec<u32> {
+        let status =
+            |pid: u32| fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        let parent = |pid: &u32| {
+            status(*pid).lines().find_map(|line| line.strip_prefix("PPid:\t")?.parse().ok())
+        };
         let processes = fs::read_dir("/proc")
             .unwrap()
             .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        let (name, parent) =
-            (format!("Name:\t{program}\n"), format!("PPid:\t{}\n", self.grader.id()));
-        let is_wanted = |status: String| {
-            status.contains(&name) && status.contains(&parent) && !status.contains("Threads:\t1\n")
+        let is_wanted = |&pid: &u32| {
+            status(pid).contains(&format!("Name:\t{program}\n"))
+                && (program != "grader"
+                    || fs::read_to_string(format!("/proc/{pid}/maps"))
+                        .is_ok_and(|maps| maps.contains("libquick"))
+                    || status(pid).contains("Seccomp:\t2")
+                        && status(pid).contains("Threads:\t1\n")
+                        && parent(&pid) != Some(self.grader.id()))
+                && std::iter::successors(parent(&pid), parent)
+                    .take(2)
+                    .any(|it| it == self.grader.id())
         };
-        processes
-            .filter(|pid| fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(is_wanted))
-            .collect()
+        processes.filter(is_wanted).collect()
     }
 
     pub fn finish(self) -> Outcome {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_long;
+use std::mem::offset_of;
 
 use libc::*;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
+    sock_filter as Instruction,
 };
 
 use super::{Outcome, Role};
@@ -47,42 +49,105 @@ const COMPILER_IS_REFUSED: &[c_long] = &[
     SYS_setsid, SYS_setpgid, SYS_unshare, SYS_setns, SYS_mount, SYS_truncate,
 ];
 
-pub fn restrict(role: &Role) -> Outcome {
-    let Role::Worker { .. } = role else {
-        return install(
-            always(COMPILER_IS_REFUSED),
-            SeccompAction::Allow,
-            SeccompAction::Errno(EPERM as u32),
-        );
-    };
-    let mut refused = always(WORKER_IS_REFUSED);
+/// Stands for the id of the process that installs a filter. No process has it.
+const OWN_ID: c_int = 0x7fff_fff1;
+
+pub struct Filter(BpfProgram);
+
+impl Filter {
+    pub fn of(role: &Role) -> Outcome<Self> {
+        let program = match role {
+            Role::Worker { .. } => of_worker()?,
+            Role::Compiler { .. } => {
+                let architecture = compile(Rules::new(), UNDECIDED, SeccompAction::Trap)?;
+                chain(
+                    architecture,
+                    sort(
+                        &[(COMPILER_IS_REFUSED, SeccompAction::Errno(EPERM as u32))],
+                        SeccompAction::Allow,
+                    ),
+                )
+            }
+        };
+        // On installing a filter, Linux tries it on every call's number until it reads
+        // something else. That takes longer than most tests, so this reads an argument first.
+        let read = statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, args) as u32);
+        Ok(Self([vec![read], program].concat()))
+    }
+
+    pub fn install(mut self) -> Outcome {
+        for instruction in self.0.iter_mut().filter(|it| it.k == OWN_ID.cast_unsigned()) {
+            instruction.k = std::process::id();
+        }
+        Ok(seccompiler::apply_filter(&self.0)?)
+    }
+}
+
+fn of_worker() -> Outcome<BpfProgram> {
+    let mut refused = Rules::new();
     // The loader asks about a file that it has open. Landlock doesn't govern asking about a path.
     refused.insert(SYS_newfstatat, vec![rule(&[(3, MaskedEq(AT_EMPTY_PATH as u64), 0)])?]);
     refused.insert(SYS_fcntl, vec![rule(&[(1, Ne, F_GETFD)])?]);
 
-    let mut allowed = always(&[WORKER_MAY, &Vec::from_iter(refused.keys().copied())].concat());
+    let mut allowed = Rules::from([(SYS_newfstatat, Vec::new()), (SYS_fcntl, Vec::new())]);
     let to_read = MaskedEq((O_ACCMODE | O_CREAT | O_TRUNC) as u64);
     allowed.insert(SYS_openat, vec![rule(&[(2, to_read.clone(), O_RDONLY)])?]);
     #[cfg(target_arch = "x86_64")]
     allowed.insert(SYS_open, vec![rule(&[(1, to_read, O_RDONLY)])?]);
     allowed.insert(SYS_clone, vec![rule(&[(0, MaskedEq(CLONE_THREAD as u64), CLONE_THREAD)])?]);
     // Only `abort`: a worker that killed itself would look like a fault of the machine's.
-    allowed.insert(
-        SYS_tgkill,
-        vec![rule(&[(0, Eq, std::process::id().cast_signed()), (2, Eq, SIGABRT)])?],
-    );
+    allowed.insert(SYS_tgkill, vec![rule(&[(0, Eq, OWN_ID), (2, Eq, SIGABRT)])?]);
 
-    // Installing needs `prctl`, so the filter that refuses it can't be up yet; the stricter of the two wins.
-    let refusals = compile(refused, SeccompAction::Allow, SeccompAction::Errno(ENOSYS as u32))?;
-    allowed.insert(SYS_seccomp, Vec::new());
-    install(allowed, SeccompAction::Trap, SeccompAction::Allow)?;
-    Ok(seccompiler::apply_filter(&refusals)?)
+    let refusal = SeccompAction::Errno(ENOSYS as u32);
+    let by_number = sort(
+        &[(WORKER_MAY, SeccompAction::Allow), (WORKER_IS_REFUSED, refusal.clone())],
+        SeccompAction::Trap,
+    );
+    let by_arguments = chain(
+        compile(refused, UNDECIDED, refusal)?,
+        compile(allowed, UNDECIDED, SeccompAction::Allow)?,
+    );
+    Ok(chain(by_arguments, by_number))
 }
 
 type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
 
-fn always(calls: &[c_long]) -> Rules {
-    calls.iter().map(|&call| (call, Vec::new())).collect()
+/// Stands for going on to the next part of a filter.
+const UNDECIDED: SeccompAction = SeccompAction::Log;
+
+/// One filter is quicker to install than two.
+fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
+    for (to_end, instruction) in (0..).zip(first.iter_mut().rev()) {
+        if *instruction == statement(BPF_RET | BPF_K, UNDECIDED.into()) {
+            *instruction = statement(BPF_JMP | BPF_JA, to_end);
+        }
+    }
+    [first, second].concat()
+}
+
+/// By the call's number alone, with one instruction for each where seccompiler has five.
+/// It must follow a part that checks the architecture.
+fn sort(lists: &[(&[c_long], SeccompAction)], otherwise: SeccompAction) -> BpfProgram {
+    let mut program =
+        vec![statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, nr) as u32)];
+    for (calls, action) in lists {
+        for (index, &call) in calls.iter().enumerate() {
+            // To the list's action if it is this call, and past that if it isn't the last either.
+            let later = u8::try_from(calls.len() - 1 - index).expect("a list is short");
+            program.push(Instruction {
+                jt: later,
+                jf: u8::from(later == 0),
+                ..statement(BPF_JMP | BPF_JEQ | BPF_K, call as u32)
+            });
+        }
+        program.push(statement(BPF_RET | BPF_K, action.clone().into()));
+    }
+    program.push(statement(BPF_RET | BPF_K, otherwise.into()));
+    program
+}
+
+fn statement(code: u32, operand: u32) -> Instruction {
+    Instruction { code: code as u16, jt: 0, jf: 0, k: operand }
 }
 
 /// Each condition is an argument's number, a comparison and a value.
@@ -108,10 +173,6 @@ fn compile(
     #[allow(clippy::useless_conversion, reason = "`c_long` is narrower on 32-bit systems")]
     let rules = rules.into_iter().map(|(call, rules)| (call.into(), rules)).collect();
     SeccompFilter::new(rules, otherwise, matched, std::env::consts::ARCH.try_into()?)?.try_into()
-}
-
-fn install(rules: Rules, otherwise: SeccompAction, matched: SeccompAction) -> Outcome {
-    Ok(seccompiler::apply_filter(&compile(rules, otherwise, matched)?)?)
 }
 
 /// To follow "it tried to".

@@ -10,7 +10,7 @@ use super::{Outcome, Role};
 const GIB: u64 = 1 << 30;
 const MOST_THREADS: u64 = 1024;
 
-pub fn limit(role: &Role) -> Outcome {
+pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
     let (address_space, cpu_seconds, file_size, open_files) = match *role {
         // Address space is taken by threads' stacks long before they use it.
         Role::Worker { memory, cpu_seconds, .. } => (memory + 4 * GIB, cpu_seconds, 0, 64),
@@ -23,7 +23,7 @@ pub fn limit(role: &Role) -> Outcome {
     lower(Resource::Fsize, file_size)?;
     lower(Resource::Nofile, open_files)?;
     // The kernel counts all of a user's threads, and tells only how many everybody has.
-    if let Some(threads) = threads_on_machine() {
+    if let Some(threads) = threads_on_machine {
         lower(Resource::Nproc, threads + MOST_THREADS)?;
     }
     Ok(())
@@ -34,6 +34,6 @@ fn lower(resource: Resource, most: u64) -> rustix::io::Result<()> {
     setrlimit(resource, Rlimit { current: most, maximum: most })
 }
 
-fn threads_on_machine() -> Option<u64> {
+pub fn threads_on_machine() -> Option<u64> {
     fs::read_to_string("/proc/loadavg").ok()?.split(['/', ' ']).nth(4)?.parse().ok()
 }

@@ -200,7 +200,7 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
             let size = ((number + 1) * (generator.size + 1) - 1) / count;
             (&generator.routine, [seed, size].map(|it| Value::Int(Int::Natural(it.into()))).into())
         };
-        let run = test_code::run(self.machine, library, (0..count).map(call))?;
+        let run = test_code::run(library, (0..count).map(call))?;
         if let Some(stop) = &run.stop {
             let how = test_code::explain(stop, self.view.shows(test.visibility));
             return Err(generator.origin.mistake(format!("this generator {how}")));

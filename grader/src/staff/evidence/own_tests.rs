@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::outline::Outline;
-use super::solutions::{self, CRATE, LIBRARY, Solutions};
+use super::solutions::{self, CRATE, Solutions};
 use super::{Examiner, Finding, some_of};
 use crate::assignment::Limits;
 use crate::build::compile::{Goal, Verdict, Workshop};
@@ -47,7 +47,7 @@ pub(super) fn examine(
         return Ok(Finding::new(0.0, "it has no `#[test]`"));
     }
     let bench = Bench { examiner, workshop: examiner.builder.workshop()?, tests: &tests };
-    bench.workshop.write(LIBRARY, &solutions.library)?;
+    bench.workshop.write(&Goal::Solutions.library(), &solutions.library)?;
     let all = count(tests.len(), "test");
     let Some((text, compiling)) = bench.repair(&text)? else {
         return Ok(Finding::new(0.0, format!("its {all} can't be compiled against the reference")));
@@ -256,9 +256,8 @@ impl Bench<'_> {
         };
         let path = self.workshop.path(&GOAL.library());
         let run = Attempt {
-            machine: self.examiner.machine,
+            workshop: &self.workshop,
             path: &path,
-            user: self.workshop.user,
             calls: &calls,
             limits,
             cpu_limit: time,

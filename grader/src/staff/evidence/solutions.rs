@@ -16,7 +16,7 @@ use crate::staff::author::{reference, sample};
 use crate::tokens;
 
 pub const CRATE: &str = "__solutions";
-pub const LIBRARY: &str = "lib__solutions.rlib";
+
 /// Each costs every student a copy of their tests. Of more, an even spread is taken.
 const MOST_SAMPLES: usize = 40;
 
@@ -86,7 +86,7 @@ impl Solutions {
                         (0..texts.len()).collect(),
                         write_root,
                     )?;
-                    let library = workshop.read(LIBRARY)?;
+                    let library = workshop.read(&Goal::Solutions.library())?;
                     machine.cache.put(&key, &library);
                     machine.cache.put_json(&numbers_key, &numbers);
                     (library, numbers)

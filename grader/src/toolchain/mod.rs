@@ -1,10 +1,15 @@
 //! The compiler and the linker on this machine.
 
+mod rustup;
+
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use serde::{Deserialize, Serialize};
+
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 
 pub const INSTALL_LINKER: &str = if cfg!(windows) {
@@ -36,17 +41,56 @@ pub struct Toolchain {
     pub linker: Option<PathBuf>,
 }
 
-impl Toolchain {
-    pub fn find() -> Result<Self> {
-        let program = PathBuf::from(
-            env::var_os("RUSTC").filter(|path| !path.is_empty()).unwrap_or("rustc".into()),
-        );
+/// Asking for these takes a third as long as compiling a submission, so they are kept.
+#[derive(Serialize, Deserialize)]
+struct Facts {
+    rustc: PathBuf,
+    sysroot: PathBuf,
+    version: String,
+    host: String,
+    /// Of `rustc`, which an update replaces.
+    stamp: Option<String>,
+}
+
+fn stamp(file: &Path) -> Option<String> {
+    let metadata = file.metadata().ok()?;
+    Some(format!("{:?}", (metadata.len(), metadata.modified().ok()?, metadata.created().ok())))
+}
+
+impl Facts {
+    fn ask(program: PathBuf) -> Result<Self> {
         let facts = ask(&program, &["--print", "sysroot", "--print", "host-tuple"])?;
         let (sysroot, host) = facts.split_once('\n').unwrap_or((&facts, ""));
         let sysroot = PathBuf::from(sysroot.trim_end());
         let own = sysroot.join("bin").join(format!("rustc{}", env::consts::EXE_SUFFIX));
         let rustc = if own.is_file() { own } else { program };
-        let version = ask(&rustc, &["--version"])?;
+        Ok(Self {
+            stamp: stamp(&rustc),
+            version: ask(&rustc, &["--version"])?,
+            host: host.to_owned(),
+            rustc,
+            sysroot,
+        })
+    }
+}
+
+impl Toolchain {
+    pub fn find(cache: &Cache) -> Result<Self> {
+        let program = PathBuf::from(
+            env::var_os("RUSTC").filter(|path| !path.is_empty()).unwrap_or("rustc".into()),
+        );
+        let key = rustup::choice(&program);
+        let known = key.as_ref().and_then(|key| cache.get_json::<Facts>(key));
+        let Facts { rustc, sysroot, version, host, .. } = match known
+            .filter(|facts| facts.stamp.is_some() && facts.stamp == stamp(&facts.rustc))
+        {
+            Some(facts) => facts,
+            None => {
+                let facts = Facts::ask(program)?;
+                key.inspect(|key| cache.put_json(key, &facts));
+                facts
+            }
+        };
         match version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) {
             Some(OLDEST_MINOR_VERSION..) => {}
             Some(_) => {
@@ -66,7 +110,30 @@ impl Toolchain {
         let linker = folders
             .map(|folder| folder.join("cc"))
             .find(|linker| linker.is_absolute() && linker.is_file());
-        Ok(Self { rustc, sysroot, version, host: host.to_owned(), linker })
+        Ok(Self { rustc, sysroot, version, host, linker })
+    }
+
+    fn target_folder(&self) -> PathBuf {
+        self.sysroot.join("lib/rustlib").join(&self.host)
+    }
+
+    /// The linker that rustup's toolchains have.
+    pub fn lld(&self) -> Option<PathBuf> {
+        Some(self.target_folder().join("bin/rust-lld")).filter(|path| path.is_file())
+    }
+
+    /// The one part of `std` that every library has its own copy of.
+    pub fn builtins(&self) -> Option<PathBuf> {
+        let files = std::fs::read_dir(self.target_folder().join("lib"))
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
+        { files }.find(|file| {
+            file.extension().is_some_and(|ending| ending == "rlib")
+                && file.file_name().is_some_and(|name| {
+                    name.as_encoded_bytes().starts_with(b"libcompiler_builtins-")
+                })
+        })
     }
 
     /// One of [`STYLE_TOOLS`], if it is installed.
