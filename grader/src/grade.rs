@@ -1,14 +1,16 @@
 //! The one way through: build, run, judge, report.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
 use crate::assignment::{Assignment, Case, Generator, Test, View, Visibility};
-use crate::build::{Build, Builder, TestLibrary};
-use crate::cache::Cache;
+use crate::build::{Build, Builder, Library, TestLibrary};
+use crate::cache::{Cache, Key};
 use crate::error::{Blame, Error, Result, closest};
-use crate::judge::{self, Failure, Judgement};
+use crate::judge::{self, Failure, Judgement, Outcome};
 use crate::machine::Machine;
+use crate::outcomes::{self, Outcomes};
 use crate::report::{self, Report};
 use crate::submission::Submission;
 use crate::{checker, jobs, run};
@@ -59,6 +61,9 @@ pub struct Grader<'a> {
     builder: Builder<'a>,
     /// If any of the tests has a checker.
     test_library: Option<TestLibrary<'a>>,
+    store: Option<&'a Cache>,
+    /// By each test's name, if there is a store.
+    keys: HashMap<&'a str, Key>,
 }
 
 impl Selection {
@@ -91,7 +96,7 @@ impl Selection {
 }
 
 impl<'a> Grader<'a> {
-    /// Builds are kept in `store`, if there is one.
+    /// Builds and outcomes are kept in `store`, if there is one.
     pub fn new(
         machine: &'a Machine,
         assignment: &'a Assignment,
@@ -108,7 +113,11 @@ impl<'a> Grader<'a> {
         let has_checkers = tests.iter().any(|test| test.checker.is_some());
         let test_library =
             has_checkers.then(|| TestLibrary::new(&builder, options.view)).transpose()?;
-        Ok(Self { machine, assignment, options, tests, builder, test_library })
+        let key = |test: &&'a Test| {
+            (test.name.as_str(), outcomes::key_of(test, assignment, options.view))
+        };
+        let keys = tests.iter().filter(|_| store.is_some()).map(key).collect();
+        Ok(Self { machine, assignment, options, tests, builder, test_library, store, keys })
     }
 
     pub fn builder(&self) -> &Builder<'a> {
@@ -121,6 +130,7 @@ impl<'a> Grader<'a> {
 
     pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
         let build = self.build(submission)?;
+        let outcomes = Outcomes::open(self.store, build.library.as_ref().and_then(Library::key));
         let report = |judgements: &[Judgement], counterexamples: &[_]| {
             report::make(&report::Grading {
                 assignment: self.assignment,
@@ -144,7 +154,7 @@ impl<'a> Grader<'a> {
             order.sort_by_key(|(_, test)| std::cmp::Reverse(test.limits.cpu_time));
         }
         jobs::each(&order, jobs, |_, &(index, test)| {
-            let judgement = self.judge(&build, test)?;
+            let judgement = self.judge_or_recall(&build, test, &outcomes)?;
             let mut judgements = judgements.lock().or_machine("a job failed")?;
             judgements[index] = judgement;
             let done = judgements
@@ -154,24 +164,38 @@ impl<'a> Grader<'a> {
             observer.judged(done, judgements.len(), &|| report(&judgements, &[]))
         })?;
         let judgements = judgements.into_inner().or_machine("a job failed")?;
-        report(&judgements, &self.counterexamples(&build, &judgements)?)
+        let counterexamples = self.counterexamples(&build, &judgements, &outcomes)?;
+        outcomes.save();
+        report(&judgements, &counterexamples)
     }
 
-    pub fn judge<'b>(&self, build: &'b Build, test: &'b Test) -> Result<Judgement<'b>> {
-        self.judge_cases(build, test, &test.cases, self.options.view.shows(test.visibility))
+    pub fn judge<'b>(&self, build: &'b Build, test: &Test) -> Result<Judgement<'b>> {
+        self.judge_or_recall(build, test, &Outcomes::open(None, None))
     }
 
-    fn judge_cases<'b>(
+    fn judge_or_recall<'b>(
         &self,
         build: &'b Build,
         test: &Test,
-        cases: &'b [Case],
-        is_shown: bool,
+        outcomes: &Outcomes,
     ) -> Result<Judgement<'b>> {
         let library = match build.library_for(test.function)? {
             Ok(library) => library,
             Err(fault) => return Ok(Judgement::NotRun(fault)),
         };
+        let run = || self.run(library, test, &test.cases, self.options.view.shows(test.visibility));
+        Ok(outcomes
+            .recall(self.keys.get(&*test.name), "cases", run)?
+            .map_or_else(Judgement::Failed, Judgement::Passed))
+    }
+
+    fn run(
+        &self,
+        library: &Library,
+        test: &Test,
+        cases: &[Case],
+        is_shown: bool,
+    ) -> Result<Outcome> {
         let mut run =
             run::run(self.machine, self.assignment, library, cases, test.limits, is_shown)?;
         let objection = match test.checker.as_ref().zip(self.test_library.as_ref()) {
@@ -181,21 +205,25 @@ impl<'a> Grader<'a> {
             }
             None => judge::compare(test.comparison, cases, &run),
         };
-        Ok(judge::judge(cases, run, objection, &self.assignment.rules))
+        let outcome = judge::judge(cases, run, objection, &self.assignment.rules);
+        Ok(if is_shown { outcome } else { judge::without_details(outcome) })
     }
 
     /// At most one for each function of which the reader would otherwise see no failing case.
-    fn counterexamples<'b>(
-        &'b self,
-        build: &'b Build,
+    fn counterexamples(
+        &self,
+        build: &Build,
         judgements: &[Judgement],
-    ) -> Result<Vec<(&'b Test, Failure<'b>)>> {
+        outcomes: &Outcomes,
+    ) -> Result<Vec<(&'a Test, Failure)>> {
         /// Each may take its whole time, twice.
         const MOST_TESTS: usize = 3;
         let mut found = Vec::new();
-        for function in
-            (0..self.assignment.functions.len()).filter(|_| self.assignment.counterexamples)
-        {
+        let Some(library) = build.library.as_ref().filter(|_| self.assignment.counterexamples)
+        else {
+            return Ok(found);
+        };
+        for function in 0..self.assignment.functions.len() {
             let judged = self
                 .tests
                 .iter()
@@ -211,13 +239,15 @@ impl<'a> Grader<'a> {
             }
             let tests = failed.iter().chain(&passed).map(|&(test, _)| test);
             for test in tests.filter(|test| !test.spare_cases.is_empty()).take(MOST_TESTS) {
-                match self.failed_spare_case(build, test) {
-                    Ok(Some(failure)) => {
-                        found.push((test, failure));
+                match outcomes.recall(self.keys.get(&*test.name), "spare cases", || {
+                    self.run_spare_cases(library, test)
+                }) {
+                    Ok(Err(failure)) => {
+                        found.push((test, *failure));
                         break;
                     }
                     // Spare cases earn nothing, so the grade stands even if a checker fails on one.
-                    Ok(None) | Err(Error::Machine(_)) => {}
+                    Ok(Ok(_)) | Err(Error::Machine(_)) => {}
                     Err(error) => return Err(error),
                 }
             }
@@ -225,19 +255,12 @@ impl<'a> Grader<'a> {
         Ok(found)
     }
 
-    fn failed_spare_case<'b>(
-        &self,
-        build: &'b Build,
-        test: &'b Test,
-    ) -> Result<Option<Failure<'b>>> {
-        let Judgement::Failed(first) = self.judge_cases(build, test, &test.spare_cases, false)?
-        else {
-            return Ok(None);
+    fn run_spare_cases(&self, library: &Library, test: &Test) -> Result<Outcome> {
+        let Err(first) = self.run(library, test, &test.spare_cases, false)? else {
+            return Ok(Ok(Vec::new()));
         };
         // Alone too, since the cases before it may have used up the time.
-        Ok(match self.judge_cases(build, test, first.cases, true)? {
-            Judgement::Failed(alone) => Some(*alone),
-            _ => None,
-        })
+        let alone = self.run(library, test, &test.spare_cases[first.cases.clone()], true)?;
+        Ok(alone.map_err(|failure| Failure { cases: first.cases, ..*failure }.into()))
     }
 }

@@ -1,6 +1,7 @@
 //! Gives a test its verdict. Expected values never reach a submission's process.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -34,30 +35,37 @@ pub enum Verdict {
 }
 
 pub enum Judgement<'a> {
-    /// With what each case printed.
+    /// With what its cases printed.
     Passed(Vec<Printed>),
-    Failed(Box<Failure<'a>>),
+    Failed(Box<Failure>),
     NotRun(&'a Fault),
     Unfinished,
 }
 
-pub struct Failure<'a> {
+/// Of cases that were run: what they printed, or how they failed.
+pub type Outcome = Result<Vec<Printed>, Box<Failure>>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Failure {
     /// The smallest that failed, or all of them if a checker turned them down together.
-    pub cases: &'a [Case],
+    pub cases: Range<usize>,
     pub mistake: Mistake,
     pub printed: Printed,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Mistake {
     /// With a checker's reason, if that is what decided.
     WrongAnswer(Answer, Option<String>),
     Stopped(Stop),
     Printed,
+    /// Any of those, where nobody may be told which.
+    Secret,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Answer {
-    Whole(Value),
+    Whole(#[serde(with = "crate::value::wire")] Value),
     /// Too large to keep.
     Cut {
         start: String,
@@ -81,20 +89,18 @@ pub fn compare(comparison: Comparison, cases: &[Case], run: &Run) -> Option<Obje
     Some(Objection { case: Some(index), why: None })
 }
 
-pub fn judge<'a>(
-    cases: &'a [Case],
-    mut run: Run,
-    objection: Option<Objection>,
-    rules: &Rules,
-) -> Judgement<'a> {
+pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: &Rules) -> Outcome {
     let noisy =
         run.printed.iter().position(|printed| !rules.allow_stdout && !printed.stdout.is_empty());
     let (index, mistake) = match (objection, run.stop, noisy) {
         (Some(Objection { case: None, why }), ..) => {
             let mistake = Mistake::WrongAnswer(Answer::of(Value::List(run.results), None), why);
-            return Judgement::Failed(
-                Failure { cases, mistake, printed: run.printed.swap_remove(0) }.into(),
-            );
+            return Err(Failure {
+                cases: 0..cases.len(),
+                mistake,
+                printed: run.printed.swap_remove(0),
+            }
+            .into());
         }
         (Some(Objection { case: Some(index), why }), ..) => {
             let answer = Answer::of(run.results.swap_remove(index), cases[index].expected.as_ref());
@@ -102,10 +108,21 @@ pub fn judge<'a>(
         }
         (None, Some(stop), _) => (run.results.len(), Mistake::Stopped(stop)),
         (None, None, Some(index)) => (index, Mistake::Printed),
-        (None, None, None) => return Judgement::Passed(run.printed),
+        (None, None, None) => {
+            run.printed.retain(|printed| !printed.stdout.is_empty() || !printed.stderr.is_empty());
+            return Ok(run.printed);
+        }
     };
-    let (cases, printed) = (&cases[index..=index], run.printed.swap_remove(index));
-    Judgement::Failed(Failure { cases, mistake, printed }.into())
+    Err(Failure { cases: index..index + 1, mistake, printed: run.printed.swap_remove(index) }
+        .into())
+}
+
+/// Without what a secret case could be told from, since an outcome may be stored.
+pub fn without_details(outcome: Outcome) -> Outcome {
+    outcome.map(|_| Vec::new()).map_err(|failure| {
+        Failure { cases: failure.cases, mistake: Mistake::Secret, printed: Printed::default() }
+            .into()
+    })
 }
 
 impl Answer {
@@ -134,6 +151,7 @@ impl Mistake {
         match self {
             Self::WrongAnswer(..) => Verdict::WrongAnswer,
             Self::Printed => Verdict::Printed,
+            Self::Secret => Verdict::Failed,
             Self::Stopped(stop) => match stop {
                 Stop::Panic { message, .. } if is_placeholder(message) => Verdict::NotImplemented,
                 Stop::Panic { .. } => Verdict::Panicked,

@@ -25,6 +25,7 @@ mod interrupt;
 mod jobs;
 mod judge;
 mod machine;
+mod outcomes;
 mod paths;
 mod process;
 mod render;

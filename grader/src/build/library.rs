@@ -40,6 +40,10 @@ impl<'a> Library<'a> {
         }
     }
 
+    pub fn key(&self) -> Option<&Key> {
+        self.key.as_ref()
+    }
+
     pub fn workshop(&self) -> &Workshop<'a> {
         &self.workshop
     }

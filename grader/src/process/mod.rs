@@ -24,7 +24,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// How long to go on reading after the child has gone: a grandchild may hold a pipe open.
 const LINGER: Duration = Duration::from_secs(3);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Stream {
     Stdout,
     Stderr,

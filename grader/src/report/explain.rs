@@ -12,7 +12,7 @@ use crate::value::{MOST_DEPTH, MOST_PARTS};
 pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
     let stop = match mistake {
         Mistake::WrongAnswer(_, Some(why)) => return Some(why.clone()),
-        Mistake::WrongAnswer(Answer::Whole(_), None) => return None,
+        Mistake::WrongAnswer(Answer::Whole(_), None) | Mistake::Secret => return None,
         Mistake::WrongAnswer(Answer::Cut { characters, .. }, None) => {
             return Some(format!(
                 "The answer is far larger than expected: {characters} characters, written out."

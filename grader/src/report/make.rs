@@ -6,7 +6,7 @@ use super::{
     Counterexample, FailedCase, Failure, Fingerprints, FunctionReport, Location, MOST_VALUE_CHARS,
     NotRun, Output, Report, TestReport, explain,
 };
-use crate::assignment::{Assignment, Test, Visibility};
+use crate::assignment::{Assignment, Case, Test, Visibility};
 use crate::build::{Build, SUBMISSION};
 use crate::cache::Key;
 use crate::error::Result;
@@ -31,7 +31,7 @@ pub struct Grading<'a> {
     pub machine: &'a Machine,
     pub judged: Vec<(&'a Test, &'a Judgement<'a>)>,
     /// Failed spare cases, each with the test that it is from.
-    pub counterexamples: &'a [(&'a Test, judge::Failure<'a>)],
+    pub counterexamples: &'a [(&'a Test, judge::Failure)],
 }
 
 pub fn make(grading: &Grading) -> Result<Report> {
@@ -43,7 +43,8 @@ pub fn make(grading: &Grading) -> Result<Report> {
             tests.iter_mut().filter(|it| it.function == *function && it.verdict == Verdict::Failed);
         if let Some(report) = failed.min_by_key(|it| it.name != test.name) {
             // A secret test's hint may give its cases away.
-            let case = FailedCase { hint: None, ..grading.failed_case(test, failure) };
+            let case =
+                FailedCase { hint: None, ..grading.failed_case(test, &test.spare_cases, failure) };
             report.counterexample =
                 Some(Counterexample { verdict: failure.mistake.verdict(), case });
         }
@@ -102,14 +103,16 @@ impl Grading<'_> {
             (Judgement::Failed(_), false) => report.verdict = Verdict::Failed,
             (Judgement::Passed(printed), true) => report.output = self.output(printed),
             (Judgement::Failed(failure), true) => {
-                report.failure = Some(Failure::Case(self.failed_case(test, failure).into()));
+                report.failure =
+                    Some(Failure::Case(self.failed_case(test, &test.cases, failure).into()));
             }
         }
         report
     }
 
-    fn failed_case(&self, test: &Test, failure: &judge::Failure) -> FailedCase {
-        let judge::Failure { cases, mistake, printed } = failure;
+    fn failed_case(&self, test: &Test, all: &[Case], failure: &judge::Failure) -> FailedCase {
+        let (cases, judge::Failure { mistake, printed, .. }) =
+            (&all[failure.cases.clone()], failure);
         let calls: Vec<_> = cases.iter().map(|case| self.assignment.call_text(case)).collect();
         let expected = cases[0].expected.as_ref().filter(|_| test.checker.is_none());
         let actual =

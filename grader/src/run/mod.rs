@@ -38,7 +38,7 @@ pub struct Run {
     pub cpu: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Stop {
     Panic {
         message: String,

@@ -10,7 +10,7 @@ const KEPT_BYTES: usize = 1500;
 /// A case that ran out of time having printed this much spent its time printing.
 const BUSY_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,

@@ -1,7 +1,9 @@
 //! Values as bytes: the grader's side. What it reads comes from a submission,
 //! so it trusts no length and no depth.
 
-use super::{Float, Int, MOST_DEPTH, Record, Value};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Float, Int, MOST_DEPTH, MOST_PARTS, Record, Value};
 use crate::runtime::wire::{Reader, Tag, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,4 +118,14 @@ impl Decoder<'_> {
         }
         (0..count).map(|_| self.value(depth + 1)).collect()
     }
+}
+
+/// For `#[serde(with)]`. JSON has no NaN, and no integer as wide as a value's.
+pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
+    encode(std::slice::from_ref(value)).serialize(serializer)
+}
+
+pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
+    decode(&Vec::deserialize(deserializer)?, &mut { MOST_PARTS })
+        .map_err(|_| serde::de::Error::custom("this is no value"))
 }

@@ -239,3 +239,40 @@ fn verdicts_are_the_same_on_a_busy_machine() {
         checked.unwrap();
     });
 }
+
+/// In the sandbox, safe code is linked against a shared `std`, and on the portable path it has its own.
+#[test]
+fn all_of_std_works_however_a_submission_is_linked() {
+    check(
+        TIGHT,
+        "use std::{cell::Cell, collections::HashMap}; thread_local!(static COUNT: Cell<u8> = Cell::new(1));",
+        &[
+            (
+                "mathematics",
+                "(black_box(1.0_f64).sin().powf(black_box(0.3)).ln() % black_box(7.0)).cbrt() < 0.0",
+                "passed",
+            ),
+            (
+                "wide_division",
+                "black_box(u128::MAX) / black_box(3) > 0 && black_box(2.0_f32).powi(black_box(2)) as i128 == 4",
+                "passed",
+            ),
+            ("hashing", "HashMap::from([(1, 2)])[&1] == 2", "passed"),
+            (
+                "thread_locals",
+                "COUNT.set(2); std::thread::spawn(|| COUNT.get()).join().unwrap() == 1",
+                "passed",
+            ),
+            (
+                "unwinding",
+                "std::panic::catch_unwind(|| vec![String::new()][black_box(1)].clone()).is_err()",
+                "passed",
+            ),
+            (
+                "counted_memory",
+                "black_box(black_box(\"x\").repeat(40 << 20)).is_empty()",
+                "out_of_memory",
+            ),
+        ],
+    );
+}

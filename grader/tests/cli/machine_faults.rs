@@ -133,3 +133,20 @@ fn a_worker_that_keeps_being_killed_gives_no_score() {
         disturbed("", Signal::KILL, 2).assert_refused(3, &["killed from outside"]);
     }
 }
+
+#[test]
+fn a_nursery_that_is_killed_costs_no_test() {
+    if !has_sandbox() {
+        return;
+    }
+    let course = Course::of_checks(&["a", "b"], "");
+    let source = "pub fn a() -> bool { std::thread::sleep(std::time::Duration::from_secs(1)); true } pub use a as b;";
+    let running = Running::start(&course, course.command(source).arg("-j1"));
+    let worker = eventually("a test runs", || running.children("grader").pop());
+    let status = fs::read_to_string(format!("/proc/{worker}/status")).unwrap();
+    let nursery =
+        status.lines().find_map(|line| line.strip_prefix("PPid:\t")).unwrap().parse().unwrap();
+    assert_ne!(nursery, running.grader.id());
+    signal(nursery, Signal::KILL);
+    running.finish().assert_fails(&[]);
+}

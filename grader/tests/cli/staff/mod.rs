@@ -5,6 +5,7 @@ mod bless;
 mod browser;
 #[cfg(target_os = "linux")]
 mod bundles;
+mod caches;
 mod class;
 mod downloads;
 mod generated;
