@@ -40,16 +40,27 @@ impl Calls {
                 symbols.len() - 1
             })
         };
-        let mut current = None;
-        for line in code.lines().filter(|line| line.contains('@') && !line.starts_with(';')) {
+        let (mut current, mut path) = (None, "");
+        for line in code.lines() {
+            if let Some(comment) =
+                line.strip_prefix("; ").filter(|it| !it.starts_with("Function Attrs"))
+            {
+                path = comment;
+            }
+            if line.starts_with(';') || !line.contains('@') {
+                continue;
+            }
             let mut names = symbol_names(line).into_iter();
             if !line.starts_with(' ') {
                 current = names.next().map(|name| number_of(name, &mut symbols));
-                if let Some((current, (_, debug))) =
-                    current.zip(line.rsplit_once(" !dbg ").filter(|_| line.starts_with("define")))
-                {
-                    symbols[current].site =
-                        debug.split(' ').next().and_then(|id| sites.get(id)).cloned();
+                if let Some(current) = current.filter(|_| line.starts_with("define")) {
+                    symbols[current].site = match line.rsplit_once(" !dbg ") {
+                        Some((_, debug)) => {
+                            debug.split(' ').next().and_then(|id| sites.get(id)).cloned()
+                        }
+                        None if sites.is_empty() => site_by_path(std::mem::take(&mut path), shim),
+                        None => None,
+                    };
                 }
             }
             let mentions: Vec<_> = names.map(|name| number_of(name, &mut symbols)).collect();
@@ -166,6 +177,17 @@ fn symbol_names(line: &str) -> Vec<&str> {
         .unwrap_or((after, ""));
         names.push(name);
         rest = after;
+    }
+}
+
+/// Without line tables, from the comment above a function. That is enough to tell which
+/// required functions call each other, but not where anything is.
+fn site_by_path(path: &str, shim: &Shim) -> Option<Site> {
+    let (module, rest) = path.strip_prefix("quick::")?.split_once("::")?;
+    let name = rest.split("::<").next()?.to_owned();
+    match module {
+        shim::MODULE => Some(Site { is_wrapper: true, line: shim.line_of(&name)?, name }),
+        _ => shim.is_submission(module).then_some(Site { is_wrapper: false, line: 0, name }),
     }
 }
 

@@ -23,6 +23,8 @@ use crate::text::shorten;
 use crate::units::Bytes;
 
 pub const SOLUTIONS: &str = "__solutions.rs";
+/// The plainest.
+pub const QUICK: Goal = Goal::Quick(Quick { has_mir: false, has_lines: false, shares_std: false });
 pub const MIR: &str = "quick.mir";
 pub const INPUTS: &str = "quick.d";
 pub const IR: &str = "quick.ll";
@@ -38,17 +40,22 @@ pub enum Goal {
     Solutions,
     /// Errors only.
     Check,
-    /// An unoptimised library, with its LLVM IR and perhaps its MIR.
-    Quick {
-        mir: bool,
-    },
-    /// The same as an object, for `link`.
-    Object {
-        mir: bool,
-    },
+    /// An unoptimised library, with its LLVM IR.
+    Quick(Quick),
+    /// Only that IR, with line tables.
+    Lines,
     Optimised,
     /// Unoptimised, with the line tables that a backtrace needs. It is ten times the size.
     Traced,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Quick {
+    pub has_mir: bool,
+    /// Whether the IR has line tables, which take a fifth of the time.
+    pub has_lines: bool,
+    /// Whether we link it, against the runtime.
+    pub shares_std: bool,
 }
 
 /// How a program ended.
@@ -94,15 +101,15 @@ impl Goal {
     }
 
     fn has_mir(self) -> bool {
-        matches!(self, Self::Quick { mir: true } | Self::Object { mir: true })
+        matches!(self, Self::Quick(Quick { has_mir: true, .. }))
     }
 
     pub fn flags(self) -> Vec<String> {
         let library = "--crate-type=cdylib --crate-name=quick -L.";
         let part = "--crate-type=rlib -Cembed-bitcode=no --cap-lints=allow";
-        // The IR needs line tables, and the library doesn't. With no passes, not even `#[inline(always)]` hides a call.
-        let quick =
-            "-Cdebuginfo=line-tables-only -Cstrip=symbols -Cno-prepopulate-passes --emit=llvm-ir";
+        // With no passes, not even `#[inline(always)]` hides a call.
+        let (ir, lines) =
+            ("-Cno-prepopulate-passes --emit=llvm-ir", "-Cdebuginfo=line-tables-only");
         let own = match self {
             Self::Harness | Self::Solutions => format!("{part} -Copt-level=2"),
             Self::Generics => part.into(),
@@ -115,11 +122,15 @@ impl Goal {
             Self::Optimised => {
                 format!("{library} -Copt-level=2 -Cstrip=symbols -Cextra-filename=_optimised")
             }
-            Self::Traced => {
-                format!("{library} -Cdebuginfo=line-tables-only -Cextra-filename=_traced")
+            Self::Traced => format!("{library} {lines} -Cextra-filename=_traced"),
+            Self::Lines => format!("{library} {lines} {ir}"),
+            Self::Quick(Quick { has_lines, shares_std, .. }) => {
+                format!(
+                    "{library} -Cstrip=symbols {} {ir},{}",
+                    if has_lines { lines } else { "" },
+                    if shares_std { "obj" } else { "link" }
+                )
             }
-            Self::Quick { .. } => format!("{library} {quick},link"),
-            Self::Object { .. } => format!("{library} {quick},obj"),
         };
         let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0";
         // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
@@ -189,10 +200,12 @@ impl<'a> Workshop<'a> {
     pub fn compile(&self, goal: Goal) -> Result<Verdict> {
         let verdict = self.run_compiler(goal)?;
         match goal {
-            Goal::Object { mir }
-                if matches!(verdict, Verdict::Compiled { .. }) && !self.link()? =>
+            Goal::Quick(quick)
+                if quick.shares_std
+                    && matches!(verdict, Verdict::Compiled { .. })
+                    && !self.link()? =>
             {
-                self.run_compiler(Goal::Quick { mir })
+                self.run_compiler(Goal::Quick(Quick { shares_std: false, ..quick }))
             }
             _ => Ok(verdict),
         }
@@ -205,8 +218,8 @@ impl<'a> Workshop<'a> {
             return Ok(false);
         };
         let flags = format!(
-            "-flavor gnu -shared -Bsymbolic -s --threads=1 --eh-frame-hdr -z now -z noexecstack -o {} quick.o {}",
-            Goal::Object { mir: false }.library(),
+            "-flavor gnu -shared -Bsymbolic -s --threads=1 --eh-frame-hdr --no-rosegment -z norelro -z now -z noexecstack -o {} quick.o {}",
+            QUICK.library(),
             harness::RUNTIME
         );
         let arguments: Vec<_> =

@@ -1,6 +1,6 @@
 //! Builds without a student's code. If one of these fails, the fault isn't the student's.
 
-use super::compile::{Goal, Verdict, Workshop};
+use super::compile::{Goal, QUICK, Verdict, Workshop};
 use super::diagnostic::Diagnostic;
 use super::shim::{self, Wrapper};
 use super::{Builder, driver, glue, harness};
@@ -17,7 +17,7 @@ pub fn build<'a>(builder: &Builder<'a>) -> Result<Workshop<'a>> {
     if let Some(driver) = &assignment.driver {
         builder.give(&workshop, driver, &driver::types_only(assignment, driver))?;
     }
-    let verdict = workshop.compile(Goal::Quick { mir: false })?;
+    let verdict = workshop.compile(QUICK)?;
     let errors = match &verdict {
         Verdict::Compiled { .. } => return Ok(workshop),
         Verdict::Errors(errors) => &errors[..],

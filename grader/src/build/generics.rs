@@ -16,13 +16,14 @@ fn lists<T: Clone + PartialOrd>(x: &[T], mut v: Vec<T>) {
     w.push(a.clone()); w.extend_from_slice(&x[1..]); w.extend(Vec::<T>::new()); w.extend(x[..1].iter().cloned());
     v.pop(); v[0] = w[0].clone();
     let _ = (x.first(), x.last(), x.split_first(), x.is_empty(), x.to_vec(), x.to_owned(), &x[0..1], x.contains(&a));
-    let _ = (v.len(), v.is_empty(), &v[1..], v.as_slice(), w == v, w != v, w == x, x == x, vec![a.clone()], vec![a.clone(); 2]);
+    let _ = (v.len(), v.is_empty(), &v[1..], v.as_slice(), &*v, w == v, w != v, w == x, x == x, vec![a.clone()], vec![a.clone(); 2]);
     for b in x { let _ = (b == &a, b != &a, b < &a, b <= &a, b > &a, b >= &a, *b == a, *b != a, *b < a, *b <= a, *b > a, *b >= a); }
     for _ in &v {} for _ in x.iter() {} for _ in x.iter().enumerate() {} for _ in x.iter().rev() {} for _ in x.iter().cloned() {}
     for _ in w.clone() {}
 }
 pub fn numbers() {
     for _ in 0..1_i32 {} for _ in 0..=1_i32 {} for _ in 0..1_usize {} for _ in (0..1_usize).rev() {} (0..1).contains(&1_i32);
+    let _ = (1_usize.isqrt(), 1_i32.abs(), 1_i32.clone(), 1_i32.eq(&1), 1_i32.max(1), 1_i32.min(1), usize::try_from(1_i32));
 }
 ";
 

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::calls::Calls;
-use super::compile::{Goal, IR, Verdict, Workshop};
+use super::compile::{Goal, IR, QUICK, Verdict, Workshop};
 use super::{Builder, control};
 use crate::assignment::Instance;
 use crate::cache::Key;
 use crate::error::{Error, Result};
-
-pub const QUICK: Goal = Goal::Quick { mir: false };
 
 #[derive(Default)]
 struct Lazy {
@@ -97,6 +95,16 @@ impl<'a> Library<'a> {
             Ok(self.workshop.path(&name))
         };
         Ok(shared(self.lazy.control.get_or_init(copy))?)
+    }
+
+    /// For an IR that has none. It must come before [`Self::calls`].
+    pub(super) fn add_lines(&self) -> Result<()> {
+        match self.workshop.compile(Goal::Lines)? {
+            Verdict::Compiled { .. } => Ok(()),
+            failure => Err(Error::Machine(format!(
+                "the compiler failed on a submission that it had compiled: {failure}"
+            ))),
+        }
     }
 
     pub(super) fn calls(&self) -> Result<&Calls> {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::compile::{Goal, INPUTS, MIR, Verdict, Workshop};
+use super::compile::{Goal, INPUTS, MIR, Quick, Verdict, Workshop};
 use super::diagnostic::Diagnostic;
 use super::driver::Driver;
 use super::fault::{Fault, FaultKind};
@@ -48,12 +48,9 @@ pub fn compile<'a>(
     let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
     let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
     let texts = assignment.modules().map(|module| &module.text).chain([&submission.text]);
-    let full =
-        if builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text)) {
-            Goal::Object { mir: wants_mir }
-        } else {
-            Goal::Quick { mir: wants_mir }
-        };
+    let shares_std =
+        builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text));
+    let full = |has_lines| Goal::Quick(Quick { has_mir: wants_mir, has_lines, shares_std });
     let mut state = Compiled {
         repairs: Repairs::new(&submission.text),
         driver: assignment.driver.as_ref().map(Driver::new),
@@ -63,7 +60,7 @@ pub fn compile<'a>(
     let hopeless =
         |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
 
-    let mut goal = full;
+    let mut goal = full(false);
     for round in 0..MOST_ROUNDS {
         if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0
             || state.repairs.damaged().count() > MOST_DAMAGED_ITEMS
@@ -80,7 +77,7 @@ pub fn compile<'a>(
             builder.give(workshop, driver.module, &driver.text())?;
         }
         match workshop.compile(goal)? {
-            Verdict::Compiled { .. } if goal == Goal::Check => goal = full,
+            Verdict::Compiled { .. } if goal == Goal::Check => goal = full(state.has_lines()),
             Verdict::Compiled { unsafe_code } => {
                 if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
                     let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
@@ -153,6 +150,11 @@ fn links_only_std(text: &str) -> bool {
 }
 
 impl Compiled<'_> {
+    /// Whether its IR does. They are needed to tell which functions reach what was taken out.
+    pub fn has_lines(&self) -> bool {
+        self.repairs.damaged().next().is_some()
+    }
+
     /// False if none of the errors could be worked around.
     fn absorb(
         &mut self,

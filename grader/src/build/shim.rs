@@ -89,6 +89,20 @@ impl<'a> Shim<'a> {
             .filter(|&function| function < self.assignment.functions.len())
     }
 
+    /// Of the wrapper of the function `name`.
+    pub fn line_of(&self, name: &str) -> Option<usize> {
+        let function = self
+            .assignment
+            .functions
+            .iter()
+            .position(|it| it.name.trim_start_matches("r#") == name)?;
+        Some(self.head.lines().count() + 1 + function)
+    }
+
+    pub fn is_submission(&self, module: &str) -> bool {
+        module == self.assignment.module
+    }
+
     pub fn is_tested(&self, function: usize) -> bool {
         self.instances.iter().any(|instance| instance.function == function)
     }

@@ -3,7 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::library::{Library, QUICK};
+use super::compile::QUICK;
+use super::library::Library;
 use super::shim::Wrapper;
 use super::{Build, Builder, Findings, shim};
 use crate::cache::{Cache, Key};

@@ -11,7 +11,7 @@ use super::outline::Outline;
 use super::solutions::{self, CRATE, Solutions};
 use super::{Examiner, Finding, some_of};
 use crate::assignment::Limits;
-use crate::build::compile::{Goal, Verdict, Workshop};
+use crate::build::compile::{Goal, QUICK, Verdict, Workshop};
 use crate::build::items::{Item, Kind};
 use crate::build::repair::{Cause, Complaint, Repairs};
 use crate::build::{harness, shim};
@@ -21,7 +21,6 @@ use crate::text::count;
 use crate::units::{Bytes, Time};
 use crate::value::Given;
 
-const GOAL: Goal = Goal::Quick { mir: false };
 const MOST_TESTS: usize = 200;
 const MOST_ROUNDS: usize = 8;
 /// For all of a student's tests on the reference.
@@ -56,9 +55,10 @@ pub(super) fn examine(
         bench.workshop.write(&solutions::file(number), bench.copy(&text, number).as_bytes())?;
     }
     let numbers = [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)).collect();
-    let numbers = solutions::compile_most(&bench.workshop, GOAL, shim::FILE, numbers, |numbers| {
-        bench.write_root(numbers, &compiling)
-    })?;
+    let numbers =
+        solutions::compile_most(&bench.workshop, QUICK, shim::FILE, numbers, |numbers| {
+            bench.write_root(numbers, &compiling)
+        })?;
 
     let (passing, time) = bench.on_reference(compiling)?;
     let failing: Vec<_> = (0..tests.len())
@@ -254,7 +254,7 @@ impl Bench<'_> {
             stack: Bytes::mib(64),
             output: Bytes::mib(16),
         };
-        let path = self.workshop.path(&GOAL.library());
+        let path = self.workshop.path(&QUICK.library());
         let run = Attempt {
             workshop: &self.workshop,
             path: &path,
