@@ -2,15 +2,16 @@
 //! damaged or can't be written is made again.
 
 use std::env;
-use std::fs::{self, DirBuilder};
-use std::io::{self, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// Past this, the entries that were written longest ago go.
+/// Past this, the entries that were used longest ago go.
 const MOST_BYTES: u64 = 256 << 20;
 const CHECKSUM_BYTES: usize = 32;
 const ENDING: &str = "entry";
@@ -70,7 +71,9 @@ impl Cache {
     }
 
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
-        let mut content = fs::read(entry(self.folder()?, key)).ok()?;
+        let (mut file, mut content) = (File::open(entry(self.folder()?, key)).ok()?, Vec::new());
+        file.read_to_end(&mut content).ok()?;
+        let _ = file.set_modified(SystemTime::now());
         let checksum = content.split_off(content.len().checked_sub(CHECKSUM_BYTES)?);
         (Sha256::digest(&content)[..] == checksum).then_some(content)
     }
@@ -105,7 +108,8 @@ fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
     for file in fs::read_dir(folder)? {
         let path = file?.path();
         if path.extension().is_some_and(|ending| ending == ENDING) {
-            entries.push((path.metadata()?, path));
+            // Another grader may have just removed it.
+            entries.extend(path.metadata().ok().map(|metadata| (metadata, path)));
         }
     }
     entries.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
@@ -113,7 +117,7 @@ fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
     for (metadata, path) in entries {
         total += metadata.len();
         if total > most_bytes {
-            fs::remove_file(path)?;
+            let _ = fs::remove_file(path);
         }
     }
     Ok(())

@@ -120,6 +120,12 @@ impl<'a> Grader<'a> {
         Ok(Self { machine, assignment, options, tests, builder, test_library, store, keys })
     }
 
+    /// Makes the first grading of a file slower, and those after an edit quicker.
+    pub fn expecting_edits(mut self, is_so: bool) -> Self {
+        self.builder.expects_edits = is_so;
+        self
+    }
+
     pub fn builder(&self) -> &Builder<'a> {
         &self.builder
     }

@@ -1,4 +1,4 @@
-//! The one temporary folder in which all compiling is done.
+//! The temporary folder in which all compiling is done.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,16 @@ use tempfile::TempDir;
 
 use crate::error::{Blame, Result};
 
+const PREFIX: &str = "grader-";
+const RANDOM_CHARS: usize = 12;
+
 /// Removed when dropped.
 pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
         // Others may pass through but not look, so that another user id can reach its own folder.
-        make(&place(), "grader-", 0o711).map(Self)
+        make(&place(), PREFIX, RANDOM_CHARS, 0o711).map(Self)
     }
 
     pub fn path(&self) -> &Path {
@@ -22,7 +25,17 @@ impl Scratch {
 
     /// A new folder inside, closed to other users.
     pub fn folder(&self) -> Result<TempDir> {
-        make(self.path(), "work-", 0o700)
+        make(self.path(), "work-", RANDOM_CHARS, 0o700)
+    }
+
+    /// The same beside it, where a later run can have the same path.
+    pub fn beside(&self) -> Result<TempDir> {
+        make(&place(), PREFIX, RANDOM_CHARS, 0o700)
+    }
+
+    /// Like one that [`Self::beside`] once gave. `None` if somebody has that name.
+    pub fn beside_as(&self, name: &str) -> Option<TempDir> {
+        name.starts_with(PREFIX).then(|| make(&place(), name, 0, 0o700).ok())?
     }
 }
 
@@ -40,11 +53,11 @@ fn place() -> PathBuf {
 }
 
 #[cfg_attr(windows, allow(unused_variables))]
-fn make(place: &Path, prefix: &str, mode: u32) -> Result<TempDir> {
+fn make(place: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<TempDir> {
     let failure = format!("can't make a temporary folder in {}", place.display());
     let folder = tempfile::Builder::new()
         .prefix(prefix)
-        .rand_bytes(12)
+        .rand_bytes(random_chars)
         .tempdir_in(place)
         .or_machine(&failure)?;
     #[cfg(unix)]

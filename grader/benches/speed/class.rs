@@ -1,4 +1,4 @@
-//! Whole classes of different, right submissions, on the puzzle's public tests and rules.
+//! Whole classes of different, right submissions, on the puzzle's public tests.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -35,10 +35,18 @@ fn assert_full_marks(puzzle: &Puzzle, name: &str, size: usize) {
 
 pub fn grade_and_regrade(puzzle: &Puzzle) {
     const SIZE: usize = 300;
-    let (mut bare, mut first, mut again) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut bare, mut plain, mut first, mut again) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let manifest = puzzle.path("kit/tests/assignments/puzzle/assignment.toml");
+    let with_rules = read(&manifest);
     for round in 0..ROUNDS {
         let name = format!("class{round}");
         bare.push(compile_all(puzzle, &class(puzzle, &name, SIZE)));
+        fs::write(&manifest, &with_rules[..with_rules.find("[rules]").unwrap()]).unwrap();
+        plain.push(time(&mut grader(puzzle, &name), 0));
+        assert_full_marks(puzzle, &name, SIZE);
+        fs::remove_dir_all(puzzle.path(&name).join("out")).unwrap();
+        fs::write(&manifest, &with_rules).unwrap();
         first.push(time(&mut grader(puzzle, &name), 0));
 
         let tests = puzzle.path("kit/tests/assignments/puzzle/public/recursion1.toml");
@@ -47,13 +55,13 @@ pub fn grade_and_regrade(puzzle: &Puzzle) {
         again.push(time(&mut grader(puzzle, &name), 0));
         assert_full_marks(puzzle, &name, SIZE);
     }
-    let [bare, first, again] = [bare, first, again].map(median);
-    row(
-        "300 submissions, against their bare compiles",
-        first,
-        Some(bare),
-        &format!("{:.2} times the time", first / bare),
-    );
+    let [bare, plain, first, again] = [bare, plain, first, again].map(median);
+    for (measure, seconds) in [
+        ("300 submissions, against their bare compiles", plain),
+        ("The same, with the puzzle's rules", first),
+    ] {
+        row(measure, seconds, Some(bare), &format!("{:.2} times the time", seconds / bare));
+    }
     row(
         "Regrade after a test changes, against the first run",
         again,

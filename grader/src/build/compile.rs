@@ -10,12 +10,13 @@ use std::{env, fmt, fs};
 use tempfile::TempDir;
 
 use super::diagnostic::{self, Diagnostic};
-use super::{harness, shim};
+use super::{harness, incremental, shim};
 use crate::assignment::CompilerLimits;
 use crate::child::message::Inbox;
 use crate::child::{self, Job, Task};
 use crate::error::{Blame, Error, Result};
 use crate::machine::Machine;
+use crate::paths;
 use crate::process::{Event, Exit, Process, Sleep, Stream};
 use crate::run::Workers;
 use crate::sandbox::{self, Role, User};
@@ -24,10 +25,15 @@ use crate::units::Bytes;
 
 pub const SOLUTIONS: &str = "__solutions.rs";
 /// The plainest.
-pub const QUICK: Goal = Goal::Quick(Quick { has_mir: false, has_lines: false, shares_std: false });
+pub const QUICK: Goal = Goal::Quick(Quick {
+    has_mir: false,
+    has_lines: false,
+    shares_std: false,
+    is_incremental: false,
+});
 pub const MIR: &str = "quick.mir";
 pub const INPUTS: &str = "quick.d";
-pub const IR: &str = "quick.ll";
+const IR: &str = "quick.ll";
 const MOST_MESSAGES: Bytes = Bytes::mib(8);
 const MOST_PRODUCT: Bytes = Bytes::mib(128);
 
@@ -56,6 +62,8 @@ pub struct Quick {
     pub has_lines: bool,
     /// Whether we link it, against the runtime.
     pub shares_std: bool,
+    /// Then it is in many parts, of which only the changed ones are compiled. It needs `shares_std`.
+    pub is_incremental: bool,
 }
 
 /// How a program ended.
@@ -133,10 +141,16 @@ impl Goal {
             }
         };
         let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0";
+        let parts = match self {
+            Self::Quick(Quick { is_incremental: true, .. }) => {
+                format!("-Ccodegen-units=16 -Cincremental={}", incremental::FOLDER)
+            }
+            _ => "-Ccodegen-units=1".into(),
+        };
         // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
-        let common = "--edition=2024 --error-format=json -Ccodegen-units=1 -Coverflow-checks=on -Cdebug-assertions=on \
+        let common = "--edition=2024 --error-format=json -Coverflow-checks=on -Cdebug-assertions=on \
                       --force-warn=unsafe_code -Flong_running_const_eval";
-        [self.root(), &own, if self.has_mir() { mir } else { "" }, common]
+        [self.root(), &own, if self.has_mir() { mir } else { "" }, &parts, common]
             .into_iter()
             .flat_map(str::split_whitespace)
             .map(String::from)
@@ -156,11 +170,15 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(machine: &'a Machine, limits: CompilerLimits) -> Result<Self> {
+        Self::within(machine, limits, machine.scratch.folder()?)
+    }
+
+    pub fn within(machine: &'a Machine, limits: CompilerLimits, folder: TempDir) -> Result<Self> {
         let workshop = Self {
             machine,
             limits,
             workers: Workers::default(),
-            folder: machine.scratch.folder()?,
+            folder,
             user: User::next(),
             cpu_used: Mutex::default(),
         };
@@ -168,7 +186,14 @@ impl<'a> Workshop<'a> {
         Ok(workshop)
     }
 
-    pub fn write(&self, name: &str, content: &[u8]) -> Result<()> {
+    pub fn make_folder(&self, name: &Path) -> Result<()> {
+        let path = self.path(name);
+        fs::create_dir(&path)
+            .and_then(|()| self.hand_over(&path))
+            .or_machine(format!("can't make {}", path.display()))
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: &[u8]) -> Result<()> {
         let path = self.path(name);
         fs::write(&path, content)
             .and_then(|()| self.hand_over(&path))
@@ -180,7 +205,25 @@ impl<'a> Workshop<'a> {
         fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    /// As one module.
+    pub fn read_ir(&self) -> Result<Vec<u8>> {
+        if self.path(IR).exists() {
+            return self.read(IR);
+        }
+        let mut whole = String::new();
+        for (number, path) in paths::list(self.folder.path(), "ll")?.iter().enumerate() {
+            let part = fs::read_to_string(path).or_machine("can't read the compiler's IR")?;
+            // Each part numbers its own.
+            whole += &part
+                .split("\n!0 = ")
+                .next()
+                .unwrap_or_default()
+                .replace("@vtable.", &format!("@vtable.{number}."));
+        }
+        Ok(whole.into())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(name)
     }
 
@@ -200,30 +243,47 @@ impl<'a> Workshop<'a> {
     pub fn compile(&self, goal: Goal) -> Result<Verdict> {
         let verdict = self.run_compiler(goal)?;
         match goal {
+            // Nothing is blamed on anyone for what may be a fault of the kept state.
+            Goal::Quick(quick)
+                if quick.is_incremental
+                    && matches!(verdict, Verdict::OverLimit(_) | Verdict::Unexplained(_)) =>
+            {
+                let _ = fs::remove_dir_all(self.path(incremental::FOLDER));
+                self.compile(Goal::Quick(Quick { is_incremental: false, ..quick }))
+            }
             Goal::Quick(quick)
                 if quick.shares_std
                     && matches!(verdict, Verdict::Compiled { .. })
-                    && !self.link()? =>
+                    && !self.link(quick)? =>
             {
-                self.run_compiler(Goal::Quick(Quick { shares_std: false, ..quick }))
+                self.run_compiler(Goal::Quick(Quick {
+                    shares_std: false,
+                    is_incremental: false,
+                    ..quick
+                }))
             }
             _ => Ok(verdict),
         }
     }
 
     /// Against the runtime, which takes a quarter of the time of the compiler's own way. False if it fails.
-    fn link(&self) -> Result<bool> {
+    fn link(&self, quick: Quick) -> Result<bool> {
         let toolchain = &self.machine.toolchain;
         let Some((lld, builtins)) = toolchain.lld().zip(toolchain.builtins()) else {
             return Ok(false);
         };
         let flags = format!(
-            "-flavor gnu -shared -Bsymbolic -s --threads=1 --eh-frame-hdr --no-rosegment -z norelro -z now -z noexecstack -o {} quick.o {}",
+            "-flavor gnu -shared -Bsymbolic -s --threads=1 --eh-frame-hdr --no-rosegment -z norelro -z now -z noexecstack -o {} {}",
             QUICK.library(),
             harness::RUNTIME
         );
-        let arguments: Vec<_> =
-            flags.split(' ').map(String::from).chain([builtins.to_string_lossy().into()]).collect();
+        let objects = if quick.is_incremental {
+            paths::list(self.folder.path(), "o")?
+        } else {
+            vec![self.path("quick.o")]
+        };
+        let inputs = objects.iter().chain([&builtins]).map(|path| path.to_string_lossy().into());
+        let arguments: Vec<_> = flags.split(' ').map(String::from).chain(inputs).collect();
         Ok(matches!(self.run(&lld, &arguments, false)?, Ending::Exited(Exit::Code(0), _)))
     }
 

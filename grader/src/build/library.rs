@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::calls::Calls;
-use super::compile::{Goal, IR, QUICK, Verdict, Workshop};
+use super::compile::{Goal, QUICK, Verdict, Workshop};
 use super::{Builder, control};
 use crate::assignment::Instance;
 use crate::cache::Key;
@@ -111,7 +111,7 @@ impl<'a> Library<'a> {
         shared(
             self.lazy
                 .calls
-                .get_or_init(|| Ok(Calls::read(&self.workshop.read(IR)?, &self.builder.shim))),
+                .get_or_init(|| Ok(Calls::read(&self.workshop.read_ir()?, &self.builder.shim))),
         )
     }
 

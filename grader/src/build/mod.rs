@@ -14,6 +14,7 @@ mod fault;
 mod generics;
 mod glue;
 pub mod harness;
+mod incremental;
 pub mod items;
 mod library;
 mod mir;
@@ -56,6 +57,8 @@ pub struct Builder<'a> {
     harness: Harness,
     /// Where builds are kept, so that a change to the tests compiles nothing again.
     store: Option<&'a Cache>,
+    /// Whether the same file is likely to come again, edited.
+    pub expects_edits: bool,
     vouched: OnceLock<Result<()>>,
 }
 
@@ -87,6 +90,7 @@ impl<'a> Builder<'a> {
             shim: Shim::new(assignment),
             harness: Harness::build(machine, assignment, store)?,
             store,
+            expects_edits: false,
             vouched: OnceLock::new(),
         })
     }
@@ -103,13 +107,21 @@ impl<'a> Builder<'a> {
     }
 
     fn compile(&'a self, submission: &Submission) -> Result<Build<'a>> {
-        let workshop = self.workshop()?;
+        let key = (self.expects_edits && self.harness.has_runtime())
+            .then(|| incremental::key(self, submission));
+        let workshop = match &key {
+            Some(key) => self.furnish(incremental::workshop(self, key)?)?,
+            None => self.workshop()?,
+        };
         let (library, (faults, harmless_errors)) =
-            match rounds::compile(self, &workshop, submission)? {
+            match rounds::compile(self, &workshop, submission, key.is_some())? {
                 Outcome::Hopeless(fault) => {
                     (None, (vec![Some(fault); self.assignment.functions.len()], Vec::new()))
                 }
                 Outcome::Compiled(compiled) => {
+                    if let Some(key) = key.filter(|_| !compiled.has_lines()) {
+                        incremental::keep(&workshop, &key);
+                    }
                     let library = Library::new(self, workshop);
                     let assigned = fault::assign(self.assignment, submission, &compiled, &library)?;
                     (Some(library), assigned)
@@ -120,7 +132,10 @@ impl<'a> Builder<'a> {
 
     /// A folder with everything but the submission in it.
     pub fn workshop(&self) -> Result<Workshop<'a>> {
-        let workshop = Workshop::new(self.machine, self.assignment.compiler)?;
+        self.furnish(Workshop::new(self.machine, self.assignment.compiler)?)
+    }
+
+    fn furnish(&self, workshop: Workshop<'a>) -> Result<Workshop<'a>> {
         self.harness.lend(&workshop)?;
         for module in self.assignment.modules() {
             self.give(&workshop, module, &module.text)?;

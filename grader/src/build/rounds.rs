@@ -44,13 +44,14 @@ pub fn compile<'a>(
     builder: &Builder<'a>,
     workshop: &Workshop,
     submission: &'a Submission,
+    is_incremental: bool,
 ) -> Result<Outcome<'a>> {
     let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
     let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
     let texts = assignment.modules().map(|module| &module.text).chain([&submission.text]);
     let shares_std =
         builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text));
-    let full = |has_lines| Goal::Quick(Quick { has_mir: wants_mir, has_lines, shares_std });
+    let quick = Quick { has_mir: wants_mir, has_lines: false, shares_std, is_incremental: false };
     let mut state = Compiled {
         repairs: Repairs::new(&submission.text),
         driver: assignment.driver.as_ref().map(Driver::new),
@@ -60,7 +61,7 @@ pub fn compile<'a>(
     let hopeless =
         |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
 
-    let mut goal = full(false);
+    let mut goal = Goal::Quick(Quick { is_incremental: is_incremental && shares_std, ..quick });
     for round in 0..MOST_ROUNDS {
         if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0
             || state.repairs.damaged().count() > MOST_DAMAGED_ITEMS
@@ -77,7 +78,9 @@ pub fn compile<'a>(
             builder.give(workshop, driver.module, &driver.text())?;
         }
         match workshop.compile(goal)? {
-            Verdict::Compiled { .. } if goal == Goal::Check => goal = full(state.has_lines()),
+            Verdict::Compiled { .. } if goal == Goal::Check => {
+                goal = Goal::Quick(Quick { has_lines: state.has_lines(), ..quick })
+            }
             Verdict::Compiled { unsafe_code } => {
                 if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
                     let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";

@@ -205,7 +205,9 @@ fn make_report(
         )?;
         assignment
     };
-    Grader::new(&machine, &assignment, &options, None)?.grade(submission, &onlooker)
+    Grader::new(&machine, &assignment, &options, None)?
+        .expecting_edits(!arguments.format.is_platform())
+        .grade(submission, &onlooker)
 }
 
 struct Onlooker<'a> {

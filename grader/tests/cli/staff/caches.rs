@@ -145,3 +145,43 @@ fn graders_share_a_cache_that_is_empty_damaged_or_too_full() {
     grade_twice_at_once();
     assert!(entries().iter().map(|entry| entry.metadata().unwrap().len()).sum::<u64>() < 256 << 20);
 }
+
+#[test]
+fn after_any_edit_a_grading_says_what_a_fresh_one_does() {
+    let course = Course::of_checks(&["a", "b", "c"], "[rules]\ndeny = ['slice::contains']");
+    let first = "const N: u8 = 1;
+        trait Check { fn check(&self) -> bool; }
+        impl Check for u8 { fn check(&self) -> bool { a() } }
+        mod other { pub fn text() -> String { format!(\"{:?}\", [1]) } }
+        fn has<T: PartialEq>(list: &[T], x: T) -> bool { list[0] == x }
+        pub fn a() -> bool { has(&[1], N) }
+        pub fn b() -> bool { (&N as &dyn Check).check() }
+        pub fn c() -> bool { other::text() == \"[1]\" }";
+    let edits = [
+        ("", ""),
+        ("= 1;", "= 2;"),
+        ("[1]) }", "[2]) }"),
+        ("list[0] == x", "list.contains(&x)"),
+        ("list[0]", "\n\nlist[1]"),
+        ("has(&", "hax(&"),
+        ("", ""),
+    ];
+    let mut source = first.to_owned();
+    for (number, (old, new)) in edits.into_iter().enumerate() {
+        source = if number == 2 { &source } else { first }.replace(old, new);
+        let kept = course.grade(&source);
+        // A file at another path has no state of its own yet.
+        course.write(&format!("{number}/work.rs"), &source);
+        let fresh = run(course
+            .grader()
+            .current_dir(course.path(&number.to_string()))
+            .args(["work.rs", "--format", "json"]));
+        assert_eq!(kept.stdout, fresh.stdout);
+        assert_eq!(kept.status, i32::from(!old.is_empty()));
+        if number == 2 {
+            let blamed =
+                |function: usize| kept.json()["functions"][function]["calls_failing"].clone();
+            assert_eq!([blamed(1), blamed(2)], [serde_json::json!(["a"]), serde_json::json!([])]);
+        }
+    }
+}
