@@ -4,7 +4,6 @@ use crate::assignment::{Case, Checker, Sight};
 use crate::build::TestLibrary;
 use crate::error::{Error, Result};
 use crate::judge::Objection;
-
 use crate::run::{Run, test_code};
 use crate::text::shorten;
 use crate::value::Value;

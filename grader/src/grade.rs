@@ -154,12 +154,15 @@ impl<'a> Grader<'a> {
             self.options.jobs,
             self.tests.iter().map(|test| test.limits.footprint()),
         );
-        // Longest first, so that no core waits for the last. Where time may run out, as written.
+        // A secret test could leave a trace, such as used process ids, for a public one to show.
+        // Within each kind the longest go first, so that no core waits for the last.
         let mut order: Vec<_> = self.tests.iter().copied().enumerate().collect();
         if !observer.may_be_cut_short() {
             order.sort_by_key(|(_, test)| std::cmp::Reverse(test.limits.cpu_time));
         }
-        jobs::each(&order, jobs, |_, &(index, test)| {
+        let (shown, hidden): (Vec<_>, Vec<_>) =
+            order.into_iter().partition(|(_, test)| self.options.view.shows(test.visibility));
+        let judge = |_, &(index, test): &(usize, &Test)| {
             let judgement = self.judge_or_recall(&build, test, &outcomes)?;
             let mut judgements = judgements.lock().or_machine("a job failed")?;
             judgements[index] = judgement;
@@ -168,7 +171,8 @@ impl<'a> Grader<'a> {
                 .filter(|judgement| !matches!(judgement, Judgement::Unfinished))
                 .count();
             observer.judged(done, judgements.len(), &|| report(&judgements, &[]))
-        })?;
+        };
+        [shown, hidden].iter().try_for_each(|tests| jobs::each(tests, jobs, judge))?;
         let judgements = judgements.into_inner().or_machine("a job failed")?;
         let counterexamples = self.counterexamples(&build, &judgements, &outcomes)?;
         outcomes.save();

@@ -48,6 +48,7 @@ pub fn grade_and_regrade(puzzle: &Puzzle) {
         fs::remove_dir_all(puzzle.path(&name).join("out")).unwrap();
         fs::write(&manifest, &with_rules).unwrap();
         first.push(time(&mut grader(puzzle, &name), 0));
+        assert_full_marks(puzzle, &name, SIZE);
 
         let tests = puzzle.path("kit/tests/assignments/puzzle/public/recursion1.toml");
         let case = format!("cases = [\n{{ call = 'get_val([{round}], 0)', expect = '{round}' }},");
@@ -100,7 +101,7 @@ pub fn memory(puzzle: &Puzzle) {
     const SIZE: usize = 3000;
     assert_eq!(env::consts::OS, "linux", "only Linux tells a process's own peak");
     class(puzzle, "large", SIZE);
-    let (start, mut kib) = (Instant::now(), 0.0);
+    let mut kib = 0.0;
     let mut child = grader(puzzle, "large").stdout(Stdio::null()).spawn().unwrap();
     // The usage that `wait` tells would be the compiler's.
     while child.try_wait().unwrap().is_none() {
@@ -112,10 +113,5 @@ pub fn memory(puzzle: &Puzzle) {
         thread::sleep(Duration::from_millis(2));
     }
     assert_full_marks(puzzle, "large", SIZE);
-    row(
-        "3,000 submissions: the grader's own peak memory",
-        start.elapsed().as_secs_f64(),
-        None,
-        &format!("{:.0} MiB", kib / 1024.0),
-    );
+    println!("| The grader's own peak memory, 3,000 submissions | {:.0} MiB | | |", kib / 1024.0);
 }

@@ -134,9 +134,18 @@ fn endless(puzzle: &Puzzle) {
     let source = template
         .replace("todo!()", "let mut n = 1_u64; loop { n = n.wrapping_mul(3); assert!(n != 0) }");
     let file = puzzle.write("endless/puzzle.rs", &source);
-    let seconds = time(
-        puzzle.grader().arg(file).arg("-a").arg(&puzzle.original).args(["--sandbox", "required"]),
-        1,
-    );
+    let report = puzzle.path("endless/report.json");
+    let mut command = puzzle.grader();
+    command
+        .arg(file)
+        .arg("-a")
+        .arg(&puzzle.original)
+        .args(["--sandbox", "required", "--format", "json", "-o"])
+        .arg(&report);
+    let seconds = time(&mut command, 1);
+    let count = |verdict: &str| {
+        puzzle::read(&report).matches(&format!("\"verdict\": \"{verdict}\"")).count()
+    };
+    assert!(count("timed_out") > 0 && count("timed_out") + count("failed") == puzzle.tests.len());
     row("`puzzle`, with every function looping for ever", seconds, None, "");
 }

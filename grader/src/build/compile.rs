@@ -48,8 +48,7 @@ pub enum Goal {
     Check,
     /// An unoptimised library, with its LLVM IR.
     Quick(Quick),
-    /// Only that IR, with line tables.
-    Lines,
+
     Optimised,
     /// Unoptimised, with the line tables that a backtrace needs. It is ten times the size.
     Traced,
@@ -131,7 +130,7 @@ impl Goal {
                 format!("{library} -Copt-level=2 -Cstrip=symbols -Cextra-filename=_optimised")
             }
             Self::Traced => format!("{library} {lines} -Cextra-filename=_traced"),
-            Self::Lines => format!("{library} {lines} {ir}"),
+
             Self::Quick(Quick { has_lines, shares_std, .. }) => {
                 format!(
                     "{library} -Cstrip=symbols {} {ir},{}",
@@ -246,7 +245,7 @@ impl<'a> Workshop<'a> {
             // Nothing is blamed on anyone for what may be a fault of the kept state.
             Goal::Quick(quick)
                 if quick.is_incremental
-                    && matches!(verdict, Verdict::OverLimit(_) | Verdict::Unexplained(_)) =>
+                    && (verdict.is_suspect() || matches!(verdict, Verdict::OverLimit(_))) =>
             {
                 let _ = fs::remove_dir_all(self.path(incremental::FOLDER));
                 self.compile(Goal::Quick(Quick { is_incremental: false, ..quick }))
@@ -288,15 +287,9 @@ impl<'a> Workshop<'a> {
     }
 
     fn run_compiler(&self, goal: Goal) -> Result<Verdict> {
-        let is_suspect = |verdict: &Verdict| match verdict {
-            Verdict::Unexplained(_) => true,
-            Verdict::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
-            Verdict::OverLimit(how) => how == STALLED,
-            Verdict::Compiled { .. } => false,
-        };
         let once =
             || Ok(self.run(&self.machine.toolchain.rustc, &goal.flags(), goal.has_mir())?.into());
-        self.machine.retry_alone(once, is_suspect)
+        self.machine.retry_alone(once, Verdict::is_suspect)
     }
 
     /// Runs the compiler, or another of the toolchain's programs.
@@ -375,6 +368,18 @@ impl<'a> Workshop<'a> {
         let files = fs::read_dir(&self.folder).ok()?.flatten();
         let largest = files.filter_map(|file| Some(file.metadata().ok()?.len())).max()?;
         (largest > MOST_PRODUCT.0).then(|| format!("made a file of more than {MOST_PRODUCT}"))
+    }
+}
+
+impl Verdict {
+    /// Whether the machine may have caused it.
+    fn is_suspect(&self) -> bool {
+        match self {
+            Self::Unexplained(_) => true,
+            Self::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
+            Self::OverLimit(how) => how == STALLED,
+            Self::Compiled { .. } => false,
+        }
     }
 }
 

@@ -75,9 +75,6 @@ pub fn assign(
     library: &Library,
 ) -> Result<(Vec<Option<Fault>>, Vec<String>)> {
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
-    if breaches.is_some() && !compiled.has_lines() {
-        library.add_lines()?;
-    }
     let damaged: Vec<_> = compiled.repairs.damaged().collect();
     let places: Vec<_> =
         damaged.iter().map(|(item, _)| Place::of(item, &submission.text)).collect();

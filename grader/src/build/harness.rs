@@ -102,9 +102,11 @@ impl Harness {
             .chain(self.has_runtime.then_some(Goal::Runtime))
         {
             let (own, lent) =
-                (self.folder.path().join(goal.library()), workshop.path(&goal.library()));
-            fs::hard_link(&own, &lent)
-                .or_else(|_| fs::copy(&own, &lent).map(drop))
+                (self.folder.path().join(goal.library()), workshop.path(goal.library()));
+            // A compiler that runs as the grader's user could write through a link.
+            let is_linked =
+                workshop.machine.sandbox.guards().other_user && fs::hard_link(&own, &lent).is_ok();
+            if is_linked { Ok(0) } else { fs::copy(&own, &lent) }
                 .or_machine(format!("can't write {}", lent.display()))?;
         }
         Ok(())

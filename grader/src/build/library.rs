@@ -31,7 +31,7 @@ impl<'a> Library<'a> {
     pub(super) fn new(builder: &'a Builder<'a>, workshop: Workshop<'a>) -> Self {
         Self {
             builder,
-            unoptimised: workshop.path(&QUICK.library()),
+            unoptimised: workshop.path(QUICK.library()),
             workshop,
             key: None,
             lazy: Lazy::default(),
@@ -95,16 +95,6 @@ impl<'a> Library<'a> {
             Ok(self.workshop.path(&name))
         };
         Ok(shared(self.lazy.control.get_or_init(copy))?)
-    }
-
-    /// For an IR that has none. It must come before [`Self::calls`].
-    pub(super) fn add_lines(&self) -> Result<()> {
-        match self.workshop.compile(Goal::Lines)? {
-            Verdict::Compiled { .. } => Ok(()),
-            failure => Err(Error::Machine(format!(
-                "the compiler failed on a submission that it had compiled: {failure}"
-            ))),
-        }
     }
 
     pub(super) fn calls(&self) -> Result<&Calls> {

@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
                     (None, (vec![Some(fault); self.assignment.functions.len()], Vec::new()))
                 }
                 Outcome::Compiled(compiled) => {
-                    if let Some(key) = key.filter(|_| !compiled.has_lines()) {
+                    if let Some(key) = key.filter(|_| !compiled.is_repaired()) {
                         incremental::keep(&workshop, &key);
                     }
                     let library = Library::new(self, workshop);
@@ -146,7 +146,7 @@ impl<'a> Builder<'a> {
     /// Writes `text` as `module`, with the codecs of its types.
     fn give(&self, workshop: &Workshop, module: &Module, text: &str) -> Result<()> {
         let codecs = glue::codecs(&self.assignment.given, &self.shim.types(), module);
-        workshop.write(&shim::support_file(module), [text, &codecs].concat().as_bytes())
+        workshop.write(shim::support_file(module), [text, &codecs].concat().as_bytes())
     }
 
     /// Makes sure that a signature or a driver that doesn't compile is the student's doing.

@@ -11,6 +11,7 @@ use super::fault::{Fault, FaultKind};
 use super::items::Item;
 use super::mir::Mir;
 use super::repair::{Cause, Complaint, Repairs};
+use super::rules::Breaches;
 use super::shim::Wrapper;
 use super::{Builder, control, shim};
 use crate::error::{Error, Result};
@@ -36,7 +37,7 @@ pub struct Compiled<'a> {
     pub driver: Option<Driver<'a>>,
     /// The errors of the functions whose wrappers don't compile.
     pub misfits: BTreeMap<usize, Diagnostic>,
-    /// Where the rules need it.
+    /// If it breaks a rule.
     pub mir: Option<Mir>,
 }
 
@@ -79,7 +80,7 @@ pub fn compile<'a>(
         }
         match workshop.compile(goal)? {
             Verdict::Compiled { .. } if goal == Goal::Check => {
-                goal = Goal::Quick(Quick { has_lines: state.has_lines(), ..quick })
+                goal = Goal::Quick(Quick { has_lines: state.is_repaired(), ..quick })
             }
             Verdict::Compiled { unsafe_code } => {
                 if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
@@ -103,7 +104,16 @@ pub fn compile<'a>(
                 let complaints: Vec<_> =
                     offsets.map(|offset| unsafe_at(offset, &text, submission)).collect();
                 match complaints.first() {
-                    None => return Ok(Outcome::Compiled(state)),
+                    None => {
+                        state.mir =
+                            state.mir.filter(|mir| Breaches::find(assignment, mir).is_some());
+                        // It takes lines to tell which functions reach a breach.
+                        let with_lines = Goal::Quick(Quick { has_lines: true, ..quick });
+                        if state.mir.is_none() || goal == with_lines {
+                            return Ok(Outcome::Compiled(state));
+                        }
+                        goal = with_lines;
+                    }
                     Some(_) if state.repairs.mend(&complaints) => goal = Goal::Check,
                     Some(first) => {
                         return Ok(Outcome::Hopeless(Fault::of_file(
@@ -153,8 +163,7 @@ fn links_only_std(text: &str) -> bool {
 }
 
 impl Compiled<'_> {
-    /// Whether its IR does. They are needed to tell which functions reach what was taken out.
-    pub fn has_lines(&self) -> bool {
+    pub fn is_repaired(&self) -> bool {
         self.repairs.damaged().next().is_some()
     }
 

@@ -67,7 +67,7 @@ pub fn get<'a>(builder: &'a Builder<'a>, store: &Cache, key: &Key) -> Result<Opt
     }
     let Some(compiled) = store.get(&library_key(key)) else { return Ok(None) };
     let workshop = builder.workshop()?;
-    workshop.write(&QUICK.library(), &compiled)?;
+    workshop.write(QUICK.library(), &compiled)?;
     self::sources(builder)
         .iter()
         .zip(sources)

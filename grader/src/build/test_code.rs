@@ -14,7 +14,6 @@ use crate::assignment::{
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::runtime;
-
 use crate::value::{Commas, Type};
 
 const GOAL: Goal = Goal::Optimised;
@@ -42,7 +41,7 @@ impl<'a> TestLibrary<'a> {
 
         let workshop = Workshop::new(machine, CompilerLimits::default())?;
         if let Some(library) = cache.get(&key) {
-            workshop.write(&GOAL.library(), &library)?;
+            workshop.write(GOAL.library(), &library)?;
         } else {
             builder.harness.lend(&workshop)?;
             files.iter().try_for_each(|(name, text)| workshop.write(name, text.as_bytes()))?;
@@ -71,7 +70,7 @@ impl<'a> TestLibrary<'a> {
     }
 
     pub fn path(&self) -> PathBuf {
-        self.workshop.path(&GOAL.library())
+        self.workshop.path(GOAL.library())
     }
 
     pub fn number_of(&self, routine: &Routine) -> usize {

@@ -129,7 +129,7 @@ fn serve() -> Outcome<()> {
     match job.task {
         Task::Test(test) => worker::run(&test, &attachment)?,
         #[cfg(target_os = "linux")]
-        Task::Nursery { .. } => {}
+        Task::Nursery { .. } => return Err("a nursery needs a channel".into()),
         Task::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }

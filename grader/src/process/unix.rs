@@ -122,6 +122,17 @@ pub fn kill(child: &mut Child) {
     let _ = child.kill();
 }
 
+#[cfg(target_os = "linux")]
+pub fn cpu_time_of(pid: u32) -> Option<Duration> {
+    let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+    // SAFETY: both can be written.
+    let is_read = unsafe {
+        libc::clock_getcpuclockid(pid.cast_signed(), &mut clock) == 0
+            && libc::clock_gettime(clock, &mut time) == 0
+    };
+    is_read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+}
+
 /// Waits for a child that has been killed, and for the rest of its group.
 pub fn reap(child: &mut Child) {
     let _ = child.wait();

@@ -15,16 +15,12 @@ pub struct Usage {
 impl Usage {
     #[cfg(target_os = "linux")]
     pub(super) fn of(pid: u32) -> Option<Self> {
-        use rustix::param::{clock_ticks_per_second, page_size};
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The name before the fields is the process's to choose, and may hold anything.
-        let fields = std::str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
-        // Numbered as in proc_pid_stat(5).
-        let field =
-            |number: usize| fields.split_ascii_whitespace().nth(number - 3)?.parse::<u64>().ok();
+        // `/proc` may be mounted to hide a worker. The clock can't be hidden.
+        let sizes = fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
+        let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok());
         Some(Self {
-            cpu: Duration::from_millis((field(14)? + field(15)?) * 1000 / clock_ticks_per_second()),
-            resident: field(24)? * page_size() as u64,
+            cpu: super::system::cpu_time_of(pid)?,
+            resident: pages.unwrap_or(0) * rustix::param::page_size() as u64,
         })
     }
 

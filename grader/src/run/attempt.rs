@@ -12,8 +12,7 @@ use crate::build::position_in_submission;
 use crate::child::message::{Garbled, Inbox, Kind, Message};
 use crate::child::{self, Job, Task};
 use crate::error::{Error, Result};
-
-use crate::process::{Event, Exit, Process, Sleep, Stream};
+use crate::process::{Event, Exit, Process, Sleep, Stream, Usage};
 use crate::runtime::abi::MOST_RESULT_BYTES;
 use crate::sandbox::{self, Role};
 use crate::units::Bytes;
@@ -27,6 +26,8 @@ const SLEEPING: Duration = Duration::from_secs(2);
 /// For finding where a panic came from.
 const TRACING: Duration = Duration::from_secs(2);
 
+/// A worker's own figures decide, unless the kernel's show that it lies. Those include its exit.
+const CLOCK_SLACK: Duration = Duration::from_millis(100);
 const MEMORY_SLACK: Bytes = Bytes::mib(64);
 
 pub struct Call {
@@ -74,6 +75,7 @@ impl Attempt<'_> {
             cpu: Duration::ZERO,
             cpu_when_ready: None,
             is_loaded: false,
+            overdue_at: None,
             tracing: None,
             results: Vec::new(),
             bytes_left: MOST_RESULT_BYTES,
@@ -129,6 +131,8 @@ struct Watch<'a> {
     /// Once this is set, the submission's code may have run.
     cpu_when_ready: Option<Duration>,
     is_loaded: bool,
+    /// The kernel's figure, once that is past the limit. What the worker has said by then still counts.
+    overdue_at: Option<Duration>,
     /// A panic whose place is being looked for.
     tracing: Option<Stop>,
     results: Vec<Value>,
@@ -157,14 +161,14 @@ impl Watch<'_> {
                     };
                 }
             }
-            _ => {
-                self.stop = self
-                    .over_limit(true)
-                    .or_else(|| self.sleep.is_asleep(self.cpu).then_some(Stop::Asleep))
-            }
+            _ => self.look_at_limits(),
         }
         // What it wrote before this is still read.
-        if self.is_decided() || self.stdout.is_flooded() || self.stderr.is_flooded() {
+        if self.is_decided()
+            || self.overdue_at.is_some()
+            || self.stdout.is_flooded()
+            || self.stderr.is_flooded()
+        {
             self.process.kill();
         }
         Ok(())
@@ -186,7 +190,7 @@ impl Watch<'_> {
             return Ok(None);
         }
         Ok(match message.kind {
-            Kind::Tick => self.over_limit(false),
+            Kind::Tick => self.over_time(self.cpu),
             Kind::Loaded if !self.is_loaded => {
                 self.is_loaded = true;
                 self.sleep = Sleep::after(2 * self.attempt.limits.cpu_time.0 + SLEEPING, self.cpu);
@@ -199,7 +203,10 @@ impl Watch<'_> {
             Kind::Returned if self.is_loaded => {
                 self.tracing = None;
                 let is_last = self.results.len() + 1 == self.attempt.calls.len();
-                self.over_limit(is_last).or_else(|| self.accept(&message.payload).err())
+                let usage = if is_last { self.usage() } else { Usage::default() };
+                self.over_memory(usage)
+                    .or_else(|| self.over_time(self.cpu.max(usage.cpu.saturating_sub(CLOCK_SLACK))))
+                    .or_else(|| self.accept(&message.payload).err())
             }
             Kind::Tracing => {
                 self.tracing = Some(panic(message));
@@ -237,20 +244,34 @@ impl Watch<'_> {
         Ok(())
     }
 
-    fn over_limit(&mut self, ask_kernel: bool) -> Option<Stop> {
-        let mut used = self.cpu;
-        if ask_kernel && self.asks_kernel {
-            let usage = self.process.usage();
-            if usage.resident > self.attempt.most_resident() {
-                return Some(self.tracing.take().unwrap_or(Stop::OutOfMemory));
-            }
-            // The kernel's figure is of the same clock, rounded down.
-            used = used.max(usage.cpu);
-            self.cpu = used;
+    fn usage(&mut self) -> Usage {
+        if self.asks_kernel { self.process.usage() } else { Usage::default() }
+    }
+
+    fn look_at_limits(&mut self) {
+        let usage = self.usage();
+        let used = self.cpu.max(usage.cpu);
+        if self.is_past_limit(used) {
+            self.overdue_at = Some(used);
+        } else {
+            self.stop = self
+                .over_memory(usage)
+                .or_else(|| self.sleep.is_asleep(used).then_some(Stop::Asleep));
         }
+    }
+
+    fn is_past_limit(&self, used: Duration) -> bool {
         let grace = if self.tracing.is_some() { TRACING } else { Duration::ZERO };
-        (used > self.cpu_when_ready? + self.attempt.cpu_limit + grace)
-            .then(|| self.tracing.take().unwrap_or(Stop::OutOfTime))
+        self.cpu_when_ready.is_some_and(|start| used > start + self.attempt.cpu_limit + grace)
+    }
+
+    fn over_time(&mut self, used: Duration) -> Option<Stop> {
+        self.is_past_limit(used).then(|| self.tracing.take().unwrap_or(Stop::OutOfTime))
+    }
+
+    fn over_memory(&mut self, usage: Usage) -> Option<Stop> {
+        (usage.resident > self.attempt.most_resident())
+            .then(|| self.tracing.take().unwrap_or(Stop::OutOfMemory))
     }
 
     fn conclude(mut self, exit: Exit) -> Result<Run> {
@@ -273,6 +294,7 @@ impl Watch<'_> {
                 Some(Stop::Flood(stream))
             }
             _ if self.cpu_when_ready.is_some() && is_decided => self.stop,
+            _ if self.overdue_at.is_some() => self.tracing.or(Some(Stop::OutOfTime)),
             (_, Exit::Killed(how)) => Some(Stop::Killed(how)),
             (_, exit) if self.cpu_when_ready.is_none() => {
                 let said = String::from_utf8_lossy(stderr[0]);
@@ -288,7 +310,10 @@ impl Watch<'_> {
         };
         let printed =
             output::divide(&stdout, &stderr, self.results.len() + usize::from(stop.is_some()));
-        let cpu = self.cpu.saturating_sub(self.cpu_when_ready.unwrap_or_default());
+        let cpu = self
+            .overdue_at
+            .unwrap_or(self.cpu)
+            .saturating_sub(self.cpu_when_ready.unwrap_or_default());
         Ok(Run { results: self.results, stop, printed, cpu })
     }
 }

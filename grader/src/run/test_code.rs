@@ -7,7 +7,6 @@ use super::{Run, Stop};
 use crate::assignment::{Limits, Routine};
 use crate::build::TestLibrary;
 use crate::error::Result;
-
 use crate::units::{Bytes, Time};
 use crate::value::{Value, wire};
 

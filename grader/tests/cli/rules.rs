@@ -233,3 +233,12 @@ fn without_rules_any_rust_is_accepted() {
     let source = "pub fn a() -> bool { std::thread::scope(|s| s.spawn(|| unsafe { [1.0f64].get_unchecked(0).sin() > 0.0 }).join().unwrap()) }";
     Course::of_checks(&["a"], "").grade_both_ways(source).assert_fails(&[]);
 }
+
+#[test]
+fn a_breach_counts_whether_or_not_something_else_fails_to_compile() {
+    let course = Course::of_checks(&["a"], "[rules]\ndeny = ['slice::contains']");
+    let source = "fn helper() -> bool { [1].contains(&1) }\npub fn a() -> bool { let debug = false; if debug { return helper(); } true }\n";
+    for rest in ["", "fn unused() -> i32 { true }"] {
+        course.grade(&format!("{source}{rest}")).assert_fails(&[("a", "rule_broken")]);
+    }
+}

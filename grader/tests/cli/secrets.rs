@@ -107,3 +107,18 @@ fn the_summary_says_what_absent_secret_tests_are_worth() {
         &["Score: 1/1", "3 more points"],
     );
 }
+
+#[test]
+fn no_secret_test_begins_until_every_public_one_has_ended() {
+    let course = Course::new(&[("fn note(pause: u64) -> bool", "note(300)", "true")], "");
+    course.write("tests/work/secret/s.toml", "test = [{ name = 's', points = 1, cpu_time = '9s', cases = [{ call = 'note(0)', expect = 'true' }] }]");
+    let trace = course.path("trace");
+    let source = format!(
+        "pub fn note(pause: u64) -> bool {{
+            std::thread::sleep(std::time::Duration::from_millis(pause));
+            if pause == 0 {{ std::fs::write({trace:?}, []).is_ok() }} else {{ !std::fs::exists({trace:?}).unwrap() }}
+        }}"
+    );
+    run(course.command(&source).args(["--sandbox", "off", "-j2"])).assert_fails(&[]);
+    assert!(trace.exists());
+}

@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 use crate::grade::Selection;
 use crate::machine::Machine;
 use crate::run::test_code;
-
 use crate::units::Time;
 use crate::value::{Int, Type, Value, wire};
 

@@ -15,7 +15,6 @@ use self::outline::Outline;
 use self::solutions::Solutions;
 use super::author::generate;
 use crate::assignment::{Assignment, EvidenceKind, ManualMark, View, Visibility};
-
 use crate::build::Builder;
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};

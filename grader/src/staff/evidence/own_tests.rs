@@ -46,13 +46,13 @@ pub(super) fn examine(
         return Ok(Finding::new(0.0, "it has no `#[test]`"));
     }
     let bench = Bench { examiner, workshop: examiner.builder.workshop()?, tests: &tests };
-    bench.workshop.write(&Goal::Solutions.library(), &solutions.library)?;
+    bench.workshop.write(Goal::Solutions.library(), &solutions.library)?;
     let all = count(tests.len(), "test");
     let Some((text, compiling)) = bench.repair(&text)? else {
         return Ok(Finding::new(0.0, format!("its {all} can't be compiled against the reference")));
     };
     for number in [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)) {
-        bench.workshop.write(&solutions::file(number), bench.copy(&text, number).as_bytes())?;
+        bench.workshop.write(solutions::file(number), bench.copy(&text, number).as_bytes())?;
     }
     let numbers = [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)).collect();
     let numbers =
@@ -217,7 +217,7 @@ impl Bench<'_> {
         let mut tests: Vec<_> = (0..self.tests.len()).collect();
         for _ in 0..MOST_ROUNDS {
             let repaired = repairs.text().replace("__0::", "");
-            self.workshop.write(&solutions::file(0), self.copy(&repaired, 0).as_bytes())?;
+            self.workshop.write(solutions::file(0), self.copy(&repaired, 0).as_bytes())?;
             self.write_root(&[0], &tests)?;
             let errors = match self.workshop.compile(Goal::Check)? {
                 Verdict::Compiled { .. } if tests.is_empty() => break,
@@ -254,7 +254,7 @@ impl Bench<'_> {
             stack: Bytes::mib(64),
             output: Bytes::mib(16),
         };
-        let path = self.workshop.path(&QUICK.library());
+        let path = self.workshop.path(QUICK.library());
         let run = Attempt {
             workshop: &self.workshop,
             path: &path,

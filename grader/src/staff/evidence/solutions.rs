@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::outline::Outline;
-
 use crate::assignment::Assignment;
 use crate::build::compile::{Goal, SOLUTIONS, Verdict, Workshop};
 use crate::build::items::{Item, Kind};
-
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::machine::Machine;
@@ -142,7 +140,7 @@ fn write(
     number: usize,
     text: &str,
 ) -> Result<String> {
-    workshop.write(&file(number), rehomed(text, number).as_bytes())?;
+    workshop.write(file(number), rehomed(text, number).as_bytes())?;
     let mut support = String::new();
     for module in &assignment.support {
         let file = format!("__{number}_{}.rs", module.name);

@@ -62,7 +62,7 @@ fn run<'a>(
     let (assignment, workshop) =
         (examiner.assignment, Workshop::new(examiner.machine, examiner.assignment.compiler)?);
     assignment.support.iter().try_for_each(|module| {
-        workshop.write(&shim::support_file(module), module.text.as_bytes())
+        workshop.write(shim::support_file(module), module.text.as_bytes())
     })?;
     let mut root = format!("#[path = \"{}\"] pub mod r#{};\n", shim::SUBMISSION, assignment.module);
     root.extend(assignment.support.iter().map(shim::declaration));
