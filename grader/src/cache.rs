@@ -40,15 +40,18 @@ impl Key {
     }
 }
 
+pub fn root() -> Option<PathBuf> {
+    let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+    variable("GRADER_CACHE").or_else(|| {
+        let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
+        Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("grader"))
+    })
+}
+
 impl Cache {
     pub fn open() -> Self {
-        let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        let folder = variable("GRADER_CACHE").or_else(|| {
-            let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
-            Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("grader"))
-        });
         // A folder of our own inside, closed to others whatever the user's folder allows.
-        Self { folder: folder.map(|folder| folder.join("v1")), most_bytes: Some(MOST_BYTES) }
+        Self { folder: root().map(|folder| folder.join("v1")), most_bytes: Some(MOST_BYTES) }
     }
 
     /// One that keeps everything, for as long as its folder is kept.

@@ -13,6 +13,7 @@
 mod assignment;
 mod build;
 mod cache;
+mod caller;
 mod checker;
 mod child;
 mod cli;
@@ -43,13 +44,27 @@ mod toolchain;
 mod units;
 mod value;
 
+pub use caller::{CallError, Caller, Returned};
+
 /// The `grader` program, on this process's arguments. It starts its own
 /// executable again for each test, so it must be all that `main` does.
 pub fn main() -> std::process::ExitCode {
+    serve_if_child();
+    cli::main()
+}
+
+/// The first thing in the `main` of any other program that runs submissions. The library starts
+/// that program's executable again for each of its children, and in those this never returns.
+pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == child::ARGUMENT) {
         child::main();
     }
-    cli::main()
+    process::prepare();
+}
+
+/// The folder that `GRADER_CACHE` moves, if there is one. It may not exist yet.
+pub fn cache_folder() -> Option<std::path::PathBuf> {
+    cache::root()
 }
 
 /// Changes with the grader's own source, so that nothing that an older grader stored is trusted.

@@ -26,6 +26,13 @@ pub struct Case {
 }
 
 impl Case {
+    /// One that is in no test file.
+    pub fn of_call(assignment: &Assignment, call: &str) -> Result<Self> {
+        let text = format!("call = {}", serde_json::Value::from(call));
+        let toml = Arc::new(SourceFile::of("the call".as_ref(), &text));
+        CaseReader { misfits: Misfits::Refused, toml: &toml, assignment }.read(&toml.parse()?)
+    }
+
     pub fn size(&self) -> usize {
         wire::encode(&self.arguments).len()
     }

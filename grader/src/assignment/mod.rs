@@ -177,6 +177,16 @@ pub struct CompilerLimits {
 }
 
 impl Limits {
+    /// The more generous of each.
+    pub fn widest(self, other: Self) -> Self {
+        Self {
+            cpu_time: self.cpu_time.max(other.cpu_time),
+            memory: self.memory.max(other.memory),
+            stack: self.stack.max(other.stack),
+            output: self.output.max(other.output),
+        }
+    }
+
     /// The memory that a test may take.
     pub fn footprint(self) -> Bytes {
         Bytes(self.memory.0 + self.stack.0)

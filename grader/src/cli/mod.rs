@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
-use crate::{interrupt, process, render};
+use crate::{interrupt, render};
 
 /// Grades a Rust assignment: compiles a submission, runs its tests under limits,
 /// and shows what went wrong.
@@ -62,7 +62,6 @@ enum Status {
 
 pub fn main() -> ExitCode {
     let arguments = CommandLine::parse();
-    process::prepare();
     // Left alone, a bug of ours would exit with 101, which a script might take for a failing grade.
     let outcome = std::panic::catch_unwind(|| execute(arguments)).unwrap_or_else(|_| {
         Err(Error::Machine("the grader has a bug; please report the message above".into()))

@@ -13,12 +13,13 @@ mod page;
 mod platforms;
 mod standing;
 
+#[cfg(feature = "staff")]
+pub use details::of_test as details_of;
 pub use error::error;
 pub use github::summary as github_summary;
-pub use page::Colour;
+pub use page::{Colour, escape};
 pub use platforms::refusal;
-#[cfg(feature = "staff")]
-pub use {details::of_test as details_of, page::escape, standing::words};
+pub use standing::words;
 
 use crate::error::{Blame, Result};
 use crate::report::Report;

@@ -5,8 +5,20 @@ use crate::judge::{Answer, Mistake};
 use crate::process::Stream;
 use crate::run::Stop;
 use crate::runtime::abi::MOST_RESULT_BYTES;
+use crate::submission::Submission;
 use crate::units::Bytes;
 use crate::value::{MOST_DEPTH, MOST_PARTS};
+
+/// With the line of `submission` at which it panicked, if it did.
+pub fn stop(stop: &Stop, limits: Limits, submission: &Submission) -> String {
+    let why = mistake(&Mistake::Stopped(stop.clone()), limits).unwrap_or_default();
+    match stop {
+        Stop::Panic { position: Some(position), .. } => {
+            format!("{why}\n{}", submission.quote(*position))
+        }
+        _ => why,
+    }
+}
 
 /// `None` for a wrong answer, which the values explain.
 pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {

@@ -1,6 +1,6 @@
 //! The grader's own source, built into it, so that it can pass itself on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
@@ -71,14 +71,27 @@ fn manifest(text: &str, view: View) -> Result<String> {
     Ok(manifest.to_string())
 }
 
-/// The same versions of every dependency, and none of the course's other crates.
+/// The same versions of all that the `members` need, and nothing of the course's other crates.
 fn lock_file(text: &str, members: &[&str]) -> Result<String> {
     let mut lock: DocumentMut = text.parse().or_machine("can't read the grader's own lock file")?;
     if let Some(packages) = lock.get_mut("package").and_then(Item::as_array_of_tables_mut) {
-        packages.retain(|package| {
-            package.contains_key("source")
-                || package["name"].as_str().is_some_and(|name| members.contains(&name))
-        });
+        // A dependency is named with its version only where the name alone won't do.
+        let is_needed = |package: &Table, needed: &BTreeSet<String>| {
+            let [name, version] =
+                ["name", "version"].map(|key| package[key].as_str().unwrap_or_default());
+            needed.contains(name) || needed.contains(&format!("{name} {version}"))
+        };
+        let (mut needed, mut known) =
+            (BTreeSet::from_iter(members.iter().map(|&name| name.to_owned())), 0);
+        while std::mem::replace(&mut known, needed.len()) < needed.len() {
+            let lists = packages.iter().filter(|package| is_needed(package, &needed));
+            let names =
+                lists.filter_map(|package| package.get("dependencies")?.as_array()).flatten();
+            let more: Vec<String> =
+                names.filter_map(|name| Some(name.as_str()?.to_owned())).collect();
+            needed.extend(more);
+        }
+        packages.retain(|package| is_needed(package, &needed));
     }
     Ok(lock.to_string())
 }

@@ -3,7 +3,6 @@
 use crate::assignment::{Assignment, Case, Limits, View};
 use crate::build::{Build, Builder};
 use crate::error::{Error, Result};
-use crate::judge::Mistake;
 use crate::machine::Machine;
 use crate::report::explain;
 use crate::run;
@@ -80,12 +79,8 @@ impl<'a> Oracle<'a> {
         )?;
         let Some(stop) = run.stop else { return Ok(run.results) };
         let case = &cases[run.results.len()];
-        let place = match &stop {
-            run::Stop::Panic { position: Some(position), .. } => self.reference.quote(*position),
-            _ => String::new(),
-        };
-        let why = explain::mistake(&Mistake::Stopped(stop), limits).unwrap_or_default();
+        let why = explain::stop(&stop, limits, &self.reference);
         let call = shorten(&self.assignment.call_text(case), 500);
-        Err(failure(case, format!("{call}: {why}\n{place}").trim_end().into()))
+        Err(failure(case, format!("{call}: {why}")))
     }
 }
