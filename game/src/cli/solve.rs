@@ -1,0 +1,228 @@
+//! `game solve`.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, Solvers, cores};
+use crate::model::{Board, Goal, Tile};
+use crate::solver::{Method, Progress, Scoring, Shelf, Solver, Stop, Student, Verdict, Watch};
+
+pub const EPILOGUE: &str = "\
+Each board gets a line: the number of moves and then the tiles to slide, or `unsolvable`,
+or `gave up` (dfs), or `failed` (--solver).
+
+Exit status:
+  0  every board was solved, or is unsolvable
+  1  a search gave up, or the student's solver failed
+  2  the call or a board can't be used
+  3  a fault of the game or the machine";
+
+/// Far more than a 6×6 board takes.
+const MOST_LINE_BYTES: u64 = 4096;
+const MOST_JOBS: usize = 256;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The tiles row by row, with 0 for the gap [default: a board a line from standard input]
+    #[arg(allow_negative_numbers = true)]
+    board: Vec<String>,
+    /// How to search
+    #[arg(long, value_enum, default_value = "fast", conflicts_with = "solver")]
+    method: Method,
+    /// The scoring function of --method optimal [default: patterns]
+    #[arg(long, value_enum, conflicts_with = "solver")]
+    score: Option<Scoring>,
+    /// Where the solved board has its gap
+    #[arg(long, value_enum, default_value = "last", conflicts_with = "solver")]
+    goal: Goal,
+    /// How many boards to solve at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Write the boards visited and the time of each search to standard error
+    #[arg(long, conflicts_with = "solver")]
+    stats: bool,
+    #[command(flatten)]
+    solvers: Solvers,
+}
+
+/// A board's text, and where it was.
+struct Question {
+    text: io::Result<String>,
+    line: Option<usize>,
+}
+
+struct Reply {
+    line: String,
+    remark: Option<String>,
+    is_settled: bool,
+}
+
+/// What the threads share.
+struct Desk {
+    solver: Solver,
+    student: Option<Student>,
+    goal: Goal,
+    stats: bool,
+    shelf: Shelf,
+    progress: Progress,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
+    if arguments.score.is_some() && arguments.method != Method::Optimal {
+        return Err(Failure::Unusable("--score goes with --method optimal".into()));
+    }
+    let jobs = arguments.jobs.unwrap_or_else(cores);
+    let desk = Arc::new(Desk {
+        solver: Solver::new(arguments.method, arguments.score.unwrap_or(Scoring::Patterns)),
+        student: arguments.solvers.student()?,
+        goal: arguments.goal,
+        stats: arguments.stats,
+        shelf: arguments.solvers.shelf(jobs.min(cores())),
+        progress: Progress::default(),
+    });
+    let questions = Arc::new(Mutex::new(questions(&arguments.board).enumerate()));
+    let (sender, replies) = mpsc::channel();
+    // Not scoped: after a bad board, nobody should wait for a thread that waits for input.
+    for _ in 0..jobs.get().min(MOST_JOBS) {
+        let (desk, questions, sender) = (Arc::clone(&desk), Arc::clone(&questions), sender.clone());
+        let next = move || questions.lock().unwrap_or_else(PoisonError::into_inner).next();
+        thread::spawn(move || {
+            std::iter::from_fn(next).try_for_each(|(index, question)| {
+                let reply = panic::catch_unwind(AssertUnwindSafe(|| desk.reply(question)))
+                    .unwrap_or_else(|_| {
+                        Err(Failure::Machine(
+                            "the game has a bug; please report the message above".into(),
+                        ))
+                    });
+                sender.send((index, reply)).ok()
+            })
+        });
+    }
+    drop(sender);
+    print_in_order(&replies, &desk.progress)
+}
+
+fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
+    if !words.is_empty() {
+        return Box::new([Question { text: Ok(words.join(" ")), line: None }].into_iter());
+    }
+    if io::stdin().is_terminal() {
+        eprintln!("Type a board on each line, such as: 1 2 3 4 5 6 0 7 8");
+    }
+    let read = || {
+        let mut line = Vec::new();
+        match io::stdin().lock().take(MOST_LINE_BYTES).read_until(b'\n', &mut line) {
+            Ok(0) => None,
+            Ok(bytes) if bytes as u64 == MOST_LINE_BYTES => {
+                Some(Err(io::Error::other("it is far too long for a board")))
+            }
+            // Without its zero bytes and its mark, UTF-16 from PowerShell reads as plain digits.
+            Ok(_) => {
+                let text = line
+                    .strip_prefix(b"\xff\xfe")
+                    .or(line.strip_prefix(b"\xfe\xff"))
+                    .unwrap_or(&line);
+                Some(Ok(String::from_utf8_lossy(text).replace('\0', "")))
+            }
+            Err(cause) => Some(Err(cause)),
+        }
+    };
+    let lines = std::iter::from_fn(read).fuse().zip(1..);
+    let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
+    Box::new(
+        lines
+            .filter(move |(text, _)| !text.as_deref().is_ok_and(is_blank))
+            .map(|(text, line)| Question { text, line: Some(line) }),
+    )
+}
+
+impl Desk {
+    fn reply(&self, Question { text, line }: Question) -> Result<Reply, Failure> {
+        let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        let unusable = |why: &dyn std::fmt::Display| Failure::Unusable(format!("{place}{why}"));
+        let board: Board =
+            text.map_err(|why| unusable(&why))?.parse().map_err(|why| unusable(&why))?;
+        let unsettled = |line: &str, why: String| Reply {
+            line: line.into(),
+            remark: Some(format!("{place}{why}")),
+            is_settled: false,
+        };
+        let settled = |line: String| Reply { line, remark: None, is_settled: true };
+        if let Some(student) = &self.student {
+            let attempt = student.solve(&board)?;
+            return Ok(match attempt.verdict {
+                Verdict::Solves => settled(moves(attempt.moves.into_iter())),
+                Verdict::RightlyRefuses(_) => settled("unsolvable".into()),
+                wrong => unsettled("failed", wrong.to_string()),
+            });
+        }
+        let mut watch = Watch::new(&self.progress);
+        let reply = match self.solver.solve(self.goal.to_last(board), &self.shelf, &mut watch) {
+            Ok(tiles) => {
+                settled(moves(tiles.into_iter().map(|tile| self.goal.rename(tile, board.side()))))
+            }
+            Err(Stop::Unsolvable(_)) => settled("unsolvable".into()),
+            Err(stop @ Stop::TooLarge(_)) => return Err(unusable(&stop)),
+            Err(stop) => return Ok(unsettled("gave up", stop.to_string())),
+        };
+        let stats = || {
+            format!(
+                "{place}{} boards visited in {:.6} s",
+                watch.visited(),
+                watch.time().as_secs_f64()
+            )
+        };
+        Ok(Reply { remark: self.stats.then(stats), ..reply })
+    }
+}
+
+fn moves(tiles: impl ExactSizeIterator<Item = Tile>) -> String {
+    let count = tiles.len().to_string();
+    tiles.fold(count, |line, tile| format!("{line} {tile}"))
+}
+
+type Numbered = (usize, Result<Reply, Failure>);
+
+fn print_in_order(replies: &Receiver<Numbered>, progress: &Progress) -> Result<ExitCode, Failure> {
+    let (mut early, mut printed, mut status) = (BTreeMap::new(), 0, ExitCode::SUCCESS);
+    let mut bar: Option<ProgressBar> = None;
+    loop {
+        match replies.recv_timeout(Duration::from_millis(40)) {
+            Ok((index, reply)) => drop(early.insert(index, reply)),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(status),
+        }
+        match progress.tables_built().filter(|_| !early.contains_key(&printed)) {
+            Some(share) => bar.get_or_insert_with(table_bar).set_position((share * 100.0) as u64),
+            None => bar.take().iter().for_each(ProgressBar::finish_and_clear),
+        }
+        while let Some(reply) = early.remove(&printed) {
+            let Reply { line, remark, is_settled } = reply?;
+            match writeln!(io::stdout(), "{line}") {
+                Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
+                written => written.map_err(|cause| {
+                    Failure::Machine(format!("can't write the solutions: {cause}"))
+                })?,
+            }
+            remark.iter().for_each(|remark| eprintln!("{remark}"));
+            status = if is_settled { status } else { ExitCode::FAILURE };
+            printed += 1;
+        }
+    }
+}
+
+/// It shows only on a terminal.
+fn table_bar() -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("Building pattern databases, once  {bar:30} {percent:>3}%");
+    ProgressBar::new(100).with_style(style.expect("the template is right"))
+}

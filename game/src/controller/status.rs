@@ -1,0 +1,216 @@
+//! What the window says, and which of its controls are live.
+
+use super::{Activity, Controller, Notice, Replay, Source};
+use crate::model::{IllegalMove, Tile};
+use crate::solver::{Progress, Solver, Stop, Verdict, Visit};
+use crate::words::{self, count, number};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Status {
+    pub tone: Tone,
+    pub headline: String,
+    pub detail: String,
+    /// Whether the detail is the compiler's kind of text, whose columns must line up.
+    pub is_code: bool,
+    pub bar: Option<Bar>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    Busy,
+    Good,
+    Bad,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bar {
+    Share(f32),
+    /// Work of which nobody knows how much is left.
+    Endless,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Controls {
+    pub can_step_back: bool,
+    /// And so can pause, resume and skip.
+    pub can_step_forward: bool,
+    pub is_paused: bool,
+    pub is_searching: bool,
+    pub can_stop: bool,
+}
+
+impl Status {
+    fn new(tone: Tone, headline: impl Into<String>, detail: impl ToString) -> Self {
+        Self {
+            tone,
+            headline: headline.into(),
+            detail: detail.to_string(),
+            is_code: false,
+            bar: None,
+        }
+    }
+
+    fn with(self, bar: Bar) -> Self {
+        Self { bar: Some(bar), ..self }
+    }
+
+    fn in_code(self) -> Self {
+        Self { is_code: true, ..self }
+    }
+}
+
+impl Controller {
+    pub fn status(&self) -> Status {
+        if let Some(notice) = &self.notice {
+            return notice.status();
+        }
+        match &self.activity {
+            Activity::Searching { solver, job, film } => {
+                searching(*solver, job.progress(), film.as_ref().map(|film| film.shown()))
+            }
+            Activity::Asking(_) => {
+                let detail =
+                    "The grader compiles it, and calls `solve` within the assignment's limits.";
+                Status::new(Tone::Busy, "Running your solver", detail).with(Bar::Endless)
+            }
+            Activity::Replaying(replay) => replay.status(),
+            Activity::Playing if self.game.board().is_solved() => {
+                let headline = match self.game.moves() {
+                    0 => "Solved".into(),
+                    moves => format!("Solved in {}", count(moves, "move")),
+                };
+                Status::new(Tone::Good, headline, "Every tile is home. Scramble for another game.")
+            }
+            Activity::Playing => {
+                let detail = "Click a tile next to the gap, or slide one with the arrow keys.";
+                Status::new(Tone::Plain, "Put the tiles in order", detail)
+            }
+        }
+    }
+
+    pub fn controls(&self) -> Controls {
+        let live =
+            Controls { is_paused: self.pace.is_paused(), can_stop: true, ..Controls::default() };
+        match &self.activity {
+            Activity::Playing => Controls::default(),
+            Activity::Searching { film: Some(film), .. } => Controls {
+                can_step_back: film.can_go_back(),
+                can_step_forward: true,
+                is_searching: true,
+                ..live
+            },
+            Activity::Searching { .. } | Activity::Asking(_) => {
+                Controls { is_searching: true, is_paused: false, ..live }
+            }
+            Activity::Replaying(Replay { moves, made, .. }) => {
+                Controls { can_step_back: *made > 0, can_step_forward: *made < moves.len(), ..live }
+            }
+        }
+    }
+
+    /// The tile that the player or the student's solver wrongly tried to slide.
+    pub fn refused_tile(&self) -> Option<Tile> {
+        let illegal = match (&self.notice, &self.activity) {
+            (Some(Notice::Illegal(illegal)), _) => illegal,
+            (
+                _,
+                Activity::Replaying(Replay {
+                    moves,
+                    made,
+                    source: Source::Student(Verdict::Illegal { why, .. }),
+                }),
+            ) if *made == moves.len() => why,
+            _ => return None,
+        };
+        if let IllegalMove::NotNextToGap(tile) = illegal { Some(*tile) } else { None }
+    }
+}
+
+fn searching(solver: Solver, progress: &Progress, shown: Option<Visit>) -> Status {
+    if let Some(share) = progress.tables_built() {
+        let detail = "This is done once: they are kept for next time.";
+        return Status::new(Tone::Busy, "Building the pattern databases", detail)
+            .with(Bar::Share(share));
+    }
+    let (depth, visited) =
+        shown.map_or((progress.bound(), progress.visited()), |it| (it.depth, it.number));
+    let detail = format!("Depth {depth}  ·  {} visited", count(visited as usize, "board"));
+    let status = Status::new(Tone::Busy, format!("Searching: {}", words::name(solver)), detail);
+    if shown.is_some() { status } else { status.with(Bar::Endless) }
+}
+
+impl Replay {
+    fn status(&self) -> Status {
+        let (made, moves) = (self.made, self.moves.len());
+        let all = count(moves, "move");
+        let under_way = |headline: String, more: &str| {
+            let detail = format!("Move {} of {}{more}", number(made as u64), number(moves as u64));
+            Status::new(Tone::Busy, headline, detail).with(Bar::Share(made as f32 / moves as f32))
+        };
+        match &self.source {
+            Source::Search { solver, visited, time } => {
+                let time =
+                    time.map(|time| format!(" in {}", words::time(time))).unwrap_or_default();
+                let effort = format!("{} visited{time}", count(*visited as usize, "board"));
+                let kind = if solver.is_shortest() { "A shortest solution" } else { "A solution" };
+                if made < moves {
+                    under_way(format!("{kind}: {all}"), &format!("  ·  {effort}"))
+                } else {
+                    Status::new(
+                        Tone::Good,
+                        format!("Solved by the computer in {all}"),
+                        format!("{kind}  ·  {effort}"),
+                    )
+                }
+            }
+            Source::Student(verdict) if made < moves => {
+                let of = if let Verdict::Illegal { of, .. } = verdict { *of } else { moves };
+                let more = if of > moves { ", and the next is illegal" } else { "" };
+                under_way(format!("Your solver's answer: {}", count(of, "move")), more)
+            }
+            Source::Student(verdict) => match verdict {
+                Verdict::Solves => {
+                    Status::new(Tone::Good, format!("Solved by your solver in {all}"), verdict)
+                }
+                Verdict::RightlyRefuses(_) => {
+                    Status::new(Tone::Good, "This board can't be solved", verdict)
+                }
+                Verdict::Illegal { .. } => {
+                    Status::new(Tone::Bad, "Stopped at an illegal move", verdict)
+                }
+                Verdict::EndsUnsolved { .. } | Verdict::WronglyRefuses => {
+                    Status::new(Tone::Bad, "Your solver's answer is wrong", verdict)
+                }
+                Verdict::NoAnswer(_) => {
+                    Status::new(Tone::Bad, "Your solver gave no answer", verdict).in_code()
+                }
+            },
+        }
+    }
+}
+
+impl Notice {
+    fn status(&self) -> Status {
+        let bad = |headline: &str, detail: &dyn ToString| {
+            Status::new(Tone::Bad, headline, words::sentence(&detail.to_string()))
+        };
+        match self {
+            Self::Illegal(illegal) => bad("That move is illegal", illegal),
+            Self::BadBoard(why) => bad("That is not a board", why),
+            Self::Stopped(Stop::Cancelled) => {
+                Status::new(Tone::Plain, "Cancelled", "The board is as you left it.")
+            }
+            Self::Stopped(stop @ Stop::Unsolvable(_)) => bad("This board can't be solved", stop),
+            Self::Stopped(stop @ Stop::TooLarge(_)) => bad("Too large for this method", stop),
+            Self::Stopped(stop) => bad("The search gave up", stop),
+            Self::CantAsk(why) => Status::new(Tone::Bad, "Your solver can't be run", why).in_code(),
+            Self::NoPicture(why) => bad("That picture can't be used", why),
+            Self::NoPictureChosen => Status::new(
+                Tone::Plain,
+                "No picture was chosen",
+                "You can also drop a PNG or JPEG on the window.",
+            ),
+        }
+    }
+}

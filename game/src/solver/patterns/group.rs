@@ -1,0 +1,109 @@
+//! A group of tiles. Its table has an entry for each slot, and each order in which
+//! its tiles can be read there. A tile's place in the group makes it a member.
+
+use super::slots::{self, Cells, GRID, Move, Slots};
+use super::store::Bits;
+use crate::model::{GAP, Side, Tile};
+
+pub struct Group {
+    /// In rising order, so that order 0 is the solved one.
+    pub tiles: &'static [Tile],
+    pub slots: Slots,
+    /// The slot in which it is home.
+    pub home: usize,
+    /// The first word of its table.
+    pub start: usize,
+    /// The words of each order. A sideways move keeps the order, so its entry is close by.
+    pub stride: usize,
+}
+
+pub fn factorial(number: usize) -> usize {
+    (1..=number).product()
+}
+
+/// The number of an order: each member counts the smaller ones after it, in its own place value.
+pub fn order(members: &[usize]) -> usize {
+    let digit = |place: usize| members[place..].iter().filter(|&&it| it < members[place]).count();
+    (0..members.len()).map(|place| digit(place) * factorial(members[place])).sum()
+}
+
+/// The members in the order that has this `number`.
+pub fn members(size: usize, number: usize) -> Vec<usize> {
+    let mut members = Vec::with_capacity(size);
+    for member in 0..size {
+        members.insert(member - number / factorial(member) % (member + 1), member);
+    }
+    members
+}
+
+/// How the order's number changes when `member` goes from before `other` to after it.
+pub fn passing(member: usize, other: usize) -> isize {
+    let sign = other.cmp(&member) as isize;
+    sign * factorial(member.max(other)) as isize
+}
+
+impl Group {
+    /// With their tables one after another.
+    pub fn all(side: Side, partition: &[&'static [Tile]]) -> Vec<Self> {
+        let mut groups: Vec<Self> = Vec::new();
+        let home = |tile: Tile| slots::in_grid(side, side.home(tile));
+        for &tiles in partition {
+            let slots = Slots::new(side, tiles.len());
+            groups.push(Self {
+                tiles,
+                home: slots.number(tiles.iter().map(|&tile| 1 << home(tile)).sum(), home(GAP)),
+                start: groups.last().map_or(0, |last| last.start + last.words()),
+                stride: slots.list.len().div_ceil(64),
+                slots,
+            });
+        }
+        groups
+    }
+
+    pub fn orders(&self) -> usize {
+        factorial(self.tiles.len())
+    }
+
+    pub fn words(&self) -> usize {
+        self.orders() * self.stride
+    }
+
+    /// Where an entry is among the bits of all groups.
+    #[inline(always)]
+    pub fn bit(&self, order: usize, slot: usize) -> usize {
+        64 * (self.start + order * self.stride) + slot
+    }
+
+    /// The cells that it occupies, and the number of its order.
+    pub fn place(&self, grid: &[Tile; GRID]) -> (Cells, usize) {
+        let member = |cell: usize| self.tiles.iter().position(|&tile| tile == grid[cell]);
+        let cells = (0..GRID).filter(|&cell| member(cell).is_some()).map(|cell| 1 << cell).sum();
+        (cells, order(&Vec::from_iter((0..GRID).filter_map(member))))
+    }
+
+    /// The moves of its tiles that bring them home. The table tells only which moves
+    /// lead there, so this makes them.
+    pub fn count(&self, bits: &Bits, mut grid: [Tile; GRID], gap: usize) -> u64 {
+        let entry = |grid: &[Tile; GRID], gap: usize| {
+            let (cells, order) = self.place(grid);
+            let slot = self.slots.number(cells, gap);
+            (slot, self.bit(order, slot))
+        };
+        let (list, home) = (&self.slots.list, self.home);
+        let ((mut slot, mut bit), mut count) = (entry(&grid, gap), 0);
+        while bit != self.bit(0, home) {
+            // Going down from an even count changes the second bit, and from an odd one doesn't.
+            let nearer = bits.get(bit) ^ u64::from(list[slot].is_odd() == list[home].is_odd());
+            let moved = list[slot].moves().map(|Move { from, to }| {
+                let mut next = grid;
+                next.swap(from, to);
+                (next, entry(&next, from))
+            });
+            (grid, (slot, bit)) = { moved }
+                .find(|(_, (_, bit))| bits.get(*bit) == nearer)
+                .expect("some move leads towards home");
+            count += 1;
+        }
+        count
+    }
+}

@@ -1,0 +1,138 @@
+//! Additive pattern databases (Korf and Felner, 2002) that know where the gap is, at one
+//! bit an entry (Clausecker and Reinefeld, 2019).
+//!
+//! The tiles are split into groups. A group's table holds, for each way that its tiles
+//! and the gap can lie, how many moves of those tiles bring them home. No move counts
+//! in two groups, so the counts add up to a score. The board's reflection in the
+//! diagonal is as far from solved, which gives a second score from the same tables.
+//!
+//! A move changes one group's count by exactly one, up or down. The counts one above
+//! and one below differ in their second bit, so a table keeps only that.
+
+mod build;
+mod group;
+mod search;
+mod shelf;
+mod slots;
+mod store;
+
+use std::hint::select_unpredictable;
+
+use self::group::Group;
+pub use self::shelf::{Shelf, TableSize};
+use self::slots::{Cells, GRID};
+use self::store::Bits;
+use crate::model::{Board, GAP, Side, Tile};
+
+pub struct Patterns {
+    side: Side,
+    groups: Vec<Group>,
+    bits: Bits,
+    /// By each tile: the place of its group, which is its lane too.
+    lanes: [u8; GRID],
+    /// By a tile, then by one that it passes on its way down: the change in [`View::orders`].
+    passing: [[u64; GRID]; GRID],
+}
+
+/// A board or its reflection, in few enough words to stay in registers.
+#[derive(Clone, Copy, Default)]
+struct View {
+    /// Four bits for each cell of the grid.
+    tiles: u64,
+    /// Each of these has a lane for each group.
+    cells: u64,
+    orders: u64,
+    counts: u64,
+}
+
+const LANE: usize = u16::BITS as usize;
+
+/// A view after a move, but for the count of the group that moved.
+#[derive(Clone, Copy, Default)]
+struct Probe {
+    view: View,
+    /// Its entry in the tables.
+    bit: u32,
+    shift: u8,
+}
+
+impl View {
+    fn tile(&self, cell: usize) -> usize {
+        (self.tiles >> (4 * (cell % GRID))) as usize % GRID
+    }
+
+    fn score(&self) -> u8 {
+        // The product has the sum of all lanes in its highest.
+        (self.counts.wrapping_mul(0x0001_0001_0001_0001) >> (3 * LANE)) as u8
+    }
+}
+
+impl Probe {
+    #[inline(always)]
+    fn settle(&mut self, entry: u64) {
+        let fewer = self.view.counts.wrapping_sub(1 << self.shift);
+        let is_more = (entry << self.shift << 1 ^ fewer) & 2 << self.shift;
+        self.view.counts = fewer.wrapping_add(is_more);
+    }
+}
+
+impl Patterns {
+    fn new(side: Side, groups: Vec<Group>, bits: Bits) -> Self {
+        let (mut lanes, mut passing) = ([0; GRID], [[0; GRID]; GRID]);
+        for (lane, group) in groups.iter().enumerate() {
+            let shift = (lane * LANE) as u8;
+            for (member, &tile) in group.tiles.iter().enumerate() {
+                lanes[usize::from(tile)] = lane as u8;
+                for (other, &passed) in group.tiles.iter().enumerate() {
+                    let change = group::passing(member, other) as i64;
+                    passing[usize::from(tile)][usize::from(passed)] =
+                        (change << shift).cast_unsigned();
+                }
+            }
+        }
+        Self { side, groups, bits, lanes, passing }
+    }
+
+    /// Slides a tile between two cells of the grid.
+    #[inline(always)]
+    fn slide<const IS_VERTICAL: bool>(&self, view: &View, from: usize, to: usize) -> Probe {
+        let (from, to, tile) = (from % GRID, to % GRID, view.tile(from));
+        let (lane, mut orders) = (usize::from(self.lanes[tile]), view.orders);
+        let (group, shift) = (&self.groups[lane], lane * LANE);
+        // Sideways, a tile passes no other. Up or down, it passes the three cells between.
+        if IS_VERTICAL {
+            let between = view.tiles >> (4 * from.min(to));
+            let change = |step: usize| self.passing[tile][(between >> (4 * step)) as usize % GRID];
+            let down = change(1).wrapping_add(change(2)).wrapping_add(change(3));
+            orders =
+                orders.wrapping_add(select_unpredictable(to > from, down, down.wrapping_neg()));
+        }
+        let cells = view.cells ^ ((1 << from | 1 << to) << shift);
+        let tiles = view.tiles ^ (tile as u64) << (4 * from) ^ (tile as u64) << (4 * to);
+        let slot = group.slots.number((cells >> shift) as Cells, from);
+        let bit = group.bit(usize::from((orders >> shift) as u16), slot);
+        Probe { view: View { tiles, cells, orders, ..*view }, bit: bit as u32, shift: shift as u8 }
+    }
+
+    fn view(&self, board: &Board) -> View {
+        let mut grid = [GAP; GRID];
+        for (cell, &tile) in board.tiles().iter().enumerate() {
+            grid[slots::in_grid(self.side, cell)] = tile;
+        }
+        let tiles = grid.iter().rev().fold(0, |tiles, &tile| tiles << 4 | u64::from(tile));
+        let (mut view, gap) =
+            (View { tiles, ..View::default() }, slots::in_grid(self.side, board.gap()));
+        for (lane, group) in self.groups.iter().enumerate() {
+            let (cells, order) = group.place(&grid);
+            view.cells |= u64::from(cells) << (lane * LANE);
+            view.orders |= (order as u64) << (lane * LANE);
+            view.counts |= group.count(&self.bits, grid, gap) << (lane * LANE);
+        }
+        view
+    }
+
+    fn board(&self, view: &View) -> Board {
+        let tile = |cell: usize| view.tile(slots::in_grid(self.side, cell)) as Tile;
+        Board::of(self.side, (0..self.side.cells()).map(tile))
+    }
+}

@@ -1,0 +1,130 @@
+//! Scores: estimates of the moves that a board needs, which are never too high.
+
+use crate::model::{Board, GAP, MOST_CELLS, Side, Tile};
+
+pub trait Score {
+    /// What is kept about a board, so that the next needn't be scored from nothing.
+    type Note: Copy;
+
+    fn note(&self, board: &Board) -> Self::Note;
+
+    /// The note on `board` once the tile in `cell` has slid into the gap.
+    fn after(&self, note: &Self::Note, board: &Board, cell: usize) -> Self::Note;
+
+    fn moves(note: &Self::Note) -> u16;
+}
+
+pub struct Blind;
+
+impl Score for Blind {
+    type Note = ();
+
+    fn note(&self, _: &Board) {}
+
+    fn after(&self, (): &(), _: &Board, _: usize) {}
+
+    fn moves((): &()) -> u16 {
+        0
+    }
+}
+
+pub struct Manhattan {
+    /// By tile, then by cell.
+    distances: [[u8; MOST_CELLS]; MOST_CELLS],
+}
+
+impl Manhattan {
+    pub fn new(side: Side) -> Self {
+        let distance = |tile: Tile, cell: usize| match tile {
+            GAP => 0,
+            _ => side.distance(cell, side.home(tile)) as u8,
+        };
+        let row = |tile: usize| std::array::from_fn(|cell| distance(tile as Tile, cell));
+        Self { distances: std::array::from_fn(row) }
+    }
+
+    fn distance(&self, tile: Tile, cell: usize) -> u16 {
+        self.distances[usize::from(tile)][cell].into()
+    }
+}
+
+impl Score for Manhattan {
+    type Note = u16;
+
+    fn note(&self, board: &Board) -> u16 {
+        board.tiles().iter().enumerate().map(|(cell, &tile)| self.distance(tile, cell)).sum()
+    }
+
+    fn after(&self, note: &u16, board: &Board, cell: usize) -> u16 {
+        let tile = board.at(cell);
+        note + self.distance(tile, board.gap()) - self.distance(tile, cell)
+    }
+
+    fn moves(note: &u16) -> u16 {
+        *note
+    }
+}
+
+/// Tiles can't pass each other in a line. Of those that are in their own row or column,
+/// all but the most that are in order must step out and back (Hansson, Mayer and Yung, 1992).
+pub struct LinearConflict {
+    manhattan: Manhattan,
+    side: Side,
+    /// The row and the column of each cell.
+    lines: Vec<[usize; 2]>,
+}
+
+const ROW: usize = 0;
+const COLUMN: usize = 1;
+
+impl LinearConflict {
+    pub fn new(side: Side) -> Self {
+        let lines = (0..side.cells()).map(|cell| [side.row(cell), side.column(cell)]).collect();
+        Self { manhattan: Manhattan::new(side), side, lines }
+    }
+
+    fn home_line(&self, tile: Tile, axis: usize) -> usize {
+        self.lines[self.side.home(tile)][axis]
+    }
+
+    fn detours(&self, board: &Board, axis: usize, line: usize) -> u16 {
+        let side = self.side.get();
+        let (first, step) = if axis == ROW { (line * side, 1) } else { (line, side) };
+        // Patience sorting: a bit for the lowest end of a rising run of each length.
+        let (mut ends, mut tiles) = (0_u32, 0);
+        for tile in (0..side).map(|place| board.at(first + place * step)) {
+            if tile != GAP && self.home_line(tile, axis) == line {
+                let place = 1 << self.home_line(tile, 1 - axis);
+                let higher = ends & !(place - 1);
+                ends = (ends ^ (higher & higher.wrapping_neg())) | place;
+                tiles += 1;
+            }
+        }
+        2 * (tiles - ends.count_ones() as u16)
+    }
+}
+
+impl Score for LinearConflict {
+    type Note = u16;
+
+    fn note(&self, board: &Board) -> u16 {
+        let both = |line| self.detours(board, ROW, line) + self.detours(board, COLUMN, line);
+        self.manhattan.note(board) + (0..self.side.get()).map(both).sum::<u16>()
+    }
+
+    fn after(&self, note: &u16, board: &Board, cell: usize) -> u16 {
+        let (from, to) = (self.lines[cell], self.lines[board.gap()]);
+        // Only the tile's own line can change, and only if it enters or leaves that.
+        let axis = if from[ROW] == to[ROW] { COLUMN } else { ROW };
+        let home = self.home_line(board.at(cell), axis);
+        let moved = self.manhattan.after(note, board, cell);
+        if home != from[axis] && home != to[axis] {
+            return moved;
+        }
+        moved + self.detours(&board.with_gap_at(cell), axis, home) - self.detours(board, axis, home)
+    }
+
+    fn moves(note: &u16) -> u16 {
+        *note
+    }
+}

@@ -1,0 +1,135 @@
+//! A student's `solve`, compiled and run by the grader, within the assignment's limits.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{PoisonError, RwLock};
+
+use grader::{CallError, Caller, Returned};
+
+use super::Solution;
+use crate::model::{Board, Game, IllegalMove, Obstacle, Tile};
+use crate::words::{count, number};
+
+/// Shared by each run, so that the program can wait for them before it ends.
+static RUNNING: RwLock<()> = RwLock::new(());
+
+#[derive(Clone, Debug)]
+pub struct Student {
+    pub file: PathBuf,
+    pub assignment: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attempt {
+    /// Up to the first that is illegal.
+    pub moves: Solution,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Solves,
+    /// Its `number` counts from 1.
+    Illegal {
+        number: usize,
+        of: usize,
+        why: IllegalMove,
+    },
+    EndsUnsolved {
+        moves: usize,
+    },
+    RightlyRefuses(Obstacle),
+    WronglyRefuses,
+    /// In the grader's words.
+    NoAnswer(String),
+}
+
+impl Student {
+    /// Whether the file and the assignment can be read.
+    pub fn check(&self) -> Result<(), CallError> {
+        Caller::open(&self.assignment, &self.file).map(drop)
+    }
+
+    /// The file is read afresh, so that it can be edited between calls.
+    pub fn solve(&self, board: &Board) -> Result<Attempt, CallError> {
+        let _running = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
+        let caller = Caller::open(&self.assignment, &self.file)?;
+        let value = match caller.call(&format!("solve({:?})", board.list()))? {
+            Returned::Value(value) => value,
+            Returned::Nothing(why) => {
+                return Ok(Attempt { moves: Solution::new(), verdict: Verdict::NoAnswer(why) });
+            }
+        };
+        let answer = read_answer(&value).ok_or_else(|| {
+            let name = self.assignment.display();
+            CallError::Unusable(format!("the `solve` of {name} doesn't return an Option<Vec<i32>>"))
+        })?;
+        Ok(Attempt::judge(*board, answer.as_deref()))
+    }
+
+    /// A run can't be cancelled, but its limits end it, and it then clears its files away.
+    pub fn wait_for_runs() {
+        drop(RUNNING.write());
+    }
+}
+
+/// `None` if `value` is of another type.
+fn read_answer(value: &str) -> Option<Option<Vec<i32>>> {
+    if value == "None" {
+        return Some(None);
+    }
+    let tiles = value.strip_prefix("Some([")?.strip_suffix("])")?.split_terminator(", ");
+    tiles.map(|tile| tile.parse().ok()).collect::<Option<_>>().map(Some)
+}
+
+impl Attempt {
+    pub fn judge(board: Board, answer: Option<&[i32]>) -> Self {
+        let mut moves = Solution::new();
+        let Some(answer) = answer else {
+            return Self {
+                moves,
+                verdict: board.obstacle().map_or(Verdict::WronglyRefuses, Verdict::RightlyRefuses),
+            };
+        };
+        let mut game = Game::new(board);
+        for &tile in answer {
+            if let Err(why) = game.slide(tile) {
+                let verdict = Verdict::Illegal { number: moves.len() + 1, of: answer.len(), why };
+                return Self { moves, verdict };
+            }
+            moves.push(tile as Tile);
+        }
+        let verdict = if game.board().is_solved() {
+            Verdict::Solves
+        } else {
+            Verdict::EndsUnsolved { moves: moves.len() }
+        };
+        Self { moves, verdict }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Solves => f.write_str("The moves solve the board."),
+            Self::Illegal { number: nth, of, why } => {
+                write!(
+                    f,
+                    "Move {} of {} is illegal. {why}",
+                    number(*nth as u64),
+                    number(*of as u64)
+                )
+            }
+            Self::EndsUnsolved { moves } => {
+                write!(f, "After the answer's {}, the board is not solved.", count(*moves, "move"))
+            }
+            Self::RightlyRefuses(obstacle) => {
+                write!(f, "`solve` returned `None`, which is right. {obstacle}")
+            }
+            Self::WronglyRefuses => {
+                f.write_str("`solve` returned `None`, but this board can be solved.")
+            }
+            Self::NoAnswer(why) => f.write_str(why),
+        }
+    }
+}
