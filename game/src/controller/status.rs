@@ -83,7 +83,7 @@ impl Controller {
                 Status::new(Tone::Good, headline, "Every tile is home. Scramble for another game.")
             }
             Activity::Playing => {
-                let detail = "Click a tile next to the gap, or slide one with the arrow keys.";
+                let detail = "Click a tile next to the gap, or use the arrow keys. A tile that is home turns gold.";
                 Status::new(Tone::Plain, "Put the tiles in order", detail)
             }
         }

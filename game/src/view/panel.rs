@@ -1,6 +1,6 @@
 //! The panel at the side: new games, solvers and tiles.
 
-use eframe::egui::{Button, ComboBox, DragValue, Key, RichText, TextEdit, Ui, vec2};
+use eframe::egui::{Button, ComboBox, DragValue, Grid, Key, RichText, TextEdit, Ui, vec2};
 
 use super::theme;
 use crate::controller::{Command, Controller, FIRST_SCRAMBLE};
@@ -55,6 +55,9 @@ impl Panel {
         ui.add_space(16.0);
         section(ui, "TILES");
         tiles(ui, controller, commands);
+        ui.add_space(16.0);
+        section(ui, "KEYS");
+        keys(ui);
     }
 
     fn new_game(&mut self, ui: &mut Ui, side: Side, commands: &mut Vec<Command>) {
@@ -151,6 +154,24 @@ fn tiles(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command>) {
         commands
             .push(Command::OpenPicture(Box::new(|| pollster::block_on(dialog).map(Into::into))));
     }
+}
+
+fn keys(ui: &mut Ui) {
+    ui.spacing_mut().interact_size.y = 16.0;
+    Grid::new("keys").spacing([18.0, 3.0]).show(ui, |ui| {
+        for (keys, effect) in [
+            ("Arrows", "Slide a tile"),
+            ("Z", "Undo"),
+            ("N", "Scramble"),
+            ("S", "Solve"),
+            ("Space", "Pause or resume"),
+            ("Comma, full stop", "Step back, step forward"),
+        ] {
+            ui.label(RichText::new(keys).small());
+            ui.label(RichText::new(effect).small().color(theme::FAINT));
+            ui.end_row();
+        }
+    });
 }
 
 fn section(ui: &mut Ui, title: &str) {
