@@ -34,6 +34,8 @@ pub const FIRST_SCRAMBLE: u16 = 40;
 /// In seconds.
 const SLIDE_TIME: f32 = 0.14;
 const REFUSAL_TIME: f32 = 0.5;
+/// How long a notice may hide the progress of a search.
+const NOTICE_TIME: Duration = Duration::from_secs(3);
 
 pub enum Command {
     Scramble {
@@ -68,7 +70,7 @@ pub enum Command {
 enum Activity {
     Playing,
     Searching { solver: Solver, job: Job<Finding>, film: Option<Film> },
-    Asking(Job<Result<Attempt, CallError>>),
+    Asking(Job<Option<Result<Attempt, CallError>>>),
     Replaying(Replay),
 }
 
@@ -86,6 +88,7 @@ enum Source {
 /// What there is to say, until the next command.
 enum Notice {
     Illegal(IllegalMove),
+    NotTheGame,
     BadBoard(BadBoard),
     Stopped(Stop),
     CantAsk(CallError),
@@ -113,6 +116,7 @@ pub struct Controller {
     pace: Pace,
     speed: f32,
     notice: Option<Notice>,
+    notice_age: Duration,
     motion: Option<Motion>,
     comparison: Option<Comparison>,
     picture: Arc<Picture>,
@@ -137,6 +141,7 @@ impl Controller {
             pace: Pace::default(),
             speed: 4.0,
             notice: None,
+            notice_age: Duration::ZERO,
             motion: None,
             comparison: None,
             shows_picture: picture.is_some(),
@@ -199,7 +204,7 @@ impl Controller {
     }
 
     pub fn obey(&mut self, command: Command) {
-        self.notice = None;
+        (self.notice, self.notice_age) = (None, Duration::ZERO);
         match command {
             Command::Scramble { side, moves } => {
                 let seed = self.random.u64(..);
@@ -246,7 +251,8 @@ impl Controller {
     fn play(&mut self, make: impl FnOnce(&mut Game) -> Result<Slide, IllegalMove>) {
         // The tiles that the player sees are not the game's.
         if self.is_filming() {
-            return;
+            self.notice = Some(Notice::NotTheGame);
+            return self.animate(MotionKind::Refusal, REFUSAL_TIME);
         }
         match make(&mut self.game) {
             Ok(slide) => {
@@ -287,11 +293,15 @@ impl Controller {
     fn ask_student(&mut self) {
         if let Some(student) = self.student.clone() {
             let board = self.game.board();
-            self.activity = Activity::Asking(Job::start(move |_| student.solve(&board)));
+            self.activity = Activity::Asking(Job::start(move |progress| {
+                student.solve_in_turn(&board, progress)
+            }));
         }
     }
 
     fn compare(&mut self) {
+        // Another search would slow those that are timed.
+        self.activity = Activity::Playing;
         let board = self.game.board();
         match board.obstacle() {
             Some(obstacle) => self.notice = Some(Notice::Stopped(Stop::Unsolvable(obstacle))),
@@ -333,6 +343,10 @@ impl Controller {
     pub fn tick(&mut self, elapsed: Duration) {
         let seconds = elapsed.as_secs_f32();
         self.motion = self.motion.and_then(|motion| motion.later(seconds));
+        self.notice_age += elapsed;
+        if self.controls().is_searching && self.notice_age > NOTICE_TIME {
+            self.notice = None;
+        }
         if let Some(comparison) = &mut self.comparison {
             comparison.tick();
         }
@@ -340,7 +354,7 @@ impl Controller {
             self.opening = None;
             match opened {
                 Ok(picture) => (self.picture, self.shows_picture) = (Arc::new(picture), true),
-                Err(notice) => self.notice = Some(notice),
+                Err(notice) => (self.notice, self.notice_age) = (Some(notice), Duration::ZERO),
             }
         }
         self.follow_search(seconds);
@@ -377,7 +391,7 @@ impl Controller {
 
     fn follow_student(&mut self) {
         let Activity::Asking(job) = &mut self.activity else { return };
-        match job.outcome() {
+        match job.outcome().flatten() {
             Some(Ok(attempt)) => self.replay(attempt.moves, Source::Student(attempt.verdict)),
             Some(Err(why)) => {
                 (self.activity, self.notice) = (Activity::Playing, Some(Notice::CantAsk(why)))

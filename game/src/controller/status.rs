@@ -83,7 +83,7 @@ impl Controller {
                 Status::new(Tone::Good, headline, "Every tile is home. Scramble for another game.")
             }
             Activity::Playing => {
-                let detail = "Click a tile next to the gap, or use the arrow keys. A tile that is home turns gold.";
+                let detail = "Click a tile next to the gap, or use the arrow keys. Gold marks a tile that is home.";
                 Status::new(Tone::Plain, "Put the tiles in order", detail)
             }
         }
@@ -197,6 +197,7 @@ impl Notice {
         };
         match self {
             Self::Illegal(illegal) => bad("That move is illegal", illegal),
+            Self::NotTheGame => bad("These are the search's boards", &"Cancel it to play on."),
             Self::BadBoard(why) => bad("That is not a board", why),
             Self::Stopped(Stop::Cancelled) => {
                 Status::new(Tone::Plain, "Cancelled", "The board is as you left it.")

@@ -154,6 +154,9 @@ fn a_search_shows_progress_and_is_cancelled() {
     let mut game = playing(HARD);
     game.obey(Command::Solve { solver: BLIND, is_filmed: false });
     game.wait_until(|it| it.status().detail.contains(','));
+    game.obey(Command::Slide(1));
+    game.says(Tone::Bad, "That move is illegal");
+    game.pass(4000);
     game.says(Tone::Busy, "Searching: Optimal, no score");
     game.obey(Command::Stop);
     game.says(Tone::Plain, "Cancelled");
@@ -176,6 +179,7 @@ fn a_filmed_search_is_stepped_like_a_solution_and_leaves_the_game_alone() {
     game.press(Command::StepBack);
     assert_eq!(game.status().detail, "Depth 2  ·  2 boards visited");
     game.press(Command::Slide(6));
+    game.says(Tone::Bad, "These are the search's boards");
     assert_eq!((game.board(), game.moves()), (shown[2], 0));
     game.press(Command::StepForward);
     assert_eq!(game.board(), shown[3]);
@@ -199,7 +203,7 @@ fn a_film_runs_on_into_the_solution() {
 fn a_students_answer_stops_at_its_first_illegal_move() {
     let mut game = playing(EASY);
     let attempt = Attempt::judge(game.board(), Some(&[1, 4, 3, 7, 8]));
-    game.activity = Activity::Asking(Job::start(|_| Ok(attempt)));
+    game.activity = Activity::Asking(Job::start(|_| Some(Ok(attempt))));
     game.wait_until(|it| !it.controls().is_searching);
     game.says(Tone::Busy, "Your solver's answer: 5 moves");
     game.pass(5000);
@@ -211,7 +215,9 @@ fn a_students_answer_stops_at_its_first_illegal_move() {
 #[test]
 fn a_comparison_has_a_finding_for_each_method() {
     let mut game = playing("4 1 3 7 2 6 5 8 0");
+    game.obey(Command::Solve { solver: BLIND, is_filmed: true });
     game.obey(Command::Compare);
+    assert!(!game.controls().is_searching);
     game.wait_until(|it| !it.is_busy());
     let mut visited = Vec::new();
     for (solver, row) in game.comparison().unwrap().rows() {

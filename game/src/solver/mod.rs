@@ -77,10 +77,9 @@ impl Solver {
 
     /// What can be said without searching.
     pub fn admit(self, board: &Board) -> Result<(), Stop> {
-        if matches!(self, Self::Optimal(_)) && board.side() > Side::CLASSIC {
-            return Err(Stop::TooLarge(board.side()));
-        }
-        board.obstacle().map(Stop::Unsolvable).map_or(Ok(()), Err)
+        let is_too_large = matches!(self, Self::Optimal(_)) && board.side() > Side::CLASSIC;
+        let too_large = is_too_large.then_some(Stop::TooLarge(board.side()));
+        board.obstacle().map(Stop::Unsolvable).or(too_large).map_or(Ok(()), Err)
     }
 
     pub fn solve(self, board: Board, shelf: &Shelf, watch: &mut Watch) -> Result<Solution, Stop> {
@@ -123,7 +122,7 @@ impl fmt::Display for Stop {
             ),
             Self::GaveUp { depth } => write!(
                 f,
-                "Depth-first search has no room for more than {} visited boards. It found no solution \
+                "Depth-first search has no room to remember more than {} different boards. It found no solution \
                  of {depth} moves or fewer. The fast method solves this board.",
                 crate::words::number(dfs::MOST_BOARDS as u64)
             ),

@@ -2,11 +2,11 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use grader::{CallError, Caller, Returned};
 
-use super::Solution;
+use super::{Progress, Solution};
 use crate::model::{Board, Game, IllegalMove, Obstacle, Tile};
 use crate::words::{count, number};
 
@@ -67,9 +67,23 @@ impl Student {
         Ok(Attempt::judge(*board, answer.as_deref()))
     }
 
+    /// Waits for any earlier run, so that an impatient user can't pile them up. `None` if cancelled by then.
+    pub fn solve_in_turn(
+        &self,
+        board: &Board,
+        progress: &Progress,
+    ) -> Option<Result<Attempt, CallError>> {
+        static TURN: Mutex<()> = Mutex::new(());
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        progress.go_on().ok().map(|()| self.solve(board))
+    }
+
     /// A run can't be cancelled, but its limits end it, and it then clears its files away.
     pub fn wait_for_runs() {
-        drop(RUNNING.write());
+        if RUNNING.try_write().is_err() {
+            eprintln!("Waiting for the solver to end, or to reach its time limit.");
+            drop(RUNNING.write());
+        }
     }
 }
 

@@ -108,6 +108,8 @@ fn what_needs_no_search_is_said_without_one() {
     }
     let large = Board::scrambled(side(5), 3, 0);
     assert_eq!(SHORTEST[0].solve(large, &shelf, &mut watch), Err(Stop::TooLarge(side(5))));
+    let large = Board::of(side(5), [2, 1].into_iter().chain(3..25).chain([0]));
+    assert!(matches!(SHORTEST[0].solve(large, &shelf, &mut watch), Err(Stop::Unsolvable(_))));
     assert_eq!(watch.visited(), 0);
 }
 

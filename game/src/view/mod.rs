@@ -100,6 +100,7 @@ impl Window {
             !context.egui_wants_keyboard_input() && self.controller.comparison().is_none();
         context.input(|input| {
             let keys = input.events.iter().filter(|_| is_free).filter_map(|event| match event {
+                Event::Key { key: Key::S | Key::N | Key::Space, repeat: true, .. } => None,
                 Event::Key { key, pressed: true, .. } => self.command_of(*key),
                 _ => None,
             });

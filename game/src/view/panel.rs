@@ -162,10 +162,10 @@ fn keys(ui: &mut Ui) {
         for (keys, effect) in [
             ("Arrows", "Slide a tile"),
             ("Z", "Undo"),
-            ("N", "Scramble"),
-            ("S", "Solve"),
+            ("N, S", "Scramble, solve"),
             ("Space", "Pause or resume"),
             ("Comma, full stop", "Step back, step forward"),
+            ("End, Escape", "Skip, stop"),
         ] {
             ui.label(RichText::new(keys).small());
             ui.label(RichText::new(effect).small().color(theme::FAINT));

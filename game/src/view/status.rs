@@ -1,7 +1,7 @@
 //! Under the board: what is going on, and the controls of a solution or a search.
 
 use eframe::egui::{
-    Align, Button, Label, Layout, Rect, RichText, ScrollArea, Sense, Slider, Ui, vec2,
+    Align, Button, Label, Layout, Rect, RichText, ScrollArea, Sense, Slider, TextWrapMode, Ui, vec2,
 };
 
 use super::theme;
@@ -11,13 +11,21 @@ pub fn message(ui: &mut Ui, status: &Status) {
     let colour = theme::of_tone(status.tone);
     ui.spacing_mut().item_spacing.y = 5.0;
     ui.label(RichText::new(&status.headline).heading().color(colour));
-    ScrollArea::vertical().auto_shrink([false, true]).min_scrolled_height(0.0).show(ui, |ui| {
-        let detail = RichText::new(&status.detail).color(theme::FAINT);
-        ui.add(
-            Label::new(if status.is_code { detail.monospace() } else { detail })
-                .selectable(status.is_code),
-        );
-    });
+    ScrollArea::new([status.is_code, true])
+        .auto_shrink([false, true])
+        .min_scrolled_height(0.0)
+        .show(ui, |ui| {
+            let detail = RichText::new(&status.detail).color(theme::FAINT);
+            ui.add(
+                Label::new(if status.is_code { detail.monospace() } else { detail })
+                    .selectable(status.is_code)
+                    .wrap_mode(if status.is_code {
+                        TextWrapMode::Extend
+                    } else {
+                        TextWrapMode::Wrap
+                    }),
+            );
+        });
     let Some(bar) = status.bar else { return };
     ui.add_space(3.0);
     let (track, _) = ui.allocate_exact_size(vec2(ui.available_width(), 5.0), Sense::hover());

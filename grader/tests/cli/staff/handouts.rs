@@ -51,6 +51,19 @@ fn the_puzzles_handout_grades_the_template_and_has_no_answer() {
 }
 
 #[test]
+fn neither_a_handout_nor_the_grader_here_builds_the_game_or_the_server() {
+    let lock = fs::read_to_string(puzzle_handout().path().join("Cargo.lock")).unwrap();
+    let tree = ["tree", "--offline", "--package", "grader", "--edges", "no-dev"];
+    let tree = run(Command::new(env!("CARGO")).args(tree).current_dir(repository())).stdout;
+    for crates in [lock, tree] {
+        assert!(crates.contains("libloading"), "{crates}");
+        for heavy in ["game", "egui", "image", "axum", "sqlite", "tokio"] {
+            assert!(!crates.contains(heavy), "{heavy}");
+        }
+    }
+}
+
+#[test]
 #[ignore = "builds the grader again"]
 fn a_student_can_build_the_handout_and_gets_no_warning() {
     let folder = puzzle_handout();
