@@ -30,13 +30,22 @@ impl Key {
         &self.0
     }
 
+    /// The plain SHA-256, as other tools compute it.
+    pub fn of_file(content: &[u8]) -> Self {
+        Self::in_hex(&Sha256::digest(content))
+    }
+
+    fn in_hex(digest: &[u8]) -> Self {
+        Self(digest.iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
     pub fn of(parts: &[&str]) -> Self {
         let mut digest = Sha256::new();
         for part in parts {
             digest.update(part.len().to_le_bytes());
             digest.update(part);
         }
-        Self(digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+        Self::in_hex(&digest.finalize())
     }
 }
 
@@ -52,6 +61,11 @@ impl Cache {
     pub fn open() -> Self {
         // A folder of our own inside, closed to others whatever the user's folder allows.
         Self { folder: root().map(|folder| folder.join("v1")), most_bytes: Some(MOST_BYTES) }
+    }
+
+    /// Like the user's, in another folder.
+    pub fn bounded(folder: PathBuf) -> Self {
+        Self { folder: Some(folder), most_bytes: Some(MOST_BYTES) }
     }
 
     /// One that keeps everything, for as long as its folder is kept.

@@ -1,14 +1,14 @@
 //! One call of a submission's function, for a program that shows what it returns.
 
-use std::fmt;
 use std::path::Path;
 
 use crate::assignment::{self, Assignment, Case, Limits, View};
 use crate::build::Builder;
 use crate::error::Error;
+use crate::failure::Failure;
 use crate::judge::{Judgement, Mistake};
 use crate::machine::Machine;
-use crate::render::{self, Colour};
+use crate::render;
 use crate::report::explain;
 use crate::run;
 use crate::sandbox::Mode;
@@ -30,30 +30,20 @@ pub enum Returned {
     Nothing(String),
 }
 
-/// Why no call could be made. A student's failure is never here.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CallError {
-    /// The assignment, the submission or the call can't be used.
-    Unusable(String),
-    /// The grader's or the machine's fault.
-    Machine(String),
-}
-
 impl Caller {
     /// Reads both, and compiles nothing. `assignment` is a name or a folder, as for `grader -a`.
-    pub fn open(assignment: &Path, submission: &Path) -> Result<Self, CallError> {
-        let open = || {
+    pub fn open(assignment: &Path, submission: &Path) -> Result<Self, Failure> {
+        let open = || -> Result<Self, Error> {
             let assignment =
                 Assignment::load(&assignment::find(Some(assignment), None)?, View::Student)?;
             Ok(Self { submission: Submission::read(submission, &assignment.file)?, assignment })
         };
-        open().map_err(CallError::of)
+        open().map_err(Failure::from)
     }
 
     /// `call` is written as in test files. It gets the most generous limits of its function's tests.
-    pub fn call(&self, call: &str) -> Result<Returned, CallError> {
-        self.try_call(call).map_err(CallError::of)
+    pub fn call(&self, call: &str) -> Result<Returned, Failure> {
+        self.try_call(call).map_err(Failure::from)
     }
 
     fn try_call(&self, call: &str) -> Result<Returned, Error> {
@@ -91,25 +81,3 @@ impl Caller {
         Ok(Returned::Nothing(render::escape(&text)))
     }
 }
-
-impl CallError {
-    fn of(error: Error) -> Self {
-        match error {
-            Error::Machine(why) => Self::Machine(why),
-            Error::Unusable(why) => Self::Unusable(why),
-            other => {
-                let text = render::error(&other, Colour::Off);
-                Self::Unusable(text.trim_start_matches("error: ").to_owned())
-            }
-        }
-    }
-}
-
-impl fmt::Display for CallError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Unusable(why) | Self::Machine(why)) = self;
-        f.write_str(why)
-    }
-}
-
-impl std::error::Error for CallError {}

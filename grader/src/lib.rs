@@ -18,6 +18,7 @@ mod checker;
 mod child;
 mod cli;
 mod error;
+mod failure;
 mod files;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
@@ -38,13 +39,18 @@ mod scratch;
 #[cfg(feature = "staff")]
 mod staff;
 mod submission;
+mod submit;
 mod text;
 mod tokens;
 mod toolchain;
 mod units;
 mod value;
 
-pub use caller::{CallError, Caller, Returned};
+pub use caller::{Caller, Returned};
+pub use failure::Failure;
+#[cfg(feature = "staff")]
+#[doc(hidden)]
+pub use staff::hosting;
 
 /// The `grader` program, on this process's arguments. It starts its own
 /// executable again for each test, so it must be all that `main` does.

@@ -41,6 +41,14 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     (!text.contains('\0')).then(|| unify_line_ends(text))
 }
 
+/// As one part of an address.
+pub fn percent_encoded(text: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.@".contains(&byte);
+    let encoded =
+        |byte: u8| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
+    text.bytes().map(encoded).collect()
+}
+
 /// Source and TOML are mostly ASCII, so in UTF-16 every other byte is zero.
 fn guess(bytes: &[u8]) -> &'static Encoding {
     let sample = &bytes[..bytes.len().min(512)];

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use grader::Failure;
 
 use crate::controller::Controller;
 use crate::model::Board;
@@ -59,24 +60,9 @@ impl Solvers {
     fn student(&self) -> Result<Option<Student>, Failure> {
         let student = |file: PathBuf| {
             let student = Student { file, assignment: self.assignment.clone() };
-            Ok(student.check().map(|()| student)?)
+            student.check().map(|()| student)
         };
         self.solver.clone().map(student).transpose()
-    }
-}
-
-/// With the grader's exit statuses.
-enum Failure {
-    Unusable(String),
-    Machine(String),
-}
-
-impl From<grader::CallError> for Failure {
-    fn from(error: grader::CallError) -> Self {
-        match error {
-            grader::CallError::Unusable(why) => Self::Unusable(why),
-            other => Self::Machine(other.to_string()),
-        }
     }
 }
 
@@ -92,12 +78,8 @@ pub fn main() -> ExitCode {
     };
     Student::wait_for_runs();
     outcome.unwrap_or_else(|failure| {
-        let (status, why) = match failure {
-            Failure::Unusable(why) => (2, why),
-            Failure::Machine(why) => (3, why),
-        };
-        eprintln!("error: {why}");
-        ExitCode::from(status)
+        eprintln!("error: {failure}");
+        ExitCode::from(failure.exit_status())
     })
 }
 

@@ -10,9 +10,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use grader::Failure;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Failure, Solvers, cores};
+use super::{Solvers, cores};
 use crate::model::{Board, Goal, Tile};
 use crate::solver::{Method, Progress, Scoring, Shelf, Solver, Stop, Student, Verdict, Watch};
 

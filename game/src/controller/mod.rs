@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::mpsc::TryRecvError;
 use std::time::Duration;
 
-use grader::CallError;
+use grader::Failure;
 
 pub use self::comparison::{Comparison, Row};
 use self::job::Job;
@@ -70,7 +70,7 @@ pub enum Command {
 enum Activity {
     Playing,
     Searching { solver: Solver, job: Job<Finding>, film: Option<Film> },
-    Asking(Job<Option<Result<Attempt, CallError>>>),
+    Asking(Job<Option<Result<Attempt, Failure>>>),
     Replaying(Replay),
 }
 
@@ -91,7 +91,7 @@ enum Notice {
     NotTheGame,
     BadBoard(BadBoard),
     Stopped(Stop),
-    CantAsk(CallError),
+    CantAsk(Failure),
     NoPicture(String),
     NoPictureChosen,
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError, RwLock};
 
-use grader::{CallError, Caller, Returned};
+use grader::{Caller, Failure, Returned};
 
 use super::{Progress, Solution};
 use crate::model::{Board, Game, IllegalMove, Obstacle, Tile};
@@ -46,12 +46,12 @@ pub enum Verdict {
 
 impl Student {
     /// Whether the file and the assignment can be read.
-    pub fn check(&self) -> Result<(), CallError> {
+    pub fn check(&self) -> Result<(), Failure> {
         Caller::open(&self.assignment, &self.file).map(drop)
     }
 
     /// The file is read afresh, so that it can be edited between calls.
-    pub fn solve(&self, board: &Board) -> Result<Attempt, CallError> {
+    pub fn solve(&self, board: &Board) -> Result<Attempt, Failure> {
         let _running = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
         let caller = Caller::open(&self.assignment, &self.file)?;
         let value = match caller.call(&format!("solve({:?})", board.list()))? {
@@ -62,7 +62,7 @@ impl Student {
         };
         let answer = read_answer(&value).ok_or_else(|| {
             let name = self.assignment.display();
-            CallError::Unusable(format!("the `solve` of {name} doesn't return an Option<Vec<i32>>"))
+            Failure::Unusable(format!("the `solve` of {name} doesn't return an Option<Vec<i32>>"))
         })?;
         Ok(Attempt::judge(*board, answer.as_deref()))
     }
@@ -72,7 +72,7 @@ impl Student {
         &self,
         board: &Board,
         progress: &Progress,
-    ) -> Option<Result<Attempt, CallError>> {
+    ) -> Option<Result<Attempt, Failure>> {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         progress.go_on().ok().map(|()| self.solve(board))

@@ -1,6 +1,7 @@
 //! Finds the assignment that a command is about, in the course's `tests` folder.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
 use serde::Deserialize;
@@ -17,8 +18,7 @@ struct CourseKeys {
     #[serde(default, rename = "version")]
     _version: Version,
     current: Option<Spanned<String>>,
-    #[serde(rename = "server")]
-    _server: Option<String>,
+    server: Option<String>,
 }
 
 /// The folder of the assignment that is `named`, or else the one for `submission`, or else the current one.
@@ -57,22 +57,37 @@ pub fn course_folder() -> Result<Option<PathBuf>> {
     Ok(Course::nearest()?.and_then(|course| Some(paths::tidy(course.tests.parent()?))))
 }
 
-struct Course {
-    tests: PathBuf,
-    assignments: Vec<PathBuf>,
+pub struct Course {
+    pub tests: PathBuf,
+    pub assignments: Vec<PathBuf>,
 }
 
 impl Course {
-    fn nearest() -> Result<Option<Self>> {
-        let here = env::current_dir().or_unusable("can't tell the current folder")?;
-        Ok(here.ancestors().find_map(|folder| {
+    pub fn nearest() -> Result<Option<Self>> {
+        Ok(Self::around(&env::current_dir().or_unusable("can't tell the current folder")?))
+    }
+
+    /// From `place` upward.
+    pub fn around(place: &Path) -> Option<Self> {
+        place.ancestors().find_map(|folder| {
             let tests = folder.join("tests");
             let entries = fs::read_dir(&tests).ok()?.flatten().map(|entry| entry.path());
             let mut assignments: Vec<_> =
                 entries.filter(|entry| entry.join(MANIFEST).exists()).collect();
             assignments.sort();
             (!assignments.is_empty()).then_some(Self { tests, assignments })
-        }))
+        })
+    }
+
+    fn settings(&self) -> Result<Option<Arc<SourceFile>>> {
+        let path = self.tests.join("course.toml");
+        path.exists().then(|| SourceFile::read(&path, true)).transpose()
+    }
+
+    /// The address of its submit server.
+    pub fn server(&self) -> Result<Option<String>> {
+        let keys = self.settings()?.map(|toml| toml.parse::<CourseKeys>()).transpose()?;
+        Ok(keys.and_then(|keys| keys.server))
     }
 
     fn named(&self, name: &Path) -> Option<PathBuf> {
@@ -101,11 +116,7 @@ impl Course {
     }
 
     fn current(&self) -> Result<Option<PathBuf>> {
-        let path = self.tests.join("course.toml");
-        if !path.exists() {
-            return Ok(None);
-        }
-        let toml = SourceFile::read(&path, true)?;
+        let Some(toml) = self.settings()? else { return Ok(None) };
         let find = |current: Spanned<String>| {
             self.named(current.get_ref().as_ref()).ok_or_else(|| {
                 toml.mistake(

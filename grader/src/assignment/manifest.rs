@@ -48,6 +48,12 @@ struct Manifest {
     #[serde(default)]
     attempt: Attempt,
     #[serde(default)]
+    tokens: u8,
+    #[serde(default)]
+    partners: bool,
+    #[serde(default)]
+    report: bool,
+    #[serde(default)]
     limits: LimitKeys,
     #[serde(default)]
     compiler: CompilerLimits,
@@ -86,6 +92,17 @@ pub struct DeadlineKeys {
     pub due: Option<Written>,
     pub late: Option<Written>,
     pub attempt: Attempt,
+}
+
+/// What only the submit server goes by.
+#[derive(Clone, Copy)]
+pub struct ServerKeys {
+    /// How many early looks at the secret tests a team has in any 24 hours.
+    pub tokens: u8,
+    /// Whether two students may work together.
+    pub partners: bool,
+    /// Whether each student also hands in a report.
+    pub report: bool,
 }
 
 pub struct Written {
@@ -209,6 +226,11 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let assignment = Assignment {
         fingerprint,
         deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
+        server: ServerKeys {
+            tokens: manifest.tokens,
+            partners: manifest.partners,
+            report: manifest.report,
+        },
         title: manifest.title.unwrap_or_else(|| name.clone()),
         name,
         folder: paths::tidy(folder),

@@ -15,10 +15,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Misfits};
-pub use course::find;
+pub use course::{Course, find};
 #[cfg(feature = "staff")]
 pub use manifest::{Attempt, EvidenceKind};
-pub use manifest::{DeadlineKeys, ManualMark};
+pub use manifest::{DeadlineKeys, ManualMark, ServerKeys};
 pub use rules::Rules;
 pub use signature::Signature;
 pub use source_file::Origin;
@@ -66,6 +66,7 @@ pub struct Assignment {
     /// What the manifest says the secret tests are worth, for copies that lack them.
     pub secret_points: Option<Points>,
     pub deadline: DeadlineKeys,
+    pub server: ServerKeys,
     /// Of the manifest, the support modules and the tests.
     pub fingerprint: Key,
     /// In written order, public first.

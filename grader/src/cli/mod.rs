@@ -6,6 +6,7 @@ mod doctor;
 mod run;
 #[cfg(feature = "staff")]
 mod staff;
+mod submit;
 mod terminal;
 mod watch;
 
@@ -33,6 +34,9 @@ enum Command {
     /// Grade one submission (what `grader` does by default)
     #[command(after_help = STATUSES)]
     Run(run::Arguments),
+    /// Hand in to the course's submit server
+    #[command(after_help = submit::STATUSES)]
+    Submit(submit::Arguments),
     /// Check the toolchain and the sandbox on this machine
     Doctor(doctor::Arguments),
     #[cfg(feature = "staff")]
@@ -70,8 +74,13 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(arguments: CommandLine) -> Result<Status> {
-    interrupt::listen()?;
-    match arguments.command.unwrap_or(Command::Run(arguments.run)) {
+    let command = arguments.command.unwrap_or(Command::Run(arguments.run));
+    // A prompt has nothing to clear away, and should end at Ctrl-C.
+    if !matches!(command, Command::Submit(_)) {
+        interrupt::listen()?;
+    }
+    match command {
+        Command::Submit(arguments) => Ok(submit::submit(&arguments)),
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::once(&arguments),
         Command::Doctor(arguments) => doctor::examine(&arguments),

@@ -11,6 +11,8 @@ use crate::assignment::Visibility;
 use crate::judge::Verdict;
 use crate::report::Report;
 
+pub const STYLE: &str = include_str!("page.css");
+
 /// Shows as text in HTML and XML, inside an attribute's quotes too.
 pub struct Text<'a>(pub &'a str);
 
@@ -29,17 +31,20 @@ pub fn document(title: &str, body: &str) -> String {
     format!(
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <title>{}</title>\n<style>\n{}</style>\n</head>\n<body>\n{body}</body>\n</html>\n",
+         <title>{}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n{body}</body>\n</html>\n",
         Text(title),
-        include_str!("page.css")
     )
 }
 
 pub fn body(report: &Report) -> String {
+    format!("<h1>{}</h1>\n{}", Text(&report.title), results(report))
+}
+
+/// The body, without its heading.
+pub fn results(report: &Report) -> String {
     let mut html = format!(
-        "<h1>{}</h1>\n<p class=\"figure\">{}<small>/{}</small></p>\n<pre>{}</pre>\n<h2>Tests</h2>\n\
+        "<p class=\"figure\">{}<small>/{}</small></p>\n<pre>{}</pre>\n<h2>Tests</h2>\n\
          <div class=\"scroll\"><table>\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
-        Text(&report.title),
         report.score,
         report.max_score,
         human::render(report, Look { colour: Colour::Html, exhaustive: true }),

@@ -9,6 +9,7 @@ pub mod download;
 pub mod evidence;
 mod handin;
 pub mod handout;
+pub mod hosting;
 mod own_source;
 mod sheet;
 

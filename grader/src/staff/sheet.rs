@@ -27,9 +27,38 @@ pub struct Row {
     pub cells: Vec<String>,
 }
 
+/// Where a sheet comes from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Disk(&'a Path),
+    Upload { name: &'a str, content: &'a [u8] },
+}
+
+impl<'a> Source<'a> {
+    fn path(self) -> &'a Path {
+        match self {
+            Self::Disk(path) => path,
+            Self::Upload { name, .. } => name.as_ref(),
+        }
+    }
+
+    fn text(self) -> Result<String> {
+        match self {
+            Self::Disk(path) => text::read(path, MOST_BYTES),
+            Self::Upload { name, content } => text::decode(content)
+                .ok_or_else(|| Error::Unusable(format!("{name} is not a text file"))),
+        }
+    }
+}
+
 impl Sheet {
     /// The header is the first row that `is_header` accepts, given its [`title`]s. `wanted` describes it.
-    pub fn read(path: &Path, wanted: &str, is_header: impl Fn(&[String]) -> bool) -> Result<Self> {
+    pub fn read(
+        source: Source,
+        wanted: &str,
+        is_header: impl Fn(&[String]) -> bool,
+    ) -> Result<Self> {
+        let path = source.path();
         if path.extension().is_some_and(|ending| {
             ["xlsx", "xls", "ods", "numbers"].iter().any(|it| ending.eq_ignore_ascii_case(it))
         }) {
@@ -38,7 +67,7 @@ impl Sheet {
                 path.display()
             )));
         }
-        let text = text::read(path, MOST_BYTES)?;
+        let text = source.text()?;
         let sheet = |delimiter: u8| {
             let mut reader = csv::ReaderBuilder::new()
                 .delimiter(delimiter)

@@ -1,19 +1,18 @@
 //! The folder that `class` and `merge` write. Each file is replaced whole, and the
 //! record goes last, so a run that is killed at any moment can simply be run again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::gradebook::Upload;
 use super::mark::Marked;
-use super::overview;
+use super::read::Work;
 use super::record::{Basis, Record, Row, Status, VERSION};
+use super::{overview, tables};
 use crate::cache::Cache;
 use crate::error::{Blame, Error, Result};
 use crate::render::html::{self, Text};
-use crate::staff::sheet;
-use crate::units::Points;
 use crate::{files, render};
 
 /// No dot before it, or tools that carry a shard from machine to machine would leave it behind.
@@ -114,9 +113,10 @@ impl Folder {
         }
     }
 
-    pub fn write_students(&self, basis: &Basis, marked: &Marked) -> Result<()> {
+    pub fn write_students(&self, basis: &Basis, marked: &Marked<Work>) -> Result<()> {
+        let graded = marked.work.as_ref().and_then(|work| work.graded.as_ref());
         for row in &marked.rows {
-            let mut json = match &marked.graded {
+            let mut json = match graded {
                 Some(graded) => {
                     serde_json::from_str(&graded.json).or_machine("can't read a stored report")?
                 }
@@ -124,7 +124,7 @@ impl Folder {
             };
             // The notes are for staff: they may give the reason for an extension.
             json["class"] = serde_json::json!({ "student": row.student, "status": row.status, "score": row.score, "late": row.is_late });
-            let notice = match (&marked.graded, row.score) {
+            let notice = match (graded, row.score) {
                 (Some(graded), Some(score)) if graded.score != score => format!(
                     "Your recorded score is {score}, after a late penalty or an adjustment."
                 ),
@@ -140,7 +140,7 @@ impl Folder {
                 } else {
                     format!("<p class=\"notice\">{notice}</p>\n")
                 },
-                marked.graded.as_ref().map_or("", |graded| &graded.html),
+                graded.map_or("", |graded| &graded.html),
             );
             let [json_file, html_file, source_file] = Self::files_of(row, basis);
             self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
@@ -150,7 +150,7 @@ impl Folder {
                     html::document(&format!("{}: {}", basis.title, row.student), &page).as_bytes(),
                 ),
             )?;
-            self.put(&source_file, marked.source.as_deref().map(str::as_bytes))?;
+            self.put(&source_file, marked.work.as_ref().map(|work| work.source.as_bytes()))?;
         }
         Ok(())
     }
@@ -158,13 +158,13 @@ impl Folder {
     pub fn finish(&self, record: &Record, upload: Option<&Upload>) -> Result<()> {
         let Record { basis, rows, .. } = record;
         if let Some(earlier) = &self.earlier {
-            self.put("changes.csv", Some(&changes(earlier, record)?))?;
+            self.put("changes.csv", Some(&tables::changes_csv(tables::changes(earlier, record))?))?;
             let present: HashSet<_> = rows.iter().map(|row| &row.file_name).collect();
             let gone = earlier.rows.iter().filter(|row| !present.contains(&row.file_name));
             gone.flat_map(|row| Self::files_of(row, &earlier.basis))
                 .try_for_each(|name| self.put(&name, None))?;
         }
-        self.put("grades.csv", Some(&grades(basis, rows)?))?;
+        self.put("grades.csv", Some(&tables::grades(basis, rows)?))?;
         // An old one would be uploaded with old scores.
         self.put("upload.csv", upload.map(|upload| &upload.csv[..]))?;
         self.put("index.html", Some(overview::page(record).as_bytes()))?;
@@ -180,99 +180,6 @@ fn without_score(row: &Row) -> &'static str {
         Status::Ambiguous => "several different files were handed in, and staff have to choose",
         Status::WrongAssignment => "the file has none of this assignment's functions",
         Status::GraderError => "the grader failed, through no fault of yours",
+        Status::Waiting => "it hasn't been graded yet",
     }
-}
-
-fn cell(points: Option<Points>) -> String {
-    points.map(|points| points.to_string()).unwrap_or_default()
-}
-
-fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
-    let titles =
-        ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
-            .map(String::from);
-    let header = titles
-        .into_iter()
-        .chain(basis.tests.iter().map(|test| test.name.clone()))
-        .chain(basis.manual.iter().map(|mark| mark.name.clone()))
-        .collect();
-    let line = |row: &Row| {
-        let (status, late) =
-            (row.status.name().into(), if row.is_late { "yes" } else { "" }.into());
-        let own = [
-            row.student.clone(),
-            row.name.clone(),
-            status,
-            cell(row.score),
-            basis.max_score.to_string(),
-            row.submitted_at.clone(),
-            late,
-            row.notes.join("; "),
-        ];
-        own.into_iter()
-            .chain(
-                basis
-                    .tests
-                    .iter()
-                    .enumerate()
-                    .map(|(index, test)| cell(row.points_in(index, test))),
-            )
-            .chain(row.marks.iter().copied().map(cell))
-            .collect()
-    };
-    sheet::write(b',', [header].into_iter().chain(rows.iter().map(line)))
-}
-
-fn changes(earlier: &Record, record: &Record) -> Result<Vec<u8>> {
-    fn points<'a>(row: Option<&Row>, basis: &'a Basis) -> HashMap<&'a str, Points> {
-        basis
-            .tests
-            .iter()
-            .enumerate()
-            .filter_map(|(index, test)| Some((test.name.as_str(), row?.points_in(index, test)?)))
-            .collect()
-    }
-    let mut before: HashMap<_, _> = earlier.rows.iter().map(|row| (&row.student, row)).collect();
-    let mut pairs: Vec<_> =
-        record.rows.iter().map(|row| (row, before.remove(&row.student), Some(row))).collect();
-    pairs.extend(
-        earlier
-            .rows
-            .iter()
-            .filter(|row| before.contains_key(&row.student))
-            .map(|row| (row, Some(row), None)),
-    );
-
-    let mut lines =
-        vec![["student", "name", "old_score", "new_score", "tests"].map(String::from).to_vec()];
-    for (row, old, new) in pairs {
-        let [old_score, new_score] = [old, new].map(|row| row.and_then(|row| row.score));
-        if old_score != new_score {
-            let (old, new) = (points(old, &earlier.basis), points(new, &record.basis));
-            let mut names: Vec<_> =
-                record.basis.tests.iter().map(|test| test.name.as_str()).collect();
-            names.extend(
-                earlier
-                    .basis
-                    .tests
-                    .iter()
-                    .map(|test| test.name.as_str())
-                    .filter(|name| !new.contains_key(name)),
-            );
-            let earned = |points: &HashMap<&str, Points>, name: &str| {
-                points.get(name).copied().unwrap_or_default()
-            };
-            names.retain(|name| {
-                earned(&old, name) != earned(&new, name) && old_score.and(new_score).is_some()
-            });
-            lines.push(vec![
-                row.student.clone(),
-                row.name.clone(),
-                cell(old_score),
-                cell(new_score),
-                names.join("; "),
-            ]);
-        }
-    }
-    sheet::write(b',', lines)
 }

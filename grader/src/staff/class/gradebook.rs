@@ -2,14 +2,13 @@
 //! graded is left out, since a blank or stale cell would replace a grade.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::record::{Basis, Row};
 use crate::error::{Error, Result, closest};
 use crate::staff::download::Platform;
-use crate::staff::sheet::{self, Sheet, loose, title};
+use crate::staff::sheet::{self, Sheet, Source, loose, title};
 use crate::units::Points;
 
 /// In the order that Canvas wants them.
@@ -42,7 +41,7 @@ pub struct Upload {
 impl Gradebook {
     /// `names` are the assignment's, for finding its column.
     pub fn read(
-        path: &Path,
+        source: Source,
         column: Option<&str>,
         out_of: Option<Points>,
         names: [&str; 2],
@@ -57,7 +56,7 @@ impl Gradebook {
                 || titles.len() > 3 && column.is_some_and(|it| has(titles, &[&title(it)]))
         };
         let wanted = "Canvas's Student, ID and Section, or Moodle's Identifier and Grade; for a Moodle in another language, name the grade's --column";
-        let sheet = Sheet::read(path, wanted, |titles| is_canvas(titles) || is_moodle(titles))?;
+        let sheet = Sheet::read(source, wanted, |titles| is_canvas(titles) || is_moodle(titles))?;
         let book = if is_canvas(&Vec::from_iter(sheet.header.iter().map(|cell| title(cell)))) {
             Self::canvas(sheet, column, names)
         } else {

@@ -1,70 +1,67 @@
 //! From a team's hand-ins to its members' rows: which attempt counts, and what lateness costs.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use jiff::ZonedDateTime;
-use serde::{Deserialize, Serialize};
 
 use super::people::{Person, Team};
-use super::record::{Results, Row, Status, WrongAnswer};
-use crate::assignment::{Assignment, Attempt, Visibility};
-use crate::cache::{Cache, Key};
-use crate::error::{Error, Result};
-use crate::grade::Grader;
-use crate::judge::Verdict;
-use crate::render;
-use crate::report::{Failure, FunctionReport, Report};
+use super::record::{Results, Row, Status};
+use crate::assignment::Attempt;
+use crate::error::Result;
 use crate::staff::deadline::{Deadline, Policy};
-use crate::staff::download::{Download, HandIn};
-use crate::staff::evidence::{Examiner, Suggestion};
-use crate::staff::handin::{Found, Search, Unfound};
-use crate::submission::Submission;
-use crate::text::{count, shorten};
+use crate::staff::download::HandIn;
+use crate::text::count;
 use crate::units::Points;
 
 pub struct Marker<'a> {
-    pub assignment: &'a Assignment,
-    pub download: &'a Download,
     pub deadline: &'a Deadline,
-    pub grader: &'a Grader<'a>,
-    pub examiner: &'a Examiner<'a>,
-    pub store: &'a Cache,
-    /// Of all that decides a grading, apart from the source.
-    pub setting: Key,
+    pub attempt: Attempt,
 }
 
-/// One source file's grading, as it is stored. Students' views only.
-#[derive(Serialize, Deserialize)]
-pub struct Graded {
-    pub score: Points,
+/// What a hand-in came to, whenever it arrived. `W` is what else its reader wants back.
+pub struct Reading<W> {
+    pub status: Status,
+    pub notes: Vec<String>,
+    /// Only if graded.
+    pub score: Option<Points>,
     pub results: Results,
-    pub json: String,
-    pub html: String,
+    pub work: Option<W>,
 }
 
-pub struct Marked {
+impl<W> Reading<W> {
+    pub fn without_score(status: Status, why: impl Into<String>) -> Self {
+        Self {
+            status,
+            notes: vec![why.into()],
+            score: None,
+            results: Results::default(),
+            work: None,
+        }
+    }
+}
+
+pub struct Marked<W> {
     pub rows: Vec<Row>,
-    pub source: Option<String>,
-    pub graded: Option<Graded>,
+    /// Of the attempt that counts.
+    pub work: Option<W>,
 }
 
 /// What became of one attempt.
-struct Outcome<'a> {
+struct Outcome<'a, W> {
     by: &'a Person,
     hand_in: Option<&'a HandIn>,
     days_late: u64,
-    status: Status,
     /// False if it plainly isn't an attempt at the assignment, or not the one that staff chose.
     has_work: bool,
-    notes: Vec<String>,
-    source: Option<String>,
-    graded: Option<Graded>,
-    /// After the penalty.
-    score: Option<Points>,
+    /// Its score is after the penalty.
+    reading: Reading<W>,
 }
 
 impl Marker<'_> {
-    pub fn mark(&self, team: &Team) -> Result<Marked> {
+    /// `read` is asked only about the attempts that may count.
+    pub fn mark<W>(
+        &self,
+        team: &Team,
+        read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
+    ) -> Result<Marked<W>> {
         let extension = team.iter().filter_map(|person| person.exception.due.as_ref()).max();
         let mut attempts: Vec<_> = team
             .iter()
@@ -82,12 +79,12 @@ impl Marker<'_> {
         });
         attempts.dedup_by(|(a, _), (b, _)| a.id != b.id && a.group.is_some() && a.group == b.group);
         // Partners' files may come without times, and then none of them is the last.
-        let wants_best = self.assignment.deadline.attempt == Attempt::Best
+        let wants_best = self.attempt == Attempt::Best
             || attempts.iter().any(|(_, it)| it.is_none_or(|it| it.moment.is_none()));
 
         let mut outcomes = Vec::new();
         for &(by, hand_in) in &attempts {
-            let outcome = self.try_attempt(by, hand_in, extension)?;
+            let outcome = self.try_attempt(by, hand_in, extension, &read)?;
             // A later attempt with only a forgotten report in it doesn't undo an earlier one.
             let is_final = !wants_best && outcome.has_work;
             outcomes.push(outcome);
@@ -96,20 +93,19 @@ impl Marker<'_> {
             }
         }
         // An attempt that we couldn't judge might have been the best.
-        let rank = |outcome: &Outcome| {
+        let rank = |Outcome { reading, has_work, .. }: &Outcome<W>| {
             (
-                outcome.status == Status::GraderError,
-                outcome.status == Status::Ambiguous && outcome.has_work,
-                outcome.score,
-                outcome.status != Status::NoSubmission,
+                [Status::GraderError, Status::Waiting].contains(&reading.status),
+                reading.status == Status::Ambiguous && *has_work,
+                reading.score,
+                reading.status != Status::NoSubmission,
             )
         };
         let Some(index) = (0..outcomes.len()).rev().max_by_key(|&index| rank(&outcomes[index]))
         else {
             return Ok(Marked {
-                rows: team.iter().map(|person| self.row(person, team, None)).collect(),
-                source: None,
-                graded: None,
+                rows: team.iter().map(|person| self.row::<W>(person, team, None)).collect(),
+                work: None,
             });
         };
         let mut chosen = outcomes.remove(index);
@@ -121,172 +117,66 @@ impl Marker<'_> {
             } else {
                 "the last usable"
             };
-            chosen.notes.push(format!("{which} of {} counts", count(attempts.len(), "attempt")));
+            chosen
+                .reading
+                .notes
+                .push(format!("{which} of {} counts", count(attempts.len(), "attempt")));
             let passed_over = outcomes
                 .iter()
-                .filter(|other| other.status != Status::Graded)
-                .filter_map(|other| other.notes.first());
-            chosen.notes.extend(passed_over.take(2).map(|why| format!("in another, {why}")));
+                .filter(|other| other.reading.status != Status::Graded)
+                .filter_map(|other| other.reading.notes.first());
+            chosen
+                .reading
+                .notes
+                .extend(passed_over.take(2).map(|why| format!("in another, {why}")));
         }
-        let suggestions = self.suggestions(&chosen)?;
-        let row = |person| Row {
-            suggestions: suggestions.clone(),
-            ..self.row(person, team, Some(&chosen))
-        };
-        let rows = team.iter().map(row).collect();
-        Ok(Marked { rows, source: chosen.source, graded: chosen.graded })
+        let rows = team.iter().map(|person| self.row(person, team, Some(&chosen))).collect();
+        Ok(Marked { rows, work: chosen.reading.work })
     }
 
-    fn suggestions(&self, outcome: &Outcome) -> Result<Vec<Suggestion>> {
-        let Some((source, graded)) = outcome.source.as_ref().zip(outcome.graded.as_ref()) else {
-            return Ok(Vec::new());
-        };
-        let tests = self.assignment.tests.iter().zip(&graded.results.verdicts);
-        let passed =
-            tests.filter(|(test, verdict)| !test.extra_credit && **verdict == Verdict::Passed);
-        let score = passed.map(|(test, _)| test.points).sum();
-        let submission =
-            Submission { path: self.assignment.file.clone().into(), text: source.clone() };
-        // Not even a bug of ours in gathering evidence costs a grade.
-        catch_unwind(AssertUnwindSafe(|| self.examiner.suggest(&submission, score)))
-            .unwrap_or(Ok(Vec::new()))
-    }
-
-    fn try_attempt<'a>(
+    fn try_attempt<'a, W>(
         &self,
         by: &'a Person,
         hand_in: Option<&'a HandIn>,
         extension: Option<&ZonedDateTime>,
-    ) -> Result<Outcome<'a>> {
-        let mut outcome = Outcome {
-            by,
-            hand_in,
-            days_late: 0,
-            status: Status::NoSubmission,
-            has_work: false,
-            notes: Vec::new(),
-            source: None,
-            graded: None,
-            score: None,
-        };
+        read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
+    ) -> Result<Outcome<'a, W>> {
         let is_marked_late = hand_in.is_some_and(|it| it.is_marked_late);
         let moment = hand_in.and_then(|it| it.moment);
-        outcome.days_late = match (moment, extension.or(self.deadline.due.as_ref())) {
+        let days_late = match (moment, extension.or(self.deadline.due.as_ref())) {
             (Some(moment), Some(due)) => moment.days_after(due, self.deadline.zone()),
             _ => u64::from(is_marked_late && extension.is_none()),
         };
-        let policy = self.deadline.policy.filter(|_| outcome.days_late > 0);
+        let policy = self.deadline.policy.filter(|_| days_late > 0);
         if policy == Some(Policy::Refused) {
-            outcome.notes.push("late work is refused".into());
-            return Ok(outcome);
+            let reading = Reading::without_score(Status::NoSubmission, "late work is refused");
+            return Ok(Outcome { by, hand_in, days_late, has_work: false, reading });
         }
 
-        // A bug of ours in reading one hand-in must not stop the class.
-        let attempt =
-            catch_unwind(AssertUnwindSafe(|| self.find_and_grade(by, hand_in, &mut outcome)));
-        match attempt.unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into()))) {
-            Err(Error::Machine(why)) => {
-                (outcome.status, outcome.notes) =
-                    (Status::GraderError, vec![shorten(&why.replace('\n', " "), 300)])
-            }
-            other => other?,
-        }
-        let lacks_chosen = outcome.status == Status::Ambiguous && by.exception.file.is_some();
-        outcome.has_work = !lacks_chosen
-            && ![Status::NoSubmission, Status::WrongAssignment].contains(&outcome.status);
+        let mut reading = read(by, hand_in)?;
+        let lacks_chosen = reading.status == Status::Ambiguous && by.exception.file.is_some();
+        let has_work = !lacks_chosen
+            && ![Status::NoSubmission, Status::WrongAssignment].contains(&reading.status);
         if is_marked_late && extension.is_some() {
-            outcome.notes.push("marked late, and taken to be within the extension".into());
+            reading.notes.push("marked late, and taken to be within the extension".into());
         }
-        outcome.score = outcome.graded.as_ref().map(|graded| graded.score);
-        if let Some((policy, score)) = policy.zip(outcome.score) {
-            let cost = policy.cost(score, outcome.days_late);
+        if let Some((policy, score)) = policy.zip(reading.score) {
+            let cost = policy.cost(score, days_late);
             let how = if moment.is_some() {
-                format!("{} late", count(outcome.days_late as usize, "day"))
+                format!("{} late", count(days_late as usize, "day"))
             } else {
                 "marked late, counted as 1 day".into()
             };
-            outcome.notes.push(format!("{how}: -{cost}"));
-            outcome.score = Some(Points::nearest(score.as_f64() - cost.as_f64()));
+            reading.notes.push(format!("{how}: -{cost}"));
+            reading.score = Some(Points::nearest(score.as_f64() - cost.as_f64()));
         }
-        Ok(outcome)
+        Ok(Outcome { by, hand_in, days_late, has_work, reading })
     }
 
-    fn find_and_grade(
-        &self,
-        by: &Person,
-        hand_in: Option<&HandIn>,
-        outcome: &mut Outcome,
-    ) -> Result<()> {
-        let search = match hand_in {
-            Some(hand_in) => self.download.search(hand_in, self.assignment)?,
-            None => Search::new(self.assignment),
-        };
-        let mut found = search.finish(by.exception.file.as_deref());
-        let is_on_disk = by.exception.file.as_ref().is_some_and(|file| file.starts_with("./"));
-        if let Some(file) = by
-            .exception
-            .replacement
-            .as_ref()
-            .filter(|_| is_on_disk || !found.as_ref().is_ok_and(|found| found.has_functions))
-        {
-            let mut search = Search::new(self.assignment);
-            search.add_file(&file.file_name().unwrap_or_default().to_string_lossy(), file)?;
-            found = search.finish(None).map(|found| Found {
-                notes: vec![format!("graded {}, from the overrides", file.display())],
-                ..found
-            });
-        }
-        // Under one name for all, so that the same file is graded once, and no report has a path of staff's.
-        let submission = found.and_then(|found| {
-            match Submission::new(self.assignment.file.clone().into(), found.text.clone()) {
-                Ok(submission) => Ok((submission, found)),
-                Err(error) => Err(Unfound {
-                    status: Status::Unreadable,
-                    why: if let Error::Unusable(why) = error { why } else { String::new() },
-                }),
-            }
-        });
-        let (submission, found) = match submission {
-            Ok(both) => both,
-            Err(Unfound { status, why }) => {
-                (outcome.status, outcome.notes) = (status, vec![why]);
-                return Ok(());
-            }
-        };
-        outcome.source = Some(found.text);
-        let graded = self.grade(&submission)?;
-        if !found.has_functions && graded.score == Points::ZERO {
-            (outcome.status, outcome.notes) = (
-                Status::WrongAssignment,
-                vec![format!("none of the functions is in {}", found.path)],
-            );
-        } else {
-            (outcome.status, outcome.notes, outcome.graded) =
-                (Status::Graded, found.notes, Some(graded));
-        }
-        Ok(())
-    }
-
-    fn grade(&self, submission: &Submission) -> Result<Graded> {
-        let key = Key::of(&["graded", self.setting.as_str(), &submission.text]);
-        if let Some(graded) = self.store.get_json(&key) {
-            return Ok(graded);
-        }
-        let report = self.grader.grade(submission, &())?;
-        let graded = Graded {
-            score: report.score,
-            results: results(&report),
-            json: render::json(&report)?,
-            html: render::html::body(&report),
-        };
-        self.store.put_json(&key, &graded);
-        Ok(graded)
-    }
-
-    fn row(&self, person: &Person, team: &Team, outcome: Option<&Outcome>) -> Row {
+    fn row<W>(&self, person: &Person, team: &Team, outcome: Option<&Outcome<W>>) -> Row {
         let (exception, mut notes) = (&person.exception, person.notes.clone());
-        let mut score = outcome.and_then(|outcome| outcome.score);
-        notes.extend(outcome.iter().flat_map(|outcome| outcome.notes.clone()));
+        let mut score = outcome.and_then(|outcome| outcome.reading.score);
+        notes.extend(outcome.iter().flat_map(|outcome| outcome.reading.notes.clone()));
         if team.len() > 1 {
             let partners: Vec<_> = team
                 .iter()
@@ -321,7 +211,7 @@ impl Marker<'_> {
             listed_as: person.listed_as.clone(),
             aliases: person.aliases.clone(),
             file_name: person.file_name.clone(),
-            status: outcome.map_or(Status::NoSubmission, |outcome| outcome.status),
+            status: outcome.map_or(Status::NoSubmission, |outcome| outcome.reading.status),
             score,
             submitted_at: outcome
                 .and_then(|it| it.hand_in?.moment)
@@ -329,45 +219,10 @@ impl Marker<'_> {
                 .unwrap_or_default(),
             is_late: outcome.is_some_and(|outcome| outcome.days_late > 0),
             notes,
-            results: outcome
-                .and_then(|outcome| outcome.graded.as_ref())
-                .map(|graded| graded.results.clone())
-                .unwrap_or_default(),
-            source: outcome.and_then(|outcome| Some(Key::of(&[outcome.source.as_ref()?]))),
+            results: outcome.map(|outcome| outcome.reading.results.clone()).unwrap_or_default(),
+            source: None,
             suggestions: Vec::new(),
             marks: Vec::new(),
         }
-    }
-}
-
-fn results(report: &Report) -> Results {
-    let short = |text: &str| shorten(text, 100);
-    // One mistake fails many tests. Its smallest call stands for it.
-    let smallest = |function: &FunctionReport| {
-        let public = report
-            .tests
-            .iter()
-            .filter(|test| test.function == function.name && test.visibility == Visibility::Public);
-        let cases = public.filter_map(|test| {
-            if let Some(Failure::Case(case)) = &test.failure {
-                Some((case, case.actual.as_ref()?))
-            } else {
-                None
-            }
-        });
-        let (case, actual) = cases.min_by_key(|(case, _)| case.call.len())?;
-        Some(WrongAnswer {
-            call: short(&case.call),
-            expected: case
-                .expected
-                .as_ref()
-                .map_or("any right answer".into(), |expected| short(&expected.to_string())),
-            actual: short(&actual.to_string()),
-        })
-    };
-    let own_mistakes = report.functions.iter().filter(|function| function.calls_failing.is_empty());
-    Results {
-        verdicts: report.tests.iter().map(|test| test.verdict).collect(),
-        wrong_answers: own_mistakes.filter_map(smallest).collect(),
     }
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::record::Row;
 use crate::assignment::ManualMark;
+use crate::cache::Key;
 use crate::error::Result;
-use crate::staff::sheet::{self, Sheet};
+use crate::staff::sheet::{self, Sheet, Source};
 use crate::units::Points;
 
 pub const FILE: &str = "marks.csv";
@@ -36,7 +37,7 @@ impl Marks {
         if manual.is_empty() || !path.exists() {
             return Ok(());
         }
-        let sheet = Sheet::read(&path, "a `student` column", |titles| {
+        let sheet = Sheet::read(Source::Disk(&path), "a `student` column", |titles| {
             titles.iter().any(|title| title == STUDENT)
         })?;
         let known: Vec<_> = [STUDENT, NAME, MARKED_FILE]
@@ -88,6 +89,13 @@ impl Marks {
         Ok(())
     }
 
+    /// Marks by their names, given for the source `file`.
+    pub fn add(&mut self, student: &str, marks: &BTreeMap<String, Points>, file: Option<&Key>) {
+        let own = [(STUDENT.into(), student.into()), (MARKED_FILE.into(), file_label(file))];
+        let marks = marks.iter().map(|(name, points)| (name.clone(), points.to_string()));
+        self.lines.push(marks.chain(own).collect());
+    }
+
     /// Puts the marks into `rows`, and returns the sheet.
     pub fn apply(mut self, manual: &[ManualMark], rows: &mut [Row]) -> Result<Vec<u8>> {
         let of_mark = |mark: &ManualMark| {
@@ -114,12 +122,7 @@ impl Marks {
             let mut line = own.map(|index| self.lines.remove(index)).unwrap_or_default();
             row.marks = manual.iter().map(|mark| given(line.get(&mark.name)?, mark)).collect();
             row.notes.retain(|note| note != FILE_CHANGED);
-            // With letters, so that no spreadsheet takes it for a number.
-            let file = row
-                .source
-                .as_ref()
-                .map(|key| format!("file-{}", &key.as_str()[..8]))
-                .unwrap_or_default();
+            let file = file_label(row.source.as_ref());
             if row.marks.iter().all(Option::is_none) || !line.contains_key(MARKED_FILE) {
                 line.insert(MARKED_FILE.into(), file);
             } else if line[MARKED_FILE] != file {
@@ -142,6 +145,11 @@ impl Marks {
         };
         sheet::write(b',', [titles.clone()].into_iter().chain(lines.into_iter().map(cells)))
     }
+}
+
+/// With letters, so that no spreadsheet takes it for a number.
+fn file_label(source: Option<&Key>) -> String {
+    source.map(|key| format!("file-{}", &key.as_str()[..8])).unwrap_or_default()
 }
 
 fn given(cell: &str, mark: &ManualMark) -> Option<Points> {

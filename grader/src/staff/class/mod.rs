@@ -1,13 +1,15 @@
 //! Grades a whole class: from a platform's download to the sheet that goes back to it.
 
 mod folder;
-mod gradebook;
-mod mark;
-mod marks;
+pub(super) mod gradebook;
+pub(super) mod mark;
+pub(super) mod marks;
 mod merge;
-mod overview;
-mod people;
-mod record;
+pub(super) mod overview;
+pub(super) mod people;
+mod read;
+pub(super) mod record;
+pub(super) mod tables;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -21,12 +23,14 @@ use self::gradebook::Gradebook;
 use self::mark::Marker;
 use self::marks::Marks;
 use self::people::{People, Team};
-use self::record::{Basis, Column};
+use self::read::Reader;
+use self::record::Basis;
 use super::author::generate;
 use super::deadline::Deadline;
 use super::download::Download;
 use super::evidence::Examiner;
-use crate::assignment::{Assignment, View, Visibility};
+use super::sheet::Source;
+use crate::assignment::{Assignment, View};
 use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
 use crate::grade::{Grader, Options, Selection};
@@ -81,7 +85,14 @@ impl GradebookChoice {
     fn read(&self, name: &str, title: &str) -> Result<Option<Gradebook>> {
         self.gradebook
             .as_ref()
-            .map(|path| Gradebook::read(path, self.column.as_deref(), self.out_of, [title, name]))
+            .map(|path| {
+                Gradebook::read(
+                    Source::Disk(path),
+                    self.column.as_deref(),
+                    self.out_of,
+                    [title, name],
+                )
+            })
             .transpose()
     }
 }
@@ -149,7 +160,13 @@ pub fn grade(
     let options =
         Options { selection: Selection::default(), view: View::Student, jobs: NonZeroUsize::MIN };
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
-    let basis = basis(assignment, &machine, &download, class_fingerprint);
+    let basis = Basis {
+        platform: download.platform,
+        class_fingerprint,
+        compiler: machine.toolchain.version.clone(),
+        is_confined: machine.sandbox.enforced.confined,
+        ..Basis::of(assignment)
+    };
     let sandbox = format!("{:?}", machine.sandbox.enforced);
     let setting = Key::of(&[
         crate::FINGERPRINT,
@@ -158,10 +175,10 @@ pub fn grade(
         &machine.toolchain.version,
         &sandbox,
     ]);
-    let marker = Marker {
+    let reader = Reader {
         assignment,
         download: &download,
-        deadline: &deadline,
+        marker: Marker { deadline: &deadline, attempt: assignment.deadline.attempt },
         grader: &grader,
         examiner: &Examiner::new(&machine, assignment, &grader, Some(&store)),
         store: &store,
@@ -171,7 +188,7 @@ pub fn grade(
     progress(0, teams.len());
     let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
-        let marked = marker.mark(team)?;
+        let marked = reader.mark(team)?;
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)
     })?;
@@ -197,7 +214,7 @@ fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
 
 fn teams(request: &Request, download: &Download, deadline: &Deadline) -> Result<Vec<Team>> {
     let mut people = People::of(download);
-    request.roster.iter().try_for_each(|path| people.read_roster(path))?;
+    request.roster.iter().try_for_each(|path| people.read_roster(Source::Disk(path)))?;
     request
         .groups
         .iter()
@@ -241,35 +258,4 @@ fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
         team.iter().map(person).collect::<String>()
     };
     teams.iter().fold(Key::of(&[]), |key, team| Key::of(&[key.as_str(), &describe(team)]))
-}
-
-fn basis(
-    assignment: &Assignment,
-    machine: &Machine,
-    download: &Download,
-    class_fingerprint: Key,
-) -> Basis {
-    let column = |test: &crate::assignment::Test| Column {
-        name: test.name.clone(),
-        points: test.points,
-        is_secret: test.visibility == Visibility::Secret,
-    };
-    Basis {
-        assignment: assignment.name.clone(),
-        title: assignment.title.clone(),
-        file: assignment.file.clone(),
-        max_score: assignment
-            .tests
-            .iter()
-            .filter(|test| !test.extra_credit)
-            .map(|test| test.points)
-            .sum(),
-        tests: assignment.tests.iter().map(column).collect(),
-        manual: assignment.manual.clone(),
-        platform: download.platform,
-        tests_fingerprint: assignment.fingerprint.clone(),
-        class_fingerprint,
-        compiler: machine.toolchain.version.clone(),
-        is_confined: machine.sandbox.enforced.confined,
-    }
 }

@@ -8,7 +8,7 @@ use super::record::{Record, Row, Status};
 use crate::judge::Verdict;
 use crate::render::html::{Text, document};
 use crate::render::words;
-use crate::text::count;
+use crate::text::{count, percent_encoded};
 use crate::units::Points;
 
 const BINS: usize = 10;
@@ -16,24 +16,37 @@ const MOST_WRONG_ANSWERS: usize = 10;
 /// Rows of a table that are shown before the rest is asked for.
 const FIRST_ROWS: usize = 10;
 
-pub fn page(record: &Record) -> String {
-    let basis = &record.basis;
+pub const SCRIPT: &str = include_str!("sort.js");
+
+/// Gives the address of a student's page.
+pub type Address<'a> = &'a dyn Fn(&Row) -> String;
+
+/// What is between the heading and the footer.
+pub fn body(record: &Record, address: Address) -> String {
     let mut scores: Vec<_> = record.rows.iter().filter_map(|row| row.score).collect();
     scores.sort();
+    [
+        figures(record, &scores),
+        histogram(&scores, record.basis.max_score),
+        attention(record, address),
+        wrong_answers(record, address),
+        pass_rates(record, scores.len()),
+        students(record, address),
+    ]
+    .concat()
+}
+
+pub fn page(record: &Record) -> String {
+    let basis = &record.basis;
     let shard = record
         .shard
         .map(|shard| format!(" · shard {} of {}", shard.number, shard.of))
         .unwrap_or_default();
     let body = [
         format!("<h1>{}</h1>\n", Text(&basis.title)),
-        figures(record, &scores),
-        histogram(&scores, basis.max_score),
-        attention(record),
-        wrong_answers(record),
-        pass_rates(record, scores.len()),
-        students(record),
+        body(record, &|row| format!("reports/{}.html", percent_encoded(&row.file_name))),
         format!(
-            "<footer>Tests {} · {} · {}{shard}</footer>\n<script>\n{}</script>\n",
+            "<footer>Tests {} · {} · {}{shard}</footer>\n<script>\n{SCRIPT}</script>\n",
             &basis.tests_fingerprint.as_str()[..12],
             Text(&basis.compiler),
             if basis.is_confined {
@@ -41,7 +54,6 @@ pub fn page(record: &Record) -> String {
             } else {
                 "submissions were NOT confined"
             },
-            include_str!("sort.js"),
         ),
     ];
     document(&basis.title, &body.concat())
@@ -88,18 +100,8 @@ fn histogram(scores: &[Points], most: Points) -> String {
     )
 }
 
-fn link(row: &Row) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.@".contains(&byte);
-    let address: String = row
-        .file_name
-        .bytes()
-        .map(
-            |byte| {
-                if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") }
-            },
-        )
-        .collect();
-    format!("<a href=\"reports/{address}.html\">{}</a>", Text(&row.student))
+fn link(row: &Row, address: Address) -> String {
+    format!("<a href=\"{}\">{}</a>", Text(&address(row)), Text(&row.student))
 }
 
 /// The first rows, and the rest on request.
@@ -120,7 +122,7 @@ fn table(id: &str, head: &str, rows: &[String]) -> String {
     }
 }
 
-fn attention(record: &Record) -> String {
+fn attention(record: &Record, address: Address) -> String {
     let reason = |row: &Row| {
         let fault = [
             Verdict::CompileError,
@@ -135,6 +137,7 @@ fn attention(record: &Record) -> String {
             (Status::NoSubmission, _) => {
                 Some((2, [&["no submission".into()], &row.notes[..]].concat().join("; ")))
             }
+            (Status::Waiting, _) => None,
             (status, None) => {
                 Some((0, format!("{}: {}", status.name().replace('_', " "), row.notes.join("; "))))
             }
@@ -157,7 +160,7 @@ fn attention(record: &Record) -> String {
     let line = |((_, why), row): &((u8, String), &Row)| {
         format!(
             "<tr><td>{}</td><td>{}</td><td>{}</td></tr>\n",
-            link(row),
+            link(row, address),
             Text(&row.name),
             Text(why)
         )
@@ -169,7 +172,7 @@ fn attention(record: &Record) -> String {
     )
 }
 
-fn wrong_answers(record: &Record) -> String {
+fn wrong_answers(record: &Record, address: Address) -> String {
     let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
     for row in &record.rows {
         row.results
@@ -186,7 +189,7 @@ fn wrong_answers(record: &Record) -> String {
         rows.push(format!(
             "<tr><td class=\"number\">{}</td><td><code>{call}</code></td><td><code class=\"good\">{expected}</code></td><td><code class=\"bad\">{actual}</code></td><td>{}</td></tr>\n",
             students.len(),
-            link(students[0]),
+            link(students[0], address),
         ));
     }
     let head = "<th class=\"number\">Students</th><th>Call</th><th>Expected</th><th>They returned</th><th>Example</th>";
@@ -224,7 +227,7 @@ fn pass_rates(record: &Record, graded: usize) -> String {
     )
 }
 
-fn students(record: &Record) -> String {
+fn students(record: &Record, address: Address) -> String {
     let heading = |title: &str| {
         format!(
             "<th{}><button>{title}</button></th>",
@@ -240,9 +243,9 @@ fn students(record: &Record) -> String {
         let _ = writeln!(
             html,
             "<tr><td>{}</td><td>{}</td><td class=\"{}\">{}</td><td class=\"number\">{}</td><td>{}{}</td><td class=\"dim\">{}</td></tr>",
-            link(row),
+            link(row, address),
             Text(&row.name),
-            if row.score.is_some() { "" } else { "bad" },
+            if row.score.is_some() || row.status == Status::Waiting { "" } else { "bad" },
             row.status.name().replace('_', "&nbsp;"),
             row.score.map(|score| score.to_string()).unwrap_or_default(),
             Text(&row.submitted_at.get(..16).unwrap_or_default().replace('T', " ")),

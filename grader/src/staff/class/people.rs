@@ -9,7 +9,7 @@ use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::staff::deadline::{Deadline, parse_time};
 use crate::staff::download::{Download, HandIn};
-use crate::staff::sheet::{self, Row, Sheet, loose, title};
+use crate::staff::sheet::{self, Row, Sheet, Source, loose, title};
 
 /// Columns that may hold a student's id, the likeliest to be the download's first.
 pub const ID_TITLES: [&str; 18] = [
@@ -90,6 +90,20 @@ impl People {
         people
     }
 
+    /// Someone who is known beforehand. Those with the same `team` are partners.
+    pub fn enrol(
+        &mut self,
+        id: &str,
+        name: &str,
+        aliases: &[String],
+        team: Option<usize>,
+    ) -> &mut Person {
+        let person = self.add(id, name);
+        aliases.iter().for_each(|alias| self.alias(person, alias));
+        self.teams.extend(team.map(|team| (person, team)));
+        &mut self.people[person]
+    }
+
     fn add(&mut self, id: &str, name: &str) -> usize {
         let (aliases, file_name, attempts, notes, exception) = Default::default();
         self.people.push(Person {
@@ -123,8 +137,8 @@ impl People {
             .filter(|_| !id.is_empty())?
     }
 
-    pub fn read_roster(&mut self, path: &Path) -> Result<()> {
-        let sheet = Sheet::read(path, "a column such as `student`, `id` or `email`", |titles| {
+    pub fn read_roster(&mut self, source: Source) -> Result<()> {
+        let sheet = Sheet::read(source, "a column such as `student`, `id` or `email`", |titles| {
             titles.iter().any(|it| ID_TITLES.contains(&&**it))
         })?;
         let mut columns: Vec<_> =
@@ -187,11 +201,14 @@ impl People {
                     .iter()
                     .any(|word| title.starts_with(word) && !title.ends_with("name"))
         };
-        let sheet =
-            Sheet::read(path, "`group` and `student`, or `student` and `partner`", |titles| {
+        let sheet = Sheet::read(
+            Source::Disk(path),
+            "`group` and `student`, or `student` and `partner`",
+            |titles| {
                 titles.iter().any(|it| is_member(it))
                     && titles.iter().filter(|it| is_member(it) || is_group(it)).count() > 1
-            })?;
+            },
+        )?;
         let group = sheet.header.iter().position(|cell| is_group(&title(cell)));
         let mut members: Vec<_> = (0..sheet.header.len())
             .filter(|&column| is_member(&title(&sheet.header[column])))
@@ -257,7 +274,11 @@ impl People {
             titles.iter().any(|it| it == "student")
                 && titles.iter().any(|it| TITLES[1..4].contains(&&**it))
         };
-        let sheet = Sheet::read(path, "`student`, and `due`, `file` or `adjustment`", is_header)?;
+        let sheet = Sheet::read(
+            Source::Disk(path),
+            "`student`, and `due`, `file` or `adjustment`",
+            is_header,
+        )?;
         if let Some(unknown) = sheet.header.iter().find(|cell| {
             !cell.is_empty() && !TITLES.contains(&&*title(cell)) && title(cell) != "name"
         }) {

@@ -4,11 +4,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::gradebook::Gradebook;
-use crate::assignment::ManualMark;
+use crate::assignment::{Assignment, ManualMark, Test, Visibility};
 use crate::cache::Key;
 use crate::judge::Verdict;
+use crate::report::{Failure, FunctionReport, Report};
 use crate::staff::download::Platform;
 use crate::staff::evidence::Suggestion;
+use crate::text::shorten;
 use crate::units::Points;
 
 pub const VERSION: u32 = 1;
@@ -86,6 +88,9 @@ pub struct Row {
 pub struct Results {
     /// One for each test, as the student sees it.
     pub verdicts: Vec<Verdict>,
+    /// Only if the tests have changed since it was graded: what each earned, if it was there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earned: Vec<Option<Points>>,
     /// In public tests.
     pub wrong_answers: Vec<WrongAnswer>,
 }
@@ -106,16 +111,44 @@ pub enum Status {
     Ambiguous,
     WrongAssignment,
     GraderError,
+    /// In the submit server's queue.
+    Waiting,
+}
+
+impl Basis {
+    /// With nothing said of the class or the machine.
+    pub fn of(assignment: &Assignment) -> Self {
+        let column = |test: &Test| Column {
+            name: test.name.clone(),
+            points: test.points,
+            is_secret: test.visibility == Visibility::Secret,
+        };
+        let required = assignment.tests.iter().filter(|test| !test.extra_credit);
+        Self {
+            assignment: assignment.name.clone(),
+            title: assignment.title.clone(),
+            file: assignment.file.clone(),
+            max_score: required.map(|test| test.points).sum(),
+            tests: assignment.tests.iter().map(column).collect(),
+            manual: assignment.manual.clone(),
+            platform: None,
+            tests_fingerprint: assignment.fingerprint.clone(),
+            class_fingerprint: Key::of(&[]),
+            compiler: String::new(),
+            is_confined: false,
+        }
+    }
 }
 
 impl Status {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Graded,
         Self::NoSubmission,
         Self::Unreadable,
         Self::Ambiguous,
         Self::WrongAssignment,
         Self::GraderError,
+        Self::Waiting,
     ];
 
     pub fn name(self) -> &'static str {
@@ -126,6 +159,7 @@ impl Status {
             Self::Ambiguous => "ambiguous",
             Self::WrongAssignment => "wrong_assignment",
             Self::GraderError => "grader_error",
+            Self::Waiting => "waiting",
         }
     }
 }
@@ -133,10 +167,10 @@ impl Status {
 impl Row {
     /// `None` unless graded.
     pub fn points_in(&self, index: usize, test: &Column) -> Option<Points> {
-        self.results
-            .verdicts
-            .get(index)
-            .map(|&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO })
+        let by_verdict =
+            |&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO };
+        let Results { verdicts, earned, .. } = &self.results;
+        earned.get(index).copied().unwrap_or_else(|| verdicts.get(index).map(by_verdict))
     }
 }
 
@@ -150,5 +184,40 @@ impl std::str::FromStr for Shard {
         shard
             .filter(|shard| (1..=shard.of).contains(&shard.number))
             .ok_or("expected K/N with K from 1 to N, such as 2/8")
+    }
+}
+
+impl Results {
+    pub fn of(report: &Report) -> Self {
+        let short = |text: &str| shorten(text, 100);
+        // One mistake fails many tests. Its smallest call stands for it.
+        let smallest = |function: &FunctionReport| {
+            let public = report.tests.iter().filter(|test| {
+                test.function == function.name && test.visibility == Visibility::Public
+            });
+            let cases = public.filter_map(|test| {
+                if let Some(Failure::Case(case)) = &test.failure {
+                    Some((case, case.actual.as_ref()?))
+                } else {
+                    None
+                }
+            });
+            let (case, actual) = cases.min_by_key(|(case, _)| case.call.len())?;
+            Some(WrongAnswer {
+                call: short(&case.call),
+                expected: case
+                    .expected
+                    .as_ref()
+                    .map_or("any right answer".into(), |expected| short(&expected.to_string())),
+                actual: short(&actual.to_string()),
+            })
+        };
+        let own_mistakes =
+            report.functions.iter().filter(|function| function.calls_failing.is_empty());
+        Self {
+            earned: Vec::new(),
+            verdicts: report.tests.iter().map(|test| test.verdict).collect(),
+            wrong_answers: own_mistakes.filter_map(smallest).collect(),
+        }
     }
 }

@@ -52,6 +52,8 @@ pub struct HandIn {
     pub moment: Option<Moment>,
     /// The platform says so, without saying when.
     pub is_marked_late: bool,
+    /// The submit server's number for it. There it has no entries.
+    pub receipt: Option<i64>,
     /// With the paths that the student gave them.
     pub entries: Vec<Entry>,
 }

@@ -1,0 +1,158 @@
+//! `grader submit`.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::{Status, terminal};
+use crate::assignment::{self, Assignment, Course, View};
+use crate::error::{Blame, Error, Result};
+use crate::render::escape;
+use crate::submission::Submission;
+use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Standing};
+use crate::submit::{Credentials, Parcel, Server};
+
+pub const STATUSES: &str = "\
+The password is asked for, or taken from GRADER_PASSWORD. It is never stored.
+
+Exit status:
+  0  the server has given a receipt
+  2  the file, the account or the password was refused, or the work is late and doesn't count
+  3  the server can't be reached, or can't store the file";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .rs file, or a folder or archive with the assignment's file in it [default: the student template]
+    submission: Option<PathBuf>,
+    /// An assignment in the course's tests folder, or the folder of one
+    #[arg(short, long, value_name = "NAME|DIR")]
+    assignment: Option<PathBuf>,
+    /// The submit server [default: `server` in tests/course.toml]
+    #[arg(long, value_name = "URL")]
+    server: Option<String>,
+    /// Your account [default: ask]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+}
+
+pub fn submit(arguments: &Arguments) -> Status {
+    try_to_submit(arguments).unwrap_or_else(|error| match error {
+        // The usual last line would speak of grading.
+        Error::Machine(why) => {
+            terminal::say(&escape(&format!("error: {why}\nYou have no receipt.\n")));
+            Status::Fault
+        }
+        other => {
+            let status = super::complain(&other);
+            terminal::say("Nothing was handed in.\n");
+            status
+        }
+    })
+}
+
+fn try_to_submit(arguments: &Arguments) -> Result<Status> {
+    let course = Course::nearest()?;
+    let (assignment, path) = choose(arguments, course.is_some())?;
+    let parcel = pack(assignment, &path)?;
+    let address = match (&arguments.server, course) {
+        (None, Some(course)) => course.server()?,
+        (named, _) => named.clone(),
+    };
+    let server = Server::at(&address.ok_or_else(|| {
+        Error::Unusable("name the --server: tests/course.toml has no `server`".into())
+    })?)?;
+    terminal::say(&escape(&format!(
+        "Sending {} ({} bytes) for {} to {}\n",
+        path.display(),
+        parcel.content.len(),
+        parcel.assignment,
+        server.address
+    )));
+    if server.is_in_the_clear() {
+        terminal::say(
+            "warning: this address isn't HTTPS, so your password will cross the network in the clear. \
+             Press Ctrl-C to stop.\n",
+        );
+    }
+    let receipt = server.send(&parcel, &credentials(arguments.user.clone())?)?;
+    // The work is in, whatever becomes of this text.
+    let _ = terminal::print(&escape(&describe(&receipt, &server)));
+    Ok(if receipt.standing == Standing::Refused { Status::Unusable } else { Status::Done })
+}
+
+/// The assignment's name, and the file to send.
+fn choose(arguments: &Arguments, has_course: bool) -> Result<(String, PathBuf)> {
+    let (named, submission) = (arguments.assignment.as_deref(), arguments.submission.as_deref());
+    // With both named, the server knows all else.
+    if let Some((name, file)) = named.zip(submission)
+        && !(has_course || name.exists() || file.is_dir())
+    {
+        return Ok((name.display().to_string(), file.to_owned()));
+    }
+    let assignment = Assignment::load(&assignment::find(named, submission)?, View::Student)?;
+    let path = submission.or(assignment.template.as_deref()).ok_or_else(|| {
+        Error::Unusable(format!("name the file to send: {} has no `template`", assignment.name))
+    })?;
+    let file =
+        if path.is_dir() { Submission::read(path, &assignment.file)?.path } else { path.into() };
+    Ok((assignment.name, file))
+}
+
+fn pack(assignment: String, path: &Path) -> Result<Parcel> {
+    let (name, cannot_read) = (path.display(), format!("can't read {}", path.display()));
+    let metadata = path.metadata().or_unusable(&cannot_read)?;
+    if !metadata.is_file() {
+        return Err(Error::Unusable(format!("{name} is not a regular file")));
+    }
+    if metadata.len() > MOST_UPLOAD_BYTES.0 {
+        return Err(Error::Unusable(format!(
+            "{name} is too large: the limit is {MOST_UPLOAD_BYTES}"
+        )));
+    }
+    let file_name = path.file_name().unwrap_or_default().display().to_string();
+    Ok(Parcel { assignment, file_name, content: fs::read(path).or_unusable(cannot_read)? })
+}
+
+fn credentials(account: Option<String>) -> Result<Credentials> {
+    let account = account.map_or_else(|| ask("Account"), Ok)?.trim().to_owned();
+    let password = match env::var("GRADER_PASSWORD") {
+        Ok(password) if !password.is_empty() => password,
+        _ if io::stdin().is_terminal() => {
+            rpassword::prompt_password("Password: ").or_unusable("can't read the password")?
+        }
+        _ => ask("Password")?,
+    };
+    if account.is_empty() || password.is_empty() {
+        return Err(Error::Unusable(
+            "an account and a password are needed; a script gives --user and GRADER_PASSWORD"
+                .into(),
+        ));
+    }
+    Ok(Credentials { account, password })
+}
+
+fn ask(what: &str) -> Result<String> {
+    let mut line = String::new();
+    terminal::say(&format!("{what}: "));
+    io::stdin().read_line(&mut line).or_unusable("can't read the answer")?;
+    if !io::stdin().is_terminal() {
+        terminal::say("\n");
+    }
+    Ok(line.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+fn describe(receipt: &Receipt, server: &Server) -> String {
+    let Receipt { receipt: number, assignment, title, student, file, received_at, message, .. } =
+        receipt;
+    let partner = receipt.partner.as_ref().map(|name| format!(", with {name}")).unwrap_or_default();
+    format!(
+        "Receipt {number}: {title} ({assignment})\n  \
+         from      {student}{partner}\n  \
+         file      {file}\n  \
+         SHA-256   {}\n  \
+         received  {received_at}\n  \
+         results   {}/receipts/{number}\n\
+         {message}\n",
+        receipt.sha256, server.address
+    )
+}

@@ -1,0 +1,168 @@
+//! The server's students as a class, so that `grader class` decides every score and writes every sheet.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+
+use super::{Grade, Hosted, Member, Result};
+use crate::cache::Key;
+use crate::judge::Verdict;
+use crate::staff::class::gradebook::{Gradebook, Upload};
+use crate::staff::class::mark::{Marker, Reading};
+use crate::staff::class::marks::Marks;
+use crate::staff::class::overview;
+use crate::staff::class::people::{Exception, People};
+use crate::staff::class::record::{Basis, Record, Results, Row, Status, VERSION};
+use crate::staff::class::tables::{self, Change};
+use crate::staff::deadline::Moment;
+use crate::staff::download::HandIn;
+use crate::staff::sheet::Source;
+use crate::text::shorten;
+use crate::units::Points;
+
+/// A student, as far as one assignment goes.
+pub struct Entrant {
+    pub member: Member,
+    /// Partners have the same.
+    pub team: Option<usize>,
+    pub extension: Option<Timestamp>,
+    pub adjustment: Option<f64>,
+    pub reason: String,
+    pub marks: BTreeMap<String, Points>,
+    pub marked_source: Option<Key>,
+    /// Newest first.
+    pub attempts: Vec<Attempt>,
+}
+
+pub struct Attempt {
+    pub receipt: i64,
+    pub received: Timestamp,
+    pub source: Key,
+}
+
+pub enum Progress {
+    Waiting,
+    Failed(String),
+    Graded(Grade),
+}
+
+pub struct Class {
+    record: Record,
+    /// By student: the receipt that counts.
+    counted: HashMap<String, i64>,
+    /// How many students' scores come from earlier tests.
+    pub outdated: usize,
+}
+
+const OUTDATED: &str = "graded with earlier tests";
+
+impl Hosted {
+    /// `progress` is asked, by receipt, only about the attempts that may count.
+    pub fn class(&self, entrants: &[Entrant], progress: impl Fn(i64) -> Progress) -> Result<Class> {
+        let (mut people, mut marks, mut sources) =
+            (People::default(), Marks::default(), HashMap::new());
+        for entrant in entrants {
+            let Member { id, name, aliases } = &entrant.member;
+            let person = people.enrol(id, name, aliases, entrant.team);
+            person.exception = Exception {
+                due: entrant.extension.map(|due| self.zoned(due)),
+                adjustment: entrant.adjustment,
+                reason: entrant.reason.clone(),
+                ..Exception::default()
+            };
+            for attempt in &entrant.attempts {
+                let (moment, receipt) =
+                    (Some(Moment::Exact(attempt.received)), Some(attempt.receipt));
+                person.attempts.push(HandIn { moment, receipt, ..HandIn::default() });
+                sources.insert(attempt.receipt, &attempt.source);
+            }
+            if !entrant.marks.is_empty() {
+                marks.add(id, &entrant.marks, entrant.marked_source.as_ref());
+            }
+        }
+        let basis = Basis::of(&self.assignment);
+        let marker = Marker { deadline: &self.deadline, attempt: self.assignment.deadline.attempt };
+        let (mut rows, mut counted) = (Vec::new(), HashMap::new());
+        for team in people.into_teams() {
+            let marked = marker.mark(&team, |_, hand_in| {
+                let receipt = hand_in.and_then(|hand_in| hand_in.receipt);
+                let progress = receipt.map_or(Progress::Waiting, &progress);
+                Ok(Reading { work: receipt, ..self.reading(progress, &basis) })
+            })?;
+            for row in marked.rows {
+                counted.extend(marked.work.map(|receipt| (row.student.clone(), receipt)));
+                rows.push(Row {
+                    source: marked.work.map(|receipt| sources[&receipt].clone()),
+                    ..row
+                });
+            }
+        }
+        rows.sort_by(|a, b| a.student.cmp(&b.student));
+        marks.apply(&basis.manual, &mut rows)?;
+        let outdated = rows.iter().filter(|row| !row.results.earned.is_empty()).count();
+        let record = Record { version: VERSION, basis, shard: None, gradebook: None, rows };
+        Ok(Class { record, counted, outdated })
+    }
+
+    fn reading(&self, progress: Progress, basis: &Basis) -> Reading<i64> {
+        let grade = match progress {
+            Progress::Waiting => return Reading::without_score(Status::Waiting, "not graded yet"),
+            Progress::Failed(why) => {
+                return Reading::without_score(
+                    Status::GraderError,
+                    shorten(&why.replace('\n', " "), 300),
+                );
+            }
+            Progress::Graded(grade) => grade,
+        };
+        let by_name: HashMap<_, _> = grade.tests.iter().map(|test| (&test.name, test)).collect();
+        let tests = || basis.tests.iter().map(|column| by_name.get(&column.name));
+        let is_outdated = grade.edition != self.edition;
+        let verdicts =
+            tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
+        let earned = tests().filter(|_| is_outdated).map(|test| Some(test?.score)).collect();
+        Reading {
+            status: Status::Graded,
+            notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
+            score: Some(grade.score),
+            results: Results { verdicts, earned, wrong_answers: grade.wrong_answers },
+            work: None,
+        }
+    }
+}
+
+impl Class {
+    /// By student.
+    pub fn rows(&self) -> &[Row] {
+        &self.record.rows
+    }
+
+    pub fn counted(&self, student: &str) -> Option<i64> {
+        self.counted.get(student).copied()
+    }
+
+    pub fn grades_csv(&self) -> Result<Vec<u8>> {
+        Ok(tables::grades(&self.record.basis, self.rows())?)
+    }
+
+    /// As HTML. `address` gives that of a student's page.
+    pub fn overview(&self, address: &dyn Fn(&Row) -> String) -> String {
+        overview::body(&self.record, address)
+    }
+
+    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
+        tables::changes(&earlier.record, &self.record)
+    }
+
+    pub fn fill_gradebook(
+        &self,
+        name: &str,
+        content: &[u8],
+        column: Option<&str>,
+        out_of: Option<Points>,
+    ) -> Result<Upload> {
+        let (basis, source) = (&self.record.basis, Source::Upload { name, content });
+        let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
+        Ok(gradebook.fill(basis, self.rows())?)
+    }
+}

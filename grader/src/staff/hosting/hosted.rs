@@ -1,0 +1,191 @@
+//! An assignment on the server: its terms, its deadline, and what counts as work for it.
+
+use std::path::Path;
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+use super::Result;
+use crate::Failure;
+use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
+use crate::cache::Key;
+use crate::error::{Blame, Error};
+use crate::staff::deadline::{Deadline, Moment, Policy, parse_time};
+use crate::staff::handin::Search;
+use crate::submission::{MOST_BYTES, Submission};
+use crate::submit::receipt::Standing;
+use crate::text::{self, count};
+use crate::units::{Bytes, Points};
+
+/// The keys of a manifest that no test's result depends on.
+const TERMS: [&str; 8] =
+    ["title", "due", "late", "attempt", "tokens", "partners", "report", "manual"];
+
+pub struct Hosted {
+    pub(super) assignment: Assignment,
+    pub(super) deadline: Deadline,
+    /// Changes with the tests, but not with the deadline.
+    pub edition: Key,
+    /// In Markdown.
+    pub handout: Option<String>,
+    /// Why nothing can be graded. Work can be handed in all the same.
+    pub unfit: Option<Failure>,
+}
+
+/// The source file of an upload.
+pub struct Work {
+    /// Through any archives.
+    pub path: String,
+    pub text: String,
+}
+
+pub struct Lateness {
+    pub standing: Standing,
+    /// For the student.
+    pub sentence: String,
+}
+
+impl Hosted {
+    /// Compiles nothing: see [`super::Premises::prepare`].
+    pub fn load(folder: &Path) -> Result<Self> {
+        let assignment = Assignment::load(folder, View::Student)?;
+        let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
+        Ok(Self {
+            deadline: Deadline::of(&assignment.deadline)?,
+            edition: edition(&assignment)?,
+            handout: handout.map(|path| text::read(&path, MOST_BYTES)).transpose()?,
+            unfit: None,
+            assignment,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.assignment.name
+    }
+
+    pub fn title(&self) -> &str {
+        &self.assignment.title
+    }
+
+    pub fn file(&self) -> &str {
+        &self.assignment.file
+    }
+
+    pub fn terms(&self) -> ServerKeys {
+        self.assignment.server
+    }
+
+    pub fn manual(&self) -> &[ManualMark] {
+        &self.assignment.manual
+    }
+
+    pub fn best_counts(&self) -> bool {
+        self.assignment.deadline.attempt == Attempt::Best
+    }
+
+    pub fn has_secret_tests(&self) -> bool {
+        self.has_tests(Visibility::Secret)
+    }
+
+    pub(super) fn has_tests(&self, visibility: Visibility) -> bool {
+        self.assignment.tests.iter().any(|test| test.visibility == visibility)
+    }
+
+    pub fn max_score(&self) -> Points {
+        [Visibility::Public, Visibility::Secret]
+            .map(|it| self.assignment.points(it))
+            .into_iter()
+            .sum()
+    }
+
+    pub fn due(&self) -> Option<Timestamp> {
+        self.deadline.due.as_ref().map(ZonedDateTime::timestamp)
+    }
+
+    pub fn refuses_late_work(&self) -> bool {
+        self.deadline.policy == Some(Policy::Refused)
+    }
+
+    /// As a sentence.
+    pub fn late_policy(&self) -> String {
+        match &self.assignment.deadline.late {
+            _ if self.refuses_late_work() => "Late work is refused.".into(),
+            Some(penalty) => format!("Late work loses {}.", penalty.text.trim()),
+            None => "Late work is accepted, and marked as late.".into(),
+        }
+    }
+
+    pub fn lateness(&self, received: Timestamp, extension: Option<Timestamp>) -> Lateness {
+        let days = extension
+            .or(self.due())
+            .map(|due| Moment::Exact(received).days_after(&self.zoned(due), None));
+        let (standing, sentence) = match days {
+            None | Some(0) => (Standing::OnTime, "On time.".into()),
+            Some(_) if self.refuses_late_work() => (
+                Standing::Refused,
+                "Late, and refused. It is kept, but counts only if staff grant an extension."
+                    .into(),
+            ),
+            Some(days) => (
+                Standing::Late,
+                format!("{} late. {}", count(days as usize, "day"), self.late_policy()),
+            ),
+        };
+        Lateness { standing, sentence }
+    }
+
+    /// On the deadline's clock, or else in UTC.
+    pub fn zoned(&self, time: Timestamp) -> ZonedDateTime {
+        time.to_zoned_datetime(self.deadline.zone().cloned().unwrap_or(TimeZone::UTC))
+    }
+
+    pub fn show(&self, time: Timestamp) -> String {
+        self.zoned(time).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
+    }
+
+    /// RFC 3339, as in the sheets.
+    pub fn stamp(&self, time: Timestamp) -> String {
+        Moment::Exact(time).show(self.deadline.zone())
+    }
+
+    pub fn parse_time(&self, text: &str) -> Result<Timestamp> {
+        let zone = self.deadline.zone().unwrap_or(&TimeZone::UTC).clone();
+        Ok(parse_time(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
+    }
+
+    /// As in a class's download. But the student is there to be told, so a doubtful upload is refused.
+    pub fn find_work(&self, name: &str, mut content: &[u8]) -> Result<Work> {
+        let mut search = Search::new(&self.assignment);
+        search.add(name, Ok(&mut content))?;
+        let found = search.finish(None).map_err(|unfound| Failure::Unusable(unfound.why))?;
+        if !found.has_functions {
+            let (path, name) = (found.path, self.name());
+            return Err(Failure::Unusable(format!("none of the functions of {name} is in {path}")));
+        }
+        Ok(Work { text: self.submission(found.text)?.text, path: found.path })
+    }
+
+    pub(super) fn submission(&self, text: String) -> Result<Submission> {
+        Ok(Submission::new(self.file().into(), text)?)
+    }
+}
+
+fn edition(assignment: &Assignment) -> std::result::Result<Key, Error> {
+    let read = |path: &Path| text::read(path, Bytes::mib(256));
+    let manifest = read(&assignment.folder.join(MANIFEST))?;
+    let mut manifest: toml::Table =
+        manifest.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+    manifest.retain(|key, _| !TERMS.contains(&key));
+    let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
+    parts.extend(assignment.modules().map(|module| module.text.clone()));
+    let is_generated = assignment.tests.iter().any(|test| test.generator.is_some());
+    let mut files = assignment.test_files(Visibility::Public)?;
+    files.extend(assignment.test_files(Visibility::Secret)?);
+    files.extend(assignment.reference.clone().filter(|path| is_generated && path.exists()));
+    for file in files {
+        parts.push(read(&file)?);
+    }
+    parts
+        .extend(assignment.tests.iter().map(|test| format!("{} {:?}", test.name, test.visibility)));
+    Ok(Key::of(&Vec::from_iter(parts.iter().map(String::as_str))))
+}

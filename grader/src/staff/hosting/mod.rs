@@ -1,0 +1,68 @@
+//! What `grader-server` needs of the grader. The two are released together, so this is no
+//! part of the library's API, and may change with any release.
+
+mod class;
+mod hosted;
+mod roster;
+mod shift;
+
+use std::path::{Path, PathBuf};
+
+pub use self::class::{Attempt, Class, Entrant, Progress};
+pub use self::hosted::{Hosted, Lateness, Work};
+pub use self::roster::{Member, read_roster};
+pub use self::shift::{Grade, Premises, Review, Shift, Shown};
+pub use super::class::Upload as FilledGradebook;
+pub use super::class::overview::SCRIPT;
+pub use super::class::record::{Row, Status};
+pub use super::class::tables::Change;
+pub use super::evidence::Suggestion;
+use crate::Failure;
+use crate::assignment::Course;
+pub use crate::assignment::{ManualMark, ServerKeys};
+pub use crate::cache::Key;
+use crate::error::Blame;
+pub use crate::render::escape;
+pub use crate::render::html::STYLE;
+pub use crate::sandbox::Mode as Sandbox;
+pub use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Refusal, Standing};
+pub use crate::text::{count, percent_encoded};
+pub use crate::units::{Bytes, Points};
+
+type Result<T> = std::result::Result<T, Failure>;
+
+pub struct CourseFolders {
+    pub top: PathBuf,
+    pub assignments: Vec<PathBuf>,
+}
+
+/// From `place` upward.
+pub fn find_course(place: &Path) -> Result<CourseFolders> {
+    let place = place.canonicalize().or_unusable(format!("can't read {}", place.display()))?;
+    let Course { tests, assignments } = Course::around(&place).ok_or_else(|| {
+        Failure::Unusable(format!(
+            "no course was found from {} upward: name the folder that has its `tests` with --course",
+            place.display()
+        ))
+    })?;
+    Ok(CourseFolders { top: tests.parent().unwrap_or(&tests).to_owned(), assignments })
+}
+
+/// After this, Ctrl-C and other signals to stop make gradings fail, and [`is_stopping`] true.
+pub fn listen_for_stop() -> Result<()> {
+    Ok(crate::interrupt::listen()?)
+}
+
+pub fn is_stopping() -> bool {
+    crate::interrupt::check().is_err()
+}
+
+/// Fit for a spreadsheet to open.
+pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    Ok(super::sheet::write(b',', rows)?)
+}
+
+/// With a decimal point or a decimal comma.
+pub fn number(text: &str) -> Option<f64> {
+    super::sheet::number(text)
+}

@@ -1,0 +1,195 @@
+//! Grading for the server, in the stages in which its results are wanted.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Hosted, Result};
+use crate::Failure;
+use crate::assignment::{View, Visibility};
+use crate::cache::{Cache, Key};
+use crate::grade::{Grader, Options, Selection};
+use crate::judge::Verdict;
+use crate::machine::Machine;
+use crate::render::html;
+use crate::report::Report;
+use crate::sandbox::Mode;
+use crate::staff::author::generate;
+use crate::staff::class::record::{Results, WrongAnswer};
+use crate::staff::evidence::{Examiner, Suggestion};
+use crate::units::Points;
+
+/// Where and how grading is done.
+pub struct Premises {
+    pub sandbox: Mode,
+    /// No submission may read these.
+    pub private: Vec<PathBuf>,
+    /// Builds and outcomes are kept here, so that a later stage needn't repeat them.
+    pub store: PathBuf,
+}
+
+/// A report, for one kind of reader.
+pub struct Shown {
+    pub score: Points,
+    pub max_score: Points,
+    pub html: String,
+}
+
+/// The result of all tests. The server stores it, so later releases must read it.
+#[derive(Serialize, Deserialize)]
+pub struct Grade {
+    pub edition: Key,
+    pub score: Points,
+    pub max_score: Points,
+    /// Without extra credit.
+    required_score: Points,
+    pub(super) tests: Vec<TestGrade>,
+    pub(super) wrong_answers: Vec<WrongAnswer>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TestGrade {
+    pub name: String,
+    pub verdict: Verdict,
+    pub score: Points,
+}
+
+/// For staff only.
+pub struct Review {
+    /// With the secret cases. Absent if no test has anything to add.
+    pub html: Option<String>,
+    pub suggestions: Vec<Suggestion>,
+}
+
+#[derive(Clone, Copy)]
+enum Sitting {
+    Public,
+    All,
+    Revealed,
+}
+
+const SITTINGS: usize = 3;
+
+/// A while of grading, with the sandbox proven once.
+pub struct Shift<'a, 'b> {
+    machine: &'a Machine,
+    store: &'a Cache,
+    assignments: &'a [&'a Hosted],
+    options: &'a [Options; SITTINGS],
+    /// For each assignment, made when first needed.
+    graders: &'b [[OnceLock<Grader<'a>>; SITTINGS]],
+    examiners: Vec<OnceLock<Examiner<'b>>>,
+}
+
+impl Premises {
+    fn machine<'a>(&self, assignments: impl Iterator<Item = &'a Hosted>) -> Result<Machine> {
+        let mut private = self.private.clone();
+        private.extend(assignments.flat_map(|hosted| hosted.assignment.private_files()));
+        Ok(Machine::open(self.sandbox, &private)?)
+    }
+
+    /// Proves the sandbox, and generates each assignment's cases or finds it unfit.
+    pub fn prepare(&self, assignments: &mut [Hosted]) -> Result<()> {
+        let machine = self.machine(assignments.iter())?;
+        for Hosted { assignment, unfit, .. } in assignments {
+            let made = generate::cases(assignment, &machine, &Selection::default(), View::Student);
+            *unfit = made.err().map(Failure::from);
+        }
+        Ok(())
+    }
+
+    pub fn shift<T>(&self, assignments: &[&Hosted], work: impl FnOnce(&Shift) -> T) -> Result<T> {
+        let machine = &self.machine(assignments.iter().copied())?;
+        let store = &Cache::bounded(self.store.clone());
+        let options = &[(true, View::Student), (false, View::Student), (false, View::Staff)].map(
+            |(public_only, view)| Options {
+                selection: Selection { public_only, only: None },
+                view,
+                jobs: NonZeroUsize::MIN,
+            },
+        );
+        let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
+        let examiners = assignments.iter().map(|_| OnceLock::new()).collect();
+        let shift = Shift { machine, store, assignments, options, graders, examiners };
+        Ok(work(&shift))
+    }
+}
+
+impl<'a, 'b> Shift<'a, 'b> {
+    /// How many submissions the machine has memory for at once.
+    pub fn jobs_that_fit(&self, wanted: NonZeroUsize) -> usize {
+        self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
+    }
+
+    fn index(&self, name: &str) -> Result<usize> {
+        let index = self.assignments.iter().position(|hosted| hosted.name() == name);
+        index.ok_or_else(|| Failure::Unusable(format!("the course has no assignment `{name}`")))
+    }
+
+    fn grader(&self, index: usize, sitting: Sitting) -> Result<&'b Grader<'a>> {
+        let (hosted, place) = (self.assignments[index], &self.graders[index][sitting as usize]);
+        if let Some(grader) = place.get() {
+            return Ok(grader);
+        }
+        hosted.unfit.clone().map_or(Ok(()), Err)?;
+        let options = &self.options[sitting as usize];
+        let grader = Grader::new(self.machine, &hosted.assignment, options, Some(self.store))?;
+        Ok(place.get_or_init(|| grader))
+    }
+
+    fn report(&self, index: usize, sitting: Sitting, source: &str) -> Result<Report> {
+        let submission = self.assignments[index].submission(source.to_owned())?;
+        Ok(self.grader(index, sitting)?.grade(&submission, &())?)
+    }
+
+    /// No secret test runs, so not even the time that this takes tells of one. `None` if all are secret.
+    pub fn public(&self, assignment: &str, source: &str) -> Result<Option<Shown>> {
+        let index = self.index(assignment)?;
+        let has_any = self.assignments[index].has_tests(Visibility::Public);
+        has_any.then(|| Ok(shown(&self.report(index, Sitting::Public, source)?))).transpose()
+    }
+
+    /// With what a student may see once results are released.
+    pub fn all(&self, assignment: &str, source: &str) -> Result<(Grade, Shown)> {
+        let index = self.index(assignment)?;
+        let report = self.report(index, Sitting::All, source)?;
+        let tests = report.tests.iter().map(|test| TestGrade {
+            name: test.name.clone(),
+            verdict: test.verdict,
+            score: test.score,
+        });
+        let grade = Grade {
+            edition: self.assignments[index].edition.clone(),
+            score: report.score,
+            max_score: report.max_score,
+            required_score: report.required_score(),
+            tests: tests.collect(),
+            wrong_answers: Results::of(&report).wrong_answers,
+        };
+        Ok((grade, shown(&report)))
+    }
+
+    pub fn review(&self, assignment: &str, source: &str, grade: &Grade) -> Result<Review> {
+        let index = self.index(assignment)?;
+        let hosted = self.assignments[index];
+        // Other tests than those that gave the grade wouldn't explain it.
+        let hides_something = grade.edition == hosted.edition
+            && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
+        let revealed = hides_something.then(|| self.report(index, Sitting::Revealed, source));
+        let grader = self.grader(index, Sitting::All)?;
+        let examiner = self.examiners[index].get_or_init(|| {
+            Examiner::new(self.machine, &hosted.assignment, grader, Some(self.store))
+        });
+        Ok(Review {
+            html: revealed.transpose()?.as_ref().map(html::results),
+            suggestions: examiner
+                .suggest(&hosted.submission(source.to_owned())?, grade.required_score)?,
+        })
+    }
+}
+
+fn shown(report: &Report) -> Shown {
+    Shown { score: report.score, max_score: report.max_score, html: html::results(report) }
+}

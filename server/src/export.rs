@@ -1,0 +1,67 @@
+//! All of an assignment's uploads, as one zip.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, Write};
+
+use grader::hosting::{self, Hosted};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use crate::problem::Result;
+use crate::standings;
+use crate::store::{Store, Version};
+
+/// A temporary file, at its start.
+pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
+    let (class, uploads) = store.read(|db| {
+        Ok((standings::of_class(db, hosted, Version::Standing)?, db.uploads(hosted.name())?))
+    })?;
+    let mut zip = ZipWriter::new(BufWriter::new(tempfile::tempfile()?));
+    let mut add = |path: &str, content: &[u8]| -> io::Result<()> {
+        // What is large is compressed already.
+        let method = if content.len() > 1 << 20 {
+            CompressionMethod::Stored
+        } else {
+            CompressionMethod::Deflated
+        };
+        zip.start_file(path, SimpleFileOptions::default().compression_method(method))?;
+        zip.write_all(content)
+    };
+    let mut folders = HashMap::new();
+    for row in class.rows() {
+        folders.insert(&row.student, &row.file_name);
+        if let Some(receipt) = class.counted(&row.student) {
+            let source = store.read(|db| db.source(receipt))?;
+            add(&format!("sources/{}/{}", row.file_name, hosted.file()), source.as_bytes())?;
+        }
+    }
+    let mut lines = vec![
+        ["receipt", "student", "kind", "received_at", "counts", "sha256", "path"].map(String::from),
+    ];
+    for upload in uploads.iter().rev() {
+        // Staff's own trials are left out.
+        let Some(folder) = folders.get(&upload.by) else { continue };
+        let kind = if upload.is_report() { "report" } else { "submission" };
+        let path = format!("{kind}s/{folder}/{}-{}", upload.receipt, upload.file_name);
+        add(&path, &store.read(|db| db.content(upload.receipt))?)?;
+        let counts = if class.counted(&upload.by) == Some(upload.receipt) { "yes" } else { "" };
+        lines.push([
+            upload.receipt.to_string(),
+            upload.by.clone(),
+            kind.into(),
+            hosted.stamp(upload.received),
+            counts.into(),
+            upload.sha256.clone(),
+            path,
+        ]);
+    }
+    add("receipts.csv", &hosting::csv(lines.into_iter().map(Vec::from))?)?;
+    let mut file = zip
+        .finish()
+        .map_err(io::Error::from)?
+        .into_inner()
+        .map_err(io::IntoInnerError::into_error)?;
+    file.rewind()?;
+    Ok(file)
+}

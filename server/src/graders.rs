@@ -1,0 +1,133 @@
+//! The threads that work through the queue.
+
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use grader::Failure;
+use grader::hosting::{Hosted, Shift, is_stopping};
+
+use crate::app::{App, lock};
+use crate::problem::{Result, log};
+use crate::store::{AccountId, Job, Outcome, Stage};
+
+/// Then the sandbox is proven anew, with a new temporary folder: systems clear old ones away.
+const LONGEST_SHIFT: Duration = Duration::from_secs(60 * 60);
+const REST_AFTER_FAULT: Duration = Duration::from_secs(5);
+const STACK_BYTES: usize = 8 << 20;
+
+/// Tells idle graders of new work. They also look by themselves, so a missed ring is only a delay.
+#[derive(Default)]
+pub struct Bell(Mutex<()>, Condvar);
+
+impl Bell {
+    pub fn ring(&self) {
+        self.1.notify_all();
+    }
+
+    fn wait(&self) {
+        drop(self.1.wait_timeout(lock(&self.0), Duration::from_millis(250)));
+    }
+}
+
+struct Crew<'a> {
+    app: &'a App,
+    assignments: Vec<&'a str>,
+    /// Those whose work is being graded.
+    busy: Mutex<Vec<AccountId>>,
+}
+
+/// Until the server is told to stop.
+pub fn run(app: &App, jobs: NonZeroUsize) {
+    // Receipts come first. Threads and compilers inherit this.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 5);
+    while !is_stopping() {
+        let (course, start) = (app.course(), Instant::now());
+        let goes_on = || {
+            !is_stopping() && start.elapsed() < LONGEST_SHIFT && Arc::ptr_eq(&course, &app.course())
+        };
+        let hosted: Vec<&Hosted> = course.assignments.iter().map(Arc::as_ref).collect();
+        let crew = Crew {
+            app,
+            assignments: hosted.iter().map(|it| it.name()).collect(),
+            busy: Mutex::default(),
+        };
+        let worked = app.premises.shift(&hosted, |shift| {
+            thread::scope(|scope| {
+                for _ in 0..shift.jobs_that_fit(jobs) {
+                    let grader = thread::Builder::new().stack_size(STACK_BYTES);
+                    if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, goes_on)) {
+                        rest_after(cause);
+                    }
+                }
+            });
+        });
+        worked.unwrap_or_else(rest_after);
+    }
+}
+
+fn rest_after(fault: impl std::fmt::Display) {
+    let start = Instant::now();
+    if !is_stopping() {
+        log(format!("error: grading waits: {fault}"));
+    }
+    while start.elapsed() < REST_AFTER_FAULT && !is_stopping() {
+        thread::sleep(Duration::from_millis(100));
+    }
+}
+
+impl Crew<'_> {
+    fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
+        while goes_on() {
+            match self.take() {
+                Ok(Some(job)) => {
+                    let done = self.carry_out(shift, &job);
+                    lock(&self.busy).retain(|&account| account != job.account);
+                    done.unwrap_or_else(rest_after);
+                }
+                Ok(None) => self.app.bell.wait(),
+                Err(problem) => rest_after(problem),
+            }
+        }
+    }
+
+    fn take(&self) -> Result<Option<Job>> {
+        let mut busy = lock(&self.busy);
+        let job = self.app.store.read(|db| db.next_job(&busy, &self.assignments))?;
+        busy.extend(job.as_ref().map(|job| job.account));
+        Ok(job)
+    }
+
+    fn carry_out(&self, shift: &Shift, job: &Job) -> Result<()> {
+        let store = &self.app.store;
+        let source = store.write(|db| db.begin_job(job).and_then(|()| db.source(job.receipt)))?;
+        let outcome = catch_unwind(AssertUnwindSafe(|| grade(shift, job, &source)))
+            .unwrap_or_else(|_| Err(Failure::Machine("the grader has a bug".into())));
+        // Whatever stops the server may have ended a test's process too.
+        if is_stopping() {
+            return Ok(());
+        }
+        let outcome = outcome.unwrap_or_else(|failure| {
+            log(format!("error: receipt {} will be graded again: {failure}", job.receipt));
+            Outcome::Failed(failure.to_string())
+        });
+        store.write(|db| db.finish_job(job, outcome))
+    }
+}
+
+fn grade(shift: &Shift, job: &Job, source: &str) -> std::result::Result<Outcome, Failure> {
+    let assignment = &job.assignment;
+    Ok(match (job.stage, &job.grade) {
+        (Stage::Public, _) => Outcome::Public(shift.public(assignment, source)?),
+        (Stage::Review, Some(grade)) => Outcome::Review(shift.review(assignment, source, grade)?),
+        _ => {
+            // The public tests again, from the cache, so that both reports are of the same tests.
+            let public = shift.public(assignment, source)?;
+            let (grade, released) = shift.all(assignment, source)?;
+            Outcome::All { public, released, grade }
+        }
+    })
+}

@@ -1,0 +1,111 @@
+//! From an upload to its receipt.
+
+use grader::hosting::{Bytes, Hosted, Key, MOST_UPLOAD_BYTES, Receipt, escape};
+use jiff::Timestamp;
+
+use crate::app::App;
+use crate::problem::{Problem, Result, log};
+use crate::store::{Account, Incoming, Team, Upload};
+
+/// For each student and assignment.
+const MOST_UPLOADS: usize = 500;
+const MOST_BYTES: Bytes = Bytes::mib(200);
+const MOST_FILE_NAME_CHARS: usize = 120;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Submission,
+    Report,
+}
+
+pub struct File {
+    name: String,
+    pub content: Vec<u8>,
+}
+
+impl File {
+    /// Only the end of `name` is kept, with nothing in it that a path or a terminal would obey.
+    pub fn new(name: &str, content: Vec<u8>) -> Self {
+        let name = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
+        let signs: Vec<char> = name.trim().trim_matches('.').chars().collect();
+        let end = &signs[signs.len().saturating_sub(MOST_FILE_NAME_CHARS)..];
+        let plain = |&sign: &char| {
+            if sign.is_control() || r#"\:*?"<>|"#.contains(sign) { '_' } else { sign }
+        };
+        Self {
+            name: if end.is_empty() { "upload".into() } else { end.iter().map(plain).collect() },
+            content,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// Returns once the upload is on the disk. Late work is kept too, since an extension may follow.
+pub fn receive(
+    app: &App,
+    hosted: &Hosted,
+    account: &Account,
+    kind: Kind,
+    file: &File,
+    received: Timestamp,
+) -> Result<Receipt> {
+    if file.content.len() > MOST_UPLOAD_BYTES.as_usize() {
+        return Err(Problem::TooLarge);
+    }
+    if kind == Kind::Report && !hosted.terms().report {
+        return Err(Problem::Unusable("this assignment takes no report".into()));
+    }
+    if file.content.is_empty() {
+        return Err(Problem::Unusable(format!("{} is empty", file.name)));
+    }
+    let find = || hosted.find_work(&file.name, &file.content);
+    let incoming = Incoming {
+        assignment: hosted.name(),
+        account: account.id,
+        received,
+        file_name: &file.name,
+        content: &file.content,
+        sha256: Key::of_file(&file.content),
+        work: (kind == Kind::Submission).then(find).transpose()?,
+    };
+    let receipt = app.store.write(|db| {
+        let earlier = db.uploads_of(hosted.name(), account.id)?;
+        let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + file.content.len();
+        if earlier.len() >= MOST_UPLOADS || bytes > MOST_BYTES.as_usize() {
+            return Err(Problem::TooMany(format!(
+                "an assignment takes at most {MOST_UPLOADS} uploads, of {MOST_BYTES} in all, from each student. \
+                 Your earlier ones stand"
+            )));
+        }
+        db.note_sign_in(account.id)?;
+        Ok(receipt(hosted, &db.team(hosted.name(), account)?, &db.add_upload(&incoming)?))
+    })?;
+    app.bell.ring();
+    let Receipt { receipt: number, assignment, student, sha256, .. } = &receipt;
+    log(format!("receipt {number}: {assignment} from {student}, {sha256}"));
+    Ok(receipt)
+}
+
+/// `team` is that of whoever handed it in. An extension can change its standing later.
+pub fn receipt(hosted: &Hosted, team: &Team, upload: &Upload) -> Receipt {
+    let lateness = hosted.lateness(upload.received, team.extension);
+    Receipt {
+        receipt: upload.receipt,
+        assignment: hosted.name().into(),
+        title: hosted.title().into(),
+        student: upload.by.clone(),
+        partner: team
+            .partner
+            .as_ref()
+            .filter(|_| !upload.is_report())
+            .map(|partner| partner.name.clone()),
+        file: upload.file().into(),
+        sha256: upload.sha256.clone(),
+        received_at: hosted.stamp(upload.received),
+        standing: lateness.standing,
+        message: lateness.sentence,
+    }
+}

@@ -1,0 +1,24 @@
+//! The submit server. `docs/architecture.md` explains the design.
+//!
+//! ```text
+//! web -> intake -> store <- graders
+//! ```
+
+mod app;
+mod cli;
+mod course;
+mod export;
+mod gate;
+mod graders;
+mod intake;
+mod passwords;
+mod problem;
+mod standings;
+mod store;
+mod turns;
+mod web;
+
+fn main() -> std::process::ExitCode {
+    grader::serve_if_child();
+    cli::main()
+}

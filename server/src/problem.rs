@@ -1,0 +1,88 @@
+//! Why something wasn't done.
+
+use std::fmt;
+use std::io::{self, Write};
+
+use grader::Failure;
+use grader::hosting::{MOST_UPLOAD_BYTES, escape};
+
+pub type Result<T> = std::result::Result<T, Problem>;
+
+#[derive(Debug)]
+pub enum Problem {
+    Unusable(String),
+    WrongPassword,
+    Forbidden(&'static str),
+    /// Also for what exists, but is somebody else's.
+    NotFound(String),
+    TooLarge,
+    TooMany(String),
+    DiskFull,
+    /// Only the log and the command line show the cause.
+    Machine(String),
+}
+
+impl Problem {
+    pub fn not_found() -> Self {
+        Self::NotFound("there is no such page, or it isn't yours to see".into())
+    }
+
+    pub fn machine(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self::Machine(format!("{what}: {cause}"))
+    }
+
+    pub fn is_ours(&self) -> bool {
+        matches!(self, Self::DiskFull | Self::Machine(_))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unusable(why) | Self::NotFound(why) | Self::TooMany(why) | Self::Machine(why) => {
+                f.write_str(why)
+            }
+            Self::Forbidden(why) => f.write_str(why),
+            Self::WrongPassword => f.write_str("the account or the password is wrong"),
+            Self::TooLarge => write!(
+                f,
+                "that is too large: the limit is {MOST_UPLOAD_BYTES}. Leave the `target` folder out of an archive"
+            ),
+            Self::DiskFull => {
+                f.write_str("the server's disk is full, so nothing was stored. Tell the staff")
+            }
+        }
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Unusable(why) => Self::Unusable(why),
+            Failure::Machine(why) => Self::Machine(why),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Problem {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(rusqlite::ErrorCode::DiskFull) => Self::DiskFull,
+            _ => Self::machine("the database failed", error),
+        }
+    }
+}
+
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::StorageFull => Self::DiskFull,
+            _ => Self::Machine(error.to_string()),
+        }
+    }
+}
+
+/// On standard error, which may be on the full disk, or closed.
+pub fn log(event: impl fmt::Display) {
+    let _ = writeln!(io::stderr(), "{:.0} {}", jiff::Timestamp::now(), escape(&event.to_string()));
+}

@@ -1,0 +1,91 @@
+//! Where students stand: their scores, what they may see, and their tokens.
+
+use std::time::Duration;
+
+use grader::hosting::{Attempt, Class, Entrant, Hosted, Progress};
+use jiff::Timestamp;
+
+use crate::problem::{Problem, Result};
+use crate::store::{Account, Db, Team, Upload, Version};
+
+const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub fn of_class(db: &Db, hosted: &Hosted, version: Version) -> Result<Class> {
+    class(db, hosted, db.accounts()?.iter().filter(|account| !account.is_staff()), version)
+}
+
+pub fn of_team(db: &Db, hosted: &Hosted, team: &Team) -> Result<Class> {
+    class(db, hosted, team.members(), Version::Standing)
+}
+
+fn class<'a>(
+    db: &Db,
+    hosted: &Hosted,
+    students: impl Iterator<Item = &'a Account>,
+    version: Version,
+) -> Result<Class> {
+    let entrant = |student: &Account| {
+        let entry = db.entry(hosted.name(), student.id)?;
+        let partner = db.team(hosted.name(), student)?.partner;
+        let attempt = |upload: Upload| {
+            Some(Attempt {
+                receipt: upload.receipt,
+                received: upload.received,
+                source: upload.source?.digest,
+            })
+        };
+        Ok(Entrant {
+            member: student.member(),
+            team: partner.map(|partner| partner.id.min(student.id) as usize),
+            extension: entry.extension,
+            adjustment: entry.adjustment,
+            reason: entry.reason,
+            marks: entry.marks,
+            marked_source: entry.marked_source,
+            attempts: db
+                .uploads_of(hosted.name(), student.id)?
+                .into_iter()
+                .filter_map(attempt)
+                .collect(),
+        })
+    };
+    let progress = |receipt: i64| -> Result<Progress> {
+        let grading = db.grading(receipt, version)?;
+        let graded = db.grade(&grading)?.map(Progress::Graded);
+        Ok(graded.or(grading.error.map(Progress::Failed)).unwrap_or(Progress::Waiting))
+    };
+    let entrants = students.map(entrant).collect::<Result<Vec<_>>>()?;
+    let failed = |problem: Problem| Progress::Failed(problem.to_string());
+    Ok(hosted.class(&entrants, |receipt| progress(receipt).unwrap_or_else(failed))?)
+}
+
+/// A team whose extension is running could otherwise try the secret tests as often as it liked.
+pub fn is_released(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
+    Ok(db.settings(hosted.name())?.is_released
+        && team.extension.is_none_or(|due| due < Timestamp::now()))
+}
+
+pub struct Tokens {
+    pub all: usize,
+    pub left: usize,
+    /// If any is spent: when there is one more.
+    pub next: Option<Timestamp>,
+}
+
+impl Tokens {
+    /// `uploads` are all of one team's.
+    pub fn of(hosted: &Hosted, uploads: &[Upload]) -> Self {
+        let all = if hosted.has_secret_tests() { hosted.terms().tokens.into() } else { 0 };
+        let returns = uploads.iter().filter_map(|upload| Some(upload.token_spent? + TOKEN_TIME));
+        let mut returns: Vec<_> = returns.filter(|&time| time > Timestamp::now()).collect();
+        returns.sort();
+        // Two who become partners may have spent more than a team has.
+        let next = returns.get(returns.len().saturating_sub(all)).copied();
+        Self { all, left: all.saturating_sub(returns.len()), next }
+    }
+
+    /// None at all, where they would buy nothing.
+    pub fn unless(self, is_needless: bool) -> Self {
+        if is_needless { Self { all: 0, left: 0, next: None } } else { self }
+    }
+}

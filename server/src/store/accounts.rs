@@ -1,0 +1,149 @@
+//! Students and staff.
+
+use grader::hosting::Member;
+use rusqlite::Row;
+
+use super::Db;
+use super::columns::Json;
+use crate::passwords::Hash;
+use crate::problem::{Problem, Result};
+
+pub type AccountId = i64;
+
+pub const MOST_NAME_CHARS: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Student,
+    Staff,
+}
+
+#[derive(Clone)]
+pub struct Account {
+    pub id: AccountId,
+    /// What they sign in with, and their `student` in every sheet.
+    pub name: String,
+    pub full_name: String,
+    pub aliases: Vec<String>,
+    pub role: Role,
+    pub has_signed_in: bool,
+}
+
+impl Account {
+    fn of(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            name: row.get("name")?,
+            full_name: row.get("full_name")?,
+            aliases: row.get::<_, Json<_>>("aliases")?.0,
+            role: if row.get("is_staff")? { Role::Staff } else { Role::Student },
+            has_signed_in: row.get("has_signed_in")?,
+        })
+    }
+
+    pub fn is_staff(&self) -> bool {
+        self.role == Role::Staff
+    }
+
+    pub fn member(&self) -> Member {
+        Member {
+            id: self.name.clone(),
+            name: self.full_name.clone(),
+            aliases: self.aliases.clone(),
+        }
+    }
+
+    /// For people to read.
+    pub fn label(&self) -> String {
+        if self.full_name.is_empty() {
+            self.name.clone()
+        } else {
+            format!("{} ({})", self.full_name, self.name)
+        }
+    }
+}
+
+impl Db<'_> {
+    /// Staff first, and then by name.
+    pub fn accounts(&self) -> Result<Vec<Account>> {
+        self.all("SELECT * FROM accounts ORDER BY is_staff DESC, name", [], Account::of)
+    }
+
+    pub fn account(&self, id: AccountId) -> Result<Account> {
+        self.first("SELECT * FROM accounts WHERE id = ?", [id], Account::of)?
+            .ok_or_else(Problem::not_found)
+    }
+
+    /// By its name, or else by another id from the roster that no other account has.
+    pub fn account_named(&self, name: &str) -> Result<Option<Account>> {
+        if let Some(account) =
+            self.first("SELECT * FROM accounts WHERE name = ?", [name], Account::of)?
+        {
+            return Ok(Some(account));
+        }
+        let sql = "SELECT * FROM accounts WHERE EXISTS (SELECT 1 FROM json_each(aliases) WHERE value = ? COLLATE NOCASE)";
+        Ok(<[_; 1]>::try_from(self.all(sql, [name], Account::of)?).ok().map(|[only]| only))
+    }
+
+    pub fn has_staff(&self) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE is_staff)", [])
+    }
+
+    pub fn add_account(&self, member: &Member, role: Role, password: &Hash) -> Result<Account> {
+        let name = member.id.trim();
+        // A colon would end the name in HTTP's basic authentication.
+        let is_fit = |sign: char| !sign.is_control() && sign != ':';
+        if !(1..=MOST_NAME_CHARS).contains(&name.chars().count()) || !name.chars().all(is_fit) {
+            return Err(Problem::Unusable(format!(
+                "`{}` can't be an account: that has 1 to {MOST_NAME_CHARS} characters, and no colon",
+                name.escape_debug()
+            )));
+        }
+        if self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE name = ?)", [name])? {
+            return Err(Problem::Unusable(format!("there is an account `{name}` already")));
+        }
+        self.run(
+            "INSERT INTO accounts (name, full_name, aliases, is_staff, password_hash) VALUES (?, ?, ?, ?, ?)",
+            (name, &member.name, Json(&member.aliases), role == Role::Staff, &password.0),
+        )?;
+        self.account(self.0.last_insert_rowid())
+    }
+
+    pub fn update_account(&self, member: &Member) -> Result<()> {
+        let sql = "UPDATE accounts SET full_name = ?, aliases = ? WHERE name = ?";
+        self.run(sql, (&member.name, Json(&member.aliases), &member.id)).map(drop)
+    }
+
+    pub fn password_hash(&self, id: AccountId) -> Result<Hash> {
+        self.value("SELECT password_hash FROM accounts WHERE id = ?", [id]).map(Hash)
+    }
+
+    /// Signs the account out everywhere.
+    pub fn set_password(&self, id: AccountId, password: &Hash) -> Result<()> {
+        self.run("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, id))?;
+        self.run("DELETE FROM sessions WHERE account = ?", [id]).map(drop)
+    }
+
+    pub fn note_sign_in(&self, id: AccountId) -> Result<()> {
+        self.run("UPDATE accounts SET has_signed_in = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Whether it has handed anything in, or shares in a partner's work.
+    pub fn has_work(&self, id: AccountId) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM uploads WHERE account = ?1) OR EXISTS (
+               SELECT 1 FROM entries own JOIN entries other USING (assignment)
+               WHERE own.account = ?1 AND own.named_partner = other.account AND other.named_partner = ?1)",
+            [id],
+        )
+    }
+
+    pub fn remove_account(&self, id: AccountId) -> Result<()> {
+        if self.has_work(id)? {
+            return Err(Problem::Unusable(
+                "an account with work or a partner is never removed".into(),
+            ));
+        }
+        self.run("DELETE FROM accounts WHERE id = ?", [id]).map(drop)
+    }
+}

@@ -1,0 +1,41 @@
+//! What staff have set for the course, and for each assignment.
+
+use std::path::{Path, PathBuf};
+
+use super::Db;
+use crate::problem::Result;
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// From students.
+    pub is_hidden: bool,
+    /// Whether students see their secret results and their marks.
+    pub is_released: bool,
+}
+
+impl Db<'_> {
+    pub fn settings(&self, assignment: &str) -> Result<Settings> {
+        let sql = "SELECT is_hidden, is_released FROM assignments WHERE name = ?";
+        let settings = self.first(sql, [assignment], |row| {
+            Ok(Settings { is_hidden: row.get(0)?, is_released: row.get(1)? })
+        });
+        Ok(settings?.unwrap_or_default())
+    }
+
+    pub fn set_settings(&self, assignment: &str, settings: Settings) -> Result<()> {
+        let values = (assignment, settings.is_hidden, settings.is_released);
+        self.run("INSERT OR REPLACE INTO assignments VALUES (?, ?, ?)", values).map(drop)
+    }
+
+    /// The one that was last served from this database.
+    pub fn course_folder(&self) -> Result<Option<PathBuf>> {
+        self.first("SELECT value FROM settings WHERE name = 'course'", [], |row| {
+            row.get(0).map(String::into)
+        })
+    }
+
+    pub fn set_course_folder(&self, folder: &Path) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO settings VALUES ('course', ?)", [folder.to_string_lossy()])
+            .map(drop)
+    }
+}

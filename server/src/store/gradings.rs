@@ -1,0 +1,165 @@
+//! The results of grading, and regrades that wait to be applied.
+
+use std::fmt;
+
+use grader::hosting::{Grade, Key, Points, Suggestion};
+
+use super::columns::{Json, now};
+use super::{Db, Stage};
+use crate::problem::Result;
+
+/// Which of a submission's gradings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Version {
+    Standing,
+    /// That of a regrade, where that has given a grade.
+    Trial,
+}
+
+/// Each shows all that those before it do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum View {
+    Public,
+    Released,
+    Staff,
+}
+
+pub struct Grading {
+    id: i64,
+    pub stage: Stage,
+    /// For staff only: it may tell of a secret test.
+    pub error: Option<String>,
+    pub suggestions: Vec<Suggestion>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Score {
+    pub score: Points,
+    pub most: Points,
+}
+
+/// How far an assignment's standing gradings, or its trials, have got.
+pub struct Tally {
+    pub all: i64,
+    pub graded: i64,
+    pub failed: i64,
+    /// Graded, with other tests than the present ones.
+    pub outdated: i64,
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.score, self.most)
+    }
+}
+
+impl View {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Released => "released",
+            Self::Staff => "staff",
+        }
+    }
+}
+
+const OF_ASSIGNMENT: &str = "receipt IN (SELECT receipt FROM uploads WHERE assignment = ?1)";
+
+impl Db<'_> {
+    pub fn grading(&self, receipt: i64, version: Version) -> Result<Grading> {
+        let sql = "SELECT id, stage, error, suggestions FROM gradings 
+                   WHERE receipt = ? AND (NOT is_trial OR ? AND grade NOTNULL) ORDER BY is_trial DESC";
+        let grading = self.first(sql, (receipt, version == Version::Trial), |row| {
+            let suggestions = row.get::<_, Json<_>>(3)?.0;
+            Ok(Grading { id: row.get(0)?, stage: row.get(1)?, error: row.get(2)?, suggestions })
+        });
+        grading?.ok_or_else(crate::problem::Problem::not_found)
+    }
+
+    pub fn grade(&self, grading: &Grading) -> Result<Option<Grade>> {
+        let grade: Option<Json<_>> =
+            self.value("SELECT grade FROM gradings WHERE id = ?", [grading.id])?;
+        Ok(grade.map(|json| json.0))
+    }
+
+    pub fn score(&self, grading: &Grading, view: View) -> Result<Option<Score>> {
+        let sql = "SELECT score, max_score FROM results WHERE grading = ? AND view = ?";
+        self.first(sql, (grading.id, view.name()), |row| {
+            Ok(Score { score: Points::nearest(row.get(0)?), most: Points::nearest(row.get(1)?) })
+        })
+    }
+
+    /// The fullest that there is yet, of those up to `view`.
+    pub fn results_html(&self, grading: &Grading, view: View) -> Result<Option<String>> {
+        let views =
+            [View::Staff, View::Released, View::Public].into_iter().filter(|it| *it <= view);
+        let sql = "SELECT html FROM results WHERE grading = ? AND view = ?";
+        { views }
+            .find_map(|view| {
+                self.first(sql, (grading.id, view.name()), |row| row.get(0)).transpose()
+            })
+            .transpose()
+    }
+
+    pub(super) fn put_results(
+        &self,
+        grading: i64,
+        view: View,
+        score: Score,
+        html: &str,
+    ) -> Result<()> {
+        let values = (grading, view.name(), score.score.as_f64(), score.most.as_f64(), html);
+        self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn tally(&self, assignment: &str, version: Version, edition: &Key) -> Result<Tally> {
+        let sql = format!(
+            "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL),
+               count(*) FILTER (WHERE grade ->> 'edition' != ?3)
+             FROM gradings WHERE {OF_ASSIGNMENT} AND is_trial = ?2"
+        );
+        let tally =
+            self.first(&sql, (assignment, version == Version::Trial, edition.as_str()), |row| {
+                Ok(Tally {
+                    all: row.get(0)?,
+                    graded: row.get(1)?,
+                    failed: row.get(2)?,
+                    outdated: row.get(3)?,
+                })
+            });
+        tally?.ok_or_else(crate::problem::Problem::not_found)
+    }
+
+    /// In place of any earlier one. It changes no grade.
+    pub fn begin_trial(&self, assignment: &str) -> Result<()> {
+        self.discard_trial(assignment)?;
+        let sql = format!(
+            "INSERT INTO gradings (receipt, is_trial, stage, queued_at)
+             SELECT receipt, 1, ?2, ?3 FROM gradings WHERE {OF_ASSIGNMENT}"
+        );
+        self.run(&sql, (assignment, Stage::All as i64, now())).map(drop)
+    }
+
+    pub fn discard_trial(&self, assignment: &str) -> Result<()> {
+        self.run(&format!("DELETE FROM gradings WHERE is_trial AND {OF_ASSIGNMENT}"), [assignment])
+            .map(drop)
+    }
+
+    /// A trial that has no grade replaces none.
+    pub fn apply_trial(&self, assignment: &str) -> Result<()> {
+        self.run(
+            &format!("DELETE FROM gradings WHERE is_trial AND grade ISNULL AND {OF_ASSIGNMENT}"),
+            [assignment],
+        )?;
+        let replaced = format!(
+            "DELETE FROM gradings WHERE NOT is_trial AND {OF_ASSIGNMENT}
+               AND receipt IN (SELECT receipt FROM gradings WHERE is_trial)"
+        );
+        self.run(&replaced, [assignment])?;
+        self.run(
+            &format!("UPDATE gradings SET is_trial = 0 WHERE is_trial AND {OF_ASSIGNMENT}"),
+            [assignment],
+        )
+        .map(drop)
+    }
+}

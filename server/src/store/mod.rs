@@ -1,0 +1,192 @@
+//! The database: one SQLite file that holds everything, the uploads too. All SQL is in here.
+
+mod accounts;
+mod assignments;
+mod columns;
+mod entries;
+mod gradings;
+mod queue;
+mod sessions;
+mod uploads;
+
+use std::fs::{DirBuilder, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior};
+
+pub use self::accounts::{Account, AccountId, MOST_NAME_CHARS, Role};
+pub use self::assignments::Settings;
+pub use self::entries::Team;
+pub use self::gradings::{Tally, Version, View};
+pub use self::queue::{Job, Outcome, Stage};
+pub use self::sessions::SESSION_TIME;
+pub use self::uploads::{Incoming, Upload};
+use crate::app::lock;
+use crate::problem::{Problem, Result};
+
+/// Each takes the database from one version to the next. One that is released never changes.
+const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
+const FILE: &str = "server.sqlite";
+const MOST_IDLE_CONNECTIONS: usize = 8;
+
+pub struct Store {
+    pub folder: PathBuf,
+    idle: Mutex<Vec<Connection>>,
+    /// SQLite would have writers poll, and so in no order.
+    writing: Mutex<()>,
+}
+
+/// Within one transaction.
+pub struct Db<'a>(&'a Connection);
+
+/// One that only its owner can read. SQLite gives its other files the same mode.
+fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+impl Store {
+    pub fn open_or_create(folder: &Path) -> Result<Self> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        let path = folder.join(FILE);
+        match builder.recursive(true).create(folder).and_then(|()| create_private(&path)) {
+            Err(cause) if !path.exists() => {
+                Err(Problem::Unusable(format!("can't make {}: {cause}", path.display())))
+            }
+            _ => Self::open(folder),
+        }
+    }
+
+    pub fn open(folder: &Path) -> Result<Self> {
+        let store =
+            Self { folder: folder.to_owned(), idle: Mutex::default(), writing: Mutex::default() };
+        let path = store.file();
+        if !path.exists() {
+            return Err(Problem::Unusable(format!(
+                "there is no {}; name the server's --data",
+                path.display()
+            )));
+        }
+        store.migrate().map_err(|problem| match problem {
+            Problem::Machine(why) => Problem::machine(path.display(), why),
+            other => other,
+        })?;
+        Ok(store)
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.folder.join(FILE)
+    }
+
+    fn migrate(&self) -> Result<()> {
+        let pending = |db: &Db| {
+            let version: u16 = db.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            MIGRATIONS.get(version.into()..).ok_or_else(|| {
+                Problem::Unusable(format!(
+                    "{} was written by a newer server",
+                    self.file().display()
+                ))
+            })
+        };
+        if self.read(pending)?.is_empty() {
+            return Ok(());
+        }
+        self.write(|db| {
+            pending(db)?.iter().try_for_each(|migration| db.0.execute_batch(migration))?;
+            Ok(db.0.pragma_update(None, "user_version", MIGRATIONS.len() as u16)?)
+        })
+    }
+
+    fn connect(&self) -> Result<Connection> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(self.file(), flags)?;
+        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        // With these, a commit returns only once it is on the disk.
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
+        )?;
+        Ok(connection)
+    }
+
+    fn transact<T>(
+        &self,
+        behaviour: TransactionBehavior,
+        work: impl FnOnce(&Db) -> Result<T>,
+    ) -> Result<T> {
+        let idle = lock(&self.idle).pop();
+        let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
+        let outcome = connection
+            .transaction_with_behavior(behaviour)
+            .map_err(Problem::from)
+            .and_then(|transaction| {
+                let value = work(&Db(&transaction))?;
+                transaction.commit()?;
+                Ok(value)
+            });
+        let mut idle = lock(&self.idle);
+        if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
+            idle.push(connection);
+        }
+        outcome
+    }
+
+    /// Waits for no writer.
+    pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.transact(TransactionBehavior::Deferred, work)
+    }
+
+    /// All of it or nothing. Receipts wait meanwhile, so `work` must be quick.
+    pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let _alone = lock(&self.writing);
+        self.transact(TransactionBehavior::Immediate, work)
+    }
+
+    /// A copy of one moment, even while the server runs.
+    pub fn back_up(&self, path: &Path) -> Result<()> {
+        create_private(path).map_err(|cause| {
+            Problem::Unusable(format!("can't make {}: {cause}", path.display()))
+        })?;
+        let copied = self
+            .connect()
+            .and_then(|it| Ok(it.execute("VACUUM INTO ?", [path.to_string_lossy()])?));
+        copied.map(drop).inspect_err(|_| drop(std::fs::remove_file(path)))
+    }
+}
+
+impl Db<'_> {
+    /// Gives the number of rows that it changed.
+    fn run(&self, sql: &str, values: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(values)?)
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(values, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn first<T>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_map(values, read)?.next().transpose()?)
+    }
+
+    /// The first column of a row that must be there.
+    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
+        self.first(sql, values, |row| row.get(0))?.ok_or_else(Problem::not_found)
+    }
+}

@@ -1,0 +1,144 @@
+//! All that was ever handed in.
+
+use grader::hosting::{Key, Work};
+use jiff::Timestamp;
+use rusqlite::Row;
+
+use super::columns::{Digest, Time, now};
+use super::{AccountId, Db, Team};
+use crate::problem::{Problem, Result};
+
+/// A submission, or a student's own report.
+pub struct Upload {
+    pub receipt: i64,
+    pub assignment: String,
+    pub account: AccountId,
+    pub by: String,
+    pub received: Timestamp,
+    pub file_name: String,
+    pub bytes: i64,
+    pub sha256: String,
+    /// Absent in a report.
+    pub source: Option<Source>,
+    pub token_spent: Option<Timestamp>,
+}
+
+/// The file of a submission that is graded.
+pub struct Source {
+    pub path: String,
+    pub digest: Key,
+}
+
+pub struct Incoming<'a> {
+    pub assignment: &'a str,
+    pub account: AccountId,
+    pub received: Timestamp,
+    pub file_name: &'a str,
+    pub content: &'a [u8],
+    pub sha256: Key,
+    pub work: Option<Work>,
+}
+
+const SELECT: &str = "SELECT uploads.*, name FROM uploads JOIN accounts ON accounts.id = account";
+const NEWEST_FIRST: &str = "ORDER BY received_at DESC, receipt DESC";
+
+impl Upload {
+    fn of(row: &Row) -> rusqlite::Result<Self> {
+        let source = row.get::<_, Option<String>>("source_path")?.zip(row.get("source_digest")?);
+        Ok(Self {
+            receipt: row.get("receipt")?,
+            assignment: row.get("assignment")?,
+            account: row.get("account")?,
+            by: row.get("name")?,
+            received: row.get::<_, Time>("received_at")?.0,
+            file_name: row.get("file_name")?,
+            bytes: row.get("bytes")?,
+            sha256: row.get("sha256")?,
+            source: source.map(|(path, Digest(digest))| Source { path, digest }),
+            token_spent: row.get::<_, Option<Time>>("token_spent_at")?.map(|time| time.0),
+        })
+    }
+
+    pub fn is_report(&self) -> bool {
+        self.source.is_none()
+    }
+
+    /// The one that is graded, or the report.
+    pub fn file(&self) -> &str {
+        self.source.as_ref().map_or(&self.file_name, |source| &source.path)
+    }
+}
+
+impl Db<'_> {
+    /// A submission joins the queue in the same transaction, so none is stored and never graded.
+    pub fn add_upload(&self, incoming: &Incoming) -> Result<Upload> {
+        let Incoming { assignment, account, received, file_name, content, sha256, work } = incoming;
+        let digest = work.as_ref().map(|work| Key::of(&[&work.text]));
+        self.run(
+            "INSERT INTO uploads (assignment, account, received_at, file_name, bytes, sha256, source_path, source_digest)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                assignment,
+                account,
+                Time(*received),
+                file_name,
+                content.len() as i64,
+                sha256.as_str(),
+                work.as_ref().map(|work| &work.path),
+                digest.as_ref().map(Key::as_str),
+            ),
+        )?;
+        let receipt = self.0.last_insert_rowid();
+        let source = work.as_ref().map(|work| &work.text);
+        self.run("INSERT INTO contents VALUES (?, ?, ?)", (receipt, source, content))?;
+        if work.is_some() {
+            self.enqueue(receipt)?;
+        }
+        self.upload(receipt)
+    }
+
+    pub fn upload(&self, receipt: i64) -> Result<Upload> {
+        self.first(&format!("{SELECT} WHERE receipt = ?"), [receipt], Upload::of)?
+            .ok_or_else(Problem::not_found)
+    }
+
+    /// Newest first, as are the next two.
+    pub fn uploads_of(&self, assignment: &str, account: AccountId) -> Result<Vec<Upload>> {
+        self.all(
+            &format!("{SELECT} WHERE account = ? AND assignment = ? {NEWEST_FIRST}"),
+            (account, assignment),
+            Upload::of,
+        )
+    }
+
+    /// The team's submissions, and the student's own reports.
+    pub fn uploads_seen_by(&self, assignment: &str, team: &Team) -> Result<Vec<Upload>> {
+        let sql = format!(
+            "{SELECT} WHERE assignment = ? AND (account = ? OR account = ? AND source_path NOTNULL) {NEWEST_FIRST}"
+        );
+        self.all(
+            &sql,
+            (assignment, team.student.id, team.partner.as_ref().map(|it| it.id)),
+            Upload::of,
+        )
+    }
+
+    pub fn uploads(&self, assignment: &str) -> Result<Vec<Upload>> {
+        self.all(&format!("{SELECT} WHERE assignment = ? {NEWEST_FIRST}"), [assignment], Upload::of)
+    }
+
+    /// As it was sent.
+    pub fn content(&self, receipt: i64) -> Result<Vec<u8>> {
+        self.value("SELECT content FROM contents WHERE receipt = ?", [receipt])
+    }
+
+    /// Of a submission.
+    pub fn source(&self, receipt: i64) -> Result<String> {
+        self.value("SELECT source FROM contents WHERE receipt = ?", [receipt])
+    }
+
+    pub fn spend_token(&self, receipt: i64) -> Result<()> {
+        self.run("UPDATE uploads SET token_spent_at = ? WHERE receipt = ?", (now(), receipt))
+            .map(drop)
+    }
+}

@@ -1,0 +1,68 @@
+//! What `grader submit` calls. It takes a password and no cookie, so no other site can forge a call.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::body::Body;
+use axum::extract::{ConnectInfo, RawPathParams, Request, State};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use grader::hosting::{Bytes, MOST_UPLOAD_BYTES, Receipt, Refusal};
+
+use super::visit::{Call, Visit};
+use super::{blocking, body, page};
+use crate::app::App;
+use crate::gate;
+use crate::intake::{self, File, Kind};
+use crate::problem::{Problem, Result};
+use crate::store::Account;
+
+pub async fn submit(
+    State(app): State<Arc<App>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    parts: RawPathParams,
+    request: Request,
+) -> Response {
+    let (head, body) = request.into_parts();
+    let (status, json) = match receive(&app, Call::new(head, &parts, peer), body).await {
+        Ok(receipt) => (StatusCode::CREATED, serde_json::to_string(&receipt)),
+        Err(problem) => {
+            let (status, error) = page::explain(&problem);
+            (status, serde_json::to_string(&Refusal { error }))
+        }
+    };
+    (status, [(CONTENT_TYPE, "application/json")], json.unwrap_or_default()).into_response()
+}
+
+async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
+    let arrived = Instant::now();
+    let account = match authenticate(app, &call).await {
+        Ok(account) => account,
+        Err(problem) => {
+            let _ = body::receive(body, Bytes(0), arrived).await;
+            return Err(problem);
+        }
+    };
+    let turn = app.turns.wait(account.id).await;
+    let received = body::receive(body, MOST_UPLOAD_BYTES, arrived).await?;
+    blocking(app, move |app| {
+        let _turn = turn;
+        let hosted = Visit { app, account: &account, call: &call }.hosted()?;
+        let file = File::new(call.form.get("file").unwrap_or(hosted.file()), received.content);
+        intake::receive(app, &hosted, &account, Kind::Submission, &file, received.time)
+    })
+    .await
+}
+
+async fn authenticate(app: &Arc<App>, call: &Call) -> Result<Account> {
+    let decode = |header: &str| {
+        String::from_utf8(BASE64_STANDARD.decode(header.strip_prefix("Basic ")?).ok()?).ok()
+    };
+    let credentials =
+        call.header("Authorization").and_then(decode).ok_or(Problem::WrongPassword)?;
+    let (name, password) = credentials.split_once(':').ok_or(Problem::WrongPassword)?;
+    gate::check(app, name, password, call.address).await
+}

@@ -1,0 +1,106 @@
+//! Reads what a request sends, within limits.
+
+use std::time::{Duration, Instant};
+
+use axum::body::Body;
+use futures_util::{StreamExt, stream};
+use grader::hosting::{Bytes, MOST_UPLOAD_BYTES};
+use jiff::Timestamp;
+use tokio::time::timeout;
+
+use crate::intake::File;
+use crate::problem::{Problem, Result};
+
+/// With room for the rest of a form.
+pub const MOST_FROM_MEMBERS: Bytes = Bytes(MOST_UPLOAD_BYTES.0 + MOST_FROM_STRANGERS.0);
+pub const MOST_FROM_STRANGERS: Bytes = Bytes::kib(16);
+/// A browser shows no answer until it has sent everything, so what is too much is read and dropped.
+const MOST_DROPPED: Bytes = Bytes::mib(1024);
+const MOST_FIELDS: usize = 200;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_UPLOAD: Duration = Duration::from_secs(300);
+/// More would let a student make the server wait, and send the file after the deadline.
+const MOST_WAIT_FORGIVEN: Duration = Duration::from_secs(10);
+
+pub struct Received {
+    pub content: Vec<u8>,
+    /// When its last byte would have come, had the server not kept it waiting.
+    pub time: Timestamp,
+}
+
+/// `arrived` is when the request's head came.
+pub async fn receive(body: Body, most: Bytes, arrived: Instant) -> Result<Received> {
+    let (waited, start) = (arrived.elapsed().min(MOST_WAIT_FORGIVEN), Instant::now());
+    let (mut chunks, mut content, mut length) = (body.into_data_stream(), Vec::new(), 0);
+    let broken = || Problem::Unusable("the upload broke off, or took too long".into());
+    while let Some(chunk) = timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broken())? {
+        let chunk = chunk.ok().filter(|_| start.elapsed() < LONGEST_UPLOAD).ok_or_else(broken)?;
+        length += chunk.len();
+        if length <= most.as_usize() {
+            content.extend_from_slice(&chunk);
+        } else if length > MOST_DROPPED.as_usize() {
+            break;
+        }
+    }
+    (length <= most.as_usize())
+        .then(|| Received { content, time: Timestamp::now() - waited })
+        .ok_or(Problem::TooLarge)
+}
+
+/// A query, or what an HTML form sends.
+#[derive(Default)]
+pub struct Form {
+    fields: Vec<(String, String)>,
+    file: Option<File>,
+}
+
+impl Form {
+    pub fn of_pairs(text: &[u8]) -> Self {
+        Self {
+            fields: form_urlencoded::parse(text).into_owned().take(MOST_FIELDS).collect(),
+            file: None,
+        }
+    }
+
+    pub async fn parse(content_type: &str, content: Vec<u8>) -> Result<Self> {
+        let Ok(boundary) = multer::parse_boundary(content_type) else {
+            return Ok(Self::of_pairs(&content));
+        };
+        let unreadable = |cause| Problem::Unusable(format!("the form can't be read: {cause}"));
+        let mut parts =
+            multer::Multipart::new(stream::iter([Ok::<_, std::io::Error>(content)]), boundary);
+        let mut form = Self::default();
+        for _ in 0..MOST_FIELDS {
+            let Some(part) = parts.next_field().await.map_err(unreadable)? else { break };
+            let (name, file_name) =
+                (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
+            let content = part.bytes().await.map_err(unreadable)?;
+            match file_name {
+                None => form.fields.push((name, String::from_utf8_lossy(&content).into_owned())),
+                Some(_) if form.file.is_some() => {
+                    return Err(Problem::Unusable(
+                        "send one file, or pack several in a zip".into(),
+                    ));
+                }
+                Some(name) => {
+                    form.file = (!name.is_empty()).then(|| File::new(&name, content.into()))
+                }
+            }
+        }
+        Ok(form)
+    }
+
+    /// Empty if absent.
+    pub fn exactly(&self, name: &str) -> &str {
+        self.fields.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
+    }
+
+    /// `None` if absent or blank.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        Some(self.exactly(name).trim()).filter(|value| !value.is_empty())
+    }
+
+    pub fn file(&self) -> Result<&File> {
+        self.file.as_ref().ok_or_else(|| Problem::Unusable("no file was chosen".into()))
+    }
+}

@@ -1,0 +1,101 @@
+//! Stands before every page: who is asking, whether they may, and whether a form is our own.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::body::Body;
+use axum::extract::{ConnectInfo, RawPathParams, Request, State};
+use axum::http::Method;
+use axum::response::Response;
+use axum::routing::{MethodFilter, MethodRouter, on};
+
+use super::body::{self, Form};
+use super::page::{self, Reply};
+use super::visit::{Call, Visit};
+use super::{blocking, sign_in};
+use crate::app::App;
+use crate::gate;
+use crate::problem::{Problem, Result};
+use crate::store::Account;
+
+/// A page's code, by who may ask for it.
+#[derive(Clone, Copy)]
+pub enum Handler {
+    Anyone(fn(&App, &Call) -> Reply),
+    /// Anyone, and it is told whose the form's `account` and `password` are.
+    Password(fn(&App, &Call, Result<Account>) -> Reply),
+    Member(fn(&Visit) -> Reply),
+    Staff(fn(&Visit) -> Reply),
+}
+
+pub fn to(method: MethodFilter, handler: Handler) -> MethodRouter<Arc<App>> {
+    on(
+        method,
+        async move |State(app): State<Arc<App>>,
+                    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+                    parts: RawPathParams,
+                    request: Request| {
+            let (head, body) = request.into_parts();
+            let mut call = Call::new(head, &parts, peer);
+            match admit(&app, &mut call, body, handler).await {
+                Ok(response) => response,
+                Err(problem) => page::refusal(&call, problem),
+            }
+        },
+    )
+}
+
+async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) -> Result<Response> {
+    let arrived = Instant::now();
+    if let Some(cookie) = call.cookie().map(str::to_owned) {
+        call.account = blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
+    }
+    let (turn, most) = match &call.account {
+        Some(account) => (Some(app.turns.wait(account.id).await), body::MOST_FROM_MEMBERS),
+        None => (None, body::MOST_FROM_STRANGERS),
+    };
+    let received = body::receive(body, most, arrived).await;
+    match (handler, &call.account) {
+        (Handler::Member(_) | Handler::Staff(_), None) => return Ok(sign_in::ask(call)),
+        (Handler::Staff(_), Some(account)) if !account.is_staff() => {
+            return Err(Problem::Forbidden("this page is for staff"));
+        }
+        _ => {}
+    }
+    if call.head.method == Method::POST {
+        let body::Received { content, time } = received?;
+        let form = Form::parse(call.header("Content-Type").unwrap_or_default(), content).await?;
+        (call.form, call.received) = (Arc::new(form), time);
+        refuse_forgery(call)?;
+    }
+    let mut checked = Err(Problem::WrongPassword);
+    if let Handler::Password(_) = handler {
+        let [name, password] = ["account", "password"].map(|field| call.form.exactly(field));
+        checked = gate::check(app, name, password, call.address).await;
+    }
+    let call = call.clone();
+    blocking(app, move |app| {
+        let _turn = turn;
+        match (handler, &call.account) {
+            (Handler::Anyone(handle), _) => handle(app, &call),
+            (Handler::Password(handle), _) => handle(app, &call, checked),
+            (Handler::Member(handle) | Handler::Staff(handle), Some(account)) => {
+                handle(&Visit { app, account, call: &call })
+            }
+            (_, None) => Ok(sign_in::ask(&call)),
+        }
+    })
+    .await
+}
+
+/// Another site can make a browser post, but can neither read our cookie nor hide where it comes from.
+fn refuse_forgery(call: &Call) -> Result<()> {
+    let is_ours =
+        call.header("Sec-Fetch-Site").is_none_or(|site| ["same-origin", "none"].contains(&site));
+    let has_token =
+        call.cookie().is_some_and(|cookie| call.form.exactly("csrf") == page::form_token(cookie));
+    (is_ours && has_token).then_some(()).ok_or(Problem::Forbidden(
+        "this form is out of date, or from another site. Load its page again, with cookies allowed",
+    ))
+}

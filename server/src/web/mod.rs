@@ -1,0 +1,60 @@
+//! HTTP. `routes` lists all that can be asked, and `dispatch` guards it.
+
+mod api;
+mod body;
+mod dispatch;
+mod handout;
+mod page;
+mod partners;
+mod receipt;
+mod routes;
+mod sign_in;
+mod staff;
+mod student;
+mod visit;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use grader::hosting::is_stopping;
+
+use crate::app::App;
+use crate::problem::{Problem, Result};
+
+/// For uploads that are under way when the server is told to stop.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// Until the server is told to stop.
+pub fn serve(app: Arc<App>, listener: std::net::TcpListener) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(8 << 20)
+        .build()?;
+    listener.set_nonblocking(true)?;
+    runtime.block_on(async {
+        let service =
+            routes::all().with_state(app).into_make_service_with_connect_info::<SocketAddr>();
+        let server = axum::serve(tokio::net::TcpListener::from_std(listener)?, service);
+        let server = tokio::spawn(server.with_graceful_shutdown(stop()).into_future());
+        stop().await;
+        let _ = tokio::time::timeout(GRACE, server).await;
+        Ok(())
+    })
+}
+
+async fn stop() {
+    while !is_stopping() {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+}
+
+/// For all that waits for the database or takes a while. It runs to its end even if the client hangs up.
+pub async fn blocking<T: Send + 'static>(
+    app: &Arc<App>,
+    work: impl FnOnce(&App) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let app = Arc::clone(app);
+    let outcome = tokio::task::spawn_blocking(move || work(&app)).await;
+    outcome.unwrap_or_else(|panic| Err(Problem::machine("the server has a bug", panic)))
+}

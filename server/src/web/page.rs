@@ -1,0 +1,213 @@
+//! What all pages share: their frame, their headers, and the ways to answer.
+
+use askama::Template;
+use axum::body::Body;
+use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use grader::hosting::{self, Hosted, Key, percent_encoded};
+
+use super::visit::Call;
+use crate::app::App;
+use crate::problem::{Problem, Result, log};
+use crate::store::{Account, AccountId};
+
+pub type Reply = Result<Response>;
+
+/// What `base.html` needs.
+#[derive(Default)]
+pub struct Frame {
+    pub title: String,
+    pub account: Option<Account>,
+    pub csrf: String,
+    pub notice: Option<&'static str>,
+    /// Whether it waits for a grader, and so loads itself again.
+    pub refreshes: bool,
+}
+
+/// What was done, for the page that follows to say. Only its name is in the address.
+#[derive(Clone, Copy, Debug)]
+pub enum Done {
+    Saved,
+    Password,
+    Removed,
+    Reloaded,
+    Regraded,
+}
+
+const NOTICES: [(Done, &str); 5] = [
+    (Done::Saved, "Saved."),
+    (Done::Password, "Your password is changed, and you are signed out everywhere else."),
+    (Done::Removed, "The account is removed."),
+    (Done::Reloaded, "The course was read again."),
+    (Done::Regraded, "The regrade is applied."),
+];
+
+impl Frame {
+    pub fn new(call: &Call, title: impl Into<String>) -> Self {
+        let is_said = |done: &Done| call.form.get("done") == Some(&format!("{done:?}"));
+        Self {
+            title: title.into(),
+            account: call.account.clone(),
+            csrf: call.cookie().map(form_token).unwrap_or_default(),
+            notice: NOTICES.iter().find(|(done, _)| is_said(done)).map(|(_, text)| *text),
+            refreshes: false,
+        }
+    }
+
+    pub fn is_staff(&self) -> bool {
+        self.account.as_ref().is_some_and(Account::is_staff)
+    }
+}
+
+/// In every form, to show that it is from one of our pages.
+pub fn form_token(cookie: &str) -> String {
+    Key::of(&["form", cookie]).as_str().to_owned()
+}
+
+pub fn assignment_path(hosted: &Hosted) -> String {
+    format!("/assignments/{}", percent_encoded(hosted.name()))
+}
+
+pub fn class_path(hosted: &Hosted) -> String {
+    format!("/staff{}", assignment_path(hosted))
+}
+
+pub fn student_path(hosted: &Hosted, student: AccountId) -> String {
+    format!("{}/students/{student}", class_path(hosted))
+}
+
+pub fn show(template: impl Template) -> Reply {
+    let html = template.render().map_err(|cause| Problem::machine("can't make a page", cause))?;
+    Ok(Html(html).into_response())
+}
+
+pub fn go_to(path: &str) -> Reply {
+    Ok(Redirect::to(path).into_response())
+}
+
+pub fn go_on(path: &str, done: Done) -> Reply {
+    go_to(&format!("{path}?done={done:?}"))
+}
+
+/// Never shown in place: a student's file could be a page with a script.
+pub fn download(name: &str, content: impl Into<Body>) -> Reply {
+    let disposition =
+        format!("attachment; filename*=UTF-8''{}", percent_encoded(name).replace('@', "%40"));
+    let headers =
+        [(CONTENT_TYPE, "application/octet-stream".to_owned()), (CONTENT_DISPOSITION, disposition)];
+    Ok((headers, content.into()).into_response())
+}
+
+/// The address of a sheet that is kept nowhere but in the link to it.
+pub fn csv_link(csv: &[u8]) -> String {
+    format!("data:text/csv;base64,{}", BASE64_STANDARD.encode(csv))
+}
+
+pub fn style(_: &App, _: &Call) -> Reply {
+    Ok(asset("text/css", [hosting::STYLE, include_str!("style.css")].concat()))
+}
+
+pub fn script(_: &App, _: &Call) -> Reply {
+    Ok(asset("text/javascript", hosting::SCRIPT.into()))
+}
+
+fn asset(kind: &str, text: String) -> Response {
+    (
+        [(CONTENT_TYPE, format!("{kind}; charset=utf-8")), (CACHE_CONTROL, "max-age=600".into())],
+        text,
+    )
+        .into_response()
+}
+
+pub async fn with_guards(mut response: Response) -> Response {
+    // Styles are inline in the overview's bars.
+    const POLICY: &str = "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; \
+                          img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    for (name, value) in [
+        ("content-security-policy", POLICY),
+        ("x-content-type-options", "nosniff"),
+        ("referrer-policy", "same-origin"),
+        ("cache-control", "no-store"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+#[derive(Template)]
+#[template(path = "refusal.html")]
+struct Refusal {
+    frame: Frame,
+    why: String,
+    back: String,
+}
+
+/// The status, and what a client may be told.
+pub fn explain(problem: &Problem) -> (StatusCode, String) {
+    if problem.is_ours() {
+        log(format!("error: {problem}"));
+    }
+    let status = match problem {
+        Problem::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
+        Problem::WrongPassword => StatusCode::UNAUTHORIZED,
+        Problem::Forbidden(_) => StatusCode::FORBIDDEN,
+        Problem::NotFound(_) => StatusCode::NOT_FOUND,
+        Problem::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Problem::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
+        Problem::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+        Problem::Machine(_) => {
+            let why = "the server failed, and stored nothing. Try again, and tell the staff if it goes on";
+            return (StatusCode::INTERNAL_SERVER_ERROR, why.into());
+        }
+    };
+    (status, problem.to_string())
+}
+
+/// A message with a full stop, and a capital unless it begins with a name.
+pub fn sentence(message: &str) -> String {
+    let first = message.split(' ').next().unwrap_or_default();
+    let mut text = format!("{}.", message.trim_end().trim_end_matches('.'));
+    if first.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'\'') {
+        text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    }
+    text
+}
+
+pub fn refusal(call: &Call, problem: Problem) -> Response {
+    let ((status, why), path) = (explain(&problem), call.head.uri.path());
+    let title = match call.head.method {
+        Method::POST if path.ends_with("/submissions") || path.ends_with("/reports") => {
+            "Nothing was handed in"
+        }
+        Method::POST => "That wasn't done",
+        _ => "That can't be shown",
+    };
+    let referrer =
+        call.header("Referer").and_then(|address| address.parse::<axum::http::Uri>().ok());
+    let back = referrer
+        .map(|uri| uri.path().to_owned())
+        .filter(|path| is_local(path))
+        .unwrap_or("/".into());
+    (
+        status,
+        show(Refusal { frame: Frame::new(call, title), why: sentence(&why), back })
+            .ok()
+            .unwrap_or_default(),
+    )
+        .into_response()
+}
+
+/// Whether a browser takes it for a path on this server.
+pub fn is_local(path: &str) -> bool {
+    path.starts_with('/')
+        && !path.contains("//")
+        && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+}
+
+pub async fn not_found() -> Response {
+    let frame = Frame { title: "There is no such page".into(), ..Frame::default() };
+    let page = show(Refusal { frame, why: "Check the address.".into(), back: "/".into() });
+    (StatusCode::NOT_FOUND, page.ok().unwrap_or_default()).into_response()
+}

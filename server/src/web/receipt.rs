@@ -1,0 +1,143 @@
+//! One upload: its receipt, its results and its file.
+
+use std::sync::Arc;
+
+use askama::Template;
+use grader::hosting::{Hosted, Receipt, Standing, escape};
+
+use super::page::{self, Frame, Reply};
+use super::visit::Visit;
+use crate::intake;
+use crate::problem::{Problem, Result};
+use crate::standings::{self, Tokens};
+use crate::store::{Db, Stage, Team, Upload, Version, View};
+
+#[derive(Template)]
+#[template(path = "receipt.html")]
+struct Page<'a> {
+    frame: Frame,
+    hosted: &'a Hosted,
+    back: String,
+    upload: Upload,
+    receipt: Receipt,
+    results: Option<Results>,
+    tokens: Tokens,
+}
+
+/// Of a submission, for `results.html`.
+pub struct Results {
+    pub html: Option<String>,
+    /// Whether there is more to come that this reader may see.
+    pub is_waiting: bool,
+    pub is_delayed: bool,
+    /// For staff.
+    pub error: Option<String>,
+    pub code: String,
+    pub line_numbers: String,
+}
+
+impl Results {
+    pub fn of(db: &Db, receipt: i64, view: View) -> Result<Self> {
+        let (grading, code) =
+            (db.grading(receipt, Version::Standing)?, escape(&db.source(receipt)?));
+        let last_stage = match view {
+            View::Public => Stage::Public,
+            View::Released => Stage::All,
+            View::Staff => Stage::Review,
+        };
+        let is_waiting = grading.stage <= last_stage;
+        Ok(Self {
+            html: db.results_html(&grading, view)?,
+            is_waiting,
+            is_delayed: is_waiting && grading.error.is_some(),
+            error: grading.error.filter(|_| view == View::Staff),
+            line_numbers: (1..=code.lines().count()).map(|number| format!("{number}\n")).collect(),
+            code,
+        })
+    }
+}
+
+struct Found {
+    hosted: Arc<Hosted>,
+    upload: Upload,
+    /// Of whoever handed it in.
+    team: Team,
+}
+
+/// If the visitor may see it: staff, whoever sent it, and their partner, unless it is a report.
+fn find(visit: &Visit) -> Result<Found> {
+    let (upload, team) = visit.app.store.read(|db| {
+        let upload = db.upload(visit.call.number("receipt")?)?;
+        let team = db.team(&upload.assignment, &db.account(upload.account)?)?;
+        Ok((upload, team))
+    })?;
+    let visitor = visit.account;
+    let is_shared = !upload.is_report() && team.members().any(|member| member.id == visitor.id);
+    if !(visitor.is_staff() || upload.account == visitor.id || is_shared) {
+        return Err(Problem::not_found());
+    }
+    Ok(Found { hosted: visit.assignment(&upload.assignment)?, upload, team })
+}
+
+pub fn show(visit: &Visit) -> Reply {
+    let Found { hosted, upload, team } = find(visit)?;
+    visit.app.store.read(|db| {
+        let view = if visit.account.is_staff() {
+            View::Staff
+        } else if upload.token_spent.is_some() || standings::is_released(db, &hosted, &team)? {
+            View::Released
+        } else {
+            View::Public
+        };
+        let results =
+            (!upload.is_report()).then(|| Results::of(db, upload.receipt, view)).transpose()?;
+        let refreshes =
+            results.as_ref().is_some_and(|results| results.is_waiting && !results.is_delayed);
+        let is_marking = visit.account.is_staff() && !team.student.is_staff();
+        page::show(Page {
+            frame: Frame {
+                refreshes,
+                ..Frame::new(visit.call, format!("Receipt {}", upload.receipt))
+            },
+            hosted: &hosted,
+            back: if is_marking {
+                page::student_path(&hosted, upload.account)
+            } else {
+                page::assignment_path(&hosted)
+            },
+            receipt: intake::receipt(&hosted, &team, &upload),
+            tokens: Tokens::of(&hosted, &db.uploads_seen_by(hosted.name(), &team)?)
+                .unless(view != View::Public),
+            results,
+            upload,
+        })
+    })
+}
+
+pub fn download(visit: &Visit) -> Reply {
+    let upload = find(visit)?.upload;
+    page::download(&upload.file_name, visit.app.store.read(|db| db.content(upload.receipt))?)
+}
+
+pub fn spend_token(visit: &Visit) -> Reply {
+    let Found { hosted, upload, team } = find(visit)?;
+    if upload.is_report() || visit.account.is_staff() {
+        return Err(Problem::Unusable("a token is for a student's own submission".into()));
+    }
+    visit.app.store.write(|db| {
+        // A second click costs nothing.
+        if db.upload(upload.receipt)?.token_spent.is_some()
+            || standings::is_released(db, &hosted, &team)?
+        {
+            return Ok(());
+        }
+        match Tokens::of(&hosted, &db.uploads_seen_by(hosted.name(), &team)?) {
+            Tokens { left: 1.., .. } => db.spend_token(upload.receipt),
+            Tokens { next: Some(time), .. } => {
+                Err(Problem::TooMany(format!("you have no token left until {}", hosted.show(time))))
+            }
+            _ => Err(Problem::Unusable("this assignment has no tokens".into())),
+        }
+    })?;
+    page::go_to(&format!("/receipts/{}", upload.receipt))
+}

@@ -1,0 +1,71 @@
+//! Every route, with who may use it.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::MethodFilter;
+
+use super::dispatch::{self, Handler::*};
+use super::staff::{accounts, class, regrade, student as marking};
+use super::{api, handout, page, partners, receipt, sign_in, student};
+use crate::app::App;
+
+const GET: MethodFilter = MethodFilter::GET;
+const POST: MethodFilter = MethodFilter::POST;
+
+pub fn all() -> Router<Arc<App>> {
+    #[rustfmt::skip]
+    let pages = [
+        (GET, "/style.css", Anyone(page::style)),
+        (GET, "/sort.js", Anyone(page::script)),
+        (GET, "/sign-in", Anyone(sign_in::form)),
+        (POST, "/sign-in", Password(sign_in::sign_in)),
+        (GET, "/setup/{token}", Anyone(sign_in::setup_form)),
+        (POST, "/setup/{token}", Anyone(sign_in::set_up)),
+
+        (GET, "/", Member(student::home)),
+        (POST, "/sign-out", Member(sign_in::sign_out)),
+        (GET, "/password", Member(sign_in::password_form)),
+        (POST, "/password", Password(sign_in::change_password)),
+        (GET, "/assignments/{assignment}", Member(student::assignment)),
+        (GET, "/assignments/{assignment}/handout", Member(handout::show)),
+        (POST, "/assignments/{assignment}/submissions", Member(student::submit)),
+        (POST, "/assignments/{assignment}/reports", Member(student::hand_in_report)),
+        (POST, "/assignments/{assignment}/partner", Member(partners::name)),
+        (GET, "/receipts/{receipt}", Member(receipt::show)),
+        (GET, "/receipts/{receipt}/file", Member(receipt::download)),
+        (POST, "/receipts/{receipt}/token", Member(receipt::spend_token)),
+
+        (POST, "/staff/reload", Staff(class::reload)),
+        (GET, "/staff/accounts", Staff(accounts::list)),
+        (POST, "/staff/accounts", Staff(accounts::add)),
+        (POST, "/staff/roster", Staff(accounts::import_roster)),
+        (POST, "/staff/passwords", Staff(accounts::reset_unused_passwords)),
+        (GET, "/staff/accounts/{account}", Staff(accounts::show)),
+        (POST, "/staff/accounts/{account}/password", Staff(accounts::reset_password)),
+        (POST, "/staff/accounts/{account}/remove", Staff(accounts::remove)),
+        (GET, "/staff/assignments/{assignment}", Staff(class::overview)),
+        (POST, "/staff/assignments/{assignment}/settings", Staff(class::change_settings)),
+        (GET, "/staff/assignments/{assignment}/grades.csv", Staff(class::grades)),
+        (GET, "/staff/assignments/{assignment}/submissions.zip", Staff(class::submissions)),
+        (POST, "/staff/assignments/{assignment}/gradebook", Staff(class::gradebook)),
+        (GET, "/staff/assignments/{assignment}/regrade", Staff(regrade::preview)),
+        (POST, "/staff/assignments/{assignment}/regrade", Staff(regrade::begin)),
+        (POST, "/staff/assignments/{assignment}/regrade/apply", Staff(regrade::apply)),
+        (POST, "/staff/assignments/{assignment}/regrade/discard", Staff(regrade::discard)),
+        (GET, "/staff/assignments/{assignment}/students/{account}", Staff(marking::show)),
+        (POST, "/staff/assignments/{assignment}/students/{account}/marks", Staff(marking::mark)),
+        (POST, "/staff/assignments/{assignment}/students/{account}/exception", Staff(marking::except)),
+        (POST, "/staff/assignments/{assignment}/students/{account}/partner", Staff(partners::assign)),
+    ];
+    let add = |router: Router<_>, (method, path, handler)| {
+        router.route(path, dispatch::to(method, handler))
+    };
+    pages
+        .into_iter()
+        .fold(Router::new(), add)
+        .route("/api/v1/assignments/{assignment}/submissions", axum::routing::post(api::submit))
+        .fallback(page::not_found)
+        .method_not_allowed_fallback(page::not_found)
+        .layer(axum::middleware::map_response(page::with_guards))
+}

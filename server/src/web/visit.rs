@@ -1,0 +1,108 @@
+//! A request, as a page's code sees it.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::RawPathParams;
+use axum::http::request::Parts;
+use grader::hosting::Hosted;
+use jiff::Timestamp;
+
+use super::body::Form;
+use crate::app::App;
+use crate::problem::{Problem, Result};
+use crate::store::Account;
+
+pub const COOKIE: &str = "grader-session";
+
+#[derive(Clone)]
+pub struct Call {
+    pub head: Parts,
+    /// Those in braces in the route.
+    parts: Vec<(String, String)>,
+    /// Of the client, beyond any proxy.
+    pub address: IpAddr,
+    pub account: Option<Account>,
+    /// What was posted, or else the query.
+    pub form: Arc<Form>,
+    pub received: Timestamp,
+}
+
+/// A call by someone who is signed in.
+pub struct Visit<'a> {
+    pub app: &'a App,
+    pub account: &'a Account,
+    pub call: &'a Call,
+}
+
+impl Call {
+    pub fn new(head: Parts, parts: &RawPathParams, peer: SocketAddr) -> Self {
+        // Only a proxy on this machine is believed, and only in what it added itself.
+        let forwarded = head.headers.get_all("X-Forwarded-For").iter().next_back();
+        let forwarded =
+            forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        Self {
+            parts: parts.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            address: forwarded
+                .filter(|_| peer.ip().to_canonical().is_loopback())
+                .unwrap_or(peer.ip()),
+            account: None,
+            form: Arc::new(Form::of_pairs(head.uri.query().unwrap_or_default().as_bytes())),
+            received: Timestamp::now(),
+            head,
+        }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.head.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn cookie(&self) -> Option<&str> {
+        let lines = self.head.headers.get_all("Cookie").iter().map(|line| line.as_bytes());
+        let mut cookies = lines.flat_map(|line| line.split(|&byte| byte == b';'));
+        cookies.find_map(|cookie| {
+            str::from_utf8(cookie)
+                .ok()?
+                .trim()
+                .strip_prefix(COOKIE)?
+                .strip_prefix('=')
+                .filter(|it| !it.is_empty())
+        })
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.header("X-Forwarded-Proto") == Some("https")
+    }
+
+    pub fn part(&self, name: &str) -> &str {
+        self.parts.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn number(&self, part: &str) -> Result<i64> {
+        self.part(part).parse().map_err(|_| Problem::not_found())
+    }
+}
+
+impl Visit<'_> {
+    pub fn form(&self) -> &Form {
+        &self.call.form
+    }
+
+    /// The one that the route names.
+    pub fn hosted(&self) -> Result<Arc<Hosted>> {
+        self.assignment(self.call.part("assignment"))
+    }
+
+    /// If the visitor may see it.
+    pub fn assignment(&self, name: &str) -> Result<Arc<Hosted>> {
+        let is_hidden =
+            !self.account.is_staff() && self.app.store.read(|db| db.settings(name))?.is_hidden;
+        let hosted = self.app.course().get(name).filter(|_| !is_hidden).cloned();
+        hosted.ok_or_else(|| Problem::NotFound(format!("the server has no assignment `{name}`")))
+    }
+
+    /// The one that the route names.
+    pub fn subject(&self) -> Result<Account> {
+        self.app.store.read(|db| db.account(self.call.number("account")?))
+    }
+}

@@ -1,0 +1,282 @@
+//! The whole way through `fifteen` in Chromium, with JavaScript off, driven by ChromeDriver.
+//! `GRADER_TEST_SCREENSHOTS` names a folder for a picture of each page, at both widths.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::client::{Client, PASSWORD, between};
+use crate::harness::*;
+
+const PHONE_WIDTH: u32 = 375;
+const DESK_WIDTH: u32 = 1100;
+
+struct Browser {
+    driver: Client,
+    session: String,
+    _process: Running,
+}
+
+impl Browser {
+    fn open(course: &Course) -> Self {
+        let mut process = Running(
+            Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap(),
+        );
+        let mut lines =
+            BufReader::new(process.0.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let port = lines
+            .find_map(|line| Some(between(&line, "successfully on port ", ".")?.to_owned()))
+            .unwrap();
+        let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                     --disable-component-update --disable-sync";
+        let mut flags = Vec::from_iter(flags.split(' ').map(String::from));
+        flags.push(format!("--user-data-dir={}", course.path("profile").display()));
+        flags.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
+        let prefs = json!({
+            "profile.managed_default_content_settings.javascript": 2,
+            "profile.password_manager_leak_detection": false,
+            "credentials_enable_service": false,
+            "download.default_directory": course.path("downloads"),
+        });
+        let driver = Client::new(&format!("http://127.0.0.1:{port}"));
+        let mut browser = Self { driver, session: "/session".into(), _process: process };
+        let wanted = json!({ "capabilities": { "alwaysMatch": { "goog:chromeOptions": { "args": flags, "prefs": prefs } } } });
+        browser.session +=
+            &format!("/{}", browser.post("", wanted).unwrap()["sessionId"].as_str().unwrap());
+        browser
+    }
+
+    fn ask(&self, method: &str, path: &str, body: &str) -> Result<Value, String> {
+        let (path, kind) =
+            (format!("{}{path}", self.session), ("Content-Type", "application/json"));
+        let answer =
+            self.driver.try_send(method, &path, kind, body.as_bytes()).ok_or("no answer")?;
+        if answer.status == 200 { Ok(answer.json()["value"].take()) } else { Err(answer.text) }
+    }
+
+    fn post(&self, path: &str, body: Value) -> Result<Value, String> {
+        self.ask("POST", path, &body.to_string())
+    }
+
+    fn devtools(&self, command: &str, params: Value) -> Value {
+        self.post("/goog/cdp/execute", json!({ "cmd": command, "params": params })).unwrap()
+    }
+
+    fn find(&self, xpath: &str) -> Result<String, String> {
+        let found = self.post("/element", json!({ "using": "xpath", "value": xpath }))?;
+        Ok(format!(
+            "/element/{}",
+            found.as_object().unwrap().values().next().unwrap().as_str().unwrap()
+        ))
+    }
+
+    fn text(&self) -> Result<String, String> {
+        Ok(self.ask("GET", &format!("{}/text", self.find("//body")?), "")?.as_str().unwrap().into())
+    }
+
+    fn go(&self, address: &str) {
+        self.post("/url", json!({ "url": address })).unwrap();
+    }
+
+    /// The first link, button or summary that begins with these words.
+    #[track_caller]
+    fn press(&self, words: &str) {
+        let xpath =
+            format!("(//a | //button | //summary)[starts-with(normalize-space(), \"{words}\")]");
+        self.post(&format!("{}/click", self.find(&xpath).unwrap()), json!({})).unwrap();
+    }
+
+    #[track_caller]
+    fn fill(&self, within: &str, fields: &[(&str, &str)]) {
+        let scope = if within.is_empty() { String::new() } else { format!("//*[@id='{within}']") };
+        for (name, text) in fields {
+            let xpath = format!("{scope}//input[@name='{name}']");
+            let field = eventually(&xpath, || self.find(&xpath).ok());
+            self.post(&format!("{field}/value"), json!({ "text": text })).unwrap();
+        }
+    }
+
+    #[track_caller]
+    fn wait_for(&self, words: &str) {
+        eventually(words, || self.text().ok().filter(|text| text.contains(words)));
+    }
+
+    /// Once it shows the `words`, the page must fit a phone.
+    #[track_caller]
+    fn look(&self, name: &str, words: &str) {
+        self.wait_for(words);
+        for width in [PHONE_WIDTH, DESK_WIDTH] {
+            let screen =
+                json!({ "width": width, "height": 600, "deviceScaleFactor": 1, "mobile": false });
+            self.devtools("Emulation.setDeviceMetricsOverride", screen);
+            let size = self.devtools("Page.getLayoutMetrics", json!({}))["cssContentSize"].take();
+            assert!(size["width"].as_f64().unwrap() <= width.into(), "{name} is {size} on {width}");
+            if let Some(folder) = env::var_os("GRADER_TEST_SCREENSHOTS") {
+                let picture = self
+                    .devtools("Page.captureScreenshot", json!({ "captureBeyondViewport": true }));
+                let picture = BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap();
+                fs::write(Path::new(&folder).join(format!("{name}-{width}.png")), picture).unwrap();
+            }
+        }
+    }
+
+    fn switch_to(&self, account: &str, password: &str) {
+        self.press("Sign out");
+        self.look("sign-in", "The staff give you");
+        self.fill("", &[("account", account), ("password", password)]);
+        self.press("Sign in");
+        self.wait_for("Assignments");
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = self.ask("DELETE", "", "");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
+    let course = Course::without_accounts("");
+    let server = course.serve_with(&["--course", repository().to_str().unwrap()]);
+    let browser = Browser::open(&course);
+    let file = |name: &str, content: &str| {
+        course.write(name, content);
+        course.path(name).display().to_string()
+    };
+    let downloaded = |name: &str| {
+        eventually(name, || {
+            fs::read(course.path("downloads").join(name)).ok().filter(|it| !it.is_empty())
+        })
+    };
+    let sheet = |name: &str| String::from_utf8(downloaded(name)).unwrap();
+    let mistaken = |name: &str, right: &str, wrong: &str| {
+        let source = fs::read_to_string(repository().join("reference/src").join(name)).unwrap();
+        assert!(source.contains(right));
+        file(name, &source.replacen(right, wrong, 1))
+    };
+
+    browser.go(server.greeting.split_whitespace().last().unwrap());
+    browser.look("setup", "Make your staff account");
+    browser.fill("", &[("account", "staff"), ("new", PASSWORD), ("again", PASSWORD)]);
+    browser.press("Make it");
+    browser.look("staff-home", "No student has an account yet");
+    browser.press("Import your roster");
+    let roster =
+        file("roster.csv", "student,name\ns1,Student One\ns2,Student Two\ns3,Student Three\n");
+    browser.fill("roster", &[("file", &roster)]);
+    browser.press("Import");
+    browser.look("passwords", "3 accounts added");
+    browser.press("Download passwords.csv");
+    let passwords = sheet("passwords.csv");
+    let password = |line: usize| passwords.lines().nth(line).unwrap().rsplit(',').next().unwrap();
+    browser.press("Accounts");
+    browser.look("accounts", "4 accounts");
+    browser.press("s3");
+    browser.look("account", "Reset the password");
+
+    browser.switch_to("s2", password(2));
+    browser.press("The 15-puzzle");
+    browser.fill("partner", &[("partner", "s1")]);
+    browser.press("Ask");
+    browser.wait_for("has yet to confirm");
+
+    browser.switch_to("s1", password(1));
+    browser.look("home", "Nothing handed in yet");
+    browser.press("The 15-puzzle");
+    browser.look("assignment-empty", "asks to be your partner");
+    browser.press("Confirm");
+    browser.wait_for("You work with");
+    browser.press("Read the handout");
+    browser.look("handout", "You work in pairs");
+    browser.press("The 15-puzzle");
+    let report = file("report.pdf", "%PDF-1.7");
+    browser.fill("submit", &[("file", &report)]);
+    browser.press("Hand in");
+    browser.look("refusal", "Nothing was handed in");
+    browser.press("Go back");
+    browser.fill("report", &[("file", &report)]);
+    browser.press("Hand in the report");
+    browser.wait_for("Receipt 1");
+    browser.press("The 15-puzzle");
+    let head = "pub fn state_key(board: &[i32]) -> String {";
+    browser.fill(
+        "submit",
+        &[(
+            "file",
+            &mistaken("fifteen.rs", head, &format!("{head}\n    let board = &board[1..];")),
+        )],
+    );
+    browser.press("Hand in");
+    browser.look("receipt", "state_key: wrong answer");
+
+    browser.press("Submit");
+    browser.press("Sliding puzzle");
+    let head = "pub fn get_val(x: &[i32], n: i32) -> i32 {";
+    browser.fill(
+        "submit",
+        &[(
+            "file",
+            &mistaken("puzzle.rs", head, &format!("{head}\n    if n == i32::MAX {{ return 0; }}")),
+        )],
+    );
+    browser.press("Hand in");
+    browser.look("token", "3 of 3 left");
+    browser.press("Spend a token");
+    browser.look("token-spent", "secret 5");
+
+    course.wait_for_graders();
+    browser.switch_to("staff", PASSWORD);
+    browser.press("The 15-puzzle");
+    browser.look("class", "Still to be marked: 2 students");
+    browser.press("Mark the next");
+    browser.press("Extension");
+    browser.look("marking", "doc comment");
+    browser.fill("marks", &[("mark0", "3"), ("mark1", "2.5")]);
+    browser.press("Save, and mark");
+    browser.wait_for("Preview a regrade");
+    browser.press("Preview a regrade");
+    browser.look("regrade", "No score would change");
+    browser.press("Apply the regrade");
+    browser.wait_for("The regrade is applied");
+    browser.press("Release");
+    browser.wait_for("Take them back");
+
+    browser.press("grades.csv");
+    let grades = sheet("grades.csv");
+    let rows = Vec::from_iter(grades.lines().skip(1).map(|line| Vec::from_iter(line.split(','))));
+    let score = rows[0][3];
+    assert!(
+        rows[0][2] == "graded" && rows[1][3] == score && rows[2][2] == "no_submission",
+        "{grades}"
+    );
+    assert!(rows[0].ends_with(&["3", "2.5"]) && rows[1].ends_with(&["3", "2.5"]));
+    browser.press("All submissions");
+    assert_eq!(
+        zip::ZipArchive::new(std::io::Cursor::new(downloaded("fifteen-submissions.zip")))
+            .unwrap()
+            .len(),
+        5
+    );
+    browser.press("Fill in a Canvas");
+    let canvas = file(
+        "canvas.csv",
+        "Student,ID,SIS Login ID,Section,The 15-puzzle (7)\nOne,901,s1,A,\nTwo,902,s2,A,\n",
+    );
+    browser.fill("gradebook", &[("file", &canvas)]);
+    browser.press("Fill it in");
+    browser.look("gradebook", "2 grades");
+    browser.press("Download upload.csv");
+    assert!(sheet("upload.csv").ends_with(&format!("Two,902,s2,A,{score}\n")));
+
+    browser.switch_to("s2", password(2));
+    browser.press("The 15-puzzle");
+    browser.look("assignment", &format!("{score}/100\nyour score"));
+    browser.press("s2");
+    browser.look("password", "Present password");
+}

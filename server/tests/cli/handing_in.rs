@@ -1,0 +1,121 @@
+//! Uploads, and their receipts.
+
+use std::io::{Cursor, Write};
+
+use crate::client::PASSWORD;
+use crate::harness::*;
+
+fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in files {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_file_or_an_archive_gets_a_receipt_and_is_kept_as_it_was_sent() {
+    let course = Course::new("");
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    let wide =
+        Vec::from_iter(format!("\u{feff}{FAILS_PUBLIC}").encode_utf16().flat_map(u16::to_le_bytes));
+    let archive = zip(&[("work/src/sums.rs", RIGHT), ("work/src/main.rs", "fn main() {}")]);
+    for (number, (name, content, graded)) in (1..).zip([
+        ("C:\\\\work\\\\mine.rs", wide, ">mine.rs<"),
+        ("work.zip", archive, "work.zip/work/src/sums.rs"),
+    ]) {
+        let page = student.try_to_hand_in(name, &content).place();
+        student
+            .get(&page)
+            .is(200, &[&format!("Receipt {number}"), "Sums (sums)", "On time.", graded]);
+        let file = student.get(&format!("{page}/file"));
+        assert!(
+            file.bytes == content && file.header("content-disposition").starts_with("attachment")
+        );
+    }
+    assert_eq!(course.scores(), ["10", "", ""]);
+    student.get(SUMS).is(200, &["2</a> <span class=\"tag good\">counts", ">4/4<", ">2/4<"]);
+}
+
+#[test]
+fn what_cant_be_graded_is_refused_at_once_and_replaces_nothing() {
+    let course = Course::new("");
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    student.hand_in(RIGHT);
+    for (name, content, status, why) in [
+        ("", vec![], 422, "No file was chosen"),
+        ("sums.rs", vec![], 422, "sums.rs is empty"),
+        (
+            "sums.rs",
+            b"pub fn other() {}".into(),
+            422,
+            "None of the functions of sums is in sums.rs",
+        ),
+        ("report.pdf", b"%PDF-1.7".into(), 422, "There is no sums.rs"),
+        (
+            "two.zip",
+            zip(&[("a/sums.rs", RIGHT), ("b/sums.rs", FAILS_PUBLIC)]),
+            422,
+            "any might be meant",
+        ),
+        ("sums.rs", format!("{RIGHT}{}", " ".repeat(1 << 20)).into(), 422, "the limit is 1 MiB"),
+        ("big.zip", vec![0; (10 << 20) + 1], 413, "the limit is 10 MiB"),
+        ("bigger.zip", vec![0; 30 << 20], 413, "the limit is 10 MiB"),
+    ] {
+        student.try_to_hand_in(name, content).is(status, &["Nothing was handed in", why]);
+    }
+    student.call_api("s1", PASSWORD, "sums", vec![0; 11 << 20]).unwrap().is(413, &["10 MiB"]);
+    student.upload(&format!("{SUMS}/reports"), "a.pdf", "%PDF").is(422, &["takes no report"]);
+    assert_eq!((course.count("uploads"), course.scores().remove(0)), (1, "10".into()));
+}
+
+#[test]
+fn a_students_share_of_the_disk_is_bounded() {
+    let course = Course::new("");
+    let server = course.serve();
+    server.sign_in("s1").hand_in(RIGHT);
+    course.database().execute("UPDATE uploads SET bytes = 200 << 20", []).unwrap();
+    server
+        .sign_in("s1")
+        .try_to_hand_in("sums.rs", RIGHT)
+        .is(429, &["200 MiB", "Your earlier ones stand"]);
+    server.sign_in("s2").hand_in(RIGHT);
+}
+
+#[test]
+fn a_students_words_are_never_markup() {
+    let course = Course::new("");
+    course.write(
+        "tests/sums/handout.md",
+        "# Sums\n\n*Read* <script>x</script> [this](javascript:x), [that](https://example.org).",
+    );
+    let server = course.serve();
+    let (student, staff) = (server.sign_in("s1"), server.sign_in("staff"));
+    let source = "pub fn double(_: i32) -> i32 { println!(\"</pre><script>\"); panic!(\"<script>\") }\n<script>";
+    let page = student.try_to_hand_in("a.zip", zip(&[("<script>/sums.rs", source)])).place();
+    staff.post(&format!("{CLASS}/students/1/exception"), &[("reason", "\"><script>")]).place();
+    course.wait_for_graders();
+    for path in [&page, CLASS, &format!("{CLASS}/students/1")] {
+        staff.get(path).is(200, &["&#60;script&#62;"]).lacks(&["<script>"]);
+    }
+    let handout = student.get(&format!("{SUMS}/handout")).lacks(&["<script>", "javascript"]);
+    handout.is(200, &["<em>Read</em>", "<a href=\"https://example.org\">that</a>"]);
+}
+
+#[test]
+fn an_assignment_with_a_mistake_stops_no_other_and_keeps_taking_work() {
+    let course = Course::new("");
+    course.write("tests/next/assignment.toml", "file = ");
+    let server = course.serve();
+    let (student, staff) = (server.sign_in("s1"), server.sign_in("staff"));
+    course.write("tests/sums/secret/more.toml", format!("test = {SECRET_CASE}"));
+    staff.post(&format!("{CLASS}/regrade"), &[]).is(422, &["sums stays as it was"]);
+    staff.get("/").is(200, &["next is left out", "sums stays as it was"]);
+    student.get("/").lacks(&["left out", "stays"]);
+    student.hand_in(RIGHT);
+    course.wait_for_graders();
+    staff.get(&format!("{CLASS}/grades.csv")).is(200, &["s1,,graded,10,10"]);
+}

@@ -1,0 +1,15 @@
+//! The real `grader-server`, on loopback, with a small model-written course.
+
+mod access;
+mod accounts;
+#[cfg(target_os = "linux")]
+mod browser;
+mod client;
+mod deadlines;
+mod durability;
+mod handing_in;
+mod harness;
+mod marking;
+mod partners;
+mod results;
+mod submit;
