@@ -42,8 +42,9 @@ pub fn body(report: &Report) -> String {
 
 /// The body, without its heading.
 pub fn results(report: &Report) -> String {
+    let extra = if report.score > report.required_score() { ", with extra credit" } else { "" };
     let mut html = format!(
-        "<p class=\"figure\">{}<small>/{}</small></p>\n<pre>{}</pre>\n<h2>Tests</h2>\n\
+        "<p class=\"figure\">{}<small>/{}{extra}</small></p>\n<pre>{}</pre>\n<h2>Tests</h2>\n\
          <div class=\"scroll\"><table>\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
         report.score,
         report.max_score,

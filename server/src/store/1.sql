@@ -80,6 +80,7 @@ CREATE TABLE results (
   view TEXT NOT NULL, -- public, released or staff
   score REAL NOT NULL,
   max_score REAL NOT NULL,
+  passes_all INTEGER NOT NULL,
   html TEXT NOT NULL,
   PRIMARY KEY (grading, view)
 ) STRICT;

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use grader::hosting::{Grade, Key, Points, Suggestion};
+use grader::hosting::{Grade, Key, Points, Shown, Suggestion};
 
 use super::columns::{Json, now};
 use super::{Db, Stage};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 
 /// Which of a submission's gradings.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub struct Grading {
 pub struct Score {
     pub score: Points,
     pub most: Points,
+    pub passes_all: bool,
 }
 
 /// How far an assignment's standing gradings, or its trials, have got.
@@ -49,7 +50,8 @@ pub struct Tally {
 
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}/{}", self.score, self.most)
+        let mark = if self.passes_all { '✓' } else { '✗' };
+        write!(f, "{}/{} {mark}", self.score, self.most)
     }
 }
 
@@ -73,7 +75,7 @@ impl Db<'_> {
             let suggestions = row.get::<_, Json<_>>(3)?.0;
             Ok(Grading { id: row.get(0)?, stage: row.get(1)?, error: row.get(2)?, suggestions })
         });
-        grading?.ok_or_else(crate::problem::Problem::not_found)
+        grading?.ok_or_else(Problem::not_found)
     }
 
     pub fn grade(&self, grading: &Grading) -> Result<Option<Grade>> {
@@ -83,9 +85,13 @@ impl Db<'_> {
     }
 
     pub fn score(&self, grading: &Grading, view: View) -> Result<Option<Score>> {
-        let sql = "SELECT score, max_score FROM results WHERE grading = ? AND view = ?";
+        let sql = "SELECT score, max_score, passes_all FROM results WHERE grading = ? AND view = ?";
         self.first(sql, (grading.id, view.name()), |row| {
-            Ok(Score { score: Points::nearest(row.get(0)?), most: Points::nearest(row.get(1)?) })
+            Ok(Score {
+                score: Points::nearest(row.get(0)?),
+                most: Points::nearest(row.get(1)?),
+                passes_all: row.get(2)?,
+            })
         })
     }
 
@@ -101,15 +107,10 @@ impl Db<'_> {
             .transpose()
     }
 
-    pub(super) fn put_results(
-        &self,
-        grading: i64,
-        view: View,
-        score: Score,
-        html: &str,
-    ) -> Result<()> {
-        let values = (grading, view.name(), score.score.as_f64(), score.most.as_f64(), html);
-        self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", values).map(drop)
+    pub(super) fn put_results(&self, grading: i64, view: View, shown: &Shown) -> Result<()> {
+        let Shown { score, max_score, passes_all, html } = shown;
+        let values = (grading, view.name(), score.as_f64(), max_score.as_f64(), passes_all, html);
+        self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
     pub fn tally(&self, assignment: &str, version: Version, edition: &Key) -> Result<Tally> {
@@ -127,7 +128,7 @@ impl Db<'_> {
                     outdated: row.get(3)?,
                 })
             });
-        tally?.ok_or_else(crate::problem::Problem::not_found)
+        tally?.ok_or_else(Problem::not_found)
     }
 
     /// In place of any earlier one. It changes no grade.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
 use super::columns::{Json, Time, now};
-use super::gradings::{Score, View};
+use super::gradings::View;
 use super::{AccountId, Db};
 use crate::problem::Result;
 
@@ -114,14 +114,7 @@ impl Db<'_> {
         if self.run(advance, [id])? == 0 {
             return Ok(());
         }
-        let show = |view: View, shown: Shown| {
-            self.put_results(
-                id,
-                view,
-                Score { score: shown.score, most: shown.max_score },
-                &shown.html,
-            )
-        };
+        let show = |view: View, shown: Shown| self.put_results(id, view, &shown);
         match outcome {
             Outcome::Public(public) => public.map_or(Ok(()), |it| show(View::Public, it)),
             Outcome::All { public, released, grade } => {
@@ -129,17 +122,12 @@ impl Db<'_> {
                 public.map_or(Ok(()), |it| show(View::Public, it))?;
                 show(View::Released, released)
             }
-            Outcome::Review(Review { html, suggestions }) => {
+            Outcome::Review(Review { revealed, suggestions }) => {
                 self.run(
                     "UPDATE gradings SET suggestions = ? WHERE id = ?",
                     (Json(suggestions), id),
                 )?;
-                html.zip(job.grade.as_ref()).map_or(Ok(()), |(html, grade)| {
-                    show(
-                        View::Staff,
-                        Shown { score: grade.score, max_score: grade.max_score, html },
-                    )
-                })
+                revealed.map_or(Ok(()), |it| show(View::Staff, it))
             }
             Outcome::Failed(_) => Ok(()),
         }

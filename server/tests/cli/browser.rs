@@ -32,7 +32,7 @@ impl Browser {
             .find_map(|line| Some(between(&line, "successfully on port ", ".")?.to_owned()))
             .unwrap();
         let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                     --disable-component-update --disable-sync";
+                     --disable-component-update --disable-sync --hide-scrollbars";
         let mut flags = Vec::from_iter(flags.split(' ').map(String::from));
         flags.push(format!("--user-data-dir={}", course.path("profile").display()));
         flags.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));

@@ -36,7 +36,7 @@ fn a_file_or_an_archive_gets_a_receipt_and_is_kept_as_it_was_sent() {
         );
     }
     assert_eq!(course.scores(), ["10", "", ""]);
-    student.get(SUMS).is(200, &["2</a> <span class=\"tag good\">counts", ">4/4<", ">2/4<"]);
+    student.get(SUMS).is(200, &["2</a> <span class=\"tag good\">counts", ">4/4 ✓<", ">2/4 ✗<"]);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn what_cant_be_graded_is_refused_at_once_and_replaces_nothing() {
         ("report.pdf", b"%PDF-1.7".into(), 422, "There is no sums.rs"),
         (
             "two.zip",
-            zip(&[("a/sums.rs", RIGHT), ("b/sums.rs", FAILS_PUBLIC)]),
+            zip(&[("a/sums.rs", RIGHT), ("b/sums.rs", FAILS_SECRET)]),
             422,
             "any might be meant",
         ),

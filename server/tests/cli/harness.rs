@@ -89,7 +89,7 @@ pub fn run(command: &mut Command, input: &str) -> Ended {
 #[track_caller]
 pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
-    while start.elapsed() < Duration::from_secs(60) {
+    while start.elapsed() < Duration::from_secs(600) {
         if let Some(found) = look() {
             return found;
         }

@@ -17,7 +17,7 @@ fn public_results_have_their_diffs_and_secret_ones_wait_for_the_release() {
     staff.get(&secret).is(200, &[&format!("double({SECRET_CASE})")]);
     staff.release();
     student.get(&secret).is(200, &[SECRET_NAME, "Score: 4/10"]).lacks(&[SECRET_CASE]);
-    student.get(SUMS).is(200, &["4<small>/10</small>", ">8/10<"]);
+    student.get(SUMS).is(200, &["4<small>/10</small>", ">8/10 ✗<"]);
 }
 
 #[test]

@@ -133,6 +133,7 @@ fn it_speaks_https_and_gives_no_password_to_an_unknown_certificate() {
     let server = course.serve();
     let [own, other] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+    #[allow(deprecated, reason = "the provider that the client has")]
     let config = rustls::ServerConfig::builder().with_no_client_auth();
     let key = rustls::pki_types::PrivatePkcs8KeyDer::from(own.signing_key.serialize_der());
     let config = std::sync::Arc::new(

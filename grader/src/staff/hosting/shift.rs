@@ -34,6 +34,8 @@ pub struct Premises {
 pub struct Shown {
     pub score: Points,
     pub max_score: Points,
+    /// Apart from extra credit, which can make up a full score without that.
+    pub passes_all: bool,
     pub html: String,
 }
 
@@ -59,7 +61,7 @@ pub(super) struct TestGrade {
 /// For staff only.
 pub struct Review {
     /// With the secret cases. Absent if no test has anything to add.
-    pub html: Option<String>,
+    pub revealed: Option<Shown>,
     pub suggestions: Vec<Suggestion>,
 }
 
@@ -183,7 +185,7 @@ impl<'a, 'b> Shift<'a, 'b> {
             Examiner::new(self.machine, &hosted.assignment, grader, Some(self.store))
         });
         Ok(Review {
-            html: revealed.transpose()?.as_ref().map(html::results),
+            revealed: revealed.transpose()?.as_ref().map(shown),
             suggestions: examiner
                 .suggest(&hosted.submission(source.to_owned())?, grade.required_score)?,
         })
@@ -191,5 +193,11 @@ impl<'a, 'b> Shift<'a, 'b> {
 }
 
 fn shown(report: &Report) -> Shown {
-    Shown { score: report.score, max_score: report.max_score, html: html::results(report) }
+    let passes_all = report.required_score() >= report.max_score;
+    Shown {
+        score: report.score,
+        max_score: report.max_score,
+        passes_all,
+        html: html::results(report),
+    }
 }

@@ -1,0 +1,139 @@
+//! The deadline rush, on loopback. `docs/performance.md` has the method.
+
+#![allow(dead_code, reason = "it shares the tests' harness")]
+
+#[path = "../tests/cli/client.rs"]
+mod client;
+#[path = "../tests/cli/harness.rs"]
+mod harness;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use self::client::{Answer, Client};
+use self::harness::{Course, repository};
+
+const STUDENTS: usize = 300;
+const RUSH: Duration = Duration::from_secs(60);
+const FLOOD_CONNECTIONS: usize = 16;
+
+struct Student {
+    account: String,
+    password: String,
+}
+
+/// In seconds from the moment of sending.
+struct Wait {
+    receipt: f64,
+    public_results: f64,
+}
+
+/// The model answer, with a branch that no other submission has.
+fn source(number: usize) -> String {
+    let head = "pub fn get_val(x: &[i32], n: i32) -> i32 {";
+    let reference = fs::read_to_string(repository().join("reference/src/puzzle.rs")).unwrap();
+    assert!(reference.contains(head));
+    reference.replace(head, &format!("{head}\n    if n == -{} {{ return -1; }}", 1000 + number))
+}
+
+impl Student {
+    /// As `grader submit` does: on a new connection, and with a password to be checked.
+    fn submit(&self, address: &str, source: &str) -> Answer {
+        Client::new(address).call_api(&self.account, &self.password, "puzzle", source).unwrap()
+    }
+}
+
+fn rush(has_flood: bool) {
+    let course = Course::new("");
+    let server = course
+        .try_serve(&["--course", repository().to_str().unwrap()])
+        .expect("it needs the sandbox");
+    let staff = server.sign_in("staff");
+    let roster: String = (0..=STUDENTS).map(|number| format!("r{number}\n")).collect();
+    let sheet = staff.upload("/staff/roster", "roster.csv", format!("student\n{roster}")).sheet();
+    let student = |line: &str| Student {
+        account: line.split(',').next().unwrap().into(),
+        password: line.rsplit(',').next().unwrap().into(),
+    };
+    let mut students: Vec<Student> = sheet.lines().skip(1).map(student).collect();
+    let (flooder, address) = (students.pop().unwrap(), server.address.as_str());
+
+    let (start, mut random, flooded) =
+        (Instant::now(), fastrand::Rng::with_seed(1), AtomicUsize::new(0));
+    let flood = || {
+        while start.elapsed() < RUSH {
+            flooder.submit(address, &source(STUDENTS + flooded.fetch_add(1, Ordering::Relaxed)));
+        }
+    };
+    let take_part = |number: usize, delay: Duration| {
+        let source = source(number);
+        thread::sleep(delay.saturating_sub(start.elapsed()));
+        let sent = Instant::now();
+        let receipt = students[number].submit(address, &source).is(201, &[]).json()["receipt"]
+            .as_i64()
+            .unwrap();
+        (receipt, sent.elapsed())
+    };
+    let database = course.database();
+    let now = "CAST(unixepoch('subsec') * 1000 AS INTEGER)";
+    let record = format!(
+        "CREATE TABLE finished (receipt, stage, at); CREATE TRIGGER record AFTER UPDATE OF stage ON gradings
+         BEGIN INSERT INTO finished VALUES (new.receipt, new.stage, {now}); END"
+    );
+    database.execute_batch(&record).unwrap();
+    let receipts: Vec<(i64, Duration)> = thread::scope(|scope| {
+        (0..FLOOD_CONNECTIONS).filter(|_| has_flood).for_each(|_| drop(scope.spawn(flood)));
+        let spawn = |number| {
+            let (delay, take_part) = (RUSH.mul_f64(random.f64()), &take_part);
+            scope.spawn(move || take_part(number, delay))
+        };
+        Vec::from_iter((0..STUDENTS).map(spawn)).into_iter().map(|it| it.join().unwrap()).collect()
+    });
+    let waiting = format!(
+        "gradings JOIN uploads USING (receipt) JOIN accounts ON accounts.id = account WHERE stage < 2 AND name != '{}'",
+        flooder.account
+    );
+    while course.count(&waiting) > 0 {
+        thread::sleep(Duration::from_secs(1));
+    }
+    let all_graded = start.elapsed().as_secs();
+    let grades = staff.get("/staff/assignments/puzzle/grades.csv").text;
+    assert!(
+        students.iter().all(|it| grades.contains(&format!(" {},,graded,100,100,", it.account)))
+    );
+
+    let wait = |&(receipt, time): &(i64, Duration)| {
+        let sql = "SELECT at - received_at FROM finished JOIN uploads USING (receipt) WHERE stage = 1 AND receipt = ?";
+        let millis: i64 = database.query_row(sql, [receipt], |row| row.get(0)).unwrap();
+        Wait { receipt: time.as_secs_f64(), public_results: millis as f64 / 1e3 }
+    };
+    let waits: Vec<Wait> = receipts.iter().map(wait).collect();
+    let percentile = |percent: usize, of: fn(&Wait) -> f64| {
+        let mut times: Vec<f64> = waits.iter().map(of).collect();
+        times.sort_by(f64::total_cmp);
+        times[(STUDENTS * percent).div_ceil(100) - 1]
+    };
+    let [median, high, worst] =
+        [50, 99, 100].map(|percent| percentile(percent, |wait| wait.receipt));
+    let [usual, slow] = [50, 99].map(|percent| percentile(percent, |wait| wait.public_results));
+    let name = if has_flood {
+        format!("With a flood of {} more", flooded.into_inner())
+    } else {
+        "Alone".into()
+    };
+    println!(
+        "| {name} | {median:.2} / {high:.2} / {worst:.2} s | {usual:.1} / {slow:.1} s | {all_graded} s |"
+    );
+}
+
+fn main() {
+    // `cargo test --all-targets` runs this too, and doesn't pass the flag.
+    if env::args().any(|argument| argument == "--bench") {
+        println!(
+            "| {STUDENTS} students | Receipt: median / 99% / worst | Public results: median / 99% | All graded after |"
+        );
+        println!("|---|--:|--:|--:|");
+        [false, true].into_iter().for_each(rush);
+    }
+}
