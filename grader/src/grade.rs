@@ -175,7 +175,7 @@ impl<'a> Grader<'a> {
         [shown, hidden].iter().try_for_each(|tests| jobs::each(tests, jobs, judge))?;
         let judgements = judgements.into_inner().or_machine("a job failed")?;
         let counterexamples = self.counterexamples(&build, &judgements, &outcomes)?;
-        outcomes.save();
+        outcomes.save(self.options.selection.public_only || self.options.view == View::Staff);
         report(&judgements, &counterexamples)
     }
 

@@ -58,9 +58,11 @@ impl<'a> Outcomes<'a> {
         Ok(outcome)
     }
 
-    pub fn save(self) {
+    /// After a grading that `is_partial`, the other tests' outcomes stay too.
+    pub fn save(self, is_partial: bool) {
         if let Some(((store, key), used)) = self.place.zip(self.used.into_inner().ok()) {
-            store.put_json(&key, &used);
+            let others = self.earlier.into_iter().filter(|_| is_partial);
+            store.put_json(&key, &ByName::from_iter(others.chain(used)));
         }
     }
 }

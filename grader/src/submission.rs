@@ -127,7 +127,7 @@ fn find(top: &Path, file: &str) -> Result<PathBuf> {
     for other in others {
         if text::read(other, MOST_BYTES)? != text::read(first, MOST_BYTES)? {
             return Err(Error::Unusable(format!(
-                "{} and {} differ; name the one to grade",
+                "{} and {} differ; name the one that you mean",
                 first.display(),
                 other.display()
             )));

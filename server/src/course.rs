@@ -11,6 +11,8 @@ use crate::problem::{Result, log};
 pub struct Course {
     /// By name.
     pub assignments: Vec<Arc<Hosted>>,
+    /// The names of those whose manifest has a mistake.
+    pub left_out: Vec<String>,
     /// For staff.
     pub problems: Vec<String>,
 }
@@ -24,7 +26,10 @@ impl Course {
             match (Hosted::load(&folder), earlier.get(&name)) {
                 (Ok(hosted), _) => loaded.push(hosted),
                 (Err(why), Some(earlier)) => course.keep(earlier, &why),
-                (Err(why), None) => course.problems.push(format!("{name} is left out: {why}")),
+                (Err(why), None) => {
+                    course.problems.push(format!("{name} is left out: {why}"));
+                    course.left_out.push(name.into());
+                }
             }
         }
         premises.prepare(&mut loaded)?;

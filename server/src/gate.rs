@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use grader::hosting::count;
+use grader::hosting::{cores, count};
 
 use crate::app::{App, lock};
 use crate::passwords::{self, Hash};
@@ -97,7 +97,7 @@ impl Gate {
     pub fn new() -> Result<Self> {
         Ok(Self {
             guesses: Turns::new(1),
-            hashes: Turns::new(passwords::cores().get()),
+            hashes: Turns::new(cores().get()),
             tally: Mutex::default(),
             decoy: Hash::of(&passwords::token()?)?,
         })

@@ -10,6 +10,7 @@ use grader::Failure;
 use grader::hosting::{Hosted, Shift, is_stopping};
 
 use crate::app::{App, lock};
+use crate::course::Course;
 use crate::problem::{Result, log};
 use crate::store::{AccountId, Job, Outcome, Stage};
 
@@ -35,8 +36,8 @@ impl Bell {
 struct Crew<'a> {
     app: &'a App,
     assignments: Vec<&'a str>,
-    /// Those whose work is being graded.
-    busy: Mutex<Vec<AccountId>>,
+    /// Those whose work is being graded, in this shift or the last.
+    busy: &'a Mutex<Vec<AccountId>>,
 }
 
 /// Until the server is told to stop.
@@ -44,29 +45,50 @@ pub fn run(app: &App, jobs: NonZeroUsize) {
     // Receipts come first. Threads and compilers inherit this.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 5);
-    while !is_stopping() {
-        let (course, start) = (app.course(), Instant::now());
-        let goes_on = || {
-            !is_stopping() && start.elapsed() < LONGEST_SHIFT && Arc::ptr_eq(&course, &app.course())
-        };
-        let hosted: Vec<&Hosted> = course.assignments.iter().map(Arc::as_ref).collect();
-        let crew = Crew {
-            app,
-            assignments: hosted.iter().map(|it| it.name()).collect(),
-            busy: Mutex::default(),
-        };
-        let worked = app.premises.shift(&hosted, |shift| {
-            thread::scope(|scope| {
-                for _ in 0..shift.jobs_that_fit(jobs) {
-                    let grader = thread::Builder::new().stack_size(STACK_BYTES);
-                    if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, goes_on)) {
-                        rest_after(cause);
-                    }
+    let busy = &Mutex::default();
+    thread::scope(|scope| {
+        while !is_stopping() {
+            let (course, start) = (app.course(), Instant::now());
+            let is_current = {
+                let course = Arc::clone(&course);
+                move || {
+                    !is_stopping()
+                        && start.elapsed() < LONGEST_SHIFT
+                        && Arc::ptr_eq(&course, &app.course())
                 }
-            });
+            };
+            let goes_on = is_current.clone();
+            let shift = scope.spawn(move || work_shift(app, &course, busy, jobs, goes_on));
+            // The next begins without waiting for this one's last job.
+            while is_current() && !shift.is_finished() {
+                app.bell.wait();
+            }
+        }
+    });
+}
+
+fn work_shift(
+    app: &App,
+    course: &Course,
+    busy: &Mutex<Vec<AccountId>>,
+    jobs: NonZeroUsize,
+    goes_on: impl Fn() -> bool + Sync,
+) {
+    let hosted: Vec<&Hosted> = course.assignments.iter().map(Arc::as_ref).collect();
+    let crew = Crew { app, assignments: hosted.iter().map(|it| it.name()).collect(), busy };
+    let worked = app.premises.shift(&hosted, |shift| {
+        let jobs = shift.jobs_that_fit(jobs);
+        thread::scope(|scope| {
+            for _ in 0..jobs {
+                let grader = thread::Builder::new().stack_size(STACK_BYTES);
+                if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, jobs, &goes_on))
+                {
+                    rest_after(cause);
+                }
+            }
         });
-        worked.unwrap_or_else(rest_after);
-    }
+    });
+    worked.unwrap_or_else(rest_after);
 }
 
 fn rest_after(fault: impl std::fmt::Display) {
@@ -80,12 +102,12 @@ fn rest_after(fault: impl std::fmt::Display) {
 }
 
 impl Crew<'_> {
-    fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
+    fn work(&self, shift: &Shift, jobs: usize, goes_on: impl Fn() -> bool) {
         while goes_on() {
-            match self.take() {
+            match self.take(jobs) {
                 Ok(Some(job)) => {
                     let done = self.carry_out(shift, &job);
-                    lock(&self.busy).retain(|&account| account != job.account);
+                    lock(self.busy).retain(|&account| account != job.account);
                     done.unwrap_or_else(rest_after);
                 }
                 Ok(None) => self.app.bell.wait(),
@@ -94,8 +116,11 @@ impl Crew<'_> {
         }
     }
 
-    fn take(&self) -> Result<Option<Job>> {
-        let mut busy = lock(&self.busy);
+    fn take(&self, jobs: usize) -> Result<Option<Job>> {
+        let mut busy = lock(self.busy);
+        if busy.len() >= jobs {
+            return Ok(None);
+        }
         let job = self.app.store.read(|db| db.next_job(&busy, &self.assignments))?;
         busy.extend(job.as_ref().map(|job| job.account));
         Ok(job)

@@ -73,7 +73,7 @@ pub fn receive(
     };
     let receipt = app.store.write(|db| {
         let earlier = db.uploads_of(hosted.name(), account.id)?;
-        let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + file.content.len();
+        let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + incoming.bytes();
         if earlier.len() >= MOST_UPLOADS || bytes > MOST_BYTES.as_usize() {
             return Err(Problem::TooMany(format!(
                 "an assignment takes at most {MOST_UPLOADS} uploads, of {MOST_BYTES} in all, from each student. \

@@ -1,6 +1,5 @@
 //! Passwords, and other secrets that are drawn at random.
 
-use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::thread;
 
@@ -52,17 +51,13 @@ pub fn token() -> Result<String> {
     random(32)
 }
 
-pub fn cores() -> NonZeroUsize {
-    thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
-}
-
 /// On every core, since a hash is slow on purpose.
 pub fn issue(count: usize) -> Result<Vec<Issued>> {
     let one = |_| {
         let password = [random(4)?, random(4)?, random(4)?, random(4)?].join("-");
         Ok(Issued { hash: Hash::of(&password)?, password })
     };
-    let cores = cores().get();
+    let cores = grader::hosting::cores().get();
     thread::scope(|scope| {
         let share =
             |core| scope.spawn(move || Vec::from_iter((core..count).step_by(cores).map(one)));

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Attempt, Class, Entrant, Hosted, Progress};
+use grader::hosting::{Attempt, Class, Entrant, Hosted, Progress, Row, Standing};
 use jiff::Timestamp;
 
 use crate::problem::{Problem, Result};
-use crate::store::{Account, Db, Team, Upload, Version};
+use crate::store::{Account, Db, Team, Upload, Version, View};
 
 const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -14,8 +14,18 @@ pub fn of_class(db: &Db, hosted: &Hosted, version: Version) -> Result<Class> {
     class(db, hosted, db.accounts()?.iter().filter(|account| !account.is_staff()), version)
 }
 
-pub fn of_team(db: &Db, hosted: &Hosted, team: &Team) -> Result<Class> {
-    class(db, hosted, team.members(), Version::Standing)
+/// One student's.
+pub struct Place {
+    pub row: Row,
+    /// The one that counts.
+    pub receipt: Option<i64>,
+}
+
+pub fn of_student(db: &Db, hosted: &Hosted, team: &Team) -> Result<Place> {
+    let (class, name) = (class(db, hosted, team.members(), Version::Standing)?, &team.student.name);
+    let row =
+        class.rows().iter().find(|row| row.student == *name).ok_or_else(Problem::not_found)?;
+    Ok(Place { row: row.clone(), receipt: class.counted(name) })
 }
 
 fn class<'a>(
@@ -24,6 +34,7 @@ fn class<'a>(
     students: impl Iterator<Item = &'a Account>,
     version: Version,
 ) -> Result<Class> {
+    let released = db.settings(hosted.name())?.released;
     let entrant = |student: &Account| {
         let entry = db.entry(hosted.name(), student.id)?;
         let partner = db.team(hosted.name(), student)?.partner;
@@ -31,7 +42,8 @@ fn class<'a>(
             Some(Attempt {
                 receipt: upload.receipt,
                 received: upload.received,
-                source: upload.source?.digest,
+                is_after_release: released.is_some_and(|time| time < upload.received),
+                source: upload.source.filter(|_| !upload.is_set_aside)?.digest,
             })
         };
         Ok(Entrant {
@@ -59,10 +71,26 @@ fn class<'a>(
     Ok(hosted.class(&entrants, |receipt| progress(receipt).unwrap_or_else(failed))?)
 }
 
+/// What its team may see of an upload, where `general` is what they may of the assignment. Refused
+/// work would otherwise be a way to try the secret tests without end, for oneself or for others.
+pub fn view_of(hosted: &Hosted, team: &Team, upload: &Upload, general: View) -> View {
+    let is_refused = hosted.lateness(upload.received, team.extension).standing == Standing::Refused;
+    match general {
+        View::Staff => View::Staff,
+        _ if upload.token_spent.is_some() => View::Released,
+        _ if is_refused => View::Public,
+        general => general,
+    }
+}
+
+pub fn general_view(db: &Db, hosted: &Hosted, team: &Team) -> Result<View> {
+    Ok(if is_released(db, hosted, team)? { View::Released } else { View::Public })
+}
+
 /// A team whose extension is running could otherwise try the secret tests as often as it liked.
 pub fn is_released(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
-    Ok(db.settings(hosted.name())?.is_released
-        && team.extension.is_none_or(|due| due < Timestamp::now()))
+    Ok(db.settings(hosted.name())?.released.is_some()
+        && hosted.extension(team.extension).is_none_or(|due| due < Timestamp::now()))
 }
 
 pub struct Tokens {

@@ -213,6 +213,11 @@ impl Assignment {
         Ok(assignment)
     }
 
+    /// With no test: enough to take work in, but not to grade it.
+    pub fn load_manifest(folder: &Path) -> Result<Self> {
+        Ok(manifest::read(folder)?.0)
+    }
+
     /// Its cases may lack their expected values.
     pub fn load_unblessed(folder: &Path, view: View, misfits: Misfits) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;

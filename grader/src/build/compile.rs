@@ -139,7 +139,7 @@ impl Goal {
                 )
             }
         };
-        let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0";
+        let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes";
         let parts = match self {
             Self::Quick(Quick { is_incremental: true, .. }) => {
                 format!("-Ccodegen-units=16 -Cincremental={}", incremental::FOLDER)

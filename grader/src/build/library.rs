@@ -58,6 +58,11 @@ impl<'a> Library<'a> {
         Ok(shared(self.lazy.optimised.get_or_init(|| self.variant(Goal::Optimised)))?)
     }
 
+    /// Whether [`Self::optimised`] would cost nothing.
+    pub fn has_optimised(&self) -> bool {
+        self.lazy.optimised.get().is_some()
+    }
+
     pub fn traced(&self) -> Result<&Path> {
         Ok(shared(self.lazy.traced.get_or_init(|| self.variant(Goal::Traced)))?)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::{Status, terminal};
-use crate::assignment::{self, Assignment, Course, View};
+use crate::assignment::{self, Assignment, Course};
 use crate::error::{Blame, Error, Result};
 use crate::render::escape;
 use crate::submission::Submission;
@@ -70,9 +70,11 @@ fn try_to_submit(arguments: &Arguments) -> Result<Status> {
     )));
     if server.is_in_the_clear() {
         terminal::say(
-            "warning: this address isn't HTTPS, so your password will cross the network in the clear. \
-             Press Ctrl-C to stop.\n",
+            "warning: this address isn't HTTPS, so your password will cross the network in the clear\n",
         );
+        if io::stdin().is_terminal() {
+            ask("Enter goes on, and Ctrl-C stops")?;
+        }
     }
     let receipt = server.send(&parcel, &credentials(arguments.user.clone())?)?;
     // The work is in, whatever becomes of this text.
@@ -89,7 +91,7 @@ fn choose(arguments: &Arguments, has_course: bool) -> Result<(String, PathBuf)> 
     {
         return Ok((name.display().to_string(), file.to_owned()));
     }
-    let assignment = Assignment::load(&assignment::find(named, submission)?, View::Student)?;
+    let assignment = Assignment::load_manifest(&assignment::find(named, submission)?)?;
     let path = submission.or(assignment.template.as_deref()).ok_or_else(|| {
         Error::Unusable(format!("name the file to send: {} has no `template`", assignment.name))
     })?;
@@ -117,6 +119,7 @@ fn credentials(account: Option<String>) -> Result<Credentials> {
     let account = account.map_or_else(|| ask("Account"), Ok)?.trim().to_owned();
     let password = match env::var("GRADER_PASSWORD") {
         Ok(password) if !password.is_empty() => password,
+        _ if account.is_empty() => String::new(),
         _ if io::stdin().is_terminal() => {
             rpassword::prompt_password("Password: ").or_unusable("can't read the password")?
         }

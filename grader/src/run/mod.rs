@@ -57,7 +57,7 @@ pub enum Stop {
     NotLoaded(String),
 }
 
-/// `is_shown` says whether anyone will read where a panic was.
+/// `is_shown` says whether anyone will read how it failed.
 pub fn run(
     machine: &Machine,
     assignment: &Assignment,
@@ -76,6 +76,14 @@ pub fn run(
         Attempt { workshop: library.workshop(), path, calls, limits, cpu_limit }.run()
     };
 
+    let decide = || attempt(library.optimised()?, &calls, limit);
+    // Where optimised code runs out of time, a trial could only give the failure another name.
+    let early = (!is_shown && library.has_optimised()).then(decide).transpose()?;
+    let early = match early {
+        Some(run) if run.stop == Some(Stop::OutOfTime) => return Ok(run.blame_flood()),
+        other => other,
+    };
+
     let share = (limit / 4).clamp(SHORTEST_TRIAL, LONGEST_TRIAL).min(limit);
     let mut run = attempt(library.unoptimised(), &calls, share)?;
     // We may have linked it ourselves, so only one that the compiler has linked can be at fault.
@@ -86,7 +94,7 @@ pub fn run(
     }
     let trial = run.stop.clone();
     if let Some(Stop::OutOfTime | Stop::OutOfMemory | Stop::StackOverflow) = trial {
-        let decisive = attempt(library.optimised()?, &calls, limit)?;
+        let decisive = early.map_or_else(decide, Ok)?;
         // The optimiser can turn endless recursion into an endless loop. The first name teaches more.
         let is_same_fault = (&trial, &decisive.stop)
             == (&Some(Stop::StackOverflow), &Some(Stop::OutOfTime))

@@ -153,7 +153,8 @@ impl Server {
                 unreachable("no machine of that name was found")
             }
             _ if text.to_lowercase().contains("certificate") => format!(
-                "the certificate of {address} can't be trusted, so the password was not sent: {text}"
+                "the certificate of {address} can't be trusted, so the password was not sent: {text}\n\
+                 Check the address and your clock, and tell the staff."
             ),
             ureq::Error::Io(cause) if cause.kind() == InvalidData => {
                 unreachable(&format!("no secure connection could be made: {cause}"))

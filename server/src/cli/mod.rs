@@ -110,7 +110,12 @@ fn add_user(places: &Places, name: String, role: Role) -> Result<()> {
         Member { id: name, name: String::new(), aliases: Vec::new() },
     );
     let account = store.write(|db| db.add_account(&member, role, &password))?;
-    say(&format!("Added {} to {}.", account.name, store.file().display()));
+    let which = if store.read(|db| db.course_folder())?.is_some() {
+        ""
+    } else {
+        ", which no server has used yet"
+    };
+    say(&format!("Added {} to {}{which}.", account.name, store.file().display()));
     Ok(())
 }
 

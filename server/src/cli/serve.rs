@@ -15,7 +15,7 @@ use super::{Places, say};
 use crate::app::App;
 use crate::problem::{Problem, Result};
 use crate::store::Store;
-use crate::{graders, passwords, web};
+use crate::{graders, web};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,12 +46,12 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     let premises = Premises {
         sandbox: arguments.sandbox,
         private: vec![store.file()],
-        store: store.folder.join("cache"),
+        cache: store.folder.join("cache"),
     };
     let app = Arc::new(App::new(store, premises, course)?);
     greet(&app, listener.local_addr()?)?;
 
-    let (theirs, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(passwords::cores));
+    let (theirs, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(hosting::cores));
     let graders = thread::spawn(move || graders::run(&theirs, jobs));
     web::serve(app, listener)?;
     graders.join().map_err(|_| Problem::Machine("the graders have a bug".into()))

@@ -22,7 +22,7 @@ CREATE TABLE sessions (
 CREATE TABLE assignments (
   name TEXT PRIMARY KEY,
   is_hidden INTEGER NOT NULL,
-  is_released INTEGER NOT NULL
+  released_at INTEGER
 ) STRICT;
 
 -- What is particular to one student in one assignment.
@@ -45,11 +45,12 @@ CREATE TABLE uploads (
   account INTEGER NOT NULL REFERENCES accounts,
   received_at INTEGER NOT NULL,
   file_name TEXT NOT NULL,
-  bytes INTEGER NOT NULL,
+  bytes INTEGER NOT NULL, -- of its row in contents
   sha256 TEXT NOT NULL,
   source_path TEXT, -- NULL in a report, as is the next
   source_digest TEXT,
-  token_spent_at INTEGER
+  token_spent_at INTEGER,
+  is_set_aside INTEGER NOT NULL DEFAULT 0 -- by staff, so that it neither counts nor is graded
 ) STRICT;
 CREATE INDEX uploads_of ON uploads (account, assignment);
 
@@ -69,7 +70,7 @@ CREATE TABLE gradings (
   tries INTEGER NOT NULL DEFAULT 0,
   retry_at INTEGER NOT NULL DEFAULT 0,
   error TEXT,
-  suggestions TEXT NOT NULL DEFAULT '[]', -- JSON
+  suggestions TEXT NOT NULL DEFAULT '{}', -- JSON, by the mark's name
   grade TEXT, -- JSON
   UNIQUE (receipt, is_trial)
 ) STRICT;

@@ -1,5 +1,6 @@
 //! The results of grading, and regrades that wait to be applied.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use grader::hosting::{Grade, Key, Points, Shown, Suggestion};
@@ -29,7 +30,7 @@ pub struct Grading {
     pub stage: Stage,
     /// For staff only: it may tell of a secret test.
     pub error: Option<String>,
-    pub suggestions: Vec<Suggestion>,
+    pub suggestions: BTreeMap<String, Suggestion>,
 }
 
 #[derive(Clone, Copy)]
@@ -114,13 +115,11 @@ impl Db<'_> {
     }
 
     pub fn tally(&self, assignment: &str, version: Version, edition: &Key) -> Result<Tally> {
-        let sql = format!(
-            "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL),
+        let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL),
                count(*) FILTER (WHERE grade ->> 'edition' != ?3)
-             FROM gradings WHERE {OF_ASSIGNMENT} AND is_trial = ?2"
-        );
+             FROM gradings JOIN uploads USING (receipt) WHERE assignment = ?1 AND is_trial = ?2 AND NOT is_set_aside";
         let tally =
-            self.first(&sql, (assignment, version == Version::Trial, edition.as_str()), |row| {
+            self.first(sql, (assignment, version == Version::Trial, edition.as_str()), |row| {
                 Ok(Tally {
                     all: row.get(0)?,
                     graded: row.get(1)?,

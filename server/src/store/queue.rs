@@ -44,13 +44,13 @@ pub enum Outcome {
 const NEXT: &str = "
   SELECT gradings.id, tries, stage, receipt, assignment, account, grade
   FROM gradings INDEXED BY unfinished JOIN uploads USING (receipt) JOIN accounts ON accounts.id = account
-  WHERE stage < 3 AND NOT (is_trial AND stage = 2) AND retry_at <= ?
+  WHERE stage < 3 AND NOT (is_trial AND stage = 2) AND NOT is_set_aside AND retry_at <= ?
     AND account NOT IN (SELECT value FROM json_each(?)) AND assignment IN (SELECT value FROM json_each(?))
   ORDER BY max(queued_at, served_at) + 60000 * (
       CASE stage WHEN 0 THEN 0 WHEN 1 THEN 1 ELSE 10 END + 5 * is_trial + 5 * EXISTS (
         SELECT 1 FROM uploads later
         WHERE later.account = uploads.account AND later.assignment = uploads.assignment
-          AND later.receipt > uploads.receipt AND later.source_path NOTNULL)
+          AND later.receipt > uploads.receipt AND later.source_path NOTNULL AND NOT later.is_set_aside)
     ), receipt DESC
   LIMIT 1";
 

@@ -21,6 +21,7 @@ pub struct Upload {
     /// Absent in a report.
     pub source: Option<Source>,
     pub token_spent: Option<Timestamp>,
+    pub is_set_aside: bool,
 }
 
 /// The file of a submission that is graded.
@@ -39,6 +40,13 @@ pub struct Incoming<'a> {
     pub work: Option<Work>,
 }
 
+impl Incoming<'_> {
+    /// That it takes to store, with its source unpacked.
+    pub fn bytes(&self) -> usize {
+        self.content.len() + self.work.as_ref().map_or(0, |work| work.text.len())
+    }
+}
+
 const SELECT: &str = "SELECT uploads.*, name FROM uploads JOIN accounts ON accounts.id = account";
 const NEWEST_FIRST: &str = "ORDER BY received_at DESC, receipt DESC";
 
@@ -55,6 +63,7 @@ impl Upload {
             bytes: row.get("bytes")?,
             sha256: row.get("sha256")?,
             source: source.map(|(path, Digest(digest))| Source { path, digest }),
+            is_set_aside: row.get("is_set_aside")?,
             token_spent: row.get::<_, Option<Time>>("token_spent_at")?.map(|time| time.0),
         })
     }
@@ -82,7 +91,7 @@ impl Db<'_> {
                 account,
                 Time(*received),
                 file_name,
-                content.len() as i64,
+                incoming.bytes() as i64,
                 sha256.as_str(),
                 work.as_ref().map(|work| &work.path),
                 digest.as_ref().map(Key::as_str),
@@ -135,6 +144,11 @@ impl Db<'_> {
     /// Of a submission.
     pub fn source(&self, receipt: i64) -> Result<String> {
         self.value("SELECT source FROM contents WHERE receipt = ?", [receipt])
+    }
+
+    pub fn set_aside(&self, receipt: i64, is_so: bool) -> Result<()> {
+        self.run("UPDATE uploads SET is_set_aside = ? WHERE receipt = ?", (is_so, receipt))
+            .map(drop)
     }
 
     pub fn spend_token(&self, receipt: i64) -> Result<()> {

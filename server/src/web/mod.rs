@@ -1,16 +1,18 @@
 //! HTTP. `routes` lists all that can be asked, and `dispatch` guards it.
 
 mod api;
+mod assignment;
 mod body;
 mod dispatch;
 mod handout;
+mod history;
+mod home;
 mod page;
 mod partners;
 mod receipt;
 mod routes;
 mod sign_in;
 mod staff;
-mod student;
 mod visit;
 
 use std::net::SocketAddr;

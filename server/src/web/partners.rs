@@ -37,7 +37,7 @@ impl Partners {
 /// After the deadline or the release, a student with no work could take on a known score.
 fn is_open(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
     let is_in_time = hosted.lateness(Timestamp::now(), team.extension).standing == Standing::OnTime;
-    Ok(is_in_time && !db.settings(hosted.name())?.is_released)
+    Ok(is_in_time && db.settings(hosted.name())?.released.is_none())
 }
 
 /// The team of whoever the form names, if it names anyone.
@@ -83,7 +83,7 @@ pub fn name(visit: &Visit) -> Reply {
 
 /// For staff: pairs two students, or parts them.
 pub fn assign(visit: &Visit) -> Reply {
-    let (hosted, student) = (visit.hosted()?, super::staff::student::subject(visit)?);
+    let (hosted, student) = (visit.hosted()?, super::staff::marking::subject(visit)?);
     visit.app.store.write(|db| {
         let name = |who: &Account, whom: Option<&Account>| {
             db.change_entry(hosted.name(), who.id, |entry| {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use askama::Template;
 use grader::hosting::{Hosted, Receipt, Standing, escape};
 
-use super::page::{self, Frame, Reply};
+use super::page::{self, Done, Frame, Reply};
 use super::visit::Visit;
 use crate::intake;
 use crate::problem::{Problem, Result};
@@ -45,7 +45,7 @@ impl Results {
             View::Released => Stage::All,
             View::Staff => Stage::Review,
         };
-        let is_waiting = grading.stage <= last_stage;
+        let is_waiting = grading.stage <= last_stage && !db.upload(receipt)?.is_set_aside;
         Ok(Self {
             html: db.results_html(&grading, view)?,
             is_waiting,
@@ -82,13 +82,12 @@ fn find(visit: &Visit) -> Result<Found> {
 pub fn show(visit: &Visit) -> Reply {
     let Found { hosted, upload, team } = find(visit)?;
     visit.app.store.read(|db| {
-        let view = if visit.account.is_staff() {
+        let general = if visit.account.is_staff() {
             View::Staff
-        } else if upload.token_spent.is_some() || standings::is_released(db, &hosted, &team)? {
-            View::Released
         } else {
-            View::Public
+            standings::general_view(db, &hosted, &team)?
         };
+        let view = standings::view_of(&hosted, &team, &upload, general);
         let results =
             (!upload.is_report()).then(|| Results::of(db, upload.receipt, view)).transpose()?;
         let refreshes =
@@ -107,7 +106,7 @@ pub fn show(visit: &Visit) -> Reply {
             },
             receipt: intake::receipt(&hosted, &team, &upload),
             tokens: Tokens::of(&hosted, &db.uploads_seen_by(hosted.name(), &team)?)
-                .unless(view != View::Public),
+                .unless(view.max(general) != View::Public),
             results,
             upload,
         })
@@ -140,4 +139,14 @@ pub fn spend_token(visit: &Visit) -> Reply {
         }
     })?;
     page::go_to(&format!("/receipts/{}", upload.receipt))
+}
+
+/// For staff: after a fault that can't be mended, or so that an earlier submission counts.
+pub fn set_aside(visit: &Visit) -> Reply {
+    let receipt = Some(find(visit)?.upload)
+        .filter(|it| !it.is_report())
+        .ok_or_else(Problem::not_found)?
+        .receipt;
+    visit.app.store.write(|db| db.set_aside(receipt, visit.form().get("aside") == Some("yes")))?;
+    page::go_on(&format!("/receipts/{receipt}"), Done::Saved)
 }

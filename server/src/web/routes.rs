@@ -6,8 +6,8 @@ use axum::Router;
 use axum::routing::MethodFilter;
 
 use super::dispatch::{self, Handler::*};
-use super::staff::{accounts, class, regrade, student as marking};
-use super::{api, handout, page, partners, receipt, sign_in, student};
+use super::staff::{accounts, class, marking, regrade};
+use super::{api, assignment, handout, home, page, partners, receipt, sign_in};
 use crate::app::App;
 
 const GET: MethodFilter = MethodFilter::GET;
@@ -23,20 +23,21 @@ pub fn all() -> Router<Arc<App>> {
         (GET, "/setup/{token}", Anyone(sign_in::setup_form)),
         (POST, "/setup/{token}", Anyone(sign_in::set_up)),
 
-        (GET, "/", Member(student::home)),
+        (GET, "/", Member(home::show)),
         (POST, "/sign-out", Member(sign_in::sign_out)),
         (GET, "/password", Member(sign_in::password_form)),
         (POST, "/password", Password(sign_in::change_password)),
-        (GET, "/assignments/{assignment}", Member(student::assignment)),
+        (GET, "/assignments/{assignment}", Member(assignment::show)),
         (GET, "/assignments/{assignment}/handout", Member(handout::show)),
-        (POST, "/assignments/{assignment}/submissions", Member(student::submit)),
-        (POST, "/assignments/{assignment}/reports", Member(student::hand_in_report)),
+        (POST, "/assignments/{assignment}/submissions", Member(assignment::submit)),
+        (POST, "/assignments/{assignment}/reports", Member(assignment::hand_in_report)),
         (POST, "/assignments/{assignment}/partner", Member(partners::name)),
         (GET, "/receipts/{receipt}", Member(receipt::show)),
         (GET, "/receipts/{receipt}/file", Member(receipt::download)),
         (POST, "/receipts/{receipt}/token", Member(receipt::spend_token)),
 
         (POST, "/staff/reload", Staff(class::reload)),
+        (POST, "/staff/receipts/{receipt}/aside", Staff(receipt::set_aside)),
         (GET, "/staff/accounts", Staff(accounts::list)),
         (POST, "/staff/accounts", Staff(accounts::add)),
         (POST, "/staff/roster", Staff(accounts::import_roster)),

@@ -97,7 +97,13 @@ impl Visit<'_> {
     pub fn assignment(&self, name: &str) -> Result<Arc<Hosted>> {
         let is_hidden =
             !self.account.is_staff() && self.app.store.read(|db| db.settings(name))?.is_hidden;
-        let hosted = self.app.course().get(name).filter(|_| !is_hidden).cloned();
+        let course = self.app.course();
+        if !is_hidden && course.left_out.iter().any(|it| it == name) {
+            return Err(Problem::NotFound(format!(
+                "{name} takes no work until the staff mend it. Tell them now"
+            )));
+        }
+        let hosted = course.get(name).filter(|_| !is_hidden).cloned();
         hosted.ok_or_else(|| Problem::NotFound(format!("the server has no assignment `{name}`")))
     }
 

@@ -28,7 +28,7 @@ const fn staff_form(staff: Gets) -> [Gets; 4] {
 
 /// For a stranger, another student, the owner and staff. A form is sent with its token and nothing else.
 #[rustfmt::skip]
-const ROUTES: [(&str, &str, [Gets; 4]); 40] = [
+const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
     ("GET", "/style.css", [Page; 4]),
     ("GET", "/sort.js", [Page; 4]),
     ("GET", "/sign-in", [Page, Onward, Onward, Onward]),
@@ -48,6 +48,7 @@ const ROUTES: [(&str, &str, [Gets; 4]); 40] = [
     ("POST", "/receipts/{receipt}/token", [Forbidden, NotFound, Onward, Unusable]),
     ("POST", "/api/v1/assignments/{assignment}/submissions", [WrongPassword; 4]),
     ("POST", "/staff/reload", staff_form(Onward)),
+    ("POST", "/staff/receipts/{receipt}/aside", staff_form(Onward)),
     ("GET", "/staff/accounts", STAFF_PAGE),
     ("POST", "/staff/accounts", staff_form(Unusable)),
     ("POST", "/staff/roster", staff_form(Unusable)),

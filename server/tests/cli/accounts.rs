@@ -114,3 +114,26 @@ fn the_command_line_adds_and_resets_while_the_server_runs() {
     add(&["staff", "--reset"], "a new password\r\n").is(0, &[]);
     server.stranger().try_sign_in("staff", "a new password").place();
 }
+
+#[test]
+fn a_roster_gives_no_account_to_somebody_else() {
+    let course = Course::new("");
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    let import =
+        |rows: &str| staff.upload("/staff/roster", "class.csv", format!("id,name,email\n{rows}"));
+    import("101,Student One,none\n").is(200, &["1 account added"]);
+    import("101,Student 1,\n103,Student Three,none\nstaff,Student Four,\n").is(
+        200,
+        &[
+            "1 account added",
+            "Renamed: Student One (101) to Student 1.",
+            "staff have that account: staff.",
+        ],
+    );
+    import("104,Student Four,four@example.edu\n").is(200, &[]);
+    import("105,Student Five,four@example.edu\n")
+        .is(422, &["class.csv:2: `four@example.edu` is already an id of Student Four (104)"]);
+    import("007,Student Six,\n7,Student Seven,\n").is(422, &["class.csv:3"]);
+    assert_eq!(course.count("accounts WHERE is_staff AND full_name = '' OR name = '103'"), 2);
+}

@@ -237,7 +237,7 @@ fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
     browser.press("Mark the next");
     browser.press("Extension");
     browser.look("marking", "doc comment");
-    browser.fill("marks", &[("mark0", "3"), ("mark1", "2.5")]);
+    browser.fill("marks", &[("mark:works", "3"), ("mark:written and tested", "2.5")]);
     browser.press("Save, and mark");
     browser.wait_for("Preview a regrade");
     browser.press("Preview a regrade");

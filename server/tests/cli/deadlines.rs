@@ -96,3 +96,28 @@ fn the_time_of_receipt_is_that_of_the_last_byte() {
         1
     );
 }
+
+#[test]
+fn an_extension_never_ends_before_the_deadline() {
+    let course = Course::new("due = '2001-01-01 10:00 UTC'\nlate = 'refused'");
+    let server = course.serve();
+    let (student, staff) = (server.sign_in("s1"), server.sign_in("staff"));
+    staff.post(&format!("{CLASS}/students/1/exception"), &[("due", "2002-01-01")]).place();
+    course.set_terms("due = '2999-01-01 10:00 UTC'\nlate = 'refused'");
+    staff.post("/staff/reload", &[]).place();
+    student.get(&student.hand_in(RIGHT)).is(200, &["On time."]);
+    student.get(SUMS).is(200, &["2999-01-01"]).lacks(&["extended"]);
+    assert_eq!(course.scores()[0], "10");
+}
+
+#[test]
+fn refused_work_is_no_way_to_try_the_secret_tests() {
+    let course = Course::new(&due_hours_ago(1, "refused"));
+    let server = course.serve();
+    server.sign_in("staff").release();
+    let student = server.sign_in("s1");
+    let page = student.hand_in(FAILS_SECRET);
+    course.wait_for_graders();
+    student.get(&page).is(200, &["Score: 4/4"]).lacks(&[SECRET_NAME]);
+    student.get(SUMS).lacks(&["/10"]);
+}

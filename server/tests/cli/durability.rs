@@ -114,7 +114,7 @@ fn a_database_of_version_1_opens_whole_and_a_newer_one_is_left_alone() {
         grades[0].starts_with("s1,,graded,5,10,") && grades[0].ends_with(",2,2,0,3,2.5"),
         "{grades:?}"
     );
-    assert!(grades[1].starts_with("s2,,graded,4,10,"));
+    assert!(grades[1].starts_with("s2,,graded,4,10,") && !grades[1].contains("earlier tests"));
     server.sign_in("s2").get("/receipts/1").is(200, &["s1, with s2", SECRET_NAME]);
     server.sign_in("s1").get("/receipts/2/file").is(200, &["%PDF"]);
     server

@@ -114,8 +114,21 @@ fn an_assignment_with_a_mistake_stops_no_other_and_keeps_taking_work() {
     course.write("tests/sums/secret/more.toml", format!("test = {SECRET_CASE}"));
     staff.post(&format!("{CLASS}/regrade"), &[]).is(422, &["sums stays as it was"]);
     staff.get("/").is(200, &["next is left out", "sums stays as it was"]);
+    student.get("/assignments/next").is(404, &["takes no work until the staff mend it"]);
     student.get("/").lacks(&["left out", "stays"]);
     student.hand_in(RIGHT);
     course.wait_for_graders();
     staff.get(&format!("{CLASS}/grades.csv")).is(200, &["s1,,graded,10,10"]);
+
+    // After a restart there is no earlier self, but work is still taken, and graded once it can be.
+    drop(server);
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    server.sign_in("s2").hand_in(RIGHT);
+    staff.get("/").is(200, &["sums takes work, but can't grade it"]);
+    staff.get(CLASS).is(200, &[]);
+    staff.get(&format!("{CLASS}/grades.csv")).is(422, &["more.toml"]);
+    std::fs::remove_file(course.path("tests/sums/secret/more.toml")).unwrap();
+    staff.post("/staff/reload", &[]).place();
+    assert_eq!(course.scores(), ["10", "4", ""]);
 }

@@ -22,8 +22,8 @@ fn marks_stand_beside_their_evidence_and_reach_the_student_with_the_release() {
     let mark = |works| {
         let fields = [
             ("receipt", "1"),
-            ("mark0", works),
-            ("mark1", "2,5"),
+            ("mark:works", works),
+            ("mark:written", "2,5"),
             ("both", "yes"),
             ("next", "yes"),
         ];
@@ -39,7 +39,15 @@ fn marks_stand_beside_their_evidence_and_reach_the_student_with_the_release() {
     student.get(SUMS).is(200, &["3<small>/4</small></p>works", "2.5<small>/4</small></p>written"]);
 
     student.hand_in(RIGHT);
-    assert!(course.grades()[0].contains("the file changed after it was marked"));
+    assert!(
+        course.grades()[0]
+            .contains("handed in after the release; the file changed after it was marked")
+    );
+
+    staff.get(&page).is(200, &["checked> The same for s2"]);
+    staff.post(&format!("{page}/marks"), &[("mark:works", "1")]).place();
+    staff.get(&page).is(200, &["in place of the other marks"]).lacks(&["checked>"]);
+    assert!(course.grades()[0].ends_with(",1,") && course.grades()[1].ends_with(",3,2.5"));
 }
 
 #[test]
@@ -143,4 +151,63 @@ fn the_exports_agree_with_grader_class() {
         page.sheet(),
         "Student,ID,SIS Login ID,Section,Sums (7)\nPoints Possible,,,,20\nOne,901,s1,A,16\n"
     );
+}
+
+#[test]
+fn until_a_regrade_a_score_is_out_of_what_it_was_earned_under() {
+    let course = Course::new("");
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    server.sign_in("s1").hand_in(RIGHT);
+    course.wait_for_graders();
+    let test =
+        "test = [{ name = 'new', points = 10, cases = [{ call = 'double(1)', expect = '3' }] }]";
+    course.write("tests/sums/secret/new.toml", test);
+    staff.post(&format!("{CLASS}/regrade"), &[]).place();
+    assert!(
+        course.grades()[0].starts_with("s1,,graded,10,10,")
+            && course.grades()[0].ends_with(",2,2,6,,,")
+    );
+    staff.get(&format!("{CLASS}/regrade")).is(200, &["now out of 10 would be out of 20"]);
+    let canvas =
+        "Student,ID,SIS Login ID,Section,Sums (7)\nPoints Possible,,,,100\nOne,901,s1,A,\n";
+    let filled = || staff.upload(&format!("{CLASS}/gradebook"), "canvas.csv", canvas).sheet();
+    assert!(filled().ends_with("A,100\n"));
+    staff.post(&format!("{CLASS}/regrade/apply"), &[]).place();
+    assert!(filled().ends_with("A,50\n"));
+}
+
+#[test]
+fn a_regrade_leaves_the_outcome_of_an_unchanged_test_alone() {
+    let course = Course::new("");
+    let tests = (100..130).map(|n| {
+        format!(
+            "{{ name = '{n}', points = 1, cases = [{{ call = 'negate({n})', expect = '-{n}' }}] }},"
+        )
+    });
+    course.write("tests/sums/secret/many.toml", format!("test = [{}]", String::from_iter(tests)));
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    let coin =
+        "{ -n + (std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), n) % 2) as i32 }";
+    server.sign_in("s1").hand_in(&RIGHT.replace("{ -n }", coin));
+    let before = course.grades();
+    staff.post(&format!("{CLASS}/regrade"), &[]).place();
+    course.wait_for_graders();
+    staff.post(&format!("{CLASS}/regrade/apply"), &[]).place();
+    assert_eq!(course.grades(), before);
+}
+
+#[test]
+fn a_submission_that_is_set_aside_lets_another_count() {
+    let course = Course::new("");
+    let server = course.serve();
+    let (student, staff) = (server.sign_in("s1"), server.sign_in("staff"));
+    let [_, last] = [RIGHT, FAILS_SECRET].map(|source| student.hand_in(source));
+    assert_eq!(course.scores()[0], "4");
+    for (aside, score) in [("no", "4"), ("yes", "10")] {
+        staff.post(&format!("/staff{last}/aside"), &[("aside", aside)]).place();
+        assert_eq!(course.scores()[0], score);
+    }
+    student.get(&last).is(200, &["Staff have set this aside"]);
 }

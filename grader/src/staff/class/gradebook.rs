@@ -159,10 +159,10 @@ impl Gradebook {
     pub fn fill(&self, basis: &Basis, rows: &[Row]) -> Result<Upload> {
         let (sheet, grade_column) = (&self.sheet, self.grade_column);
         let out_of = self.out_of.or(self.maximum).unwrap_or(basis.max_score);
-        let scale = if basis.max_score > Points::ZERO {
-            out_of.as_f64() / basis.max_score.as_f64()
-        } else {
-            1.0
+        let scaled = |row: &Row| {
+            let most = row.out_of(basis.max_score);
+            let scale = if most > Points::ZERO { out_of.as_f64() / most.as_f64() } else { 1.0 };
+            Some(row.score?.as_f64() * scale)
         };
         // Moodle skips a grade above the maximum.
         let cap = self
@@ -203,10 +203,10 @@ impl Gradebook {
             // "EX" is an excused student.
             if let Some(score) = owners
                 .get(&index)
-                .and_then(|&owner| rows[owner].score)
+                .and_then(|&owner| scaled(&rows[owner]))
                 .filter(|_| !old.eq_ignore_ascii_case("ex"))
             {
-                let new = show((score.as_f64() * scale).min(cap));
+                let new = show(score.min(cap));
                 filled += 1;
                 replaced +=
                     usize::from(!old.is_empty() && sheet::number(old) != sheet::number(&new));

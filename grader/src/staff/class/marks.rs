@@ -71,14 +71,10 @@ impl Marks {
                 .zip(&row.cells)
                 .filter_map(|(title, cell)| Some((title.clone()?, cell.clone())));
             let cells: BTreeMap<_, _> = cells.filter(|(_, cell)| !cell.is_empty()).collect();
-            if let Some(mark) = manual
-                .iter()
-                .find(|mark| cells.get(&mark.name).is_some_and(|cell| given(cell, mark).is_none()))
+            for (mark, cell) in
+                manual.iter().filter_map(|mark| Some((mark, cells.get(&mark.name)?)))
             {
-                return Err(sheet.mistake(
-                    row,
-                    &format!("\"{}\" is a number from 0 to {}, or blank", mark.name, mark.points),
-                ));
+                given(cell, mark).map_err(|why| sheet.mistake(row, &why))?;
             }
             match self.lines.iter_mut().find(|line| line.get(STUDENT) == Some(&student)) {
                 Some(line) => *line = cells.into_iter().chain(std::mem::take(line)).collect(),
@@ -120,7 +116,7 @@ impl Marks {
             };
             let own = self.lines.iter().position(|line| line.get(STUDENT).is_some_and(is_own));
             let mut line = own.map(|index| self.lines.remove(index)).unwrap_or_default();
-            row.marks = manual.iter().map(|mark| given(line.get(&mark.name)?, mark)).collect();
+            row.marks = manual.iter().map(|mark| given(line.get(&mark.name)?, mark).ok()).collect();
             row.notes.retain(|note| note != FILE_CHANGED);
             let file = file_label(row.source.as_ref());
             if row.marks.iter().all(Option::is_none) || !line.contains_key(MARKED_FILE) {
@@ -152,6 +148,9 @@ fn file_label(source: Option<&Key>) -> String {
     source.map(|key| format!("file-{}", &key.as_str()[..8])).unwrap_or_default()
 }
 
-fn given(cell: &str, mark: &ManualMark) -> Option<Points> {
-    Points::try_from(sheet::number(cell)?).ok().filter(|points| *points <= mark.points)
+pub fn given(cell: &str, mark: &ManualMark) -> std::result::Result<Points, String> {
+    let points = sheet::number(cell).and_then(|number| Points::try_from(number).ok());
+    points
+        .filter(|points| *points <= mark.points)
+        .ok_or_else(|| format!("\"{}\" is a number from 0 to {}, or blank", mark.name, mark.points))
 }

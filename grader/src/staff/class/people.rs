@@ -76,6 +76,8 @@ pub struct People {
     index: HashMap<String, Option<usize>>,
     /// For each person who has partners, the team's number.
     teams: HashMap<usize, usize>,
+    /// Whether they have accounts, which a roster must not give to somebody else by a stray cell.
+    are_enrolled: bool,
 }
 
 impl People {
@@ -98,6 +100,7 @@ impl People {
         aliases: &[String],
         team: Option<usize>,
     ) -> &mut Person {
+        self.are_enrolled = true;
         let person = self.add(id, name);
         aliases.iter().for_each(|alias| self.alias(person, alias));
         self.teams.extend(team.map(|team| (person, team)));
@@ -160,6 +163,7 @@ impl People {
                 .collect::<Vec<_>>()
                 .join(" "),
         };
+        let likeliest = columns.first().copied();
         // One column is the download's kind of id. Others may hold the same numbers for other people.
         let hits = |column: usize| {
             sheet.rows.iter().filter(|row| self.find(bare(&row.cells[column])).is_some()).count()
@@ -176,7 +180,19 @@ impl People {
             let Some(&id) = ids.iter().find(|id| !id.is_empty()) else { continue };
             let by_word =
                 || ids.iter().filter(|id| sheet::number(id).is_none()).find_map(|id| self.find(id));
-            let person = self.find(id).or_else(by_word).unwrap_or_else(|| self.add(id, ""));
+            let known = self.find(id).or_else(|| by_word().filter(|_| !self.are_enrolled));
+            let person = known.unwrap_or_else(|| self.add(id, ""));
+            let Person { id: own, name, .. } = &self.people[person];
+            let is_by_own_id =
+                likeliest.is_some_and(|column| loose(bare(&row.cells[column])) == loose(own));
+            if self.are_enrolled
+                && are_different(name, &name_of(row))
+                && (!is_by_own_id || listed.contains(&person))
+            {
+                return Err(
+                    sheet.mistake(row, &format!("`{id}` is already an id of {name} ({own})"))
+                );
+            }
             if !name_of(row).is_empty() {
                 self.people[person].name = name_of(row);
             }
@@ -366,6 +382,13 @@ impl People {
         teams.sort_by(|a, b| a[0].id.cmp(&b[0].id));
         teams
     }
+}
+
+/// Whether two names are both there, and not the same words in any order.
+fn are_different(one: &str, other: &str) -> bool {
+    let [one, other] =
+        [one, other].map(|name| HashSet::<String>::from_iter(name.split_whitespace().map(title)));
+    !one.is_empty() && !other.is_empty() && one != other
 }
 
 fn is_blank(cell: &str) -> bool {

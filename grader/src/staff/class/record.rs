@@ -88,11 +88,18 @@ pub struct Row {
 pub struct Results {
     /// One for each test, as the student sees it.
     pub verdicts: Vec<Verdict>,
-    /// Only if the tests have changed since it was graded: what each earned, if it was there.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub earned: Vec<Option<Points>>,
+    /// Only on the server, where the tests may have changed since it was graded.
+    #[serde(skip)]
+    pub outdated: Option<Outdated>,
     /// In public tests.
     pub wrong_answers: Vec<WrongAnswer>,
+}
+
+#[derive(Clone)]
+pub struct Outdated {
+    pub max_score: Points,
+    /// In each of the present tests, if it was there.
+    pub earned: Vec<Option<Points>>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -169,8 +176,15 @@ impl Row {
     pub fn points_in(&self, index: usize, test: &Column) -> Option<Points> {
         let by_verdict =
             |&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO };
-        let Results { verdicts, earned, .. } = &self.results;
-        earned.get(index).copied().unwrap_or_else(|| verdicts.get(index).map(by_verdict))
+        match &self.results.outdated {
+            Some(outdated) => outdated.earned[index],
+            None => self.results.verdicts.get(index).map(by_verdict),
+        }
+    }
+
+    /// What its score is out of, where the present tests have `max_score`.
+    pub fn out_of(&self, max_score: Points) -> Points {
+        self.results.outdated.as_ref().map_or(max_score, |outdated| outdated.max_score)
     }
 }
 
@@ -215,7 +229,7 @@ impl Results {
         let own_mistakes =
             report.functions.iter().filter(|function| function.calls_failing.is_empty());
         Self {
-            earned: Vec::new(),
+            outdated: None,
             verdicts: report.tests.iter().map(|test| test.verdict).collect(),
             wrong_answers: own_mistakes.filter_map(smallest).collect(),
         }

@@ -37,7 +37,7 @@ pub fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
             row.name.clone(),
             status,
             cell(row.score),
-            basis.max_score.to_string(),
+            row.out_of(basis.max_score).to_string(),
             row.submitted_at.clone(),
             late,
             row.notes.join("; "),

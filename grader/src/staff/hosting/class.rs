@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use jiff::Timestamp;
 
 use super::{Grade, Hosted, Member, Result};
+use crate::Failure;
 use crate::cache::Key;
 use crate::judge::Verdict;
 use crate::staff::class::gradebook::{Gradebook, Upload};
@@ -12,7 +13,7 @@ use crate::staff::class::mark::{Marker, Reading};
 use crate::staff::class::marks::Marks;
 use crate::staff::class::overview;
 use crate::staff::class::people::{Exception, People};
-use crate::staff::class::record::{Basis, Record, Results, Row, Status, VERSION};
+use crate::staff::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSION};
 use crate::staff::class::tables::{self, Change};
 use crate::staff::deadline::Moment;
 use crate::staff::download::HandIn;
@@ -37,6 +38,7 @@ pub struct Entrant {
 pub struct Attempt {
     pub receipt: i64,
     pub received: Timestamp,
+    pub is_after_release: bool,
     pub source: Key,
 }
 
@@ -52,20 +54,23 @@ pub struct Class {
     counted: HashMap<String, i64>,
     /// How many students' scores come from earlier tests.
     pub outdated: usize,
+    /// Why the tests couldn't be read. No sheet would be right without them.
+    unread: Option<Failure>,
 }
 
+const AFTER_RELEASE: &str = "handed in after the release";
 const OUTDATED: &str = "graded with earlier tests";
 
 impl Hosted {
     /// `progress` is asked, by receipt, only about the attempts that may count.
     pub fn class(&self, entrants: &[Entrant], progress: impl Fn(i64) -> Progress) -> Result<Class> {
-        let (mut people, mut marks, mut sources) =
+        let (mut people, mut marks, mut attempts) =
             (People::default(), Marks::default(), HashMap::new());
         for entrant in entrants {
             let Member { id, name, aliases } = &entrant.member;
             let person = people.enrol(id, name, aliases, entrant.team);
             person.exception = Exception {
-                due: entrant.extension.map(|due| self.zoned(due)),
+                due: self.extension(entrant.extension).map(|due| self.zoned(due)),
                 adjustment: entrant.adjustment,
                 reason: entrant.reason.clone(),
                 ..Exception::default()
@@ -74,7 +79,7 @@ impl Hosted {
                 let (moment, receipt) =
                     (Some(Moment::Exact(attempt.received)), Some(attempt.receipt));
                 person.attempts.push(HandIn { moment, receipt, ..HandIn::default() });
-                sources.insert(attempt.receipt, &attempt.source);
+                attempts.insert(attempt.receipt, attempt);
             }
             if !entrant.marks.is_empty() {
                 marks.add(id, &entrant.marks, entrant.marked_source.as_ref());
@@ -89,19 +94,20 @@ impl Hosted {
                 let progress = receipt.map_or(Progress::Waiting, &progress);
                 Ok(Reading { work: receipt, ..self.reading(progress, &basis) })
             })?;
-            for row in marked.rows {
+            for mut row in marked.rows {
                 counted.extend(marked.work.map(|receipt| (row.student.clone(), receipt)));
-                rows.push(Row {
-                    source: marked.work.map(|receipt| sources[&receipt].clone()),
-                    ..row
-                });
+                let attempt = marked.work.map(|receipt| attempts[&receipt]);
+                row.notes
+                    .extend(attempt.filter(|it| it.is_after_release).map(|_| AFTER_RELEASE.into()));
+                rows.push(Row { source: attempt.map(|it| it.source.clone()), ..row });
             }
         }
         rows.sort_by(|a, b| a.student.cmp(&b.student));
         marks.apply(&basis.manual, &mut rows)?;
-        let outdated = rows.iter().filter(|row| !row.results.earned.is_empty()).count();
+        let outdated = rows.iter().filter(|row| row.results.outdated.is_some()).count();
         let record = Record { version: VERSION, basis, shard: None, gradebook: None, rows };
-        Ok(Class { record, counted, outdated })
+        let unread = self.unfit.clone().filter(|_| self.assignment.tests.is_empty());
+        Ok(Class { record, counted, outdated, unread })
     }
 
     fn reading(&self, progress: Progress, basis: &Basis) -> Reading<i64> {
@@ -120,12 +126,13 @@ impl Hosted {
         let is_outdated = grade.edition != self.edition;
         let verdicts =
             tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
-        let earned = tests().filter(|_| is_outdated).map(|test| Some(test?.score)).collect();
+        let earned = tests().map(|test| Some(test?.score)).collect();
+        let outdated = is_outdated.then_some(Outdated { max_score: grade.max_score, earned });
         Reading {
             status: Status::Graded,
             notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
             score: Some(grade.score),
-            results: Results { verdicts, earned, wrong_answers: grade.wrong_answers },
+            results: Results { verdicts, outdated, wrong_answers: grade.wrong_answers },
             work: None,
         }
     }
@@ -141,7 +148,12 @@ impl Class {
         self.counted.get(student).copied()
     }
 
+    fn refuse_without_tests(&self) -> Result<()> {
+        self.unread.clone().map_or(Ok(()), Err)
+    }
+
     pub fn grades_csv(&self) -> Result<Vec<u8>> {
+        self.refuse_without_tests()?;
         Ok(tables::grades(&self.record.basis, self.rows())?)
     }
 
@@ -161,6 +173,7 @@ impl Class {
         column: Option<&str>,
         out_of: Option<Points>,
     ) -> Result<Upload> {
+        self.refuse_without_tests()?;
         let (basis, source) = (&self.record.basis, Source::Upload { name, content });
         let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
         Ok(gradebook.fill(basis, self.rows())?)

@@ -46,15 +46,18 @@ pub struct Lateness {
 }
 
 impl Hosted {
-    /// Compiles nothing: see [`super::Premises::prepare`].
+    /// Compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
     pub fn load(folder: &Path) -> Result<Self> {
-        let assignment = Assignment::load(folder, View::Student)?;
+        let whole = Assignment::load(folder, View::Student).and_then(|it| Ok((edition(&it)?, it)));
+        let unfit = whole.as_ref().err().cloned().map(Failure::from);
+        let (edition, assignment) =
+            whole.or_else(|_| Assignment::load_manifest(folder).map(|it| (Key::of(&[]), it)))?;
         let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
         Ok(Self {
             deadline: Deadline::of(&assignment.deadline)?,
-            edition: edition(&assignment)?,
+            edition,
             handout: handout.map(|path| text::read(&path, MOST_BYTES)).transpose()?,
-            unfit: None,
+            unfit,
             assignment,
         })
     }
@@ -115,8 +118,14 @@ impl Hosted {
         }
     }
 
+    /// `None` if the deadline has since been moved past it.
+    pub fn extension(&self, granted: Option<Timestamp>) -> Option<Timestamp> {
+        granted.filter(|&granted| self.due().is_some_and(|due| due < granted))
+    }
+
     pub fn lateness(&self, received: Timestamp, extension: Option<Timestamp>) -> Lateness {
-        let days = extension
+        let days = self
+            .extension(extension)
             .or(self.due())
             .map(|due| Moment::Exact(received).days_after(&self.zoned(due), None));
         let (standing, sentence) = match days {

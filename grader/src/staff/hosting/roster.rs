@@ -21,6 +21,8 @@ pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Vec<M
     people.read_roster(Source::Upload { name, content })?;
     let listed = people.into_teams().into_iter().flatten();
     let listed = listed.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
+    // Canvas lists its stand-in for a student's view.
+    let listed = listed.filter(|person| person.name != "Student, Test");
     let members = listed.map(|mut person| {
         person.aliases.sort();
         person.aliases.dedup();

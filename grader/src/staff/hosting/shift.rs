@@ -1,5 +1,6 @@
 //! Grading for the server, in the stages in which its results are wanted.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -27,7 +28,7 @@ pub struct Premises {
     /// No submission may read these.
     pub private: Vec<PathBuf>,
     /// Builds and outcomes are kept here, so that a later stage needn't repeat them.
-    pub store: PathBuf,
+    pub cache: PathBuf,
 }
 
 /// A report, for one kind of reader.
@@ -62,7 +63,8 @@ pub(super) struct TestGrade {
 pub struct Review {
     /// With the secret cases. Absent if no test has anything to add.
     pub revealed: Option<Shown>,
-    pub suggestions: Vec<Suggestion>,
+    /// By the mark's name.
+    pub suggestions: BTreeMap<String, Suggestion>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,14 +99,14 @@ impl Premises {
         let machine = self.machine(assignments.iter())?;
         for Hosted { assignment, unfit, .. } in assignments {
             let made = generate::cases(assignment, &machine, &Selection::default(), View::Student);
-            *unfit = made.err().map(Failure::from);
+            *unfit = unfit.take().or(made.err().map(Failure::from));
         }
         Ok(())
     }
 
     pub fn shift<T>(&self, assignments: &[&Hosted], work: impl FnOnce(&Shift) -> T) -> Result<T> {
         let machine = &self.machine(assignments.iter().copied())?;
-        let store = &Cache::bounded(self.store.clone());
+        let store = &Cache::bounded(self.cache.clone());
         let options = &[(true, View::Student), (false, View::Student), (false, View::Staff)].map(
             |(public_only, view)| Options {
                 selection: Selection { public_only, only: None },
@@ -125,9 +127,12 @@ impl<'a, 'b> Shift<'a, 'b> {
         self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
     }
 
+    /// Of an assignment that is fit to be graded.
     fn index(&self, name: &str) -> Result<usize> {
         let index = self.assignments.iter().position(|hosted| hosted.name() == name);
-        index.ok_or_else(|| Failure::Unusable(format!("the course has no assignment `{name}`")))
+        let index = index
+            .ok_or_else(|| Failure::Unusable(format!("the course has no assignment `{name}`")))?;
+        self.assignments[index].unfit.clone().map_or(Ok(index), Err)
     }
 
     fn grader(&self, index: usize, sitting: Sitting) -> Result<&'b Grader<'a>> {
@@ -135,7 +140,6 @@ impl<'a, 'b> Shift<'a, 'b> {
         if let Some(grader) = place.get() {
             return Ok(grader);
         }
-        hosted.unfit.clone().map_or(Ok(()), Err)?;
         let options = &self.options[sitting as usize];
         let grader = Grader::new(self.machine, &hosted.assignment, options, Some(self.store))?;
         Ok(place.get_or_init(|| grader))
@@ -184,11 +188,21 @@ impl<'a, 'b> Shift<'a, 'b> {
         let examiner = self.examiners[index].get_or_init(|| {
             Examiner::new(self.machine, &hosted.assignment, grader, Some(self.store))
         });
-        Ok(Review {
-            revealed: revealed.transpose()?.as_ref().map(shown),
-            suggestions: examiner
-                .suggest(&hosted.submission(source.to_owned())?, grade.required_score)?,
-        })
+        let mut revealed = revealed.transpose()?.as_ref().map(shown);
+        if let Some(Shown { score, html, .. }) =
+            revealed.as_mut().filter(|it| it.score != grade.score)
+        {
+            let notice = format!(
+                "<p class=\"notice\">The grade is {}. These details are from a second run, which gave {score}: \
+                 the submission doesn't always do the same.</p>\n",
+                grade.score
+            );
+            html.insert_str(0, &notice);
+        }
+        let suggestions =
+            examiner.suggest(&hosted.submission(source.to_owned())?, grade.required_score)?;
+        let names = hosted.manual().iter().map(|mark| mark.name.clone());
+        Ok(Review { revealed, suggestions: names.zip(suggestions).collect() })
     }
 }
 

@@ -108,16 +108,28 @@ pub fn import_roster(visit: &Visit) -> Reply {
     let (file, accounts) = (visit.form().file()?, visit.app.store.read(|db| db.accounts())?);
     let known: Vec<Member> = accounts.iter().map(Account::member).collect();
     let listed = hosting::read_roster(file.name(), &file.content, &known)?;
-    let (old, new): (Vec<_>, Vec<_>) =
-        listed.into_iter().partition(|it| known.iter().any(|known| known.id == it.id));
-    let mut summary =
-        format!("{} added, and {} there already.", count(new.len(), "account"), old.len());
+    let account_of = |member: &Member| accounts.iter().find(|account| account.name == member.id);
+    let (old, new): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| account_of(it).is_some());
+    let (staff, old): (Vec<_>, Vec<_>) =
+        old.into_iter().partition(|it| account_of(it).is_some_and(Account::is_staff));
+    let renamed = old.iter().filter_map(|member| {
+        let account = account_of(member)
+            .filter(|it| !it.full_name.is_empty() && it.full_name != member.name)?;
+        Some(format!("{} to {}", account.label(), member.name))
+    });
     let is_unlisted =
         |account: &&Account| !account.is_staff() && old.iter().all(|it| it.id != account.name);
-    let unlisted: Vec<_> =
-        accounts.iter().filter(is_unlisted).map(|account| account.name.as_str()).collect();
-    if !unlisted.is_empty() {
-        summary += &format!(" Not on this roster, and kept: {}.", unlisted.join(", "));
+    let mut summary =
+        format!("{} added, and {} there already.", count(new.len(), "account"), old.len());
+    for (what, who) in [
+        ("Renamed", Vec::from_iter(renamed)),
+        ("Left out, since staff have that account", staff.into_iter().map(|it| it.id).collect()),
+        (
+            "Not on this roster, and kept",
+            accounts.iter().filter(is_unlisted).map(|it| it.name.clone()).collect(),
+        ),
+    ] {
+        summary.extend((!who.is_empty()).then(|| format!(" {what}: {}.", who.join(", "))));
     }
     let give = |db: &Db, member: &Member, issued: &Issued| {
         db.add_account(member, Role::Student, &issued.hash)

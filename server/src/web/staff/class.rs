@@ -89,7 +89,8 @@ pub fn change_settings(visit: &Visit) -> Reply {
         let old = db.settings(hosted.name())?;
         let new = Settings {
             is_hidden: chosen("hidden", old.is_hidden),
-            is_released: chosen("released", old.is_released),
+            released: chosen("released", old.released.is_some())
+                .then(|| old.released.unwrap_or_else(Timestamp::now)),
         };
         db.set_settings(hosted.name(), new)
     })?;
@@ -98,7 +99,11 @@ pub fn change_settings(visit: &Visit) -> Reply {
 
 pub fn reload(visit: &Visit) -> Reply {
     visit.app.read_course()?;
-    page::go_on("/", Done::Reloaded)
+    if visit.app.course().problems.is_empty() {
+        page::go_on("/", Done::Reloaded)
+    } else {
+        page::go_to("/")
+    }
 }
 
 pub fn grades(visit: &Visit) -> Reply {

@@ -2,5 +2,5 @@
 
 pub mod accounts;
 pub mod class;
+pub mod marking;
 pub mod regrade;
-pub mod student;

@@ -1,7 +1,9 @@
 //! A regrade runs beside the standing grades, and replaces them only when staff apply it.
 
+use std::sync::Arc;
+
 use askama::Template;
-use grader::hosting::{self, Change, Hosted};
+use grader::hosting::{self, Change, Hosted, Points};
 
 use crate::problem::Problem;
 use crate::standings;
@@ -17,6 +19,7 @@ struct Preview<'a> {
     path: String,
     tally: Tally,
     changes: Vec<Change>,
+    earlier_maximum: Option<Points>,
 }
 
 impl Tally {
@@ -33,7 +36,7 @@ pub fn begin(visit: &Visit) -> Reply {
     let earlier = visit.hosted()?;
     visit.app.read_course()?;
     let hosted = visit.hosted()?;
-    if std::sync::Arc::ptr_eq(&earlier, &hosted) || hosted.unfit.is_some() {
+    if Arc::ptr_eq(&earlier, &hosted) || hosted.unfit.is_some() {
         return Err(Problem::Unusable(visit.app.course().problems.join("\n")));
     }
     visit.app.store.write(|db| db.begin_trial(hosted.name()))?;
@@ -45,13 +48,16 @@ pub fn preview(visit: &Visit) -> Reply {
     let hosted = &*visit.hosted()?;
     visit.app.store.read(|db| {
         let tally = db.tally(hosted.name(), Version::Trial, &hosted.edition)?;
-        let mut changes = Vec::new();
+        let (mut changes, mut earlier_maximum) = (Vec::new(), None);
         if tally.is_finished() {
             let standing = standings::of_class(db, hosted, Version::Standing)?;
             changes = standings::of_class(db, hosted, Version::Trial)?.changes_since(&standing);
+            let most = hosted.max_score();
+            earlier_maximum =
+                standing.rows().iter().map(|row| row.out_of(most)).find(|it| *it != most);
         }
         let frame = Frame { refreshes: !tally.is_finished(), ..Frame::new(visit.call, "Regrade") };
-        page::show(Preview { frame, hosted, path: path(hosted), tally, changes })
+        page::show(Preview { frame, hosted, path: path(hosted), tally, changes, earlier_maximum })
     })
 }
 

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use grader::hosting::{self, Hosted, ManualMark, Points, Row, Standing, Suggestion};
+use grader::hosting::{self, Hosted, ManualMark, Row, Standing, Suggestion};
 
 use super::class::lacks_marks;
 use crate::problem::{Problem, Result};
-use crate::standings;
-use crate::store::{Account, Db, Team, Version, View};
+use crate::standings::{self, Place};
+use crate::store::{Account, Db, Stage, Team, Version, View};
+use crate::web::history::History;
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::receipt::Results;
-use crate::web::student::History;
 use crate::web::visit::Visit;
 
 #[derive(Template)]
-#[template(path = "staff/student.html")]
+#[template(path = "staff/marking.html")]
 struct Page<'a> {
     frame: Frame,
     hosted: &'a Hosted,
@@ -23,6 +23,8 @@ struct Page<'a> {
     team: &'a Team,
     row: &'a Row,
     marks: Vec<Mark<'a>>,
+    is_reviewed: bool,
+    partner_differs: bool,
     history: History,
     /// Of the submission that counts.
     receipt: Option<i64>,
@@ -43,25 +45,23 @@ pub fn subject(visit: &Visit) -> Result<Account> {
     Some(visit.subject()?).filter(|account| !account.is_staff()).ok_or_else(Problem::not_found)
 }
 
-fn own_row(db: &Db, hosted: &Hosted, team: &Team) -> Result<(Row, Option<i64>)> {
-    let (class, name) = (standings::of_team(db, hosted, team)?, &team.student.name);
-    let row =
-        class.rows().iter().find(|row| row.student == *name).ok_or_else(Problem::not_found)?;
-    Ok((row.clone(), class.counted(name)))
-}
-
 pub fn show(visit: &Visit) -> Reply {
     let (hosted, student) = (&*visit.hosted()?, subject(visit)?);
     visit.app.store.read(|db| {
         let (team, entry) =
             (&db.team(hosted.name(), &student)?, db.entry(hosted.name(), student.id)?);
-        let (row, receipt) = own_row(db, hosted, team)?;
+        let Place { row, receipt } = standings::of_student(db, hosted, team)?;
         let grading = receipt.map(|receipt| db.grading(receipt, Version::Standing)).transpose()?;
+        let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Done);
+        let partners =
+            team.partner.as_ref().map(|it| db.entry(hosted.name(), it.id)).transpose()?;
+        let partner_differs =
+            partners.is_some_and(|it| !it.marks.is_empty() && it.marks != entry.marks);
         let suggestions = grading.map(|grading| grading.suggestions).unwrap_or_default();
         let mark = |(index, of): (usize, _)| Mark {
             of,
             given: row.marks[index].map(|points| points.to_string()).unwrap_or_default(),
-            suggestion: suggestions.get(index).cloned(),
+            suggestion: suggestions.get(&hosted.manual()[index].name).cloned(),
         };
         let clock = |time| hosted.zoned(time).strftime("%Y-%m-%dT%H:%M").to_string();
         let zone = hosted.zoned(jiff::Timestamp::now());
@@ -72,10 +72,12 @@ pub fn show(visit: &Visit) -> Reply {
             team,
             row: &row,
             marks: hosted.manual().iter().enumerate().map(mark).collect(),
-            history: History::of(db, hosted, team, true)?,
+            is_reviewed,
+            partner_differs,
+            history: History::of(db, hosted, team, View::Staff)?,
             receipt,
             results: receipt.map(|receipt| Results::of(db, receipt, View::Staff)).transpose()?,
-            extension: entry.extension.map(clock).unwrap_or_default(),
+            extension: hosted.extension(entry.extension).map(clock).unwrap_or_default(),
             zone: zone.strftime("%:Q").to_string(),
             adjustment: entry.adjustment.map(|points| points.to_string()).unwrap_or_default(),
             reason: entry.reason,
@@ -86,17 +88,10 @@ pub fn show(visit: &Visit) -> Reply {
 pub fn mark(visit: &Visit) -> Reply {
     let (hosted, student, form) = (&*visit.hosted()?, subject(visit)?, visit.form());
     let mut given = BTreeMap::new();
-    for (index, mark) in hosted.manual().iter().enumerate() {
-        let points = |text: &str| {
-            let points = hosting::number(text).and_then(|number| Points::try_from(number).ok());
-            points.filter(|points| *points <= mark.points).ok_or_else(|| {
-                Problem::Unusable(format!(
-                    "\"{}\" is a number from 0 to {}, or blank",
-                    mark.name, mark.points
-                ))
-            })
-        };
-        given.insert(&mark.name, form.get(&format!("mark{index}")).map(points).transpose()?);
+    for mark in hosted.manual() {
+        let points =
+            form.get(&format!("mark:{}", mark.name)).map(|text| hosting::given_mark(text, mark));
+        given.insert(&mark.name, points.transpose().map_err(Problem::Unusable)?);
     }
     visit.app.store.write(|db| {
         let team = db.team(hosted.name(), &student)?;
@@ -138,7 +133,7 @@ fn next_to_mark(db: &Db, hosted: &Hosted, after: &Account) -> Result<String> {
 pub fn except(visit: &Visit) -> Reply {
     let (hosted, student, form) = (visit.hosted()?, subject(visit)?, visit.form());
     let extension = form.get("due").map(|text| hosted.parse_time(text)).transpose()?;
-    if let Some(time) = extension.filter(|&time| hosted.due().is_none_or(|due| time <= due)) {
+    if let Some(time) = extension.filter(|_| hosted.extension(extension).is_none()) {
         return Err(Problem::Unusable(format!(
             "{} is no later than the assignment's deadline",
             hosted.show(time)

@@ -1,0 +1,56 @@
+//! The list of assignments.
+
+use askama::Template;
+use grader::hosting::{self, Hosted};
+
+use super::assignment::Due;
+use super::page::{self, Frame, Reply};
+use super::visit::Visit;
+use crate::standings;
+use crate::store::Settings;
+
+#[derive(Template)]
+#[template(path = "home.html")]
+struct Home<'a> {
+    frame: Frame,
+    cards: Vec<Card<'a>>,
+    problems: &'a [String],
+    has_students: bool,
+}
+
+struct Card<'a> {
+    hosted: &'a Hosted,
+    settings: Settings,
+    due: Option<Due>,
+    /// In a few words.
+    state: String,
+}
+
+pub fn show(Visit { app, account, call }: &Visit) -> Reply {
+    let course = app.course();
+    app.store.read(|db| {
+        let mut cards = Vec::new();
+        for hosted in &course.assignments {
+            let (name, team) = (hosted.name(), db.team(hosted.name(), account)?);
+            let settings = db.settings(name)?;
+            let uploads = if account.is_staff() {
+                db.uploads(name)?
+            } else {
+                db.uploads_seen_by(name, &team)?
+            };
+            let mut state = match uploads.iter().filter(|upload| !upload.is_report()).count() {
+                0 => "Nothing handed in yet".into(),
+                count => hosting::count(count, "submission"),
+            };
+            if standings::is_released(db, hosted, &team)? {
+                state += " · results are out";
+            }
+            if account.is_staff() || !settings.is_hidden {
+                cards.push(Card { hosted, settings, due: Due::of(hosted, &team), state });
+            }
+        }
+        let has_students = !account.is_staff() || db.accounts()?.iter().any(|it| !it.is_staff());
+        let problems = if account.is_staff() { &course.problems[..] } else { &[] };
+        page::show(Home { frame: Frame::new(call, "Assignments"), cards, problems, has_students })
+    })
+}
