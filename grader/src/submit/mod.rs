@@ -38,7 +38,7 @@ pub struct Credentials {
 impl Server {
     /// Without a scheme it is HTTPS, unless it is this machine.
     pub fn at(address: &str) -> Result<Self> {
-        let address = address.trim().trim_end_matches('/');
+        let address = address.trim();
         if !address.contains("://") {
             let plain = Self::at(&format!("http://{address}"))?;
             return if plain.is_this_machine() {
@@ -55,7 +55,7 @@ impl Server {
         let uri = address.parse().ok().filter(is_fit).ok_or_else(|| {
             Error::Unusable("the server's address should be like https://submit.example.edu".into())
         })?;
-        Ok(Self { address: address.to_owned(), uri })
+        Ok(Self { address: address.trim_end_matches('/').to_owned(), uri })
     }
 
     fn is_this_machine(&self) -> bool {

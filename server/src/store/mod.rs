@@ -55,12 +55,18 @@ impl Store {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        let path = folder.join(FILE);
+        let (path, is_new) = (folder.join(FILE), !folder.exists());
         match builder.recursive(true).create(folder).and_then(|()| create_private(&path)) {
             Err(cause) if !path.exists() => {
                 Err(Problem::Unusable(format!("can't make {}: {cause}", path.display())))
             }
-            _ => Self::open(folder),
+            made => {
+                // It is often inside the course's repository, which must not get students' work.
+                if made.is_ok() && is_new {
+                    std::fs::write(folder.join(".gitignore"), "*\n")?;
+                }
+                Self::open(folder)
+            }
         }
     }
 

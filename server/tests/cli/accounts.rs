@@ -20,6 +20,7 @@ fn the_first_member_of_staff_comes_by_a_link_that_works_once() {
     client.get("/").is(200, &["Import your roster"]);
     form("second", PASSWORD, PASSWORD).is(404, &["used up"]);
     assert_eq!(course.count("accounts WHERE password_hash LIKE '$argon2id$v=19$m=19456,t=2,%'"), 1);
+    assert_eq!(std::fs::read_to_string(course.data.join(".gitignore")).unwrap(), "*\n");
     drop(server);
     assert!(!course.serve().greeting.contains("/setup/"));
 }
