@@ -118,7 +118,7 @@ fn rush(has_flood: bool) {
         [50, 99, 100].map(|percent| percentile(percent, |wait| wait.receipt));
     let [usual, slow] = [50, 99].map(|percent| percentile(percent, |wait| wait.public_results));
     let name = if has_flood {
-        format!("With a flood of {} more", flooded.into_inner())
+        format!("With a flood of {} requests", flooded.into_inner())
     } else {
         "Alone".into()
     };

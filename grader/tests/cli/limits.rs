@@ -276,3 +276,26 @@ fn all_of_std_works_however_a_submission_is_linked() {
         ],
     );
 }
+
+#[test]
+fn secret_tests_are_judged_alike_once_there_is_an_optimised_library() {
+    let course = Course::of_checks(&["spins", "passes", "is_wrong", "hoards"], TIGHT);
+    let test = |name| {
+        format!(
+            "{{ name = '{name}', points = 1, cases = [{{ call = '{name}()', expect = 'true' }}] }},"
+        )
+    };
+    course.write(
+        "tests/work/secret/hidden.toml",
+        format!("test = [{}]", ["spins", "passes", "is_wrong", "hoards"].map(test).concat()),
+    );
+    let tests = course
+        .grade(
+            "pub fn spins() -> bool { loop {} } pub fn passes() -> bool { true } pub fn is_wrong() -> bool { false }
+             pub fn hoards() -> bool { std::hint::black_box(vec![1u8; 64 << 20])[0] == 1 }",
+        )
+        .tests();
+    let verdicts = Vec::from_iter(tests.iter().map(|test| test["verdict"].as_str().unwrap()));
+    assert_eq!(verdicts[..4], ["timed_out", "passed", "wrong_answer", "out_of_memory"]);
+    assert_eq!(verdicts[4..], ["failed", "passed", "failed", "failed"]);
+}
