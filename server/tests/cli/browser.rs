@@ -236,7 +236,7 @@ fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
     browser.look("class", "Still to be marked: 2 students");
     browser.press("Mark the next");
     browser.press("Extension");
-    browser.look("marking", "doc comment");
+    browser.look("marking", "they catch 28 of 28 wrong samples");
     browser.fill("marks", &[("mark:works", "3"), ("mark:written and tested", "2.5")]);
     browser.press("Save, and mark");
     browser.wait_for("Preview a regrade");

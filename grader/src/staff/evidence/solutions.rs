@@ -64,7 +64,10 @@ impl Solutions {
             match machine.cache.get(&key).zip(machine.cache.get_json(&numbers_key)) {
                 Some(cached) => cached,
                 None => {
-                    let workshop = Workshop::new(machine, assignment.compiler)?;
+                    // The limit is for one submission, and this is many, optimised.
+                    let mut limits = assignment.compiler;
+                    limits.cpu_time.0 *= texts.len() as u32;
+                    let workshop = Workshop::new(machine, limits)?;
                     let lines = texts
                         .iter()
                         .enumerate()
