@@ -11,6 +11,12 @@ use crate::units::Bytes;
 
 /// The file as UTF-8 with `\n` line ends.
 pub fn read(path: &Path, limit: Bytes) -> Result<String> {
+    decode(&read_bytes(path, limit)?)
+        .ok_or_else(|| Error::Unusable(format!("{} is not a text file", path.display())))
+}
+
+/// The file as it is.
+pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     let name = path.display();
     let cannot_read = format!("can't read {name}");
     // Opening a named pipe would wait for ever.
@@ -24,7 +30,7 @@ pub fn read(path: &Path, limit: Bytes) -> Result<String> {
     if bytes.len() as u64 > limit.0 {
         return Err(Error::Unusable(format!("{name} is too large: the limit is {limit}")));
     }
-    decode(&bytes).ok_or_else(|| Error::Unusable(format!("{name} is not a text file")))
+    Ok(bytes)
 }
 
 /// `None` if it isn't text.

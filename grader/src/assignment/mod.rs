@@ -317,6 +317,11 @@ impl Assignment {
         tests.map(|test| test.points).sum()
     }
 
+    /// Without extra credit.
+    pub fn max_score(&self) -> Points {
+        self.tests.iter().filter(|test| !test.extra_credit).map(|test| test.points).sum()
+    }
+
     /// Files that no submission may read.
     pub fn private_files(&self) -> Vec<PathBuf> {
         let mut files = self.test_files(Visibility::Secret).unwrap_or_default();

@@ -1,8 +1,8 @@
 //! `grader submit`.
 
+use std::env;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::path::PathBuf;
 
 use super::{Status, terminal};
 use crate::assignment::{self, Assignment, Course};
@@ -11,6 +11,7 @@ use crate::render::escape;
 use crate::submission::Submission;
 use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Standing};
 use crate::submit::{Credentials, Parcel, Server};
+use crate::text;
 
 pub const STATUSES: &str = "\
 The password is asked for, or taken from GRADER_PASSWORD. It is never stored.
@@ -53,7 +54,11 @@ pub fn submit(arguments: &Arguments) -> Status {
 fn try_to_submit(arguments: &Arguments) -> Result<Status> {
     let course = Course::nearest()?;
     let (assignment, path) = choose(arguments, course.is_some())?;
-    let parcel = pack(assignment, &path)?;
+    let parcel = Parcel {
+        assignment,
+        file_name: path.file_name().unwrap_or_default().display().to_string(),
+        content: text::read_bytes(&path, MOST_UPLOAD_BYTES)?,
+    };
     let address = match (&arguments.server, course) {
         (None, Some(course)) => course.server()?,
         (named, _) => named.clone(),
@@ -98,21 +103,6 @@ fn choose(arguments: &Arguments, has_course: bool) -> Result<(String, PathBuf)> 
     let file =
         if path.is_dir() { Submission::read(path, &assignment.file)?.path } else { path.into() };
     Ok((assignment.name, file))
-}
-
-fn pack(assignment: String, path: &Path) -> Result<Parcel> {
-    let (name, cannot_read) = (path.display(), format!("can't read {}", path.display()));
-    let metadata = path.metadata().or_unusable(&cannot_read)?;
-    if !metadata.is_file() {
-        return Err(Error::Unusable(format!("{name} is not a regular file")));
-    }
-    if metadata.len() > MOST_UPLOAD_BYTES.0 {
-        return Err(Error::Unusable(format!(
-            "{name} is too large: the limit is {MOST_UPLOAD_BYTES}"
-        )));
-    }
-    let file_name = path.file_name().unwrap_or_default().display().to_string();
-    Ok(Parcel { assignment, file_name, content: fs::read(path).or_unusable(cannot_read)? })
 }
 
 fn credentials(account: Option<String>) -> Result<Credentials> {

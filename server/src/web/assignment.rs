@@ -2,7 +2,6 @@
 
 use askama::Template;
 use grader::hosting::{self, Hosted, Points, Standing};
-use jiff::Timestamp;
 
 use super::history::History;
 use super::page::{self, Frame, Reply};
@@ -51,8 +50,7 @@ impl Due {
     pub fn of(hosted: &Hosted, team: &Team) -> Option<Self> {
         let extension = hosted.extension(team.extension);
         let due = extension.or(hosted.due())?;
-        let has_passed =
-            hosted.lateness(Timestamp::now(), team.extension).standing != Standing::OnTime;
+        let has_passed = hosted.is_past_due(team.extension);
         Some(Self { time: hosted.show(due), is_extended: extension.is_some(), has_passed })
     }
 }

@@ -1,8 +1,7 @@
 //! Two students who name each other are partners. Only staff part them, or a student could see
 //! everybody's work in turn.
 
-use grader::hosting::{Hosted, Standing};
-use jiff::Timestamp;
+use grader::hosting::Hosted;
 
 use super::page::{self, Done, Reply};
 use super::visit::Visit;
@@ -36,8 +35,7 @@ impl Partners {
 
 /// After the deadline or the release, a student with no work could take on a known score.
 fn is_open(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
-    let is_in_time = hosted.lateness(Timestamp::now(), team.extension).standing == Standing::OnTime;
-    Ok(is_in_time && db.settings(hosted.name())?.released.is_none())
+    Ok(!hosted.is_past_due(team.extension) && db.settings(hosted.name())?.released.is_none())
 }
 
 /// The team of whoever the form names, if it names anyone.

@@ -8,7 +8,7 @@ use crate::assignment::Attempt;
 use crate::error::Result;
 use crate::staff::deadline::{Deadline, Policy};
 use crate::staff::download::HandIn;
-use crate::text::count;
+use crate::text::{count, shorten};
 use crate::units::Points;
 
 pub struct Marker<'a> {
@@ -27,6 +27,11 @@ pub struct Reading<W> {
 }
 
 impl<W> Reading<W> {
+    /// With as much of the cause as suits a note.
+    pub fn grader_error(why: &str) -> Self {
+        Self::without_score(Status::GraderError, shorten(&why.replace('\n', " "), 300))
+    }
+
     pub fn without_score(status: Status, why: impl Into<String>) -> Self {
         Self {
             status,

@@ -92,8 +92,8 @@ impl Marks {
         self.lines.push(marks.chain(own).collect());
     }
 
-    /// Puts the marks into `rows`, and returns the sheet.
-    pub fn apply(mut self, manual: &[ManualMark], rows: &mut [Row]) -> Result<Vec<u8>> {
+    /// Puts the marks into `rows`, and returns the sheet's lines.
+    pub fn apply(mut self, manual: &[ManualMark], rows: &mut [Row]) -> Vec<Vec<String>> {
         let of_mark = |mark: &ManualMark| {
             ["", SUGGESTED, EVIDENCE].map(|ending| format!("{}{ending}", mark.name))
         };
@@ -139,7 +139,7 @@ impl Marks {
         let cells = |mut line: BTreeMap<String, String>| {
             titles.iter().map(|title| line.remove(title).unwrap_or_default()).collect()
         };
-        sheet::write(b',', [titles.clone()].into_iter().chain(lines.into_iter().map(cells)))
+        [titles.clone()].into_iter().chain(lines.into_iter().map(cells)).collect()
     }
 }
 

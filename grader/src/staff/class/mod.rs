@@ -29,7 +29,7 @@ use super::author::generate;
 use super::deadline::Deadline;
 use super::download::Download;
 use super::evidence::Examiner;
-use super::sheet::Source;
+use super::sheet::{self, Source};
 use crate::assignment::{Assignment, View};
 use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
@@ -113,7 +113,10 @@ impl Summary {
             .chain(shards)
             .try_for_each(|folder| marks.read(folder, manual))?;
         if !manual.is_empty() {
-            folder.put(marks::FILE, Some(&marks.apply(manual, &mut record.rows)?))?;
+            folder.put(
+                marks::FILE,
+                Some(&sheet::write(b',', marks.apply(manual, &mut record.rows))?),
+            )?;
         }
         let upload = record
             .gradebook

@@ -17,7 +17,6 @@ use crate::staff::download::{Download, HandIn};
 use crate::staff::evidence::{Examiner, Suggestion};
 use crate::staff::handin::{Found, Search, Unfound};
 use crate::submission::Submission;
-use crate::text::shorten;
 use crate::units::Points;
 
 pub struct Reader<'a> {
@@ -76,14 +75,11 @@ impl Reader<'_> {
         // A bug of ours in reading one hand-in must not stop the class.
         let attempt =
             catch_unwind(AssertUnwindSafe(|| self.find_and_grade(by, hand_in, &mut source)));
-        let mut reading = match attempt
-            .unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into())))
-        {
-            Err(Error::Machine(why)) => {
-                Reading::without_score(Status::GraderError, shorten(&why.replace('\n', " "), 300))
-            }
-            other => other?,
-        };
+        let mut reading =
+            match attempt.unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into()))) {
+                Err(Error::Machine(why)) => Reading::grader_error(&why),
+                other => other?,
+            };
         reading.work = reading.work.or(source.map(|source| Work { source, graded: None }));
         Ok(reading)
     }

@@ -130,12 +130,11 @@ impl Basis {
             points: test.points,
             is_secret: test.visibility == Visibility::Secret,
         };
-        let required = assignment.tests.iter().filter(|test| !test.extra_credit);
         Self {
             assignment: assignment.name.clone(),
             title: assignment.title.clone(),
             file: assignment.file.clone(),
-            max_score: required.map(|test| test.points).sum(),
+            max_score: assignment.max_score(),
             tests: assignment.tests.iter().map(column).collect(),
             manual: assignment.manual.clone(),
             platform: None,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::outline::Outline;
 use self::solutions::Solutions;
 use super::author::generate;
-use crate::assignment::{Assignment, EvidenceKind, ManualMark, View, Visibility};
+use crate::assignment::{Assignment, EvidenceKind, ManualMark, View};
 use crate::build::Builder;
 use crate::cache::{Cache, Key};
 use crate::error::{Error, Result};
@@ -79,10 +79,7 @@ impl<'a> Examiner<'a> {
     pub fn suggest(&self, submission: &Submission, score: Points) -> Result<Vec<Suggestion>> {
         let suggest = |mark: &ManualMark| match mark.evidence {
             Some(EvidenceKind::Tests) => {
-                let most: Points = [Visibility::Public, Visibility::Secret]
-                    .map(|it| self.assignment.points(it))
-                    .into_iter()
-                    .sum();
+                let most = self.assignment.max_score();
                 let merit = if most > Points::ZERO { score.as_f64() / most.as_f64() } else { 1.0 };
                 // Full marks for "it works" are for what passes every test.
                 let cap =

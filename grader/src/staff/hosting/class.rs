@@ -18,7 +18,6 @@ use crate::staff::class::tables::{self, Change};
 use crate::staff::deadline::Moment;
 use crate::staff::download::HandIn;
 use crate::staff::sheet::Source;
-use crate::text::shorten;
 use crate::units::Points;
 
 /// A student, as far as one assignment goes.
@@ -52,8 +51,6 @@ pub struct Class {
     record: Record,
     /// By student: the receipt that counts.
     counted: HashMap<String, i64>,
-    /// How many students' scores come from earlier tests.
-    pub outdated: usize,
     /// Why the tests couldn't be read. No sheet would be right without them.
     unread: Option<Failure>,
 }
@@ -103,22 +100,16 @@ impl Hosted {
             }
         }
         rows.sort_by(|a, b| a.student.cmp(&b.student));
-        marks.apply(&basis.manual, &mut rows)?;
-        let outdated = rows.iter().filter(|row| row.results.outdated.is_some()).count();
+        marks.apply(&basis.manual, &mut rows);
         let record = Record { version: VERSION, basis, shard: None, gradebook: None, rows };
         let unread = self.unfit.clone().filter(|_| self.assignment.tests.is_empty());
-        Ok(Class { record, counted, outdated, unread })
+        Ok(Class { record, counted, unread })
     }
 
     fn reading(&self, progress: Progress, basis: &Basis) -> Reading<i64> {
         let grade = match progress {
             Progress::Waiting => return Reading::without_score(Status::Waiting, "not graded yet"),
-            Progress::Failed(why) => {
-                return Reading::without_score(
-                    Status::GraderError,
-                    shorten(&why.replace('\n', " "), 300),
-                );
-            }
+            Progress::Failed(why) => return Reading::grader_error(&why),
             Progress::Graded(grade) => grade,
         };
         let by_name: HashMap<_, _> = grade.tests.iter().map(|test| (&test.name, test)).collect();

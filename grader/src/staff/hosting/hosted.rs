@@ -95,10 +95,7 @@ impl Hosted {
     }
 
     pub fn max_score(&self) -> Points {
-        [Visibility::Public, Visibility::Secret]
-            .map(|it| self.assignment.points(it))
-            .into_iter()
-            .sum()
+        self.assignment.max_score()
     }
 
     pub fn due(&self) -> Option<Timestamp> {
@@ -121,6 +118,11 @@ impl Hosted {
     /// `None` if the deadline has since been moved past it.
     pub fn extension(&self, granted: Option<Timestamp>) -> Option<Timestamp> {
         granted.filter(|&granted| self.due().is_some_and(|due| due < granted))
+    }
+
+    /// Whether work that came now would be late.
+    pub fn is_past_due(&self, extension: Option<Timestamp>) -> bool {
+        self.lateness(Timestamp::now(), extension).standing != Standing::OnTime
     }
 
     pub fn lateness(&self, received: Timestamp, extension: Option<Timestamp>) -> Lateness {

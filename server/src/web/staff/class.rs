@@ -48,7 +48,10 @@ fn cautions(class: &Class) -> Vec<String> {
     let counts = [
         (having(Status::Waiting), "Still to be graded"),
         (having(Status::GraderError), "Without a score, because the grader failed"),
-        (class.outdated, "Graded with earlier tests, until you regrade"),
+        (
+            class.rows().iter().filter(|row| row.results.outdated.is_some()).count(),
+            "Graded with earlier tests, until you regrade",
+        ),
         (class.rows().iter().filter(|row| lacks_marks(row)).count(), "Still to be marked"),
     ];
     let some = counts.into_iter().filter(|(students, _)| *students > 0);
@@ -71,8 +74,7 @@ pub fn overview(visit: &Visit) -> Reply {
             hosted,
             path: page::class_path(hosted),
             settings: db.settings(hosted.name())?,
-            takes_work: !hosted.refuses_late_work()
-                || hosted.due().is_none_or(|due| Timestamp::now() < due),
+            takes_work: !(hosted.refuses_late_work() && hosted.is_past_due(None)),
             has_trial: db.tally(hosted.name(), Version::Trial, &hosted.edition)?.all > 0,
             cautions: cautions(&class),
             next_to_mark: class.rows().iter().find(|row| lacks_marks(row)).map(address),

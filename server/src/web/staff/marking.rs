@@ -58,11 +58,11 @@ pub fn show(visit: &Visit) -> Reply {
         let partner_differs =
             partners.is_some_and(|it| !it.marks.is_empty() && it.marks != entry.marks);
         let suggestions = grading.map(|grading| grading.suggestions).unwrap_or_default();
-        let mark = |(index, of): (usize, _)| Mark {
+        let marks = hosted.manual().iter().zip(&row.marks).map(|(of, given)| Mark {
             of,
-            given: row.marks[index].map(|points| points.to_string()).unwrap_or_default(),
-            suggestion: suggestions.get(&hosted.manual()[index].name).cloned(),
-        };
+            given: given.map(|points| points.to_string()).unwrap_or_default(),
+            suggestion: suggestions.get(&of.name).cloned(),
+        });
         let clock = |time| hosted.zoned(time).strftime("%Y-%m-%dT%H:%M").to_string();
         let zone = hosted.zoned(jiff::Timestamp::now());
         page::show(Page {
@@ -71,7 +71,7 @@ pub fn show(visit: &Visit) -> Reply {
             path: page::student_path(hosted, student.id),
             team,
             row: &row,
-            marks: hosted.manual().iter().enumerate().map(mark).collect(),
+            marks: marks.collect(),
             is_reviewed,
             partner_differs,
             history: History::of(db, hosted, team, View::Staff)?,
