@@ -67,7 +67,7 @@ impl Caller {
         let (verdict, why) = match build.library_for(case.instance.function)? {
             Err(fault) => (Judgement::NotRun(fault).verdict(), fault.messages.join("\n\n")),
             Ok(library) => {
-                let run = run::run(&machine, assignment, library, &[case], limits, true)?;
+                let run = run::run(&machine, library, run::Request::new(&[case], limits, true))?;
                 let Some(stop) = run.stop else {
                     return Ok(Returned::Value(
                         run.results.iter().map(ToString::to_string).collect(),

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
 
-use crate::assignment::{Assignment, Case, Generator, Test, View, Visibility};
+use crate::assignment::{Assignment, Generator, Test, View, Visibility};
 use crate::build::{Build, Builder, Library, TestLibrary};
 use crate::cache::{Cache, Key};
 use crate::error::{Blame, Error, Result, closest};
-use crate::judge::{self, Failure, Judgement, Outcome};
+use crate::judge::{self, Failure, Judgement, Outcome, Verdict};
 use crate::machine::Machine;
 use crate::outcomes::{self, Outcomes};
 use crate::report::{self, Report};
+use crate::run::Request;
 use crate::submission::Submission;
 use crate::{checker, jobs, run};
 
@@ -193,21 +194,35 @@ impl<'a> Grader<'a> {
             Ok(library) => library,
             Err(fault) => return Ok(Judgement::NotRun(fault)),
         };
-        let run = || self.run(library, test, &test.cases, self.options.view.shows(test.visibility));
+        let request =
+            Request::new(&test.cases, test.limits, self.options.view.shows(test.visibility));
+        let run = || self.run_and_explain(library, test, request);
         Ok(outcomes
             .recall(self.keys.get(&*test.name), "cases", run)?
             .map_or_else(Judgement::Failed, Judgement::Passed))
     }
 
-    fn run(
-        &self,
-        library: &Library,
-        test: &Test,
-        cases: &[Case],
-        is_shown: bool,
-    ) -> Result<Outcome> {
-        let mut run =
-            run::run(self.machine, self.assignment, library, cases, test.limits, is_shown)?;
+    /// A student who repeats a failing call by itself must be told if that won't show the failure.
+    fn run_and_explain(&self, library: &Library, test: &Test, request: Request) -> Result<Outcome> {
+        let mut outcome = self.run(library, test, request)?;
+        if let Err(failure) = &mut outcome
+            && failure.cases.start > 0
+            // The limits on time and output are for all cases together.
+            && !matches!(failure.mistake.verdict(), Verdict::Failed | Verdict::TimedOut | Verdict::OutputLimit)
+        {
+            let alone = Request {
+                cases: &request.cases[failure.cases.clone()],
+                is_shown: false,
+                ..request
+            };
+            failure.passes_alone = self.run(library, test, alone)?.is_ok();
+        }
+        Ok(outcome)
+    }
+
+    pub fn run(&self, library: &Library, test: &Test, request: Request) -> Result<Outcome> {
+        let Request { cases, is_shown, .. } = request;
+        let mut run = run::run(self.machine, library, request)?;
         let objection = match test.checker.as_ref().zip(self.test_library.as_ref()) {
             Some((checker, test_library)) => {
                 run.drop_forgeries(self.assignment, cases);
@@ -266,11 +281,17 @@ impl<'a> Grader<'a> {
     }
 
     fn run_spare_cases(&self, library: &Library, test: &Test) -> Result<Outcome> {
-        let Err(first) = self.run(library, test, &test.spare_cases, false)? else {
+        let Err(first) =
+            self.run(library, test, Request::new(&test.spare_cases, test.limits, false))?
+        else {
             return Ok(Ok(Vec::new()));
         };
         // Alone too, since the cases before it may have used up the time.
-        let alone = self.run(library, test, &test.spare_cases[first.cases.clone()], true)?;
+        let alone = self.run(
+            library,
+            test,
+            Request::new(&test.spare_cases[first.cases.clone()], test.limits, true),
+        )?;
         Ok(alone.map_err(|failure| Failure { cases: first.cases, ..*failure }.into()))
     }
 }

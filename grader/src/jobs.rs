@@ -7,20 +7,25 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use crate::error::{Blame, Result};
-use crate::process;
+use crate::process::grants;
 use crate::units::Bytes;
 
 pub fn cores() -> NonZeroUsize {
     thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
-/// Jobs that ran the machine out of memory together would fail for each other's faults.
+/// A compiler and a linker with their threads, or the idle workers of a few libraries, are about this many.
+const PROCESSES_OF_A_JOB: u64 = 24;
+
+/// Jobs that ran the machine out of memory or processes together would fail for each other's faults.
 pub fn that_fit(wanted: NonZeroUsize, footprints: impl Iterator<Item = Bytes>) -> usize {
-    within(wanted.get(), footprints.max().unwrap_or(Bytes(1)), process::free_memory())
+    let memory = footprints.max().unwrap_or(Bytes(1)).0;
+    let jobs = within(wanted.get(), memory, grants::free_memory().map(|free| free.0));
+    if jobs == 1 { jobs } else { within(jobs, PROCESSES_OF_A_JOB, grants::free_processes()) }
 }
 
-fn within(wanted: usize, each: Bytes, free: Option<Bytes>) -> usize {
-    free.map_or(wanted, |free| wanted.min(Bytes(free.0 / each.0).as_usize())).max(1)
+fn within(wanted: usize, each: u64, free: Option<u64>) -> usize {
+    free.map_or(wanted, |free| (free / each).min(wanted as u64) as usize).max(1)
 }
 
 /// Does `work` for each item and its index. After an error, no more is begun.
@@ -72,10 +77,10 @@ mod tests {
 
     #[test]
     fn jobs_are_bounded_by_free_memory_but_never_to_none() {
-        let each = Bytes::mib(576);
-        assert_eq!(within(8, each, Some(Bytes::mib(2000))), 3);
-        assert_eq!(within(2, each, Some(Bytes::mib(2000))), 2);
-        assert_eq!(within(8, each, Some(Bytes::mib(100))), 1);
+        let each = 576;
+        assert_eq!(within(8, each, Some(2000)), 3);
+        assert_eq!(within(2, each, Some(2000)), 2);
+        assert_eq!(within(8, each, Some(100)), 1);
         assert_eq!(within(8, each, None), 8);
     }
 }

@@ -51,6 +51,8 @@ pub struct Failure {
     pub cases: Range<usize>,
     pub mistake: Mistake,
     pub printed: Printed,
+    /// Whether the case passes in a process of its own, without the cases before it.
+    pub passes_alone: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -99,6 +101,7 @@ pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: 
                 cases: 0..cases.len(),
                 mistake,
                 printed: run.printed.swap_remove(0),
+                passes_alone: false,
             }
             .into());
         }
@@ -113,15 +116,19 @@ pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: 
             return Ok(run.printed);
         }
     };
-    Err(Failure { cases: index..index + 1, mistake, printed: run.printed.swap_remove(index) }
-        .into())
+    Err(Failure {
+        cases: index..index + 1,
+        mistake,
+        printed: run.printed.swap_remove(index),
+        passes_alone: false,
+    }
+    .into())
 }
 
 /// Without what a secret case could be told from, since an outcome may be stored.
 pub fn without_details(outcome: Outcome) -> Outcome {
     outcome.map(|_| Vec::new()).map_err(|failure| {
-        Failure { cases: failure.cases, mistake: Mistake::Secret, printed: Printed::default() }
-            .into()
+        Failure { mistake: Mistake::Secret, printed: Printed::default(), ..*failure }.into()
     })
 }
 
@@ -153,7 +160,7 @@ impl Mistake {
             Self::Printed => Verdict::Printed,
             Self::Secret => Verdict::Failed,
             Self::Stopped(stop) => match stop {
-                Stop::Panic { message, .. } if is_placeholder(message) => Verdict::NotImplemented,
+                _ if stop.is_unwritten() => Verdict::NotImplemented,
                 Stop::Panic { .. } => Verdict::Panicked,
                 Stop::StackOverflow => Verdict::StackOverflow,
                 Stop::OutOfMemory => Verdict::OutOfMemory,
@@ -179,10 +186,4 @@ impl Judgement<'_> {
             },
         }
     }
-}
-
-/// What `todo!` and `unimplemented!` say, with or without a note of the student's.
-fn is_placeholder(message: &str) -> bool {
-    ["not yet implemented", "not implemented"]
-        .contains(&message.split(": ").next().unwrap_or_default())
 }

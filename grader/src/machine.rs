@@ -4,10 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
 use crate::cache::Cache;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::process::grants;
 use crate::sandbox::{Mode, Sandbox};
 use crate::scratch::Scratch;
 use crate::toolchain::Toolchain;
+use crate::units::Bytes;
+
+/// With less than about half of this, the compiler fails in ways that look like mistakes in the source.
+const LEAST_ADDRESS_SPACE: Bytes = Bytes::mib(900);
 
 pub struct Machine {
     pub toolchain: Toolchain,
@@ -20,6 +25,11 @@ pub struct Machine {
 impl Machine {
     /// No submission may read a `private` file.
     pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
+        if let Some(granted) = grants::address_space().filter(|it| *it < LEAST_ADDRESS_SPACE) {
+            return Err(Error::Machine(format!(
+                "this machine limits a process to {granted} of address space, and the compiler needs {LEAST_ADDRESS_SPACE}\nRaise `ulimit -v` and `ulimit -d`."
+            )));
+        }
         let cache = Cache::open();
         let (mut toolchain, scratch) = (Toolchain::find(&cache)?, Scratch::new()?);
         let private: Vec<&Path> =

@@ -10,13 +10,15 @@ use super::source_file::SourceFile;
 use super::{Assignment, Instance, Origin};
 use crate::error::{Problem, Result, closest};
 use crate::text::count;
-use crate::value::{CallLiteral, Inference, Literal, Type, Value, check, wire};
+use crate::value::{CallLiteral, Inference, Literal, PANIC, Type, Value, check, wire};
 
 pub struct Case {
     pub instance: Instance,
     pub arguments: Vec<Value>,
     /// Absent where a checker does without, or until it is blessed.
     pub expected: Option<Value>,
+    /// Then `expected` is [`Value::panic`].
+    pub must_panic: bool,
     /// Whether the call spells out its type arguments.
     pub names_types: bool,
     /// Of the call, or of the name of the generator that made it.
@@ -68,6 +70,8 @@ impl CaseReader<'_> {
         let call = CallLiteral::parse(keys.call.get_ref(), given).map_err(in_call)?;
         let written =
             keys.expect.as_ref().map(Spanned::get_ref).filter(|text| !text.trim().is_empty());
+        let must_panic = written.is_some_and(|text| text.trim() == PANIC);
+        let written = written.filter(|_| !must_panic);
         let expected = self.keep(written.map(|text| Literal::parse(text))).map_err(in_expect)?;
         let instance = self.instance(&call, expected.as_ref()).map_err(in_call)?;
         given
@@ -88,7 +92,9 @@ impl CaseReader<'_> {
             arguments: arguments.collect::<std::result::Result<_, _>>().map_err(in_call)?,
             expected: self
                 .keep(expected.map(|it| typed(&it, &signature.judged)))
-                .map_err(in_expect)?,
+                .map_err(in_expect)?
+                .or(must_panic.then(Value::panic)),
+            must_panic,
             names_types: call.type_arguments.is_some(),
             origin: self.toml.origin(keys.call.span()),
             expect_span: keys.expect.as_ref().map(Spanned::span),

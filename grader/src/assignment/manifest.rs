@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::source_file::{SourceFile, Version};
-use super::{Assignment, CompilerLimits, Limits, MANIFEST, Module, Origin, Rules, Signature};
+use super::{
+    Assignment, CompilerLimits, Edition, Limits, MANIFEST, Module, Origin, Rules, Signature,
+};
 use crate::cache::Key;
 use crate::error::{Error, Problem, Result};
 use crate::units::{Bytes, Points, Time};
@@ -28,6 +30,8 @@ struct Manifest {
     _version: Version,
     title: Option<String>,
     file: Spanned<String>,
+    #[serde(default)]
+    edition: Edition,
     reference: Option<PathBuf>,
     template: Option<PathBuf>,
     #[serde(default)]
@@ -236,6 +240,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         folder: paths::tidy(folder),
         file: manifest.file.into_inner(),
         module,
+        edition: manifest.edition,
         reference: manifest.reference.as_deref().map(beside),
         template: manifest.template.as_deref().map(beside),
         support,

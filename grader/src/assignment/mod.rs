@@ -2,6 +2,7 @@
 
 mod case;
 mod course;
+mod edition;
 mod manifest;
 mod rules;
 mod signature;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use case::{Case, Misfits};
 pub use course::{Course, find};
+pub use edition::Edition;
 #[cfg(feature = "staff")]
 pub use manifest::{Attempt, EvidenceKind};
 pub use manifest::{DeadlineKeys, ManualMark, ServerKeys};
@@ -26,6 +28,7 @@ pub use test_code::{Checker, Generator, Routine, Sight, TestModule};
 #[cfg(feature = "staff")]
 pub use {
     course::course_folder,
+    rules::{Pattern, RuleKey},
     source_file::{SourceFile, Version},
 };
 
@@ -45,6 +48,8 @@ pub struct Assignment {
     pub file: String,
     /// That file's module, as in `crate::puzzle`.
     pub module: String,
+    /// It holds for the submission and for all of the assignment's own code.
+    pub edition: Edition,
     pub reference: Option<PathBuf>,
     pub template: Option<PathBuf>,
     pub support: Vec<Module>,

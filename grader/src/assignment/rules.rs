@@ -1,6 +1,7 @@
 //! `[rules]`: what a submission may use.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 
@@ -23,7 +24,15 @@ pub struct Rules {
 /// Neighbouring segments of a path: `Vec::push`, `Option`, `std::cmp`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-struct Pattern(Vec<String>);
+pub struct Pattern(Vec<String>);
+
+/// Where in `[rules]` a pattern stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RuleKey {
+    Allow,
+    Deny,
+    Instead,
+}
 
 /// What operators, `for`, `?`, ranges, closures, `derive` and format strings turn into.
 const LANGUAGE: &[&[&str]] = &[
@@ -52,6 +61,12 @@ impl Rules {
             deny: Vec::new(),
             instead: BTreeMap::new(),
         }
+    }
+
+    pub fn patterns(&self) -> Vec<(RuleKey, &Pattern)> {
+        let allow = self.allow.iter().flatten().map(|pattern| (RuleKey::Allow, pattern));
+        let deny = self.deny.iter().map(|pattern| (RuleKey::Deny, pattern));
+        allow.chain(deny).chain(self.instead.keys().map(|it| (RuleKey::Instead, it))).collect()
     }
 
     pub fn restrict_std(&self) -> bool {
@@ -91,6 +106,29 @@ where
     String: PartialEq<T>,
 {
     path.windows(segments.len()).any(|window| window == segments)
+}
+
+impl Pattern {
+    /// There is at least one.
+    pub fn segments(&self) -> &[String] {
+        &self.0
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.join("::"))
+    }
+}
+
+impl fmt::Display for RuleKey {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Allow => "allow",
+            Self::Deny => "deny",
+            Self::Instead => "instead",
+        })
+    }
 }
 
 impl TryFrom<String> for Pattern {

@@ -26,8 +26,8 @@ pub struct Signature {
     pub judged: Type,
     /// Whether it is the driver's, and not the student's.
     pub is_driven: bool,
-    /// On one line, with the parameters named `a0`, `a1` and so on.
-    pub declaration: String,
+    /// What follows the name, on one line, with the parameters named `a0`, `a1` and so on.
+    pub after_name: String,
     pub origin: Origin,
 }
 
@@ -100,11 +100,12 @@ impl Signature {
             return Err(refuse(&syntax.ident, "it has too many `&mut` parameters"));
         }
         syntax.constness = None;
+        let declaration = syntax.to_token_stream().to_string();
         let mut signature = Self {
             bounds: type_parameters.iter().map(|name| bounds(&syntax.generics, name)).collect(),
             judged: result.clone(),
             text: text[syntax.fn_token.span.byte_range().start..].trim().to_owned(),
-            declaration: syntax.to_token_stream().to_string(),
+            after_name: declaration.replacen(&format!("fn {name}"), "", 1),
             name,
             type_parameters,
             parameters,

@@ -179,6 +179,13 @@ impl Reader<'_> {
                     "a checker decides by itself, so `compare` and `tolerance` would do nothing",
                 ));
             }
+            if let Some(case) = test.cases.iter().chain(&test.spare_cases).find(|it| it.must_panic)
+            {
+                let help = "move it to a test of its own";
+                return Err(case
+                    .origin
+                    .help("a checker judges results, and a panic is none", help));
+            }
             test.checker = Some(self.find(name)?.checker(&test)?);
         }
         if let Some(case) =

@@ -3,8 +3,18 @@
 //! `format!`, `==` or a drop counts, and one that is never called doesn't.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
+use super::repair::MARKER;
 use super::shim::{self, Shim};
+
+/// Part of the symbol of `std::io::stdin`, in both ways of mangling names.
+const STDIN: &str = "2io5stdio5stdin";
+
+/// What comes before the contents of a byte string.
+const DATA: &str = " x i8] c\"";
 
 /// A function or closure in the submission or the shim. All its instances are one site.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +28,9 @@ pub struct Site {
 struct Symbol {
     site: Option<Site>,
     mentions: Vec<usize>,
+    is_stdin: bool,
+    /// Its text, if it is the marker of a stub.
+    marker: Option<String>,
 }
 
 pub struct Calls {
@@ -29,14 +42,13 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn read(ir: &[u8], shim: &Shim) -> Self {
-        let ir = String::from_utf8_lossy(ir);
-        let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((&ir, ""));
+    pub fn read<'a>(ir: &'a str, shim: &Shim) -> Self {
+        let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((ir, ""));
         let sites = sites(metadata);
         let (mut symbols, mut numbers) = (Vec::<Symbol>::new(), HashMap::new());
-        let mut number_of = |name, symbols: &mut Vec<Symbol>| {
+        let mut number_of = |name: &'a str, symbols: &mut Vec<Symbol>| {
             *numbers.entry(name).or_insert_with(|| {
-                symbols.push(Symbol::default());
+                symbols.push(Symbol { is_stdin: name.contains(STDIN), ..Symbol::default() });
                 symbols.len() - 1
             })
         };
@@ -53,6 +65,10 @@ impl Calls {
             let mut names = symbol_names(line).into_iter();
             if !line.starts_with(' ') {
                 current = names.next().map(|name| number_of(name, &mut symbols));
+                if let Some((current, (_, data))) = current.zip(line.split_once(DATA)) {
+                    let text = data.split('"').next().filter(|text| text.starts_with(MARKER));
+                    symbols[current].marker = text.map(str::to_owned);
+                }
                 if let Some(current) = current.filter(|_| line.starts_with("define")) {
                     symbols[current].site = match line.rsplit_once(" !dbg ") {
                         Some((_, debug)) => {
@@ -95,7 +111,7 @@ impl Calls {
     }
 
     /// All that `function` can reach.
-    pub fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
+    fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
         self.walk(function, |_| true)
     }
 
@@ -144,20 +160,51 @@ impl Calls {
             .any(|&callee| self.symbols[callee].site.as_ref() == Some(site))
     }
 
-    fn walk(&self, function: usize, mut enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {
+    /// The markers of the stubs that `function` can reach.
+    pub fn stubs_reached_by(&self, function: usize) -> BTreeSet<&str> {
+        let symbols = self.symbols_from(function, |_| true).into_iter();
+        symbols.filter_map(|symbol| symbol.marker.as_deref()).collect()
+    }
+
+    /// Whether `function` can reach `std::io::stdin`.
+    pub fn reads_input(&self, function: usize) -> bool {
+        self.symbols_from(function, |_| true).iter().any(|symbol| symbol.is_stdin)
+    }
+
+    fn walk(&self, function: usize, enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {
+        self.symbols_from(function, enter).into_iter().flat_map(|symbol| &symbol.site).collect()
+    }
+
+    fn symbols_from(&self, function: usize, mut enter: impl FnMut(&Site) -> bool) -> Vec<&Symbol> {
         let mut pending = self.wrappers.get(&function).cloned().unwrap_or_default();
-        let (mut seen, mut reached) = (vec![false; self.symbols.len()], BTreeSet::new());
+        let (mut seen, mut reached) = (vec![false; self.symbols.len()], Vec::new());
         while let Some(number) = pending.pop() {
             let symbol = &self.symbols[number];
             if !std::mem::replace(&mut seen[number], true)
                 && symbol.site.as_ref().is_none_or(&mut enter)
             {
-                reached.extend(&symbol.site);
+                reached.push(symbol);
                 pending.extend(&symbol.mentions);
             }
         }
         reached
     }
+}
+
+/// An IR file with only the start of each byte string, since one can take hundreds of megabytes.
+pub fn read_without_data(path: &Path) -> io::Result<Vec<u8>> {
+    const KEPT_BYTES: u64 = 32;
+    let (mut file, mut ir) = (BufReader::with_capacity(1 << 16, File::open(path)?), Vec::new());
+    while file.read_until(b'"', &mut ir)? > 0 {
+        if ir.ends_with(DATA.as_bytes()) {
+            file.by_ref().take(KEPT_BYTES).read_until(b'"', &mut ir)?;
+            if !ir.ends_with(b"\"") {
+                file.skip_until(b'"')?;
+                ir.push(b'"');
+            }
+        }
+    }
+    Ok(ir)
 }
 
 /// The `@names` on a line, without those that are only the text of a string.

@@ -9,15 +9,15 @@ use std::{env, fmt, fs};
 
 use tempfile::TempDir;
 
-use super::diagnostic::{self, Diagnostic};
-use super::{harness, incremental, shim};
-use crate::assignment::CompilerLimits;
+use super::diagnostic::{self, Diagnostic, Messages};
+use super::{calls, harness, incremental, shim};
+use crate::assignment::{CompilerLimits, Edition};
 use crate::child::message::Inbox;
 use crate::child::{self, Job, Task};
 use crate::error::{Blame, Error, Result};
 use crate::machine::Machine;
 use crate::paths;
-use crate::process::{Event, Exit, Process, Sleep, Stream};
+use crate::process::{Event, Exit, Process, Sleep, Stream, grants};
 use crate::run::Workers;
 use crate::sandbox::{self, Role, User};
 use crate::text::shorten;
@@ -30,12 +30,18 @@ pub const QUICK: Goal = Goal::Quick(Quick {
     has_lines: false,
     shares_std: false,
     is_incremental: false,
+    ignores_lints: true,
 });
 pub const MIR: &str = "quick.mir";
 pub const INPUTS: &str = "quick.d";
+/// Makes the compiler check a `cdylib` and write nothing. A file, though empty, would be moved into
+/// place from another folder, which Landlock's first version refuses.
+pub const NO_OUTPUT: &str = "--emit=metadata=-";
 const IR: &str = "quick.ll";
 const MOST_MESSAGES: Bytes = Bytes::mib(8);
 const MOST_PRODUCT: Bytes = Bytes::mib(128);
+/// The IR spells out each byte of a table in three, and must not be the tighter limit.
+const MOST_IR: Bytes = Bytes::mib(512);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -63,6 +69,17 @@ pub struct Quick {
     pub shares_std: bool,
     /// Then it is in many parts, of which only the changed ones are compiled. It needs `shares_std`.
     pub is_incremental: bool,
+    /// Otherwise a lint that is set to `deny` stops it, as under cargo.
+    pub ignores_lints: bool,
+}
+
+/// What a run of the compiler may do that others may not.
+#[derive(Clone, Copy, PartialEq)]
+enum Latitude {
+    None,
+    UnstableFlags,
+    /// It makes an archive of trusted code, and may need to go without Landlock for that.
+    Archiving,
 }
 
 /// How a program ended.
@@ -74,8 +91,10 @@ pub enum Ending {
 
 pub enum Verdict {
     Compiled {
-        unsafe_code: Vec<Diagnostic>,
+        warnings: Vec<Diagnostic>,
     },
+    /// Only lints stopped it.
+    Denied(Vec<Diagnostic>),
     Errors(Vec<Diagnostic>),
     /// To follow "compiling it".
     OverLimit(String),
@@ -111,9 +130,17 @@ impl Goal {
         matches!(self, Self::Quick(Quick { has_mir: true, .. }))
     }
 
+    fn latitude(self) -> Latitude {
+        match self {
+            Self::Harness | Self::Generics | Self::Solutions => Latitude::Archiving,
+            _ if self.has_mir() => Latitude::UnstableFlags,
+            _ => Latitude::None,
+        }
+    }
+
     pub fn flags(self) -> Vec<String> {
         let library = "--crate-type=cdylib --crate-name=quick -L.";
-        let part = "--crate-type=rlib -Cembed-bitcode=no --cap-lints=allow";
+        let part = "--crate-type=rlib -Cembed-bitcode=no";
         // With no passes, not even `#[inline(always)]` hides a call.
         let (ir, lines) =
             ("-Cno-prepopulate-passes --emit=llvm-ir", "-Cdebuginfo=line-tables-only");
@@ -125,7 +152,7 @@ impl Goal {
                 "--crate-type=dylib -L. -Cstrip=symbols -Clink-args=-Wl,-soname={},--no-as-needed,-lm",
                 harness::RUNTIME
             ),
-            Self::Check => format!("{library} --emit=metadata"),
+            Self::Check => format!("{library} {NO_OUTPUT}"),
             Self::Optimised => {
                 format!("{library} -Copt-level=2 -Cstrip=symbols -Cextra-filename=_optimised")
             }
@@ -139,17 +166,30 @@ impl Goal {
                 )
             }
         };
-        let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes";
+        let mir = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
         let parts = match self {
             Self::Quick(Quick { is_incremental: true, .. }) => {
                 format!("-Ccodegen-units=16 -Cincremental={}", incremental::FOLDER)
             }
             _ => "-Ccodegen-units=1".into(),
         };
-        // Unlike `forbid`, a forced warning lets `#[allow(unsafe_code)]` compile, as it does under cargo.
-        let common = "--edition=2024 --error-format=json -Coverflow-checks=on -Cdebug-assertions=on \
-                      --force-warn=unsafe_code -Flong_running_const_eval";
-        [self.root(), &own, if self.has_mir() { mir } else { "" }, &parts, common]
+        // A forced warning is given whatever the source's own attributes say.
+        let lints = match self {
+            Self::Quick(Quick { ignores_lints: false, .. }) => "--force-warn=unsafe_code",
+            Self::Quick(_) => {
+                "--cap-lints=allow --force-warn=unsafe_code --force-warn=deprecated --force-warn=non_snake_case"
+            }
+            Self::Check => "--force-warn=deprecated",
+            _ => "--cap-lints=allow",
+        };
+        let common = "--error-format=json -Coverflow-checks=on -Cdebug-assertions=on";
+        // See `runtime/system.rs`.
+        let wraps = if cfg!(target_os = "linux") {
+            "-Clink-arg=-Wl,--wrap=getrandom,--wrap=pthread_create"
+        } else {
+            ""
+        };
+        [self.root(), &own, if self.has_mir() { mir } else { "" }, &parts, lints, wraps, common]
             .into_iter()
             .flat_map(str::split_whitespace)
             .map(String::from)
@@ -159,6 +199,7 @@ impl Goal {
 
 pub struct Workshop<'a> {
     pub machine: &'a Machine,
+    edition: Edition,
     limits: CompilerLimits,
     /// Of the libraries that are made here. They end before the folder goes.
     pub workers: Workers,
@@ -168,13 +209,19 @@ pub struct Workshop<'a> {
 }
 
 impl<'a> Workshop<'a> {
-    pub fn new(machine: &'a Machine, limits: CompilerLimits) -> Result<Self> {
-        Self::within(machine, limits, machine.scratch.folder()?)
+    pub fn new(machine: &'a Machine, edition: Edition, limits: CompilerLimits) -> Result<Self> {
+        Self::within(machine, edition, limits, machine.scratch.folder()?)
     }
 
-    pub fn within(machine: &'a Machine, limits: CompilerLimits, folder: TempDir) -> Result<Self> {
+    pub fn within(
+        machine: &'a Machine,
+        edition: Edition,
+        limits: CompilerLimits,
+        folder: TempDir,
+    ) -> Result<Self> {
         let workshop = Self {
             machine,
+            edition,
             limits,
             workers: Workers::default(),
             folder,
@@ -204,16 +251,17 @@ impl<'a> Workshop<'a> {
         fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
     }
 
-    /// As one module.
+    /// As one module, and without the bytes of its constants.
     pub fn read_ir(&self) -> Result<Vec<u8>> {
+        let read =
+            |path: &Path| calls::read_without_data(path).or_machine("can't read the compiler's IR");
         if self.path(IR).exists() {
-            return self.read(IR);
+            return read(&self.path(IR));
         }
         let mut whole = String::new();
         for (number, path) in paths::list(self.folder.path(), "ll")?.iter().enumerate() {
-            let part = fs::read_to_string(path).or_machine("can't read the compiler's IR")?;
             // Each part numbers its own.
-            whole += &part
+            whole += &String::from_utf8_lossy(&read(path)?)
                 .split("\n!0 = ")
                 .next()
                 .unwrap_or_default()
@@ -268,7 +316,10 @@ impl<'a> Workshop<'a> {
     /// Against the runtime, which takes a quarter of the time of the compiler's own way. False if it fails.
     fn link(&self, quick: Quick) -> Result<bool> {
         let toolchain = &self.machine.toolchain;
-        let Some((lld, builtins)) = toolchain.lld().zip(toolchain.builtins()) else {
+        // The built-ins are the one part of `std` that every library has its own copy of.
+        let Some((lld, builtins)) =
+            toolchain.lld().zip(toolchain.crate_file("compiler_builtins", "rlib"))
+        else {
             return Ok(false);
         };
         let flags = format!(
@@ -283,27 +334,63 @@ impl<'a> Workshop<'a> {
         };
         let inputs = objects.iter().chain([&builtins]).map(|path| path.to_string_lossy().into());
         let arguments: Vec<_> = flags.split(' ').map(String::from).chain(inputs).collect();
-        Ok(matches!(self.run(&lld, &arguments, false)?, Ending::Exited(Exit::Code(0), _)))
+        Ok(matches!(self.run(&lld, &arguments)?, Ending::Exited(Exit::Code(0), _)))
     }
 
     fn run_compiler(&self, goal: Goal) -> Result<Verdict> {
-        let once =
-            || Ok(self.run(&self.machine.toolchain.rustc, &goal.flags(), goal.has_mir())?.into());
-        self.machine.retry_alone(once, Verdict::is_suspect)
+        let flags = [goal.flags(), vec![format!("--edition={}", self.edition)]].concat();
+        let once = || {
+            Ok(self
+                .watch(self.start(&self.machine.toolchain.rustc, &flags, goal.latitude())?)?
+                .into())
+        };
+        let verdict = self.machine.retry_alone(once, Verdict::is_suspect)?;
+        self.vouch_for_limit(&verdict).map(|()| verdict)
     }
 
-    /// Runs the compiler, or another of the toolchain's programs.
-    pub fn run(&self, program: &Path, arguments: &[String], is_unstable: bool) -> Result<Ending> {
-        self.watch(self.start(program, arguments, is_unstable)?)
+    /// Fails if the machine, and not the source, may be why the compiler ran into a limit.
+    fn vouch_for_limit(&self, verdict: &Verdict) -> Result<()> {
+        let Verdict::OverLimit(how) = verdict else { return Ok(()) };
+        match grants::address_space().filter(|granted| granted.0 < 2 * self.limits.memory.0) {
+            // There the limit on time is one on CPU time, and no source makes the compiler sleep.
+            _ if how == STALLED && cfg!(target_os = "linux") => {
+                Err(Error::Machine("the compiler stopped working, twice".into()))
+            }
+            Some(granted) if how == OVERFLOWED => Err(Error::Machine(format!(
+                "the compiler crashed, and this machine limits it to {granted} of address space\nRaise `ulimit -v` and `ulimit -d`."
+            ))),
+            _ => Ok(()),
+        }
     }
 
-    fn start(&self, program: &Path, arguments: &[String], is_unstable: bool) -> Result<Process> {
+    /// Runs one of the toolchain's other programs.
+    pub fn run(&self, program: &Path, arguments: &[String]) -> Result<Ending> {
+        self.watch(self.start(program, arguments, Latitude::None)?)
+    }
+
+    /// The compiler's listing of the items in `name`, which is one of the crates of `std`.
+    pub fn list_items(&self, name: &str) -> Result<String> {
+        let toolchain = &self.machine.toolchain;
+        let file =
+            toolchain.crate_file(name, "rmeta").or_else(|| toolchain.crate_file(name, "rlib"));
+        let arguments = ["-Zls=items".into(), file.unwrap_or_default().to_string_lossy().into()];
+        match self.watch(self.start(&toolchain.rustc, &arguments, Latitude::UnstableFlags)?)? {
+            Ending::Exited(Exit::Code(0), listing) => Ok(listing),
+            ending => Err(Error::Machine(format!(
+                "the compiler can't list `{name}`: {}",
+                Verdict::from(ending)
+            ))),
+        }
+    }
+
+    fn start(&self, program: &Path, arguments: &[String], latitude: Latitude) -> Result<Process> {
         let (toolchain, folder) = (&self.machine.toolchain, self.folder.path());
         let role = Role::Compiler {
             readable: toolchain.folders(),
             folder: folder.into(),
             memory: self.limits.memory.0,
             cpu_seconds: self.limits.cpu_time.0.as_secs(),
+            archives_trusted_code: latitude == Latitude::Archiving,
         };
         let confinement = self.machine.sandbox.confinement(self.user, role);
         let mut command =
@@ -315,7 +402,8 @@ impl<'a> Workshop<'a> {
             ("CARGO_PKG_VERSION", "0.1.0"),
             ("CARGO_CRATE_NAME", "student_template"),
         ]);
-        command.env("RUSTC_BOOTSTRAP", if is_unstable { "1" } else { "-1" });
+        command
+            .env("RUSTC_BOOTSTRAP", if latitude == Latitude::UnstableFlags { "1" } else { "-1" });
         let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
         if confinement.is_none() {
             return Process::start(command.args(arguments), None);
@@ -346,7 +434,9 @@ impl<'a> Workshop<'a> {
                     usage if usage.resident > memory.0 => {
                         Some(format!("took more than {memory} of memory"))
                     }
-                    usage if sleep.is_asleep(usage.cpu) => Some(STALLED.into()),
+                    usage if sleep.look(usage.cpu, process.state()).is_some() => {
+                        Some(STALLED.into())
+                    }
                     _ => self.oversized(),
                 },
             };
@@ -366,8 +456,12 @@ impl<'a> Workshop<'a> {
 
     fn oversized(&self) -> Option<String> {
         let files = fs::read_dir(&self.folder).ok()?.flatten();
-        let largest = files.filter_map(|file| Some(file.metadata().ok()?.len())).max()?;
-        (largest > MOST_PRODUCT.0).then(|| format!("made a file of more than {MOST_PRODUCT}"))
+        files.into_iter().find_map(|file| {
+            let is_ir = file.path().extension().is_some_and(|ending| ending == "ll");
+            let most = if is_ir { MOST_IR } else { MOST_PRODUCT };
+            (file.metadata().ok()?.len() > most.0)
+                .then(|| format!("made a file of more than {most}"))
+        })
     }
 }
 
@@ -378,7 +472,7 @@ impl Verdict {
             Self::Unexplained(_) => true,
             Self::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
             Self::OverLimit(how) => how == STALLED,
-            Self::Compiled { .. } => false,
+            Self::Compiled { .. } | Self::Denied(_) => false,
         }
     }
 }
@@ -389,14 +483,20 @@ impl From<Ending> for Verdict {
             Ending::Exited(exit, messages) => (exit, messages),
             Ending::OverLimit(how) => return Self::OverLimit(how),
         };
-        let (errors, unsafe_code) = diagnostic::parse(&messages);
+        let Messages { errors, denied, warnings } = diagnostic::parse(&messages);
         match exit {
-            Exit::Code(0) => Self::Compiled { unsafe_code },
-            Exit::Code(1) if !errors.is_empty() => Self::Errors(errors),
+            // Whichever line such errors point at, they are the machine's.
+            _ if errors.iter().any(Diagnostic::is_about_loading_std) => Self::Unexplained(format!(
+                "it can't load Rust's own libraries: {}",
+                errors[0].message
+            )),
+            Exit::Code(0 | 1) if !errors.is_empty() => Self::Errors(errors),
+            Exit::Code(0) => Self::Compiled { warnings },
+            Exit::Code(1) if !denied.is_empty() => Self::Denied(denied),
             // The compiler says so itself. A long chain of operators does it without any brackets.
-            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => Self::OverLimit(
-                "overflowed the compiler's stack: an expression or a type nests too deep".into(),
-            ),
+            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => {
+                Self::OverLimit(OVERFLOWED.into())
+            }
             exit => {
                 let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
                 Self::Unexplained(
@@ -410,6 +510,7 @@ impl From<Ending> for Verdict {
 }
 
 const STALLED: &str = "didn't finish";
+const OVERFLOWED: &str = "overflowed the compiler's stack: an expression or a type nests too deep";
 
 /// With only the part of the environment that linkers need, since `env!` can read it.
 fn unconfined(program: &Path) -> Command {
@@ -430,7 +531,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Compiled { .. } => f.write_str("it compiled"),
-            Self::Errors(errors) => errors
+            Self::Errors(errors) | Self::Denied(errors) => errors
                 .iter()
                 .take(2)
                 .try_for_each(|error| write!(f, "\n{}", shorten(error.rendered.trim(), 3000))),

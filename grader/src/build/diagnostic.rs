@@ -1,11 +1,18 @@
 //! The compiler's messages, as `--error-format=json` gives them.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
-use super::shim;
+use super::repair::MARKER;
+use super::{advice, harness, shim};
 use crate::assignment::Assignment;
 use crate::submission::Submission;
-use crate::text::shorten;
+use crate::text::{Position, shorten};
+
+pub const UNSAFE_CODE: &str = "unsafe_code";
+pub const CAPITALISED_VARIABLE: &str = "non_snake_case";
+const ALLOW_UNDER_FORBID: &str = "E0453";
 
 #[derive(Clone, Deserialize)]
 pub struct Diagnostic {
@@ -54,13 +61,45 @@ pub fn all(messages: &str) -> impl Iterator<Item = Diagnostic> {
     messages.lines().filter_map(read)
 }
 
-/// The errors, and the uses of `unsafe`.
-pub fn parse(messages: &str) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
-    let wanted = all(messages).filter(|diagnostic| match diagnostic.level.as_str() {
-        "error" => !diagnostic.message.starts_with("aborting due to"),
-        _ => diagnostic.has_code(&["unsafe_code"]),
-    });
-    wanted.partition(|diagnostic| diagnostic.level == "error")
+/// What one run of the compiler said, by what the grader does about it.
+#[derive(Default)]
+pub struct Messages {
+    /// Uses of what repair has removed count as errors. They come first, being the cause of others.
+    pub errors: Vec<Diagnostic>,
+    /// The lints that are errors, by default or by the student's own choice.
+    pub denied: Vec<Diagnostic>,
+    /// The lints that the grader asks for.
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub fn parse(text: &str) -> Messages {
+    let (mut messages, diagnostics) = (Messages::default(), Vec::from_iter(all(text)));
+    // A few lints have an error's number. Only the first message of each says that it is a lint.
+    let lints = diagnostics.iter().filter(|it| it.lint().is_some() || it.names_its_level());
+    let lints: BTreeSet<_> = lints.filter_map(|it| Some(it.code.clone()?.code)).collect();
+    for diagnostic in diagnostics {
+        let code = diagnostic.code.as_ref();
+        let is_lint =
+            code.is_some_and(|it| lints.contains(&it.code) || it.code == ALLOW_UNDER_FORBID);
+        let list = match diagnostic.level.as_str() {
+            _ if diagnostic.has_code(&["deprecated"]) && diagnostic.is_about_placeholder() => {
+                &mut messages.errors
+            }
+            "error" if diagnostic.message.starts_with("aborting due to") => continue,
+            // That lint is the only thing that ends an endless constant.
+            "error" if is_lint && !diagnostic.has_code(&["long_running_const_eval"]) => {
+                &mut messages.denied
+            }
+            "error" => &mut messages.errors,
+            _ if diagnostic.has_code(&[UNSAFE_CODE, CAPITALISED_VARIABLE]) => {
+                &mut messages.warnings
+            }
+            _ => continue,
+        };
+        list.push(diagnostic);
+    }
+    messages.errors.sort_by_key(|error| !error.is_about_placeholder());
+    messages
 }
 
 impl Span {
@@ -77,8 +116,32 @@ impl Diagnostic {
         self.code.as_ref().map(|code| code.code.as_str()).filter(|code| !code.starts_with('E'))
     }
 
+    fn names_its_level(&self) -> bool {
+        self.is_on_by_default()
+            || self.children.iter().any(|it| it.message == "the lint level is defined here")
+    }
+
+    /// Whether this is the first message of a lint whose level the source didn't set.
+    pub fn is_on_by_default(&self) -> bool {
+        self.children.iter().any(|note| note.message.ends_with("on by default"))
+    }
+
     pub fn has_code(&self, codes: &[&str]) -> bool {
         self.code.as_ref().is_some_and(|code| codes.contains(&code.code.as_str()))
+    }
+
+    pub fn is_about_placeholder(&self) -> bool {
+        self.names().iter().any(|name| name.starts_with(MARKER))
+    }
+
+    /// Whether the compiler failed to open `std` or the harness, as it does when short of memory or files.
+    pub fn is_about_loading_std(&self) -> bool {
+        let is_ours = |name: &&str| {
+            ["std", "core", "alloc", harness::CRATE, harness::GENERICS].contains(name)
+        };
+        let is_about_crate = self.has_code(&["E0460", "E0463", "E0514", "E0786"])
+            || self.code.is_none() && self.message.starts_with("only metadata stub found");
+        is_about_crate && self.names().iter().any(is_ours)
     }
 
     /// Such as the linker's failure, or a full disk.
@@ -97,9 +160,9 @@ impl Diagnostic {
         spans.filter_map(|span| span.within(file)).collect()
     }
 
-    /// The names in backticks. Only the notes say which type lacks a trait.
+    /// The names in backticks. Only the notes say which type lacks a trait, or which methods clash.
     pub fn names(&self) -> Vec<&str> {
-        let notes = self.children.iter().filter(|_| self.has_code(&["E0277"]));
+        let notes = self.children.iter().filter(|_| self.has_code(&["E0277", "E0034"]));
         let quoted = [self]
             .into_iter()
             .chain(notes)
@@ -132,15 +195,21 @@ impl Diagnostic {
         // A beginner can do nothing about a place in `std`.
         let is_in_std =
             |part: &String| !part.contains(shim::SUBMISSION) && part.contains("/library/");
-        parts.retain(|part| !part.contains(shim::MODULE) && !is_in_std(part));
+        let ours = [shim::MODULE, MARKER];
+        parts.retain(|part| !ours.iter().any(|name| part.contains(name)) && !is_in_std(part));
+        let advice = advice::replace(self, &mut parts, assignment);
         let mut text = parts.concat();
         if !text.starts_with(&self.level) {
-            text.insert_str(0, &format!("{}: {}\n", self.level, self.message));
+            let line =
+                self.place_in(shim::SUBMISSION).map(|span| Position { line: span.line, column: 1 });
+            let place = line.map(|line| submission.quote(line) + "\n").unwrap_or_default();
+            text.insert_str(0, &format!("{}: {}\n{place}", self.level, self.message));
         }
         text = text.replace(shim::SUBMISSION, &submission.path.to_string_lossy());
         for support in assignment.modules() {
             text = text.replace(&shim::support_file(support), &support.path.to_string_lossy());
         }
-        shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000)
+        let text = shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000);
+        Vec::from_iter([text].into_iter().chain(advice)).join("\n")
     }
 }

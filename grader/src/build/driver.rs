@@ -40,10 +40,7 @@ impl<'a> Driver<'a> {
         for error in errors {
             let Some(place) = error.place_in(&shim::support_file(self.module)) else { continue };
             let names = error.names();
-            let lost = students.damaged().filter(|(item, damage)| {
-                damage.is_removed && item.names.iter().any(|name| names.contains(&name.as_str()))
-            });
-            let (kind, message) = match lost.flat_map(|(_, damage)| &damage.causes).next() {
+            let (kind, message) = match students.causes_behind(&names).and_then(<[Cause]>::first) {
                 Some(cause) if cause.is_unsafe => (FaultKind::RuleBroken, cause.message.clone()),
                 Some(cause) => (FaultKind::CompileError, cause.message.clone()),
                 None => (

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::calls::Site;
 use super::diagnostic::Diagnostic;
 use super::items::{self, Item, Kind};
 use super::library::Library;
@@ -76,8 +75,6 @@ pub fn assign(
 ) -> Result<(Vec<Option<Fault>>, Vec<String>)> {
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
     let damaged: Vec<_> = compiled.repairs.damaged().collect();
-    let places: Vec<_> =
-        damaged.iter().map(|(item, _)| Place::of(item, &submission.text)).collect();
     let mut costly: Vec<&Cause> = Vec::new();
     let (mut faults, mut items) = (Vec::new(), None);
     for (function, signature) in assignment.functions.iter().enumerate() {
@@ -117,17 +114,7 @@ pub fn assign(
             if !calls.knows(function) {
                 return Err(Error::Machine("this compiler's LLVM IR is in a form that the grader can't read; update the grader".into()));
             }
-            let sites = calls.reached_by(function);
-            let is_reached = |place: &Option<Place>| {
-                place.as_ref().is_some_and(|place| sites.iter().any(|site| place.is(site)))
-            };
-            reached.extend(
-                damaged
-                    .iter()
-                    .zip(&places)
-                    .filter(|(_, place)| is_reached(place))
-                    .map(|(damaged, _)| *damaged),
-            );
+            reached = compiled.repairs.stubs_among(&calls.stubs_reached_by(function));
             let own = breaches
                 .as_ref()
                 .map_or(BTreeSet::new(), |breaches| breaches.at(&calls.owned_by(function)));
@@ -159,6 +146,10 @@ pub fn assign(
     if !assignment.partial_credit {
         spread(&mut faults, &mut harmless);
     }
+    let room = MOST_MESSAGES.saturating_sub(harmless.len());
+    harmless.extend(compiled.denied.iter().take(room).map(|lint| {
+        format!("{lint}\nThis is a lint. The grader lets it pass, but `cargo build` won't.")
+    }));
     Ok((faults, harmless))
 }
 
@@ -182,29 +173,9 @@ fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<String>) {
     }
 }
 
-/// Where a function's head is.
-struct Place<'a> {
-    name: &'a str,
-    lines: std::ops::RangeInclusive<usize>,
-}
-
-impl<'a> Place<'a> {
-    fn of(item: &'a Item, text: &str) -> Option<Self> {
-        let Kind::Function { head, .. } = &item.kind else { return None };
-        Some(Self {
-            name: item.names.first()?,
-            lines: Position::of(text, head.start).line..=Position::of(text, head.end).line,
-        })
-    }
-
-    fn is(&self, site: &Site) -> bool {
-        !site.is_wrapper && site.name == self.name && self.lines.contains(&site.line)
-    }
-}
-
 /// Whether a wrapper's error says that there is no function of that name.
 fn is_absent(error: &Diagnostic) -> bool {
-    error.has_code(&["E0423", "E0425", "E0433", "E0618"])
+    error.has_code(&["E0423", "E0425", "E0433", "E0618", "E0659"]) || error.is_about_placeholder()
 }
 
 fn misfit(

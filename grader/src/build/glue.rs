@@ -6,10 +6,18 @@ use super::harness::CRATE;
 use crate::assignment::{Assignment, Instance, Module};
 use crate::value::{Commas, Given, Type, Variant};
 
-/// As in `self::distinct::<String>`.
-pub fn name_of(assignment: &Assignment, instance: &Instance) -> String {
+/// Generated code knows a function by this and its number, so that its own name can clash with nothing.
+pub const WRAPPER: &str = "wrapper_";
+
+/// The function's signature under its wrapper's name, on one line.
+pub fn declaration(assignment: &Assignment, function: usize) -> String {
+    format!("fn {WRAPPER}{function}{}", assignment.functions[function].after_name)
+}
+
+/// As in `self::wrapper_3::<String>`.
+pub fn name_of(instance: &Instance) -> String {
     let types: Vec<_> = instance.type_arguments.iter().map(Type::code).collect();
-    format!("self::{}::<{}>", assignment.functions[instance.function].name, Commas(&types))
+    format!("self::{WRAPPER}{}::<{}>", instance.function, Commas(&types))
 }
 
 /// Then its caller has to be compiled with the support modules, and can't be in the harness.
@@ -69,7 +77,7 @@ pub fn codecs(given: &Given, types: &[Type], module: &Module) -> String {
         return text;
     }
     format!(
-        "\nmod __codec {{ extern crate {CRATE}; use {CRATE}::{{Decode, Encode, Reader, Writer}}; {}\n{text}}}",
+        "\nmod __codec {{ extern crate {CRATE}; use self::{CRATE}::{{Decode, Encode, Reader, Writer}}; {}\n{text}}}",
         super::harness::PRELUDE
     )
 }

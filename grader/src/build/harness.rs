@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::compile::{Goal, Verdict, Workshop};
 use super::{generics, glue};
-use crate::assignment::{Assignment, CompilerLimits, Origin, Signature};
+use crate::assignment::{Assignment, CompilerLimits, Edition, Origin, Signature};
 use crate::cache::{Cache, Key};
 use crate::error::{Blame, Error, Result};
 use crate::machine::Machine;
@@ -42,7 +42,7 @@ impl Harness {
         let (cache, source) = (store.unwrap_or(&machine.cache), Source::new(assignment));
         let (libraries, jobs) = (
             [(Goal::Harness, &*source.text), (Goal::Generics, &generics::source(assignment))],
-            jobs::cores().get(),
+            jobs::that_fit(jobs::cores(), std::iter::empty()),
         );
         let keys = jobs::map(&libraries, jobs, &|_| (), |&(goal, text)| {
             harness.make(machine, cache, goal, text, &[])?.map_err(|failure| source.blame(&failure))
@@ -73,7 +73,8 @@ impl Harness {
         let library = match cache.get(&key) {
             Some(library) => library,
             None => {
-                let workshop = Workshop::new(machine, CompilerLimits::default())?;
+                let workshop =
+                    Workshop::new(machine, Edition::default(), CompilerLimits::default())?;
                 if !basis.is_empty() {
                     self.lend(&workshop)?;
                 }
@@ -123,7 +124,7 @@ fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// Whether it names nothing of the assignment's, so that compiling the harness shows it to be sound.
 pub fn stands_alone(signature: &Signature) -> bool {
-    !signature.declaration.contains("crate ::")
+    !signature.after_name.contains("crate ::")
 }
 
 struct Source<'a> {
@@ -137,9 +138,12 @@ impl<'a> Source<'a> {
         let (mut text, mut origins) = (String::new(), Vec::new());
         // A mistake in a signature, or a test's type that misses a bound, must show here
         // as the assignment's. In the shim it would be taken for the student's.
-        for signature in assignment.functions.iter().filter(|it| stands_alone(it)) {
-            let _ = writeln!(text, "{} {{ loop {{}} }}", signature.declaration);
-            origins.push(&signature.origin);
+        for (function, signature) in assignment.functions.iter().enumerate() {
+            if stands_alone(signature) {
+                let _ =
+                    writeln!(text, "{} {{ loop {{}} }}", glue::declaration(assignment, function));
+                origins.push(&signature.origin);
+            }
         }
         for (number, (instance, origin)) in assignment.instances().into_iter().enumerate() {
             if glue::has_given_types(assignment, instance) {
@@ -147,7 +151,7 @@ impl<'a> Source<'a> {
             }
             text += &glue::caller(assignment, instance, number);
             if stands_alone(&assignment.functions[instance.function]) {
-                let name = glue::name_of(assignment, instance);
+                let name = glue::name_of(instance);
                 let _ = write!(
                     text,
                     "const _: fn(&mut Call) = |__call| __call_{number}(__call, {name});"

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Builder;
 use super::compile::Workshop;
+use crate::assignment::Assignment;
 use crate::cache::Key;
 use crate::error::Result;
 use crate::submission::Submission;
@@ -40,10 +41,11 @@ pub fn workshop<'a>(builder: &Builder<'a>, key: &Key) -> Result<Workshop<'a>> {
     let (header, mut rest) =
         entry.split_at(entry.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
     let contents: Contents = serde_json::from_slice(header).unwrap_or_default();
+    let Assignment { edition, compiler, .. } = *builder.assignment;
     let Some(folder) = machine.scratch.beside_as(&contents.folder) else {
-        return Workshop::within(machine, builder.assignment.compiler, machine.scratch.beside()?);
+        return Workshop::within(machine, edition, compiler, machine.scratch.beside()?);
     };
-    let workshop = Workshop::within(machine, builder.assignment.compiler, folder)?;
+    let workshop = Workshop::within(machine, edition, compiler, folder)?;
     for (path, length) in contents.files {
         let mut folders: Vec<_> =
             path.ancestors().skip(1).take_while(|folder| !workshop.path(folder).exists()).collect();

@@ -82,7 +82,17 @@ pub fn split(text: &str) -> Vec<Item> {
     splitter.items
 }
 
-fn is_balanced(tokens: &[Token]) -> bool {
+/// The item at `index`, then the one that it is part of, and so on.
+pub fn lineage(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(index), |&index| items[index].parent)
+}
+
+/// The index of the first token after an item's attributes, and of the one that says what it is.
+pub fn preamble(text: &str, tokens: &[Token]) -> (usize, usize) {
+    Splitter { text, items: Vec::new() }.preamble(tokens)
+}
+
+pub fn is_balanced(tokens: &[Token]) -> bool {
     use rustc_lexer::LiteralKind::{ByteStr, RawStr, Str};
     let mut open = Vec::new();
     let is_fitting = |token: &Token| match token.kind {
@@ -199,7 +209,6 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// The index of the first token after the attributes, and of the one that says what the item is.
     fn preamble(&self, tokens: &[Token]) -> (usize, usize) {
         let kind = |index: usize| tokens.get(index).map(|token| token.kind);
         let mut index = 0;

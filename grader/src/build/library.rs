@@ -103,11 +103,11 @@ impl<'a> Library<'a> {
     }
 
     pub(super) fn calls(&self) -> Result<&Calls> {
-        shared(
-            self.lazy
-                .calls
-                .get_or_init(|| Ok(Calls::read(&self.workshop.read_ir()?, &self.builder.shim))),
-        )
+        let read = || {
+            let ir = self.workshop.read_ir()?;
+            Ok(Calls::read(&String::from_utf8_lossy(&ir), &self.builder.shim))
+        };
+        shared(self.lazy.calls.get_or_init(read))
     }
 
     pub(super) fn is_tested(&self, function: usize) -> bool {

@@ -9,6 +9,8 @@ use super::shim::{self, position_in_submission};
 use crate::error::{Error, Result};
 use crate::text::Position;
 
+const TRANSMUTE: &str = "std::mem::transmute";
+
 #[derive(Default)]
 pub struct Mir {
     pub bodies: Vec<Body>,
@@ -78,6 +80,8 @@ impl Mir {
                 body.is_wrapper = place.starts_with(shim::FILE);
                 body.line =
                     place.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or_default();
+            } else if let Some(place) = transmuted_at(line) {
+                body.note_use(TRANSMUTE, place);
             } else if line.starts_with("asm!(") || line.starts_with("naked_asm!(") {
                 mir.assembly.extend(line.rsplit(" at ").next().and_then(position_in_submission));
             }
@@ -92,9 +96,13 @@ impl Mir {
             .bodies
             .iter()
             .find(|body| body.is_wrapper && body.line > 0 && body.name() == shim::PROBE);
-        if !probe.is_some_and(|probe| {
-            probe.uses.iter().any(|used| path::plain(&used.path) == shim::PROBED)
-        }) {
+        let is_found = |path: &str| {
+            probe
+                .iter()
+                .flat_map(|probe| &probe.uses)
+                .any(|used| path::plain(&used.path).join("::") == path)
+        };
+        if !shim::PROBED.into_iter().all(is_found) {
             return Err(Error::Machine(
                 "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n\
                  Update the grader, or use Rust 1.95."
@@ -103,6 +111,13 @@ impl Mir {
         }
         Ok(mir)
     }
+}
+
+/// A call of `transmute` is a cast in the MIR. The casts that the compiler adds itself copy their operand.
+fn transmuted_at(statement: &str) -> Option<&str> {
+    let (cast, comment) = statement.split_once(" (Transmute);")?;
+    let (_, operand) = cast.split_once(" = ")?;
+    comment.rsplit(" at ").next().filter(|_| !operand.starts_with("copy "))
 }
 
 fn header(line: &str) -> Option<Body> {
@@ -129,8 +144,7 @@ fn header(line: &str) -> Option<Body> {
 impl Body {
     /// `constant` reads `TYPE, val: VALUE }`. A function's type ends in `{its path}`.
     fn note(&mut self, constant: &str, span: &str) {
-        // What a macro of `std` expands to is the macro's business.
-        if !span.starts_with(shim::SUBMISSION) && !span.starts_with(shim::FILE) {
+        if !is_students(span) {
             return;
         }
         let Some((ty, value)) = constant.split_once(", val: ") else { return };
@@ -149,7 +163,19 @@ impl Body {
             value.strip_prefix("Value(").and_then(|value| value.strip_suffix(") }"))
             && ty.strip_suffix('}').is_some_and(|ty| ty.ends_with(path))
         {
+            // The function is defined there, but only `std::mem` offers it.
+            self.note_use(&path.replacen("std::intrinsics::transmute", TRANSMUTE, 1), span);
+        }
+    }
+
+    fn note_use(&mut self, path: &str, span: &str) {
+        if is_students(span) {
             self.uses.push(Use { path: path.to_owned(), position: position_in_submission(span) });
         }
     }
+}
+
+/// What a macro of `std` expands to is the macro's business.
+fn is_students(span: &str) -> bool {
+    span.starts_with(shim::SUBMISSION) || span.starts_with(shim::FILE)
 }

@@ -5,6 +5,7 @@
 //! `repair`, in `rounds`, until the rest does. `calls` then says which functions
 //! depend on what was taken out, or on what `rules` forbids.
 
+mod advice;
 mod calls;
 pub mod compile;
 mod control;
@@ -25,7 +26,6 @@ mod rules;
 pub mod shim;
 mod stored;
 mod test_code;
-mod users;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -75,7 +75,15 @@ pub struct Findings {
     /// Errors in code that no required function uses.
     pub harmless_errors: Vec<String>,
     /// Filled in only to be stored, since the IR isn't.
-    callees: Option<Vec<BTreeSet<usize>>>,
+    uses: Option<Vec<Uses>>,
+}
+
+/// What a required function calls itself, or through its helpers.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Uses {
+    /// The other required functions.
+    pub callees: BTreeSet<usize>,
+    pub standard_input: bool,
 }
 
 impl<'a> Builder<'a> {
@@ -127,12 +135,13 @@ impl<'a> Builder<'a> {
                     (Some(library), assigned)
                 }
             };
-        Ok(Build { library, findings: Findings { faults, harmless_errors, callees: None } })
+        Ok(Build { library, findings: Findings { faults, harmless_errors, uses: None } })
     }
 
     /// A folder with everything but the submission in it.
     pub fn workshop(&self) -> Result<Workshop<'a>> {
-        self.furnish(Workshop::new(self.machine, self.assignment.compiler)?)
+        let Assignment { edition, compiler, .. } = *self.assignment;
+        self.furnish(Workshop::new(self.machine, edition, compiler)?)
     }
 
     fn furnish(&self, workshop: Workshop<'a>) -> Result<Workshop<'a>> {
@@ -170,12 +179,15 @@ impl Build<'_> {
         }
     }
 
-    /// The other required functions that `function` calls itself, or through its helpers.
-    pub fn callees(&self, function: usize) -> Result<BTreeSet<usize>> {
-        match (&self.findings.callees, &self.library) {
-            (Some(callees), _) => Ok(callees[function].clone()),
-            (None, Some(library)) => Ok(library.calls()?.called_by(function)),
-            (None, None) => Ok(BTreeSet::new()),
+    pub fn uses(&self, function: usize) -> Result<Uses> {
+        match (&self.findings.uses, &self.library) {
+            (Some(uses), _) => Ok(uses[function].clone()),
+            (None, Some(library)) => {
+                let calls = library.calls()?;
+                let standard_input = calls.reads_input(function);
+                Ok(Uses { callees: calls.called_by(function), standard_input })
+            }
+            (None, None) => Ok(Uses::default()),
         }
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use super::compile::{Goal, INPUTS, MIR, Quick, Verdict, Workshop};
-use super::diagnostic::Diagnostic;
+use super::diagnostic::{CAPITALISED_VARIABLE, Diagnostic, UNSAFE_CODE};
 use super::driver::Driver;
 use super::fault::{Fault, FaultKind};
 use super::items::Item;
@@ -26,6 +26,9 @@ const MOST_DAMAGED_ITEMS: usize = 500;
 /// All rounds together get this many times the limit of one.
 const MOST_TIME: u32 = 3;
 
+/// The errors for two imports, items, methods or `impl` blocks where there may be only one.
+const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
+
 pub enum Outcome<'a> {
     Compiled(Compiled<'a>),
     /// No function can be tested.
@@ -37,6 +40,8 @@ pub struct Compiled<'a> {
     pub driver: Option<Driver<'a>>,
     /// The errors of the functions whose wrappers don't compile.
     pub misfits: BTreeMap<usize, Diagnostic>,
+    /// The messages of the lints that would stop cargo. They cost nothing here.
+    pub denied: Vec<String>,
     /// If it breaks a rule.
     pub mir: Option<Mir>,
 }
@@ -52,17 +57,26 @@ pub fn compile<'a>(
     let texts = assignment.modules().map(|module| &module.text).chain([&submission.text]);
     let shares_std =
         builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text));
-    let quick = Quick { has_mir: wants_mir, has_lines: false, shares_std, is_incremental: false };
+    let quick = Quick {
+        has_mir: wants_mir,
+        has_lines: false,
+        shares_std,
+        is_incremental: false,
+        ignores_lints: true,
+    };
     let mut state = Compiled {
         repairs: Repairs::new(&submission.text),
         driver: assignment.driver.as_ref().map(Driver::new),
         misfits: BTreeMap::new(),
+        denied: Vec::new(),
         mir: None,
     };
     let hopeless =
         |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
 
-    let mut goal = Goal::Quick(Quick { is_incremental: is_incremental && shares_std, ..quick });
+    // Lints are heeded at first, since that is how the student learns of them.
+    let is_incremental = is_incremental && shares_std;
+    let mut goal = Goal::Quick(Quick { is_incremental, ignores_lints: false, ..quick });
     for round in 0..MOST_ROUNDS {
         if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0
             || state.repairs.damaged().count() > MOST_DAMAGED_ITEMS
@@ -82,7 +96,24 @@ pub fn compile<'a>(
             Verdict::Compiled { .. } if goal == Goal::Check => {
                 goal = Goal::Quick(Quick { has_lines: state.is_repaired(), ..quick })
             }
-            Verdict::Compiled { unsafe_code } => {
+            Verdict::Denied(lints) => {
+                // In a repaired file, a lint that the student turned on may be about our own text.
+                let is_repaired = state.is_repaired();
+                let own = lints.iter().filter(|lint| {
+                    lint.place_in(shim::SUBMISSION).is_some()
+                        && (!is_repaired || lint.is_on_by_default())
+                });
+                state.denied = own
+                    .take(MOST_ERRORS)
+                    .map(|it| it.for_student(assignment, submission))
+                    .collect();
+                goal = Goal::Quick(Quick { has_lines: state.is_repaired(), ..quick })
+            }
+            Verdict::Compiled { warnings } => {
+                if state.remove_stray_bindings(&warnings) {
+                    goal = Goal::Check;
+                    continue;
+                }
                 if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
                     let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
                     return Ok(Outcome::Hopeless(Fault::of_file(
@@ -92,8 +123,7 @@ pub fn compile<'a>(
                 }
                 state.mir = wants_mir.then(|| Mir::read(&workshop.read(MIR)?)).transpose()?;
                 // The lint misses naked functions, but their assembly shows in the MIR.
-                let linted =
-                    unsafe_code.iter().filter_map(|it| Some(it.place_in(shim::SUBMISSION)?.offset));
+                let linted = offsets(warnings.iter().filter(|it| it.has_code(&[UNSAFE_CODE])));
                 let assembly = state
                     .mir
                     .iter()
@@ -154,6 +184,10 @@ pub fn compile<'a>(
     ))
 }
 
+fn offsets<'a>(warnings: impl Iterator<Item = &'a Diagnostic>) -> impl Iterator<Item = usize> {
+    warnings.filter_map(|warning| Some(warning.place_in(shim::SUBMISSION)?.offset))
+}
+
 /// Without these words, code can't name a symbol or a library, and how it is linked makes no difference.
 fn links_only_std(text: &str) -> bool {
     let mut words = tokens::from(text, 0).map(|token| &text[token.span()]);
@@ -165,6 +199,26 @@ fn links_only_std(text: &str) -> bool {
 impl Compiled<'_> {
     pub fn is_repaired(&self) -> bool {
         self.repairs.damaged().next().is_some()
+    }
+
+    /// Without the import that named it, a constant or a variant in a pattern is a new variable, which
+    /// matches anything. This takes out the functions that have such a variable. False if none has.
+    fn remove_stray_bindings(&mut self, warnings: &[Diagnostic]) -> bool {
+        let Some(cause) = self.repairs.lost_unknown_names().cloned() else { return false };
+        let is_stray = |warning: &&Diagnostic| {
+            let name = warning.message.strip_prefix("variable `").unwrap_or_default();
+            warning.has_code(&[CAPITALISED_VARIABLE]) && name.starts_with(char::is_uppercase)
+        };
+        let text = self.repairs.text();
+        // `let N = …` declares a variable with or without the import.
+        let is_in_pattern = |offset: &usize| {
+            let before = text.get(..*offset).unwrap_or_default().trim_end();
+            !before.ends_with(" let") && !before.ends_with("mut") || before.ends_with("if let")
+        };
+        let offsets = offsets(warnings.iter().filter(is_stray)).filter(is_in_pattern);
+        let complaints: Vec<_> =
+            offsets.take(MOST_ERRORS).map(|offset| Complaint::at(offset, cause.clone())).collect();
+        self.repairs.mend(&complaints)
     }
 
     /// False if none of the errors could be worked around.
@@ -195,7 +249,7 @@ impl Compiled<'_> {
                     complaints.push(Complaint {
                         offset: place.offset,
                         places: places.iter().map(|place| place.offset).collect(),
-                        is_defined_twice: error.has_code(&["E0252", "E0255", "E0428"]),
+                        is_defined_twice: error.has_code(&DEFINED_TWICE),
                         names: error.names(),
                         cause: Cause {
                             is_unsafe: false,

@@ -17,7 +17,7 @@ pub const SUBMISSION: &str = "__submission.rs";
 pub const MODULE: &str = "__shim";
 /// Calls [`PROBED`], so that whatever reads the compiler's output can test itself.
 pub const PROBE: &str = "__probe";
-pub const PROBED: [&str; 3] = ["std", "slice", "contains"];
+pub const PROBED: [&str; 2] = ["std::slice::contains", "std::mem::transmute"];
 
 pub fn support_file(support: &Module) -> String {
     format!("__given_{}.rs", support.name)
@@ -89,13 +89,9 @@ impl<'a> Shim<'a> {
             .filter(|&function| function < self.assignment.functions.len())
     }
 
-    /// Of the wrapper of the function `name`.
+    /// The line of the wrapper that is called `name`.
     pub fn line_of(&self, name: &str) -> Option<usize> {
-        let function = self
-            .assignment
-            .functions
-            .iter()
-            .position(|it| it.name.trim_start_matches("r#") == name)?;
+        let function: usize = name.strip_prefix(glue::WRAPPER)?.parse().ok()?;
         Some(self.head.lines().count() + 1 + function)
     }
 
@@ -122,7 +118,7 @@ impl<'a> Shim<'a> {
                 (0..signature.parameters.len()).map(|index| format!("a{index}")).collect();
             let driver = assignment.driver.as_ref().filter(|_| signature.is_driven);
             let module = driver.map_or(&assignment.module, |driver| &driver.name);
-            let (declaration, name) = (&signature.declaration, &signature.name);
+            let (declaration, name) = (glue::declaration(assignment, function), &signature.name);
             let _ = match wrapper(function) {
                 Wrapper::Calling => writeln!(
                     text,
@@ -146,14 +142,14 @@ impl<'a> Shim<'a> {
             let _ = writeln!(
                 arms,
                 "{number} => {home}::__call_{number}(__call, {}),",
-                glue::name_of(assignment, instance)
+                glue::name_of(instance)
             );
         }
         let _ = writeln!(
             text,
             "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{\n{arms}_ => {{}} }} }}
             {}
-            fn {PROBE}(list: &[u8]) -> bool {{ list.contains(&0) }}
+            fn {PROBE}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}
             }}",
             entry()
         );

@@ -33,6 +33,7 @@ pub fn key(builder: &Builder, submission: &Submission) -> Key {
         (
             &assignment.rules,
             assignment.partial_credit,
+            assignment.edition,
             assignment.compiler,
             machine.sandbox.guards(),
             &submission.path
@@ -78,9 +79,9 @@ pub fn get<'a>(builder: &'a Builder<'a>, store: &Cache, key: &Key) -> Result<Opt
 }
 
 pub fn put(build: &mut Build, store: &Cache, key: Key) -> Result<()> {
-    build.findings.callees = Some(
+    build.findings.uses = Some(
         (0..build.findings.faults.len())
-            .map(|function| build.callees(function))
+            .map(|function| build.uses(function))
             .collect::<Result<_>>()?,
     );
     let mut sources = Vec::new();

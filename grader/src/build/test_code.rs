@@ -30,8 +30,10 @@ impl<'a> TestLibrary<'a> {
         let (machine, assignment) = (builder.machine, builder.assignment);
         let routines = routines(assignment);
         let files = files(assignment, &Vec::from_iter(routines.keys().copied()));
+        let edition = assignment.edition.to_string();
         let mut parts = vec![
             "test code",
+            &edition,
             crate::FINGERPRINT,
             &machine.toolchain.version,
             &machine.toolchain.host,
@@ -39,7 +41,7 @@ impl<'a> TestLibrary<'a> {
         parts.extend(files.values().map(String::as_str));
         let (key, cache) = (Key::of(&parts), builder.store.unwrap_or(&machine.cache));
 
-        let workshop = Workshop::new(machine, CompilerLimits::default())?;
+        let workshop = Workshop::new(machine, assignment.edition, CompilerLimits::default())?;
         if let Some(library) = cache.get(&key) {
             workshop.write(GOAL.library(), &library)?;
         } else {

@@ -26,9 +26,10 @@ pub enum Kind {
     BadAccess,
     /// With the number of the system call.
     Forbidden,
+    ThreadRefused,
 }
 
-const KINDS: [Kind; 13] = {
+const KINDS: [Kind; 14] = {
     use Kind::*;
     [
         Failed,
@@ -44,6 +45,7 @@ const KINDS: [Kind; 13] = {
         StackOverflow,
         BadAccess,
         Forbidden,
+        ThreadRefused,
     ]
 };
 

@@ -50,6 +50,8 @@ pub enum Task {
         program: OsString,
         arguments: Vec<OsString>,
     },
+    /// Tries to start this many threads.
+    CountThreads(usize),
     Canary {
         private: Vec<OsString>,
         forbidden_folder: OsString,
@@ -133,6 +135,7 @@ fn serve() -> Outcome<()> {
         Task::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }
+        Task::CountThreads(most) => worker::count_threads(most),
         Task::Canary { private, forbidden_folder } => {
             canary::sing(guards, &private, forbidden_folder.as_ref())?
         }

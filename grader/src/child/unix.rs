@@ -20,6 +20,12 @@ static STACK_HIGH: AtomicUsize = AtomicUsize::new(0);
 /// Where the job comes from, and the channel. Standard input is left empty.
 pub fn connect() -> io::Result<(File, File)> {
     close_inherited();
+    // Each arena takes 64 MiB of address space, and by default their number grows with the cores.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: takes only numbers, and this process has one thread.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4);
+    }
     let channel = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     redirect(File::open("/dev/null")?.as_fd(), io::stdin().as_fd())?;
     Ok((channel.try_clone()?, channel))

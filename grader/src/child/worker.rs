@@ -4,6 +4,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
+use std::sync::Once;
 use std::thread;
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ pub struct Test {
     pub calls: Vec<Call>,
     pub memory: usize,
     pub stack: usize,
+    pub seed: u64,
+    pub traces_panics: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,10 +86,18 @@ pub(super) fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
             instance: call.instance,
             arguments: own,
             memory_limit: test.memory,
+            seed: test.seed,
+            traces_panics: test.traces_panics,
             reply,
         });
     }
     system::exit()
+}
+
+/// Starts up to `most` threads that only sleep, and says how many the system allowed.
+pub(super) fn count_threads(most: usize) -> ! {
+    let start = |_| thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)).ok();
+    finish(Kind::Returned, (0..most).map_while(start).count().to_string().as_bytes())
 }
 
 /// The harness with `std`, for libraries that were linked against it. If it can't be loaded, nor can they.
@@ -114,6 +125,10 @@ extern "C" fn reply(reply: Reply, payload: Slice) {
             send(Kind::Returned, payload);
         }
         Reply::Tracing => send(Kind::Tracing, payload),
+        Reply::ThreadRefused => {
+            static TOLD: Once = Once::new();
+            TOLD.call_once(|| send(Kind::ThreadRefused, &[]));
+        }
         Reply::Panicked => finish(Kind::Panicked, payload),
         Reply::OutOfMemory => finish(Kind::OutOfMemory, &[]),
         Reply::TooLarge => finish(Kind::TooLarge, &[]),

@@ -1,7 +1,9 @@
 //! Starts a child process and watches it: its output, its use of the machine, its end.
 
+pub mod grants;
 #[cfg(target_os = "linux")]
 pub mod nursery;
+mod sleep;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -13,16 +15,20 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
+pub use sleep::{LONGEST_STOP, Sleep, State};
 pub use system::prepare;
-pub use usage::{Sleep, Usage, free_memory};
+pub use usage::Usage;
 
 use self::system::Pipes;
 use crate::error::{Blame, Result};
 use crate::interrupt;
 
 const TICK: Duration = Duration::from_millis(20);
-/// How long to go on reading after the child has gone: a grandchild may hold a pipe open.
-const LINGER: Duration = Duration::from_secs(3);
+/// How many ticks to go on reading after the child has gone: a grandchild may hold a pipe open.
+/// A time would also pass while the grader is stopped, and the child's last words would be lost.
+const LINGER: u32 = 150;
+/// A child that wrote this much since the last look may only be waiting for the grader to read on.
+const BUSY_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Stream {
@@ -56,7 +62,9 @@ pub struct Process {
     pipes: Pipes,
     next_tick: Instant,
     usage: Usage,
-    ended: Option<(Exit, Instant)>,
+    bytes_since_look: usize,
+    ended: Option<Exit>,
+    ticks_since_end: u32,
 }
 
 enum Handle {
@@ -94,7 +102,9 @@ impl Process {
             pipes,
             next_tick: Instant::now() + TICK,
             usage: Usage::default(),
+            bytes_since_look: 0,
             ended: None,
+            ticks_since_end: 0,
         }
     }
 
@@ -102,13 +112,12 @@ impl Process {
         loop {
             interrupt::check()?;
             let now = Instant::now();
-            if let Some((exit, when)) = &self.ended
-                && now > *when + LINGER
-            {
+            if let Some(exit) = self.ended.as_ref().filter(|_| self.ticks_since_end > LINGER) {
                 return Ok(Event::Ended(exit.clone()));
             }
             if now >= self.next_tick {
                 self.next_tick = now + TICK;
+                self.ticks_since_end += u32::from(self.ended.is_some());
                 self.wait(Duration::ZERO)?;
                 return Ok(Event::Tick);
             }
@@ -118,9 +127,12 @@ impl Process {
                     .or_machine("can't read from a child process")?,
                 &self.ended,
             ) {
-                (Read::Data(stream, bytes), _) => return Ok(Event::Data(stream, bytes)),
+                (Read::Data(stream, bytes), _) => {
+                    self.bytes_since_look += bytes.len();
+                    return Ok(Event::Data(stream, bytes));
+                }
                 (Read::Nothing, _) => {}
-                (Read::AllClosed, Some((exit, _))) => return Ok(Event::Ended(exit.clone())),
+                (Read::AllClosed, Some(exit)) => return Ok(Event::Ended(exit.clone())),
                 (Read::AllClosed, None) => self.wait(self.next_tick - now)?,
             }
         }
@@ -128,14 +140,27 @@ impl Process {
 
     /// What the kernel says, on Linux; nothing elsewhere.
     pub fn usage(&mut self) -> Usage {
-        let id = match &self.handle {
+        self.usage = self.id().and_then(Usage::of).unwrap_or(self.usage);
+        self.usage
+    }
+
+    /// What it is doing now. `None` where the system doesn't tell.
+    pub fn state(&mut self) -> Option<State> {
+        let is_busy = std::mem::take(&mut self.bytes_since_look) >= BUSY_BYTES;
+        // One that has ended isn't asleep, though its output may still be unread.
+        match self.id().filter(|_| !is_busy) {
+            Some(id) => State::of(id),
+            None => Some(State::Runnable),
+        }
+    }
+
+    /// Once the child has been reaped, its id may be another's.
+    fn id(&self) -> Option<u32> {
+        match &self.handle {
             Handle::Spawned(spawned) => Some(spawned.child.id()).filter(|_| !spawned.is_reaped),
             #[cfg(target_os = "linux")]
             Handle::Forked(forked) => forked.id(),
-        };
-        // Once the child has been reaped, its id may be another's.
-        self.usage = id.and_then(Usage::of).unwrap_or(self.usage);
-        self.usage
+        }
     }
 
     pub fn kill(&mut self) {
@@ -158,8 +183,7 @@ impl Process {
             #[cfg(target_os = "linux")]
             Handle::Forked(forked) => forked.wait(most),
         };
-        self.ended =
-            exit.or_machine("can't wait for a child process")?.map(|exit| (exit, Instant::now()));
+        self.ended = exit.or_machine("can't wait for a child process")?;
         Ok(())
     }
 }

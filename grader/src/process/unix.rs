@@ -149,9 +149,14 @@ pub fn exit(status: ExitStatus) -> Exit {
         None => Exit::Code(status.code().unwrap_or_default()),
         // Workers catch this signal, unless a thread has no stack left to catch it on.
         Some(libc::SIGSEGV) => Exit::StackOverflow,
-        Some(libc::SIGKILL | libc::SIGTERM | libc::SIGINT | libc::SIGHUP | libc::SIGQUIT) => {
-            Exit::Killed(status.to_string())
-        }
+        Some(
+            libc::SIGKILL
+            | libc::SIGTERM
+            | libc::SIGINT
+            | libc::SIGHUP
+            | libc::SIGQUIT
+            | libc::SIGXCPU,
+        ) => Exit::Killed(status.to_string()),
         // With its signals blocked, as while starting a program, a worker can't report this itself.
         Some(libc::SIGSYS) => Exit::Crashed("it tried something that the sandbox forbids".into()),
         Some(libc::SIGABRT) => Exit::Crashed("abort".into()),

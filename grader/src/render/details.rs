@@ -22,10 +22,7 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
     passing_output(page, report, look);
     for error in &report.harmless_errors {
         page.gap();
-        page.line(Line::of(
-            NOTE.bold(),
-            "! This doesn't compile, and was left out. By itself that costs no points",
-        ));
+        page.line(Line::of(NOTE.bold(), "! This doesn't compile. By itself that costs no points"));
         message(page, error);
     }
     not_run(page, standings);
@@ -131,6 +128,9 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
         page.field("at", [Line::of(BOLD, location.to_string()), Line::of(PLAIN, &location.code)]);
     }
     output(page, &case.output);
+    for note in &case.notes {
+        page.field("note", wrap(NOTE, note, ROOM));
+    }
     if let Some(hint) = &case.hint {
         page.field("hint", wrap(NOTE, hint.trim(), ROOM));
     }

@@ -247,9 +247,13 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
         for change in &changes {
             let (whole, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
             let text = shorten(&whole, left);
-            let trimmed = text.trim_end_matches([',', ' ', '…']);
+            // What separates this part from the next isn't marked, unless nothing else differs.
+            let trimmed = match text.trim_end_matches([',', ' ', '…']) {
+                "" => text.trim_end_matches('…'),
+                trimmed => trimmed,
+            };
             carets += &if differs { "^" } else { " " }.repeat(trimmed.width());
-            carets += &" ".repeat(text.len() - trimmed.len());
+            carets += &" ".repeat(text[trimmed.len()..].width());
             line = line
                 .and(if differs { style.bold().underline() } else { PLAIN }, trimmed)
                 .and(PLAIN, &text[trimmed.len()..]);

@@ -6,8 +6,25 @@ use crate::process::Stream;
 use crate::run::Stop;
 use crate::runtime::abi::MOST_RESULT_BYTES;
 use crate::submission::Submission;
+use crate::text::shorten;
 use crate::units::Bytes;
 use crate::value::{MOST_DEPTH, MOST_PARTS};
+
+pub const MUST_PANIC: &str = "This call must panic, but it returned.";
+pub const NO_INPUT: &str = "This code reads standard input, but a test has no standard input: \
+    every read finds the end at once. The function gets all that it needs as arguments.";
+
+/// For a case that fails only after the `calls` before it.
+pub fn earlier_calls(calls: &[String]) -> String {
+    const MOST_CALLS: usize = 3;
+    let (hidden, last) = calls.split_at(calls.len().saturating_sub(MOST_CALLS));
+    let last = Vec::from_iter(last.iter().map(|call| shorten(call, 60))).join(", ");
+    let more = if hidden.is_empty() { "" } else { "…, " };
+    format!(
+        "This call passes alone, and fails only after the test's earlier calls: {more}{last}. \
+         Does a `static` keep something between calls, or does the order of a hash map matter?"
+    )
+}
 
 /// With the line of `submission` at which it panicked, if it did.
 pub fn stop(stop: &Stop, limits: Limits, submission: &Submission) -> String {

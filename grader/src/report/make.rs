@@ -35,8 +35,8 @@ pub struct Grading<'a> {
 }
 
 pub fn make(grading: &Grading) -> Result<Report> {
-    let mut tests: Vec<_> =
-        grading.judged.iter().map(|(test, judgement)| grading.test(test, judgement)).collect();
+    let tests = grading.judged.iter().map(|(test, judgement)| grading.test(test, judgement));
+    let mut tests = tests.collect::<Result<Vec<_>>>()?;
     for (test, failure) in grading.counterexamples {
         let function = &grading.assignment.functions[test.function].name;
         let failed =
@@ -44,7 +44,7 @@ pub fn make(grading: &Grading) -> Result<Report> {
         if let Some(report) = failed.min_by_key(|it| it.name != test.name) {
             // A secret test's hint may give its cases away.
             let case =
-                FailedCase { hint: None, ..grading.failed_case(test, &test.spare_cases, failure) };
+                FailedCase { hint: None, ..grading.failed_case(test, &test.spare_cases, failure)? };
             report.counterexample =
                 Some(Counterexample { verdict: failure.mistake.verdict(), case });
         }
@@ -74,7 +74,7 @@ fn max_score<'a>(tests: impl IntoIterator<Item = &'a TestReport>) -> Points {
 }
 
 impl Grading<'_> {
-    fn test(&self, test: &Test, judgement: &Judgement) -> TestReport {
+    fn test(&self, test: &Test, judgement: &Judgement) -> Result<TestReport> {
         let mut report = TestReport {
             name: test.name.clone(),
             function: self.assignment.functions[test.function].name.clone(),
@@ -104,13 +104,18 @@ impl Grading<'_> {
             (Judgement::Passed(printed), true) => report.output = self.output(printed),
             (Judgement::Failed(failure), true) => {
                 report.failure =
-                    Some(Failure::Case(self.failed_case(test, &test.cases, failure).into()));
+                    Some(Failure::Case(self.failed_case(test, &test.cases, failure)?.into()));
             }
         }
-        report
+        Ok(report)
     }
 
-    fn failed_case(&self, test: &Test, all: &[Case], failure: &judge::Failure) -> FailedCase {
+    fn failed_case(
+        &self,
+        test: &Test,
+        all: &[Case],
+        failure: &judge::Failure,
+    ) -> Result<FailedCase> {
         let (cases, judge::Failure { mistake, printed, .. }) =
             (&all[failure.cases.clone()], failure);
         let calls: Vec<_> = cases.iter().map(|case| self.assignment.call_text(case)).collect();
@@ -122,7 +127,16 @@ impl Grading<'_> {
         } else {
             None
         };
-        FailedCase {
+        let earlier = || all[..failure.cases.start].iter().map(|it| self.assignment.call_text(it));
+        // The text is searched first, since the calls take a while to read.
+        let reads_input = self.submission.text.contains("stdin")
+            && self.build.uses(test.function)?.standard_input;
+        let notes = [
+            (cases[0].must_panic && actual.is_some()).then(|| explain::MUST_PANIC.into()),
+            failure.passes_alone.then(|| explain::earlier_calls(&Vec::from_iter(earlier()))),
+            reads_input.then(|| explain::NO_INPUT.into()),
+        ];
+        Ok(FailedCase {
             call: shorten(&calls.join("\n"), MOST_VALUE_CHARS),
             expected: expected.cloned(),
             actual: actual.cloned(),
@@ -140,10 +154,11 @@ impl Grading<'_> {
                 code: self.submission.line(position),
                 function: self.submission.function_at(position),
             }),
+            notes: notes.into_iter().flatten().collect(),
             // It is about the answer, which was right.
             hint: test.hint.clone().filter(|_| !matches!(mistake, Mistake::Printed)),
             output: self.output(std::slice::from_ref(printed)),
-        }
+        })
     }
 
     /// Goes by the redacted reports, and by what the source calls.
@@ -178,7 +193,8 @@ impl Grading<'_> {
                 };
                 pending.extend(
                     self.build
-                        .callees(caller)?
+                        .uses(caller)?
+                        .callees
                         .into_iter()
                         .filter(is_suspect)
                         .filter(|&other| blamed.insert(other)),

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use super::output::{self, Capture};
 use super::workers::Brood;
-use super::{Run, Stop};
+use super::{Run, Stop, threads};
 use crate::assignment::Limits;
 use crate::build::compile::Workshop;
 use crate::build::position_in_submission;
 use crate::child::message::{Garbled, Inbox, Kind, Message};
 use crate::child::{self, Job, Task};
 use crate::error::{Error, Result};
-use crate::process::{Event, Exit, Process, Sleep, Stream, Usage};
+use crate::process::{Event, Exit, LONGEST_STOP, Process, Sleep, State, Stream, Usage};
 use crate::runtime::abi::MOST_RESULT_BYTES;
-use crate::sandbox::{self, Role};
+use crate::sandbox::{self, Confinement, Role};
 use crate::units::Bytes;
 use crate::value::wire::{self, Refusal};
 use crate::value::{MOST_PARTS, Value};
@@ -45,18 +45,43 @@ pub struct Attempt<'a> {
     pub limits: Limits,
     /// The limit's, or less for a trial.
     pub cpu_limit: Duration,
+    /// It decides the order of hash maps, on Linux.
+    pub seed: u64,
+    /// Whether to place a panic by a backtrace. The library must have line tables.
+    pub traces_panics: bool,
+}
+
+/// A sign that the machine, and not the submission, may have decided how a run ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Trouble {
+    /// It used no CPU time, and the system doesn't say whether it asked for any.
+    MayBeStarved,
+    StayedStopped,
+    ThreadRefused,
 }
 
 impl Attempt<'_> {
     /// What a busy machine might cause is tried again.
     pub fn run(&self) -> Result<Run> {
-        let is_suspect = |run: &Run| {
-            matches!(run.stop, Some(Stop::Asleep | Stop::Killed(_) | Stop::NotLoaded(_)))
+        let is_suspect = |(run, trouble): &(Run, Option<Trouble>)| {
+            trouble.is_some() || matches!(run.stop, Some(Stop::Killed(_) | Stop::NotLoaded(_)))
         };
-        self.workshop.machine.retry_alone(|| self.once(), is_suspect)
+        let machine = self.workshop.machine;
+        let (run, trouble) = machine.retry_alone(|| self.once(), is_suspect)?;
+        match trouble {
+            Some(Trouble::StayedStopped) => Err(Error::Machine(format!(
+                "a test's process was stopped from outside, twice, for more than {} s",
+                LONGEST_STOP.as_secs()
+            ))),
+            // The worker's word may be forged, so the machine is asked.
+            Some(Trouble::ThreadRefused) => {
+                threads::check(machine, || self.confinement()).map(|()| run)
+            }
+            Some(Trouble::MayBeStarved) | None => Ok(run),
+        }
     }
 
-    fn once(&self) -> Result<Run> {
+    fn once(&self) -> Result<(Run, Option<Trouble>)> {
         let (job, arguments) = self.job();
         let capture = || Capture::new(self.limits.output.as_usize(), self.calls.len());
         let mut watch = Watch {
@@ -81,11 +106,13 @@ impl Attempt<'_> {
             bytes_left: MOST_RESULT_BYTES,
             parts_left: MOST_PARTS,
             stop: None,
+            trouble: None,
         };
         loop {
             let event = watch.process.next()?;
             if let Event::Ended(exit) = event {
-                return watch.conclude(exit);
+                let trouble = watch.trouble;
+                return Ok((watch.conclude(exit)?, trouble));
             }
             watch.observe(event)?;
         }
@@ -100,17 +127,24 @@ impl Attempt<'_> {
             |call: &Call| child::Call { instance: call.number, length: call.arguments.len() };
         let calls = self.calls.iter().map(call).collect();
         let arguments = Vec::from_iter(self.calls.iter().map(|call| &call.arguments[..])).concat();
+        let test = child::Test {
+            library: self.path.into(),
+            calls,
+            memory: self.limits.memory.as_usize(),
+            stack: self.limits.stack.as_usize(),
+            seed: self.seed,
+            traces_panics: self.traces_panics,
+        };
+        (Job { confinement: self.confinement(), task: Task::Test(test) }, arguments)
+    }
+
+    fn confinement(&self) -> Option<Confinement> {
         let role = Role::Worker {
             library: self.path.into(),
             memory: self.most_resident(),
             cpu_seconds: self.cpu_limit.as_secs(),
         };
-        let (memory, stack) = (self.limits.memory.as_usize(), self.limits.stack.as_usize());
-        let job = Job {
-            confinement: self.workshop.machine.sandbox.confinement(self.workshop.user, role),
-            task: Task::Test(child::Test { library: self.path.into(), calls, memory, stack }),
-        };
-        (job, arguments)
+        self.workshop.machine.sandbox.confinement(self.workshop.user, role)
     }
 
     /// Catches memory that was got behind the allocator's back, with room for fragmentation.
@@ -139,6 +173,7 @@ struct Watch<'a> {
     bytes_left: usize,
     parts_left: usize,
     stop: Option<Stop>,
+    trouble: Option<Trouble>,
 }
 
 impl Watch<'_> {
@@ -212,6 +247,10 @@ impl Watch<'_> {
                 self.tracing = Some(panic(message));
                 None
             }
+            Kind::ThreadRefused => {
+                self.trouble = Some(Trouble::ThreadRefused);
+                None
+            }
             Kind::Panicked => Some(panic(message)),
             Kind::OutOfMemory => Some(Stop::OutOfMemory),
             Kind::TooLarge => Some(Stop::ResultTooLarge),
@@ -254,10 +293,18 @@ impl Watch<'_> {
         if self.is_past_limit(used) {
             self.overdue_at = Some(used);
         } else {
-            self.stop = self
-                .over_memory(usage)
-                .or_else(|| self.sleep.is_asleep(used).then_some(Stop::Asleep));
+            self.stop = self.over_memory(usage).or_else(|| self.asleep(used));
         }
+    }
+
+    fn asleep(&mut self, used: Duration) -> Option<Stop> {
+        let state = self.process.state();
+        self.trouble = match (self.sleep.look(used, state)?, state) {
+            (State::Stopped, _) => Some(Trouble::StayedStopped),
+            (_, None) => Some(Trouble::MayBeStarved),
+            _ => self.trouble,
+        };
+        Some(Stop::Asleep)
     }
 
     fn is_past_limit(&self, used: Duration) -> bool {

@@ -32,6 +32,8 @@ pub fn run<'a>(
         calls: &calls,
         limits: LIMITS,
         cpu_limit: LIMITS.cpu_time.0,
+        seed: super::SEED,
+        traces_panics: false,
     }
     .run()
 }

@@ -15,7 +15,11 @@ pub struct Request<'a> {
     pub instance: usize,
     pub arguments: Slice<'a>,
     pub memory_limit: usize,
-    /// It returns only for [`Reply::Returned`] and [`Reply::Tracing`].
+    /// It decides the order of hash maps, on Linux.
+    pub seed: u64,
+    /// Whether a panic is placed by a backtrace. That is slow, and needs line tables.
+    pub traces_panics: bool,
+    /// It returns only for [`Reply::Returned`], [`Reply::Tracing`] and [`Reply::ThreadRefused`].
     pub reply: extern "C" fn(Reply, Slice),
 }
 
@@ -31,6 +35,8 @@ pub enum Reply {
     Tracing,
     OutOfMemory,
     TooLarge,
+    /// The system wouldn't start a thread. The call goes on.
+    ThreadRefused,
 }
 
 /// A `&[u8]` with a fixed layout.

@@ -11,9 +11,14 @@ pub mod codec;
 #[cfg(test)]
 #[allow(dead_code, reason = "called from generated code")]
 mod memory;
+#[cfg(test)]
+mod panics;
 #[cfg(any(test, feature = "staff"))]
 #[allow(dead_code, reason = "called from generators")]
 pub mod random;
+#[cfg(test)]
+#[allow(dead_code, reason = "called through the linker")]
+mod system;
 pub mod wire;
 
 pub struct Module {
@@ -21,11 +26,13 @@ pub struct Module {
     pub text: &'static str,
 }
 
-pub const MODULES: [Module; 5] = [
+pub const MODULES: [Module; 7] = [
     Module { name: "abi", text: include_str!("abi.rs") },
     Module { name: "call", text: include_str!("call.rs") },
     Module { name: "codec", text: include_str!("codec.rs") },
     Module { name: "memory", text: include_str!("memory.rs") },
+    Module { name: "panics", text: include_str!("panics.rs") },
+    Module { name: "system", text: include_str!("system.rs") },
     Module { name: "wire", text: include_str!("wire.rs") },
 ];
 

@@ -72,8 +72,19 @@ pub struct Confinement {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Role {
-    Worker { library: OsString, memory: u64, cpu_seconds: u64 },
-    Compiler { readable: Vec<OsString>, folder: OsString, memory: u64, cpu_seconds: u64 },
+    Worker {
+        library: OsString,
+        memory: u64,
+        cpu_seconds: u64,
+    },
+    Compiler {
+        readable: Vec<OsString>,
+        folder: OsString,
+        memory: u64,
+        cpu_seconds: u64,
+        /// Whether it archives code of the grader's or the staff's, and reads no submission.
+        archives_trusted_code: bool,
+    },
 }
 
 /// The id that one submission's processes have when the grader is root.

@@ -39,6 +39,7 @@ pub fn prove(
             folder: own.path().into(),
             memory,
             cpu_seconds,
+            archives_trusted_code: false,
         },
         Role::Worker { library: library.into(), memory, cpu_seconds },
     ];
@@ -85,7 +86,7 @@ fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
     let exit = loop {
         match process.next()? {
             Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
-            Event::Tick if sleep.is_asleep(Duration::ZERO) => {
+            Event::Tick if sleep.look(Duration::ZERO, process.state()).is_some() => {
                 return Err(failed("the canary didn't answer"));
             }
             Event::Ended(exit) => break exit,

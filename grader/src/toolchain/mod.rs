@@ -122,17 +122,13 @@ impl Toolchain {
         Some(self.target_folder().join("bin/rust-lld")).filter(|path| path.is_file())
     }
 
-    /// The one part of `std` that every library has its own copy of.
-    pub fn builtins(&self) -> Option<PathBuf> {
-        let files = std::fs::read_dir(self.target_folder().join("lib"))
-            .ok()?
-            .flatten()
-            .map(|entry| entry.path());
-        { files }.find(|file| {
-            file.extension().is_some_and(|ending| ending == "rlib")
-                && file.file_name().is_some_and(|name| {
-                    name.as_encoded_bytes().starts_with(b"libcompiler_builtins-")
-                })
+    /// The file with this `ending` of one of the crates that `std` is made of.
+    pub fn crate_file(&self, name: &str, ending: &str) -> Option<PathBuf> {
+        let start = format!("lib{name}-");
+        let files = std::fs::read_dir(self.target_folder().join("lib")).ok()?.flatten();
+        let mut named = files.filter(|file| file.file_name().to_string_lossy().starts_with(&start));
+        named.find_map(|file| {
+            Some(file.path()).filter(|path| path.extension() == Some(ending.as_ref()))
         })
     }
 

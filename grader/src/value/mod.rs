@@ -26,6 +26,8 @@ pub const MOST_DEPTH: usize = 128;
 /// How many numbers, strings, lists and so on a test's results may hold together.
 pub const MOST_PARTS: usize = 2_000_000;
 
+pub const PANIC: &str = "panic";
+
 /// Sets and maps are kept sorted, so that equal ones look alike.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
@@ -64,6 +66,11 @@ pub enum Float {
 }
 
 impl Value {
+    /// What a case expects of a call that must panic. It is shown as `panic`.
+    pub fn panic() -> Self {
+        Self::Variant(PANIC.into(), Vec::new())
+    }
+
     /// Roughly in proportion to its memory.
     pub fn size(&self) -> usize {
         1 + match self {

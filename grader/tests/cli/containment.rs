@@ -271,6 +271,30 @@ fn without_landlock_an_ordinary_user_is_told_and_required_refuses() {
 }
 
 #[test]
+fn with_the_first_version_of_landlock_a_submission_is_graded_and_contained() {
+    if has_sandbox() {
+        let scene = ordinary_scene();
+        crate::old_landlock::with_first_version(|| {
+            assert_eq!(scene.assert_contained().json()["sandbox"]["landlock"], true);
+            // With an empty cache, it takes every kind of compile: archives, checks, incremental and optimised.
+            let course =
+                Course::of_checks(&["a", "b", "c"], "[limits]\ncpu_time = '200ms'\n[rules]");
+            let grade = |b: &str| {
+                let source = format!(
+                    "pub fn a() -> bool {{ true }} pub fn b() -> bool {{ {b} }} pub fn c() -> bool {{ loop {{}} }}"
+                );
+                run(course
+                    .command(&source)
+                    .args(["--sandbox", "required"])
+                    .env("GRADER_CACHE", course.path("cache")))
+            };
+            grade("true").assert_fails(&[("c", "timed_out")]);
+            grade("oops").assert_fails(&[("b", "compile_error"), ("c", "timed_out")]);
+        });
+    }
+}
+
+#[test]
 fn without_seccomp_required_refuses_and_the_doctor_says_why() {
     if has_sandbox() {
         let course = Course::of_checks(&["a"], "");

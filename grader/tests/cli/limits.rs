@@ -185,7 +185,7 @@ fn compiling_is_limited_in_messages() {
 
 #[test]
 fn compiling_is_limited_in_the_size_of_what_it_makes() {
-    let source = "static LARGE: [u8; 50 << 20] = [1; 50 << 20]; pub fn a() -> bool { std::hint::black_box(&LARGE)[0] == 1 }";
+    let source = "static LARGE: [u8; 130 << 20] = [1; 130 << 20]; pub fn a() -> bool { std::hint::black_box(&LARGE)[0] == 1 }";
     let outcome = Course::of_checks(&["a"], "").grade(source);
     outcome.assert_fails(&[("a", "compile_error")]);
     assert_has(&outcome.message("a"), &["a file of more than 128 MiB"]);

@@ -1,12 +1,15 @@
 //! What a machine may do once is tried again. What it keeps doing is exit 3, never a score.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal};
 
-use crate::harness::{Course, Outcome, eventually, has_sandbox, run};
+use crate::harness::{Course, Outcome, assert_has, eventually, has_sandbox, run};
 use crate::processes::{Running, signal};
 
 const RIGHT: &str = "pub fn a() -> bool { true }";
@@ -128,9 +131,8 @@ fn a_worker_that_is_killed_or_frozen_once_is_run_again() {
 
 #[test]
 fn a_worker_that_keeps_being_killed_gives_no_score() {
-    disturbed("[rules]", Signal::KILL, 2).assert_refused(3, &["killed from outside"]);
-    if has_sandbox() {
-        disturbed("", Signal::KILL, 2).assert_refused(3, &["killed from outside"]);
+    for manifest in ["[rules]", ""] {
+        disturbed(manifest, Signal::KILL, 2).assert_refused(3, &["killed from outside"]);
     }
 }
 
@@ -149,4 +151,153 @@ fn a_nursery_that_is_killed_costs_no_test() {
     assert_ne!(nursery, running.grader.id());
     signal(nursery, Signal::KILL);
     running.finish().assert_fails(&[]);
+}
+
+#[test]
+fn a_worker_that_keeps_being_frozen_gives_no_score() {
+    disturbed("[limits]\ncpu_time = '100ms'", Signal::STOP, 2)
+        .assert_refused(3, &["stopped from outside"]);
+}
+
+#[test]
+fn a_pause_is_not_sleep() {
+    // It may sleep for 2.2 s. Each nap is short, since a nap's clock runs on during a pause.
+    let source = "pub fn a() -> bool { for _ in 0..100 { std::thread::sleep(std::time::Duration::from_millis(10)) } true }";
+    for (sandbox, pauses_grader) in [("auto", true), ("off", false)] {
+        let course = Course::of_checks(&["a"], "[limits]\ncpu_time = '100ms'");
+        let running = Running::start(&course, course.command(source).args(["--sandbox", sandbox]));
+        let worker = eventually("a test runs", || running.children("grader").pop());
+        let paused =
+            Vec::from_iter([worker].into_iter().chain(pauses_grader.then(|| running.grader.id())));
+        for _ in 0..2 {
+            paused.iter().for_each(|&pid| signal(pid, Signal::STOP));
+            std::thread::sleep(Duration::from_millis(2500));
+            // This fails if the grader has given the worker up.
+            paused.iter().for_each(|&pid| signal(pid, Signal::CONT));
+        }
+        running.finish().assert_fails(&[]);
+    }
+}
+
+#[test]
+fn waiting_for_a_core_is_not_sleep() {
+    use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
+
+    // At nice 19 beside two busy loops, a process gets less than 1% of their core.
+    let source = "unsafe extern \"C\" { safe fn clock() -> i64; }
+        pub fn a() -> bool { std::thread::sleep(std::time::Duration::from_secs(1)); let start = clock(); while clock() - start < 50_000 {} true }";
+    let course = Course::of_checks(&["a"], "[limits]\ncpu_time = '400ms'");
+    let (mut core, done) = (CpuSet::new(), AtomicBool::new(false));
+    core.set(sched_getcpu());
+    let running = Running::start(&course, &mut course.command(source));
+    let worker = eventually("a test runs", || running.children("grader").pop());
+    for thread in fs::read_dir(format!("/proc/{worker}/task")).unwrap() {
+        let id = Pid::from_raw(thread.unwrap().file_name().to_str().unwrap().parse().unwrap());
+        sched_setaffinity(id, &core).unwrap();
+        rustix::process::setpriority_process(id, 19).unwrap();
+    }
+    let mut workers = BTreeSet::from([worker]);
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                sched_setaffinity(None, &core).unwrap();
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop();
+                }
+            });
+        }
+        for _ in 0..50 {
+            std::thread::sleep(Duration::from_millis(100));
+            workers.extend(running.children("grader"));
+        }
+        done.store(true, Ordering::Relaxed);
+    });
+    running.finish().assert_fails(&[]);
+    assert_eq!(workers.len(), 1, "the starved worker was given up");
+}
+
+/// The grader under the shell's `ulimit` with these `limits`.
+fn limited(course: &Course, limits: &str, arguments: &[&str]) -> Outcome {
+    let mut shell = Command::new("bash");
+    shell.args([
+        "-c",
+        &format!("ulimit {limits}; exec \"$@\""),
+        "bash",
+        env!("CARGO_BIN_EXE_grader"),
+    ]);
+    run(shell
+        .args(arguments)
+        .current_dir(course.path(""))
+        .env("GRADER_CACHE", course.path("cache")))
+}
+
+#[test]
+fn too_little_address_space_for_the_compiler_is_the_machines_fault() {
+    let course = Course::of_checks(&["a"], "");
+    course.write("work.rs", RIGHT);
+    for limits in ["-v 350000", "-v 450000", "-d 100000"] {
+        limited(&course, limits, &["work.rs"]).assert_refused(3, &["address space", "ulimit"]);
+    }
+    limited(&course, "-v 1500000", &["work.rs", "--format", "json"]).assert_fails(&[]);
+}
+
+/// A function that has `threads` threads at once. It is wrong if one can't be started.
+fn with_threads(threads: usize) -> String {
+    format!(
+        "pub fn a() -> bool {{ (0..{threads}).all(|_| std::thread::Builder::new().spawn(|| loop {{ std::thread::park() }}).is_ok()) }}"
+    )
+}
+
+/// Only root's tests have a user id of their own, and so a known number of processes.
+fn has_own_user() -> bool {
+    let has = has_sandbox() && rustix::process::geteuid().is_root();
+    if !has {
+        eprintln!("skipped: this needs root");
+    }
+    has
+}
+
+#[cfg(feature = "staff")]
+#[test]
+fn a_thread_that_the_machine_refuses_gives_no_score_and_is_not_remembered() {
+    if !has_own_user() {
+        return;
+    }
+    let course = Course::of_checks(&["a"], "");
+    course.write("class/ann/work.rs", with_threads(64));
+    let class = ["class", "class", "-a", "work", "-o", "out"];
+    let grades = || fs::read_to_string(course.path("out/grades.csv")).unwrap();
+    assert_eq!(limited(&course, "-u 40", &class).status, 3);
+    assert_has(&grades(), &["grader_error,,", "refused a thread"]);
+    assert_eq!(limited(&course, "-c 0", &class).status, 0);
+    assert_has(&grades(), &["graded,1,1"]);
+}
+
+#[test]
+fn more_threads_than_a_test_may_have_are_the_students_fault() {
+    if has_own_user() {
+        // The stacks alone pass the sandbox's limit on address space.
+        Course::of_checks(&["a"], "")
+            .grade(&with_threads(4000))
+            .assert_fails(&[("a", "wrong_answer")]);
+    }
+}
+
+#[test]
+fn jobs_are_bounded_by_the_limit_on_processes() {
+    if !has_own_user() {
+        return;
+    }
+    let names = Vec::from_iter((0..30).map(|number| format!("f{number}")));
+    let course = Course::of_checks(
+        &Vec::from_iter(names.iter().map(String::as_str)),
+        "[limits]\nmemory = '8MiB'\nstack = '1MiB'",
+    );
+    let function = |name| {
+        format!(
+            "pub fn {name}() -> bool {{ std::thread::sleep(std::time::Duration::from_millis(200)); true }}"
+        )
+    };
+    course.write("work.rs", String::from_iter(names.iter().map(function)));
+    limited(&course, "-u 100", &["work.rs", "--format", "json", "-j", "30"]).assert_fails(&[]);
 }

@@ -11,9 +11,14 @@ mod drivers;
 mod feedback;
 mod formats;
 mod harness;
+mod language;
 mod limits;
 #[cfg(target_os = "linux")]
 mod machine_faults;
+mod meaning;
+#[cfg(target_os = "linux")]
+mod old_landlock;
+mod panics;
 mod partial_credit;
 #[cfg(target_os = "linux")]
 mod processes;

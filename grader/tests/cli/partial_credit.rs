@@ -26,7 +26,6 @@ fn a_function_that_does_not_compile_costs_itself_and_its_callers() {
         (base("let m = n + 1\n    m"), "expected `;`"),
         (base("let = ; match => n"), "expected"),
         (base("let v = vec![n]; drop(v); v[0]"), "moved value"),
-        (base("[1][n as usize] + [2][1]"), "will panic"),
         (base("if n > 0 { n + 1"), "unclosed delimiter"),
         (base("(n + 1]"), "delimiter"),
         (base("if n > 0 { return n; } }\n    n"), "delimiter"),
@@ -106,7 +105,9 @@ fn a_function_that_does_not_compile_costs_itself_and_its_callers() {
         for function in ["base", "caller"] {
             assert_has(&outcome.message(function), &[word, "work.rs:"]);
             assert!(
-                !["__s", "core::panic"].iter().any(|ours| outcome.message(function).contains(ours)),
+                !["__s", "__r", "::panic"]
+                    .iter()
+                    .any(|ours| outcome.message(function).contains(ours)),
                 "{}",
                 outcome.message(function)
             );
@@ -194,16 +195,16 @@ fn one_bad_import_or_method_leaves_its_neighbours() {
 #[test]
 fn several_errors_of_different_kinds_are_each_shown_at_their_own_line() {
     let course =
-        Course::of_checks(&["syntax", "name", "types", "borrow", "lint", "fine"], "[rules]");
+        Course::of_checks(&["syntax", "name", "types", "borrow", "late", "fine"], "[rules]");
     let outcome = course.grade(
         "pub fn syntax() -> bool { true +* }
         pub fn name() -> bool { tru }
         pub fn types() -> bool { Vec::<u8>::new() }
         pub fn borrow() -> bool { let x = true; x = false; x }
-        pub fn lint() -> bool { 256u8 > 0 }
+        pub fn late() -> bool { const { 1 / 0 > 0 } }
         pub fn fine() -> bool { true }",
     );
-    let broken = ["syntax", "name", "types", "borrow", "lint"];
+    let broken = ["syntax", "name", "types", "borrow", "late"];
     outcome.assert_fails(&broken.map(|name| (name, BROKEN)));
     for (index, name) in broken.iter().enumerate() {
         assert_has(&outcome.message(name), &[&format!("work.rs:{}:", index + 1)]);

@@ -242,3 +242,19 @@ fn a_breach_counts_whether_or_not_something_else_fails_to_compile() {
         course.grade(&format!("{source}{rest}")).assert_fails(&[("a", "rule_broken")]);
     }
 }
+
+#[test]
+fn transmute_is_part_of_std_mem() {
+    let source = "use std::mem::transmute as cast;
+        pub fn plain() -> bool { unsafe { std::mem::transmute(1u8) } }
+        pub fn renamed() -> bool { let n = 1u8; unsafe { cast(n) } }
+        pub fn passed_on() -> bool { let f = cast::<u8, bool>; unsafe { f(1) } }
+        pub fn innocent() -> bool { let b = Box::new(true); let p = &raw const *b; *b && unsafe { *p } }";
+    let names = ["plain", "renamed", "passed_on", "innocent"];
+    for rules in ["deny = ['std::mem']", "deny = ['mem::transmute']", "allow = ['Box']"] {
+        let outcome =
+            Course::of_checks(&names, &format!("[rules]\nunsafe = true\n{rules}")).grade(source);
+        outcome.assert_fails(&[("plain", BROKEN), ("renamed", BROKEN), ("passed_on", BROKEN)]);
+        assert_has(&outcome.message("plain"), &["`std::mem::transmute`", "work.rs:2:"]);
+    }
+}

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use landlock::{
-    ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
-    Scope, path_beneath_rules,
+    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 
 use super::{Outcome, Role};
@@ -18,7 +18,17 @@ const LIBRARIES: [&str; 6] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store"];
 const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];
 
+/// Landlock's first version refuses every rename from one folder to another.
+fn allows_renames() -> bool {
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    strict.handle_access(AccessFs::Refer).is_ok()
+}
+
 pub fn restrict(role: &Role) -> Outcome {
+    // The compiler makes an archive in a folder of its own, and then moves it out.
+    if matches!(role, Role::Compiler { archives_trusted_code: true, .. }) && !allows_renames() {
+        return Ok(());
+    }
     let ruleset = Ruleset::default()
         .handle_access(AccessFs::from_all(VERSION))?
         .handle_access(AccessNet::from_all(VERSION))?

@@ -14,9 +14,7 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
     let (address_space, cpu_seconds, file_size, open_files) = match *role {
         // Address space is taken by threads' stacks long before they use it.
         Role::Worker { memory, cpu_seconds, .. } => (memory + 4 * GIB, cpu_seconds, 0, 64),
-        Role::Compiler { memory, cpu_seconds, .. } => {
-            (memory + 16 * GIB, cpu_seconds, GIB / 4, 1024)
-        }
+        Role::Compiler { memory, cpu_seconds, .. } => (memory + 16 * GIB, cpu_seconds, GIB, 1024),
     };
     lower(Resource::As, address_space)?;
     lower(Resource::Cpu, cpu_seconds + 10)?;

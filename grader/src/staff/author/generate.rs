@@ -116,6 +116,7 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
                 generator.size,
                 generator.seed,
                 assignment.counterexamples,
+                assignment.edition,
                 test.checker.as_ref().map(|it| it.sight),
                 &assignment.functions[test.function].judged
             )
@@ -233,6 +234,7 @@ fn case(generator: &Generator, arguments: Vec<Value>, expected: Option<Value>) -
         instance: generator.instance.clone(),
         arguments,
         expected,
+        must_panic: false,
         origin: generator.origin.clone(),
         expect_span: None,
     }

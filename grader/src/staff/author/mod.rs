@@ -7,7 +7,9 @@ pub mod init;
 mod mutants;
 pub mod new;
 mod oracle;
+mod patterns;
 pub mod sample;
+mod seeds;
 mod signatures;
 pub mod validate;
 

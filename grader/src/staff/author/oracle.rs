@@ -69,18 +69,20 @@ impl<'a> Oracle<'a> {
             .build
             .library_for(first.instance.function)?
             .map_err(|fault| failure(first, fault.messages.join("\n")))?;
-        let run = run::run(
-            self.machine,
-            self.assignment,
-            library,
-            cases,
-            limits,
-            self.view == View::Staff,
-        )?;
+        let request = run::Request::new(cases, limits, self.view == View::Staff);
+        let run = run::run(self.machine, library, request)?;
         let Some(stop) = run.stop else { return Ok(run.results) };
         let case = &cases[run.results.len()];
         let why = explain::stop(&stop, limits, &self.reference);
         let call = shorten(&self.assignment.call_text(case), 500);
-        Err(failure(case, format!("{call}: {why}")))
+        let is_deliberate = matches!(stop, run::Stop::Panic { .. })
+            && !stop.is_unwritten()
+            && case.expected.is_none();
+        let help = if is_deliberate {
+            "\nIf this call must panic, write it as a case with `expect = \"panic\"`."
+        } else {
+            ""
+        };
+        Err(failure(case, format!("{call}: {why}{help}")))
     }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::sample::{self, Sample};
-use super::{Progress, generate, reference, signatures};
+use super::{Progress, generate, patterns, reference, seeds, signatures};
 use crate::assignment::{Assignment, Limits, Module, View, Visibility};
 use crate::build::Builder;
 use crate::error::{Error, Result};
@@ -59,6 +59,10 @@ pub fn validate(mut assignment: Assignment, progress: Progress) -> Result<Vec<Ch
         coverage(&assignment),
         Check::of("Signatures and support modules agree", agreement(&assignment))?,
     ];
+    if !assignment.rules.patterns().is_empty() {
+        let unfitting = patterns::unfitting(&machine, &assignment)?;
+        checks.push(Check::new("Every pattern of the rules fits something in `std`", unfitting));
+    }
 
     progress("Generating", 0, 1);
     let generated = generate::cases(&mut assignment, &machine, &Selection::default(), View::Staff);
@@ -71,7 +75,10 @@ pub fn validate(mut assignment: Assignment, progress: Progress) -> Result<Vec<Ch
     };
     progress("Grading the reference", 0, 1);
     Builder::new(&machine, &assignment, None)?.vouch()?;
-    let failures = failures(&grade(&machine, &assignment, &reference)?);
+    let mut failures = failures(&grade(&machine, &assignment, &reference)?);
+    if failures.is_empty() {
+        failures = seeds::order_dependent(&machine, &assignment, &reference)?;
+    }
     let is_sound = failures.is_empty();
     checks.push(Check::new(FULL_MARKS, failures));
     if is_sound {

@@ -16,7 +16,7 @@ use crate::build::items::{Item, Kind};
 use crate::build::repair::{Cause, Complaint, Repairs};
 use crate::build::{harness, shim};
 use crate::error::{Error, Result};
-use crate::run::{Attempt, Call, Run, Stop};
+use crate::run::{Attempt, Call, Run, SEED, Stop};
 use crate::text::count;
 use crate::units::{Bytes, Time};
 use crate::value::Given;
@@ -220,8 +220,10 @@ impl Bench<'_> {
             self.workshop.write(solutions::file(0), self.copy(&repaired, 0).as_bytes())?;
             self.write_root(&[0], &tests)?;
             let errors = match self.workshop.compile(Goal::Check)? {
-                Verdict::Compiled { .. } if tests.is_empty() => break,
-                Verdict::Compiled { .. } => return Ok(Some((repaired, tests))),
+                Verdict::Compiled { .. } | Verdict::Denied(_) if tests.is_empty() => break,
+                Verdict::Compiled { .. } | Verdict::Denied(_) => {
+                    return Ok(Some((repaired, tests)));
+                }
                 Verdict::Errors(errors) => errors,
                 Verdict::OverLimit(_) => break,
                 Verdict::Unexplained(how) => return Err(Error::Machine(how)),
@@ -261,6 +263,8 @@ impl Bench<'_> {
             calls: &calls,
             limits,
             cpu_limit: time,
+            seed: SEED,
+            traces_panics: false,
         }
         .run()?;
         match &run.stop {

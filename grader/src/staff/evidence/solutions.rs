@@ -67,7 +67,7 @@ impl Solutions {
                     // The limit is for one submission, and this is many, optimised.
                     let mut limits = assignment.compiler;
                     limits.cpu_time.0 *= texts.len() as u32;
-                    let workshop = Workshop::new(machine, limits)?;
+                    let workshop = Workshop::new(machine, assignment.edition, limits)?;
                     let lines = texts
                         .iter()
                         .enumerate()

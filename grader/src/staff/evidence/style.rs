@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::outline::Outline;
 use super::{Examiner, Finding, some_of};
-use crate::build::compile::{Ending, Workshop};
+use crate::build::compile::{Ending, NO_OUTPUT, Workshop};
 use crate::build::items::{Item, Kind};
 use crate::build::{diagnostic, shim};
 use crate::error::{Error, Result};
@@ -59,8 +59,8 @@ fn run<'a>(
             "{name} isn't installed: `rustup component add {name}`"
         ))));
     };
-    let (assignment, workshop) =
-        (examiner.assignment, Workshop::new(examiner.machine, examiner.assignment.compiler)?);
+    let assignment = examiner.assignment;
+    let workshop = Workshop::new(examiner.machine, assignment.edition, assignment.compiler)?;
     assignment.support.iter().try_for_each(|module| {
         workshop.write(shim::support_file(module), module.text.as_bytes())
     })?;
@@ -74,8 +74,9 @@ fn run<'a>(
         ("clippy.toml", ""),
     ];
     files.iter().try_for_each(|(name, text)| workshop.write(name, text.as_bytes()))?;
-    let arguments: Vec<_> = arguments.split(' ').map(String::from).collect();
-    Ok(match workshop.run(&program, &arguments, false)? {
+    let edition = format!("--edition={}", assignment.edition);
+    let arguments: Vec<_> = arguments.split(' ').map(String::from).chain([edition]).collect();
+    Ok(match workshop.run(&program, &arguments)? {
         Ending::Exited(exit @ Exit::Code(0 | 1), messages) => Ok((workshop, exit, messages)),
         Ending::Exited(exit, _) => return Err(Error::Machine(format!("it ended with {exit}"))),
         Ending::OverLimit(how) => Err(Finding::unknown(format!("{name} {how}"))),
@@ -83,7 +84,7 @@ fn run<'a>(
 }
 
 pub(super) fn rustfmt(examiner: &Examiner, submission: &Submission) -> Result<Finding> {
-    let arguments = format!("--edition=2024 --config-path=rustfmt.toml {}", shim::SUBMISSION);
+    let arguments = format!("--config-path=rustfmt.toml {}", shim::SUBMISSION);
     let (workshop, exit, _) = match run(examiner, submission, "rustfmt", &arguments)? {
         Ok(ran) => ran,
         Err(finding) => return Ok(finding),
@@ -109,7 +110,7 @@ pub(super) fn rustfmt(examiner: &Examiner, submission: &Submission) -> Result<Fi
 
 pub(super) fn clippy(examiner: &Examiner, submission: &Submission) -> Result<Finding> {
     let arguments = format!(
-        "{} --edition=2024 --crate-type=lib --emit=metadata --error-format=json --cap-lints=warn",
+        "{} --crate-type=cdylib {NO_OUTPUT} --error-format=json --cap-lints=warn",
         shim::FILE
     );
     let (_, exit, messages) = match run(examiner, submission, "clippy-driver", &arguments)? {

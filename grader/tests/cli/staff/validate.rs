@@ -2,7 +2,7 @@
 
 use super::generators::{RIGHT, course};
 use super::read;
-use crate::harness::assert_has;
+use crate::harness::{Course, assert_has};
 
 const PATCH: &str = "about = 'Takes the least.'\nfails = { largest = 'wrong_answer' }\n--- a/work.rs\n+++ b/work.rs\n@@ -1 +1 @@\n";
 
@@ -61,5 +61,71 @@ fn each_flaw_is_found_and_no_other() {
         // A function that no file has is missing from the reference and the template too.
         let expected = if new.contains("spare") { 2 } else { usize::from(!old.is_empty()) };
         assert_eq!(outcome.stdout.matches('✗').count(), expected, "{}", outcome.stdout);
+    }
+}
+
+fn with_model(signature: &str, call: &str, expect: &str, body: &str, rules: &str) -> Course {
+    let manifest = format!("reference = 'model.rs'\ntemplate = 'stub.rs'\n{rules}");
+    let course = Course::new(&[(signature, call, expect)], &manifest);
+    course.write("tests/work/model.rs", format!("pub {signature} {{ {body} }}"));
+    course.write("tests/work/stub.rs", format!("pub {signature} {{ todo!() }}"));
+    course
+}
+
+#[test]
+fn a_pattern_that_can_fit_nothing_is_reported() {
+    #[rustfmt::skip]
+    let fitting = [
+        "std", "std::mem", "core::mem::transmute", "transmute", "drop", "std::io::stdin", "Vec::push", "std::vec::Vec::push",
+        "slice::sort", "sort_by_key", "Iterator::map", "i64::abs", "std::f64::sqrt", "str::chars", "String::push", "Entry::or_insert",
+        "std::collections::HashMap", "HashMap::new", "hash_map::Entry", "std::sync::mpsc", "Rc", "array::map", "Mutex::lock",
+    ];
+    let unfitting = [
+        ("std::colections", "did you mean `collections`?"),
+        ("std::Vec", "did you mean `std::vec::Vec`?"),
+        ("std::collections::Vec", "did you mean `std::vec::Vec`?"),
+        ("Itertor::map", "did you mean `Iterator`?"),
+        ("Iterator::mapp", "no function, type or module `mapp`"),
+        ("Vec::sort", "is it `slice::sort`?"),
+        ("String::chars", "is it `str::chars`?"),
+        ("Vec::extend", "as in `Extend::extend`"),
+        ("Option::unwarp", "`Option` has no method `unwarp`"),
+        ("println", "rules see no macro"),
+        ("alphabetise", "no function, type or module `alphabetise`"),
+    ];
+    let validate = |rules: String| {
+        let course =
+            with_model("fn a() -> bool", "a()", "true", "true", &format!("[rules]\n{rules}"));
+        course.run(&["validate", "-a", "work"])
+    };
+    let outcome = validate(format!("allow = ['Range::step_by']\ndeny = {fitting:?}"));
+    assert_eq!(outcome.status, 0, "{}", outcome.stdout);
+    let outcome = validate("allow = ['Rnage::step_by']\ninstead = { 'Vec::psh' = 'No.' }".into());
+    assert_has(&outcome.stdout, &["`Rnage::step_by` in `allow`", "`Vec::psh` in `instead`"]);
+    let outcome = validate(format!("deny = {:?}", unfitting.map(|(pattern, _)| pattern)));
+    assert_eq!(outcome.status, 1);
+    for (pattern, why) in unfitting {
+        let start = format!("`{pattern}` in `deny` fits nothing");
+        assert_has(
+            outcome.stdout.lines().find(|line| line.contains(&start)).unwrap_or(pattern),
+            &[why],
+        );
+    }
+}
+
+#[test]
+fn a_reference_that_depends_on_the_order_of_a_hash_set_is_refused() {
+    let body =
+        "list.iter().copied().collect::<std::collections::HashSet<_>>().into_iter().collect()";
+    // One of the two is the order that every grading has.
+    for expect in ["[1, 2]", "[2, 1]"] {
+        let course =
+            with_model("fn unique(list: &[u8]) -> Vec<u8>", "unique([1, 2, 1])", expect, body, "");
+        let outcome = course.run(&["validate", "-a", "work"]);
+        assert_eq!(outcome.status, 1, "{outcome:#?}");
+        assert_has(&outcome.stdout, &["a/0", "wrong answer"]);
+        let tests = read(&course, "tests/work/public/a.toml");
+        course.write("tests/work/public/a.toml", tests + "compare = 'unordered'\n");
+        assert_eq!(course.run(&["validate", "-a", "work"]).status, 0);
     }
 }

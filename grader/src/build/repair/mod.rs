@@ -1,0 +1,385 @@
+//! Takes what doesn't compile out of a submission. A function first loses its
+//! body, so that its callers still compile; if that doesn't help, it goes whole.
+//! Every line keeps its number.
+//!
+//! What is left must mean what the student wrote. So a `placeholder` keeps the name of a
+//! removed item from meaning anything else, and its `dependents` go with it.
+
+mod dependents;
+mod placeholder;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+pub use placeholder::MARKER;
+
+use self::words::Words;
+use super::items::{self, Ending, Item, Kind};
+
+/// Why something was taken out.
+#[derive(Clone, PartialEq)]
+pub struct Cause {
+    pub is_unsafe: bool,
+    /// For the student.
+    pub message: String,
+}
+
+pub struct Damage {
+    pub is_removed: bool,
+    pub causes: Vec<Cause>,
+}
+
+pub struct Repairs<'a> {
+    original: &'a str,
+    /// Found when first needed: most submissions compile.
+    items: Vec<Item>,
+    damage: BTreeMap<usize, Damage>,
+    /// The removed items whose placeholders don't compile either.
+    without_placeholder: BTreeSet<usize>,
+    /// Otherwise a function goes whole at once.
+    may_stub: bool,
+}
+
+/// An error, placed in the repaired text.
+pub struct Complaint<'a> {
+    pub offset: usize,
+    /// Every place that the message points at.
+    pub places: Vec<usize>,
+    pub is_defined_twice: bool,
+    /// Those that the error is about.
+    pub names: Vec<&'a str>,
+    pub cause: Cause,
+}
+
+/// Text that repair adds to the original.
+struct Insertion {
+    offset: usize,
+    text: String,
+    /// The item whose placeholder this is. A stub has none.
+    placeholder_of: Option<usize>,
+}
+
+/// Where an offset in the repaired text is.
+enum Place {
+    Original(usize),
+    /// In the placeholder of this item.
+    Placeholder(usize),
+}
+
+impl Complaint<'_> {
+    fn is_about_placeholder(&self) -> bool {
+        self.names.iter().any(|name| name.starts_with(MARKER))
+    }
+
+    pub fn at(offset: usize, cause: Cause) -> Self {
+        Self { offset, places: Vec::new(), is_defined_twice: false, names: Vec::new(), cause }
+    }
+}
+
+impl<'a> Repairs<'a> {
+    pub fn new(original: &'a str) -> Self {
+        Self {
+            original,
+            items: Vec::new(),
+            damage: BTreeMap::new(),
+            without_placeholder: BTreeSet::new(),
+            may_stub: true,
+        }
+    }
+
+    pub fn without_stubs(original: &'a str) -> Self {
+        Self { may_stub: false, ..Self::new(original) }
+    }
+
+    pub fn damaged(&self) -> impl Iterator<Item = (&Item, &Damage)> {
+        self.damage.iter().map(|(&index, damage)| (&self.items[index], damage))
+    }
+
+    /// The causes of a removed import or macro call. Nothing says which names those would have defined.
+    pub fn lost_unknown_names(&self) -> Option<&Cause> {
+        let defines_unknown_names = |item: &Item| match item.kind {
+            Kind::Import => true,
+            Kind::Invocation => Words::of(self.original, item).has("!"),
+            _ => false,
+        };
+        let mut lost = self.damaged().filter(|(item, _)| defines_unknown_names(item));
+        lost.find_map(|(_, damage)| damage.causes.first())
+    }
+
+    pub fn text(&self) -> String {
+        let mut bytes = self.original.as_bytes().to_vec();
+        let mut blank = |span: Range<usize>| {
+            bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ')
+        };
+        for (item, _) in self.damaged().filter(|(_, damage)| damage.is_removed) {
+            blank(item.span.clone());
+        }
+        self.stubs().for_each(|(_, body)| blank(body));
+        for (_, body) in self.stubs() {
+            // A body that was cut off may end with a line's end, which has to stay.
+            bytes[body.start + self.original[body.clone()].trim_end_matches('\n').len() - 1] = b'}';
+        }
+        for Insertion { offset, text, .. } in self.insertions().into_iter().rev() {
+            bytes.splice(offset..offset, text.into_bytes());
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    /// The stubbed functions, each with its body.
+    fn stubs(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.damage.keys().filter_map(|&index| match &self.items[index].kind {
+            Kind::Function { body, .. } if !self.is_gone(index) => Some((index, body.clone())),
+            _ => None,
+        })
+    }
+
+    /// The stubbed functions whose markers are among `texts`.
+    pub fn stubs_among(&self, texts: &BTreeSet<&str>) -> Vec<(&Item, &Damage)> {
+        let marked = self.stubs().filter(|(index, _)| texts.contains(self.marker(*index).as_str()));
+        marked.map(|(index, _)| (&self.items[index], &self.damage[&index])).collect()
+    }
+
+    /// In the order of the text.
+    fn insertions(&self) -> Vec<Insertion> {
+        // A stub never runs. Its marker shows in the IR, and so tells which functions could reach it.
+        let stub = |(index, body): (usize, Range<usize>)| Insertion {
+            offset: body.start,
+            text: format!("{{::std::panic!({:?})", self.marker(index)),
+            placeholder_of: None,
+        };
+        let placeholder = |&index: &usize| {
+            let mut lineage = items::lineage(&self.items, index).skip(1);
+            let is_wanted = self.is_removed(index)
+                && !lineage.any(|outer| self.is_removed(outer))
+                && !self.without_placeholder.contains(&index);
+            // An entry of a `use` can have no item beside it, but the whole `use` can.
+            let imports = items::lineage(&self.items, index)
+                .take_while(|&outer| self.items[outer].kind == Kind::Import);
+            let offset = imports
+                .last()
+                .map_or(self.items[index].first.start, |import| self.items[import].span.end);
+            is_wanted.then(|| Insertion {
+                offset,
+                text: placeholder::of(self.original, &self.items, index, &self.marker(index)),
+                placeholder_of: Some(index),
+            })
+        };
+        let placeholders = self.damage.keys().filter_map(placeholder);
+        let mut all: Vec<_> = self.stubs().map(stub).chain(placeholders).collect();
+        all.sort_by_key(|insertion| insertion.offset);
+        all
+    }
+
+    /// A driver is repaired beside a submission, and their markers must differ.
+    fn marker(&self, index: usize) -> String {
+        format!("{MARKER}{}{index}", if self.may_stub { "" } else { "given_" })
+    }
+
+    fn is_removed(&self, index: usize) -> bool {
+        self.damage.get(&index).is_some_and(|damage| damage.is_removed)
+    }
+
+    fn is_gone(&self, index: usize) -> bool {
+        items::lineage(&self.items, index).any(|index| self.is_removed(index))
+    }
+
+    fn split(&mut self) {
+        if self.items.is_empty() {
+            self.items = items::split(self.original);
+        }
+    }
+
+    /// Takes out the items whose brackets or quotes don't pair up, with `cause` for the span
+    /// of each. Until they are gone, the compiler can only guess at places. False if there are none.
+    pub fn straighten(&mut self, cause: impl Fn(&Item) -> Cause) -> bool {
+        self.split();
+        let is_new = |index: &usize| {
+            self.items[*index].ending == Ending::Lopsided && !self.damage.contains_key(index)
+        };
+        let lopsided: Vec<_> = (0..self.items.len()).filter(is_new).collect();
+        for &index in &lopsided {
+            let item = &self.items[index];
+            self.inflict(
+                index,
+                Damage {
+                    is_removed: !matches!(item.kind, Kind::Function { .. }),
+                    causes: vec![cause(item)],
+                },
+            );
+        }
+        !lopsided.is_empty()
+    }
+
+    /// Takes out what one round of the compiler complained of. False if that changed nothing.
+    pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
+        self.split();
+        let insertions = self.insertions();
+        // The other errors may follow from these, and come up again if they don't.
+        if self.drop_placeholders(complaints, &insertions) {
+            return true;
+        }
+        let culprits = |complaint| self.culprits(complaint, &insertions);
+        let users: BTreeSet<usize> =
+            complaints.iter().filter(|it| it.is_about_placeholder()).flat_map(culprits).collect();
+        let mut blamed: BTreeMap<usize, Damage> = BTreeMap::new();
+        for complaint in complaints {
+            let causes = self.root_causes(complaint, &insertions);
+            for index in culprits(complaint) {
+                // A placeholder has the wrong types, so its users' other errors are our doing.
+                if users.contains(&index) && !complaint.is_about_placeholder() {
+                    continue;
+                }
+                let can_stub = matches!(self.items[index].kind, Kind::Function { .. })
+                    && self.may_stub
+                    && !complaint.is_defined_twice;
+                let damage =
+                    blamed.entry(index).or_insert(Damage { is_removed: false, causes: Vec::new() });
+                damage.is_removed |= !can_stub;
+                let new: Vec<_> =
+                    causes.iter().filter(|cause| !damage.causes.contains(cause)).cloned().collect();
+                damage.causes.extend(new);
+            }
+        }
+        let has_changed = !blamed.is_empty();
+        blamed.into_iter().for_each(|(index, damage)| self.inflict(index, damage));
+        has_changed
+    }
+
+    /// Gives up the placeholders that have errors of their own. False if none has.
+    fn drop_placeholders(&mut self, complaints: &[Complaint], insertions: &[Insertion]) -> bool {
+        let mut has_changed = false;
+        for complaint in complaints {
+            if let Place::Placeholder(index) = place(complaint.offset, insertions)
+                && self.without_placeholder.insert(index)
+            {
+                has_changed = true;
+                let types = dependents::of_lost_methods(self.original, &self.items, index);
+                self.remove_with(index, types);
+            }
+        }
+        has_changed
+    }
+
+    fn inflict(&mut self, index: usize, damage: Damage) {
+        // Errors in a stub are about our text, so the first ones stand.
+        self.damage.entry(index).and_modify(|earlier| earlier.is_removed = true).or_insert(damage);
+        let (text, items) = (self.original, &self.items);
+        let dependents = match &items[index].kind {
+            Kind::Function { body, .. } if !self.is_removed(index) => {
+                dependents::of_lost_drop(text, items, body.clone())
+            }
+            _ => dependents::of_item(text, items, index, |other| self.is_removed(other)),
+        };
+        self.remove_with(index, dependents);
+    }
+
+    /// Removes `dependents`, for the same causes as the item at `index`.
+    fn remove_with(&mut self, index: usize, dependents: Vec<usize>) {
+        for dependent in dependents {
+            if !self.is_gone(dependent) {
+                let causes = self.damage[&index].causes.clone();
+                self.inflict(dependent, Damage { is_removed: true, causes });
+            }
+        }
+    }
+
+    /// Why the item was removed that an error with these `names` is about, if it is about one.
+    pub fn causes_behind(&self, names: &[&str]) -> Option<&[Cause]> {
+        let removed = || self.damage.iter().filter(|(_, damage)| damage.is_removed);
+        let is_marked = |index: usize| names.contains(&self.marker(index).as_str());
+        let is_named =
+            |index: usize| self.items[index].names.iter().any(|it| names.contains(&&**it));
+        let (_, damage) = removed()
+            .find(|(index, _)| is_marked(**index))
+            .or_else(|| removed().find(|(index, _)| is_named(**index)))?;
+        Some(&damage.causes)
+    }
+
+    /// An error about something that was taken out is ours. The student gets the reason why it was.
+    fn root_causes(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<Cause> {
+        // A constant can run into a stub while it is being compiled.
+        let is_entered = |item: &Item| {
+            match &item.kind {
+            Kind::Function { body, .. } => complaint.places.iter().any(|&offset| {
+                matches!(place(offset, insertions), Place::Original(it) if body.contains(&it))
+            }),
+            _ => false,
+        }
+        };
+        let of_stub = || {
+            let mut stubs = self.damaged().filter(|(_, damage)| !damage.is_removed);
+            stubs.find(|(item, _)| is_entered(item)).map(|(_, damage)| &damage.causes[..])
+        };
+        let root = self.causes_behind(&complaint.names).or_else(of_stub);
+        root.map_or_else(|| vec![complaint.cause.clone()], <[Cause]>::to_vec)
+    }
+
+    fn culprits(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<usize> {
+        let item_at = |&offset: &usize| {
+            let Place::Original(offset) = place(offset, insertions) else { return None };
+            // A missing semicolon is noticed at the start of the next item.
+            let is_cut_short = |index: &usize| {
+                let item = &self.items[*index];
+                let next =
+                    self.items[index + 1..].iter().find(|next| next.span.start >= item.span.end);
+                let noticed = item.span.end
+                    ..=next.map_or(self.original.len(), |next| next.first.start.max(item.span.end));
+                item.ending == Ending::Missing && noticed.contains(&offset)
+            };
+            let unfinished =
+                self.items.iter().enumerate().filter(|(_, item)| item.ending == Ending::Missing);
+            let before = unfinished
+                .map(|(index, _)| index)
+                .find(|index| is_cut_short(index) && !self.is_gone(*index));
+            let around = || {
+                self.items.iter().enumerate().rev().filter(|(_, item)| item.span.contains(&offset))
+            };
+            before.or_else(|| around().map(|(index, _)| index).find(|&index| !self.is_gone(index)))
+        };
+        let twins = complaint.places.iter().filter(|_| complaint.is_defined_twice);
+        let culprits: BTreeSet<_> =
+            [complaint.offset].iter().chain(twins).filter_map(item_at).collect();
+        let (imports, others): (Vec<_>, Vec<_>) =
+            culprits.into_iter().partition(|&index| self.items[index].kind == Kind::Import);
+        match imports[..] {
+            [] => others,
+            [first, second] if self.import_the_same(first, second) => vec![second],
+            // A definition is more likely what the student meant than an import of the same name.
+            _ => imports,
+        }
+    }
+
+    /// Whether two imports of one name leave no doubt about what it means.
+    fn import_the_same(&self, first: usize, second: usize) -> bool {
+        let path = |index: usize| {
+            let imports = items::lineage(&self.items, index)
+                .take_while(|&outer| self.items[outer].kind == Kind::Import);
+            let mut path: Vec<&str> = Vec::new();
+            for import in imports {
+                let words = Words::of(self.original, &self.items[import]).all;
+                let own = words.into_iter().take_while(|word| *word != "{");
+                path.splice(..0, own.filter(|word| !["use", ":", ",", ";"].contains(word)));
+            }
+            path
+        };
+        let (first, second) = (path(first), path(second));
+        // `std` offers many items under two paths, and their types tell the others apart.
+        let is_plainly_std = |path: &[&str]| path.first() == Some(&"std") && !path.contains(&"as");
+        first == second || is_plainly_std(&first) && is_plainly_std(&second)
+    }
+}
+
+fn place(mut offset: usize, insertions: &[Insertion]) -> Place {
+    for insertion in insertions {
+        match (offset.checked_sub(insertion.offset), insertion.placeholder_of) {
+            (None, _) => break,
+            (Some(past), _) if past >= insertion.text.len() => offset -= insertion.text.len(),
+            (_, Some(item)) => return Place::Placeholder(item),
+            (_, None) => return Place::Original(insertion.offset),
+        }
+    }
+    Place::Original(offset)
+}

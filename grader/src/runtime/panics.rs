@@ -1,0 +1,97 @@
+//! Finds the panic that ended a call, among those that were caught or on other threads.
+
+use std::any::Any;
+use std::backtrace::Backtrace;
+use std::cell::Cell;
+use std::panic::{self, PanicHookInfo};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+
+use super::abi::{Reply, Request, Slice};
+
+const MOST_MESSAGE_CHARS: usize = 2000;
+
+/// What `std` says where a thread fails only because another has panicked.
+const CONSEQUENCES: [&str; 6] = [
+    "Any { .. }",
+    "a scoped thread panicked",
+    "PoisonError",
+    "RecvError",
+    "SendError",
+    "Disconnected",
+];
+
+struct Panic {
+    message: String,
+    /// It is `file:line:column`, if the panic began in the submission.
+    place: Option<String>,
+    /// Otherwise it began in `std` or a support module, and this says who called.
+    backtrace: Option<Backtrace>,
+}
+
+/// The latest panics of this call that weren't consequences of others.
+struct Latest {
+    on_calling_thread: Option<Arc<Panic>>,
+    on_any_thread: Option<Arc<Panic>>,
+}
+
+static LATEST: Mutex<Latest> = Mutex::new(Latest { on_calling_thread: None, on_any_thread: None });
+
+thread_local!(static IS_CALLING_THREAD: Cell<bool> = const { Cell::new(false) });
+
+fn latest() -> MutexGuard<'static, Latest> {
+    LATEST.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Call this before each call. `own_file` is the submission's name in panic locations.
+pub fn watch(request: &Request, own_file: &'static str) {
+    static HOOK: Once = Once::new();
+    let traces = request.traces_panics;
+    HOOK.call_once(|| panic::set_hook(Box::new(move |info| record(info, own_file, traces))));
+    IS_CALLING_THREAD.set(true);
+    *latest() = Latest { on_calling_thread: None, on_any_thread: None };
+}
+
+fn record(info: &PanicHookInfo, own_file: &str, traces: bool) {
+    let message = message_of(info.payload());
+    if is_consequence(&message) && latest().on_any_thread.is_some() {
+        return;
+    }
+    let place = info.location().filter(|it| it.file() == own_file).map(ToString::to_string);
+    let backtrace = (traces && place.is_none()).then(Backtrace::force_capture);
+    let (panic, mut latest) = (Arc::new(Panic { message, place, backtrace }), latest());
+    if IS_CALLING_THREAD.get() {
+        latest.on_calling_thread = Some(panic.clone());
+    }
+    latest.on_any_thread = Some(panic);
+}
+
+/// The text of a [`Reply::Panicked`], for a call that unwound with `payload`.
+pub fn describe(payload: &(dyn Any + Send), request: &Request, own_file: &str) -> String {
+    let (message, latest) = (message_of(payload), latest());
+    let mut known = latest.on_calling_thread.iter().chain(&latest.on_any_thread);
+    let cause = latest.on_any_thread.as_ref().filter(|_| is_consequence(&message));
+    // A submission may have replaced the hook.
+    let Some(panic) = known.find(|panic| panic.message == message).or(cause) else {
+        return message;
+    };
+
+    let mut text = format!("{}\0{}", panic.message, panic.place.as_deref().unwrap_or_default());
+    if let Some(backtrace) = &panic.backtrace {
+        (request.reply)(Reply::Tracing, Slice::new(text.as_bytes()));
+        let trace = backtrace.to_string();
+        let places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+        text.extend(places.filter(|it| it.contains(own_file)).take(8).flat_map(|it| [it, "\n"]));
+    }
+    text
+}
+
+fn message_of(payload: &(dyn Any + Send)) -> String {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+    let text = text.unwrap_or("a panic with no message");
+    text.chars().filter(|&c| c != '\0').take(MOST_MESSAGE_CHARS).collect()
+}
+
+fn is_consequence(message: &str) -> bool {
+    CONSEQUENCES.iter().any(|words| message.contains(words))
+}

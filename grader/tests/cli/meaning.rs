@@ -1,0 +1,222 @@
+//! What is left of a file after repair means what the student wrote, or isn't run.
+
+use crate::harness::{Course, assert_has};
+
+/// `a` has `body`, and `b` the body `bystander`, which must pass whatever `items` holds.
+fn grade(items: &str, body: &str, bystander: &str) -> crate::harness::Outcome {
+    println!("{items}\n{body}");
+    Course::of_checks(&["a", "b"], "").grade(&format!(
+        "{items}\npub fn a() -> bool {{ {body} }}\npub fn b() -> bool {{ {bystander} }}\n"
+    ))
+}
+
+const DEREF: &str = "struct P(Vec<u8>); impl std::ops::Deref for P { type Target = Vec<u8>; fn deref(&self) -> &Vec<u8> { &self.0 } }";
+const DEFAULT: &str =
+    "trait T { const N: i32 = 0; fn k(&self) -> i32 { 0 } } struct P; struct Q; impl T for Q {}";
+
+/// Each row has items with a mistake, a body that would compile and pass without the broken item,
+/// a body that doesn't need it, and a word of the student's own error.
+#[track_caller]
+fn assert_not_run(rows: &[(&str, &str, &str, &str)]) {
+    for (items, body, bystander, word) in rows {
+        let outcome = grade(items, body, bystander);
+        outcome.assert_fails(&[("a", "compile_error")]);
+        let message = outcome.message("a");
+        assert_has(&message, &[word, "work.rs:"]);
+        assert!(!message.contains("__") && !message.contains("deprecated"), "{message}");
+    }
+}
+
+#[test]
+fn a_default_never_runs_in_place_of_a_broken_override() {
+    let with = |items: &str| format!("{DEFAULT}\n{items}");
+    let counter = "struct P; impl Iterator for P { type Item = u8; fn next(&mut self) -> Option<u8> { None } fn count(self) -> usiz { 7 } }";
+    assert_not_run(&[
+        (&with("impl T for P { fn k(&self) -> i23 { 1 } }"), "P.k() == 0", "Q.k() == 0", "i23"),
+        (
+            &with("impl T for P { fn kk(&self) -> i32 { 1 } }"),
+            "fn of(x: impl T) -> i32 { x.k() } of(P) == 0",
+            "Q.k() == 0",
+            "kk",
+        ),
+        (&with("impl T for P { const N: i23 = 1; }"), "P::N == 0", "Q::N == 0", "i23"),
+        (
+            &with(
+                "impl T for P { fn k(&self) -> i32 { 0 } }\nimpl T for P { fn k(&self) -> i32 { 1 } }",
+            ),
+            "P.k() == 0",
+            "Q.k() == 0",
+            "conflicting",
+        ),
+        (
+            &with("impl T for P {} impl P { fn k(&self) -> i23 { 1 } }"),
+            "P.k() == 0",
+            "T::k(&P) == 0",
+            "i23",
+        ),
+        (counter, "P.count() == 0", "[1].iter().count() == 1", "usiz"),
+        (
+            "struct P; impl PartialEq for P { fn eq(&self, _: &P) -> bool { false } fn ne(&self, _: P) -> bool { false } }",
+            "P != P",
+            "1 != 2",
+            "incompatible type",
+        ),
+    ]);
+}
+
+#[test]
+fn no_other_method_runs_in_place_of_a_broken_one() {
+    let with = |items: &str| format!("{DEREF}\n{items}");
+    let (empty, list) = ("P(vec![]).len() == 0", "vec![1].len() == 1");
+    assert_not_run(&[
+        (
+            &with("impl P { fn len(&self) -> usiz { 1 } }"),
+            empty,
+            "P(vec![]).is_empty() && vec![1].len() == 1",
+            "usiz",
+        ),
+        (
+            &with("impl P { fn len(&self) -> usize { 0 } fn len(&self) -> usize { 1 } }"),
+            empty,
+            list,
+            "duplicate",
+        ),
+        (&with("impl Long for P { fn len(&self) -> usize { 1 } }"), empty, list, "Long"),
+        (&with("impl P<u8> { fn len(&self) -> usize { 1 } }"), empty, list, "generic argument"),
+        (&with("impl P {\n    fn len(&self) -> usize { (1 }\n}"), empty, list, "delimiter"),
+        (
+            &with(
+                "macro_rules! long { ($t:ty) => { impl $t { fn len(&self) -> usiz { 1 } } } }\nlong!(P);",
+            ),
+            empty,
+            list,
+            "usiz",
+        ),
+        (
+            "#[derive(Default)] struct P(u8); impl P { fn default() -> Slf { P(1) } }",
+            "P::default().0 == 0",
+            "P(0).0 == 0",
+            "Slf",
+        ),
+    ]);
+}
+
+#[test]
+fn no_other_item_takes_the_name_of_a_broken_one() {
+    let is_one = "match 2 { ONE => true, _ => false }";
+    assert_not_run(&[
+        ("fn drop(x: Nope) {}", "Some(1).map(drop).is_some()", "std::mem::drop(1); true", "Nope"),
+        (
+            "use std::cmp::*; fn max(a: Nope) {}",
+            "max(1, 2) == 2",
+            "min(1, 2) == 1 && 1.max(2) == 2",
+            "Nope",
+        ),
+        (
+            "fn f() -> bool { true } mod m { use super::*; fn f() -> Nope { false } pub fn g() -> bool { f() } }",
+            "m::g()",
+            "f()",
+            "Nope",
+        ),
+        (
+            "fn drop(x: Nope) {} macro_rules! lose { () => { drop(1) } }",
+            "lose!(); true",
+            "true",
+            "Nope",
+        ),
+        ("const one: Nope = 1;", "match 2 { one => true, _ => false }", "true", "Nope"),
+        ("use numbers::ONE;", is_one, "true", "numbers"),
+        ("use numbers::*;", is_one, "let N = 1; N == 1", "numbers"),
+        (
+            "use std::cmp::Ordring::*;",
+            "match 2.cmp(&1) { Less => true, _ => false }",
+            "true",
+            "Ordring",
+        ),
+        ("use tools::drop;", "drop(1); true", "true", "tools"),
+        (
+            "mod x { pub fn f() -> bool { true } } mod y { pub fn f() -> bool { false } } use x::f; use y::f;",
+            "f()",
+            "x::f()",
+            "multiple times",
+        ),
+        ("struct Box<T>(T, Nope);", "*Box::new(true)", "*std::boxed::Box::new(true)", "Nope"),
+        (
+            "macro_rules! matches { ($a:nope) => { false } }",
+            "matches!(1, 1)",
+            "std::matches!(1, 1)",
+            "nope",
+        ),
+    ]);
+}
+
+#[test]
+fn a_value_is_never_used_without_its_broken_drop() {
+    let (body, other) = ("let _p = P(1); true", "let _q = vec![1]; true");
+    assert_not_run(&[
+        (
+            "struct P<T>(T); impl<T> std::ops::Drop for P<T> { fn drop(self) {} }",
+            body,
+            other,
+            "incompatible type",
+        ),
+        ("struct P(u8); impl Dorp for P { fn drop(&mut self) {} }", body, other, "Dorp"),
+        (
+            "struct P(u8); fn unused() { impl Drop for P { fn drop(&mut self) {} } oops }",
+            body,
+            other,
+            "oops",
+        ),
+    ]);
+}
+
+#[test]
+fn a_broken_item_costs_nothing_where_its_name_means_something_else() {
+    let rows = [
+        ("fn twice(x: Nope) {}", "let twice = |x: i32| x * 2; twice(1) == 2"),
+        ("fn twice(x: Nope) {}", "fn twice(x: i32) -> i32 { x * 2 } twice(1) == 2"),
+        (
+            "fn twice(x: Nope) {} fn apply(twice: fn(i32) -> i32) -> i32 { twice(1) }",
+            "apply(|x| x * 2) == 2",
+        ),
+        (
+            "fn twice(x: Nope) {} mod m { fn twice() -> i32 { 2 } pub fn f() -> i32 { twice() } }",
+            "m::f() == 2",
+        ),
+        (
+            "struct Node(Nope); enum Tree { Node(u8) } fn id<Node>(x: Node) -> Node { x }",
+            "matches!(id(Tree::Node(1)), Tree::Node(1))",
+        ),
+        (
+            "trait T { fn k(&self) -> bool { true } } impl T for u8 {} impl T for i8 { fn k(&self) -> bool { oops } }",
+            "1u8.k()",
+        ),
+        ("const MAX: Nope = 1;", "u8::MAX == 255"),
+        (
+            "struct P; impl P { fn len(&self) -> Nope {} fn new() -> Nope {} }",
+            "let _p = P; Vec::<u8>::new().len() == 0",
+        ),
+        (
+            "struct P(u8); impl std::fmt::Display for P { fn fmt(self) {} }",
+            "P(1).0.to_string() == \"1\"",
+        ),
+        (
+            "struct P; impl From<Nope> for P { fn from(_: Nope) -> P { P } } impl From<u8> for P { fn from(_: u8) -> P { P } }",
+            "P::from(1); true",
+        ),
+        (
+            "trait T { fn k(&self) -> Nope; fn m(&self) -> bool; } impl T for u8 { fn k(&self) {} fn m(&self) -> bool { true } }",
+            "1u8.m()",
+        ),
+        ("use std::collections::Vec;", "Vec::<u8>::new().is_empty()"),
+        (
+            "use std::collections::{HashMap, HashSet}; use std::collections::HashMap;",
+            "HashMap::<u8, u8>::new().is_empty()",
+        ),
+    ];
+    for (items, body) in rows {
+        let outcome = grade(items, body, "true");
+        outcome.assert_fails(&[]);
+        assert_has(outcome.json()["harmless_errors"][0].as_str().unwrap(), &["work.rs:1"]);
+    }
+}
