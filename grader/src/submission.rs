@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Blame, Error, Result};
-use crate::text::{self, Position};
+use crate::text::{self, NotPlain, Position};
 use crate::units::Bytes;
 use crate::{paths, tokens};
 
@@ -26,7 +26,8 @@ impl Submission {
     /// `path` is a source file of any name, or a folder with `file` somewhere in it.
     pub fn read(path: &Path, file: &str) -> Result<Self> {
         let path = if path.is_dir() { find(path, file)? } else { path.to_owned() };
-        let text = text::read(&path, MOST_BYTES)?;
+        let text = source_text(&text::read_bytes(&path, MOST_BYTES)?)
+            .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))?;
         Self::new(path, text)
     }
 
@@ -78,6 +79,16 @@ impl Submission {
             self.line(position)
         )
     }
+}
+
+/// A source file's text. Saving a page that shows the source gives markup, which is refused.
+pub fn source_text(bytes: &[u8]) -> std::result::Result<String, NotPlain> {
+    let text = text::plain(bytes)?;
+    let start = text::shorten(text.trim_start(), 20).to_lowercase();
+    if ["<!doctype", "<html", "<?xml"].iter().any(|tag| start.starts_with(tag)) {
+        return Err(NotPlain::Document("an HTML or XML document"));
+    }
+    Ok(text)
 }
 
 /// By the text alone, so that it works on source that is far from compiling.

@@ -1,18 +1,19 @@
 //! Reads text files as people's editors save them.
 
+use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use crate::error::{Blame, Error, Result};
 use crate::units::Bytes;
 
 /// The file as UTF-8 with `\n` line ends.
 pub fn read(path: &Path, limit: Bytes) -> Result<String> {
-    decode(&read_bytes(path, limit)?)
-        .ok_or_else(|| Error::Unusable(format!("{} is not a text file", path.display())))
+    plain(&read_bytes(path, limit)?)
+        .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))
 }
 
 /// The file as it is.
@@ -33,18 +34,43 @@ pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `None` if it isn't text.
+/// The bytes as text with `\n` line ends, or `None` if they aren't text.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0));
-    let bytes = &bytes[mark..];
-    let text = if encoding == UTF_8 {
-        mend_utf8(bytes)
-    } else {
-        encoding.decode_without_bom_handling(bytes).0.into_owned()
-    };
-    // A tool that adds a byte-order mark may add a second one; DOS ends with ^Z.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\x1a', '\0']);
-    (!text.contains('\0')).then(|| unify_line_ends(text))
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    // A byte-order mark overrules the guess.
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    (!text.contains('\0')).then(|| unify_line_ends(&text))
+}
+
+/// Like [`decode`], but refuses a word processor's document too.
+pub fn plain(bytes: &[u8]) -> std::result::Result<String, NotPlain> {
+    const SIGNATURES: [(&[u8], &str); 4] = [
+        (b"{\\rtf", "an RTF document"),
+        (b"%PDF", "a PDF document"),
+        (b"PK\x03\x04", "an office document or a zip archive"),
+        (b"\xd0\xcf\x11\xe0", "an office document"),
+    ];
+    match SIGNATURES.iter().find(|(signature, _)| bytes.starts_with(signature)) {
+        Some((_, kind)) => Err(NotPlain::Document(kind)),
+        None => decode(bytes).ok_or(NotPlain::Binary),
+    }
+}
+
+/// Why a file isn't plain text. It is shown after the file's name.
+pub enum NotPlain {
+    Document(&'static str),
+    Binary,
+}
+
+impl fmt::Display for NotPlain {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Document(kind) => write!(f, "is not plain text: it is {kind}")?,
+            Self::Binary => write!(f, "is not a text file, or is UTF-16 with no byte-order mark")?,
+        }
+        write!(f, "; save it as plain text in UTF-8")
+    }
 }
 
 /// As one part of an address.
@@ -55,34 +81,9 @@ pub fn percent_encoded(text: &str) -> String {
     text.bytes().map(encoded).collect()
 }
 
-/// Source and TOML are mostly ASCII, so in UTF-16 every other byte is zero.
-fn guess(bytes: &[u8]) -> &'static Encoding {
-    let sample = &bytes[..bytes.len().min(512)];
-    let mostly_zero = |offset: usize| {
-        let zeros = sample.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0);
-        zeros.count() * 4 > sample.len()
-    };
-    match (mostly_zero(0), mostly_zero(1)) {
-        (true, false) => UTF_16BE,
-        (false, true) => UTF_16LE,
-        _ => UTF_8,
-    }
-}
-
-/// Whatever isn't UTF-8 is read as Windows-1252, which also covers a file that mixes the two.
-fn mend_utf8(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    if let Ok(clean) = std::str::from_utf8(bytes) {
-        return text + clean;
-    }
-    for chunk in bytes.utf8_chunks() {
-        text += chunk.valid();
-        text += &WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0;
-    }
-    text
-}
-
+/// DOS also ends the last line with ^Z.
 fn unify_line_ends(text: &str) -> String {
+    let text = text.trim_end_matches('\x1a');
     if !text.contains('\r') {
         return text.to_owned();
     }

@@ -1,7 +1,7 @@
 //! `game solve`.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use grader::Failure;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -119,26 +120,22 @@ fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
     if io::stdin().is_terminal() {
         eprintln!("Type a board on each line, such as: 1 2 3 4 5 6 0 7 8");
     }
-    let read = || {
+    // PowerShell writes UTF-16, with a byte-order mark.
+    let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin());
+    let mut input = BufReader::new(decoder);
+    let read = move || {
         let mut line = Vec::new();
-        match io::stdin().lock().take(MOST_LINE_BYTES).read_until(b'\n', &mut line) {
+        match input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line) {
             Ok(0) => None,
             Ok(bytes) if bytes as u64 == MOST_LINE_BYTES => {
                 Some(Err(io::Error::other("it is far too long for a board")))
             }
-            // Without its zero bytes and its mark, UTF-16 from PowerShell reads as plain digits.
-            Ok(_) => {
-                let text = line
-                    .strip_prefix(b"\xff\xfe")
-                    .or(line.strip_prefix(b"\xfe\xff"))
-                    .unwrap_or(&line);
-                Some(Ok(String::from_utf8_lossy(text).replace('\0', "")))
-            }
+            Ok(_) => Some(Ok(String::from_utf8_lossy(&line).into_owned())),
             Err(cause) => Some(Err(cause)),
         }
     };
     let lines = std::iter::from_fn(read).fuse().zip(1..);
-    let is_blank = |text: &str| text.trim_start_matches('\u{feff}').trim().is_empty();
+    let is_blank = |text: &str| text.trim().is_empty();
     Box::new(
         lines
             .filter(move |(text, _)| !text.as_deref().is_ok_and(is_blank))

@@ -1,8 +1,10 @@
 //! CSV files, as spreadsheets save them and as spreadsheets will read them.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Blame, Error, Result};
 use crate::text;
@@ -43,12 +45,27 @@ impl<'a> Source<'a> {
     }
 
     fn text(self) -> Result<String> {
-        match self {
-            Self::Disk(path) => text::read(path, MOST_BYTES),
-            Self::Upload { name, content } => text::decode(content)
-                .ok_or_else(|| Error::Unusable(format!("{name} is not a text file"))),
+        let content = match self {
+            Self::Disk(path) => Cow::Owned(text::read_bytes(path, MOST_BYTES)?),
+            Self::Upload { content, .. } => Cow::Borrowed(content),
+        };
+        let name = self.path().display();
+        // Giving a workbook the ending `.csv` doesn't convert it.
+        let is_office_file = [&b"PK\x03\x04"[..], b"\xd0\xcf\x11\xe0"]
+            .iter()
+            .any(|signature| content.starts_with(signature));
+        if is_workbook(self.path()) || is_office_file {
+            return Err(Error::Unusable(format!(
+                "{name} is a workbook or an archive; open the sheet and save it as CSV"
+            )));
         }
+        text::plain(&content).map_err(|why| Error::Unusable(format!("{name} {why}")))
     }
+}
+
+pub fn is_workbook(path: &Path) -> bool {
+    const ENDINGS: [&str; 7] = ["xlsx", "xlsm", "xlsb", "xls", "ods", "fods", "numbers"];
+    path.extension().is_some_and(|ending| ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it)))
 }
 
 impl Sheet {
@@ -59,14 +76,6 @@ impl Sheet {
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Self> {
         let path = source.path();
-        if path.extension().is_some_and(|ending| {
-            ["xlsx", "xls", "ods", "numbers"].iter().any(|it| ending.eq_ignore_ascii_case(it))
-        }) {
-            return Err(Error::Unusable(format!(
-                "{} is a workbook; save it as CSV",
-                path.display()
-            )));
-        }
         let text = source.text()?;
         let sheet = |delimiter: u8| {
             let mut reader = csv::ReaderBuilder::new()
@@ -151,11 +160,21 @@ impl Sheet {
     /// A cell that names a student.
     pub fn id<'a>(&self, row: &'a Row, column: usize) -> Result<&'a str> {
         let id = &row.cells[column];
-        if id.to_uppercase().contains("E+") && number(id).is_some() {
+        if is_rounded(id) {
             return Err(self.mistake(row, &format!("a spreadsheet has rounded the id `{id}`; format the column as text and save it again")));
         }
         Ok(id)
     }
+}
+
+/// A spreadsheet writes a long number as `1.23457E+11`.
+pub fn is_rounded(id: &str) -> bool {
+    id.to_uppercase().contains("E+") && number(id).is_some()
+}
+
+/// Whether a cell only says that there is nothing to say.
+pub fn is_blank(cell: &str) -> bool {
+    ["", "none", "na", "nogroup"].contains(&&*title(cell))
 }
 
 fn clean(cell: &str) -> String {
@@ -175,7 +194,7 @@ fn clean(cell: &str) -> String {
 
 /// `SIS User ID`, `sis_user_id` and `SISUserId` are all `sisuserid`.
 pub fn title(cell: &str) -> String {
-    cell.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    cell.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// With a decimal point or a decimal comma.
@@ -201,7 +220,8 @@ pub fn loose(id: &str) -> String {
     if digits.bytes().all(|byte| byte.is_ascii_digit()) {
         format!("0{}", digits.trim_start_matches('0'))
     } else {
-        id.to_lowercase()
+        // macOS stores an accent in a file's name apart from its letter.
+        id.to_lowercase().nfc().collect()
     }
 }
 

@@ -10,7 +10,7 @@ fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
 }
 
-const WAYS: [(&str, Save); 8] = [
+const WAYS: [(&str, Save); 7] = [
     ("BOM", |text| format!("\u{feff}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("CR", |text| text.replace('\n', "\r").into()),
@@ -19,7 +19,6 @@ const WAYS: [(&str, Save); 8] = [
         utf16(&format!("\u{feff}{}", text.replace('\n', "\r\n")), u16::to_le_bytes)
     }),
     ("big-endian UTF-16", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
-    ("UTF-16 with no mark", |text| utf16(text, u16::to_le_bytes)),
     ("Windows-1252", |text| encoding_rs::WINDOWS_1252.encode(text).0.into()),
 ];
 
@@ -63,4 +62,43 @@ fn a_file_that_is_not_text_is_refused() {
     course
         .grade("\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0>")
         .assert_refused(2, &["work.rs is not a text file"]);
+}
+
+#[test]
+fn a_document_is_refused_with_its_kind() {
+    let course = Course::of_checks(&["a"], "");
+    let source = "pub fn a() -> bool { true }";
+    let files: [(&str, Vec<u8>, &str); 6] = [
+        ("work.rs", format!("{{\\rtf1\\ansi {source}}}").into(), "not plain text: it is an RTF"),
+        ("work.rtf", format!("{{\\rtf1\\ansi {source}}}").into(), "not plain text: it is an RTF"),
+        ("work.pdf", format!("%PDF-1.7\n({source})").into(), "not plain text: it is a PDF"),
+        ("work.docx", b"PK\x03\x04\x14\0".into(), "not plain text: it is an office"),
+        (
+            "work.rs",
+            format!("\n<!DOCTYPE html><pre>{source}").into(),
+            "not plain text: it is an HTML",
+        ),
+        ("work.rs", utf16(source, u16::to_le_bytes), "UTF-16 with no byte-order mark"),
+    ];
+    for (name, content, cause) in files {
+        course.write(name, content);
+        run(course.grader().arg(name)).assert_refused(2, &[name, cause]);
+    }
+}
+
+#[test]
+fn a_source_file_in_a_regional_encoding_means_what_its_editor_showed() {
+    let texts = [
+        (encoding_rs::GBK, "你好，世界。这是我的作业"),
+        // The second byte of 表 is a backslash.
+        (encoding_rs::SHIFT_JIS, "計算結果を画面に表示する関数"),
+        (encoding_rs::WINDOWS_1251, "Привет, это моя работа"),
+        (encoding_rs::WINDOWS_1250, "Zażółć gęślą jaźń"),
+    ];
+    for (encoding, text) in texts {
+        let course = Course::new(&[("fn greet() -> String", "greet()", &format!("{text:?}"))], "");
+        let source = format!("// {text}\npub fn greet() -> String {{ {text:?}.into() }}\n");
+        course.write("work.rs", encoding.encode(&source).0);
+        run(course.grader().args(["work.rs", "--format", "json"])).assert_fails(&[]);
+    }
 }

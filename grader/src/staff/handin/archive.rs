@@ -5,6 +5,7 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
+use zip::result::ZipResult;
 
 use super::{Search, names};
 use crate::error::{Blame, Result};
@@ -117,13 +118,13 @@ pub fn list_folder(top: &Path) -> Result<Vec<Entry>> {
 
 pub fn list_zip(zip: &mut ZipArchive<impl Read + Seek>) -> Vec<Entry> {
     let length = zip.len();
-    let entry = |index| match zip.by_index_raw(index) {
-        Ok(file) => {
-            let kind = if file.is_symlink() { Kind::Link } else { Kind::File };
-            // Many tools write UTF-8 without saying so.
-            let name = crate::text::decode(file.name_raw()).unwrap_or_default();
-            Entry { size: file.size(), ..entry_at(&name, kind, Place::Zip(index)) }
-        }
+    let mut entry = |index| -> ZipResult<Entry> {
+        let file = zip.by_index_raw(index)?;
+        let kind = if file.is_symlink() { Kind::Link } else { Kind::File };
+        Ok(Entry { size: file.size(), ..entry_at(&file.name()?, kind, Place::Zip(index)) })
+    };
+    let entry = |index| match entry(index) {
+        Ok(entry) => entry,
         Err(why) => Entry {
             path: format!("entry {index}"),
             kind: Kind::Unreadable(why.to_string()),
@@ -134,7 +135,7 @@ pub fn list_zip(zip: &mut ZipArchive<impl Read + Seek>) -> Vec<Entry> {
     (0..length).map(entry).filter(|entry| !entry.path.is_empty()).collect()
 }
 
-fn entry_at(name: &str, kind: Kind, place: Place) -> Entry {
+pub(super) fn entry_at(name: &str, kind: Kind, place: Place) -> Entry {
     let name = name.replace('\\', "/");
     let parts: Vec<_> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
     let kind = match kind {
@@ -162,15 +163,23 @@ impl Search<'_> {
             ),
             Packing::Gzip => {
                 let mut inner = flate2::read::MultiGzDecoder::new(content);
-                // Spooled first, since a tar reader would skip over a bomb without counting it.
+                let (path, mut head) = (path.strip_suffix(".gz").unwrap_or(path), Vec::new());
+                if let Err(why) = inner.by_ref().take(HEAD_BYTES).read_to_end(&mut head) {
+                    return self.cannot_read(path, &why);
+                }
+                let mut inner = head.as_slice().chain(inner);
+                if let Some(Packing::Tar) = Packing::of(&head, path) {
+                    return self.untar(path, &mut inner, nesting);
+                }
+                // Reading it to its end first shows whether it is damaged.
                 let Some(mut inner) = self.spool(path, &mut inner)? else { return Ok(()) };
-                self.add_at(path.strip_suffix(".gz").unwrap_or(path), Ok(&mut inner), nesting)
+                self.add_at(path, Ok(&mut inner), nesting)
             }
             Packing::Tar => self.untar(path, content, nesting),
             Packing::Zip => {
                 let Some(copy) = self.spool(path, content)? else { return Ok(()) };
                 let mut zip = match ZipArchive::new(copy) {
-                    Ok(zip) if zip.len() <= 10 * super::MOST_ENTRIES => zip,
+                    Ok(zip) if zip.len() <= super::MOST_ARCHIVE_ENTRIES => zip,
                     Ok(_) => return self.cannot_read(path, &"it has too many files"),
                     Err(why) => return self.cannot_read(path, &why),
                 };
@@ -188,33 +197,5 @@ impl Search<'_> {
                 Ok(())
             }
         }
-    }
-
-    fn untar(&mut self, path: &str, content: &mut dyn Read, nesting: usize) -> Result<()> {
-        let mut content = content.take(super::MOST_UNPACKED.0);
-        let mut tar = tar::Archive::new(&mut content);
-        for file in tar.entries().into_iter().flatten() {
-            let mut file = match file {
-                Ok(file) => file,
-                Err(why) => {
-                    self.cannot_read(path, &why)?;
-                    break;
-                }
-            };
-            let kind = match file.header().entry_type() {
-                kind if kind.is_file() => Kind::File,
-                kind if kind.is_symlink() || kind.is_hard_link() => Kind::Link,
-                _ => Kind::Folder,
-            };
-            let entry = entry_at(&String::from_utf8_lossy(&file.path_bytes()), kind, Place::Zip(0));
-            let inner = format!("{path}/{}", entry.path);
-            if self.wants(&inner, &entry.kind) {
-                self.add_at(&inner, Ok(&mut file), nesting)?;
-            }
-        }
-        if content.limit() == 0 {
-            self.spend(u64::MAX);
-        }
-        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 mod archive;
 mod choose;
 mod names;
+mod tar;
 
 use std::fs::File;
 use std::io::{Read, Seek};
@@ -15,13 +16,16 @@ pub use names::{is_clutter, is_like};
 use self::archive::Packing;
 use crate::assignment::Assignment;
 use crate::error::{Blame, Error, Result};
-use crate::submission::{MOST_BYTES, Submission};
-use crate::text;
+use crate::submission::{MOST_BYTES, Submission, source_text};
 use crate::units::Bytes;
 
 /// For all that is unpacked from one hand-in.
 const MOST_UNPACKED: Bytes = Bytes::mib(256);
+/// For all of a hand-in's tar archives. They have no index, so even `target` must be read through.
+const MOST_SCANNED: Bytes = Bytes::mib(4096);
 const MOST_ENTRIES: usize = 20_000;
+/// In one archive, counting those that are passed over.
+const MOST_ARCHIVE_ENTRIES: usize = 10 * MOST_ENTRIES;
 const MOST_NESTING: usize = 4;
 const MOST_SOURCE_FILES: usize = 200;
 
@@ -34,6 +38,7 @@ pub struct Search<'a> {
     /// The names of the other files.
     others: Vec<String>,
     bytes_left: u64,
+    scanned_bytes_left: u64,
     entries_left: usize,
     /// A limit that was passed, so that what was found can't be trusted to be all.
     excess: Option<String>,
@@ -54,6 +59,7 @@ impl<'a> Search<'a> {
             problems,
             others,
             bytes_left: MOST_UNPACKED.0,
+            scanned_bytes_left: MOST_SCANNED.0,
             entries_left: MOST_ENTRIES,
             excess: None,
         }
@@ -126,17 +132,15 @@ impl<'a> Search<'a> {
             return self.cannot_read(path, &why);
         }
         self.spend(bytes.len() as u64);
-        match text::decode(&bytes) {
+        match source_text(&bytes) {
             _ if bytes.len() as u64 > MOST_BYTES.0 => {
                 self.problems.push(format!("{path} is too large: the limit is {MOST_BYTES}"))
             }
             _ if self.sources.len() == MOST_SOURCE_FILES => {
                 self.excess = Some(format!("it has more than {MOST_SOURCE_FILES} source files"))
             }
-            Some(text) if !text.starts_with("%PDF") && !text.starts_with("{\\rtf") => {
-                self.sources.push(Source { path: path.to_owned(), text })
-            }
-            _ => self.problems.push(format!("{path} is not a plain text file")),
+            Ok(text) => self.sources.push(Source { path: path.to_owned(), text }),
+            Err(why) => self.problems.push(format!("{path} {why}")),
         }
         Ok(())
     }

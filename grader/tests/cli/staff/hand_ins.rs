@@ -123,3 +123,45 @@ fn links_are_never_followed() {
         ],
     );
 }
+
+/// Each mebibyte is a gzip member of its own, which spares compressing them all.
+fn project_with(name: &str, mebibytes: usize) -> Vec<u8> {
+    let mut header = ::tar::Header::new_gnu();
+    header.set_path(name).unwrap();
+    header.set_size((mebibytes as u64) << 20);
+    header.set_cksum();
+    let zeros = gzip(&vec![0; 1 << 20]).repeat(mebibytes);
+    [gzip(header.as_bytes()), zeros, gzip(&tar("lab/src/work.rs", FULL.as_bytes()))].concat()
+}
+
+#[test]
+fn a_tar_archive_is_held_to_the_same_limits_as_a_zip() {
+    let course = course("");
+    course.write("in/built.tar.gz", project_with("lab/target/debug/big", 300));
+    let mut cut = project_with("lab/target/big", 1);
+    cut.truncate(cut.len() - 4);
+    course.write("in/cut.tar.gz", cut);
+    let mut vast = ::tar::Header::new_gnu();
+    vast.set_path("lab/target/vast").unwrap();
+    vast.set_size(1 << 40);
+    vast.set_cksum();
+    course.write("in/vast.tar.gz", gzip(vast.as_bytes()));
+    course.write("in/long.tar.gz", gzip(&tar(&"a".repeat(2 << 20), b"")));
+    let rows = grades(&course, "in", &[]);
+    let refused = ["cut", "vast", "long"].map(|student| (student, "unreadable"));
+    assert_results(&rows, &[&[("built", "10")], &refused[..]].concat());
+    assert_has(&rows["vast"]["notes"], &["4 GiB"]);
+    assert_has(&rows["long"]["notes"], &["too large"]);
+}
+
+#[test]
+fn names_in_a_zip_from_windows_keep_their_accents() {
+    let course = course("");
+    let mut download = zip(&[("Ren#/work.rs", FULL), ("Zoë/work.rs", HALF)]);
+    while let Some(at) = download.windows(4).position(|bytes| bytes == b"Ren#") {
+        // This is `é` in code page 437.
+        download[at + 3] = 0x82;
+    }
+    course.write("in.zip", download);
+    assert_results(&grades(&course, "in.zip", &[]), &[("René", "10"), ("Zoë", "5")]);
+}
