@@ -19,9 +19,9 @@ pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> 
     let text = files
         .text(metadata, 1 << 30)
         .ok_or_else(|| Error::Unusable(format!("can't read {METADATA}")))?;
-    let documents = YamlLoader::load_from_str(&without_results(&text))
+    let documents = YamlLoader::load_from_str(&without_results(&as_one_document(&text)))
         .or_unusable(format!("can't read {METADATA}"))?;
-    let records = documents.first().and_then(Yaml::as_hash).into_iter().flatten();
+    let records = documents.iter().filter_map(Yaml::as_hash).flatten();
     let mut by_folder = HashMap::new();
     for (folder, record) in records.filter_map(|(folder, record)| Some((folder.as_str()?, record)))
     {
@@ -37,7 +37,10 @@ pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> 
     let claims = |entry: &Entry| {
         let (folder, path) = split(entry);
         let owners = by_folder.get(folder).filter(|owners| !owners.is_empty()).cloned();
-        let unowned = || Vec::from_iter((entry.path != METADATA).then(Claim::default));
+        let unowned = || {
+            let claim = Claim { is_unattributed: true, ..Claim::default() };
+            Vec::from_iter((entry.path != METADATA).then_some(claim))
+        };
         let with_path = |claim: Claim| Claim {
             path: path.to_owned(),
             id: if claim.id.is_empty() { folder.to_owned() } else { claim.id.clone() },
@@ -46,6 +49,16 @@ pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> 
         owners.unwrap_or_else(unowned).into_iter().map(with_path).collect()
     };
     Ok(entries.iter().map(claims).collect())
+}
+
+pub(super) fn is_folder(name: &str) -> bool {
+    name.strip_prefix("submission_").is_some_and(|number| number.parse::<u64>().is_ok())
+}
+
+/// A record may end with YAML's `...` line, and later ones may still refer to values before it.
+fn as_one_document(text: &str) -> String {
+    let is_marker = |line: &str| ["...", "---"].contains(&line) || line.starts_with("%YAML");
+    text.split_inclusive('\n').filter(|line| !is_marker(line.trim_end())).collect()
 }
 
 /// Earlier results are nearly all of the file, and hold whatever submissions printed.
@@ -83,8 +96,10 @@ fn submitters(folder: &str, record: &Yaml) -> Result<Vec<Claim>> {
             .map(|key| text(&submitter[key]))
             .into_iter()
             .filter(|id| !id.is_empty());
+        let id = ids.next();
         Claim {
-            id: ids.next().unwrap_or_default(),
+            is_unattributed: id.is_none(),
+            id: id.unwrap_or_default(),
             aliases: ids.collect(),
             name: text(&submitter[":name"]),
             moment,

@@ -17,6 +17,7 @@ use zip::ZipArchive;
 
 use super::deadline::Moment;
 use super::handin::{self, Entry, Kind, Place, Search, is_clutter};
+use super::sheet;
 use crate::assignment::Assignment;
 use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
@@ -45,6 +46,8 @@ pub struct Student {
     /// Shared by those who handed in together.
     pub group: Option<String>,
     pub attempts: Vec<HandIn>,
+    /// It is in a platform's download, but the platform doesn't say whose it is.
+    pub is_unattributed: bool,
 }
 
 #[derive(Clone, Default)]
@@ -71,6 +74,7 @@ struct Claim {
     moment: Option<Moment>,
     is_marked_late: bool,
     group: Option<String>,
+    is_unattributed: bool,
     /// Within the hand-in. Empty if the entry only shows that there is one.
     path: String,
 }
@@ -80,6 +84,12 @@ type Claims = Vec<Vec<Claim>>;
 
 impl Download {
     pub fn open(source: &Path, assignment: &Assignment) -> Result<Self> {
+        if sheet::is_workbook(source) && source.is_file() {
+            return Err(Error::Unusable(format!(
+                "{} is a workbook, not a download of submissions; save it as CSV, and give it as --gradebook or --roster",
+                source.display()
+            )));
+        }
         let cannot_read = format!("can't read {} as a folder or a zip", source.display());
         let (mut entries, zip) = if source.is_dir() {
             (handin::list_folder(source)?, None)
@@ -114,7 +124,11 @@ impl Download {
         let claims = claims.unwrap_or_default().into_iter().chain(std::iter::repeat(Vec::new()));
         for (entry, claims) in entries.into_iter().zip(claims) {
             // What a platform didn't name still gets a row, so that nothing is lost unseen.
-            for claim in if claims.is_empty() { Vec::from_iter(plain(&entry)) } else { claims } {
+            let unnamed = || {
+                let is_unattributed = platform.is_some() || gradescope::is_folder(split(&entry).0);
+                Vec::from_iter(plain(&entry).map(|claim| Claim { is_unattributed, ..claim }))
+            };
+            for claim in if claims.is_empty() { unnamed() } else { claims } {
                 students.entry(claim.id.clone()).or_default().take(claim, &entry);
             }
         }
@@ -147,6 +161,7 @@ impl Student {
             (self.name, self.aliases) = (claim.name, claim.aliases);
         }
         self.group = claim.group;
+        self.is_unattributed |= claim.is_unattributed;
         let index =
             self.attempts.iter().position(|attempt| attempt.moment == claim.moment).unwrap_or_else(
                 || {
