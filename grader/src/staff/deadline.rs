@@ -2,14 +2,14 @@
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Span, Timestamp, ZonedDateTime};
 
 use super::sheet;
 use crate::assignment::DeadlineKeys;
 use crate::error::Result;
 use crate::units::Points;
 
-const SECONDS_A_DAY: u64 = 24 * 60 * 60;
+pub const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 
 pub struct Deadline {
     pub due: Option<ZonedDateTime>,
@@ -36,7 +36,7 @@ impl Deadline {
         let due = keys
             .due
             .as_ref()
-            .map(|due| parse_time(&due.text, None).map_err(|why| due.origin.mistake(why)))
+            .map(|due| parse_due(&due.text, None).map_err(|why| due.origin.mistake(why)))
             .transpose()?;
         let wrong = r#"expected "refused", or a penalty such as "10% per day", "25%" or "5 points per day""#;
         let policy = keys
@@ -82,14 +82,32 @@ impl Policy {
 }
 
 impl Moment {
-    /// Each day that has begun counts. Seconds' fractions don't.
-    pub fn days_after(self, due: &ZonedDateTime, zone: Option<&TimeZone>) -> u64 {
-        let moment = match self {
+    /// `zone` is that of the platform's clock.
+    pub fn timestamp(self, zone: &TimeZone) -> Option<Timestamp> {
+        match self {
             Self::Exact(moment) => Some(moment),
-            Self::Local(clock) => zone.unwrap_or(due.time_zone()).to_timestamp(clock).ok(),
+            Self::Local(clock) => zone.to_timestamp(clock).ok(),
+        }
+    }
+
+    /// Each day that has begun counts. Seconds' fractions don't. A day ends at the deadline's
+    /// time of day in `zone`, so it has 23 or 25 hours when the clocks change.
+    pub fn days_after(self, due: &ZonedDateTime, zone: Option<&TimeZone>) -> u64 {
+        let (zone, due_second) = (zone.unwrap_or(due.time_zone()), due.timestamp().as_second());
+        let second = self.timestamp(zone).map_or(due_second, Timestamp::as_second);
+        if second <= due_second {
+            return 0;
+        }
+        let clock = zone.to_datetime(due.timestamp());
+        let end_of_day = |day: i64| {
+            let end = clock.checked_add(Span::new().try_days(day).ok()?).ok()?;
+            Some(zone.to_timestamp(end).ok()?.as_second())
         };
-        let seconds = moment.map_or(0, |moment| moment.as_second() - due.timestamp().as_second());
-        u64::try_from(seconds).map_or(0, |seconds| seconds.div_ceil(SECONDS_A_DAY))
+        let mut days = ((second - due_second) / SECONDS_A_DAY - 1).max(1);
+        while end_of_day(days).is_some_and(|end| end < second) {
+            days += 1;
+        }
+        days.unsigned_abs()
     }
 
     /// RFC 3339 in `zone`, or without an offset where none is known.
@@ -129,10 +147,26 @@ fn year_first(text: &str) -> Option<String> {
     Some(format!("{}-{month}-{day}{}", &parts[3], &parts[4]))
 }
 
+/// A deadline, as [`parse_time`] reads it, except that a time without seconds lasts through its minute.
+pub fn parse_due(
+    text: &str,
+    fallback: Option<&TimeZone>,
+) -> std::result::Result<ZonedDateTime, String> {
+    parse(text, fallback, 59)
+}
+
 /// A time with an offset or a zone's name, or else in `fallback`. A date alone is its last second.
 pub fn parse_time(
     text: &str,
     fallback: Option<&TimeZone>,
+) -> std::result::Result<ZonedDateTime, String> {
+    parse(text, fallback, 0)
+}
+
+fn parse(
+    text: &str,
+    fallback: Option<&TimeZone>,
+    default_second: i8,
 ) -> std::result::Result<ZonedDateTime, String> {
     let pattern = r"(?i)^(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)\.(\d\d?)\.(\d{4}))(?:[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?([AP]M)\b)?)? *(.*)$";
     let wrong = || {
@@ -160,7 +194,8 @@ pub fn parse_time(
         })
     });
     let time = hour.map_or(jiff::civil::Time::new(23, 59, 59, 0), |hour| {
-        jiff::civil::Time::new(hour, small(&[8]).unwrap_or(0), small(&[9]).unwrap_or(0), 0)
+        let second = small(&[9]).unwrap_or(default_second);
+        jiff::civil::Time::new(hour, small(&[8]).unwrap_or(0), second, 0)
     });
     let clock = date.and_then(|date| Ok(date.to_datetime(time?))).map_err(|_| wrong())?;
 

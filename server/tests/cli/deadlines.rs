@@ -57,7 +57,7 @@ fn refused_work_is_kept_and_counts_once_there_is_an_extension() {
     // Until the extension ends, they could hand in again with what a release shows.
     staff.release();
     student.get(&page).is(200, &["On time."]).lacks(&[SECRET_NAME]);
-    student.get(SUMS).is(200, &["2999-01-01 10:00:00"]).lacks(&["private matter", "your score"]);
+    student.get(SUMS).is(200, &["2999-01-01 10:00:59"]).lacks(&["private matter", "your score"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 
 use crate::cache::Key;
 use crate::error::{Error, Result};
-use crate::staff::deadline::{Deadline, parse_time};
+use crate::staff::deadline::{Deadline, parse_due};
 use crate::staff::download::{Download, HandIn};
 use crate::staff::sheet::{self, Row, Sheet, Source, loose, title};
 
@@ -328,9 +328,7 @@ impl People {
                 })
             };
             self.people[person].exception = Exception {
-                due: due
-                    .map(|due| parse_time(due, deadline.zone()).map_err(mistake))
-                    .transpose()?,
+                due: due.map(|due| parse_due(due, deadline.zone()).map_err(mistake)).transpose()?,
                 file: file.map(str::to_owned),
                 replacement: file
                     .map(|file| path.with_file_name(file))

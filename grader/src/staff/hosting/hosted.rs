@@ -10,7 +10,7 @@ use crate::Failure;
 use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
 use crate::cache::Key;
 use crate::error::{Blame, Error};
-use crate::staff::deadline::{Deadline, Moment, Policy, parse_time};
+use crate::staff::deadline::{Deadline, Moment, Policy, parse_due};
 use crate::staff::handin::Search;
 use crate::submission::{MOST_BYTES, Submission};
 use crate::submit::receipt::Standing;
@@ -159,9 +159,9 @@ impl Hosted {
         Moment::Exact(time).show(self.deadline.zone())
     }
 
-    pub fn parse_time(&self, text: &str) -> Result<Timestamp> {
+    pub fn parse_due(&self, text: &str) -> Result<Timestamp> {
         let zone = self.deadline.zone().unwrap_or(&TimeZone::UTC).clone();
-        Ok(parse_time(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
+        Ok(parse_due(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
     }
 
     /// As in a class's download. But the student is there to be told, so a doubtful upload is refused.

@@ -32,7 +32,7 @@ fn blackboard() -> Vec<u8> {
         ("mangled.x", HALF),
         ("Home_work_s_roe_attempt_2027-03-01-09-00-00_work.rs", HALF),
         ("Home_work_s_roe_attempt_2027-03-03-00-30-00_work.rs", FULL),
-        ("Home_work_s_poe_attempt_2027-03-01-23-59-01_work.rs", FULL),
+        ("Home_work_s_poe_attempt_2027-03-02-00-00-00_work.rs", FULL),
     ])
 }
 

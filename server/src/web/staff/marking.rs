@@ -132,7 +132,7 @@ fn next_to_mark(db: &Db, hosted: &Hosted, after: &Account) -> Result<String> {
 /// An extension, or an adjustment after an appeal.
 pub fn except(visit: &Visit) -> Reply {
     let (hosted, student, form) = (visit.hosted()?, subject(visit)?, visit.form());
-    let extension = form.get("due").map(|text| hosted.parse_time(text)).transpose()?;
+    let extension = form.get("due").map(|text| hosted.parse_due(text)).transpose()?;
     if let Some(time) = extension.filter(|_| hosted.extension(extension).is_none()) {
         return Err(Problem::Unusable(format!(
             "{} is no later than the assignment's deadline",
