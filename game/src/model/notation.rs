@@ -18,7 +18,7 @@ impl FromStr for Board {
 
     /// Brackets are passed over, so that a board can be pasted from a test.
     fn from_str(text: &str) -> Result<Self, BadBoard> {
-        let is_separator = |sign: char| sign.is_whitespace() || ",[]\u{feff}".contains(sign);
+        let is_separator = |sign: char| sign.is_whitespace() || ",[]".contains(sign);
         let words: Vec<&str> = text.split(is_separator).filter(|word| !word.is_empty()).collect();
         let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
         if let Some(word) = words.iter().find(|word| !is_number(word)) {

@@ -112,7 +112,7 @@ fn a_reflection_is_as_far_from_solved() {
 
 #[test]
 fn a_board_is_read_as_people_write_it() {
-    for text in ["1 2 0 3", "1,2,0,3", " [1, 2, 0, 3]\r\n", "\u{feff}1\t2\n0\u{a0}03,"] {
+    for text in ["1 2 0 3", "1,2,0,3", " [1, 2, 0, 3]\r\n", "1\t2\n0\u{a0}03,"] {
         assert_eq!(board(text).tiles(), [1, 2, 0, 3]);
     }
     let why = |text: &str| text.parse::<Board>().unwrap_err();
