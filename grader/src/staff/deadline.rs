@@ -11,6 +11,7 @@ use crate::units::Points;
 
 pub const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 
+#[derive(Default)]
 pub struct Deadline {
     pub due: Option<ZonedDateTime>,
     /// Without one, late work is only marked as late.
@@ -29,6 +30,18 @@ pub enum Moment {
     Exact(Timestamp),
     /// On the platform's clock, which is taken to be in the deadline's zone.
     Local(DateTime),
+}
+
+/// What a platform says about a hand-in, going by its own deadline and extensions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timing {
+    WithinExtension,
+    OnTime,
+    /// In seconds. Moodle gives only the two largest units, so it may be up to an hour more.
+    LateBy(i64),
+    Late,
+    #[default]
+    Unknown,
 }
 
 impl Deadline {

@@ -10,6 +10,7 @@ pub mod evidence;
 mod handin;
 pub mod handout;
 pub mod hosting;
+mod identity;
 mod own_source;
 mod sheet;
 

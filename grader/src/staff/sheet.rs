@@ -148,6 +148,11 @@ impl Sheet {
         Ok(())
     }
 
+    /// The [`title`] of each column.
+    pub fn titles(&self) -> Vec<String> {
+        self.header.iter().map(|cell| title(cell)).collect()
+    }
+
     /// The first of `titles` that the header has.
     pub fn column(&self, titles: &[&str]) -> Option<usize> {
         titles.iter().find_map(|wanted| self.header.iter().position(|cell| title(cell) == *wanted))

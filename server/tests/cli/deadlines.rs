@@ -121,3 +121,22 @@ fn refused_work_is_no_way_to_try_the_secret_tests() {
     student.get(&page).is(200, &["Score: 4/4"]).lacks(&[SECRET_NAME]);
     student.get(SUMS).lacks(&["/10"]);
 }
+
+#[test]
+fn a_deadline_lasts_through_its_minute_and_days_follow_the_calendar() {
+    // New York's clocks went back on the next day.
+    let course = Course::new("due = '2021-11-06 20:00 America/New_York'\nlate = '1 point per day'");
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    let page = student.hand_in(RIGHT);
+    for (received, words, score) in [
+        ("2021-11-06T20:00:30-04:00", "On time.", "10"),
+        ("2021-11-07T19:30:00-05:00", "1 day late.", "9"),
+        ("2021-11-07T20:01:00-05:00", "2 days late.", "8"),
+    ] {
+        let received = received.parse::<Timestamp>().unwrap().as_millisecond();
+        course.database().execute("UPDATE uploads SET received_at = ?", [received]).unwrap();
+        student.get(&page).is(200, &[words]);
+        assert_eq!(course.scores()[0], score);
+    }
+}

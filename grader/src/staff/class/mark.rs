@@ -2,11 +2,12 @@
 
 use jiff::ZonedDateTime;
 
+use super::lateness::Lateness;
 use super::people::{Person, Team};
 use super::record::{Results, Row, Status};
 use crate::assignment::Attempt;
 use crate::error::Result;
-use crate::staff::deadline::{Deadline, Policy};
+use crate::staff::deadline::{Deadline, Policy, Timing};
 use crate::staff::download::HandIn;
 use crate::text::{count, shorten};
 use crate::units::Points;
@@ -146,15 +147,13 @@ impl Marker<'_> {
         extension: Option<&ZonedDateTime>,
         read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
     ) -> Result<Outcome<'a, W>> {
-        let is_marked_late = hand_in.is_some_and(|it| it.is_marked_late);
-        let moment = hand_in.and_then(|it| it.moment);
-        let days_late = match (moment, extension.or(self.deadline.due.as_ref())) {
-            (Some(moment), Some(due)) => moment.days_after(due, self.deadline.zone()),
-            _ => u64::from(is_marked_late && extension.is_none()),
-        };
+        let Lateness { days: days_late, doubt } = hand_in
+            .map(|hand_in| Lateness::of(hand_in, self.deadline, extension))
+            .unwrap_or_default();
         let policy = self.deadline.policy.filter(|_| days_late > 0);
         if policy == Some(Policy::Refused) {
-            let reading = Reading::without_score(Status::NoSubmission, "late work is refused");
+            let mut reading = Reading::without_score(Status::NoSubmission, "late work is refused");
+            reading.notes.extend(doubt.map(String::from));
             return Ok(Outcome { by, hand_in, days_late, has_work: false, reading });
         }
 
@@ -162,15 +161,14 @@ impl Marker<'_> {
         let lacks_chosen = reading.status == Status::Ambiguous && by.exception.file.is_some();
         let has_work = !lacks_chosen
             && ![Status::NoSubmission, Status::WrongAssignment].contains(&reading.status);
-        if is_marked_late && extension.is_some() {
-            reading.notes.push("marked late, and taken to be within the extension".into());
-        }
+        reading.notes.extend(doubt.filter(|_| has_work).map(String::from));
         if let Some((policy, score)) = policy.zip(reading.score) {
             let cost = policy.cost(score, days_late);
-            let how = if moment.is_some() {
-                format!("{} late", count(days_late as usize, "day"))
+            let how = if hand_in.is_some_and(|it| it.timing == Timing::Late) && extension.is_none()
+            {
+                "marked late".into()
             } else {
-                "marked late, counted as 1 day".into()
+                format!("{} late", count(days_late as usize, "day"))
             };
             reading.notes.push(format!("{how}: -{cost}"));
             reading.score = Some(Points::nearest(score.as_f64() - cost.as_f64()));
@@ -214,7 +212,8 @@ impl Marker<'_> {
             student: person.id.clone(),
             name: person.name.clone(),
             listed_as: person.listed_as.clone(),
-            aliases: person.aliases.clone(),
+            aliases: person.ids.iter().map(|id| id.text.clone()).collect(),
+            ids: person.ids.clone(),
             file_name: person.file_name.clone(),
             status: outcome.map_or(Status::NoSubmission, |outcome| outcome.reading.status),
             score,

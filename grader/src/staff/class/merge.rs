@@ -1,12 +1,17 @@
 //! Joins the shards of one grading.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Summary;
 use super::folder::{Folder, read_record};
-use super::record::{Basis, Record, Shard};
+use super::mark::{Marker, Reading};
+use super::people::People;
+use super::record::{Basis, Record, Shard, Status};
+use crate::assignment::Attempt;
 use crate::error::{Blame, Error, Result};
+use crate::staff::deadline::Deadline;
 
 pub fn merge(
     folders: &[PathBuf],
@@ -48,11 +53,11 @@ pub fn merge(
 
     let mut basis = first.basis.clone();
     basis.is_confined = shards.iter().all(|(.., record)| record.basis.is_confined);
-    let gradebook = gradebook
-        .read(&basis.assignment, &basis.title)?
-        .or_else(|| shards.iter().find_map(|(.., record)| record.gradebook.clone()));
-    let mut merged =
-        Record { version: first.version, basis, shard: None, gradebook, rows: Vec::new() };
+    let given = gradebook.read(&basis.assignment, &basis.title)?;
+    let gradebook =
+        given.or_else(|| shards.iter().find_map(|(.., record)| record.gradebook.clone()));
+    let (version, warnings) = (first.version, first.warnings.clone());
+    let mut merged = Record { version, basis, shard: None, gradebook, rows: Vec::new(), warnings };
     let output = Folder::open(output, &merged.basis.assignment)?;
     for (_, folder, record) in shards {
         for name in record.rows.iter().flat_map(|row| Folder::files_of(row, &record.basis)) {
@@ -65,7 +70,26 @@ pub fn merge(
         }
         merged.rows.extend(record.rows);
     }
+    add_absent(&output, &mut merged)?;
     Summary::finish(&output, merged, folders)
+}
+
+/// The shards may have been graded without the gradebook, and so lack those who handed nothing in.
+fn add_absent(output: &Folder, record: &mut Record) -> Result<()> {
+    let Some(gradebook) = record.gradebook.as_ref().filter(|_| !record.basis.has_roster) else {
+        return Ok(());
+    };
+    let mut people = People::of_rows(record.basis.platform, &record.rows);
+    people.add_absent_from(gradebook)?;
+    let present: HashSet<_> = record.rows.iter().map(|row| row.student.clone()).collect();
+    let marker = Marker { deadline: &Deadline::default(), attempt: Attempt::default() };
+    for team in people.into_teams().iter().filter(|team| !present.contains(&team[0].id)) {
+        let nothing = || Reading::without_score(Status::NoSubmission, "");
+        let marked = marker.mark(team, |_, _| Ok(nothing()))?;
+        output.write_students(&record.basis, &marked)?;
+        record.rows.extend(marked.rows);
+    }
+    Ok(())
 }
 
 fn difference(a: &Basis, b: &Basis) -> Option<&'static str> {
@@ -75,7 +99,7 @@ fn difference(a: &Basis, b: &Basis) -> Option<&'static str> {
         (a.compiler != b.compiler, "was graded with another compiler than"),
         (
             a.class_fingerprint != b.class_fingerprint,
-            "was graded from other submissions, roster, groups or overrides than",
+            "was graded from other submissions, roster, gradebook, groups or overrides than",
         ),
     ];
     differences.into_iter().find(|(differs, _)| *differs).map(|(_, how)| how)

@@ -2,9 +2,12 @@
 
 mod folder;
 pub(super) mod gradebook;
+mod lateness;
+mod listed;
 pub(super) mod mark;
 pub(super) mod marks;
 mod merge;
+pub(super) mod notes;
 pub(super) mod overview;
 pub(super) mod people;
 mod read;
@@ -27,7 +30,7 @@ use self::read::Reader;
 use self::record::Basis;
 use super::author::generate;
 use super::deadline::Deadline;
-use super::download::Download;
+use super::download::{Download, Platform};
 use super::evidence::Examiner;
 use super::sheet::{self, Source};
 use crate::assignment::{Assignment, View};
@@ -104,6 +107,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    pub fn warnings(&self) -> Vec<String> {
+        let of_upload = self.upload.iter().flat_map(|upload| upload.warnings.iter().cloned());
+        self.record.all_warnings().into_iter().chain(of_upload).collect()
+    }
+
     /// Marks are taken from `folder`, and then from `shards`.
     fn finish(folder: &Folder, mut record: Record, shards: &[PathBuf]) -> Result<Self> {
         record.rows.sort_by(|a, b| a.student.cmp(&b.student));
@@ -124,9 +132,9 @@ impl Summary {
             .map(|gradebook| gradebook.fill(&record.basis, &record.rows))
             .transpose()?;
         for row in &mut record.rows {
-            row.notes.retain(|note| note != people::NOT_IN_GRADEBOOK);
+            row.notes.retain(|note| note != notes::NOT_IN_GRADEBOOK);
             if upload.as_ref().is_some_and(|upload| upload.unmatched.contains(&row.student)) {
-                row.notes.push(people::NOT_IN_GRADEBOOK.into());
+                row.notes.push(notes::NOT_IN_GRADEBOOK.into());
             }
         }
         folder.finish(&record, upload.as_ref())?;
@@ -144,8 +152,10 @@ pub fn grade(
     refuse_output_in_source(&request.source, &request.output)?;
     let deadline = Deadline::of(&assignment.deadline)?;
     let download = Download::open(&request.source, assignment)?;
-    let mut teams = teams(request, &download, &deadline)?;
     let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
+    let mut people = people(request, &download, gradebook.as_ref(), &deadline)?;
+    let warnings = std::mem::take(&mut people.warnings);
+    let mut teams = people.into_teams();
     Marks::default().read(&request.output, &assignment.manual)?;
     // Only shards are compared by it, so only they read every file for it.
     let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
@@ -165,6 +175,7 @@ pub fn grade(
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
     let basis = Basis {
         platform: download.platform,
+        has_roster: request.roster.is_some(),
         class_fingerprint,
         compiler: machine.toolchain.version.clone(),
         is_confined: machine.sandbox.enforced.confined,
@@ -198,7 +209,7 @@ pub fn grade(
     let rows = rows.concat();
     Summary::finish(
         &folder,
-        Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows },
+        Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows, warnings },
         &[],
     )
 }
@@ -215,15 +226,33 @@ fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
     }
 }
 
-fn teams(request: &Request, download: &Download, deadline: &Deadline) -> Result<Vec<Team>> {
+fn people(
+    request: &Request,
+    download: &Download,
+    gradebook: Option<&Gradebook>,
+    deadline: &Deadline,
+) -> Result<People> {
     let mut people = People::of(download);
-    request.roster.iter().try_for_each(|path| people.read_roster(Source::Disk(path)))?;
+    if let Some(path) = &request.roster {
+        // These downloads have only the platform's numbers. Its gradebook ties them to the roster's ids.
+        let is_numbered = matches!(download.platform, Some(Platform::Canvas | Platform::Moodle));
+        if let Some(gradebook) = gradebook.filter(|_| is_numbered) {
+            people.consult(gradebook)?;
+        }
+        people.read_roster(Source::Disk(path))?;
+    }
+    if let Some(gradebook) = gradebook {
+        people.consult(gradebook)?;
+        if request.roster.is_none() {
+            people.add_absent_from(gradebook)?;
+        }
+    }
     request
         .groups
         .iter()
         .try_for_each(|path| people.read_groups(path, request.roster.is_some()))?;
     request.overrides.iter().try_for_each(|path| people.read_overrides(path, deadline))?;
-    Ok(people.into_teams())
+    Ok(people)
 }
 
 fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
@@ -235,6 +264,7 @@ fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
                 .map(|it| {
                     (
                         it.moment,
+                        it.timing,
                         Vec::from_iter(it.entries.iter().map(|entry| {
                             (
                                 &entry.path,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::people::DOUBTS;
+use super::notes;
 use super::record::{Record, Row, Status};
 use crate::judge::Verdict;
 use crate::render::html::{Text, document};
@@ -25,7 +25,9 @@ pub type Address<'a> = &'a dyn Fn(&Row) -> String;
 pub fn body(record: &Record, address: Address) -> String {
     let mut scores: Vec<_> = record.rows.iter().filter_map(|row| row.score).collect();
     scores.sort();
+    let warning = |text: &String| format!("<p class=\"notice\">Warning: {}.</p>\n", Text(text));
     [
+        record.all_warnings().iter().map(warning).collect(),
         figures(record, &scores),
         histogram(&scores, record.basis.max_score),
         attention(record, address),
@@ -123,16 +125,22 @@ fn table(id: &str, head: &str, rows: &[String]) -> String {
 }
 
 fn attention(record: &Record, address: Address) -> String {
+    // A note that every score has is told once, as a warning.
+    let is_shared = |note: &&str| {
+        let mut graded = record.rows.iter().filter(|row| row.score.is_some());
+        [notes::NO_TIME, notes::NO_DUE].contains(note)
+            && graded.all(|row| row.notes.iter().any(|own| own == note))
+    };
+    let mut doubts = [&notes::ABOUT_PEOPLE[..], &notes::ABOUT_LATENESS].concat();
+    doubts.retain(|note| !is_shared(&note));
     let reason = |row: &Row| {
-        let fault = [
-            Verdict::CompileError,
-            Verdict::WrongSignature,
-            Verdict::Missing,
-            Verdict::RuleBroken,
-            Verdict::Printed,
-        ]
-        .into_iter()
-        .find(|it| row.results.verdicts.contains(it));
+        let first_of = |verdicts: &[Verdict]| {
+            verdicts.iter().copied().find(|it| row.results.verdicts.contains(it))
+        };
+        // One slip of this kind costs a whole function, whatever the rest scores.
+        let slip = first_of(&[Verdict::CompileError, Verdict::WrongSignature, Verdict::RuleBroken]);
+        let fault = slip.or(first_of(&[Verdict::Missing, Verdict::Printed]));
+        let fault = fault.map(|it| format!("; a function: {}", words(it))).unwrap_or_default();
         match (row.status, row.score) {
             (Status::NoSubmission, _) => {
                 Some((2, [&["no submission".into()], &row.notes[..]].concat().join("; ")))
@@ -141,16 +149,14 @@ fn attention(record: &Record, address: Address) -> String {
             (status, None) => {
                 Some((0, format!("{}: {}", status.name().replace('_', " "), row.notes.join("; "))))
             }
-            _ if row.notes.iter().any(|note| DOUBTS.contains(&note.as_str())) => {
-                Some((1, row.notes.join("; ")))
+            _ if row.notes.iter().any(|note| doubts.contains(&note.as_str())) => {
+                Some((1, row.notes.join("; ") + &fault))
             }
-            (_, Some(score)) if score.as_f64() * 2.0 < record.basis.max_score.as_f64() => Some((
-                3,
-                format!(
-                    "scored {score}{}",
-                    fault.map(|it| format!("; a function: {}", words(it))).unwrap_or_default()
-                ),
-            )),
+            (_, Some(score))
+                if slip.is_some() || score.as_f64() * 2.0 < record.basis.max_score.as_f64() =>
+            {
+                Some((3, format!("scored {score}{fault}")))
+            }
             _ => None,
         }
     };

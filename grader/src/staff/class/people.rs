@@ -5,41 +5,16 @@ use std::path::{Path, PathBuf};
 
 use jiff::ZonedDateTime;
 
+use super::notes::{ALONE, ONLY_IN_GROUPS, UNATTRIBUTED};
+use super::record;
 use crate::cache::Key;
 use crate::error::{Error, Result};
 use crate::staff::deadline::{Deadline, parse_due};
-use crate::staff::download::{Download, HandIn};
-use crate::staff::sheet::{self, Row, Sheet, Source, loose, title};
+use crate::staff::download::{Download, HandIn, Platform};
+use crate::staff::identity::{ID_TITLES, Id, Identity, Issuer, Matcher};
+use crate::staff::sheet::{self, Sheet, Source, is_blank, loose, title};
 
-/// Columns that may hold a student's id, the likeliest to be the download's first.
-pub const ID_TITLES: [&str; 18] = [
-    "canvasuserid",
-    "id",
-    "studentid",
-    "userid",
-    "student",
-    "username",
-    "user",
-    "login",
-    "loginid",
-    "sisuserid",
-    "sisloginid",
-    "sid",
-    "netid",
-    "idnumber",
-    "studentnumber",
-    "identifier",
-    "email",
-    "emailaddress",
-];
-
-/// Notes that staff should look at.
-pub const STRANGER: &str = "not on the roster";
-pub const ALONE: &str = "alone in their group";
-pub const ONLY_IN_GROUPS: &str = "known only from the groups; is the id right?";
-pub const NOT_IN_GRADEBOOK: &str = "not in the gradebook";
-pub const DOUBTS: [&str; 4] = [STRANGER, ALONE, ONLY_IN_GROUPS, NOT_IN_GRADEBOOK];
-
+#[derive(Default)]
 pub struct Person {
     pub id: String,
     pub name: String,
@@ -47,7 +22,8 @@ pub struct Person {
     pub listed_as: String,
     /// From the download, for those who handed in together.
     pub group: Option<String>,
-    pub aliases: Vec<String>,
+    /// Every id that they are known by, with `id` first.
+    pub ids: Vec<Id>,
     /// Safe as a file's name, and no other person's in any letter case.
     pub file_name: String,
     pub attempts: Vec<HandIn>,
@@ -71,23 +47,59 @@ pub type Team = Vec<Person>;
 
 #[derive(Default)]
 pub struct People {
-    people: Vec<Person>,
-    /// Every id and alias, as written and [`loose`]. `None` where two people share one.
-    index: HashMap<String, Option<usize>>,
+    pub(super) people: Vec<Person>,
+    /// The first so many are from the download.
+    pub(super) in_download: usize,
     /// For each person who has partners, the team's number.
     teams: HashMap<usize, usize>,
+    /// A Moodle group's folder is one person here. These are its members, each with that index.
+    pub(super) members: Vec<(Identity, usize)>,
     /// Whether they have accounts, which a roster must not give to somebody else by a stray cell.
-    are_enrolled: bool,
+    pub(super) are_enrolled: bool,
+    pub warnings: Vec<String>,
+}
+
+/// The id under which a download lists a student.
+fn download_id(platform: Option<Platform>, id: &str, name: &str) -> Id {
+    // Without a name it is Canvas's anonymous id, or a stray file's name.
+    let issuer = match platform.filter(|_| !name.is_empty()) {
+        Some(Platform::Canvas) => Issuer::Canvas,
+        Some(Platform::Moodle) => Issuer::Moodle,
+        _ => Issuer::School,
+    };
+    Id::new(issuer, id)
+}
+
+fn with_aliases(id: Id, aliases: &[String]) -> Vec<Id> {
+    let others = aliases.iter().filter(|alias| **alias != id.text);
+    [id.clone()].into_iter().chain(others.map(|alias| Id::new(Issuer::School, alias))).collect()
 }
 
 impl People {
     pub fn of(download: &Download) -> Self {
-        let mut people = Self::default();
+        let mut people = Self { in_download: download.students.len(), ..Self::default() };
         for (id, student) in &download.students {
-            let person = people.add(id, &student.name);
-            people.people[person].attempts.clone_from(&student.attempts);
-            people.people[person].group.clone_from(&student.group);
-            student.aliases.iter().for_each(|alias| people.alias(person, alias));
+            let id = download_id(download.platform, id, &student.name);
+            let person = people.add(with_aliases(id, &student.aliases), &student.name);
+            person.listed_as.clone_from(&student.name);
+            person.attempts.clone_from(&student.attempts);
+            person.group.clone_from(&student.group);
+            person.notes.extend(student.is_unattributed.then(|| UNATTRIBUTED.into()));
+        }
+        people
+    }
+
+    /// Those who were graded into `rows`, in the same order and without their hand-ins.
+    pub fn of_rows(platform: Option<Platform>, rows: &[record::Row]) -> Self {
+        let mut people = Self::default();
+        for row in rows {
+            let ids = match row.ids[..] {
+                [] => {
+                    with_aliases(download_id(platform, &row.student, &row.listed_as), &row.aliases)
+                }
+                _ => row.ids.clone(),
+            };
+            people.add(ids, &row.name).listed_as.clone_from(&row.listed_as);
         }
         people
     }
@@ -101,109 +113,26 @@ impl People {
         team: Option<usize>,
     ) -> &mut Person {
         self.are_enrolled = true;
-        let person = self.add(id, name);
-        aliases.iter().for_each(|alias| self.alias(person, alias));
-        self.teams.extend(team.map(|team| (person, team)));
-        &mut self.people[person]
+        self.teams.extend(team.map(|team| (self.people.len(), team)));
+        self.add(with_aliases(Id::new(Issuer::School, id), aliases), name)
     }
 
-    fn add(&mut self, id: &str, name: &str) -> usize {
-        let (aliases, file_name, attempts, notes, exception) = Default::default();
-        self.people.push(Person {
-            id: id.to_owned(),
-            name: name.to_owned(),
-            listed_as: name.to_owned(),
-            group: None,
-            aliases,
-            file_name,
-            attempts,
-            notes,
-            exception,
-        });
-        let person = self.people.len() - 1;
-        self.index.insert(format!("={id}"), Some(person));
-        self.alias(person, id);
-        person
+    /// They go by the first of `ids`.
+    pub(super) fn add(&mut self, ids: Vec<Id>, name: &str) -> &mut Person {
+        let (id, name) = (ids[0].text.clone(), name.to_owned());
+        self.people.push_mut(Person { id, name, ids, ..Person::default() })
     }
 
-    fn alias(&mut self, person: usize, alias: &str) {
-        self.people[person].aliases.push(alias.to_owned());
-        let known = self.index.entry(loose(alias)).or_insert(Some(person));
-        *known = known.filter(|&other| other == person);
-    }
-
-    fn find(&self, id: &str) -> Option<usize> {
-        *self
-            .index
-            .get(&format!("={id}"))
-            .or_else(|| self.index.get(&loose(id)))
-            .filter(|_| !id.is_empty())?
-    }
-
-    pub fn read_roster(&mut self, source: Source) -> Result<()> {
-        let sheet = Sheet::read(source, "a column such as `student`, `id` or `email`", |titles| {
-            titles.iter().any(|it| ID_TITLES.contains(&&**it))
-        })?;
-        let mut columns: Vec<_> =
-            ID_TITLES.iter().filter_map(|title| sheet.column(&[title])).collect();
-        // Canvas calls the name "Student".
-        let canvas_name = sheet
-            .column(&["student"])
-            .filter(|_| sheet.column(&["section"]).and(sheet.column(&["id"])).is_some());
-        columns.retain(|&column| Some(column) != canvas_name);
-        let name_of = |row: &Row| match (
-            sheet.column(&["name", "fullname", "studentname"]).or(canvas_name),
-            sheet.column(&["firstname"]),
-        ) {
-            (Some(name), _) => row.cells[name].clone(),
-            (None, first) => [first, sheet.column(&["lastname", "surname"])]
-                .into_iter()
-                .flatten()
-                .map(|it| &*row.cells[it])
-                .collect::<Vec<_>>()
-                .join(" "),
-        };
-        let likeliest = columns.first().copied();
-        // One column is the download's kind of id. Others may hold the same numbers for other people.
-        let hits = |column: usize| {
-            sheet.rows.iter().filter(|row| self.find(bare(&row.cells[column])).is_some()).count()
-        };
-        columns.sort_by_cached_key(|&column| std::cmp::Reverse(hits(column)));
-
-        let (handed_in, mut listed) = (self.people.len(), HashSet::new());
-        let mut aliases = Vec::new();
-        for row in &sheet.rows {
-            let ids = columns
-                .iter()
-                .map(|&column| sheet.id(row, column).map(bare))
-                .collect::<Result<Vec<_>>>()?;
-            let Some(&id) = ids.iter().find(|id| !id.is_empty()) else { continue };
-            let by_word =
-                || ids.iter().filter(|id| sheet::number(id).is_none()).find_map(|id| self.find(id));
-            let known = self.find(id).or_else(|| by_word().filter(|_| !self.are_enrolled));
-            let person = known.unwrap_or_else(|| self.add(id, ""));
-            let Person { id: own, name, .. } = &self.people[person];
-            let is_by_own_id =
-                likeliest.is_some_and(|column| loose(bare(&row.cells[column])) == loose(own));
-            if self.are_enrolled
-                && are_different(name, &name_of(row))
-                && (!is_by_own_id || listed.contains(&person))
-            {
-                return Err(
-                    sheet.mistake(row, &format!("`{id}` is already an id of {name} ({own})"))
-                );
+    pub(super) fn identities(&self) -> Vec<Identity> {
+        let identity = |(index, person): (usize, &Person)| {
+            let is_named_by_download = !person.listed_as.is_empty();
+            Identity {
+                name: if is_named_by_download { &person.listed_as } else { &person.name }.clone(),
+                ids: person.ids.clone(),
+                is_in_download: index < self.in_download || is_named_by_download,
             }
-            if !name_of(row).is_empty() {
-                self.people[person].name = name_of(row);
-            }
-            listed.insert(person);
-            aliases.extend(ids.into_iter().filter(|id| !id.is_empty()).map(|id| (person, id)));
-        }
-        aliases.into_iter().for_each(|(person, alias)| self.alias(person, alias));
-        for person in (0..handed_in).filter(|person| !listed.contains(person)) {
-            self.people[person].notes.push(STRANGER.into());
-        }
-        Ok(())
+        };
+        self.people.iter().enumerate().map(identity).collect()
     }
 
     /// Either a row for each student, with their `group`, or a row for each group, with its members.
@@ -225,6 +154,7 @@ impl People {
                     && titles.iter().filter(|it| is_member(it) || is_group(it)).count() > 1
             },
         )?;
+        let mut matcher = Matcher::from_iter(self.identities());
         let group = sheet.header.iter().position(|cell| is_group(&title(cell)));
         let mut members: Vec<_> = (0..sheet.header.len())
             .filter(|&column| is_member(&title(&sheet.header[column])))
@@ -234,7 +164,7 @@ impl People {
             group.is_some() && !sheet.header.iter().any(|cell| title(cell).starts_with("partner"))
         }) {
             let hits = |column: &usize| {
-                sheet.rows.iter().filter(|row| self.find(&row.cells[*column]).is_some()).count()
+                sheet.rows.iter().filter(|row| matcher.find(&row.cells[*column]).is_some()).count()
             };
             members = vec![members.iter().copied().chain([only]).max_by_key(hits).unwrap_or(only)];
         }
@@ -248,15 +178,19 @@ impl People {
                 .into_iter()
                 .filter(|id| !is_blank(id))
             {
-                persons.push(match self.find(id) {
+                persons.push(match matcher.find(id) {
+                    None if matcher.holders(id).next().is_some() => {
+                        return Err(sheet.mistake(row, &shared_id(id)));
+                    }
                     Some(person) => person,
                     None if has_roster => {
                         return Err(sheet.mistake(row, &format!("`{id}` is not on the roster")));
                     }
                     None => {
-                        let person = self.add(id, "");
-                        self.people[person].notes.push(ONLY_IN_GROUPS.into());
-                        person
+                        let ids = vec![Id::new(Issuer::School, id)];
+                        matcher.add(Identity { ids: ids.clone(), ..Identity::default() });
+                        self.add(ids, "").notes.push(ONLY_IN_GROUPS.into());
+                        self.people.len() - 1
                     }
                 });
             }
@@ -304,7 +238,7 @@ impl People {
                 TITLES.join(", ")
             )));
         }
-        let mut seen = HashMap::new();
+        let (matcher, mut seen) = (Matcher::from_iter(self.identities()), HashMap::new());
         for row in &sheet.rows {
             let [id, due, file, adjustment, reason] = TITLES.map(|title| {
                 sheet
@@ -314,8 +248,9 @@ impl People {
             });
             let mistake = |message: String| sheet.mistake(row, &message);
             let id = id.unwrap_or_default();
-            let person = self.find(id).ok_or_else(|| {
-                mistake(format!("`{id}` has handed nothing in, and is on no roster"))
+            let person = matcher.find(id).ok_or_else(|| match matcher.holders(id).next() {
+                Some(_) => mistake(shared_id(id)),
+                None => mistake(format!("`{id}` has handed nothing in, and is on no roster")),
             })?;
             if let Some(line) = seen.insert(person, row.line) {
                 return Err(mistake(format!(
@@ -382,27 +317,6 @@ impl People {
     }
 }
 
-/// Whether two names are both there, and not the same words in any order.
-fn are_different(one: &str, other: &str) -> bool {
-    let [one, other] =
-        [one, other].map(|name| HashSet::<String>::from_iter(name.split_whitespace().map(title)));
-    !one.is_empty() && !other.is_empty() && one != other
-}
-
-fn is_blank(cell: &str) -> bool {
-    ["", "none", "na", "nogroup"].contains(&&*title(cell))
-}
-
-/// Moodle's worksheet writes an id as "Participant 123", in the site's language.
-pub fn bare(id: &str) -> &str {
-    match id.rsplit_once(' ') {
-        Some((word, digits))
-            if !word.contains(' ')
-                && digits.bytes().all(|byte| byte.is_ascii_digit())
-                && word.len() > 9 =>
-        {
-            digits
-        }
-        _ => id,
-    }
+fn shared_id(id: &str) -> String {
+    format!("`{id}` is an id of several people; use the one in the `student` column of grades.csv")
 }

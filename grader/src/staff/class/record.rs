@@ -4,13 +4,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::gradebook::Gradebook;
+use super::notes;
 use crate::assignment::{Assignment, ManualMark, Test, Visibility};
 use crate::cache::Key;
 use crate::judge::Verdict;
 use crate::report::{Failure, FunctionReport, Report};
 use crate::staff::download::Platform;
 use crate::staff::evidence::Suggestion;
-use crate::text::shorten;
+use crate::staff::identity::Id;
+use crate::text::{count, shorten};
 use crate::units::Points;
 
 pub const VERSION: u32 = 1;
@@ -23,6 +25,9 @@ pub struct Record {
     pub gradebook: Option<Gradebook>,
     /// By student.
     pub rows: Vec<Row>,
+    /// About the sheets that the class was read from.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 /// What all shards of one grading have in common.
@@ -36,6 +41,8 @@ pub struct Basis {
     #[serde(default)]
     pub manual: Vec<ManualMark>,
     pub platform: Option<Platform>,
+    #[serde(default)]
+    pub has_roster: bool,
     pub tests_fingerprint: Key,
     /// Of who handed in which files, and of the roster, groups and overrides.
     pub class_fingerprint: Key,
@@ -64,6 +71,9 @@ pub struct Row {
     /// The name in the download, which a roster's replaces.
     pub listed_as: String,
     pub aliases: Vec<String>,
+    /// The aliases, with who gave each out. Records from the first release lack them.
+    #[serde(default)]
+    pub ids: Vec<Id>,
     pub file_name: String,
     pub status: Status,
     /// After any penalty and adjustment. Only if graded.
@@ -122,6 +132,27 @@ pub enum Status {
     Waiting,
 }
 
+impl Record {
+    /// All that staff should know before they upload the marks.
+    pub fn all_warnings(&self) -> Vec<String> {
+        let about = |note: &str| {
+            let rows = self.rows.iter().filter(|row| row.notes.iter().any(|own| own == note));
+            let students: Vec<_> = rows.map(|row| row.student.as_str()).collect();
+            let help = match self.basis.platform {
+                Some(Platform::Moodle) if note == notes::NO_TIME => {
+                    "; it is read from the Status column of an up-to-date worksheet, given as --gradebook to `class`"
+                }
+                _ => "",
+            };
+            let (count, names) =
+                (count(students.len(), "student"), shorten(&students.join(", "), 50));
+            (!students.is_empty()).then(|| format!("for {count} ({names}), {note}{help}"))
+        };
+        let notes = notes::ABOUT_LATENESS.into_iter().chain([notes::UNATTRIBUTED]);
+        self.warnings.iter().cloned().chain(notes.filter_map(about)).collect()
+    }
+}
+
 impl Basis {
     /// With nothing said of the class or the machine.
     pub fn of(assignment: &Assignment) -> Self {
@@ -138,6 +169,7 @@ impl Basis {
             tests: assignment.tests.iter().map(column).collect(),
             manual: assignment.manual.clone(),
             platform: None,
+            has_roster: false,
             tests_fingerprint: assignment.fingerprint.clone(),
             class_fingerprint: Key::of(&[]),
             compiler: String::new(),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Claim, Claims, pattern};
+use crate::staff::deadline::Timing;
 use crate::staff::handin::Entry;
 
 pub(super) fn claims(entries: &[Entry]) -> Claims {
@@ -26,7 +27,7 @@ pub(super) fn claims(entries: &[Entry]) -> Claims {
             let path = parts.get(3).map_or("", |path| path.as_str()).to_owned();
             vec![Claim {
                 id: parts[2].to_owned(),
-                is_marked_late: parts.get(1).is_some(),
+                timing: timing(parts.get(1).is_some()),
                 path,
                 ..Claim::default()
             }]
@@ -43,6 +44,10 @@ pub(super) fn claims(entries: &[Entry]) -> Claims {
         .flatten()
         .all(|claim| *names.entry(&claim.id).or_insert(&claim.name) == &claim.name);
     if is_consistent { claims } else { Vec::new() }
+}
+
+fn timing(is_marked_late: bool) -> Timing {
+    if is_marked_late { Timing::Late } else { Timing::OnTime }
 }
 
 struct Reading {
@@ -67,7 +72,7 @@ fn readings(path: &str) -> Vec<Reading> {
         claim: Claim {
             id: parts[index].to_owned(),
             name: parts[..index - usize::from(is_late(index))].join("_"),
-            is_marked_late: is_late(index),
+            timing: timing(is_late(index)),
             path: parts[index + 2..].join("_"),
             ..Claim::default()
         },
@@ -80,7 +85,7 @@ fn readings(path: &str) -> Vec<Reading> {
         .collect();
     readings.retain(|reading| !reading.claim.name.contains('/'));
     // The mark shows where the name ends.
-    if readings.first().is_some_and(|first| first.claim.is_marked_late) {
+    if readings.first().is_some_and(|first| first.claim.timing == Timing::Late) {
         readings.truncate(1);
     }
     readings

@@ -15,7 +15,7 @@ use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 use zip::ZipArchive;
 
-use super::deadline::Moment;
+use super::deadline::{Moment, Timing};
 use super::handin::{self, Entry, Kind, Place, Search, is_clutter};
 use super::sheet;
 use crate::assignment::Assignment;
@@ -53,8 +53,7 @@ pub struct Student {
 #[derive(Clone, Default)]
 pub struct HandIn {
     pub moment: Option<Moment>,
-    /// The platform says so, without saying when.
-    pub is_marked_late: bool,
+    pub timing: Timing,
     /// The submit server's number for it. There it has no entries.
     pub receipt: Option<i64>,
     /// With the paths that the student gave them.
@@ -72,7 +71,7 @@ struct Claim {
     name: String,
     aliases: Vec<String>,
     moment: Option<Moment>,
-    is_marked_late: bool,
+    timing: Timing,
     group: Option<String>,
     is_unattributed: bool,
     /// Within the hand-in. Empty if the entry only shows that there is one.
@@ -169,7 +168,9 @@ impl Student {
                     self.attempts.len() - 1
                 },
             );
-        self.attempts[index].is_marked_late |= claim.is_marked_late;
+        if self.attempts[index].timing != Timing::Late {
+            self.attempts[index].timing = claim.timing;
+        }
         if !claim.path.is_empty() {
             self.attempts[index].entries.push(Entry { path: claim.path, ..entry.clone() });
         }

@@ -101,7 +101,14 @@ impl Hosted {
         }
         rows.sort_by(|a, b| a.student.cmp(&b.student));
         marks.apply(&basis.manual, &mut rows);
-        let record = Record { version: VERSION, basis, shard: None, gradebook: None, rows };
+        let record = Record {
+            version: VERSION,
+            basis,
+            shard: None,
+            gradebook: None,
+            rows,
+            warnings: Vec::new(),
+        };
         let unread = self.unfit.clone().filter(|_| self.assignment.tests.is_empty());
         Ok(Class { record, counted, unread })
     }

@@ -1,7 +1,9 @@
 //! A roster, against the accounts that there are.
 
 use super::Result;
-use crate::staff::class::people::{People, STRANGER};
+use crate::staff::class::notes::STRANGER;
+use crate::staff::class::people::People;
+use crate::staff::identity::Issuer;
 use crate::staff::sheet::Source;
 
 #[derive(Clone, Debug)]
@@ -21,12 +23,14 @@ pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Vec<M
     people.read_roster(Source::Upload { name, content })?;
     let listed = people.into_teams().into_iter().flatten();
     let listed = listed.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
-    // Canvas lists its stand-in for a student's view.
-    let listed = listed.filter(|person| person.name != "Student, Test");
-    let members = listed.map(|mut person| {
-        person.aliases.sort();
-        person.aliases.dedup();
-        Member { id: person.id, name: person.name, aliases: person.aliases }
+    let members = listed.map(|person| {
+        // An alias is matched as the school's id, which a platform's own number is not.
+        let ids =
+            person.ids.into_iter().filter(|id| id.issuer == Issuer::School || id.text == person.id);
+        let mut aliases: Vec<_> = ids.map(|id| id.text).collect();
+        aliases.sort();
+        aliases.dedup();
+        Member { id: person.id, name: person.name, aliases }
     });
     Ok(members.collect())
 }

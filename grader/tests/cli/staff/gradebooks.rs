@@ -46,9 +46,7 @@ fn moodle_keeps_its_language_separator_and_decimal_comma() {
     let outcome = class(&course, "in.zip", &["--gradebook", "book.csv", "--column", "Bewertung"]);
     assert_eq!(
         read(&course, "out/upload.csv"),
-        format!(
-            "{header}Teilnehmer/in51;Jane;;ok;15;15,00;-\nTeilnehmer/in52;Zoë;;ok;7,5;15,00;-\n"
-        )
+        "ID;Bewertung;Zuletzt geändert\nTeilnehmer/in51;15;-\nTeilnehmer/in52;7,5;-\n"
     );
     assert_has(&outcome.stderr, &["not in the gradebook: 53"]);
 
@@ -57,7 +55,7 @@ fn moodle_keeps_its_language_separator_and_decimal_comma() {
         "Identifier,Full name,Grade,Maximum Grade\nParticipant 53,Ric,,100.00\n",
     );
     grades(&course, "in.zip", &["--gradebook", "book.csv"]);
-    assert_has(&read(&course, "out/upload.csv"), &["Participant 53,Ric,0,100.00"]);
+    assert_has(&read(&course, "out/upload.csv"), &["Identifier,Grade\nParticipant 53,0\n"]);
 }
 
 #[test]
@@ -76,10 +74,7 @@ fn a_grade_never_goes_to_a_line_that_only_shares_a_number() {
         ])
     };
     let book = "Identifier,Full name,Group,Grade,Maximum Grade,Feedback comments\nParticipant 11,Bob,Team B,,10,- ok\nParticipant 12,Ann,Team A,,10,\nParticipant 13,Cy,Team A,,10,\n";
-    assert_eq!(
-        upload(teams(), book),
-        "Participant 11,Bob,Team B,5,10\nParticipant 12,Ann,Team A,10,10\nParticipant 13,Cy,Team A,10,10\n"
-    );
+    assert_eq!(upload(teams(), book), "Participant 11,5\nParticipant 12,10\nParticipant 13,10\n");
     assert_eq!(upload(teams(), "Identifier,Full name,Grade\nParticipant 11,Bob,\n"), "");
     assert_eq!(
         upload(canvas(), "Student,ID,SIS User ID,Section,Homework (1)\nZed,900,101,A,7\n"),

@@ -15,7 +15,9 @@ mod guide;
 mod hand_ins;
 mod handouts;
 mod installed;
+mod lateness;
 mod marks;
+mod matching;
 mod new;
 mod validate;
 

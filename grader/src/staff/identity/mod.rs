@@ -1,0 +1,15 @@
+//! Decides who is who, for `class` and the server alike.
+//!
+//! A download, a roster, a gradebook and the server's accounts each know a student by other ids.
+//! [`read`] turns any of those sheets into identities, and [`Matcher`] compares them with the
+//! people who are known already. It stops where the evidence conflicts.
+
+mod github;
+mod matcher;
+mod names;
+mod roster;
+mod worksheet;
+
+pub use matcher::{Id, Identity, Issuer, Matcher};
+pub use roster::{ID_TITLES, Line, Purpose, is_canvas, is_roster_header, read};
+pub use worksheet::Worksheet;
