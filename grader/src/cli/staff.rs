@@ -197,7 +197,12 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
             )));
         }
     }
+    let advice = summary.upload.as_ref().and_then(|upload| upload.advice);
+    text.extend(advice.map(|advice| format!("{advice}\n")));
     terminal::print(&escape(&text))?;
+    for warning in summary.warnings() {
+        terminal::say(&escape(&format!("warning: {warning}\n")));
+    }
     let failed = rows.iter().find(|row| row.status == class::Status::GraderError);
     failed.inspect(|row| {
         terminal::say(&escape(&format!(
