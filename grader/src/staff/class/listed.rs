@@ -132,6 +132,15 @@ impl People {
             added.add(identity.clone());
             // A bare number would be mistaken for a group's, or for that of someone in the download.
             let is_unclear = line.is_in_team || taken.contains(&loose(&first.text));
+            if is_unclear && !line.is_in_team && first.issuer == Issuer::Moodle {
+                self.warnings.push(format!(
+                    "{}:{}: {} was not matched with the download's {}, which has another name",
+                    sheet.path.display(),
+                    line.row.line,
+                    identity.label(),
+                    first.text
+                ));
+            }
             let long_id = is_unclear.then(|| Id::new(Issuer::School, &line.long_id));
             self.add(long_id.into_iter().chain(identity.ids.clone()).collect(), &identity.name);
         }

@@ -149,6 +149,10 @@ fn what_moodle_would_skip_is_refused_or_told() {
         &["--column", "Arvosana"],
     )
     .assert_refused(2, &["Scale"]);
+    with_book(&course, "Identifier,Full name,Grade\nParticipant 1,Ann,\nTotal,,7\n", &[])
+        .assert_refused(2, &["book.csv:3: this row has no participant"]);
+    let outcome = with_book(&course, "Identifier,Full name,Grade\nParticipant 1,Bob,\n", &[]);
+    assert_has(&outcome.stderr, &["book.csv:2: Bob (1) was not matched", "another name"]);
     let book = "Identifier,Full name,Grade,Grade can be changed\nParticipant 1,Ann,,No\n";
     assert_has(
         &with_book(&course, book, &[]).stderr,

@@ -5,7 +5,7 @@ use super::{Gradebook, maximum, unusable};
 use crate::error::Result;
 use crate::staff::download::Platform;
 use crate::staff::identity::{Line, Worksheet};
-use crate::staff::sheet::{self, Sheet, title};
+use crate::staff::sheet::{self, Row, Sheet, title};
 
 pub const ADVICE: &str = "Moodle skips a grade that has changed there since this worksheet was exported, as all have after one upload. For a second upload, export the worksheet again, or tick \"Allow updating records that have been modified more recently\".";
 
@@ -17,6 +17,14 @@ const SCALE_TITLES: [&str; 7] =
 impl Gradebook {
     pub(super) fn moodle(sheet: Sheet, column: Option<&str>) -> Result<Self> {
         let identifier = Worksheet::of(&sheet, true).map(|worksheet| worksheet.identifier);
+        if let Some(column) = sheet.column(&["identifier"]).filter(|_| identifier.is_none()) {
+            let is_stray = |row: &&Row| !row.cells[column].ends_with(|c: char| c.is_ascii_digit());
+            if let Some(row) = sheet.rows.iter().find(is_stray) {
+                return Err(
+                    sheet.mistake(row, "this row has no participant's identifier; delete it")
+                );
+            }
+        }
         let grade_column = sheet.column(&[&title(column.unwrap_or("grade"))]);
         let (identifier, grade_column) =
             identifier.zip(grade_column).filter(|(one, other)| one != other).ok_or_else(|| {
