@@ -132,7 +132,7 @@ fn attention(record: &Record, address: Address) -> String {
             && graded.all(|row| row.notes.iter().any(|own| own == note))
     };
     let mut doubts = [&notes::ABOUT_PEOPLE[..], &notes::ABOUT_LATENESS].concat();
-    doubts.retain(|note| !is_shared(&note));
+    doubts.retain(|note| !is_shared(note));
     let reason = |row: &Row| {
         let first_of = |verdicts: &[Verdict]| {
             verdicts.iter().copied().find(|it| row.results.verdicts.contains(it))
