@@ -146,6 +146,7 @@ impl<'a> Grader<'a> {
                 machine: self.machine,
                 build: &build,
                 judged: self.tests.iter().copied().zip(judgements).collect(),
+                put_off: &[],
                 counterexamples,
             })
         };

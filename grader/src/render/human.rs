@@ -20,6 +20,7 @@ pub fn render(report: &Report, look: Look) -> String {
     overview(&mut page, &standings);
     page.gap();
     score(&mut page, report);
+    report.notices.iter().for_each(|notice| page.paragraph(NOTE.bold(), notice));
     next_step(&mut page, &standings);
     if left_out {
         page.paragraph(DIM, "Add `--only FUNCTION` to see all of a function's failures.");

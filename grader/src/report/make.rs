@@ -15,7 +15,7 @@ use crate::judge::{self, Answer, Judgement, Mistake, Verdict};
 use crate::machine::Machine;
 use crate::run::{Printed, Stop};
 use crate::submission::Submission;
-use crate::text::shorten;
+use crate::text::{count, shorten};
 use crate::units::Points;
 
 const VERSION: u32 = 1;
@@ -30,6 +30,8 @@ pub struct Grading<'a> {
     pub build: &'a Build<'a>,
     pub machine: &'a Machine,
     pub judged: Vec<(&'a Test, &'a Judgement<'a>)>,
+    /// The public tests that had to wait until secret ones had begun.
+    pub put_off: &'a [&'a Test],
     /// Failed spare cases, each with the test that it is from.
     pub counterexamples: &'a [(&'a Test, judge::Failure)],
 }
@@ -65,6 +67,7 @@ pub fn make(grading: &Grading) -> Result<Report> {
         },
         functions: grading.functions(&tests)?,
         harmless_errors: grading.build.findings.harmless_errors.clone(),
+        notices: Vec::from_iter(grading.notice_of_put_off_tests()),
         tests,
     })
 }
@@ -83,11 +86,12 @@ impl Grading<'_> {
             score: if let Judgement::Passed(_) = judgement { test.points } else { Points::ZERO },
             max_score: test.points,
             extra_credit: test.extra_credit,
+            put_off: self.put_off.iter().any(|other| other.name == test.name),
             failure: None,
             counterexample: None,
             output: Output::default(),
         };
-        match (judgement, self.options.view.shows(test.visibility)) {
+        match (judgement, self.options.view.shows(test.visibility) && !report.put_off) {
             (Judgement::NotRun(fault), _) => {
                 let (message, arrow) = (
                     fault.messages.join("\n\n"),
@@ -229,6 +233,19 @@ impl Grading<'_> {
             )
         };
         Output { stdout: join(|printed| &printed.stdout), stderr: join(|printed| &printed.stderr) }
+    }
+
+    fn notice_of_put_off_tests(&self) -> Option<String> {
+        let name = |test: &&Test| format!("`{}`", self.assignment.functions[test.function].name);
+        let functions = Vec::from_iter(BTreeSet::from_iter(self.put_off.iter().map(name)));
+        (!functions.is_empty()).then(|| {
+            format!(
+                "Time was short, so {} of {} had to wait until secret tests had begun. \
+                 Such a test still earns its points, but is shown like a secret one.",
+                count(self.put_off.len(), "public test"),
+                functions.join(", ")
+            )
+        })
     }
 
     fn secret_points_not_run(&self) -> Option<Points> {

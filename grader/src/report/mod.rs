@@ -36,6 +36,9 @@ pub struct Report {
     pub functions: Vec<FunctionReport>,
     /// Compile errors in code that no required function uses.
     pub harmless_errors: Vec<String>,
+    /// What the reader must know about the grading as a whole, such as that the tests were edited.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     pub tests: Vec<TestReport>,
 }
 
@@ -72,6 +75,9 @@ pub struct TestReport {
     pub max_score: Points,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub extra_credit: bool,
+    /// Time was short, so this public test waited until secret ones had begun, and is hidden like them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub put_off: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
     #[serde(skip_serializing_if = "Option::is_none")]
