@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
-use crate::assignment::{Assignment, Generator, Test, View, Visibility};
+use crate::assignment::{Assignment, Generator, Limits, Test, View, Visibility};
 use crate::build::{Build, Builder, Library, TestLibrary};
 use crate::cache::{Cache, Key};
 use crate::error::{Blame, Error, Result, closest};
@@ -13,7 +14,9 @@ use crate::machine::Machine;
 use crate::outcomes::{self, Outcomes};
 use crate::report::{self, Report};
 use crate::run::Request;
+use crate::schedule::{Ending, Entry, Schedule, Turn};
 use crate::submission::Submission;
+use crate::units::Time;
 use crate::{checker, jobs, run};
 
 /// Which tests to run.
@@ -38,12 +41,12 @@ impl Options {
 
 /// Is told of each test as it is judged.
 pub trait Observer: Sync {
-    /// Whether the tests that have finished count, should time run out.
-    fn may_be_cut_short(&self) -> bool {
-        false
+    /// If the grading will be stopped at a time limit, and the tests that have finished then count.
+    fn time_left(&self) -> Option<Duration> {
+        None
     }
 
-    /// `so_far` makes a report in which the other tests are unfinished.
+    /// Is called before the first test too. `so_far` makes a report in which the rest are unfinished.
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
 }
 
@@ -138,7 +141,7 @@ impl<'a> Grader<'a> {
     pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
         let build = self.build(submission)?;
         let outcomes = Outcomes::open(self.store, build.library.as_ref().and_then(Library::key));
-        let report = |judgements: &[Judgement], counterexamples: &[_]| {
+        let report = |judgements: &[Judgement], put_off: &[&Test], counterexamples: &[_]| {
             report::make(&report::Grading {
                 assignment: self.assignment,
                 submission,
@@ -146,70 +149,118 @@ impl<'a> Grader<'a> {
                 machine: self.machine,
                 build: &build,
                 judged: self.tests.iter().copied().zip(judgements).collect(),
-                put_off: &[],
+                put_off,
                 counterexamples,
             })
         };
-        let judgements =
-            Mutex::new(Vec::from_iter(self.tests.iter().map(|_| Judgement::Unfinished)));
         let jobs = jobs::that_fit(
             self.options.jobs,
             self.tests.iter().map(|test| test.limits.footprint()),
         );
-        // A secret test could leave a trace, such as used process ids, for a public one to show.
-        // Within each kind the longest go first, so that no core waits for the last.
-        let mut order: Vec<_> = self.tests.iter().copied().enumerate().collect();
-        if !observer.may_be_cut_short() {
-            order.sort_by_key(|(_, test)| std::cmp::Reverse(test.limits.cpu_time));
-        }
-        let (shown, hidden): (Vec<_>, Vec<_>) =
-            order.into_iter().partition(|(_, test)| self.options.view.shows(test.visibility));
-        let judge = |_, &(index, test): &(usize, &Test)| {
-            let judgement = self.judge_or_recall(&build, test, &outcomes)?;
-            let mut judgements = judgements.lock().or_machine("a job failed")?;
-            judgements[index] = judgement;
-            let done = judgements
-                .iter()
-                .filter(|judgement| !matches!(judgement, Judgement::Unfinished))
-                .count();
-            observer.judged(done, judgements.len(), &|| report(&judgements, &[]))
+        let entry = |test: &&Test| Entry {
+            function: test.function,
+            cpu_time: test.limits.cpu_time.0,
+            is_shown: self.options.view.shows(test.visibility),
         };
-        [shown, hidden].iter().try_for_each(|tests| jobs::each(tests, jobs, judge))?;
-        let judgements = judgements.into_inner().or_machine("a job failed")?;
+        let schedule = Schedule::new(self.tests.iter().map(entry).collect(), observer.time_left());
+        let (schedule, start) = (Mutex::new(schedule), Instant::now());
+        let schedule = || schedule.lock().or_machine("a job failed");
+        let judgements =
+            Mutex::new(Vec::from_iter(self.tests.iter().map(|_| Judgement::Unfinished)));
+        let judgements_so_far = || judgements.lock().or_machine("a job failed");
+
+        let run_tests = |put_off: &[&Test]| {
+            let tell = |judgements: &[Judgement]| {
+                let done = judgements.iter().filter(|it| !matches!(it, Judgement::Unfinished));
+                observer
+                    .judged(done.count(), judgements.len(), &|| report(judgements, put_off, &[]))
+            };
+            let take_turns = || loop {
+                let Some(turn) = schedule()?.next(start.elapsed()) else { return Ok(()) };
+                let began = Instant::now();
+                let (judgement, ending) = self.take_turn(&build, &turn, &outcomes)?;
+                schedule()?.finish(&turn, began.elapsed(), ending);
+                let mut judgements = judgements_so_far()?;
+                judgements[turn.test] = judgement;
+                tell(&judgements)?;
+            };
+            tell(&judgements_so_far()?)?;
+            jobs::each(&vec![(); jobs.min(self.tests.len())], jobs, |_, ()| {
+                take_turns().inspect_err(|_| drop(schedule().map(|mut it| it.abandon())))
+            })
+        };
+        run_tests(&[])?;
+        let put_off: Vec<_> =
+            schedule()?.begin_hidden().into_iter().map(|test| self.tests[test]).collect();
+        run_tests(&put_off)?;
+
+        let judgements = judgements_so_far()?;
         let counterexamples = self.counterexamples(&build, &judgements, &outcomes)?;
         outcomes.save(self.options.selection.public_only || self.options.view == View::Staff);
-        report(&judgements, &counterexamples)
+        report(&judgements, &put_off, &counterexamples)
     }
 
     pub fn judge<'b>(&self, build: &'b Build, test: &Test) -> Result<Judgement<'b>> {
-        self.judge_or_recall(build, test, &Outcomes::open(None, None))
+        let is_shown = self.options.view.shows(test.visibility);
+        Ok(match build.library_for(test.function)? {
+            Ok(library) => self
+                .run(library, test, Request::new(&test.cases, test.limits, is_shown))?
+                .map_or_else(Judgement::Failed, Judgement::Passed),
+            Err(fault) => Judgement::NotRun(fault),
+        })
     }
 
-    fn judge_or_recall<'b>(
+    /// A test that needs a longer turn stays unfinished.
+    fn take_turn<'b>(
         &self,
         build: &'b Build,
-        test: &Test,
+        turn: &Turn,
         outcomes: &Outcomes,
-    ) -> Result<Judgement<'b>> {
+    ) -> Result<(Judgement<'b>, Ending)> {
+        let test = self.tests[turn.test];
         let library = match build.library_for(test.function)? {
             Ok(library) => library,
-            Err(fault) => return Ok(Judgement::NotRun(fault)),
+            Err(fault) => return Ok((Judgement::NotRun(fault), Ending::Judged)),
         };
-        let request =
-            Request::new(&test.cases, test.limits, self.options.view.shows(test.visibility));
-        let run = || self.run_and_explain(library, test, request);
-        Ok(outcomes
-            .recall(self.keys.get(&*test.name), "cases", run)?
-            .map_or_else(Judgement::Failed, Judgement::Passed))
+        let limits = Limits { cpu_time: Time(turn.cpu_time), ..test.limits };
+        let is_short = limits.cpu_time < test.limits.cpu_time;
+        // A stored outcome must be that of the test's own limits and visibility.
+        let is_usual = !is_short && turn.is_shown == self.options.view.shows(test.visibility);
+        let mut ending = Ending::Judged;
+        let outcome =
+            outcomes.recall(self.keys.get(&*test.name).filter(|_| is_usual), "cases", || {
+                let outcome = self.run_and_explain(
+                    library,
+                    test,
+                    Request::new(&test.cases, limits, turn.is_shown),
+                )?;
+                ending = match outcome.as_ref().err().map(|failure| failure.mistake.verdict()) {
+                    // Running out of time can go by any of these names.
+                    Some(Verdict::TimedOut | Verdict::OutputLimit | Verdict::StackOverflow)
+                        if is_short =>
+                    {
+                        Ending::CutShort
+                    }
+                    Some(Verdict::TimedOut) => Ending::TimedOut,
+                    _ => Ending::Judged,
+                };
+                Ok(if turn.is_shown { outcome } else { judge::without_details(outcome) })
+            })?;
+        let judgement = match ending {
+            Ending::CutShort => Judgement::Unfinished,
+            _ => outcome.map_or_else(Judgement::Failed, Judgement::Passed),
+        };
+        Ok((judgement, ending))
     }
 
     /// A student who repeats a failing call by itself must be told if that won't show the failure.
     fn run_and_explain(&self, library: &Library, test: &Test, request: Request) -> Result<Outcome> {
         let mut outcome = self.run(library, test, request)?;
         if let Err(failure) = &mut outcome
+            && request.is_shown
             && failure.cases.start > 0
             // The limits on time and output are for all cases together.
-            && !matches!(failure.mistake.verdict(), Verdict::Failed | Verdict::TimedOut | Verdict::OutputLimit)
+            && !matches!(failure.mistake.verdict(), Verdict::TimedOut | Verdict::OutputLimit)
         {
             let alone = Request {
                 cases: &request.cases[failure.cases.clone()],
@@ -221,6 +272,7 @@ impl<'a> Grader<'a> {
         Ok(outcome)
     }
 
+    /// The outcome has all its details, even if the test is secret.
     pub fn run(&self, library: &Library, test: &Test, request: Request) -> Result<Outcome> {
         let Request { cases, is_shown, .. } = request;
         let mut run = run::run(self.machine, library, request)?;
@@ -231,8 +283,7 @@ impl<'a> Grader<'a> {
             }
             None => judge::compare(test.comparison, cases, &run),
         };
-        let outcome = judge::judge(cases, run, objection, &self.assignment.rules);
-        Ok(if is_shown { outcome } else { judge::without_details(outcome) })
+        Ok(judge::judge(cases, run, objection, &self.assignment.rules))
     }
 
     /// At most one for each function of which the reader would otherwise see no failing case.

@@ -23,6 +23,7 @@ mod files;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod grade;
+mod handed_out;
 mod interrupt;
 mod jobs;
 mod judge;
@@ -35,6 +36,7 @@ mod report;
 mod run;
 mod runtime;
 mod sandbox;
+mod schedule;
 mod scratch;
 #[cfg(feature = "staff")]
 mod staff;

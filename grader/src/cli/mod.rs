@@ -3,6 +3,7 @@
 #[cfg(feature = "staff")]
 mod author;
 mod doctor;
+mod interim;
 mod run;
 #[cfg(feature = "staff")]
 mod staff;

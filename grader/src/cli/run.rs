@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use super::Status;
+use super::interim::{self, InterimResults};
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment, View};
 use crate::error::{Blame, Error, Result};
@@ -16,7 +18,7 @@ use crate::report::Report;
 use crate::sandbox::Mode;
 use crate::submission::Submission;
 use crate::units::Points;
-use crate::{files, jobs};
+use crate::{files, handed_out, jobs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,6 +48,10 @@ pub struct Arguments {
     /// How many tests to run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// With a platform's format and -o: share out the time, as the run will be stopped after this long
+    /// [default: 570, 165 or 110, by platform]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..86_400))]
+    stopped_after: Option<u64>,
     /// Grade again whenever the submission or the tests change
     #[arg(long)]
     pub watch: bool,
@@ -64,7 +70,15 @@ impl Arguments {
     }
 
     pub fn read(&self) -> Result<(Assignment, Submission)> {
-        let assignment = Assignment::load(&self.assignment_folder()?, self.view())?;
+        // An earlier run's results must not be taken for this one's.
+        self.interim_file().into_iter().for_each(interim::withdraw);
+        let folder = self.assignment_folder()?;
+        let assignment = Assignment::load(&folder, self.view()).inspect_err(|_| {
+            // The student's edit is then the likely cause.
+            if let Some(notice) = handed_out::notice_of_edits(&folder) {
+                terminal::say(&render::escape(&format!("note: {notice}\n")));
+            }
+        })?;
         let path = self.submission_path(&assignment)?;
         #[cfg(feature = "staff")]
         let submission = crate::staff::read_submission(path, &assignment);
@@ -101,7 +115,9 @@ impl Arguments {
 
     /// Where the results so far are kept, in case a platform's time runs out.
     fn interim_file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|_| self.format.is_platform())
+        // A pipe or a terminal can't take back what it was given.
+        let can_be_rewritten = |path: &&Path| path.is_file() || !path.exists();
+        self.output.as_deref().filter(|_| self.format.is_platform()).filter(can_be_rewritten)
     }
 
     fn submission_path<'a>(&'a self, assignment: &'a Assignment) -> Result<&'a Path> {
@@ -120,18 +136,17 @@ impl Arguments {
 
     /// `-o puzzle.rs` is one slip away from `puzzle.rs`, and no report is Rust or TOML.
     pub fn refuse_to_overwrite_work(&self) -> Result<()> {
+        let is_work = |output: &Path| {
+            output.extension().is_some_and(|ending| ending == "rs" || ending == "toml")
+                || self
+                    .submission()
+                    .is_some_and(|it| it.canonicalize().ok() == output.canonicalize().ok())
+        };
         match &self.output {
-            Some(output)
-                if output.exists()
-                    && output
-                        .extension()
-                        .is_some_and(|ending| ending == "rs" || ending == "toml") =>
-            {
-                Err(Error::Unusable(format!(
-                    "the report would overwrite {}; give --output another name",
-                    output.display()
-                )))
-            }
+            Some(output) if output.is_file() && is_work(output) => Err(Error::Unusable(format!(
+                "the report would overwrite {}; give --output another name",
+                output.display()
+            ))),
             _ => Ok(()),
         }
     }
@@ -154,15 +169,24 @@ pub fn grade(
     submission: &Submission,
     is_stale: &(dyn Fn() -> bool + Sync),
 ) -> Result<Status> {
-    let report = make_report(arguments, assignment, submission, is_stale).inspect_err(|error| {
-        // Our fault must not stand as a score.
-        if let Some(path) =
-            arguments.interim_file().filter(|_| !matches!(error, Error::Interrupted))
-        {
-            let _ = fs::remove_file(path);
-        }
-    })?;
-    arguments.deliver(&arguments.render(&report)?)?;
+    let onlooker = Onlooker {
+        arguments,
+        is_stale,
+        start: Instant::now(),
+        edits: handed_out::notice_of_edits(&assignment.folder),
+        interim: InterimResults::at(arguments.interim_file()),
+        progress: ProgressLine::new("Compiling"),
+    };
+    let report = make_report(assignment, submission, &onlooker).map(|it| onlooker.with_edits(it));
+    let Onlooker { interim, progress, .. } = onlooker;
+    drop(progress);
+    if let Ok(report) = &report {
+        arguments.deliver(&arguments.render(report)?)?;
+    }
+    if let Ok(_) | Err(Error::Interrupted) = report {
+        interim.keep();
+    }
+    let report = report?;
     if let Some(path) =
         env::var_os("GITHUB_STEP_SUMMARY").filter(|_| arguments.format == Format::Github)
     {
@@ -182,17 +206,17 @@ pub fn grade(
 }
 
 fn make_report(
-    arguments: &Arguments,
     assignment: Assignment,
     submission: &Submission,
-    is_stale: &(dyn Fn() -> bool + Sync),
+    onlooker: &Onlooker,
 ) -> Result<Report> {
+    let Onlooker { arguments, interim, .. } = onlooker;
+    interim.write(|| Ok(render::stopped_while_starting(arguments.format)))?;
     let options = Options {
         selection: Selection { public_only: arguments.public, only: arguments.only.clone() },
         view: arguments.view(),
         jobs: arguments.jobs.unwrap_or_else(jobs::cores),
     };
-    let onlooker = Onlooker { arguments, is_stale, progress: ProgressLine::new("Compiling") };
     let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
     #[cfg(feature = "staff")]
     let assignment = {
@@ -205,20 +229,34 @@ fn make_report(
         )?;
         assignment
     };
-    Grader::new(&machine, &assignment, &options, None)?
-        .expecting_edits(!arguments.format.is_platform())
-        .grade(submission, &onlooker)
+    let grader = Grader::new(&machine, &assignment, &options, None)?
+        .expecting_edits(!arguments.format.is_platform());
+    interim.write(|| Ok(render::stopped_while_compiling(&assignment.name, arguments.format)))?;
+    grader.grade(submission, onlooker)
 }
 
 struct Onlooker<'a> {
     arguments: &'a Arguments,
     is_stale: &'a (dyn Fn() -> bool + Sync),
+    start: Instant,
+    /// What to say of a handout whose tests were edited.
+    edits: Option<String>,
+    interim: InterimResults<'a>,
     progress: ProgressLine,
 }
 
+impl Onlooker<'_> {
+    fn with_edits(&self, mut report: Report) -> Report {
+        report.notices.extend(self.edits.clone());
+        report
+    }
+}
+
 impl Observer for Onlooker<'_> {
-    fn may_be_cut_short(&self) -> bool {
-        self.arguments.interim_file().is_some()
+    fn time_left(&self) -> Option<Duration> {
+        self.arguments.interim_file()?;
+        let seconds = self.arguments.stopped_after.or(self.arguments.format.default_seconds())?;
+        Some(Duration::from_secs(seconds).saturating_sub(self.start.elapsed()))
     }
 
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
@@ -226,9 +264,6 @@ impl Observer for Onlooker<'_> {
             return Err(Error::Interrupted);
         }
         self.progress.show("Testing", done, of, "");
-        match self.arguments.interim_file() {
-            Some(path) => files::replace(path, self.arguments.render(&so_far()?)?),
-            None => Ok(()),
-        }
+        self.interim.write(|| self.arguments.render(&self.with_edits(so_far()?)))
     }
 }

@@ -31,6 +31,9 @@ pub fn render(report: &Report, look: Look) -> String {
             data(format!("Test {}\n{}", test.name, details::of_test(test)).trim_end()),
         );
     }
+    for notice in &report.notices {
+        let _ = writeln!(text, "::warning::{}", data(notice));
+    }
     text + &format!("::notice title=Score::{}/{}\n", report.score, report.max_score)
 }
 
@@ -56,6 +59,10 @@ pub fn summary(report: &Report) -> String {
             .next()
             .map_or("✓ passed".into(), |test| format!("✗ {}", words(test.verdict)));
         let _ = writeln!(text, "| `{}` | {} | {result} |", standing.name(), standing.points());
+    }
+    // In an HTML block on one line, nothing in a file's name is taken for Markdown.
+    for notice in &report.notices {
+        let _ = writeln!(text, "\n<p><b>{}</b></p>", Text(&notice.replace('\n', " ")));
     }
     text
 }

@@ -18,7 +18,7 @@ pub use details::of_test as details_of;
 pub use error::error;
 pub use github::summary as github_summary;
 pub use page::{Colour, escape};
-pub use platforms::refusal;
+pub use platforms::{refusal, stopped_while_compiling, stopped_while_starting};
 pub use standing::words;
 
 use crate::error::{Blame, Result};
@@ -47,7 +47,17 @@ pub enum Format {
 impl Format {
     /// A platform that ends a grading when its time is up, and takes what there is.
     pub fn is_platform(self) -> bool {
-        matches!(self, Self::Gradescope | Self::Autolab | Self::Prairielearn)
+        self.default_seconds().is_some()
+    }
+
+    /// How long a grading may take on that platform: a little under the platform's own limit.
+    pub fn default_seconds(self) -> Option<u64> {
+        match self {
+            Self::Gradescope => Some(570),
+            Self::Autolab => Some(165),
+            Self::Prairielearn => Some(110),
+            _ => None,
+        }
     }
 }
 

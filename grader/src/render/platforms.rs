@@ -33,13 +33,13 @@ pub fn gradescope(report: &Report) -> Value {
             "status": if test.verdict == Verdict::Passed { "passed" } else { "failed" },
             "output": output(test, report),
             "output_format": "text",
-            "visibility": if test.visibility == Visibility::Secret { "after_published" } else { "visible" },
+            "visibility": if test.visibility == Visibility::Secret || test.put_off { "after_published" } else { "visible" },
         })
     };
     // The top level is seen at once, so it says nothing of secret tests. Its default format is HTML.
     json!({
         "score": report.score,
-        "output": escape(&report.harmless_errors.join("\n\n")),
+        "output": escape(&[&report.notices[..], &report.harmless_errors].concat().join("\n\n")),
         "output_format": "text",
         "extra_data": { "fingerprints": report.fingerprints, "sandbox": report.sandbox },
         "tests": report.tests.iter().map(test).collect::<Value>(),
@@ -53,17 +53,45 @@ pub fn prairielearn(report: &Report) -> Value {
     } else {
         report.score.as_f64() / report.max_score.as_f64()
     };
-    json!({ "gradable": true, "score": share.min(1.0), "tests": report.tests.iter().map(test).collect::<Value>() })
+    let mut results = json!({ "gradable": true, "score": share.min(1.0), "tests": report.tests.iter().map(test).collect::<Value>() });
+    if !report.notices.is_empty() {
+        results["message"] = escape(&report.notices.join("\n\n")).into();
+    }
+    results
 }
 
 pub fn autolab(report: &Report, look: Look) -> String {
-    let text = human::render(report, Look { colour: Colour::Off, ..look });
-    autolab_text(&shorten(&text, MOST_CHARS), &report.assignment, report.score)
+    let whole = human::render(report, Look { colour: Colour::Off, ..look });
+    let mut text = shorten(&whole, MOST_CHARS);
+    // The notices are near the end, which is what gets cut.
+    if text != whole {
+        text.extend(report.notices.iter().map(|notice| format!("\n{}", escape(notice))));
+    }
+    autolab_text(&text, &report.assignment, report.score)
 }
 
 /// The one problem has the assignment's name. A colon in it would break Autolab's parser.
 fn autolab_text(text: &str, assignment: &str, score: Points) -> String {
     format!("{text}\n{}\n", json!({ "scores": { assignment.replace(':', " "): score } }))
+}
+
+/// What a platform finds if time runs out before the submission has been looked at. That can't be
+/// the student's doing, so it has no score.
+pub fn stopped_while_starting(format: Format) -> String {
+    let why = "The grader was stopped before it could begin, through no fault of yours. \
+               This is no score. Please tell the course staff.";
+    match format {
+        Format::Gradescope => json!({ "output": why, "output_format": "text" }).to_string(),
+        Format::Prairielearn => json!({ "gradable": false, "format_errors": [why] }).to_string(),
+        _ => format!("{why}\n"),
+    }
+}
+
+/// What a platform finds if time runs out before any test can begin.
+pub fn stopped_while_compiling(assignment: &str, format: Format) -> String {
+    let why = "Your file had not finished compiling in time, so no test ran. \
+               If it compiles quickly for you, please tell the course staff.";
+    refusal(assignment, why, format).unwrap_or_default()
 }
 
 /// The results for a submission that can't be used, if `format` is a platform's.

@@ -1,28 +1,16 @@
 //! Puts a handout into a folder in which a student may have worked. A record of
 //! what was handed out tells their changes from ours.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 use super::TEMPLATE;
 use crate::assignment::Assignment;
-use crate::cache::Key;
 use crate::error::{Blame, Error, Result};
 use crate::files;
+use crate::handed_out::{RECORD, Record, digest};
 use crate::staff::crate_root::{CrateRoot, STUBBED};
 use crate::staff::own_source::Tree;
-
-const RECORD: &str = "tests/handed-out.json";
-const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-struct Record {
-    version: u32,
-    files: BTreeMap<String, Key>,
-}
 
 #[derive(Default)]
 pub struct Changes {
@@ -33,11 +21,6 @@ pub struct Changes {
     pub set_aside: Vec<String>,
 }
 
-/// Git on Windows changes line ends.
-fn digest(content: &[u8]) -> Key {
-    Key::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
-}
-
 fn read_record(folder: &Path) -> Result<Record> {
     let is_empty = || {
         fs::read_dir(folder)
@@ -46,16 +29,10 @@ fn read_record(folder: &Path) -> Result<Record> {
             .flatten()
             .all(|entry| entry.file_name() == ".git")
     };
-    match fs::read(folder.join(RECORD)) {
-        Ok(json) => {
-            let record = serde_json::from_slice::<Record>(&json)
-                .or_unusable(format!("can't read {RECORD}"))?;
-            Some(record)
-                .filter(|record| record.version == VERSION)
-                .ok_or_else(|| Error::Unusable(format!("{RECORD} was written by a newer grader")))
-        }
-        Err(_) if is_empty() => Ok(Record { version: VERSION, files: BTreeMap::new() }),
-        Err(_) => Err(Error::Unusable(format!(
+    match Record::read(folder)? {
+        Some(record) => Ok(record),
+        None if is_empty() => Ok(Record::empty()),
+        None => Err(Error::Unusable(format!(
             "{} is neither empty nor an earlier handout",
             folder.display()
         ))),

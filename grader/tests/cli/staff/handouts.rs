@@ -107,6 +107,66 @@ fn an_answer_or_a_secret_case_that_slipped_in_is_refused() {
 }
 
 #[test]
+fn a_run_says_which_of_a_handouts_tests_were_edited() {
+    let course = course("support = ['given.rs']");
+    course.write("tests/work/given.rs", "pub const ONE: i32 = 1;\n");
+    course.write("tests/work/handout.md", "The task.");
+    course.write(
+        "tests/work/public/b.toml",
+        format!("\u{feff}{}\r\n", read(&course, "tests/work/public/a.toml")),
+    );
+    assert_eq!(hand_out(&course, "work").status, 0);
+    let grade = |format: &str| {
+        let mut command = grader();
+        command.current_dir(course.path("theirs")).args(["--format", format]);
+        run(command.env("GITHUB_STEP_SUMMARY", course.path("summary")))
+    };
+    let own = |name: &str| format!("theirs/tests/work/{name}");
+
+    // Files that were only saved again, and files that the grade doesn't depend on.
+    let manifest = read(&course, &own("assignment.toml"));
+    course.write(&own("assignment.toml"), format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
+    course.write(&own("public/a.toml"), read(&course, &own("public/a.toml")) + "\n");
+    course.write(
+        &own("public/b.toml"),
+        read(&course, &own("public/b.toml")).trim_start_matches('\u{feff}'),
+    );
+    let wide = "\u{feff}pub const ONE: i32 = 1;\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+    course.write(&own("support/given.rs"), Vec::from_iter(wide));
+    course.write(&own("handout.md"), "My notes.");
+    course.write(&own("public/a.toml.yours-1"), "");
+    course.write("theirs/student-template/src/work.rs", FULL);
+    assert_eq!(grade("json").json().get("notices"), None);
+
+    course.write(&own("assignment.toml"), manifest + "[limits]\ncpu_time = '9s'\n");
+    course.write(&own("support/given.rs"), "pub const ONE: i32 = 2;\n");
+    course.write(&own("public/a.toml"), read(&course, &own("public/a.toml")).replace('5', "6"));
+    fs::rename(course.path(&own("public/b.toml")), course.path(&own("public/c.toml"))).unwrap();
+    let outcome = grade("json");
+    assert_eq!(outcome.status, 0);
+    assert_has(
+        outcome.json()["notices"][0].as_str().unwrap(),
+        &[
+            "tests/work/assignment.toml was changed",
+            "support/given.rs was changed",
+            "a.toml was changed",
+            "b.toml was removed",
+            "c.toml was added",
+        ],
+    );
+    for format in ["human", "junit", "html", "github", "gradescope", "autolab", "prairielearn"] {
+        assert_has(&grade(format).stdout, &["The tests were edited", "b.toml"]);
+    }
+    assert_has(&read(&course, "summary"), &["The tests were edited"]);
+
+    course.write(&own("public/a.toml"), "test = ");
+    grade("human").assert_refused(2, &["a.toml was changed"]);
+    fs::remove_file(course.path(&own("public/a.toml"))).unwrap();
+    course.write("theirs/tests/handed-out.json", "{");
+    assert_has(&grade("human").stdout, &["may have been edited", "handed-out.json"]);
+}
+
+#[test]
 fn corrections_and_later_assignments_leave_a_students_work_alone() {
     let course = course("");
     course.write("tests/work/public/old.toml", "# Withdrawn later.");

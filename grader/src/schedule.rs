@@ -1,0 +1,271 @@
+//! Decides which test runs next.
+//!
+//! Tests whose details are shown all come before the hidden ones, since a secret test could leave
+//! a trace, such as used process ids, for a later test to show.
+//!
+//! Under a time limit, one endless function must not use up the time of a right one. So functions
+//! take turns, and a test that outlasts its turn is begun again later with a longer one. Shown tests
+//! that would keep the hidden ones waiting too long are put off, and are then hidden themselves.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// The first turns of all functions together take at most one part in this many of the time.
+const FIRST_TURNS_DIVISOR: u32 = 10;
+const SHORTEST_TURN: Duration = Duration::from_millis(100);
+
+/// What the schedule needs to know of a test.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub function: usize,
+    pub cpu_time: Duration,
+    pub is_shown: bool,
+}
+
+/// One run of a test.
+pub struct Turn {
+    /// An index into the entries.
+    pub test: usize,
+    /// The test's own limit, or less.
+    pub cpu_time: Duration,
+    pub is_shown: bool,
+}
+
+/// How a turn ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The test has a verdict, other than that it timed out.
+    Judged,
+    /// The test used up its own limit.
+    TimedOut,
+    /// The test needs a longer turn to get a verdict.
+    CutShort,
+}
+
+/// The turns that one function has had.
+#[derive(Default)]
+struct History {
+    timeouts: usize,
+    /// A turn that is still running counts in full, so that other jobs take other functions.
+    time_used: Duration,
+    longest_turn: Duration,
+    /// The CPU time that its next turn may take.
+    allowance: Duration,
+}
+
+pub struct Schedule {
+    entries: Vec<Entry>,
+    waiting: Vec<usize>,
+    functions: BTreeMap<usize, History>,
+    time_limit: Option<Duration>,
+    has_begun_hidden: bool,
+}
+
+impl Schedule {
+    pub fn new(entries: Vec<Entry>, time_limit: Option<Duration>) -> Self {
+        let mut waiting: Vec<_> = (0..entries.len()).collect();
+        if time_limit.is_none() {
+            // The longest go first, so that no core waits for the last.
+            waiting.sort_by_key(|&test| Reverse(entries[test].cpu_time));
+        }
+        let mut functions: BTreeMap<_, _> =
+            entries.iter().map(|entry| (entry.function, History::default())).collect();
+        let shares = FIRST_TURNS_DIVISOR * functions.len().max(1) as u32;
+        let allowance = time_limit.map_or(Duration::MAX, |limit| SHORTEST_TURN.max(limit / shares));
+        functions.values_mut().for_each(|history| history.allowance = allowance);
+        Self { entries, waiting, functions, time_limit, has_begun_hidden: false }
+    }
+
+    /// The turn to begin at `elapsed`. There is none for a hidden test before [`Self::begin_hidden`].
+    pub fn next(&mut self, elapsed: Duration) -> Option<Turn> {
+        let mut ready = self.waiting.iter().enumerate().filter(|&(_, &test)| {
+            self.has_begun_hidden || self.may_run_shown(self.entries[test], elapsed)
+        });
+        let (place, _) = match self.time_limit {
+            None => ready.next(),
+            Some(_) => ready.min_by_key(|&(_, &test)| {
+                let history = &self.functions[&self.entries[test].function];
+                (history.timeouts, history.time_used)
+            }),
+        }?;
+        let test = self.waiting.remove(place);
+        let Entry { function, cpu_time, .. } = self.entries[test];
+        let history = self.functions.entry(function).or_default();
+        let cpu_time = cpu_time.min(history.allowance);
+        history.time_used += cpu_time;
+        Some(Turn { test, cpu_time, is_shown: !self.has_begun_hidden })
+    }
+
+    /// Hidden tests get half of the time, and three quarters against a function that has timed out.
+    fn may_run_shown(&self, entry: Entry, elapsed: Duration) -> bool {
+        let leaves_enough = |limit: Duration| {
+            let history = &self.functions[&entry.function];
+            // The next turn may be twice as long as any so far.
+            elapsed + 2 * history.longest_turn <= limit / if history.timeouts == 0 { 2 } else { 4 }
+        };
+        entry.is_shown
+            && (self.time_limit.is_none_or(leaves_enough)
+                || self.entries.iter().all(|entry| entry.is_shown))
+    }
+
+    /// Records a turn, which `took` that long by the clock.
+    pub fn finish(&mut self, turn: &Turn, took: Duration, ending: Ending) {
+        let history = self.functions.entry(self.entries[turn.test].function).or_default();
+        history.time_used = history.time_used - turn.cpu_time + took;
+        history.longest_turn = history.longest_turn.max(took);
+        match ending {
+            Ending::Judged => {}
+            Ending::TimedOut => history.timeouts += 1,
+            Ending::CutShort => {
+                history.allowance = history.allowance.max(2 * turn.cpu_time);
+                self.waiting.push(turn.test);
+            }
+        }
+    }
+
+    /// Lets hidden tests run; no turn may be running. Returns the shown tests that were put off.
+    pub fn begin_hidden(&mut self) -> Vec<usize> {
+        self.has_begun_hidden = true;
+        self.waiting.iter().copied().filter(|&test| self.entries[test].is_shown).collect()
+    }
+
+    /// Gives no more turns.
+    pub fn abandon(&mut self) {
+        self.waiting.clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ENDLESS: f64 = 1e6;
+
+    /// `count` tests of one function, with times in seconds.
+    #[derive(Clone, Copy)]
+    struct Tests {
+        function: usize,
+        count: usize,
+        is_shown: bool,
+        limit: f64,
+        needs: f64,
+    }
+
+    fn public(function: usize, count: usize, needs: f64) -> Tests {
+        Tests { function, count, is_shown: true, limit: 3.0, needs }
+    }
+
+    fn secret(function: usize, count: usize, needs: f64) -> Tests {
+        Tests { is_shown: false, ..public(function, count, needs) }
+    }
+
+    #[derive(Default)]
+    struct Played {
+        /// How many tests of each function passed in time.
+        passed: BTreeMap<usize, usize>,
+        timed_out: usize,
+        put_off: usize,
+        order: Vec<usize>,
+    }
+
+    /// Runs a schedule on one job, by a simulated clock.
+    fn play(groups: &[Tests], time_limit: Option<f64>) -> Played {
+        let seconds = Duration::from_secs_f64;
+        let tests: Vec<_> = groups.iter().flat_map(|group| vec![*group; group.count]).collect();
+        let entry = |&Tests { function, is_shown, limit, .. }| Entry {
+            function,
+            is_shown,
+            cpu_time: seconds(limit),
+        };
+        let mut schedule =
+            Schedule::new(tests.iter().map(entry).collect(), time_limit.map(seconds));
+        let (mut now, mut played) = (Duration::ZERO, Played::default());
+        for is_hidden in [false, true] {
+            if is_hidden {
+                played.put_off = schedule.begin_hidden().len();
+            }
+            while let Some(turn) = schedule.next(now) {
+                let test = tests[turn.test];
+                assert_eq!(turn.is_shown, !is_hidden);
+                assert!(test.is_shown || is_hidden, "a secret test ran among the shown ones");
+                let took = turn.cpu_time.min(seconds(test.needs));
+                now += took;
+                if time_limit.is_some_and(|limit| now > seconds(limit)) {
+                    return played;
+                }
+                let ending = if took == seconds(test.needs) {
+                    *played.passed.entry(test.function).or_default() += 1;
+                    Ending::Judged
+                } else if took == seconds(test.limit) {
+                    played.timed_out += 1;
+                    Ending::TimedOut
+                } else {
+                    Ending::CutShort
+                };
+                played.order.push(turn.test);
+                schedule.finish(&turn, took, ending);
+            }
+        }
+        played
+    }
+
+    #[test]
+    fn without_a_time_limit_each_test_runs_once_with_the_longest_of_each_kind_first() {
+        let long = |tests| Tests { limit: 60.0, ..tests };
+        let groups = [
+            public(0, 2, ENDLESS),
+            long(public(1, 1, ENDLESS)),
+            secret(0, 1, 1.0),
+            long(secret(1, 1, 1.0)),
+        ];
+        let played = play(&groups, None);
+        assert_eq!((played.order, played.put_off), (vec![2, 0, 1, 4, 3], 0));
+    }
+
+    #[test]
+    fn a_right_function_earns_its_public_and_secret_points_whatever_stands_before_it() {
+        let rivals = [
+            vec![public(0, 80, ENDLESS)],
+            vec![secret(0, 80, ENDLESS)],
+            vec![public(0, 80, 2.9), secret(0, 80, 2.9)],
+            vec![Tests { limit: 3600.0, ..public(0, 1, ENDLESS) }],
+            (0..15).map(|function| public(function, 5, ENDLESS)).collect(),
+        ];
+        for (number, mut groups) in rivals.into_iter().enumerate() {
+            groups.extend([public(99, 40, 0.005), secret(99, 40, 0.005)]);
+            assert_eq!(play(&groups, Some(20.0)).passed[&99], 80, "rival {number}");
+        }
+    }
+
+    #[test]
+    fn a_function_that_has_timed_out_leaves_most_of_the_time_to_a_slow_right_one() {
+        let played = play(&[public(0, 80, ENDLESS), secret(1, 35, 2.0)], Some(100.0));
+        assert_eq!(played.passed[&1], 35);
+        assert!(played.timed_out > 0 && played.put_off > 0);
+    }
+
+    #[test]
+    fn tests_that_were_cut_short_or_put_off_still_earn_their_points() {
+        let played = play(&[public(0, 6, 2.5), secret(1, 1, 0.1)], Some(20.0));
+        assert!(played.order.len() > 7 && played.put_off > 0);
+        assert_eq!(played.passed, BTreeMap::from([(0, 6), (1, 1)]));
+    }
+
+    #[test]
+    fn nothing_is_put_off_if_there_is_time_or_no_hidden_test() {
+        let played = play(&[public(0, 10, ENDLESS), secret(1, 10, 1.0)], Some(570.0));
+        assert_eq!((played.put_off, played.timed_out, played.order.len()), (0, 10, 20));
+        let played = play(&[public(0, 30, ENDLESS)], Some(100.0));
+        assert_eq!((played.put_off, played.timed_out), (0, 30));
+    }
+
+    #[test]
+    fn jobs_that_run_side_by_side_take_different_functions() {
+        let entry = |function| Entry { function, cpu_time: Duration::from_secs(3), is_shown: true };
+        let mut schedule =
+            Schedule::new([0, 0, 1].map(entry).into(), Some(Duration::from_secs(100)));
+        let mut begin = || schedule.next(Duration::ZERO).map(|turn| turn.test);
+        assert_eq!([begin(), begin(), begin(), begin()], [Some(0), Some(2), Some(1), None]);
+    }
+}
