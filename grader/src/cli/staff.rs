@@ -127,7 +127,12 @@ pub fn execute(command: &Command) -> Result<Status> {
             terminal::print(&text).map(|()| Status::Done)
         }
         Command::Bundle { platform, which, output, sandbox, time_limit } => {
-            bundle::write(&which.load_to_pass_on()?, *platform, *sandbox, *time_limit, output)?;
+            let assignment = which.load_to_pass_on()?;
+            let seconds = time_limit.or(platform.format().default_seconds()).unwrap_or_default();
+            bundle::write(&assignment, *platform, *sandbox, seconds, output)?;
+            for warning in platform.warnings(&assignment, seconds) {
+                terminal::say(&format!("warning: {warning}\n"));
+            }
             terminal::print(&format!("Wrote {}. It holds the secret tests.\n", output.display()))
                 .map(|()| Status::Done)
         }

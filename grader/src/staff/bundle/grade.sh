@@ -16,7 +16,16 @@ grader=$kit/bin/grader
 "$grader" --version >/dev/null 2>&1 || grader=/opt/grader/grader
 
 rm -f "$results"
-# The grader rewrites the results after each test, so those that finished survive the time limit.
-timeout --kill-after 5 @SECONDS@ "$grader" run "$submission" --assignment "$kit/assignments/@NAME@" \
-  --sandbox @SANDBOX@ --format "$format" --output "$results"
+# The grader rewrites the results as it goes, so those that finished survive the time limit.
+SECONDS=0
+timeout --foreground --kill-after 5 @SECONDS@ "$grader" run "$submission" \
+  --assignment "$kit/assignments/@NAME@" --sandbox @SANDBOX@ --stopped-after @SECONDS@ \
+  --format "$format" --output "$results"
+case $? in
+  # It graded, refused the submission, or reached the time limit.
+  0 | 1 | 2 | 124) ;;
+  # It was killed. Before the time limit, that was the machine's doing.
+  137) ((SECONDS >= @SECONDS@)) || rm -f "$results" ;;
+  *) rm -f "$results" ;;
+esac
 [[ -s $results ]]

@@ -1,10 +1,15 @@
 //! Packs an assignment and the grader for a platform that runs autograders.
 
+mod platform;
+
 use std::io::{Cursor, Write};
 use std::path::Path;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+pub use platform::Platform;
+
+use self::platform::SPARE_SECONDS;
 use super::handout::copy_assignment;
 use super::own_source::{self, Tree};
 use crate::assignment::{Assignment, View, Visibility};
@@ -12,33 +17,12 @@ use crate::error::{Blame, Error, Result};
 use crate::files;
 use crate::sandbox::Mode;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Platform {
-    /// A zip to upload as the autograder
-    Gradescope,
-    /// A folder with autograde.tar and autograde-Makefile
-    Autolab,
-    /// A folder with a question's tests/
-    Prairielearn,
-}
-
-impl Platform {
-    /// A little under the platform's own default.
-    fn seconds(self) -> u64 {
-        match self {
-            Self::Gradescope => 570,
-            Self::Autolab => 165,
-            Self::Prairielearn => 110,
-        }
-    }
-}
-
 /// `seconds` is how long a grading may take before the results so far are handed over.
 pub fn write(
     assignment: &Assignment,
     platform: Platform,
     sandbox: Mode,
-    seconds: Option<u64>,
+    seconds: u64,
     output: &Path,
 ) -> Result<()> {
     if !assignment.name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)) {
@@ -47,7 +31,6 @@ pub fn write(
             assignment.name
         )));
     }
-    let seconds = seconds.unwrap_or(platform.seconds());
     let fill = |text: &str| {
         let text = text
             .replace("\r\n", "\n")
@@ -55,7 +38,7 @@ pub fn write(
             .replace("@FILE@", &assignment.file);
         let text = text
             .replace("@SECONDS@", &seconds.to_string())
-            .replace("@TIMEOUT@", &(seconds + 10).to_string());
+            .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string());
         text.replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())
             .replace("@RUST@", env!("CARGO_PKG_RUST_VERSION"))
             .into_bytes()
@@ -103,6 +86,7 @@ pub fn write(
             return files::put(output, zip(&kit).or_machine("can't make the zip")?);
         }
         Platform::Autolab => {
+            kit.extend(scripts(&[("autolab.sh", include_str!("autolab.sh"))]));
             tree.insert(
                 "autograde.tar".into(),
                 tar(&within("kit", kit)).or_machine("can't make the tar")?,

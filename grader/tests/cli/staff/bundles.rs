@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::harness::has_sandbox;
+use crate::harness::{assert_has, eventually, has_sandbox};
 
 /// Earns the public points only if it can't read the secret tests at `path`.
 fn thief(course: &Course, path: &str) -> String {
@@ -105,12 +105,169 @@ fn autolab_ends_with_the_scores() {
 }
 
 #[test]
+fn autolab_grades_the_upload_under_any_name() {
+    if Command::new("make").arg("--version").output().is_err() {
+        return;
+    }
+    let course = course("");
+    bundle(&course, "autolab", "bundle", &["--sandbox", "auto"]);
+    let job = |files: &[(&str, &[u8])], rustc: &str| {
+        let _ = fs::remove_dir_all(course.path("job"));
+        files
+            .iter()
+            .for_each(|(name, content)| drop(course.write(&format!("job/{name}"), content)));
+        for (from, to) in [("autograde.tar", "autograde.tar"), ("autograde-Makefile", "Makefile")] {
+            fs::copy(course.path(&format!("bundle/{from}")), course.path(&format!("job/{to}")))
+                .unwrap();
+        }
+        run(in_folder(&course, "job", "sh").args(["-c", "make 2>&1"]).env("RUSTC", rustc)).stdout
+    };
+    let late_start = format!("/*{}*/\n{FULL}", " ".repeat(600));
+    let (source, packed) = (FULL.as_bytes(), tar("lab/src/work.rs", FULL.as_bytes()));
+    let uploads: [&[(&str, &[u8])]; 9] = [
+        &[("handin.c", source)],
+        &[("-my $work's.txt", source)],
+        &[("kit", source)],
+        &[("all", source)],
+        &[("handin.tar", late_start.as_bytes())],
+        &[("handin.c", &zip(&[("lab/work.rs", FULL)]))],
+        &[("handin.c", &gzip(source))],
+        &[("handin.zip", &gzip(&packed))],
+        &[("lab.c", source), ("settings.json", b"{}")],
+    ];
+    for files in uploads {
+        let output = job(files, "rustc");
+        let name = files[0].0;
+        assert_eq!(output.lines().last(), Some(r#"{"scores":{"work":10}}"#), "{name}: {output}");
+    }
+    let output = job(uploads[0], "no-such-rustc");
+    assert!(output.contains("no fault of yours") && !output.contains("scores"), "{output}");
+}
+
+#[test]
+fn an_endless_function_does_not_starve_a_right_one() {
+    let course = course("");
+    let test = |number, function: &str, value| {
+        format!(
+            "[[test]]\nname = '{function} {number}'\npoints = 1\n\
+             cases = [{{ call = '{function}()', expect = '{value}' }}]\n"
+        )
+    };
+    let endless = String::from_iter((0..80).map(|number| test(number, "one", 1)));
+    course.write("tests/work/public/a.toml", endless + &test(0, "two", 2));
+    let source = FULL.replace("{ 1 }", "{ loop { std::hint::spin_loop() } }");
+    let results =
+        gradescope(&course, &["--sandbox", "auto", "--time-limit", "25"], &source, &[]).unwrap();
+    assert_eq!(results["score"], 6, "{results}");
+    assert_eq!(results["tests"][80]["visibility"], "visible");
+    assert_has(results["output"].as_str().unwrap(), &["public tests of `one` had to wait"]);
+}
+
+#[test]
+fn a_public_test_that_runs_after_a_secret_one_earns_its_points_but_shows_nothing() {
+    let course = course("");
+    let test = |number, value| {
+        format!(
+            "[[test]]\nname = '{number}'\npoints = 1\ncases = [{{ call = 'one()', expect = '{value}' }}]\n"
+        )
+    };
+    course.write("tests/work/public/a.toml", test(1, 1) + &test(2, 7));
+    course.write("work.rs", FULL.replace("{ 1 }", "{ eprintln!(\"a trace\"); 1 }"));
+    // A compiler that takes the whole second leaves no time for public tests to go first.
+    let rustc = script(&course, "sleep 1");
+    run(course
+        .grader()
+        .args(["work.rs", "--format", "gradescope", "-o", "results.json", "--stopped-after", "1"])
+        .args(["--sandbox", "off"])
+        .env("RUSTC", rustc));
+    let results: Value = serde_json::from_str(&read(&course, "results.json")).unwrap();
+    assert_eq!(results["score"], 6);
+    for (test, output) in results["tests"].as_array().unwrap().iter().zip(["passed", "failed"]) {
+        assert_eq!([&test["output"], &test["visibility"]], [output, "after_published"]);
+    }
+}
+
+/// A compiler that first does `action`.
+fn script(course: &Course, action: &str) -> std::path::PathBuf {
+    let path = course.write("rustc", format!("#!/bin/sh\n{action}\nexec rustc \"$@\"\n"));
+    fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    path
+}
+
+#[test]
+fn results_are_there_from_the_start_but_our_own_fault_is_no_score() {
+    let course = course("");
+    course.write("results.json", r#"{"score": 10}"#);
+    // Each step of this constant is taken by the compiler.
+    course.write(
+        "work.rs",
+        format!("{FULL}#[allow(long_running_const_eval)] const _: () = loop {{}};"),
+    );
+    let arguments = ["work.rs", "--format", "gradescope", "-o", "results.json"];
+    let mut grader = course.grader().args(arguments).spawn().unwrap();
+    let results = eventually("the file is being compiled", || {
+        fs::read_to_string(course.path("results.json")).ok().filter(|it| it.contains("compiling"))
+    });
+    run(Command::new("sh").args(["-c", &format!("kill {}", grader.id())]));
+    grader.wait().unwrap();
+    assert_eq!(read(&course, "results.json"), results);
+    assert_eq!(serde_json::from_str::<Value>(&results).unwrap()["score"], 0);
+
+    // The grader's first use of the compiler finds results already, and they have no score.
+    let copy = format!("cp {:?} {:?}; exit 1", course.path("results.json"), course.path("first"));
+    let outcome = run(course.grader().args(arguments).env("RUSTC", script(&course, &copy)));
+    assert_eq!((outcome.status, course.path("results.json").exists()), (3, false));
+    assert_eq!(serde_json::from_str::<Value>(&read(&course, "first")).unwrap().get("score"), None);
+
+    course.write("results.json", r#"{"score": 10}"#);
+    course.write("tests/work/public/a.toml", "test = ");
+    assert_eq!((course.run(&arguments).status, course.path("results.json").exists()), (2, false));
+}
+
+#[test]
+fn a_grader_that_dies_before_the_time_limit_leaves_no_score() {
+    let course = course("");
+    bundle(&course, "prairielearn", "grade", &[]);
+    for signal in ["KILL", "ABRT"] {
+        // This stands in for a grader that has written interim results when it dies.
+        let stand_in = format!(
+            "#!/bin/sh\n[ $1 = --version ] && exit\nulimit -c 0\n\
+             echo '{{\"score\": 0}}' >results/results.json\nkill -{signal} $$\n"
+        );
+        course.write("grade/tests/bin/grader", stand_in);
+        assert_eq!(run(in_folder(&course, "", "bash").arg("grade/tests/run.sh")).status, 0);
+        assert_has(&read(&course, "grade/results/results.json"), &["\"gradable\": false"]);
+    }
+}
+
+#[test]
+fn limits_that_cannot_fit_are_warned_of() {
+    let rows = [
+        ("", "prairielearn", "110", None),
+        ("[limits]\ncpu_time = '50s'", "prairielearn", "110", Some("tests may take 100 s")),
+        ("[compiler]\ncpu_time = '3min'", "autolab", "165", Some("compiling 180 s")),
+        ("", "autolab", "300", Some("Set its timeout to 310 s")),
+        ("", "prairielearn", "600", Some("Lower --time-limit to 590")),
+        ("[limits]\nmemory = '2GiB'", "prairielearn", "110", Some("gives a job 2 GiB")),
+    ];
+    for (limits, platform, seconds, warning) in rows {
+        let outcome =
+            course(limits).run(&["bundle", platform, "-o", "out", "--time-limit", seconds]);
+        assert_eq!(outcome.status, 0);
+        assert_eq!(outcome.stderr.lines().count(), warning.iter().len(), "{}", outcome.stderr);
+        assert_has(&outcome.stderr, warning.as_slice());
+    }
+}
+
+#[test]
 fn prairielearn_costs_no_attempt_for_a_fault_or_a_missing_file() {
     if has_sandbox() {
         let course = course("");
         bundle(&course, "prairielearn", "grade", &[]);
         let results = |rustc: &str| {
-            run(in_folder(&course, "", "bash").arg("grade/tests/run.sh").env("RUSTC", rustc));
+            let outcome =
+                run(in_folder(&course, "", "bash").arg("grade/tests/run.sh").env("RUSTC", rustc));
+            assert_eq!(outcome.status, 0, "PrairieLearn would not read the results");
             serde_json::from_str::<Value>(&read(&course, "grade/results/results.json")).unwrap()
         };
         course.write("grade/student/notes.txt", "");
