@@ -58,7 +58,18 @@ pub fn execute(command: &Command) -> Result<Status> {
             );
             (escape(&text), true)
         }
-        Command::New(request) => (render::made(&request.name, &new::new(request)?, colour), true),
+        Command::New(request) => {
+            let made = new::new(request)?;
+            terminal::print(&render::made(&request.name, &made, colour))?;
+            let checks = with_progress(|progress| new::remaining(&made.folder, progress))?;
+            let text = if checks.is_empty() {
+                "\n`grader validate` accepts it as it stands.\n".into()
+            } else {
+                let checks = render::checks(&request.name, &checks, colour);
+                format!("\n`grader validate` refuses it until this is put right:\n{checks}")
+            };
+            (text, true)
+        }
         Command::Evidence { submission, which, sandbox } => {
             let assignment = Assignment::load(&which.folder_for(submission)?, View::Student)?;
             (

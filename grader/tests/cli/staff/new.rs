@@ -1,12 +1,28 @@
 //! `grader init` and `grader new`.
 
+use std::fs;
+
 use super::read;
-use crate::harness::{Course, assert_has, fixtures, run};
+use crate::harness::{Course, Outcome, assert_has, fixtures, run};
 
 fn started() -> Course {
     let course = Course::empty();
     assert_eq!(course.run(&["init", "."]).status, 0);
     course
+}
+
+/// Does what an author does who finds every made-up case legal.
+fn confirm_cases(course: &Course, name: &str) {
+    for file in ["public/examples.toml", "secret/more.toml"] {
+        let path = course.path(&format!("tests/{name}/{file}"));
+        let text = fs::read_to_string(&path).unwrap();
+        fs::write(path, text.replace("\n# ", "\n")).unwrap();
+    }
+}
+
+fn derive(course: &Course, model: &str) -> Outcome {
+    course.write("model.rs", model);
+    course.run(&["new", "x", "--from", "model.rs"])
 }
 
 #[test]
@@ -25,7 +41,7 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
         .grader()
         .args(["new", "many-kinds", "--given", "show", "--skip", "apply", "--from"])
         .arg(fixtures().join("model/answer.rs")));
-    assert_has(&outcome.stdout, &["calls them itself: Stack::iter."]);
+    assert_has(&outcome.stdout, &["calls them itself: Stack::iter.", "`variety` has no test"]);
     let files = [
         "tests/many-kinds/assignment.toml",
         "student-template/src/many_kinds.rs",
@@ -37,6 +53,7 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
     insta::assert_snapshot!(
         files.map(|file| format!("==> {file}\n{}", read(&course, file))).join("\n")
     );
+    confirm_cases(&course, "many-kinds");
     let outcome = course.run(&["validate", "-a", "many-kinds"]);
     assert_eq!(
         (outcome.status, outcome.stdout.matches("no secret test").count()),
@@ -134,5 +151,121 @@ fn calls_that_the_model_answer_fails_are_dropped() {
         &course.run(&["new", "x", "--from", "reference/src/x.rs"]).stdout,
         &["`never` has few cases or none"],
     );
+    confirm_cases(&course, "x");
     course.run(&["reference", "--format", "json"]).assert_fails(&[]);
+}
+
+#[test]
+fn a_model_answer_that_fails_its_own_tests_or_examples_is_refused() {
+    let model = r#"//! ```
+//! # use lab::answers::*;
+//! assert_eq!(5, double(2));
+//! ```
+
+/// ```
+/// fn main() { assert!(lab::double(1) > 2); }
+/// ```
+/// ```ignore
+/// let n: i32 = "3".parse()?;
+/// assert_ne!(double(n), 6);
+/// # Ok::<(), std::num::ParseIntError>(())
+/// ```
+/// ```should_panic
+/// double(0);
+/// ```
+pub fn double(n: i32) -> i32 { n * 2 }
+
+pub struct Counter(u8);
+impl Counter {
+    pub fn new() -> Self { Self(1) }
+    /**
+     * ```
+     * assert_eq!(Counter::new().get(), 0);
+     * ```
+     */
+    pub fn get(&self) -> u8 { self.0 }
+}
+
+#[test]
+fn at_the_top() { for (n, twice) in [(1, 2), (2, 3)] { assert_eq!(double(n), twice) } }
+
+#[cfg(all(test, not(miri)))]
+mod tests {
+    use crate::*;
+    #[test] fn fine() { assert_eq!(double(4), 8) }
+    #[test] #[should_panic(expected = "overflow")] fn panics_well() { double(i32::MAX); }
+    #[test] #[should_panic(expected = "negative")] fn panics_otherwise() { double(i32::MIN); }
+    #[test] fn overflows() { assert_eq!(crate::double(i32::MAX), -2) }
+    #[test] fn errs() -> Result<(), String> { Err(format!("got {}", double(7))) }
+    mod inner { #[test] #[ignore] fn deep() { assert!(matches!(super::super::double(1), 3)) } }
+}
+"#;
+    let course = Course::empty();
+    let outcome = derive(&course, model);
+    outcome.assert_refused(
+        2,
+        &[
+            "example at line 1\n",
+            "3 | //! assert_eq!(5, double(2));",
+            "left: 5",
+            "right: 4",
+            "model.rs:7:",
+            "model.rs:11:",
+            "should panic, but doesn't",
+            "model.rs:24:",
+            "`at_the_top`",
+            "should panic with \"negative\"",
+            "`tests::overflows`",
+            "got 14",
+            "`tests::inner::deep`",
+        ],
+    );
+    assert_eq!(outcome.stderr.matches("fails its own").count(), 10, "{}", outcome.stderr);
+    assert!(!course.path("tests").exists() && !course.path("reference").exists());
+}
+
+#[test]
+fn only_calls_from_tests_that_pass_are_graded_until_the_author_confirms_more() {
+    let course = Course::empty();
+    let model = "/// ```\n/// assert_eq!(half(8), 4);\n/// ```\n\
+         /// ```text\n/// assert_eq!(half(30), 0);\n/// ```\n\
+         /// ```\n/// assert_eq!(half(50), other::value());\n/// ```\n\
+         /// ```\n/// half(1\n/// ```\n\
+         pub fn half(even: u32) -> u32 { even / 2 }\n\
+         pub fn unit() -> u32 { 1 }\n\
+         #[test] fn more() { assert_eq!(half(100) + half(200), 150) }";
+    let outcome = derive(&course, model);
+    assert_has(&outcome.stdout, &["line 7 wasn't checked", "commented out", "accepts it"]);
+    let files =
+        ["public/examples", "secret/more"].map(|it| read(&course, &format!("tests/x/{it}.toml")));
+    let graded = files.iter().flat_map(|file| file.lines()).filter(|line| line.starts_with("  {"));
+    assert_eq!(
+        Vec::from_iter(graded.filter_map(|line| line.split('"').nth(1))),
+        ["half(8)", "half(100)", "unit()", "half(200)"]
+    );
+    assert_has(&files[1], &["\n#   { call = \"half(50)\""]);
+
+    // This is right for every even number, which is all that the task has.
+    let right = "pub fn half(even: u32) -> u32 { even.div_ceil(2) }\npub fn unit() -> u32 { 1 }";
+    course.grade(right).assert_fails(&[]);
+    confirm_cases(&course, "x");
+    course.grade(right).assert_fails(&[("half", "failed")]);
+}
+
+#[test]
+fn what_validate_will_refuse_is_said() {
+    let example = "/// ```\n/// assert_eq!(f(1), 1);\n/// ```\npub fn f(n: u8) -> u8 { n }\n";
+    let rows = [
+        ("pub fn f(n: u8) -> u8 { n }".to_owned(), "has no tests"),
+        (format!("{example}pub fn g(n: u8) -> u8 {{ n }}"), "`g` has no test"),
+        (format!("// pub fn f(n: u8) -> u8 {{ n }}\n\n{example}"), "the reference's `f`"),
+    ];
+    for (model, problem) in rows {
+        let course = Course::empty();
+        let (made, checked) = (derive(&course, &model), course.run(&["validate"]));
+        assert_eq!(made.status, 0, "{}", made.stderr);
+        assert_has(&made.stdout, &["`grader validate` refuses it", problem]);
+        assert_ne!(checked.status, 0);
+        assert_has(&(checked.stdout + &checked.stderr), &[problem]);
+    }
 }

@@ -2,7 +2,9 @@
 
 mod calls;
 mod driver;
+mod examples;
 mod model;
+mod own_tests;
 mod template;
 mod tests;
 mod types;
@@ -14,9 +16,13 @@ use syn::spanned::Spanned;
 
 use self::driver::Driver;
 use self::model::{Model, definition, methods, names_in};
-use crate::assignment::{self, Module, Signature};
+use super::Progress;
+use super::validate::{self, Check};
+use crate::assignment::{self, Assignment, Module, Signature, View};
 use crate::error::{Error, Problem, Result};
-use crate::scratch::Scratch;
+use crate::machine::Machine;
+use crate::render::{self, Colour};
+use crate::sandbox::Mode;
 use crate::staff::crate_root::{CrateRoot, REFERENCE, STUBBED, TEMPLATE};
 use crate::submission::MOST_BYTES;
 use crate::value::{Given, Type};
@@ -41,6 +47,8 @@ pub struct Request {
 }
 
 pub struct Made {
+    /// The new assignment's.
+    pub folder: PathBuf,
     pub files: Vec<PathBuf>,
     /// What the author has to know, or to do.
     pub notes: Vec<String>,
@@ -68,6 +76,7 @@ pub fn new(request: &Request) -> Result<Made> {
     let ungraded = [&request.given[..], &request.skip].concat();
     refuse_unknown_names(&original, &ungraded)?;
     let mut support = support_modules(request, &original, &module, &course)?;
+    let models_support = support.len();
     let graded: Vec<_> = original
         .public_functions()
         .filter(|it| !ungraded.iter().any(|name| it.sig.ident == name))
@@ -129,39 +138,72 @@ pub fn new(request: &Request) -> Result<Made> {
     }
     refuse_to_overwrite(&course, &tree, &request.from)?;
 
-    let scratch = Scratch::new()?;
-    let (stage, aligned) = (scratch.folder()?, moved.as_ref().map(|moved| &moved.aligned));
+    let machine = Machine::open(Mode::Auto, &[])?;
+    let own_tests = own_tests::run(
+        &original,
+        &module,
+        &support[..models_support],
+        &machine,
+        machine.scratch.folder()?.path(),
+    )?;
+    notes.extend(own_tests.iter().filter_map(|test| {
+        let why = test.not_run?;
+        Some(format!(
+            "The {} wasn't checked ({why} in the grader), so check its values yourself.",
+            test.name()
+        ))
+    }));
+    let (stage, aligned) = (machine.scratch.folder()?, moved.as_ref().map(|moved| &moved.aligned));
     tree.iter()
         .chain(aligned.map(|text| (&reference_path, text)))
         .try_for_each(|(path, text)| files::put(&stage.path().join(path), text))?;
-    let tests =
-        tests::of(&original, &functions, &given, &stage.path().join(&folder)).map_err(|error| {
-            match error {
-                Error::Unusable(message) => {
-                    let staged =
-                        |path: &str| paths::tidy(&stage.path().join(path)).display().to_string();
-                    Error::Unusable(
-                        message
-                            .replace(&staged(&reference_path), &request.from.to_string_lossy())
-                            .replace(&staged(&folder), &folder),
-                    )
-                }
-                other => other,
+    let tests = tests::of(&own_tests, &functions, &given, &machine, &stage.path().join(&folder))
+        .map_err(|error| match error {
+            Error::Unusable(message) => {
+                let staged =
+                    |path: &str| paths::tidy(&stage.path().join(path)).display().to_string();
+                Error::Unusable(
+                    message
+                        .replace(&staged(&reference_path), &request.from.to_string_lossy())
+                        .replace(&staged(&folder), &folder),
+                )
             }
+            other => other,
         })?;
     notes.extend(tests.untested.iter().map(|name| {
         format!("`{name}` has few cases or none: the model answer took few of the calls that could be made up.")
     }));
-    tree.extend([
-        (format!("{folder}/public/examples.toml"), tests.public),
-        (format!("{folder}/secret/more.toml"), tests.secret),
-    ]);
+    if tests.unconfirmed > 0 {
+        notes.push(format!(
+            "The test files have {} commented out, since only you can tell whether an input is legal. \
+             Uncomment those that are, and delete the others.",
+            text::count(tests.unconfirmed, "case")
+        ));
+    }
+    let test_files = [("public/examples.toml", tests.public), ("secret/more.toml", tests.secret)];
+    for (name, text) in test_files.into_iter().filter(|(_, text)| !text.is_empty()) {
+        tree.insert(format!("{folder}/{name}"), text);
+    }
 
     tree.iter().try_for_each(|(path, text)| files::put(&course.join(path), text))?;
     declare(&course, &folder, &module, &support)?;
     let shown =
         |path: &String| if course == Path::new(".") { path.into() } else { course.join(path) };
-    Ok(Made { files: tree.keys().map(shown).collect(), notes })
+    Ok(Made { folder: shown(&folder), files: tree.keys().map(shown).collect(), notes })
+}
+
+/// The checks of `validate` that the assignment in `folder` doesn't pass yet.
+pub fn remaining(folder: &Path, progress: Progress) -> Result<Vec<Check>> {
+    let checks = Assignment::load(folder, View::Staff)
+        .and_then(|assignment| validate::validate(assignment, progress));
+    let problem = match checks {
+        Ok(checks) => return Ok(checks.into_iter().filter(|it| !it.problems.is_empty()).collect()),
+        Err(Error::Unusable(message)) => message,
+        Err(error @ Error::Mistake(_)) => render::error(&error, Colour::Off),
+        Err(error) => return Err(error),
+    };
+    let claim = "The assignment can be graded".into();
+    Ok(vec![Check { claim, problems: vec![problem], notes: Vec::new() }])
 }
 
 fn refuse_unknown_names(model: &Model, chosen: &[String]) -> Result<()> {
@@ -206,7 +248,13 @@ fn support_modules(
             request.from.with_file_name("support").join(&file),
             course.join(TEMPLATE).join("src").join(&file),
         ];
-        let path = places.iter().find(|path| path.exists()).ok_or_else(|| {
+        let path = places.iter().find(|path| path.exists());
+        // Tests that were written in a crate's root reach its items by such paths.
+        let is_own_item = model.items.iter().filter_map(definition).any(|(it, _)| it == name);
+        if path.is_none() && is_own_item {
+            continue;
+        }
+        let path = path.ok_or_else(|| {
             model.source.mistake(
                 Problem::new(near[3].span(), format!("there is no {file} beside the model answer"))
                     .help("name the file with `--support`"),
