@@ -233,9 +233,10 @@ fn only_calls_from_tests_that_pass_are_graded_until_the_author_confirms_more() {
          /// ```\n/// half(1\n/// ```\n\
          pub fn half(even: u32) -> u32 { even / 2 }\n\
          pub fn unit() -> u32 { 1 }\n\
-         #[test] fn more() { assert_eq!(half(100) + half(200), 150) }";
+         #[test] fn more() { let input: u32 = 200; assert_eq!(half(100) + half(input), 150) }\n\
+         #[test] fn changed() { let mut n = 301; n += 1; assert_eq!(half(n), 151) }";
     let outcome = derive(&course, model);
-    assert_has(&outcome.stdout, &["line 7 wasn't checked", "commented out", "accepts it"]);
+    assert_has(&outcome.stdout, &["2 tests couldn't be checked", "commented out", "accepts it"]);
     let files =
         ["public/examples", "secret/more"].map(|it| read(&course, &format!("tests/x/{it}.toml")));
     let graded = files.iter().flat_map(|file| file.lines()).filter(|line| line.starts_with("  {"));

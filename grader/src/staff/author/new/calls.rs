@@ -1,12 +1,14 @@
 //! Calls for a new assignment's first tests.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use rustc_lexer::TokenKind::{Dot, OpenParen};
+use rustc_lexer::TokenKind::{Dot, Ident, OpenParen};
 
+use super::model::edited;
 use crate::assignment::Signature;
 use crate::runtime::random::Random;
-use crate::tokens;
+use crate::tokens::{self, Token};
 use crate::value::{
     CallLiteral, Commas, Container, Float, Given, Inference, Int, Record, Type, Value, Variant,
     check,
@@ -17,7 +19,7 @@ const SIZES: [usize; 12] = [3, 0, 1, 2, 5, 8, 4, 3, 6, 8, 2, 5];
 const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
 const DEEPEST: usize = 8;
 
-/// The calls of `function` in `code` whose arguments are literals.
+/// The calls of `function` in `code` whose arguments are literals, or variables that hold them.
 pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String> {
     let all: Vec<_> = tokens::from(code, 0).collect();
     let call = |index: usize| {
@@ -29,8 +31,8 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
             depth += i32::from(token.opens()) - i32::from(token.closes());
             depth == 0
         })?;
-        let text = &code[all[index].start..all[index + 1 + length].end];
-        let call = CallLiteral::parse(text, given)
+        let text = with_values(code, &all, index..index + 2 + length);
+        let call = CallLiteral::parse(&text, given)
             .ok()
             .filter(|call| call.arguments.len() == function.parameters.len())?;
         let mut inference = Inference::new(given);
@@ -40,9 +42,34 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
         let fits = |(literal, ty): (_, &Type)| {
             check(literal, &ty.with(&function.type_parameters, &types), given).is_ok()
         };
-        call.arguments.iter().zip(&function.parameters).all(fits).then(|| text.to_owned())
+        call.arguments.iter().zip(&function.parameters).all(fits).then_some(text)
     };
     (0..all.len()).filter_map(call).collect()
+}
+
+/// The text of the tokens in `call`, with each variable replaced by what its `let` gave it.
+fn with_values(code: &str, all: &[Token], call: Range<usize>) -> String {
+    let word = |index: usize| all.get(index).map_or("", |token| &code[token.span()]);
+    let value = |variable: usize| {
+        let is_binding = |&at: &usize| {
+            word(at) == word(variable) && ["let", "mut", "for", "|"].contains(&word(at - 1))
+        };
+        // One that is `mut` may have changed since.
+        let name = (1..call.start).rfind(is_binding).filter(|at| word(at - 1) == "let")?;
+        let mut depth = 0;
+        let end = (name..call.start).find(|&at| {
+            depth += i32::from(all[at].opens()) - i32::from(all[at].closes());
+            depth == 0 && word(at) == ";"
+        })?;
+        let equals = (name..end).find(|&at| word(at) == "=")?;
+        Some(code[all[equals].end..all[end].start].to_owned())
+    };
+    let start = all[call.start].start;
+    let edit = |at: usize| Some((all[at].start - start..all[at].end - start, value(at)?));
+    let variables = call
+        .clone()
+        .filter(|&at| all[at].kind == Ident && [",", ")", "]", "."].contains(&word(at + 1)));
+    edited(&code[start..all[call.end - 1].end], variables.filter_map(edit).collect())
 }
 
 /// From the types alone, so they may be outside what the function is meant for.

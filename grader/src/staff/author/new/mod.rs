@@ -146,13 +146,7 @@ pub fn new(request: &Request) -> Result<Made> {
         &machine,
         machine.scratch.folder()?.path(),
     )?;
-    notes.extend(own_tests.iter().filter_map(|test| {
-        let why = test.not_run?;
-        Some(format!(
-            "The {} wasn't checked ({why} in the grader), so check its values yourself.",
-            test.name()
-        ))
-    }));
+    notes.extend(own_tests::notes(&own_tests));
     let (stage, aligned) = (machine.scratch.folder()?, moved.as_ref().map(|moved| &moved.aligned));
     tree.iter()
         .chain(aligned.map(|text| (&reference_path, text)))
@@ -176,7 +170,7 @@ pub fn new(request: &Request) -> Result<Made> {
     if tests.unconfirmed > 0 {
         notes.push(format!(
             "The test files have {} commented out, since only you can tell whether an input is legal. \
-             Uncomment those that are, and delete the others.",
+             They count once you uncomment them; a function with no other case has no test until then.",
             text::count(tests.unconfirmed, "case")
         ));
     }

@@ -4,6 +4,7 @@
 //! They are graded as a small assignment of their own, in which each is a function that must return
 //! `true`. That gives each its limits, and one that doesn't compile here leaves the others alone.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -20,14 +21,14 @@ use crate::machine::Machine;
 use crate::render::words;
 use crate::report::{FailedCase, Failure, TestReport};
 use crate::submission::Submission;
-use crate::text::Position;
+use crate::text::{Position, count, shorten};
 use crate::{files, jobs, tokens};
 
 /// A `#[test]` or a doc example.
 pub struct OwnTest {
     pub code: String,
     /// Where it begins in the model answer.
-    pub line: usize,
+    line: usize,
     /// Its path in the model answer. An example has none.
     pub path: Option<String>,
     /// Whether it ran, and ended without a panic, as it should.
@@ -41,7 +42,7 @@ pub struct OwnTest {
 }
 
 impl OwnTest {
-    pub fn name(&self) -> String {
+    fn name(&self) -> String {
         match &self.path {
             Some(path) => format!("test `{path}`"),
             None => format!("example at line {}", self.line),
@@ -58,6 +59,22 @@ impl OwnTest {
             None => format!("(|| {{\n{}}})()\n", self.code),
         }
     }
+}
+
+/// A note for the author on each reason for which some of `tests` couldn't be run.
+pub fn notes(tests: &[OwnTest]) -> Vec<String> {
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (why, test) in tests.iter().filter_map(|test| Some((test.not_run?, test))) {
+        by_reason.entry(why).or_default().push(test.name());
+    }
+    let note = |(why, names): (_, Vec<_>)| {
+        format!(
+            "Of the model answer's own, {} couldn't be checked here ({why}): {}.",
+            count(names.len(), "test"),
+            shorten(&names.join(", "), 300)
+        )
+    };
+    by_reason.into_iter().map(note).collect()
 }
 
 /// An error if any of them fails. `folder` is an empty one to work in.
@@ -139,6 +156,10 @@ fn judge(test: &mut OwnTest, result: &TestReport) -> Option<String> {
         (Verdict::WrongAnswer, _) => {
             let printed = failed_case(result).map_or("", |case| case.output.stderr.trim_end());
             return Some(format!("It returns an error. {printed}"));
+        }
+        // That is how an `io::Error` shows. The test has none of its crate's files here.
+        (Verdict::Panicked, _) if message.contains("Os { code: ") => {
+            test.not_run = Some("needs a file");
         }
         (Verdict::Panicked | Verdict::NotImplemented, None) => return Some(message),
         (Verdict::Panicked | Verdict::NotImplemented, Some(expected)) => {
