@@ -53,6 +53,16 @@ impl<'a> Oracle<'a> {
 
     /// A result for each of `cases`, which are of one function.
     pub fn answers(&self, cases: &[Case], limits: Limits) -> Result<Vec<Value>> {
+        self.answers_with_seed(cases, limits, run::SEED)
+    }
+
+    /// `seed` decides the order of the reference's hash maps.
+    pub fn answers_with_seed(
+        &self,
+        cases: &[Case],
+        limits: Limits,
+        seed: u64,
+    ) -> Result<Vec<Value>> {
         let Some(first) = cases.first() else { return Ok(Vec::new()) };
         let failure = |case: &Case, detail: String| {
             let detail = if self.view == View::Staff {
@@ -69,7 +79,8 @@ impl<'a> Oracle<'a> {
             .build
             .library_for(first.instance.function)?
             .map_err(|fault| failure(first, fault.messages.join("\n")))?;
-        let request = run::Request::new(cases, limits, self.view == View::Staff);
+        let request =
+            run::Request { seed, ..run::Request::new(cases, limits, self.view == View::Staff) };
         let run = run::run(self.machine, library, request)?;
         let Some(stop) = run.stop else { return Ok(run.results) };
         let case = &cases[run.results.len()];

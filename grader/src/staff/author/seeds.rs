@@ -16,7 +16,7 @@ use crate::submission::Submission;
 
 /// A test that depends on the order passes half the time at worst, as with a set of two. After
 /// this many seeds, one such test in 65,000 is missed.
-const LEAST_SEEDS: u64 = 16;
+pub const LEAST_SEEDS: u64 = 16;
 /// A quick test gets more, for an order that matters only now and then.
 const MOST_SEEDS: u64 = 200;
 const TIME_FOR_MORE: Duration = Duration::from_millis(500);

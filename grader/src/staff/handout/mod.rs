@@ -13,7 +13,7 @@ pub use update::Changes;
 
 use super::crate_root::TEMPLATE;
 use super::own_source::{self, Tree};
-use crate::assignment::{Assignment, MANIFEST, Module, View, Visibility};
+use crate::assignment::{Assignment, Edition, MANIFEST, Module, View, Visibility};
 use crate::error::{Blame, Error, Result};
 use crate::units::Points;
 
@@ -60,8 +60,14 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
     for support in &assignment.support {
         tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
     }
+    // Cargo and the student's editor must read the template as the grader does.
+    let package = match assignment.edition {
+        edition if edition == Edition::default() => TEMPLATE_MANIFEST.to_owned(),
+        edition => TEMPLATE_MANIFEST
+            .replace("edition.workspace = true", &format!("edition = \"{edition}\"")),
+    };
     let fixed = [
-        ("student-template/Cargo.toml", TEMPLATE_MANIFEST),
+        ("student-template/Cargo.toml", &*package),
         ("README.md", include_str!("students.md")),
         (".gitignore", "/target\n"),
     ];

@@ -10,7 +10,9 @@ use crate::build::Builder;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::machine::Machine;
+use crate::run::SEED;
 use crate::staff::author::oracle::Oracle;
+use crate::staff::author::seeds::LEAST_SEEDS;
 use crate::value::{Given, Type, Value};
 
 /// Prose begins with `##`, so that taking `# ` off every line leaves it a comment.
@@ -170,16 +172,19 @@ impl Tried {
         let tests = assignment.tests.iter().zip(sources);
         for (test, &source) in tests.filter(|(test, _)| test.function == function) {
             let call = assignment.exact_call_text(&test.cases[0]);
-            let answer = || match oracle.answers(&test.cases, test.limits) {
+            let answer = |seed| match oracle.answers_with_seed(&test.cases, test.limits, seed) {
                 Err(Error::Unusable(_)) => Ok(None),
                 answers => answers.map(|mut answers| answers.pop()),
             };
             if tried.cases.iter().all(|other| other.call != call)
-                && let Some(first) = answer()?
+                && let Some(first) = answer(SEED)?
             {
-                // A list that is made from a hash map comes in another order each time.
+                // A list that is made from a hash map comes in another order with another seed.
                 if matches!(&first, Value::List(items) if items.len() > 1) {
-                    tried.is_unordered |= answer()?.is_some_and(|second| second != first);
+                    for seed in SEED + 1..=SEED + LEAST_SEEDS {
+                        tried.is_unordered =
+                            tried.is_unordered || answer(seed)?.is_some_and(|other| other != first);
+                    }
                 }
                 tried.cases.push(TriedCall { call, answer: first, source });
             }
