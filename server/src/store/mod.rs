@@ -28,7 +28,14 @@ use crate::app::lock;
 use crate::problem::{Problem, Result};
 
 /// Each takes the database from one version to the next. One that is released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("1.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("1.sql"),
+    concat!(
+        include_str!("2/people.sql"),
+        include_str!("2/students.sql"),
+        include_str!("2/assignments.sql")
+    ),
+];
 const FILE: &str = "server.sqlite";
 const MOST_IDLE_CONNECTIONS: usize = 8;
 
