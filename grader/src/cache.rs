@@ -5,6 +5,7 @@ use std::env;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
@@ -19,6 +20,8 @@ const ENDING: &str = "entry";
 pub struct Cache {
     folder: Option<PathBuf>,
     most_bytes: Option<u64>,
+    /// How many more bytes may be written before the folder is looked through again.
+    room: AtomicU64,
 }
 
 /// A digest of everything that something was made from.
@@ -60,17 +63,21 @@ pub fn root() -> Option<PathBuf> {
 impl Cache {
     pub fn open() -> Self {
         // A folder of our own inside, closed to others whatever the user's folder allows.
-        Self { folder: root().map(|folder| folder.join("v1")), most_bytes: Some(MOST_BYTES) }
+        Self {
+            folder: root().map(|folder| folder.join("v1")),
+            most_bytes: Some(MOST_BYTES),
+            room: 0.into(),
+        }
     }
 
     /// Like the user's, in another folder.
     pub fn bounded(folder: PathBuf) -> Self {
-        Self { folder: Some(folder), most_bytes: Some(MOST_BYTES) }
+        Self { folder: Some(folder), most_bytes: Some(MOST_BYTES), room: 0.into() }
     }
 
     /// One that keeps everything, for as long as its folder is kept.
     pub fn unbounded(folder: PathBuf) -> Self {
-        Self { folder: Some(folder), most_bytes: None }
+        Self { folder: Some(folder), most_bytes: None, room: 0.into() }
     }
 
     pub fn get_json<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
@@ -96,9 +103,17 @@ impl Cache {
     }
 
     pub fn put(&self, key: &Key, content: &[u8]) {
-        if let Some(folder) = self.folder() {
-            let _ = write(folder, key, content)
-                .and_then(|()| self.most_bytes.map_or(Ok(()), |most| trim(folder, most)));
+        let Some(folder) = self.folder().filter(|folder| write(folder, key, content).is_ok())
+        else {
+            return;
+        };
+        let size = (content.len() + CHECKSUM_BYTES) as u64;
+        if let Some(most) = self.most_bytes
+            && self.room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(size)).is_err()
+        {
+            // A sixteenth is kept free, so that few writes have to look at every entry.
+            self.room.store(most / 16, Relaxed);
+            let _ = trim(folder, most - most / 16);
         }
     }
 }
@@ -138,4 +153,21 @@ fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_stays_within_its_limit_and_is_trimmed_only_now_and_then() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { most_bytes: Some(16_000), ..Cache::bounded(folder.path().into()) };
+        let sizes = Vec::from_iter((0..400).map(|number| {
+            cache.put(&Key::of(&[&number.to_string()]), &[0; 100 - CHECKSUM_BYTES]);
+            100 * fs::read_dir(folder.path()).unwrap().count()
+        }));
+        assert_eq!(sizes.iter().max(), Some(&16_000));
+        assert!(sizes.windows(2).filter(|pair| pair[1] <= pair[0]).count() < 30);
+    }
 }

@@ -1,8 +1,10 @@
-//! Ctrl-C. A signal only sets a flag, and every wait looks at it, so that
+//! Ctrl-C, and giving work up. A signal only sets a flag, and every wait looks at it, so that
 //! processes and temporary files are cleared by ordinary unwinding.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -24,6 +26,18 @@ pub fn listen() -> Result<()> {
     Ok(())
 }
 
+thread_local!(static GIVE_UP_AT: Cell<Option<Instant>> = const { Cell::new(None) });
+
+/// This thread's work is interrupted once `time` has passed. `None` takes that back.
+pub fn give_up_at(time: Option<Instant>) {
+    GIVE_UP_AT.set(time);
+}
+
+pub fn is_requested() -> bool {
+    REQUESTED.load(Ordering::Relaxed)
+}
+
 pub fn check() -> Result<()> {
-    if REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    let is_overdue = GIVE_UP_AT.get().is_some_and(|time| time < Instant::now());
+    if is_requested() || is_overdue { Err(Error::Interrupted) } else { Ok(()) }
 }

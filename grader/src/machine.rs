@@ -53,9 +53,11 @@ impl Machine {
         let shared = self.turns.read().unwrap_or_else(PoisonError::into_inner);
         let outcome = work()?;
         drop(shared);
-        if !is_suspect(&outcome) {
-            return Ok(outcome);
-        }
+        if is_suspect(&outcome) { self.alone(work) } else { Ok(outcome) }
+    }
+
+    /// Does `work` with nothing else of ours running.
+    pub fn alone<T>(&self, work: impl FnOnce() -> T) -> T {
         let _alone = self.turns.write().unwrap_or_else(PoisonError::into_inner);
         work()
     }

@@ -7,6 +7,7 @@ mod client;
 #[path = "../tests/cli/harness.rs"]
 mod harness;
 
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
@@ -29,12 +30,28 @@ struct Wait {
     public_results: f64,
 }
 
+/// One student in this many hands in a solver that never returns.
+const STUCK_EVERY: usize = 20;
+
+fn is_stuck(number: usize) -> bool {
+    number < STUDENTS && number.is_multiple_of(STUCK_EVERY)
+}
+
 /// The model answer, with a branch that no other submission has.
 fn source(number: usize) -> String {
-    let head = "pub fn get_val(x: &[i32], n: i32) -> i32 {";
     let reference = fs::read_to_string(repository().join("reference/src/puzzle.rs")).unwrap();
-    assert!(reference.contains(head));
-    reference.replace(head, &format!("{head}\n    if n == -{} {{ return -1; }}", 1000 + number))
+    let insert = |text: String, function: &str, line: &str| {
+        let start = text.find(&format!("pub fn {function}(")).unwrap();
+        let (head, body) = text.split_at(start + text[start..].find("{\n").unwrap() + 2);
+        format!("{head}    {line}\n{body}")
+    };
+    let source =
+        insert(reference, "get_val", &format!("if n == -{} {{ return -1; }}", 1000 + number));
+    let stuck = match number / STUCK_EVERY % 2 {
+        0 => "while std::convert::identity(true) {}",
+        _ => "let lock = std::sync::Mutex::new(0); let _both = (lock.lock(), lock.lock());",
+    };
+    if is_stuck(number) { insert(source, "solve_board", stuck) } else { source }
 }
 
 impl Student {
@@ -46,9 +63,24 @@ impl Student {
 
 fn rush(has_flood: bool) {
     let course = Course::new("");
-    let server = course
-        .try_serve(&["--course", repository().to_str().unwrap()])
-        .expect("it needs the sandbox");
+    // The puzzle's rules would refuse a `Mutex` before it could be locked twice.
+    let copy = ["tests", "reference", "student-template"].map(|folder| repository().join(folder));
+    fs::create_dir(course.path("real")).unwrap();
+    assert!(
+        Command::new("cp")
+            .arg("-r")
+            .args(copy)
+            .arg(course.path("real"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let manifest = fs::read_to_string(course.path("real/tests/puzzle/assignment.toml")).unwrap();
+    course.write(
+        "real/tests/puzzle/assignment.toml",
+        manifest.replace("allow = [", "allow = [\"Mutex\","),
+    );
+    let server = course.try_serve(&["--course", "real"]).expect("it needs the sandbox");
     let staff = server.sign_in("staff");
     let roster: String = (0..=STUDENTS).map(|number| format!("r{number}\n")).collect();
     let sheet = staff.upload("/staff/roster", "roster.csv", format!("student\n{roster}")).sheet();
@@ -99,9 +131,11 @@ fn rush(has_flood: bool) {
     }
     let all_graded = start.elapsed().as_secs();
     let grades = staff.get("/staff/assignments/puzzle/grades.csv").text;
-    assert!(
-        students.iter().all(|it| grades.contains(&format!(" {},,graded,100,100,", it.account)))
-    );
+    for (number, student) in students.iter().enumerate() {
+        let row =
+            grades.lines().find(|row| row.starts_with(&format!("{},,graded,", student.account)));
+        assert_eq!(row.unwrap().contains("graded,100,100,"), !is_stuck(number), "{row:?}");
+    }
 
     let wait = |&(receipt, time): &(i64, Duration)| {
         let sql = "SELECT at - received_at FROM finished JOIN uploads USING (receipt) WHERE stage = 1 AND receipt = ?";
@@ -134,6 +168,12 @@ fn main() {
             "| {STUDENTS} students | Receipt: median / 99% / worst | Public results: median / 99% | All graded after |"
         );
         println!("|---|--:|--:|--:|");
-        [false, true].into_iter().for_each(rush);
+        let is_wanted =
+            |name: &str| env::args().all(|it| !["alone", "flood"].contains(&&*it) || it == name);
+        for (name, has_flood) in [("alone", false), ("flood", true)] {
+            if is_wanted(name) {
+                rush(has_flood);
+            }
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! What the web and the graders share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use grader::hosting::Premises;
+use grader::hosting::{Hosted, Premises};
 
 use crate::course::Course;
 use crate::gate::Gate;
@@ -11,6 +11,7 @@ use crate::graders::Bell;
 use crate::problem::Result;
 use crate::store::{AccountId, Store};
 use crate::turns::Turns;
+use crate::versions::{self, Occasion};
 
 /// More of one account's requests wait, so that a flood slows only its sender.
 const REQUESTS_AT_ONCE: usize = 4;
@@ -45,7 +46,10 @@ impl App {
             course: Mutex::default(),
             course_folder: Mutex::new(course_folder),
         };
-        app.read_course()?;
+        // Even a course with no assignment yet must not be served without its sandbox.
+        app.premises.prepare(&mut [])?;
+        app.change_course(Occasion::Passing, |_| Ok(None))?;
+        versions::clear_unpacked(&app, &app.course());
         Ok(app)
     }
 
@@ -53,12 +57,23 @@ impl App {
         Arc::clone(&lock(&self.course))
     }
 
-    pub fn read_course(&self) -> Result<()> {
+    /// Makes a `change` to the stored versions, and then reads the course again. The change is given
+    /// the course's folder, and returns the version that it has read from there, if it has.
+    pub fn change_course(
+        &self,
+        occasion: Occasion,
+        change: impl FnOnce(&Path) -> Result<Option<Arc<Hosted>>>,
+    ) -> Result<()> {
         let folder = lock(&self.course_folder);
-        let course = Course::read(&folder, &self.premises, &self.course())?;
+        let (read, present) = (change(&folder)?, self.course());
+        let ready: Vec<_> = present.all().chain(&read).collect();
+        // What was stored holds from now on, however long the folder takes to read.
+        let stored = Arc::new(Course::load(&self.store, &self.premises, &folder, &ready)?);
+        *lock(&self.course) = Arc::clone(&stored);
+        let course = versions::read_course(self, &folder, occasion, &Vec::from_iter(stored.all()))?;
         *lock(&self.course) = Arc::new(course);
         // On a full disk the server should start all the same, and failed gradings only wait longer.
-        let _ = self.store.write(|db| db.retry_gradings());
+        let _ = self.store.write(|db| db.retry_gradings().and_then(|()| db.reorder_all()));
         self.bell.ring();
         Ok(())
     }

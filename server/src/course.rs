@@ -1,60 +1,101 @@
-//! The course's assignments, as they were last read.
+//! The course's assignments, in the versions that staff have accepted or are previewing.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use grader::hosting::{self, Hosted, Premises};
+use grader::hosting::{self, Hosted, Key, Premises, Snapshot};
 
-use crate::problem::{Result, log};
+use crate::problem::Result;
+use crate::store::{Store, StoredVersion};
 
 #[derive(Default)]
 pub struct Course {
-    /// By name.
+    /// The accepted versions, by name.
     pub assignments: Vec<Arc<Hosted>>,
-    /// The names of those whose manifest has a mistake.
+    pub previews: Vec<Arc<Hosted>>,
+    /// The names of those that have no version which can be read.
     pub left_out: Vec<String>,
     /// For staff.
     pub problems: Vec<String>,
 }
 
+/// Where versions are unpacked to be graded by. The database has all that is there.
+pub fn unpacked(store: &Store) -> PathBuf {
+    store.folder.join("assignments")
+}
+
+/// `top` is the course's folder.
+pub fn open(store: &Store, top: &Path, snapshot: &Snapshot) -> Result<Hosted> {
+    crate::store::create_private_folder(&unpacked(store))?;
+    Ok(Hosted::load(snapshot, &unpacked(store), &folder_of(top, &snapshot.name))?)
+}
+
+/// An assignment that is reached through a link has the name of the folder that the link leads to.
+pub fn folder_of(top: &Path, name: &str) -> PathBuf {
+    let folders = hosting::find_course(top).map(|course| course.assignments).unwrap_or_default();
+    let is_it = |folder: &PathBuf| folder.canonicalize().is_ok_and(|real| real.ends_with(name));
+    folders.into_iter().find(is_it).unwrap_or_else(|| top.join("tests").join(name))
+}
+
 impl Course {
-    /// A mistake in one assignment stops no other, and leaves its `earlier` self in place.
-    pub fn read(folder: &Path, premises: &Premises, earlier: &Self) -> Result<Self> {
-        let (mut course, mut loaded) = (Self::default(), Vec::new());
-        for folder in hosting::find_course(folder)?.assignments {
-            let name = folder.file_name().unwrap_or_default().to_string_lossy();
-            match (Hosted::load(&folder), earlier.get(&name)) {
-                (Ok(hosted), _) => loaded.push(hosted),
-                (Err(why), Some(earlier)) => course.keep(earlier, &why),
-                (Err(why), None) => {
-                    course.problems.push(format!("{name} is left out: {why}"));
-                    course.left_out.push(name.into());
-                }
+    /// From the database. A version that is among `ready`, and fit, isn't read again.
+    pub fn load(
+        store: &Store,
+        premises: &Premises,
+        top: &Path,
+        ready: &[&Arc<Hosted>],
+    ) -> Result<Self> {
+        let (mut course, mut versions, mut opened) = (Self::default(), Vec::new(), Vec::new());
+        for version in store.read(|db| db.live_versions())? {
+            match ready.iter().find(|it| it.version == version.digest && it.unfit.is_none()) {
+                Some(hosted) => course.add(&version, Arc::clone(hosted)),
+                None => match store
+                    .read(|db| db.snapshot(&version))
+                    .and_then(|it| open(store, top, &it))
+                {
+                    Ok(hosted) => {
+                        versions.push(version);
+                        opened.push(hosted);
+                    }
+                    Err(why) => course.leave_out(&version.assignment, &why),
+                },
             }
         }
-        premises.prepare(&mut loaded)?;
-        for hosted in loaded {
-            match (&hosted.unfit, earlier.get(hosted.name())) {
-                (Some(why), Some(earlier)) if earlier.unfit.is_none() => course.keep(earlier, why),
-                (unfit, _) => {
-                    let name = hosted.name();
-                    let problem = |why| format!("{name} takes work, but can't grade it: {why}");
-                    course.problems.extend(unfit.iter().map(problem));
-                    course.assignments.push(Arc::new(hosted));
-                }
-            }
+        if !opened.is_empty() {
+            premises.prepare(&mut opened)?;
         }
+        versions
+            .iter()
+            .zip(opened)
+            .for_each(|(version, hosted)| course.add(version, Arc::new(hosted)));
         course.assignments.sort_by(|a, b| a.name().cmp(b.name()));
-        course.problems.iter().for_each(|problem| log(format!("warning: {problem}")));
         Ok(course)
     }
 
-    fn keep(&mut self, earlier: &Arc<Hosted>, why: &grader::Failure) {
-        self.problems.push(format!("{} stays as it was: {why}", earlier.name()));
-        self.assignments.push(Arc::clone(earlier));
+    fn add(&mut self, version: &StoredVersion, hosted: Arc<Hosted>) {
+        if version.is_preview {
+            return self.previews.push(hosted);
+        }
+        let problem = |why| format!("{} takes work, but can't grade it: {why}", hosted.name());
+        self.problems.extend(hosted.unfit.iter().map(problem));
+        self.assignments.push(hosted);
+    }
+
+    pub fn leave_out(&mut self, name: &str, why: &dyn std::fmt::Display) {
+        self.problems.push(format!("{name} is left out: {why}"));
+        self.left_out.push(name.into());
     }
 
     pub fn get(&self, name: &str) -> Option<&Arc<Hosted>> {
         self.assignments.iter().find(|hosted| hosted.name() == name)
+    }
+
+    /// The accepted versions and the previewed ones.
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Hosted>> {
+        self.assignments.iter().chain(&self.previews)
+    }
+
+    pub fn version(&self, digest: &Key) -> Option<&Arc<Hosted>> {
+        self.all().find(|hosted| hosted.version == *digest)
     }
 }

@@ -7,12 +7,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use grader::Failure;
-use grader::hosting::{Hosted, Shift, is_stopping};
+use grader::hosting::{Hosted, Key, Shift, TooSlow, is_stopping};
 
 use crate::app::{App, lock};
 use crate::course::Course;
 use crate::problem::{Result, log};
-use crate::store::{AccountId, Job, Outcome, Stage};
+use crate::store::{AccountId, Job, Lane, Outcome, Stage};
 
 /// Then the sandbox is proven anew, with a new temporary folder: systems clear old ones away.
 const LONGEST_SHIFT: Duration = Duration::from_secs(60 * 60);
@@ -33,19 +33,34 @@ impl Bell {
     }
 }
 
+/// The graders of one lane.
 struct Crew<'a> {
     app: &'a App,
-    assignments: Vec<&'a str>,
-    /// Those whose work is being graded, in this shift or the last.
+    lane: Lane,
+    size: usize,
+    versions: &'a [&'a Key],
+    /// Those whose work this lane is grading, in this shift or the last.
     busy: &'a Mutex<Vec<AccountId>>,
+}
+
+#[derive(Default)]
+struct Busy {
+    quick: Mutex<Vec<AccountId>>,
+    background: Mutex<Vec<AccountId>>,
+}
+
+/// Lowers this thread's priority. The threads and the programs that it starts inherit that.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+fn be_nice(niceness: i32) {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness);
 }
 
 /// Until the server is told to stop.
 pub fn run(app: &App, jobs: NonZeroUsize) {
-    // Receipts come first. Threads and compilers inherit this.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 5);
-    let busy = &Mutex::default();
+    // Receipts come first.
+    be_nice(5);
+    let busy = &Busy::default();
     thread::scope(|scope| {
         while !is_stopping() {
             let (course, start) = (app.course(), Instant::now());
@@ -70,19 +85,28 @@ pub fn run(app: &App, jobs: NonZeroUsize) {
 fn work_shift(
     app: &App,
     course: &Course,
-    busy: &Mutex<Vec<AccountId>>,
+    busy: &Busy,
     jobs: NonZeroUsize,
     goes_on: impl Fn() -> bool + Sync,
 ) {
-    let hosted: Vec<&Hosted> = course.assignments.iter().map(Arc::as_ref).collect();
-    let crew = Crew { app, assignments: hosted.iter().map(|it| it.name()).collect(), busy };
+    let hosted: Vec<&Hosted> = course.all().map(Arc::as_ref).collect();
+    let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
     let worked = app.premises.shift(&hosted, |shift| {
-        let jobs = shift.jobs_that_fit(jobs);
+        let both = shift.jobs_that_fit(jobs.saturating_add(jobs.get()));
+        let crews = [
+            Crew { app, lane: Lane::Quick, size: both.div_ceil(2), versions, busy: &busy.quick },
+            Crew {
+                app,
+                lane: Lane::Background,
+                size: (both / 2).max(1),
+                versions,
+                busy: &busy.background,
+            },
+        ];
         thread::scope(|scope| {
-            for _ in 0..jobs {
+            for crew in crews.iter().flat_map(|crew| std::iter::repeat_n(crew, crew.size)) {
                 let grader = thread::Builder::new().stack_size(STACK_BYTES);
-                if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, jobs, &goes_on))
-                {
+                if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, &goes_on)) {
                     rest_after(cause);
                 }
             }
@@ -102,12 +126,17 @@ fn rest_after(fault: impl std::fmt::Display) {
 }
 
 impl Crew<'_> {
-    fn work(&self, shift: &Shift, jobs: usize, goes_on: impl Fn() -> bool) {
+    fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
+        if self.lane == Lane::Background {
+            be_nice(19);
+        }
         while goes_on() {
-            match self.take(jobs) {
+            match self.take() {
                 Ok(Some(job)) => {
                     let done = self.carry_out(shift, &job);
                     lock(self.busy).retain(|&account| account != job.account);
+                    // Its next stage may be for the other lane.
+                    self.app.bell.ring();
                     done.unwrap_or_else(rest_after);
                 }
                 Ok(None) => self.app.bell.wait(),
@@ -116,12 +145,12 @@ impl Crew<'_> {
         }
     }
 
-    fn take(&self, jobs: usize) -> Result<Option<Job>> {
+    fn take(&self) -> Result<Option<Job>> {
         let mut busy = lock(self.busy);
-        if busy.len() >= jobs {
+        if busy.len() >= self.size {
             return Ok(None);
         }
-        let job = self.app.store.read(|db| db.next_job(&busy, &self.assignments))?;
+        let job = self.app.store.read(|db| db.next_job(self.lane, &busy, self.versions))?;
         busy.extend(job.as_ref().map(|job| job.account));
         Ok(job)
     }
@@ -129,7 +158,7 @@ impl Crew<'_> {
     fn carry_out(&self, shift: &Shift, job: &Job) -> Result<()> {
         let store = &self.app.store;
         let source = store.write(|db| db.begin_job(job).and_then(|()| db.source(job.receipt)))?;
-        let outcome = catch_unwind(AssertUnwindSafe(|| grade(shift, job, &source)))
+        let outcome = catch_unwind(AssertUnwindSafe(|| grade(shift, self.lane, job, &source)))
             .unwrap_or_else(|_| Err(Failure::Machine("the grader has a bug".into())));
         // Whatever stops the server may have ended a test's process too.
         if is_stopping() {
@@ -143,15 +172,23 @@ impl Crew<'_> {
     }
 }
 
-fn grade(shift: &Shift, job: &Job, source: &str) -> std::result::Result<Outcome, Failure> {
-    let assignment = &job.assignment;
+fn grade(
+    shift: &Shift,
+    lane: Lane,
+    job: &Job,
+    source: &str,
+) -> std::result::Result<Outcome, Failure> {
+    let version = &job.version;
     Ok(match (job.stage, &job.grade) {
-        (Stage::Public, _) => Outcome::Public(shift.public(assignment, source)?),
-        (Stage::Review, Some(grade)) => Outcome::Review(shift.review(assignment, source, grade)?),
+        (Stage::Public, _) if lane == Lane::Quick => shift
+            .public_if_quick(version, source)?
+            .map_or_else(|TooSlow| Outcome::TooSlow, Outcome::Public),
+        (Stage::Public, _) => Outcome::Public(shift.public(version, source)?),
+        (Stage::Review, Some(grade)) => Outcome::Review(shift.review(version, source, grade)?),
         _ => {
             // The public tests again, from the cache, so that both reports are of the same tests.
-            let public = shift.public(assignment, source)?;
-            let (grade, released) = shift.all(assignment, source)?;
+            let public = shift.public(version, source)?;
+            let (grade, released) = shift.all(version, source)?;
             Outcome::All { public, released, grade }
         }
     })

@@ -16,6 +16,7 @@ mod problem;
 mod standings;
 mod store;
 mod turns;
+mod versions;
 mod web;
 
 fn main() -> std::process::ExitCode {

@@ -470,7 +470,9 @@ impl Verdict {
     fn is_suspect(&self) -> bool {
         match self {
             Self::Unexplained(_) => true,
-            Self::Errors(errors) => errors.iter().all(Diagnostic::is_nowhere),
+            Self::Errors(errors) => {
+                errors.iter().all(|it| it.is_nowhere() && it.submissions_own_doing().is_none())
+            }
             Self::OverLimit(how) => how == STALLED,
             Self::Compiled { .. } | Self::Denied(_) => false,
         }

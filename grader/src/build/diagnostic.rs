@@ -149,6 +149,22 @@ impl Diagnostic {
         self.spans.is_empty() && self.children.iter().all(Self::is_nowhere)
     }
 
+    /// In an error that has no place, the line that shows that only a submission can have caused it.
+    pub fn submissions_own_doing(&self) -> Option<&str> {
+        const SIGNS: [&str; 9] = [
+            "undefined symbol",
+            "undefined reference",
+            "unresolved external",
+            "duplicate symbol",
+            "unable to find library",
+            "cannot find -l",
+            "too big for the target",
+            "<inline asm>",
+            "overflow",
+        ];
+        self.rendered.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+    }
+
     /// Where in `file` the mistake is.
     pub fn place_in(&self, file: &str) -> Option<&Span> {
         self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.within(file))

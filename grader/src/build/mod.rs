@@ -59,7 +59,8 @@ pub struct Builder<'a> {
     store: Option<&'a Cache>,
     /// Whether the same file is likely to come again, edited.
     pub expects_edits: bool,
-    vouched: OnceLock<Result<()>>,
+    /// It is set once [`Self::vouch`] has succeeded. A failure may be the machine's, and isn't kept.
+    vouched: OnceLock<()>,
 }
 
 pub struct Build<'a> {
@@ -160,7 +161,11 @@ impl<'a> Builder<'a> {
 
     /// Makes sure that a signature or a driver that doesn't compile is the student's doing.
     pub fn vouch(&self) -> Result<()> {
-        self.vouched.get_or_init(|| control::vouch(self)).clone()
+        if self.vouched.get().is_none() {
+            control::vouch(self)?;
+            self.vouched.get_or_init(|| ());
+        }
+        Ok(())
     }
 }
 

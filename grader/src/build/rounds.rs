@@ -345,20 +345,7 @@ fn explain(errors: &[Diagnostic], builder: &Builder, submission: &Submission) ->
         let placed = errors.iter().find(|error| !error.is_nowhere()).unwrap_or(first);
         return Ok(placed.for_student(builder.assignment, submission));
     }
-    // What only a submission can cause without a place being named.
-    const STUDENTS: [&str; 9] = [
-        "undefined symbol",
-        "undefined reference",
-        "unresolved external",
-        "duplicate symbol",
-        "unable to find library",
-        "cannot find -l",
-        "too big for the target",
-        "<inline asm>",
-        "overflow",
-    ];
-    let lines = || errors.iter().flat_map(|error| error.rendered.lines());
-    match lines().find(|line| STUDENTS.iter().any(|sign| line.contains(sign))) {
+    match errors.iter().find_map(Diagnostic::submissions_own_doing) {
         Some(line) => Ok(crate::text::shorten(line.trim(), 500)),
         None => Err(Error::Machine(format!(
             "the compiler failed on {}: {}",

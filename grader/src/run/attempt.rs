@@ -61,24 +61,34 @@ enum Trouble {
 }
 
 impl Attempt<'_> {
-    /// What a busy machine might cause is tried again.
+    /// What a busy machine might cause is tried again. Other work waits for that only where the
+    /// submission can't be the cause, or else one student could hold up all the others.
     pub fn run(&self) -> Result<Run> {
-        let is_suspect = |(run, trouble): &(Run, Option<Trouble>)| {
-            trouble.is_some() || matches!(run.stop, Some(Stop::Killed(_) | Stop::NotLoaded(_)))
-        };
         let machine = self.workshop.machine;
-        let (run, trouble) = machine.retry_alone(|| self.once(), is_suspect)?;
-        match trouble {
-            Some(Trouble::StayedStopped) => Err(Error::Machine(format!(
+        let is_machines = |(run, trouble): &(Run, Option<Trouble>)| match trouble {
+            Some(trouble) => *trouble != Trouble::ThreadRefused,
+            None => matches!(run.stop, Some(Stop::Killed(_))),
+        };
+        let once = || machine.retry_alone(|| self.once(), is_machines);
+        let (mut run, mut trouble) = once()?;
+        if trouble == Some(Trouble::ThreadRefused) {
+            // The worker's word may be forged, so the machine is asked.
+            let shortage = threads::shortage(self.confinement())?;
+            (run, trouble) =
+                if shortage.is_some() { machine.alone(|| self.once())? } else { once()? };
+            if let Some(error) = shortage.filter(|_| trouble == Some(Trouble::ThreadRefused)) {
+                return Err(error);
+            }
+        } else if matches!(run.stop, Some(Stop::NotLoaded(_))) {
+            (run, trouble) = once()?;
+        }
+        if trouble == Some(Trouble::StayedStopped) {
+            return Err(Error::Machine(format!(
                 "a test's process was stopped from outside, twice, for more than {} s",
                 LONGEST_STOP.as_secs()
-            ))),
-            // The worker's word may be forged, so the machine is asked.
-            Some(Trouble::ThreadRefused) => {
-                threads::check(machine, || self.confinement()).map(|()| run)
-            }
-            Some(Trouble::MayBeStarved) | None => Ok(run),
+            )));
         }
+        Ok(run)
     }
 
     fn once(&self) -> Result<(Run, Option<Trouble>)> {
@@ -323,7 +333,10 @@ impl Watch<'_> {
 
     fn conclude(mut self, exit: Exit) -> Result<Run> {
         let is_decided = self.is_decided();
-        self.attempt.workshop.workers.retire(self.attempt.brood(), self.process);
+        // A new nursery allows for the threads that others have started since this one began.
+        if self.trouble.is_none() {
+            self.attempt.workshop.workers.retire(self.attempt.brood(), self.process);
+        }
         let (stdout, stderr) =
             (self.stdout.by_case(self.results.len()), self.stderr.by_case(self.results.len()));
         let floods = [

@@ -3,23 +3,22 @@
 use crate::child::message::{Inbox, Kind};
 use crate::child::{self, Job, Task};
 use crate::error::{Error, Result};
-use crate::machine::Machine;
 use crate::process::{Event, Stream};
 use crate::sandbox::Confinement;
 
 /// The sandbox's own limit is a little higher.
 const PROMISED: usize = 1000;
 
-/// Fails if a process in a test's `confinement` can't start them. Few tests start any, and some
-/// platforms allow only a hundred, so this is asked only once a test has been refused a thread.
-pub fn check(machine: &Machine, confinement: impl Fn() -> Option<Confinement>) -> Result<()> {
-    match machine.retry_alone(|| count(confinement()), |&granted| granted < PROMISED)? {
-        PROMISED.. => Ok(()),
-        granted => Err(Error::Machine(format!(
+/// The error to give if a process in a test's `confinement` can't start them. Few tests start any, and
+/// some platforms allow only a hundred, so this is asked only once a test has been refused a thread.
+pub fn shortage(confinement: Option<Confinement>) -> Result<Option<Error>> {
+    let granted = count(confinement)?;
+    Ok((granted < PROMISED).then(|| {
+        Error::Machine(format!(
             "a test was refused a thread: it may start {PROMISED}, but this machine grants only {granted}\n\
              Raise `ulimit -u` and `ulimit -v`, or the container's limit on processes."
-        ))),
-    }
+        ))
+    }))
 }
 
 fn count(confinement: Option<Confinement>) -> Result<usize> {

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use grader::hosting::{self, CourseFolders, Hosted, Member, Status, count, escape};
+use grader::hosting::{self, CourseFolders, Hosted, Member, Snapshot, Status, count, escape};
 
 use crate::passwords::Hash;
 use crate::problem::{Problem, Result};
-use crate::standings;
 use crate::store::{Role, Store, Version};
+use crate::{course, standings};
 
 /// The course's submit server: takes work in, grades it, and shows the results.
 #[derive(Parser)]
@@ -76,9 +76,7 @@ pub fn main() -> ExitCode {
             add_user(&places, name, if staff { Role::Staff } else { Role::Student })
         }
         Some(Command::Grades { assignment }) => grades(&places, &assignment),
-        Some(Command::Backup { file }) => {
-            places.data().and_then(|data| Store::open(&data)?.back_up(&file))
-        }
+        Some(Command::Backup { file }) => back_up(&places, &file),
     };
     outcome.map_or_else(
         |problem| {
@@ -127,9 +125,23 @@ fn reset_password(places: &Places, name: &str) -> Result<()> {
     })
 }
 
-fn grades(places: &Places, name: &str) -> Result<()> {
-    let store = Store::open(&places.data()?)?;
-    let course = match store.read(|db| db.course_folder())? {
+fn back_up(places: &Places, file: &Path) -> Result<()> {
+    let receipts = Store::open(&places.data()?)?.back_up(file)?;
+    say(&format!("{} has been checked, and holds {}.", file.display(), count(receipts, "receipt")));
+    Ok(())
+}
+
+/// The version that the server grades by. A database from before versions has none until it is served again.
+fn accepted(places: &Places, store: &Store, name: &str) -> Result<Hosted> {
+    let served = store.read(|db| db.course_folder())?;
+    if let Some(version) = store.read(|db| db.accepted_version(name))? {
+        return course::open(
+            store,
+            &served.unwrap_or_default(),
+            &store.read(|db| db.snapshot(&version))?,
+        );
+    }
+    let course = match served {
         Some(served) if places.course.is_none() && served.exists() => {
             hosting::find_course(&served)?
         }
@@ -138,7 +150,13 @@ fn grades(places: &Places, name: &str) -> Result<()> {
     let folder = course.assignments.iter().find(|folder| folder.ends_with(name));
     let missing =
         || Problem::NotFound(format!("{} has no assignment `{name}`", course.top.display()));
-    let hosted = Hosted::load(folder.ok_or_else(missing)?)?;
+    course::open(store, &course.top, &Snapshot::read(folder.ok_or_else(missing)?, &store.folder)?)
+}
+
+fn grades(places: &Places, name: &str) -> Result<()> {
+    let store = Store::open(&places.data()?)?;
+    store.check_receipts()?;
+    let hosted = accepted(places, &store, name)?;
     let class = store.read(|db| standings::of_class(db, &hosted, Version::Standing))?;
     match io::stdout().write_all(&class.grades_csv()?) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}

@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The address to listen on. It speaks plain HTTP, so put a TLS proxy in front
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8330")]
     listen: String,
-    /// How many submissions to grade at once [default: one for each core]
+    /// How many submissions get their public tests at once; as many again get the rest [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// How to confine the submissions. Anything but `required` is for trying the server alone
@@ -42,6 +42,7 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     if store.read(|db| db.course_folder())?.as_ref() != Some(&course) {
         store.write(|db| db.set_course_folder(&course))?;
     }
+    store.skip_missing_receipts()?;
     say(&format!("Reading the course in {}", course.display()));
     let premises = Premises {
         sandbox: arguments.sandbox,

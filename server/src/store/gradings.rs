@@ -40,13 +40,13 @@ pub struct Score {
     pub passes_all: bool,
 }
 
-/// How far an assignment's standing gradings, or its trials, have got.
+/// How far the trials of an assignment's regrade have got.
 pub struct Tally {
     pub all: i64,
     pub graded: i64,
     pub failed: i64,
-    /// Graded, with other tests than the present ones.
-    pub outdated: i64,
+    /// The newest submission among them.
+    pub last_receipt: i64,
 }
 
 impl fmt::Display for Score {
@@ -114,41 +114,57 @@ impl Db<'_> {
         self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
-    pub fn tally(&self, assignment: &str, version: Version, edition: &Key) -> Result<Tally> {
-        let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL),
-               count(*) FILTER (WHERE grade ->> 'edition' != ?3)
-             FROM gradings JOIN uploads USING (receipt) WHERE assignment = ?1 AND is_trial = ?2 AND NOT is_set_aside";
-        let tally =
-            self.first(sql, (assignment, version == Version::Trial, edition.as_str()), |row| {
-                Ok(Tally {
-                    all: row.get(0)?,
-                    graded: row.get(1)?,
-                    failed: row.get(2)?,
-                    outdated: row.get(3)?,
-                })
-            });
+    /// It leaves out the submissions after `last_receipt`.
+    pub fn tally(&self, assignment: &str, last_receipt: i64) -> Result<Tally> {
+        let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL), coalesce(max(receipt), 0)
+             FROM gradings JOIN uploads USING (receipt) WHERE assignment = ? AND receipt <= ? AND is_trial AND NOT is_set_aside";
+        let tally = self.first(sql, (assignment, last_receipt), |row| {
+            Ok(Tally {
+                all: row.get(0)?,
+                graded: row.get(1)?,
+                failed: row.get(2)?,
+                last_receipt: row.get(3)?,
+            })
+        });
         tally?.ok_or_else(Problem::not_found)
     }
 
-    /// In place of any earlier one. It changes no grade.
+    /// Whether any submission has a grade from other tests than those of `edition`.
+    pub fn has_grades_from_other_tests(&self, assignment: &str, edition: &Key) -> Result<bool> {
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM gradings WHERE NOT is_trial AND {OF_ASSIGNMENT} AND grade ->> 'edition' != ?2)"
+        );
+        self.value(&sql, (assignment, edition.as_str()))
+    }
+
+    /// Whether the assignment's preview grades submissions again. One that changes only terms doesn't.
+    pub(super) fn has_trial(&self, assignment: &str) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM versions WHERE assignment = ? AND accepted_at ISNULL AND regrades)", [assignment])
+    }
+
+    /// Queues every submission for the assignment's preview. It changes no grade.
     pub fn begin_trial(&self, assignment: &str) -> Result<()> {
-        self.discard_trial(assignment)?;
+        self.run(
+            "UPDATE versions SET regrades = 1 WHERE assignment = ? AND accepted_at ISNULL",
+            [assignment],
+        )?;
         let sql = format!(
             "INSERT INTO gradings (receipt, is_trial, stage, queued_at)
              SELECT receipt, 1, ?2, ?3 FROM gradings WHERE {OF_ASSIGNMENT}"
         );
-        self.run(&sql, (assignment, Stage::All as i64, now())).map(drop)
+        self.run(&sql, (assignment, Stage::All as i64, now()))?;
+        self.reorder_all()
     }
 
-    pub fn discard_trial(&self, assignment: &str) -> Result<()> {
+    pub(super) fn discard_trial(&self, assignment: &str) -> Result<()> {
         self.run(&format!("DELETE FROM gradings WHERE is_trial AND {OF_ASSIGNMENT}"), [assignment])
             .map(drop)
     }
 
-    /// A trial that has no grade replaces none.
-    pub fn apply_trial(&self, assignment: &str) -> Result<()> {
+    /// A trial that failed replaces no grade. One that has yet to run does, and stays in the queue.
+    pub(super) fn apply_trial(&self, assignment: &str) -> Result<()> {
         self.run(
-            &format!("DELETE FROM gradings WHERE is_trial AND grade ISNULL AND {OF_ASSIGNMENT}"),
+            &format!("DELETE FROM gradings WHERE is_trial AND grade ISNULL AND error NOTNULL AND {OF_ASSIGNMENT}"),
             [assignment],
         )?;
         let replaced = format!(
@@ -156,10 +172,10 @@ impl Db<'_> {
                AND receipt IN (SELECT receipt FROM gradings WHERE is_trial)"
         );
         self.run(&replaced, [assignment])?;
-        self.run(
-            &format!("UPDATE gradings SET is_trial = 0 WHERE is_trial AND {OF_ASSIGNMENT}"),
-            [assignment],
-        )
-        .map(drop)
+        let sql = format!(
+            "UPDATE gradings SET is_trial = 0, stage = iif(grade ISNULL, 0, stage) WHERE is_trial AND {OF_ASSIGNMENT}"
+        );
+        self.run(&sql, [assignment])?;
+        self.reorder_all()
     }
 }

@@ -2,12 +2,14 @@
 
 mod accounts;
 mod assignments;
+mod backup;
 mod columns;
 mod entries;
 mod gradings;
 mod queue;
 mod sessions;
 mod uploads;
+mod versions;
 
 use std::fs::{DirBuilder, File};
 use std::io;
@@ -21,9 +23,10 @@ pub use self::accounts::{Account, AccountId, MOST_NAME_CHARS, Role};
 pub use self::assignments::Settings;
 pub use self::entries::Team;
 pub use self::gradings::{Tally, Version, View};
-pub use self::queue::{Job, Outcome, Stage};
+pub use self::queue::{Job, Lane, Outcome, Stage};
 pub use self::sessions::SESSION_TIME;
 pub use self::uploads::{Incoming, Upload};
+pub use self::versions::StoredVersion;
 use crate::app::lock;
 use crate::problem::{Problem, Result};
 
@@ -49,21 +52,28 @@ pub struct Store {
 /// Within one transaction.
 pub struct Db<'a>(&'a Connection);
 
-/// One that only its owner can read. SQLite gives its other files the same mode.
-fn create_private(path: &Path) -> io::Result<File> {
+/// Makes a file that only its owner can read. SQLite gives its other files the same mode.
+///
+/// The file is closed at once. Closing it later would drop the locks that SQLite had taken on it.
+fn create_private(path: &Path) -> io::Result<()> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create_new(true).open(path)
+    options.write(true).create_new(true).open(path).map(drop)
+}
+
+/// Makes a folder that only its owner can enter, unless it is there.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }
 
 impl Store {
     pub fn open_or_create(folder: &Path) -> Result<Self> {
-        let mut builder = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         let (path, is_new) = (folder.join(FILE), !folder.exists());
-        match builder.recursive(true).create(folder).and_then(|()| create_private(&path)) {
+        match create_private_folder(folder).and_then(|()| create_private(&path)) {
             Err(cause) if !path.exists() => {
                 Err(Problem::Unusable(format!("can't make {}: {cause}", path.display())))
             }
@@ -111,7 +121,7 @@ impl Store {
         if self.read(pending)?.is_empty() {
             return Ok(());
         }
-        self.write(|db| {
+        self.transact(TransactionBehavior::Immediate, |db| {
             pending(db)?.iter().try_for_each(|migration| db.0.execute_batch(migration))?;
             Ok(db.0.pragma_update(None, "user_version", MIGRATIONS.len() as u16)?)
         })
@@ -159,18 +169,13 @@ impl Store {
     /// All of it or nothing. Receipts wait meanwhile, so `work` must be quick.
     pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let _alone = lock(&self.writing);
-        self.transact(TransactionBehavior::Immediate, work)
-    }
-
-    /// A copy of one moment, even while the server runs.
-    pub fn back_up(&self, path: &Path) -> Result<()> {
-        create_private(path).map_err(|cause| {
-            Problem::Unusable(format!("can't make {}: {cause}", path.display()))
-        })?;
-        let copied = self
-            .connect()
-            .and_then(|it| Ok(it.execute("VACUUM INTO ?", [path.to_string_lossy()])?));
-        copied.map(drop).inspect_err(|_| drop(std::fs::remove_file(path)))
+        let with_receipts = |db: &Db| {
+            let before = db.last_receipt()?;
+            Ok((work(db)?, Some(db.last_receipt()?).filter(|&last| last > before)))
+        };
+        let (value, new_receipt) = self.transact(TransactionBehavior::Immediate, with_receipts)?;
+        new_receipt.inspect(|&receipt| self.note_receipt(receipt));
+        Ok(value)
     }
 }
 

@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Grade, Review, Shown};
+use grader::hosting::{Grade, Key, Review, Shown};
 use jiff::Timestamp;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
-use super::columns::{Json, Time, now};
+use super::columns::{Digest, Json, Time, now};
 use super::gradings::View;
 use super::{AccountId, Db};
 use crate::problem::Result;
@@ -21,12 +21,22 @@ pub enum Stage {
     Done,
 }
 
+/// Each has its own graders, so that no long job keeps a student from their first results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lane {
+    /// The public tests of each student's newest submission, until they prove slow.
+    Quick,
+    Background,
+}
+
 pub struct Job {
     grading: i64,
+    place: i64,
     tries: u32,
     pub stage: Stage,
     pub receipt: i64,
-    pub assignment: String,
+    /// Of the assignment that grades it: the accepted one, or the preview for a trial.
+    pub version: Key,
     pub account: AccountId,
     /// From the stage before the review.
     pub grade: Option<Grade>,
@@ -36,22 +46,36 @@ pub enum Outcome {
     Public(Option<Shown>),
     All { public: Option<Shown>, released: Shown, grade: Grade },
     Review(Review),
+    TooSlow,
     Failed(String),
 }
 
 /// A job's place is when it was queued or its owner was last served, whichever is later, plus a
 /// delay for what nobody is waiting for. So students take turns, and no delay lasts for ever.
-const NEXT: &str = "
-  SELECT gradings.id, tries, stage, receipt, assignment, account, grade
-  FROM gradings INDEXED BY unfinished JOIN uploads USING (receipt) JOIN accounts ON accounts.id = account
-  WHERE stage < 3 AND NOT (is_trial AND stage = 2) AND NOT is_set_aside AND retry_at <= ?
-    AND account NOT IN (SELECT value FROM json_each(?)) AND assignment IN (SELECT value FROM json_each(?))
-  ORDER BY max(queued_at, served_at) + 60000 * (
-      CASE stage WHEN 0 THEN 0 WHEN 1 THEN 1 ELSE 10 END + 5 * is_trial + 5 * EXISTS (
+/// Places are stored, so that taking a job reads an index and sorts nothing.
+const PLACE: &str = "
+  UPDATE gradings SET
+    is_quick = stage = 0 AND NOT is_slow AND NOT is_trial AND NOT is_replaced,
+    place = CASE WHEN stage < 3 - is_trial AND NOT is_set_aside THEN max(queued_at, served_at)
+      + 1000 * (CASE stage WHEN 0 THEN 30 * is_slow WHEN 1 THEN 60 ELSE 600 END + 300 * is_trial + 300 * is_replaced) END
+  FROM (
+    SELECT receipt AS own, is_set_aside, served_at, EXISTS (
         SELECT 1 FROM uploads later
         WHERE later.account = uploads.account AND later.assignment = uploads.assignment
-          AND later.receipt > uploads.receipt AND later.source_path NOTNULL AND NOT later.is_set_aside)
-    ), receipt DESC
+          AND later.receipt > uploads.receipt AND later.source_path NOTNULL AND NOT later.is_set_aside
+      ) AS is_replaced
+    FROM uploads JOIN accounts ON accounts.id = account WHERE account = ?)
+  WHERE receipt = own AND (stage < 3 - is_trial OR place NOTNULL)";
+
+const NEXT: &str = "
+  SELECT gradings.id, place, tries, stage, receipt, account, grade, (
+      SELECT digest FROM versions
+      WHERE assignment = uploads.assignment AND (accepted_at ISNULL) = is_trial ORDER BY id DESC LIMIT 1
+    ) AS version
+  FROM gradings INDEXED BY queue CROSS JOIN uploads USING (receipt)
+  WHERE is_quick = ? AND place NOTNULL AND retry_at <= ?
+    AND account NOT IN (SELECT value FROM json_each(?)) AND version IN (SELECT value FROM json_each(?))
+  ORDER BY place, receipt DESC
   LIMIT 1";
 
 impl FromSql for Stage {
@@ -77,20 +101,55 @@ impl Job {
 }
 
 impl Db<'_> {
+    /// A regrade that is being previewed takes in the new submission too.
     pub(super) fn enqueue(&self, receipt: i64) -> Result<()> {
-        let sql = "INSERT INTO gradings (receipt, is_trial, stage, queued_at) VALUES (?, 0, ?, ?)";
-        self.run(sql, (receipt, Stage::Public as i64, now())).map(drop)
+        let upload = self.upload(receipt)?;
+        let sql = "INSERT INTO gradings (receipt, is_trial, stage, queued_at) VALUES (?, ?, ?, ?)";
+        self.run(sql, (receipt, false, Stage::Public as i64, now()))?;
+        if self.has_trial(&upload.assignment)? {
+            self.run(sql, (receipt, true, Stage::All as i64, now()))?;
+        }
+        self.reorder(upload.account)
     }
 
-    /// None of a `busy` account's, so that no student holds more than one grader.
-    pub fn next_job(&self, busy: &[AccountId], assignments: &[&str]) -> Result<Option<Job>> {
-        self.first(NEXT, (now(), Json(busy), Json(assignments)), |row| {
+    /// Call this after any change to an account's uploads or gradings.
+    pub(super) fn reorder(&self, account: AccountId) -> Result<()> {
+        self.run(PLACE, [account]).map(drop)
+    }
+
+    pub fn reorder_all(&self) -> Result<()> {
+        let sql = "SELECT DISTINCT account FROM gradings INDEXED BY unfinished JOIN uploads USING (receipt) WHERE stage < 3";
+        self.all(sql, [], |row| row.get(0))?
+            .into_iter()
+            .try_for_each(|account| self.reorder(account))
+    }
+
+    /// The next job in `lane` that one of `versions` can grade. It is none of a `busy` account's,
+    /// so that no student holds more than one of a lane's graders.
+    pub fn next_job(
+        &self,
+        lane: Lane,
+        busy: &[AccountId],
+        versions: &[&Key],
+    ) -> Result<Option<Job>> {
+        let job = self.first_in(lane, busy, versions)?;
+        if lane == Lane::Quick || job.is_none() {
+            return Ok(job);
+        }
+        // While a quick job is ahead of it, that should have the whole machine.
+        let quick = self.first_in(Lane::Quick, &[], versions)?;
+        Ok(job.filter(|job| quick.is_none_or(|quick| job.place < quick.place)))
+    }
+
+    fn first_in(&self, lane: Lane, busy: &[AccountId], versions: &[&Key]) -> Result<Option<Job>> {
+        self.first(NEXT, (lane == Lane::Quick, now(), Json(busy), Json(versions)), |row| {
             Ok(Job {
                 grading: row.get("id")?,
+                place: row.get("place")?,
                 tries: row.get("tries")?,
                 stage: row.get("stage")?,
                 receipt: row.get("receipt")?,
-                assignment: row.get("assignment")?,
+                version: row.get::<_, Digest>("version")?.0,
                 account: row.get("account")?,
                 grade: row.get::<_, Option<Json<_>>>("grade")?.map(|json| json.0),
             })
@@ -100,18 +159,28 @@ impl Db<'_> {
     pub fn begin_job(&self, job: &Job) -> Result<()> {
         let sql = "UPDATE gradings SET tries = tries + 1, retry_at = ? WHERE id = ?";
         self.run(sql, (job.retry_at(Duration::ZERO), job.grading))?;
-        self.run("UPDATE accounts SET served_at = ? WHERE id = ?", (now(), job.account)).map(drop)
+        self.run("UPDATE accounts SET served_at = ? WHERE id = ?", (now(), job.account))?;
+        self.reorder(job.account)
     }
 
     pub fn finish_job(&self, job: &Job, outcome: Outcome) -> Result<()> {
+        self.store_outcome(job, outcome)?;
+        self.reorder(job.account)
+    }
+
+    fn store_outcome(&self, job: &Job, outcome: Outcome) -> Result<()> {
         let id = job.grading;
+        if let Outcome::TooSlow = outcome {
+            let sql = "UPDATE gradings SET is_slow = 1, tries = 0, retry_at = 0 WHERE id = ?";
+            return self.run(sql, [id]).map(drop);
+        }
         if let Outcome::Failed(why) = &outcome {
             let sql = "UPDATE gradings SET error = ?, retry_at = ? WHERE id = ?";
             return self.run(sql, (why, job.retry_at(Duration::from_secs(2)), id)).map(drop);
         }
-        let advance = "UPDATE gradings SET stage = stage + 1, tries = 0, retry_at = 0, error = NULL WHERE id = ?";
-        // A regrade may have replaced it meanwhile.
-        if self.run(advance, [id])? == 0 {
+        // A regrade may have replaced it meanwhile, or the other lane may have done the same job.
+        let advance = "UPDATE gradings SET stage = stage + 1, tries = 0, retry_at = 0, error = NULL WHERE id = ? AND stage = ?";
+        if !self.is_graded_by(job)? || self.run(advance, (id, job.stage as i64))? == 0 {
             return Ok(());
         }
         let show = |view: View, shown: Shown| self.put_results(id, view, &shown);
@@ -129,8 +198,15 @@ impl Db<'_> {
                 )?;
                 revealed.map_or(Ok(()), |it| show(View::Staff, it))
             }
-            Outcome::Failed(_) => Ok(()),
+            Outcome::TooSlow | Outcome::Failed(_) => Ok(()),
         }
+    }
+
+    /// Whether the job's version of the assignment is still the one that grades it.
+    fn is_graded_by(&self, job: &Job) -> Result<bool> {
+        let assignment = self.upload(job.receipt)?.assignment;
+        let versions = [self.accepted_version(&assignment)?, self.previewed_version(&assignment)?];
+        Ok(versions.into_iter().flatten().any(|version| version.digest == job.version))
     }
 
     /// The cause of their failure may be gone. One that has no error may have crashed the server.

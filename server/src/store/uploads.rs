@@ -147,8 +147,8 @@ impl Db<'_> {
     }
 
     pub fn set_aside(&self, receipt: i64, is_so: bool) -> Result<()> {
-        self.run("UPDATE uploads SET is_set_aside = ? WHERE receipt = ?", (is_so, receipt))
-            .map(drop)
+        self.run("UPDATE uploads SET is_set_aside = ? WHERE receipt = ?", (is_so, receipt))?;
+        self.reorder(self.upload(receipt)?.account)
     }
 
     pub fn spend_token(&self, receipt: i64) -> Result<()> {

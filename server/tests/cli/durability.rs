@@ -196,3 +196,74 @@ fn a_full_disk_gives_an_error_and_no_receipt() {
     student.hand_in(&source);
     assert_eq!(course.scores()[0], "10");
 }
+
+#[test]
+fn a_reader_in_the_run_that_made_the_database_hides_no_later_work() {
+    let course = Course::without_accounts("");
+    let server = course.serve();
+    course.add_accounts();
+    let student = server.sign_in("s1");
+    student.hand_in(FAILS_SECRET);
+    // A reader that finds no other's lock takes itself for the last, and removes the write-ahead log.
+    assert_eq!(course.count("uploads"), 1);
+    let page = student.hand_in(RIGHT);
+    run(course.command().args(["backup", "copy.sqlite"]), "").is(0, &["holds 2 receipts"]);
+    drop(server);
+    let server = course.serve();
+    assert_eq!(course.scores()[0], "10");
+    server.sign_in("s1").get(&page).is(200, &[]);
+}
+
+#[test]
+fn a_database_that_lacks_receipts_is_never_passed_off_as_whole() {
+    let course = Course::new("");
+    let server = course.serve();
+    server.sign_in("s1").hand_in(FAILS_SECRET);
+    run(course.command().args(["backup", "old.sqlite"]), "").is(0, &["holds 1 receipt"]);
+    server.sign_in("s2").hand_in(RIGHT);
+    drop(server);
+    for ending in ["-wal", "-shm"] {
+        let _ = fs::remove_file(course.data.join(format!("server.sqlite{ending}")));
+    }
+    fs::rename(course.path("old.sqlite"), course.data.join("server.sqlite")).unwrap();
+
+    for arguments in [&["backup", "new.sqlite"][..], &["grades", "-a", "sums"]] {
+        run(course.command().args(arguments), "").is(3, &["has given receipt 2", "ends at 1"]);
+    }
+    assert!(!course.path("new.sqlite").exists());
+    let server = course.serve();
+    assert!(course.log().contains("receipts 2 to 2 were given"));
+    assert!(server.sign_in("s3").hand_in(RIGHT).starts_with("/receipts/3"));
+    run(course.command().args(["backup", "new.sqlite"]), "").is(0, &["holds 2 receipts"]);
+}
+
+#[test]
+fn a_deadlock_and_an_endless_loop_keep_nobody_from_their_public_results() {
+    // Neither ends while this test runs, and there is only one grader for each lane.
+    let course = Course::new("[limits]\ncpu_time = '3600s'");
+    let server = course.serve_with(&["-j", "1"]);
+    let deadlock =
+        "{ let lock = std::sync::Mutex::new(n); let _first = lock.lock(); *lock.lock().unwrap() }";
+    for (account, body) in [("s1", deadlock), ("s2", "{ loop { std::hint::black_box(n); } }")] {
+        server.sign_in(account).hand_in(&RIGHT.replace("{ -n }", body));
+    }
+    eventually("both are put off", || (course.count("gradings WHERE is_slow") >= 2).then_some(()));
+    // Nor does a student's own earlier attempt hold up the one that mends it.
+    for account in ["s3", "s1"] {
+        let student = server.sign_in(account);
+        let page = student.hand_in(RIGHT);
+        eventually("public results", || {
+            student.get(&page).text.contains("Score: 4/4").then_some(())
+        });
+    }
+}
+
+#[test]
+fn a_slow_submission_is_put_off_and_then_graded_in_full() {
+    let course = Course::new("");
+    let server = course.serve();
+    let nap = "{ std::thread::sleep(std::time::Duration::from_secs(2)); -n }";
+    server.sign_in("s1").hand_in(&RIGHT.replace("{ -n }", nap));
+    assert_eq!(course.scores()[0], "10");
+    assert_eq!(course.count("gradings WHERE is_slow AND error ISNULL"), 1);
+}

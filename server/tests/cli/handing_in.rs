@@ -120,15 +120,17 @@ fn an_assignment_with_a_mistake_stops_no_other_and_keeps_taking_work() {
     course.wait_for_graders();
     staff.get(&format!("{CLASS}/grades.csv")).is(200, &["s1,,graded,10,10"]);
 
-    // After a restart there is no earlier self, but work is still taken, and graded once it can be.
+    // One that has never been sound takes work all the same, and grades it once it can.
     drop(server);
+    let course = Course::new("");
+    course.write("tests/sums/secret/more.toml", format!("test = {SECRET_CASE}"));
     let server = course.serve();
     let staff = server.sign_in("staff");
     server.sign_in("s2").hand_in(RIGHT);
     staff.get("/").is(200, &["sums takes work, but can't grade it"]);
     staff.get(CLASS).is(200, &[]);
-    staff.get(&format!("{CLASS}/grades.csv")).is(422, &["more.toml"]);
+    staff.get(&format!("{CLASS}/grades.csv")).is(422, &[" tests/sums/secret/more.toml"]);
     std::fs::remove_file(course.path("tests/sums/secret/more.toml")).unwrap();
     staff.post("/staff/reload", &[]).place();
-    assert_eq!(course.scores(), ["10", "4", ""]);
+    assert_eq!(course.scores(), ["", "4", ""]);
 }

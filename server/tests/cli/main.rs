@@ -13,3 +13,4 @@ mod marking;
 mod partners;
 mod results;
 mod submit;
+mod versions;

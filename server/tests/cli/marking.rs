@@ -1,4 +1,4 @@
-//! Marks, regrades and exports.
+//! Marks and exports.
 
 use std::io::Cursor;
 
@@ -48,51 +48,6 @@ fn marks_stand_beside_their_evidence_and_reach_the_student_with_the_release() {
     staff.post(&format!("{page}/marks"), &[("mark:works", "1")]).place();
     staff.get(&page).is(200, &["in place of the other marks"]).lacks(&["checked>"]);
     assert!(course.grades()[0].ends_with(",1,") && course.grades()[1].ends_with(",3,2.5"));
-}
-
-#[test]
-fn a_regrade_changes_nothing_until_it_is_applied() {
-    let course = Course::new("");
-    let server = course.serve();
-    let (staff, regrade) = (server.sign_in("staff"), format!("{CLASS}/regrade"));
-    let page = server.sign_in("s1").hand_in(FAILS_SECRET);
-    server.sign_in("s2").hand_in(RIGHT);
-    course.wait_for_graders();
-    let set_secret = |call: &str| {
-        let test = format!(
-            "test = [{{ name = '{SECRET_NAME}', points = 6, cases = [{{ call = '{call}', expect = '14' }}] }}]"
-        );
-        course.write("tests/sums/secret/more.toml", test);
-    };
-    let preview = || {
-        staff.post(&regrade, &[]).place();
-        course.wait_for_graders();
-        staff.get(&regrade)
-    };
-    preview().is(200, &["No score would change"]);
-
-    set_secret("double(7)");
-    preview()
-        .is(200, &["1 score would change", ">s1 <", ">4<", ">10<", "more/large numbers"])
-        .lacks(&[">s2 <"]);
-    assert!(
-        course.grades()[0].contains("graded,4,10")
-            && course.grades()[0].ends_with("graded with earlier tests,2,2,0,,")
-    );
-    staff.post(&format!("{regrade}/discard"), &[]).place();
-    staff.post(&format!("{regrade}/apply"), &[]).is(422, &[]);
-
-    preview();
-    set_secret("negate(-14)");
-    staff.post("/staff/reload", &[]).place();
-    staff.post(&format!("{regrade}/apply"), &[]).is(422, &["with the present tests"]);
-    assert_eq!(course.scores(), ["4", "10", ""]);
-
-    preview();
-    staff.post(&format!("{regrade}/apply"), &[]).place();
-    assert_eq!(course.scores(), ["10", "10", ""]);
-    staff.get(&page).is(200, &["Score: 10/10"]);
-    staff.get(CLASS).lacks(&["earlier tests"]);
 }
 
 #[test]
@@ -151,51 +106,6 @@ fn the_exports_agree_with_grader_class() {
         page.sheet(),
         "Student,ID,SIS Login ID,Section,Sums (7)\nPoints Possible,,,,20\nOne,901,s1,A,16\n"
     );
-}
-
-#[test]
-fn until_a_regrade_a_score_is_out_of_what_it_was_earned_under() {
-    let course = Course::new("");
-    let server = course.serve();
-    let staff = server.sign_in("staff");
-    server.sign_in("s1").hand_in(RIGHT);
-    course.wait_for_graders();
-    let test =
-        "test = [{ name = 'new', points = 10, cases = [{ call = 'double(1)', expect = '3' }] }]";
-    course.write("tests/sums/secret/new.toml", test);
-    staff.post(&format!("{CLASS}/regrade"), &[]).place();
-    assert!(
-        course.grades()[0].starts_with("s1,,graded,10,10,")
-            && course.grades()[0].ends_with(",2,2,6,,,")
-    );
-    staff.get(&format!("{CLASS}/regrade")).is(200, &["now out of 10 would be out of 20"]);
-    let canvas =
-        "Student,ID,SIS Login ID,Section,Sums (7)\nPoints Possible,,,,100\nOne,901,s1,A,\n";
-    let filled = || staff.upload(&format!("{CLASS}/gradebook"), "canvas.csv", canvas).sheet();
-    assert!(filled().ends_with("A,100\n"));
-    staff.post(&format!("{CLASS}/regrade/apply"), &[]).place();
-    assert!(filled().ends_with("A,50\n"));
-}
-
-#[test]
-fn a_regrade_leaves_the_outcome_of_an_unchanged_test_alone() {
-    let course = Course::new("");
-    let tests = (100..130).map(|n| {
-        format!(
-            "{{ name = '{n}', points = 1, cases = [{{ call = 'negate({n})', expect = '-{n}' }}] }},"
-        )
-    });
-    course.write("tests/sums/secret/many.toml", format!("test = [{}]", String::from_iter(tests)));
-    let server = course.serve();
-    let staff = server.sign_in("staff");
-    let coin =
-        "{ -n + (std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), n) % 2) as i32 }";
-    server.sign_in("s1").hand_in(&RIGHT.replace("{ -n }", coin));
-    let before = course.grades();
-    staff.post(&format!("{CLASS}/regrade"), &[]).place();
-    course.wait_for_graders();
-    staff.post(&format!("{CLASS}/regrade/apply"), &[]).place();
-    assert_eq!(course.grades(), before);
 }
 
 #[test]

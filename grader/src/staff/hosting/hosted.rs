@@ -1,12 +1,12 @@
 //! An assignment on the server: its terms, its deadline, and what counts as work for it.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::Result;
-use crate::Failure;
+use super::{Result, Snapshot};
 use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
 use crate::cache::Key;
 use crate::error::{Blame, Error};
@@ -16,6 +16,7 @@ use crate::submission::{MOST_BYTES, Submission};
 use crate::submit::receipt::Standing;
 use crate::text::{self, count};
 use crate::units::{Bytes, Points};
+use crate::{Failure, paths};
 
 /// The keys of a manifest that no test's result depends on.
 const TERMS: [&str; 8] =
@@ -24,6 +25,14 @@ const TERMS: [&str; 8] =
 pub struct Hosted {
     pub(super) assignment: Assignment,
     pub(super) deadline: Deadline,
+    /// As it was written.
+    pub(super) manifest: toml::Table,
+    /// Of each file of its snapshot.
+    pub digests: BTreeMap<String, Key>,
+    /// Of the whole snapshot. It tells this version of the assignment from any other.
+    pub version: Key,
+    /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
+    pub(super) originals: Vec<PathBuf>,
     /// Changes with the tests, but not with the deadline.
     pub edition: Key,
     /// In Markdown.
@@ -46,17 +55,49 @@ pub struct Lateness {
 }
 
 impl Hosted {
-    /// Compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
-    pub fn load(folder: &Path) -> Result<Self> {
-        let whole = Assignment::load(folder, View::Student).and_then(|it| Ok((edition(&it)?, it)));
-        let unfit = whole.as_ref().err().cloned().map(Failure::from);
-        let (edition, assignment) =
-            whole.or_else(|_| Assignment::load_manifest(folder).map(|it| (Key::of(&[]), it)))?;
+    /// Unpacks `snapshot` below `place`, and reads it there. `original` is the folder that it was taken of.
+    ///
+    /// It compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
+    pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
+        let digests = snapshot.digests();
+        let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);
+        let version = Key::of(&Vec::from_iter(parts.chain([&*snapshot.name])));
+        let folder = &paths::tidy(place).join(version.as_str()).join(&snapshot.name);
+        snapshot.unpack(folder)?;
+        let manifest: toml::Table =
+            snapshot.manifest()?.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+
+        // Staff mend a mistake in the course's folder, and not in the copy.
+        let in_original = |error: Error| match Failure::from(error) {
+            Failure::Unusable(why) => Failure::Unusable(
+                why.replace(&*folder.to_string_lossy(), &paths::tidy(original).to_string_lossy()),
+            ),
+            failure => failure,
+        };
+        let whole = Assignment::load(folder, View::Student)
+            .and_then(|it| Ok((edition(&it, &manifest)?, it)));
+        let unfit = whole.as_ref().err().cloned().map(in_original);
+        let (edition, mut assignment) = whole
+            .or_else(|_| Assignment::load_manifest(folder).map(|it| (Key::of(&[]), it)))
+            .map_err(in_original)?;
+        // The compiler's messages show these to students.
+        for module in assignment.support.iter_mut().chain(&mut assignment.driver) {
+            module.path = module.path.file_name().unwrap_or_default().into();
+        }
         let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
         Ok(Self {
-            deadline: Deadline::of(&assignment.deadline)?,
+            deadline: Deadline::of(&assignment.deadline).map_err(in_original)?,
+            manifest,
+            digests,
+            version,
+            originals: Assignment::load_manifest(original)
+                .map(|it| it.private_files())
+                .unwrap_or_default(),
             edition,
-            handout: handout.map(|path| text::read(&path, MOST_BYTES)).transpose()?,
+            handout: handout
+                .map(|path| text::read(&path, MOST_BYTES))
+                .transpose()
+                .map_err(in_original)?,
             unfit,
             assignment,
         })
@@ -181,11 +222,9 @@ impl Hosted {
     }
 }
 
-fn edition(assignment: &Assignment) -> std::result::Result<Key, Error> {
+fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Result<Key, Error> {
     let read = |path: &Path| text::read(path, Bytes::mib(256));
-    let manifest = read(&assignment.folder.join(MANIFEST))?;
-    let mut manifest: toml::Table =
-        manifest.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+    let mut manifest = manifest.clone();
     manifest.retain(|key, _| !TERMS.contains(&key));
     let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
     parts.extend(assignment.modules().map(|module| module.text.clone()));

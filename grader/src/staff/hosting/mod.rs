@@ -2,16 +2,20 @@
 //! part of the library's API, and may change with any release.
 
 mod class;
+mod differences;
 mod hosted;
 mod roster;
 mod shift;
+mod snapshot;
 
 use std::path::{Path, PathBuf};
 
 pub use self::class::{Attempt, Class, Entrant, Progress};
+pub use self::differences::Difference;
 pub use self::hosted::{Hosted, Lateness, Work};
 pub use self::roster::{Member, read_roster};
-pub use self::shift::{Grade, Premises, Review, Shift, Shown};
+pub use self::shift::{Grade, Premises, Review, Shift, Shown, TooSlow};
+pub use self::snapshot::Snapshot;
 pub use super::class::Upload as FilledGradebook;
 pub use super::class::marks::given as given_mark;
 pub use super::class::overview::SCRIPT;
@@ -56,7 +60,7 @@ pub fn listen_for_stop() -> Result<()> {
 }
 
 pub fn is_stopping() -> bool {
-    crate::interrupt::check().is_err()
+    crate::interrupt::is_requested()
 }
 
 /// Fit for a spreadsheet to open.

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Hosted, Result};
-use crate::Failure;
 use crate::assignment::{View, Visibility};
 use crate::cache::{Cache, Key};
-use crate::grade::{Grader, Options, Selection};
+use crate::error::{self, Error};
+use crate::grade::{Grader, Observer, Options, Selection};
 use crate::judge::Verdict;
 use crate::machine::Machine;
 use crate::render::html;
@@ -21,6 +22,7 @@ use crate::staff::author::generate;
 use crate::staff::class::record::{Results, WrongAnswer};
 use crate::staff::evidence::{Examiner, Suggestion};
 use crate::units::Points;
+use crate::{Failure, interrupt};
 
 /// Where and how grading is done.
 pub struct Premises {
@@ -76,6 +78,43 @@ enum Sitting {
 
 const SITTINGS: usize = 3;
 
+/// A grading was given up, and has no result.
+pub struct TooSlow;
+
+/// While it lives, it interrupts this thread's grading if that, or one of its tests, takes long.
+struct Stopwatch {
+    end: Instant,
+}
+
+impl Stopwatch {
+    const FOR_ALL: Duration = Duration::from_secs(5);
+    const FOR_A_TEST: Duration = Duration::from_millis(700);
+
+    fn start() -> Self {
+        let end = Instant::now() + Self::FOR_ALL;
+        interrupt::give_up_at(Some(end));
+        Self { end }
+    }
+}
+
+impl Observer for Stopwatch {
+    fn judged(
+        &self,
+        _: usize,
+        _: usize,
+        _: &dyn Fn() -> error::Result<Report>,
+    ) -> error::Result<()> {
+        interrupt::give_up_at(Some(self.end.min(Instant::now() + Self::FOR_A_TEST)));
+        Ok(())
+    }
+}
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        interrupt::give_up_at(None);
+    }
+}
+
 /// A while of grading, with the sandbox proven once.
 pub struct Shift<'a, 'b> {
     machine: &'a Machine,
@@ -90,7 +129,10 @@ pub struct Shift<'a, 'b> {
 impl Premises {
     fn machine<'a>(&self, assignments: impl Iterator<Item = &'a Hosted>) -> Result<Machine> {
         let mut private = self.private.clone();
-        private.extend(assignments.flat_map(|hosted| hosted.assignment.private_files()));
+        for hosted in assignments {
+            private.extend(hosted.assignment.private_files());
+            private.extend_from_slice(&hosted.originals);
+        }
         Ok(Machine::open(self.sandbox, &private)?)
     }
 
@@ -127,11 +169,11 @@ impl<'a, 'b> Shift<'a, 'b> {
         self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
     }
 
-    /// Of an assignment that is fit to be graded.
-    fn index(&self, name: &str) -> Result<usize> {
-        let index = self.assignments.iter().position(|hosted| hosted.name() == name);
-        let index = index
-            .ok_or_else(|| Failure::Unusable(format!("the course has no assignment `{name}`")))?;
+    /// Finds a `version` of an assignment, which must be fit to be graded.
+    fn index(&self, version: &Key) -> Result<usize> {
+        let index = self.assignments.iter().position(|hosted| hosted.version == *version);
+        let index =
+            index.ok_or_else(|| Failure::Machine("the assignment has been replaced".into()))?;
         self.assignments[index].unfit.clone().map_or(Ok(index), Err)
     }
 
@@ -151,15 +193,34 @@ impl<'a, 'b> Shift<'a, 'b> {
     }
 
     /// No secret test runs, so not even the time that this takes tells of one. `None` if all are secret.
-    pub fn public(&self, assignment: &str, source: &str) -> Result<Option<Shown>> {
-        let index = self.index(assignment)?;
+    pub fn public(&self, version: &Key, source: &str) -> Result<Option<Shown>> {
+        let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
         has_any.then(|| Ok(shown(&self.report(index, Sitting::Public, source)?))).transpose()
     }
 
+    /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
+    pub fn public_if_quick(
+        &self,
+        version: &Key,
+        source: &str,
+    ) -> Result<std::result::Result<Option<Shown>, TooSlow>> {
+        let index = self.index(version)?;
+        let hosted = self.assignments[index];
+        if !hosted.has_tests(Visibility::Public) {
+            return Ok(Ok(None));
+        }
+        let (grader, submission) =
+            (self.grader(index, Sitting::Public)?, hosted.submission(source.to_owned())?);
+        match grader.grade(&submission, &Stopwatch::start()) {
+            Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
+            report => Ok(Ok(Some(shown(&report?)))),
+        }
+    }
+
     /// With what a student may see once results are released.
-    pub fn all(&self, assignment: &str, source: &str) -> Result<(Grade, Shown)> {
-        let index = self.index(assignment)?;
+    pub fn all(&self, version: &Key, source: &str) -> Result<(Grade, Shown)> {
+        let index = self.index(version)?;
         let report = self.report(index, Sitting::All, source)?;
         let tests = report.tests.iter().map(|test| TestGrade {
             name: test.name.clone(),
@@ -177,8 +238,8 @@ impl<'a, 'b> Shift<'a, 'b> {
         Ok((grade, shown(&report)))
     }
 
-    pub fn review(&self, assignment: &str, source: &str, grade: &Grade) -> Result<Review> {
-        let index = self.index(assignment)?;
+    pub fn review(&self, version: &Key, source: &str, grade: &Grade) -> Result<Review> {
+        let index = self.index(version)?;
         let hosted = self.assignments[index];
         // Other tests than those that gave the grade wouldn't explain it.
         let hides_something = grade.edition == hosted.edition

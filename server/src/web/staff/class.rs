@@ -10,6 +10,7 @@ use tokio_util::io::ReaderStream;
 
 use crate::problem::{Problem, Result};
 use crate::store::{Settings, Version};
+use crate::versions::Occasion;
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
 use crate::{export, standings};
@@ -75,7 +76,7 @@ pub fn overview(visit: &Visit) -> Reply {
             path: page::class_path(hosted),
             settings: db.settings(hosted.name())?,
             takes_work: !(hosted.refuses_late_work() && hosted.is_past_due(None)),
-            has_trial: db.tally(hosted.name(), Version::Trial, &hosted.edition)?.all > 0,
+            has_trial: db.previewed_version(hosted.name())?.is_some(),
             cautions: cautions(&class),
             next_to_mark: class.rows().iter().find(|row| lacks_marks(row)).map(address),
             html: class.overview(&address),
@@ -100,7 +101,7 @@ pub fn change_settings(visit: &Visit) -> Reply {
 }
 
 pub fn reload(visit: &Visit) -> Reply {
-    visit.app.read_course()?;
+    visit.app.change_course(Occasion::Asked, |_| Ok(None))?;
     if visit.app.course().problems.is_empty() {
         page::go_on("/", Done::Reloaded)
     } else {

@@ -1,24 +1,33 @@
-//! A regrade runs beside the standing grades, and replaces them only when staff apply it.
+//! A preview is a second version of an assignment. It changes nothing until staff apply it.
 
 use std::sync::Arc;
 
 use askama::Template;
-use grader::hosting::{self, Change, Hosted, Points};
+use grader::hosting::{self, Change, Difference, Hosted, Points};
 
-use crate::problem::Problem;
+use crate::problem::{Problem, Result};
 use crate::standings;
-use crate::store::{Tally, Version};
+use crate::store::{Db, StoredVersion, Tally, Version};
+use crate::versions::{self, Occasion};
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/regrade.html")]
-struct Preview<'a> {
+struct Page<'a> {
     frame: Frame,
     hosted: &'a Hosted,
     path: String,
+    preview: Option<Preview>,
+}
+
+struct Preview {
+    /// The form names it, so that no other preview is applied in its place.
+    id: i64,
     tally: Tally,
+    differences: Vec<Difference>,
     changes: Vec<Change>,
+    maximum: Points,
     earlier_maximum: Option<Points>,
 }
 
@@ -33,50 +42,80 @@ fn path(hosted: &Hosted) -> String {
 }
 
 pub fn begin(visit: &Visit) -> Reply {
-    let earlier = visit.hosted()?;
-    visit.app.read_course()?;
-    let hosted = visit.hosted()?;
-    if Arc::ptr_eq(&earlier, &hosted) || hosted.unfit.is_some() {
-        return Err(Problem::Unusable(visit.app.course().problems.join("\n")));
-    }
-    visit.app.store.write(|db| db.begin_trial(hosted.name()))?;
-    visit.app.bell.ring();
+    let (app, hosted) = (visit.app, visit.hosted()?);
+    app.change_course(Occasion::Passing, |top| {
+        versions::begin_preview(app, top, hosted.name()).map(Some)
+    })?;
     page::go_to(&path(&hosted))
 }
 
-pub fn preview(visit: &Visit) -> Reply {
-    let hosted = &*visit.hosted()?;
-    visit.app.store.read(|db| {
-        let tally = db.tally(hosted.name(), Version::Trial, &hosted.edition)?;
+impl Preview {
+    fn of(db: &Db, present: &Hosted, next: &Arc<Hosted>, id: i64) -> Result<Self> {
+        let (tally, maximum) = (db.tally(present.name(), i64::MAX)?, next.max_score());
         let (mut changes, mut earlier_maximum) = (Vec::new(), None);
         if tally.is_finished() {
-            let standing = standings::of_class(db, hosted, Version::Standing)?;
-            changes = standings::of_class(db, hosted, Version::Trial)?.changes_since(&standing);
-            let most = hosted.max_score();
-            earlier_maximum =
-                standing.rows().iter().map(|row| row.out_of(most)).find(|it| *it != most);
+            let standing = standings::of_class(db, present, Version::Standing)?;
+            changes = standings::of_class(db, next, Version::Trial)?.changes_since(&standing);
+            let mut maximums = standing.rows().iter().map(|row| row.out_of(present.max_score()));
+            earlier_maximum = maximums.find(|it| *it != maximum);
         }
-        let frame = Frame { refreshes: !tally.is_finished(), ..Frame::new(visit.call, "Regrade") };
-        page::show(Preview { frame, hosted, path: path(hosted), tally, changes, earlier_maximum })
+        Ok(Self {
+            id,
+            tally,
+            differences: next.differences_from(present),
+            changes,
+            maximum,
+            earlier_maximum,
+        })
+    }
+}
+
+pub fn preview(visit: &Visit) -> Reply {
+    let (hosted, course) = (&*visit.hosted()?, visit.app.course());
+    visit.app.store.read(|db| {
+        let stored = db.previewed_version(hosted.name())?;
+        let next = stored.as_ref().and_then(|it| Some((course.version(&it.digest)?, it.id)));
+        let preview = next.map(|(next, id)| Preview::of(db, hosted, next, id)).transpose()?;
+        let refreshes = preview.as_ref().is_some_and(|it| !it.tally.is_finished());
+        let frame = Frame { refreshes, ..Frame::new(visit.call, "Regrade") };
+        page::show(Page { frame, hosted, path: path(hosted), preview })
     })
 }
 
+/// The preview that the form was for. A form that names none is for whichever there is.
+fn named_preview(db: &Db, visit: &Visit, hosted: &Hosted) -> Result<Option<StoredVersion>> {
+    let preview = db.previewed_version(hosted.name())?;
+    match (&preview, visit.form().get("preview")) {
+        (Some(preview), Some(named)) if named != preview.id.to_string() => Err(Problem::Unusable(
+            "nothing was changed: somebody has since begun another preview. Load the page again, and read that one".into(),
+        )),
+        _ => Ok(preview),
+    }
+}
+
 pub fn apply(visit: &Visit) -> Reply {
-    let hosted = visit.hosted()?;
-    visit.app.store.write(|db| {
-        let tally = db.tally(hosted.name(), Version::Trial, &hosted.edition)?;
-        if tally.all == 0 || !tally.is_finished() || tally.outdated > 0 {
+    let (app, hosted) = (visit.app, visit.hosted()?);
+    // Work that came in after the page was shown is graded by the new version, in its turn.
+    let last_shown =
+        visit.form().get("last_receipt").and_then(|it| it.parse().ok()).unwrap_or(i64::MAX);
+    let accept = |db: &Db| {
+        if named_preview(db, visit, &hosted)?.is_none()
+            || !db.tally(hosted.name(), last_shown)?.is_finished()
+        {
             return Err(Problem::Unusable(
-                "there is no finished preview with the present tests".into(),
+                "nothing was changed: there is no finished preview".into(),
             ));
         }
-        db.apply_trial(hosted.name())
-    })?;
+        db.accept_preview(hosted.name())
+    };
+    app.change_course(Occasion::Passing, |_| app.store.write(accept).map(|()| None))?;
     page::go_on(&page::class_path(&hosted), Done::Regraded)
 }
 
 pub fn discard(visit: &Visit) -> Reply {
-    let hosted = visit.hosted()?;
-    visit.app.store.write(|db| db.discard_trial(hosted.name()))?;
+    let (app, hosted) = (visit.app, visit.hosted()?);
+    let discard =
+        |db: &Db| named_preview(db, visit, &hosted).and_then(|_| db.discard_preview(hosted.name()));
+    app.change_course(Occasion::Passing, |_| app.store.write(discard).map(|()| None))?;
     page::go_to(&page::class_path(&hosted))
 }

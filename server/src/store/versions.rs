@@ -1,0 +1,97 @@
+//! The versions of each assignment: those that staff have accepted, and the one in preview.
+
+use grader::hosting::{Hosted, Key, Snapshot};
+use rusqlite::Row;
+
+use super::Db;
+use super::columns::{Digest, Time, now};
+use crate::problem::Result;
+
+pub struct StoredVersion {
+    pub id: i64,
+    pub assignment: String,
+    /// It is that of [`Hosted::version`].
+    pub digest: Key,
+    pub is_preview: bool,
+}
+
+impl StoredVersion {
+    fn of(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            assignment: row.get("assignment")?,
+            digest: row.get::<_, Digest>("digest")?.0,
+            is_preview: row.get::<_, Option<Time>>("accepted_at")?.is_none(),
+        })
+    }
+}
+
+impl Db<'_> {
+    /// Each assignment's version in force, and its preview if it has one.
+    pub fn live_versions(&self) -> Result<Vec<StoredVersion>> {
+        let sql = "SELECT * FROM versions WHERE id IN (SELECT max(id) FROM versions GROUP BY assignment, accepted_at ISNULL)
+                   ORDER BY assignment";
+        self.all(sql, [], StoredVersion::of)
+    }
+
+    pub fn accepted_version(&self, assignment: &str) -> Result<Option<StoredVersion>> {
+        let sql =
+            "SELECT * FROM versions WHERE assignment = ? AND accepted_at NOTNULL ORDER BY id DESC";
+        self.first(sql, [assignment], StoredVersion::of)
+    }
+
+    pub fn previewed_version(&self, assignment: &str) -> Result<Option<StoredVersion>> {
+        self.first(
+            "SELECT * FROM versions WHERE assignment = ? AND accepted_at ISNULL",
+            [assignment],
+            StoredVersion::of,
+        )
+    }
+
+    pub fn snapshot(&self, version: &StoredVersion) -> Result<Snapshot> {
+        let sql =
+            "SELECT path, content FROM version_files JOIN files USING (sha256) WHERE version = ?";
+        let files = self.all(sql, [version.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(Snapshot { name: version.assignment.clone(), files: files.into_iter().collect() })
+    }
+
+    /// In place of any earlier preview. `hosted` was loaded from `snapshot`.
+    pub fn begin_preview(&self, hosted: &Hosted, snapshot: &Snapshot) -> Result<()> {
+        self.discard_preview(hosted.name())?;
+        self.run(
+            "INSERT INTO versions (assignment, digest) VALUES (?, ?)",
+            (hosted.name(), hosted.version.as_str()),
+        )?;
+        let version = self.0.last_insert_rowid();
+        for (path, content) in &snapshot.files {
+            let digest = hosted.digests[path].as_str();
+            self.run("INSERT OR IGNORE INTO files VALUES (?, ?)", (digest, content))?;
+            self.run("INSERT INTO version_files VALUES (?, ?, ?)", (version, path, digest))?;
+        }
+        Ok(())
+    }
+
+    pub fn discard_preview(&self, assignment: &str) -> Result<()> {
+        self.discard_trial(assignment)?;
+        if self
+            .run("DELETE FROM versions WHERE assignment = ? AND accepted_at ISNULL", [assignment])?
+            > 0
+        {
+            self.run(
+                "DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM version_files)",
+                [],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Its version comes into force, and its grades replace the standing ones.
+    pub fn accept_preview(&self, assignment: &str) -> Result<()> {
+        self.run(
+            "UPDATE versions SET accepted_at = ? WHERE assignment = ? AND accepted_at ISNULL",
+            (now(), assignment),
+        )?;
+        self.apply_trial(assignment)?;
+        self.retry_gradings()
+    }
+}
