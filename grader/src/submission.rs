@@ -20,15 +20,18 @@ pub struct Submission {
     /// As messages show it.
     pub path: PathBuf,
     pub text: String,
+    /// It is shown if a test fails. See [`encoding_note`].
+    pub encoding_note: Option<String>,
 }
 
 impl Submission {
     /// `path` is a source file of any name, or a folder with `file` somewhere in it.
     pub fn read(path: &Path, file: &str) -> Result<Self> {
         let path = if path.is_dir() { find(path, file)? } else { path.to_owned() };
-        let text = source_text(&text::read_bytes(&path, MOST_BYTES)?)
+        let bytes = text::read_bytes(&path, MOST_BYTES)?;
+        let text = source_text(&bytes)
             .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))?;
-        Self::new(path, text)
+        Ok(Self { encoding_note: encoding_note(&bytes, &text), ..Self::new(path, text)? })
     }
 
     pub fn new(path: PathBuf, text: String) -> Result<Self> {
@@ -43,7 +46,7 @@ impl Submission {
                 )));
             }
         }
-        Ok(Self { path, text })
+        Ok(Self { path, text, encoding_note: None })
     }
 
     /// Where `fn name` is first written.
@@ -89,6 +92,17 @@ pub fn source_text(bytes: &[u8]) -> std::result::Result<String, NotPlain> {
         return Err(NotPlain::Document("an HTML or XML document"));
     }
     Ok(text)
+}
+
+/// A few letters are too few to tell one old encoding from another. Where the `text` of `bytes` has
+/// such letters outside its comments, this says which was assumed.
+pub fn encoding_note(bytes: &[u8], text: &str) -> Option<String> {
+    let has_letters =
+        !text.is_ascii() && tokens::from(text, 0).any(|token| !text[token.span()].is_ascii());
+    let encoding = has_letters.then(|| text::legacy_encoding(bytes))??;
+    Some(format!(
+        "the file isn't UTF-8 and was read as {encoding}, which may have changed letters in its code; save it as UTF-8"
+    ))
 }
 
 /// By the text alone, so that it works on source that is far from compiling.

@@ -1,11 +1,13 @@
 //! Reads text files as people's editors save them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 
 use crate::error::{Blame, Error, Result};
 use crate::units::Bytes;
@@ -34,12 +36,23 @@ pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The bytes as text with `\n` line ends, or `None` if they aren't text.
-pub fn decode(bytes: &[u8]) -> Option<String> {
+/// The bytes as text, and the encoding that they were taken to have.
+fn guess_and_decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     // A byte-order mark overrules the guess.
-    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    let (text, encoding, _) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+    (text, encoding)
+}
+
+/// The name of the encoding in which [`decode`] reads `bytes`, unless that is UTF-8 or UTF-16.
+pub fn legacy_encoding(bytes: &[u8]) -> Option<&'static str> {
+    Some(guess_and_decode(bytes).1.name()).filter(|name| !name.starts_with("UTF-"))
+}
+
+/// The bytes as text with `\n` line ends, or `None` if they aren't text.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let (text, _) = guess_and_decode(bytes);
     (!text.contains('\0')).then(|| unify_line_ends(&text))
 }
 

@@ -57,7 +57,7 @@ impl App {
         Arc::clone(&lock(&self.course))
     }
 
-    /// Makes a `change` to the stored versions, and then reads the course again. The change is given
+    /// Makes a `change` to the stored versions, and then, even if that fails, reads the course again. The change is given
     /// the course's folder, and returns the version that it has read from there, if it has.
     pub fn change_course(
         &self,
@@ -65,8 +65,8 @@ impl App {
         change: impl FnOnce(&Path) -> Result<Option<Arc<Hosted>>>,
     ) -> Result<()> {
         let folder = lock(&self.course_folder);
-        let (read, present) = (change(&folder)?, self.course());
-        let ready: Vec<_> = present.all().chain(&read).collect();
+        let (read, present) = (change(&folder), self.course());
+        let ready: Vec<_> = present.all().chain(read.iter().flatten()).collect();
         // What was stored holds from now on, however long the folder takes to read.
         let stored = Arc::new(Course::load(&self.store, &self.premises, &folder, &ready)?);
         *lock(&self.course) = Arc::clone(&stored);
@@ -75,6 +75,6 @@ impl App {
         // On a full disk the server should start all the same, and failed gradings only wait longer.
         let _ = self.store.write(|db| db.retry_gradings().and_then(|()| db.reorder_all()));
         self.bell.ring();
-        Ok(())
+        read.map(drop)
     }
 }

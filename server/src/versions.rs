@@ -152,8 +152,9 @@ fn could_change_grades(db: &Db, present: Option<&Hosted>, next: &Hosted) -> Resu
 /// Stores the assignment `name` as it is in the course's folder, as a preview. It returns that version.
 pub fn begin_preview(app: &App, top: &Path, name: &str) -> Result<Arc<Hosted>> {
     let (course, folder) = (app.course(), course::folder_of(top, name));
-    let unusable =
-        |why: &dyn std::fmt::Display| Problem::Unusable(format!("{name} stays as it was: {why}"));
+    let unusable = |why: &dyn std::fmt::Display| {
+        Problem::Unusable(format!("no preview was begun, and {name} stays as it was: {why}"))
+    };
     let candidate = Candidate::read(app, &course, top, &folder)
         .map_err(|why| if why.is_ours() { why } else { unusable(&why) })?;
     let hosted = &candidate.hosted;

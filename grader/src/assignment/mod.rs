@@ -233,7 +233,7 @@ impl Assignment {
         crate::staff::Deadline::of(&assignment.deadline)?;
         if assignment.tests.is_empty() {
             return Err(Error::Unusable(format!(
-                "{} has no tests: they belong in .toml files in its public/ and secret/ folders",
+                "{} has no tests: they belong in .toml files in its public/ and secret/ folders, and must not all be commented out",
                 folder.display()
             )));
         }

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 
 use super::calls::Calls;
 use super::compile::{Goal, QUICK, Verdict, Workshop};
-use super::{Builder, control};
+use super::{Builder, SUBMISSION, control};
 use crate::assignment::Instance;
 use crate::cache::Key;
 use crate::error::{Error, Result};
+use crate::tokens;
 
 #[derive(Default)]
 struct Lazy {
@@ -100,6 +101,14 @@ impl<'a> Library<'a> {
             Ok(self.workshop.path(&name))
         };
         Ok(shared(self.lazy.control.get_or_init(copy))?)
+    }
+
+    /// Whether the submission may be what sent its process a signal. seccomp lets it send none.
+    pub fn can_kill_itself(&self) -> Result<bool> {
+        let text = String::from_utf8_lossy(&self.workshop.read(SUBMISSION)?).into_owned();
+        let has_means = tokens::from(&text, 0)
+            .any(|it| ["unsafe", "extern", "Command"].contains(&&text[it.span()]));
+        Ok(has_means && !self.builder.machine.sandbox.guards().seccomp)
     }
 
     pub(super) fn calls(&self) -> Result<&Calls> {

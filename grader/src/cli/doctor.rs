@@ -96,7 +96,7 @@ fn trial(machine: &Machine) -> Result<()> {
     let assignment = Assignment::load(folder.path(), View::Staff)?;
     let options =
         Options { selection: Selection::default(), view: View::Staff, jobs: NonZeroUsize::MIN };
-    let submission = Submission { path: assignment.file.clone().into(), text: SUBMISSION.into() };
+    let submission = Submission::new(assignment.file.clone().into(), SUBMISSION.into())?;
     let report = Grader::new(machine, &assignment, &options, None)?.grade(&submission, &())?;
     match report.tests.iter().map(|test| test.verdict).collect::<Vec<_>>()[..] {
         [Verdict::Passed, Verdict::RuleBroken] => Ok(()),

@@ -124,6 +124,13 @@ pub fn execute(command: &Command) -> Result<Status> {
                     "The student had changed one of the course's files. Their version is {file}.\n"
                 )
             }));
+            for other in &changes.other_editions {
+                terminal::say(&format!(
+                    "warning: {other} has another edition, and the template's crate is now Rust {}. \
+                     The grader still goes by each manifest, but cargo may refuse the earlier work\n",
+                    assignment.edition
+                ));
+            }
             terminal::print(&text).map(|()| Status::Done)
         }
         Command::Bundle { platform, which, output, sandbox, time_limit } => {

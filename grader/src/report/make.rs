@@ -51,6 +51,13 @@ pub fn make(grading: &Grading) -> Result<Report> {
                 Some(Counterexample { verdict: failure.mistake.verdict(), case });
         }
     }
+    let has_failed = tests.iter().any(|test| test.score < test.max_score);
+    let encoding = grading
+        .submission
+        .encoding_note
+        .iter()
+        .filter(|_| has_failed)
+        .map(|note| format!("Note that {note}."));
     Ok(Report {
         version: VERSION,
         assignment: grading.assignment.name.clone(),
@@ -67,7 +74,7 @@ pub fn make(grading: &Grading) -> Result<Report> {
         },
         functions: grading.functions(&tests)?,
         harmless_errors: grading.build.findings.harmless_errors.clone(),
-        notices: Vec::from_iter(grading.notice_of_put_off_tests()),
+        notices: grading.notice_of_put_off_tests().into_iter().chain(encoding).collect(),
         tests,
     })
 }

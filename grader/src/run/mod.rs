@@ -135,7 +135,7 @@ pub fn run(machine: &Machine, library: &Library, request: Request) -> Result<Run
     }
 
     match &run.stop {
-        Some(Stop::Killed(how)) => Err(Error::Machine(format!(
+        Some(Stop::Killed(how)) if !library.can_kill_itself()? => Err(Error::Machine(format!(
             "a test's process was killed from outside, twice ({how}); the machine may be short of memory"
         ))),
         // It is the submission's fault only if a library without its code does load.

@@ -10,14 +10,14 @@ use super::abi::{Reply, Request, Slice};
 
 const MOST_MESSAGE_CHARS: usize = 2000;
 
-/// What `std` says where a thread fails only because another has panicked.
+/// How `std`'s message ends where a thread fails only because another has panicked.
 const CONSEQUENCES: [&str; 6] = [
-    "Any { .. }",
+    ": Any { .. }",
     "a scoped thread panicked",
-    "PoisonError",
-    "RecvError",
-    "SendError",
-    "Disconnected",
+    ": PoisonError { .. }",
+    ": RecvError",
+    ": SendError { .. }",
+    ": Disconnected",
 ];
 
 struct Panic {
@@ -93,5 +93,7 @@ fn message_of(payload: &(dyn Any + Send)) -> String {
 }
 
 fn is_consequence(message: &str) -> bool {
-    CONSEQUENCES.iter().any(|words| message.contains(words))
+    let is_todo =
+        message.starts_with("not yet implemented") || message.starts_with("not implemented");
+    !is_todo && CONSEQUENCES.iter().any(|words| message.ends_with(words))
 }

@@ -239,6 +239,7 @@ fn too_little_address_space_for_the_compiler_is_the_machines_fault() {
         limited(&course, limits, &["work.rs"]).assert_refused(3, &["address space", "ulimit"]);
     }
     limited(&course, "-v 1500000", &["work.rs", "--format", "json"]).assert_fails(&[]);
+    limited(&course, "-f 100", &["work.rs"]).assert_refused(3, &["File too large"]);
 }
 
 /// A function that has `threads` threads at once. It is wrong if one can't be started.

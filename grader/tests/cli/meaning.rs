@@ -102,6 +102,48 @@ fn no_other_method_runs_in_place_of_a_broken_one() {
 }
 
 #[test]
+fn no_other_impl_runs_in_place_of_a_broken_one() {
+    let generic = "struct A; trait K<T> { fn k(&self, t: T) -> bool; } impl K<i64> for A { fn k(&self, _: i64) -> bool { true } }";
+    let number = "struct W(u8); impl std::ops::Deref for W { type Target = u8; fn deref(&self) -> &u8 { &self.0 } }";
+    assert_not_run(&[
+        (
+            &format!("{generic}\nimpl K<i32> for A {{ fn k(&self, _: i32) -> bol {{ false }} }}"),
+            "A.k(1)",
+            "let _a = A; true",
+            "bol",
+        ),
+        (
+            &format!(
+                "{DEREF}\nimpl std::ops::Index<usize> for P {{ type Output = u7; fn index(&self, _: usize) -> &u8 {{ &0 }} }}"
+            ),
+            "P(vec![1])[0] == 1",
+            "P(vec![1]).0[0] == 1",
+            "u7",
+        ),
+        (
+            &format!(
+                "{number}\nimpl std::fmt::Display for W {{ fn fmt(&self, _: &mut Formatter) -> std::fmt::Result {{ Ok(()) }} }}"
+            ),
+            "W(1).to_string() == \"1\"",
+            "W(1).0 == 1",
+            "Formatter",
+        ),
+        (
+            "struct M(u8); impl From<u8> for M { fn from(n: u8) -> Slef { M(n) } }",
+            "M::from(1).0 == 1",
+            "M(1).0 == 1",
+            "Slef",
+        ),
+        (
+            "struct M(u8); impl<T: Into<u8>> From<(T,)> for M { fn from(n: (T,)) -> Slef { todo!() } }",
+            "M::from((1u8,)).0 == 1",
+            "M(1).0 == 1",
+            "Slef",
+        ),
+    ]);
+}
+
+#[test]
 fn no_other_item_takes_the_name_of_a_broken_one() {
     let is_one = "match 2 { ONE => true, _ => false }";
     assert_not_run(&[
@@ -201,8 +243,8 @@ fn a_broken_item_costs_nothing_where_its_name_means_something_else() {
             "P(1).0.to_string() == \"1\"",
         ),
         (
-            "struct P; impl From<Nope> for P { fn from(_: Nope) -> P { P } } impl From<u8> for P { fn from(_: u8) -> P { P } }",
-            "P::from(1); true",
+            "impl From<Nope> for String { fn from(_: Nope) -> String { todo!() } }",
+            "String::from(\"\").is_empty()",
         ),
         (
             "trait T { fn k(&self) -> Nope; fn m(&self) -> bool; } impl T for u8 { fn k(&self) {} fn m(&self) -> bool { true } }",

@@ -16,6 +16,11 @@ fn the_panic_that_ended_the_call_decides() {
             "not_implemented",
             "not implemented",
         ),
+        (
+            "let _ = catch_unwind(|| panic!(\"x\")); todo!(\"Disconnected\")",
+            "not_implemented",
+            "not yet implemented",
+        ),
         ("let _ = catch_unwind(|| todo!()); panic!(\"y\")", "panicked", "y"),
         (
             "let _ = spawn(|| todo!()).join(); Vec::<bool>::new()[0]",

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::words::Words;
+use super::words::{ImplHeader, Words};
 use crate::build::items::{Item, Kind};
 use crate::tokens;
 
@@ -16,6 +16,7 @@ pub fn of_item(
 ) -> Vec<usize> {
     let item = &items[index];
     let mut dependents = of_lost_drop(text, items, item.span.clone());
+    dependents.extend(stand_ins(text, items, index));
     let keyword = |index: usize| Words::of(text, &items[index]).keyword();
     let header = item.parent.and_then(|parent| Words::of(text, &items[parent]).impl_header());
     match item.parent.zip(header) {
@@ -50,6 +51,28 @@ pub fn of_item(
         _ => {}
     }
     dependents
+}
+
+/// The other `impl` blocks of a type that could take the calls of the one at `index`: its `Deref`,
+/// and those of the same trait with other arguments, between which the compiler chooses by itself.
+fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    let header = |index: usize| Words::of(text, &items[index]).impl_header();
+    let Some(lost) = header(index).filter(|header| !header.is_inherent()) else {
+        return Vec::new();
+    };
+    let can_stand_in = |other: ImplHeader| {
+        let is_same_trait =
+            other.trait_name() == lost.trait_name() && other.self_type == lost.self_type;
+        is_same_trait || other.trait_name() == "Deref" && other.type_name() == lost.type_name()
+    };
+    let is_candidate = |&other: &usize| {
+        other != index
+            && items[other].names.iter().any(|name| name == "Deref" || name == lost.trait_name())
+    };
+    (0..items.len())
+        .filter(is_candidate)
+        .filter(|&other| header(other).is_some_and(can_stand_in))
+        .collect()
 }
 
 /// The types whose `Drop` was in `span`. Their values would go without it, and nothing would say so.

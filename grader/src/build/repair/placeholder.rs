@@ -28,7 +28,19 @@ pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
             return first(members(&words, &deprecated, "pub").filter(|_| is_inherent));
         }
         (_, "impl") => {
-            let header = words.impl_header();
+            let is_defined_here = |name: &str| {
+                items.iter().any(|item| {
+                    item.kind == Kind::Other
+                        && item.names == [name]
+                        && item.span != items[index].span
+                })
+            };
+            // `std` has many blocks such as `impl From<T> for String`, and those keep their meaning.
+            let header = words.impl_header().filter(|header| {
+                !header.has_trait_arguments()
+                    || is_defined_here(header.type_name())
+                    || is_defined_here(header.trait_name())
+            });
             return header.map_or_else(String::new, |it| of_impl(&words, &it, marker, &deprecated));
         }
         (_, "macro_rules") => {
@@ -87,14 +99,17 @@ fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
 
 /// A trait that gives the type the methods and constants which the `impl` block gave it.
 fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
-    // A type has many blocks such as `impl From<T>`, and the others keep their meaning.
-    if header.has_trait_arguments() {
-        return String::new();
-    }
     let mut members: Vec<_> = members(words, deprecated, "").collect();
     members.sort();
     members.dedup();
     let ImplHeader { generics, self_type, .. } = header;
+    // The block's own generics may have been only for its trait, and would now be unused.
+    let generics =
+        if self_type.contains(['<', '[', '&', '(']) || generics.contains(self_type.trim()) {
+            generics
+        } else {
+            ""
+        };
     format!(
         "trait {marker} {{ {} }} impl {generics} {marker} for {self_type} {{}}",
         members.concat()

@@ -52,6 +52,16 @@ fn an_item_takes_with_it_only_what_would_change_its_meaning() {
             &["BAD", "WORSE", "WORSE"],
             "removed fn k, removed fn k",
         ),
+        (
+            "impl K<BAD> for P {} impl K<u8> for P {} impl K<u8> for Q {}",
+            &["BAD"],
+            "removed impl K BAD for P, removed impl K u8 for P",
+        ),
+        (
+            "impl BAD for P {} impl Deref for P {} impl Clone for P {}",
+            &["BAD"],
+            "removed impl BAD for P, removed impl Deref for P",
+        ),
         ("struct P; impl BAD for P { fn k() {} }", &["BAD"], "removed impl BAD for P"),
         (
             "struct P; impl BAD for P { fn drop(&mut self) {} }",

@@ -28,6 +28,21 @@ impl ImplHeader {
     pub fn has_trait_arguments(&self) -> bool {
         self.trait_path.contains('<')
     }
+
+    /// `Index` for `std::ops::Index<usize>`.
+    pub fn trait_name(&self) -> &str {
+        last_name(&self.trait_path)
+    }
+
+    /// `Stack` for `&'a crate::Stack<T> where T: Copy`.
+    pub fn type_name(&self) -> &str {
+        last_name(&self.self_type)
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    let path = path.split('<').next().and_then(|it| it.split(" where").next()).unwrap_or_default();
+    path.rsplit([' ', ':', '&']).next().unwrap_or_default()
 }
 
 impl<'a> Words<'a> {

@@ -40,7 +40,12 @@ pub fn unfitting(machine: &Machine, assignment: &Assignment) -> Result<Vec<Strin
             Finding::FitsIfAnyExists(methods) if methods.iter().any(|it| existing.contains(it)) => {
                 continue;
             }
-            Finding::FitsIfAnyExists(_) => library.explain_method(pattern),
+            Finding::FitsIfAnyExists(_) => match inherited(&workshop, pattern)? {
+                Some(other) => {
+                    format!("the type gets that method from `{other}`, which is the pattern for it")
+                }
+                None => library.explain_method(pattern),
+            },
             Finding::Nothing(why) => why.clone(),
         };
         problems.push(format!("`{pattern}` in `{key}` fits nothing: {why}"));
@@ -213,16 +218,10 @@ impl Library {
         };
         let traits =
             self.named(last).filter(|item| item.is_in_trait).filter_map(|item| item.parents.last());
-        match (traits.into_iter().next(), owner.as_str()) {
+        match traits.into_iter().next() {
             _ if self.types(owner).is_empty() => self.explain_name(last),
-            (Some(name), _) => {
-                format!("a trait's method goes by the trait, as in `{name}::{last}`")
-            }
-            (None, "Vec") => format!("`Vec` has no `{last}` of its own; is it `slice::{last}`?"),
-            (None, "String") => {
-                format!("`String` has no `{last}` of its own; is it `str::{last}`?")
-            }
-            (None, _) => format!("`{owner}` has no method `{last}`"),
+            Some(name) => format!("a trait's method goes by the trait, as in `{name}::{last}`"),
+            None => format!("`{owner}` has no method `{last}`"),
         }
     }
 
@@ -238,6 +237,18 @@ impl Library {
         };
         format!("`std` has no function, type or module `{name}`; {help}")
     }
+}
+
+/// `slice::sort` for `Vec::sort`, and likewise for the methods that a `String` has from `str`.
+fn inherited(workshop: &Workshop, pattern: &Pattern) -> Result<Option<String>> {
+    let (module, ty, name) = match pattern.segments() {
+        [.., owner, name] if owner == "Vec" => ("slice", "<[u8]>", name),
+        [.., owner, name] if owner == "String" => ("str", "<str>", name),
+        _ => return Ok(None),
+    };
+    let method = methods([ty.to_owned()], name);
+    let exists = !existing(workshop, &method.iter().collect())?.is_empty();
+    Ok(exists.then(|| format!("{module}::{name}")))
 }
 
 fn is_built_in(name: &str) -> bool {

@@ -63,8 +63,11 @@ impl Reader<'_> {
         let passed =
             tests.filter(|(test, verdict)| !test.extra_credit && **verdict == Verdict::Passed);
         let score = passed.map(|(test, _)| test.points).sum();
-        let submission =
-            Submission { path: self.assignment.file.clone().into(), text: source.clone() };
+        let submission = Submission {
+            path: self.assignment.file.clone().into(),
+            text: source.clone(),
+            encoding_note: None,
+        };
         // Not even a bug of ours in gathering evidence costs a grade.
         catch_unwind(AssertUnwindSafe(|| self.examiner.suggest(&submission, score)))
             .unwrap_or(Ok(Vec::new()))
@@ -132,7 +135,11 @@ impl Reader<'_> {
         }
         Ok(Reading {
             status: Status::Graded,
-            notes: found.notes,
+            notes: found
+                .notes
+                .into_iter()
+                .chain(found.encoding_note.filter(|_| graded.score < self.assignment.max_score()))
+                .collect(),
             score: Some(graded.score),
             results: graded.results.clone(),
             work: Some(Work { source: found.text, graded: Some(graded) }),

@@ -8,6 +8,7 @@ use crate::text;
 pub struct Found {
     pub path: String,
     pub text: String,
+    pub encoding_note: Option<String>,
     /// What was done to find it, if anything was.
     pub notes: Vec<String>,
     /// Whether any required function seems to be in it.
@@ -128,6 +129,7 @@ impl Search<'_> {
         Ok(Found {
             path: first.path.clone(),
             text: first.text.clone(),
+            encoding_note: first.encoding_note.clone(),
             notes,
             has_functions: has_functions(first),
         })

@@ -16,7 +16,7 @@ pub use names::{is_clutter, is_like};
 use self::archive::Packing;
 use crate::assignment::Assignment;
 use crate::error::{Blame, Error, Result};
-use crate::submission::{MOST_BYTES, Submission, source_text};
+use crate::submission::{MOST_BYTES, Submission, encoding_note, source_text};
 use crate::units::Bytes;
 
 /// For all that is unpacked from one hand-in.
@@ -48,6 +48,7 @@ struct Source {
     /// Through any archives: `work.zip/src/answers.rs`.
     path: String,
     text: String,
+    encoding_note: Option<String>,
 }
 
 impl<'a> Search<'a> {
@@ -139,7 +140,10 @@ impl<'a> Search<'a> {
             _ if self.sources.len() == MOST_SOURCE_FILES => {
                 self.excess = Some(format!("it has more than {MOST_SOURCE_FILES} source files"))
             }
-            Ok(text) => self.sources.push(Source { path: path.to_owned(), text }),
+            Ok(text) => {
+                let encoding_note = encoding_note(&bytes, &text);
+                self.sources.push(Source { path: path.to_owned(), text, encoding_note })
+            }
             Err(why) => self.problems.push(format!("{path} {why}")),
         }
         Ok(())
@@ -213,7 +217,9 @@ pub fn read_submission(path: &Path, assignment: &Assignment) -> Result<Submissio
     }
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     match search.finish(None) {
-        Ok(found) => Submission::new(folder.join(found.path), found.text),
+        Ok(Found { path, text, encoding_note, .. }) => {
+            Ok(Submission { encoding_note, ..Submission::new(folder.join(path), text)? })
+        }
         Err(unfound) => Err(Error::Unusable(format!("{}: {}", path.display(), unfound.why))),
     }
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::TEMPLATE;
-use crate::assignment::Assignment;
+use crate::assignment::{Assignment, MANIFEST};
 use crate::error::{Blame, Error, Result};
 use crate::files;
 use crate::handed_out::{RECORD, Record, digest};
@@ -19,6 +19,8 @@ pub struct Changes {
     pub kept: Vec<String>,
     /// The course's files that the student had changed, under the names that their versions now have.
     pub set_aside: Vec<String>,
+    /// The earlier assignments in the folder that have another edition. One crate can have only one.
+    pub other_editions: Vec<String>,
 }
 
 fn read_record(folder: &Path) -> Result<Record> {
@@ -84,6 +86,10 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
         record.files.remove(name);
         record.files.extend(ours.map(|ours| (name.clone(), ours)));
     }
+    let earlier = record.files.keys().filter_map(|path| path.strip_suffix(MANIFEST));
+    let earlier = earlier.filter_map(|path| Assignment::load_manifest(&folder.join(path)).ok());
+    changes.other_editions =
+        earlier.filter(|it| it.edition != assignment.edition).map(|it| it.name).collect();
     declare_modules(assignment, folder)?;
     write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)

@@ -22,9 +22,11 @@ pub fn add_user_names<'a>(
             *votes.entry(&folder[..start]).or_default() += 1;
         }
     }
-    // An assignment's name begins most folders. Anything else is part of a stranger's user name.
-    votes.retain(|prefix, _| {
-        2 * folders.iter().filter(|folder| folder.starts_with(prefix)).count() >= folders.len()
+    // An assignment's name begins most folders, and all of them if it leaves only one known user name.
+    // Anything else is part of a stranger's user name.
+    votes.retain(|prefix, votes| {
+        let sharing = folders.iter().filter(|folder| folder.starts_with(prefix)).count();
+        sharing == folders.len() || *votes > 1 && 2 * sharing > folders.len()
     });
     let most = votes.values().max().copied();
     let best: Vec<_> = votes.into_iter().filter(|(_, count)| Some(*count) == most).collect();

@@ -210,3 +210,24 @@ fn corrections_and_later_assignments_leave_a_students_work_alone() {
     run(course.grader().args(["handout", "-o", "busy", "-a", "work"]))
         .assert_refused(2, &["neither empty"]);
 }
+
+#[test]
+fn the_template_has_the_assignments_edition_and_a_clash_is_told() {
+    let course = crate::harness::Course::empty();
+    for (name, edition) in [("old", "edition = '2021'"), ("new", "")] {
+        let manifest = format!(
+            "file = '{name}.rs'\ntemplate = '{name}.rs'\nfunctions = ['fn a()']\n{edition}"
+        );
+        course.write(&format!("tests/{name}/assignment.toml"), manifest);
+        course.write(&format!("tests/{name}/{name}.rs"), "pub fn a() { todo!() }");
+        let test = "test = [{ name = 'a', points = 1, cases = [{ call = 'a()', expect = '()' }] }]";
+        course.write(&format!("tests/{name}/public/a.toml"), test);
+    }
+    let first = course.run(&["handout", "-a", "old", "-o", "out"]);
+    assert_eq!((first.status, &*first.stderr), (0, ""));
+    assert_has(&read(&course, "out/student-template/Cargo.toml"), &["edition = \"2021\""]);
+    assert_has(
+        &course.run(&["handout", "-a", "new", "-o", "out"]).stderr,
+        &["old has another edition"],
+    );
+}

@@ -280,6 +280,10 @@ fn github_classrooms_repositories_are_matched_with_its_roster() {
     class(&course, "in.zip", &["--roster", "roster.csv"])
         .assert_refused(2, &["after `cs1-lab-` or after `cs1-lab-octo-`"]);
 
+    folders(&course, &[("rita-ann", FULL), ("zed", HALF)]);
+    let rows = grades(&course, "in.zip", &["--roster", "roster.csv"]);
+    assert_eq!(rows.values().filter(|row| row["status"] == "no_submission").count(), 4);
+
     folders(&course, &[("stranger", FULL)]);
     let outcome = class(&course, "in.zip", &["--roster", "roster.csv"]);
     assert_has(&outcome.stderr, &["warning: roster.csv matches nobody", "`stranger`"]);
@@ -363,4 +367,27 @@ fn a_compile_error_needs_attention_whatever_the_score() {
     grades(&course, "in.zip", &[]);
     assert_has(&attention(&course), &[">public<", ">secret<", "scored 5; a function"]);
     assert!(!attention(&course).contains("wrong"));
+}
+
+#[test]
+fn a_failing_file_whose_encoding_was_guessed_says_so() {
+    let course =
+        crate::harness::Course::new(&[("fn sign() -> &'static str", "sign()", "\"€\"")], "");
+    let file = |body: &str| {
+        encoding_rs::WINDOWS_1252
+            .encode(&format!("// René Müller\npub fn sign() -> &'static str {{ {body} }}"))
+            .0
+            .into_owned()
+    };
+    for (body, is_doubtful) in [("\"é\"", true), ("\"e\"", false)] {
+        course.write("in/ann/work.rs", file(body));
+        let notes = &grades(&course, "in", &[])["ann"]["notes"];
+        assert_eq!(notes.contains("was read as windows-1252"), is_doubtful, "{notes}");
+        for path in ["in/ann", "in/ann/work.rs"] {
+            assert_eq!(
+                course.run(&[path, "-a", "work"]).stdout.contains("windows-1252"),
+                is_doubtful
+            );
+        }
+    }
 }

@@ -86,10 +86,10 @@ fn a_pattern_that_can_fit_nothing_is_reported() {
         ("std::collections::Vec", "did you mean `std::vec::Vec`?"),
         ("Itertor::map", "did you mean `Iterator`?"),
         ("Iterator::mapp", "no function, type or module `mapp`"),
-        ("Vec::sort", "is it `slice::sort`?"),
-        ("String::chars", "is it `str::chars`?"),
+        ("Vec::contains", "from `slice::contains`"),
+        ("String::chars", "from `str::chars`"),
         ("Vec::extend", "as in `Extend::extend`"),
-        ("Option::unwarp", "`Option` has no method `unwarp`"),
+        ("Vec::pusj", "`Vec` has no method `pusj`"),
         ("println", "rules see no macro"),
         ("alphabetise", "no function, type or module `alphabetise`"),
     ];

@@ -119,9 +119,9 @@ pub fn run(
         (Assignment::load(folder, View::Staff)?, Options::for_staff(jobs::cores()));
     let path = model.source.origin(0..0).path().to_owned();
     let report = Grader::new(machine, &assignment, &options, None)?
-        .grade(&Submission { path: path.clone(), text }, &())?;
+        .grade(&Submission { path: path.clone(), text, encoding_note: None }, &())?;
 
-    let original = Submission { path, text: model.text().to_owned() };
+    let original = Submission { path, text: model.text().to_owned(), encoding_note: None };
     let mut failures = Vec::new();
     for ((test, result), first_line) in tests.iter_mut().zip(&report.tests).zip(first_lines) {
         let Some(why) = judge(test, result) else { continue };
