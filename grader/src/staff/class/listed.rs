@@ -8,8 +8,8 @@ use super::people::People;
 use crate::error::Result;
 use crate::staff::deadline::Timing;
 use crate::staff::download::HandIn;
-use crate::staff::identity::{self, Id, Identity, Issuer, Line, Matcher, Purpose};
-use crate::staff::sheet::{Sheet, Source, loose, title};
+use crate::staff::identity::{self, Certainty, Id, Identity, Issuer, Line, Matcher, Purpose};
+use crate::staff::sheet::{Row, Sheet, Source, loose};
 
 impl People {
     pub fn read_roster(&mut self, source: Source) -> Result<()> {
@@ -23,11 +23,21 @@ impl People {
         for line in &lines {
             let Some(index) = line.known.filter(|_| !line.is_in_team) else { continue };
             if self.are_enrolled {
-                refuse_other_owner(&sheet, line, &known[index])?;
+                self.update_account(&sheet, line, index, &known[index])?;
+            } else if line.is_doubtful_match(&known[index]) {
+                let (own, listed) = (known[index].label(), &line.identity.name);
+                let message =
+                    format!("the work of {own} goes to {listed}, who has the same number");
+                self.warn(&sheet, line.row, &message);
             }
             if !line.identity.name.is_empty() {
                 self.people[index].name.clone_from(&line.identity.name);
             }
+        }
+        for row in identity::rows_without_id(&sheet, &lines) {
+            let cells = row.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty());
+            let start = Vec::from_iter(cells.take(3)).join(", ");
+            self.warn(&sheet, row, &format!("the row `{start}` has no id, so it is left out"));
         }
         self.learn_ids(&lines);
         self.add_absent(&sheet, &lines)?;
@@ -36,6 +46,24 @@ impl People {
         }
         if listed.is_empty() {
             self.warn_of_no_match(&sheet, &lines);
+        }
+        Ok(())
+    }
+
+    /// Checks that `line` is for the account's `owner`, and forgets the addresses that it replaces.
+    fn update_account(
+        &mut self,
+        sheet: &Sheet,
+        line: &Line,
+        index: usize,
+        owner: &Identity,
+    ) -> Result<()> {
+        let certainty = identity::check_owner(&line.identity, owner)
+            .map_err(|why| sheet.mistake(line.row, &why))?;
+        let person = &mut self.people[index];
+        person.is_doubtful |= certainty == Certainty::Doubtful;
+        if line.identity.ids.iter().any(Id::is_address) {
+            person.ids.retain(|id| !id.is_address() || id.text == person.id);
         }
         Ok(())
     }
@@ -124,6 +152,14 @@ impl People {
             let earlier = added.holders(&first.text).map(|it| added.person(it)).find(has_first);
             if let Some(earlier) = earlier {
                 if earlier.repeats(identity) {
+                    // With no id but a name, these may well be two people.
+                    if self.are_enrolled || first.text.contains(' ') {
+                        let message = format!(
+                            "{} is listed again, and taken to be one person",
+                            identity.label()
+                        );
+                        self.warn(sheet, line.row, &message);
+                    }
                     continue;
                 }
                 let message = format!("`{}` is already an id of {}", first.text, earlier.label());
@@ -133,18 +169,30 @@ impl People {
             // A bare number would be mistaken for a group's, or for that of someone in the download.
             let is_unclear = line.is_in_team || taken.contains(&loose(&first.text));
             if is_unclear && !line.is_in_team && first.issuer == Issuer::Moodle {
-                self.warnings.push(format!(
-                    "{}:{}: {} was not matched with the download's {}, which has another name",
-                    sheet.path.display(),
-                    line.row.line,
+                let message = format!(
+                    "{} was not matched with the download's {}, which has another name",
                     identity.label(),
                     first.text
-                ));
+                );
+                self.warn(sheet, line.row, &message);
             }
-            let long_id = is_unclear.then(|| Id::new(Issuer::School, &line.long_id));
-            self.add(long_id.into_iter().chain(identity.ids.clone()).collect(), &identity.name);
+            // A student types an account's name to sign in, so an id that they know is better.
+            let is_known_to_them = |id: &&Id| {
+                self.are_enrolled
+                    && id.issuer == Issuer::School
+                    && !taken.contains(&loose(&id.text))
+            };
+            let clear_id = is_unclear.then(|| {
+                let own = identity.ids.iter().find(is_known_to_them).cloned();
+                own.unwrap_or_else(|| Id::new(Issuer::School, &line.long_id))
+            });
+            self.add(clear_id.into_iter().chain(identity.ids.clone()).collect(), &identity.name);
         }
         Ok(())
+    }
+
+    fn warn(&mut self, sheet: &Sheet, row: &Row, message: &str) {
+        self.warnings.push(format!("{}:{}: {message}", sheet.path.display(), row.line));
     }
 
     fn warn_of_no_match(&mut self, sheet: &Sheet, lines: &[Line]) {
@@ -157,21 +205,4 @@ impl People {
             example.map_or("has none".into(), |id| format!("has `{id}`")),
         ));
     }
-}
-
-/// An account may be renamed only by a row that has its own id.
-fn refuse_other_owner(sheet: &Sheet, line: &Line, owner: &Identity) -> Result<()> {
-    let words = |name: &str| HashSet::<String>::from_iter(name.split_whitespace().map(title));
-    let (old, new) = (words(&owner.name), words(&line.identity.name));
-    let is_renamed = !old.is_empty() && !new.is_empty() && old != new;
-    let has_own_id =
-        line.identity.ids.iter().any(|id| loose(&id.text) == loose(&owner.ids[0].text));
-    let Some(id) = line.identity.ids.iter().find(|id| owner.has(id)) else { return Ok(()) };
-    // Its first id, being of the kind that accounts go by, would otherwise make a new account.
-    let has_new_id = !owner.has(&line.identity.ids[0]);
-    if !has_own_id && (is_renamed || has_new_id) {
-        let message = format!("`{}` is already an id of {}", id.text, owner.label());
-        return Err(sheet.mistake(line.row, &message));
-    }
-    Ok(())
 }

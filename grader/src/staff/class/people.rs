@@ -29,6 +29,8 @@ pub struct Person {
     pub attempts: Vec<HandIn>,
     pub notes: Vec<String>,
     pub exception: Exception,
+    /// Whether a roster's row for their account may be for somebody else.
+    pub is_doubtful: bool,
 }
 
 /// A row of the overrides.

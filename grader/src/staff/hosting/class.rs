@@ -146,6 +146,12 @@ impl Class {
         self.counted.get(student).copied()
     }
 
+    /// Leaves out those who were entered only because a partner shares their work.
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.record.rows.retain(|row| is_kept(&row.student));
+        self.counted.retain(|student, _| is_kept(student));
+    }
+
     fn refuse_without_tests(&self) -> Result<()> {
         self.unread.clone().map_or(Ok(()), Err)
     }

@@ -1,12 +1,12 @@
-//! A roster, against the accounts that there are.
+//! Reads a roster against the accounts that there are.
 
 use super::Result;
 use crate::staff::class::notes::STRANGER;
-use crate::staff::class::people::People;
+use crate::staff::class::people::{People, Person};
 use crate::staff::identity::Issuer;
 use crate::staff::sheet::Source;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub id: String,
     pub name: String,
@@ -14,23 +14,38 @@ pub struct Member {
     pub aliases: Vec<String>,
 }
 
-/// Those who are listed. One who is `known` keeps their id, whichever of their ids the roster has.
-pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Vec<Member>> {
+pub struct Roster {
+    pub listed: Vec<Listed>,
+    /// These name the rows that were left out.
+    pub warnings: Vec<String>,
+}
+
+pub struct Listed {
+    pub member: Member,
+    /// Whether the row may be for someone other than the known member who has its id.
+    pub is_doubtful: bool,
+}
+
+/// Someone who is `known` keeps their id, whichever of their ids the roster has.
+pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roster> {
     let mut people = People::default();
     for member in known {
         people.enrol(&member.id, &member.name, &member.aliases, None);
     }
     people.read_roster(Source::Upload { name, content })?;
-    let listed = people.into_teams().into_iter().flatten();
-    let listed = listed.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
-    let members = listed.map(|person| {
+    let warnings = std::mem::take(&mut people.warnings);
+    let everyone = people.into_teams().into_iter().flatten();
+    let listed = everyone.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
+    Ok(Roster { listed: listed.map(Listed::of).collect(), warnings })
+}
+
+impl Listed {
+    fn of(Person { id, name, ids, is_doubtful, .. }: Person) -> Self {
         // An alias is matched as the school's id, which a platform's own number is not.
-        let ids =
-            person.ids.into_iter().filter(|id| id.issuer == Issuer::School || id.text == person.id);
-        let mut aliases: Vec<_> = ids.map(|id| id.text).collect();
+        let ids = ids.into_iter().filter(|it| it.issuer == Issuer::School || it.text == id);
+        let mut aliases: Vec<_> = ids.map(|it| it.text).collect();
         aliases.sort();
         aliases.dedup();
-        Member { id: person.id, name: person.name, aliases }
-    });
-    Ok(members.collect())
+        Self { member: Member { id, name, aliases }, is_doubtful }
+    }
 }

@@ -65,6 +65,10 @@ impl Id {
         loose(&self.text).bytes().all(|byte| byte.is_ascii_digit())
     }
 
+    pub fn is_address(&self) -> bool {
+        self.text.contains('@')
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.issuer == other.issuer && loose(&self.text) == loose(&other.text)
     }
@@ -73,6 +77,12 @@ impl Id {
 impl Identity {
     pub fn has(&self, id: &Id) -> bool {
         self.ids.iter().any(|own| own.is_same(id))
+    }
+
+    /// Whether both have addresses, and none in common.
+    pub fn has_other_address(&self, other: &Self) -> bool {
+        [self, other].iter().all(|it| it.ids.iter().any(Id::is_address))
+            && !self.ids.iter().any(|id| id.is_address() && other.has(id))
     }
 
     /// Whether two entries of one list repeat one person, as for two sections of a course.
@@ -179,7 +189,37 @@ impl Matcher {
         if people.len() > 1 {
             return Err(format!("`{}` may mean {}", first.id.text, self.labels(&people)));
         }
-        Ok(people.first().copied())
+        let person = people.first().copied();
+        person.map_or(Ok(()), |person| self.refuse_contradiction(entry, &self.people[person]))?;
+        Ok(person)
+    }
+
+    /// A number or a login may have been given out again, or typed in the wrong row. So it doesn't
+    /// suffice when the rest of `entry` describes somebody other than `person`.
+    fn refuse_contradiction(&self, entry: &Identity, person: &Identity) -> Result<(), String> {
+        let mut shared = entry.ids.iter().filter(|id| person.has(id));
+        let Some(id) = shared.next() else { return Ok(()) };
+        let likeness = names::compare(&entry.name, &person.name);
+        let is_only_tie = shared.all(|other| other.is_same(id));
+        if likeness == Likeness::Compatible
+            || !is_only_tie
+            || id.issuer != Issuer::School
+            || id.is_address()
+        {
+            return Ok(());
+        }
+        let rest = match self.people.iter().find(|it| names::are_equal(&it.name, &entry.name)) {
+            Some(namesake) => format!("has the name of {}", namesake.label()),
+            None if likeness == Likeness::Different && entry.has_other_address(person) => {
+                format!("is for {}, who has another address", entry.name)
+            }
+            None => return Ok(()),
+        };
+        Err(format!(
+            "`{}` is an id of {}, but this row {rest}; correct the one that is wrong",
+            id.text,
+            person.label()
+        ))
     }
 
     /// Those who have `id` from the same issuer, unless something else shows that they aren't `entry`.

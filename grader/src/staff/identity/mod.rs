@@ -7,9 +7,11 @@
 mod github;
 mod matcher;
 mod names;
+mod owner;
 mod roster;
 mod worksheet;
 
 pub use matcher::{Id, Identity, Issuer, Matcher};
-pub use roster::{ID_TITLES, Line, Purpose, is_canvas, is_roster_header, read};
+pub use owner::{Certainty, check_owner};
+pub use roster::{ID_TITLES, Line, Purpose, is_canvas, is_roster_header, read, rows_without_id};
 pub use worksheet::Worksheet;

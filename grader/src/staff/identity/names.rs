@@ -31,6 +31,23 @@ pub fn compare(one: &str, other: &str) -> Likeness {
     }
 }
 
+/// Whether two names have the same words, in any order.
+pub fn are_equal(one: &str, other: &str) -> bool {
+    let one = words(one);
+    !one.is_empty() && one == words(other)
+}
+
+/// Whether the cells of a column are people's names, and not logins or numbers.
+pub fn are_names(cells: &[&str]) -> bool {
+    let may_be_name = |cell: &str| !cell.contains(|c: char| c.is_ascii_digit() || c == '@');
+    let is_full_name = |cell: &&&str| may_be_name(cell) && cell.contains([' ', ',']);
+    // A name of one word may be a login too, but no two people share a login.
+    let is_short_name = |cell: &&str| may_be_name(cell) && !cell.starts_with(char::is_lowercase);
+    let has_repeats = BTreeSet::from_iter(cells).len() < cells.len();
+    2 * cells.iter().filter(is_full_name).count() >= cells.len().max(1)
+        || has_repeats && cells.iter().all(is_short_name)
+}
+
 /// In lower case and without accents. Moodle drops apostrophes from a folder's name.
 pub fn fold(name: &str) -> String {
     let is_kept = |&c: &char| !is_combining_mark(c) && !"'’`".contains(c);

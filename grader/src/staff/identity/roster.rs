@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::staff::sheet::{self, Row, Sheet, loose};
 
 /// Columns that may hold a student's id, the likeliest to be the download's first.
-pub const ID_TITLES: [&str; 23] = [
+pub const ID_TITLES: [&str; 27] = [
     "canvasuserid",
     "id",
     "studentid",
@@ -35,6 +35,10 @@ pub const ID_TITLES: [&str; 23] = [
     "github",
     "email",
     "emailaddress",
+    "studentemail",
+    "schoolemail",
+    "emailadresse",
+    "mail",
 ];
 const GITHUB_TITLES: [&str; 3] = ["githubusername", "githublogin", "github"];
 pub const NAME_TITLES: [&str; 8] = [
@@ -47,6 +51,10 @@ pub const NAME_TITLES: [&str; 8] = [
     "nomecompleto",
     "volledigenaam",
 ];
+const FIRST_NAME_TITLES: [&str; 6] =
+    ["firstname", "first", "givenname", "forename", "vorname", "prénom"];
+const LAST_NAME_TITLES: [&str; 6] =
+    ["lastname", "surname", "last", "familyname", "nachname", "nom"];
 /// Moodle's worksheet has at least so many columns.
 const WORKSHEET_WIDTH: usize = 7;
 
@@ -107,10 +115,12 @@ pub fn read<'a>(sheet: &'a Sheet, purpose: Purpose, known: &[Identity]) -> Resul
     let matcher = matcher_for(sheet, worksheet.as_ref(), teams.is_some(), known)?;
     let columns = id_columns(sheet, worksheet.as_ref(), &matcher, known);
     let name_columns = name_columns(sheet, worksheet.as_ref());
+    let student_names = student_names(sheet).filter(|_| !is_canvas(&sheet.titles()));
 
     let mut lines = Vec::new();
     for (index, row) in sheet.rows.iter().enumerate() {
-        let mut ids = Vec::new();
+        let mut ids =
+            Vec::from_iter(student_names.and_then(|it| name_as_id(sheet, row, it, &matcher)));
         for column in &columns {
             // A gradebook's own number is enough, whatever a spreadsheet has done to the others.
             if purpose == Purpose::Roster || column.issuer != Issuer::School {
@@ -140,6 +150,20 @@ pub fn read<'a>(sheet: &'a Sheet, purpose: Purpose, known: &[Identity]) -> Resul
         line.known = line.known.or(person);
     }
     Ok(lines)
+}
+
+/// The rows that say something, but that [`read`] made no line of.
+pub fn rows_without_id<'a>(sheet: &'a Sheet, lines: &[Line]) -> Vec<&'a Row> {
+    let read: HashSet<_> = lines.iter().map(|line| line.row.line).collect();
+    let names = name_columns(sheet, None);
+    // Canvas has rows about the assignments below its header.
+    let is_about_assignments = |row: &Row| {
+        let name = String::from_iter(names.iter().map(|&it| sheet::title(&row.cells[it])));
+        is_canvas(&sheet.titles()) && ["", "pointspossible"].contains(&name.as_str())
+    };
+    let has_words = |row: &Row| row.cells.iter().any(|cell| !sheet::title(cell).is_empty());
+    let unread = sheet.rows.iter().filter(|row| !read.contains(&row.line));
+    unread.filter(|row| has_words(row) && !is_about_assignments(row)).collect()
 }
 
 impl Line<'_> {
@@ -197,16 +221,32 @@ fn matcher_for(
 fn name_columns(sheet: &Sheet, worksheet: Option<&Worksheet>) -> Vec<usize> {
     let whole = match worksheet {
         Some(worksheet) => worksheet.name_column(),
-        None => sheet.column(&NAME_TITLES).or(canvas_name(sheet)),
+        None => sheet.column(&NAME_TITLES).or_else(|| student_names(sheet)),
     };
-    let parts =
-        [sheet.column(&["firstname", "first"]), sheet.column(&["lastname", "surname", "last"])];
+    let parts = [sheet.column(&FIRST_NAME_TITLES), sheet.column(&LAST_NAME_TITLES)];
     whole.map_or_else(|| parts.into_iter().flatten().collect(), |column| vec![column])
 }
 
-/// Canvas calls the name "Student".
-fn canvas_name(sheet: &Sheet) -> Option<usize> {
-    sheet.column(&["student"]).filter(|_| is_canvas(&sheet.titles()))
+/// The column "Student", if it holds names and another holds ids, as in Canvas's gradebook.
+fn student_names(sheet: &Sheet) -> Option<usize> {
+    let column = sheet.column(&["student"])?;
+    let has_other_id = ID_TITLES.iter().any(|&it| it != "student" && sheet.column(&[it]).is_some());
+    let cells = sheet.rows.iter().map(|row| &*row.cells[column]).filter(|cell| !cell.is_empty());
+    let has_names = is_canvas(&sheet.titles()) || names::are_names(&Vec::from_iter(cells));
+    (has_other_id && has_names).then_some(column)
+}
+
+/// Staff may have named a folder or an account after a student. The name in `column` is then an id
+/// too, unless another row has it.
+fn name_as_id(sheet: &Sheet, row: &Row, column: usize, matcher: &Matcher) -> Option<Id> {
+    let id = Id::new(Issuer::School, &row.cells[column]);
+    let goes_by_it =
+        |it: &Identity| it.ids[0].is_same(&id) && (it.is_in_download || it.ids.len() == 1);
+    let is_namesake =
+        |other: &Row| other.cells != row.cells && loose(&other.cells[column]) == loose(&id.text);
+    let is_id = matcher.holders(&id.text).any(|person| goes_by_it(matcher.person(person)))
+        && !sheet.rows.iter().any(is_namesake);
+    is_id.then_some(id)
 }
 
 /// The column that the known people go by comes first, so that new people will go by it too.
@@ -226,7 +266,7 @@ fn id_columns(
             "id" if is_canvas(&sheet.titles()) => Issuer::Canvas,
             _ => Issuer::School,
         };
-        if Some(index) != canvas_name(sheet) && columns.iter().all(|it| it.index != index) {
+        if Some(index) != student_names(sheet) && columns.iter().all(|it| it.index != index) {
             columns.push(IdColumn { index, issuer });
         }
     }

@@ -391,3 +391,49 @@ fn a_failing_file_whose_encoding_was_guessed_says_so() {
         }
     }
 }
+
+#[test]
+fn a_roster_whose_numbers_have_shifted_stops_the_run() {
+    let course = course("");
+    let person = |number, name: &str| {
+        format!(
+            "submission_{number}:\n  :submitters:\n  - :name: {name}\n    :sid: '{number}'\n    :email: {name}@x\n"
+        )
+    };
+    let metadata = [person(1, "Ada"), person(2, "Bob"), person(3, "Cy")].concat();
+    let names = [1, 2, 3].map(|number| format!("submission_{number}/work.rs"));
+    let mut files = Vec::from_iter(names.iter().map(|name| (&**name, FULL)));
+    files.push(("submission_metadata.yml", &metadata));
+    course.write("in.zip", zip(&files));
+    for (roster, words) in [
+        ("id,name,email\n1,Ada,ada@x\n2,Cy,cy@x\n3,Ed,ed@x\n", "`cy@x` is an id of Cy"),
+        ("id,name\n1,Ada\n2,Cy\n3,Ed\n", "this row has the name of Cy"),
+        ("id,name,email\n1,Ada,ada@x\n2,Ed,ed@x\n", "is for Ed, who has another address"),
+    ] {
+        course.write("roster.csv", roster);
+        class(&course, "in.zip", &["--roster", "roster.csv"])
+            .assert_refused(2, &["roster.csv:3", words]);
+    }
+    course.write("roster.csv", "id,name\n1,Ada\n2,Robert\n3,Cy\n");
+    let outcome = class(&course, "in.zip", &["--roster", "roster.csv"]);
+    assert_has(&outcome.stderr, &["roster.csv:3: the work of Bob", "goes to Robert"]);
+}
+
+#[test]
+fn namesakes_stay_apart_and_a_row_without_an_id_is_named() {
+    let course = course("");
+    folders(&course, &[("w2@x", FULL), ("Ann Lee", HALF), ("Wei Zhang", NONE)]);
+    course.write(
+        "roster.csv",
+        "Student,Email\nWei Zhang,w1@x\nWei Zhang,w2@x\nAnn Lee,a@x\nNo Body,\n",
+    );
+    let outcome = class(&course, "in.zip", &["--roster", "roster.csv"]);
+    assert_has(&outcome.stderr, &["roster.csv:5: the row `No Body` has no id"]);
+    assert_class(
+        &course,
+        &[("Ann Lee", "5"), ("Wei Zhang", "0"), ("w1@x", "no_submission"), ("w2@x", "10")],
+    );
+    let rows = rows(&course, "out/grades.csv");
+    assert_eq!(rows["w2@x"]["name"], "Wei Zhang");
+    assert_has(&rows["Wei Zhang"]["notes"], &["not on the roster"]);
+}
