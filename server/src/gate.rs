@@ -143,7 +143,12 @@ pub async fn check(app: &Arc<App>, name: &str, password: &str, address: IpAddr) 
             let name = account.as_ref().map_or("no account", |account| &account.name);
             log(format!("wrong password for {name} from {address}"));
         }
-        account.filter(|_| is_right).ok_or(Problem::WrongPassword)
+        let account = account.filter(|_| is_right).ok_or(Problem::WrongPassword)?;
+        // Only someone who has the password learns this.
+        if account.is_closed {
+            return Err(Problem::Forbidden("this account is closed. Ask the staff if you need it"));
+        }
+        Ok(account)
     })
     .await
 }

@@ -6,6 +6,7 @@ use std::thread;
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use grader::hosting::Key;
 
 use crate::problem::{Problem, Result};
 
@@ -15,12 +16,6 @@ const SIGNS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
 /// Argon2id, with its salt and its costs.
 pub struct Hash(pub String);
-
-/// One that the server has made up, to be shown once.
-pub struct Issued {
-    pub password: String,
-    pub hash: Hash,
-}
 
 impl Hash {
     pub fn of(password: &str) -> Result<Self> {
@@ -40,28 +35,33 @@ impl Hash {
     }
 }
 
-fn random(signs: usize) -> Result<String> {
-    let mut bytes = vec![0; signs];
-    getrandom::fill(&mut bytes).map_err(|cause| Problem::machine("can't draw a secret", cause))?;
-    Ok(bytes.into_iter().map(|byte| char::from(SIGNS[usize::from(byte) % SIGNS.len()])).collect())
+fn sign(byte: u8) -> char {
+    char::from(SIGNS[usize::from(byte) % SIGNS.len()])
 }
 
 /// 160 bits.
 pub fn token() -> Result<String> {
-    random(32)
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|cause| Problem::machine("can't draw a secret", cause))?;
+    Ok(bytes.into_iter().map(sign).collect())
 }
 
-/// On every core, since a hash is slow on purpose.
-pub fn issue(count: usize) -> Result<Vec<Issued>> {
-    let one = |_| {
-        let password = [random(4)?, random(4)?, random(4)?, random(4)?].join("-");
-        Ok(Issued { hash: Hash::of(&password)?, password })
+/// A password of 80 bits, which is the same for the same `secrets`. One of those must be a [`token`].
+pub fn derive(secrets: &[&str]) -> String {
+    let digest = Key::of(secrets);
+    let byte = |index: usize| {
+        u8::from_str_radix(&digest.as_str()[2 * index..][..2], 16).expect("a digest is hexadecimal")
     };
-    let cores = grader::hosting::cores().get();
+    [0, 4, 8, 12].map(|start| String::from_iter((start..start + 4).map(byte).map(sign))).join("-")
+}
+
+/// Uses every core, since a hash is slow on purpose. The hashes are in the passwords' order.
+pub fn hash_all(passwords: &[String]) -> Result<Vec<Hash>> {
+    let share = passwords.len().div_ceil(grader::hosting::cores().get()).max(1);
     thread::scope(|scope| {
-        let share =
-            |core| scope.spawn(move || Vec::from_iter((core..count).step_by(cores).map(one)));
-        let shares = Vec::from_iter((0..cores).map(share));
-        shares.into_iter().flat_map(|share| share.join().expect("hashing doesn't panic")).collect()
+        let threads = Vec::from_iter(passwords.chunks(share).map(|chunk| {
+            scope.spawn(move || Vec::from_iter(chunk.iter().map(|password| Hash::of(password))))
+        }));
+        threads.into_iter().flat_map(|it| it.join().expect("hashing doesn't panic")).collect()
     })
 }

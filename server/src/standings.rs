@@ -11,7 +11,20 @@ use crate::store::{Account, Db, Team, Upload, Version, View};
 const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub fn of_class(db: &Db, hosted: &Hosted, version: Version) -> Result<Class> {
-    class(db, hosted, db.accounts()?.iter().filter(|account| !account.is_staff()), version)
+    // What a partner handed in still counts after that partner has left the class.
+    let (mut students, mut left) = (Vec::new(), Vec::new());
+    for account in db.accounts()? {
+        if !account.is_in_class() {
+            if !db.team(hosted.name(), &account)?.partner.is_some_and(|it| it.is_in_class()) {
+                continue;
+            }
+            left.push(account.name.clone());
+        }
+        students.push(account);
+    }
+    let mut class = class(db, hosted, students.iter(), version)?;
+    class.retain(|student| left.iter().all(|name| name != student));
+    Ok(class)
 }
 
 /// One student's.
@@ -38,6 +51,9 @@ fn class<'a>(
     let entrant = |student: &Account| {
         let entry = db.entry(hosted.name(), student.id)?;
         let partner = db.team(hosted.name(), student)?.partner;
+        // A new report sends the marks back to be checked, just as a new file does.
+        let is_report_marked =
+            entry.marks.is_empty() || db.is_report_marked(hosted.name(), student.id)?;
         let attempt = |upload: Upload| {
             Some(Attempt {
                 receipt: upload.receipt,
@@ -53,7 +69,7 @@ fn class<'a>(
             adjustment: entry.adjustment,
             reason: entry.reason,
             marks: entry.marks,
-            marked_source: entry.marked_source,
+            marked_source: entry.marked_source.filter(|_| is_report_marked),
             attempts: db
                 .uploads_of(hosted.name(), student.id)?
                 .into_iter()

@@ -1,5 +1,7 @@
 //! Students and staff.
 
+use std::collections::BTreeSet;
+
 use grader::hosting::Member;
 use rusqlite::Row;
 
@@ -27,6 +29,28 @@ pub struct Account {
     pub aliases: Vec<String>,
     pub role: Role,
     pub has_signed_in: bool,
+    /// Nobody can sign in to it.
+    pub is_closed: bool,
+    /// The student has left the class. Their work is kept, but is in no figure or export.
+    pub is_dropped: bool,
+}
+
+pub fn check_account_name(name: &str) -> Result<()> {
+    // A colon would end the name in HTTP's basic authentication.
+    let is_fit = |sign: char| !sign.is_control() && sign != ':';
+    if (1..=MOST_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_fit) {
+        return Ok(());
+    }
+    Err(Problem::Unusable(format!(
+        "`{}` can't be an account: that has 1 to {MOST_NAME_CHARS} characters, and no colon",
+        name.escape_debug()
+    )))
+}
+
+/// The ids that a member has besides the account's name, as a list for people to read.
+pub fn other_ids(member: &Member) -> String {
+    let others = member.aliases.iter().filter(|alias| **alias != member.id);
+    Vec::from_iter(BTreeSet::from_iter(others.map(String::as_str))).join(", ")
 }
 
 impl Account {
@@ -38,11 +62,23 @@ impl Account {
             aliases: row.get::<_, Json<_>>("aliases")?.0,
             role: if row.get("is_staff")? { Role::Staff } else { Role::Student },
             has_signed_in: row.get("has_signed_in")?,
+            is_closed: row.get("is_closed")?,
+            is_dropped: row.get("is_dropped")?,
         })
     }
 
     pub fn is_staff(&self) -> bool {
         self.role == Role::Staff
+    }
+
+    pub fn is_in_class(&self) -> bool {
+        !self.is_staff() && !self.is_dropped
+    }
+
+    /// The account's name comes last, because a roster can't correct that.
+    pub fn address(&self) -> Option<&str> {
+        let others = self.aliases.iter().filter(|alias| **alias != self.name);
+        others.chain([&self.name]).map(String::as_str).find(|id| id.contains('@'))
     }
 
     pub fn member(&self) -> Member {
@@ -81,8 +117,14 @@ impl Db<'_> {
         {
             return Ok(Some(account));
         }
-        let sql = "SELECT * FROM accounts WHERE EXISTS (SELECT 1 FROM json_each(aliases) WHERE value = ? COLLATE NOCASE)";
-        Ok(<[_; 1]>::try_from(self.all(sql, [name], Account::of)?).ok().map(|[only]| only))
+        Ok(<[_; 1]>::try_from(self.accounts_with_id(name)?).ok().map(|[only]| only))
+    }
+
+    /// Those that have `id` as their name or as another id.
+    pub fn accounts_with_id(&self, id: &str) -> Result<Vec<Account>> {
+        let sql = "SELECT * FROM accounts WHERE name = ?1
+                   OR EXISTS (SELECT 1 FROM json_each(aliases) WHERE value = ?1 COLLATE NOCASE)";
+        self.all(sql, [id], Account::of)
     }
 
     pub fn has_staff(&self) -> Result<bool> {
@@ -91,14 +133,7 @@ impl Db<'_> {
 
     pub fn add_account(&self, member: &Member, role: Role, password: &Hash) -> Result<Account> {
         let name = member.id.trim();
-        // A colon would end the name in HTTP's basic authentication.
-        let is_fit = |sign: char| !sign.is_control() && sign != ':';
-        if !(1..=MOST_NAME_CHARS).contains(&name.chars().count()) || !name.chars().all(is_fit) {
-            return Err(Problem::Unusable(format!(
-                "`{}` can't be an account: that has 1 to {MOST_NAME_CHARS} characters, and no colon",
-                name.escape_debug()
-            )));
-        }
+        check_account_name(name)?;
         if self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE name = ?)", [name])? {
             return Err(Problem::Unusable(format!("there is an account `{name}` already")));
         }
@@ -109,9 +144,17 @@ impl Db<'_> {
         self.account(self.0.last_insert_rowid())
     }
 
-    pub fn update_account(&self, member: &Member) -> Result<()> {
-        let sql = "UPDATE accounts SET full_name = ?, aliases = ? WHERE name = ?";
-        self.run(sql, (&member.name, Json(&member.aliases), &member.id)).map(drop)
+    pub fn update_account(&self, id: AccountId, member: &Member) -> Result<()> {
+        let sql = "UPDATE accounts SET name = ?, full_name = ?, aliases = ? WHERE id = ?";
+        self.run(sql, (&member.id, &member.name, Json(&member.aliases), id)).map(drop)
+    }
+
+    /// Stores the account's role, and whether it is closed or dropped. Closing signs it out.
+    pub fn set_status(&self, account: &Account) -> Result<()> {
+        let sql = "UPDATE accounts SET is_staff = ?, is_closed = ?, is_dropped = ? WHERE id = ?";
+        self.run(sql, (account.is_staff(), account.is_closed, account.is_dropped, account.id))?;
+        self.run("DELETE FROM sessions WHERE account = ? AND ?", (account.id, account.is_closed))
+            .map(drop)
     }
 
     pub fn password_hash(&self, id: AccountId) -> Result<Hash> {
@@ -141,7 +184,7 @@ impl Db<'_> {
     pub fn remove_account(&self, id: AccountId) -> Result<()> {
         if self.has_work(id)? {
             return Err(Problem::Unusable(
-                "an account with work or a partner is never removed".into(),
+                "an account with work or a partner is never removed. Close it, or mark the student as dropped".into(),
             ));
         }
         self.run("DELETE FROM accounts WHERE id = ?", [id]).map(drop)

@@ -3,9 +3,12 @@
 mod accounts;
 mod assignments;
 mod backup;
+mod changes;
 mod columns;
 mod entries;
 mod gradings;
+mod marking;
+mod password_forms;
 mod queue;
 mod sessions;
 mod uploads;
@@ -19,10 +22,15 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior};
 
-pub use self::accounts::{Account, AccountId, MOST_NAME_CHARS, Role};
+pub use self::accounts::{
+    Account, AccountId, MOST_NAME_CHARS, Role, check_account_name, other_ids,
+};
 pub use self::assignments::Settings;
+pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
 pub use self::gradings::{Tally, Version, View};
+pub use self::marking::Claim;
+pub use self::password_forms::{Holder, PasswordForm};
 pub use self::queue::{Job, Lane, Outcome, Stage};
 pub use self::sessions::SESSION_TIME;
 pub use self::uploads::{Incoming, Upload};

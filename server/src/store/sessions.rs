@@ -11,7 +11,7 @@ use crate::problem::Result;
 
 pub const SESSION_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-fn digest(cookie: &str) -> String {
+pub(super) fn digest(cookie: &str) -> String {
     Key::of(&["session", cookie]).as_str().to_owned()
 }
 
@@ -24,7 +24,8 @@ impl Db<'_> {
     }
 
     pub fn session(&self, cookie: &str) -> Result<Option<Account>> {
-        let sql = "SELECT account FROM sessions WHERE digest = ? AND expires_at > ?";
+        let sql = "SELECT account FROM sessions JOIN accounts ON accounts.id = account
+                   WHERE digest = ? AND expires_at > ? AND NOT is_closed";
         self.first(sql, (digest(cookie), now()), |row| row.get(0))?
             .map(|id| self.account(id))
             .transpose()

@@ -90,6 +90,10 @@ impl Form {
         Ok(form)
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.fields.iter().any(|(it, _)| it == name)
+    }
+
     /// Empty if absent.
     pub fn exactly(&self, name: &str) -> &str {
         self.fields.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)

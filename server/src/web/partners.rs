@@ -41,7 +41,8 @@ fn is_open(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
 /// The team of whoever the form names, if it names anyone.
 fn named(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Option<Team>> {
     let Some(name) = visit.form().get("partner") else { return Ok(None) };
-    let other = db.account_named(name)?.filter(|other| !other.is_staff() && other.id != student.id);
+    let other =
+        db.account_named(name)?.filter(|other| other.is_in_class() && other.id != student.id);
     let other = other
         .ok_or_else(|| Problem::Unusable(format!("no other student has the account `{name}`")))?;
     let team = db.team(hosted.name(), &other)?;

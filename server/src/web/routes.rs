@@ -6,7 +6,9 @@ use axum::Router;
 use axum::routing::MethodFilter;
 
 use super::dispatch::{self, Handler::*};
-use super::staff::{accounts, class, marking, regrade};
+use super::staff::{
+    accounts, changes, class, exceptions, marking, marks, next, passwords, regrade, roster,
+};
 use super::{api, assignment, handout, home, page, partners, receipt, sign_in};
 use crate::app::App;
 
@@ -40,10 +42,14 @@ pub fn all() -> Router<Arc<App>> {
         (POST, "/staff/receipts/{receipt}/aside", Staff(receipt::set_aside)),
         (GET, "/staff/accounts", Staff(accounts::list)),
         (POST, "/staff/accounts", Staff(accounts::add)),
-        (POST, "/staff/roster", Staff(accounts::import_roster)),
-        (POST, "/staff/passwords", Staff(accounts::reset_unused_passwords)),
+        (POST, "/staff/roster", Staff(roster::upload)),
+        (POST, "/staff/roster/apply", Staff(roster::apply)),
+        (GET, "/staff/history", Staff(changes::show)),
+        (POST, "/staff/passwords", Staff(passwords::reset_unused)),
         (GET, "/staff/accounts/{account}", Staff(accounts::show)),
-        (POST, "/staff/accounts/{account}/password", Staff(accounts::reset_password)),
+        (POST, "/staff/accounts/{account}", Staff(accounts::edit)),
+        (POST, "/staff/accounts/{account}/status", Staff(accounts::change_status)),
+        (POST, "/staff/accounts/{account}/password", Staff(passwords::reset)),
         (POST, "/staff/accounts/{account}/remove", Staff(accounts::remove)),
         (GET, "/staff/assignments/{assignment}", Staff(class::overview)),
         (POST, "/staff/assignments/{assignment}/settings", Staff(class::change_settings)),
@@ -55,8 +61,9 @@ pub fn all() -> Router<Arc<App>> {
         (POST, "/staff/assignments/{assignment}/regrade/apply", Staff(regrade::apply)),
         (POST, "/staff/assignments/{assignment}/regrade/discard", Staff(regrade::discard)),
         (GET, "/staff/assignments/{assignment}/students/{account}", Staff(marking::show)),
-        (POST, "/staff/assignments/{assignment}/students/{account}/marks", Staff(marking::mark)),
-        (POST, "/staff/assignments/{assignment}/students/{account}/exception", Staff(marking::except)),
+        (GET, "/staff/assignments/{assignment}/next", Staff(next::go)),
+        (POST, "/staff/assignments/{assignment}/students/{account}/marks", Staff(marks::save)),
+        (POST, "/staff/assignments/{assignment}/students/{account}/exception", Staff(exceptions::save)),
         (POST, "/staff/assignments/{assignment}/students/{account}/partner", Staff(partners::assign)),
     ];
     let add = |router: Router<_>, (method, path, handler)| {

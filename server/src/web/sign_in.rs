@@ -7,6 +7,7 @@ use axum::response::{IntoResponse, Response};
 use grader::hosting::{Key, Member, percent_encoded};
 
 use super::page::{self, Done, Frame, Reply};
+use super::staff::accounts;
 use super::visit::{COOKIE, Call, Visit};
 use crate::app::App;
 use crate::passwords::{self, Hash};
@@ -131,6 +132,7 @@ pub fn change_password(app: &App, call: &Call, checked: Result<Account>) -> Repl
     let (account, password) = (checked?, new_password(call)?);
     app.store.write(|db| {
         db.set_password(account.id, &password)?;
+        db.recorder(&account.name, &account).event("Password changed")?;
         begin_session(db, call, &account, page::go_on("/", Done::Password)?)
     })
 }
@@ -159,11 +161,7 @@ pub fn set_up(app: &App, call: &Call) -> Reply {
     let password = new_password(call)?;
     app.store.write(|db| {
         check_setup(app, db, call)?;
-        begin_session(
-            db,
-            call,
-            &db.add_account(&member, Role::Staff, &password)?,
-            page::go_to("/")?,
-        )
+        let account = accounts::create(db, &member.id, &member, Role::Staff, &password)?;
+        begin_session(db, call, &account, page::go_to("/")?)
     })
 }

@@ -28,7 +28,7 @@ const fn staff_form(staff: Gets) -> [Gets; 4] {
 
 /// For a stranger, another student, the owner and staff. A form is sent with its token and nothing else.
 #[rustfmt::skip]
-const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
+const ROUTES: [(&str, &str, [Gets; 4]); 46] = [
     ("GET", "/style.css", [Page; 4]),
     ("GET", "/sort.js", [Page; 4]),
     ("GET", "/sign-in", [Page, Onward, Onward, Onward]),
@@ -52,6 +52,10 @@ const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
     ("GET", "/staff/accounts", STAFF_PAGE),
     ("POST", "/staff/accounts", staff_form(Unusable)),
     ("POST", "/staff/roster", staff_form(Unusable)),
+    ("POST", "/staff/roster/apply", staff_form(Unusable)),
+    ("GET", "/staff/history", STAFF_PAGE),
+    ("POST", "/staff/accounts/{account}", staff_form(Onward)),
+    ("POST", "/staff/accounts/{account}/status", staff_form(Onward)),
     ("POST", "/staff/passwords", staff_form(Page)),
     ("GET", "/staff/accounts/{account}", STAFF_PAGE),
     ("POST", "/staff/accounts/{account}/remove", staff_form(Unusable)),
@@ -68,6 +72,7 @@ const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
     ("POST", "/staff/assignments/{assignment}/students/{account}/marks", staff_form(Onward)),
     ("POST", "/staff/assignments/{assignment}/students/{account}/exception", staff_form(Onward)),
     ("POST", "/staff/assignments/{assignment}/students/{account}/partner", staff_form(Onward)),
+    ("GET", "/staff/assignments/{assignment}/next", [SignIn, Forbidden, Forbidden, Onward]),
     // These two end sessions, so they come last.
     ("POST", "/staff/accounts/{account}/password", staff_form(Page)),
     ("POST", "/sign-out", [Forbidden, SignIn, Forbidden, SignIn]),
@@ -120,6 +125,7 @@ fn the_table_has_every_route() {
 fn every_route_as_a_stranger_another_student_the_owner_and_staff() {
     let course = Course::new("tokens = 1\npartners = true\nreport = true");
     let (_server, visitors) = visitors(&course);
+    course.wait_for_graders();
     for (method, route, expected) in ROUTES {
         let answers = visitors.each_ref().map(|it| {
             if method == "GET" { it.get(&path(route)) } else { it.post(&path(route), &[]) }

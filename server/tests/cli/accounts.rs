@@ -138,3 +138,99 @@ fn a_roster_gives_no_account_to_somebody_else() {
     import("007,Student Six,\n7,Student Seven,\n").is(422, &["class.csv:3"]);
     assert_eq!(course.count("accounts WHERE is_staff AND full_name = '' OR name = '103'"), 2);
 }
+
+#[test]
+fn a_closed_account_lets_nobody_in_and_keeps_its_grade() {
+    let course = Course::new("");
+    let server = course.serve();
+    let (student, staff) = (server.sign_in("s1"), server.sign_in("staff"));
+    student.hand_in(RIGHT);
+    staff.post("/staff/accounts/1/status", &[("closed", "yes")]).place();
+    assert_eq!(student.get("/").place(), "/sign-in");
+    student.try_sign_in("s1", "a guess").is(401, &[]).lacks(&["closed"]);
+    student.try_sign_in("s1", PASSWORD).is(403, &["This account is closed"]);
+    student.call_api("s1", PASSWORD, "sums", RIGHT).unwrap().is(403, &["closed"]);
+    assert_eq!(course.scores(), ["10", "", ""]);
+
+    staff.post("/staff/accounts/1/status", &[("closed", "no")]).place();
+    server.sign_in("s1").get("/receipts/1").is(200, &[]);
+    staff.get("/staff/accounts/1").is(200, &["Account closed", "Account reopened"]);
+}
+
+#[test]
+fn a_former_assistant_loses_the_staffs_pages_and_enters_no_export() {
+    let course = Course::new("");
+    let server = course.serve();
+    let (assistant, staff) = (server.sign_in("s3"), server.sign_in("staff"));
+    staff.post("/staff/accounts/3/status", &[("staff", "yes")]).place();
+    assistant.get(CLASS).is(200, &[]);
+    assistant.hand_in(RIGHT);
+    staff.post("/staff/accounts/3/status", &[("staff", "no")]).place();
+    assistant.get(CLASS).is(403, &[]);
+    assert_eq!(course.scores(), ["", ""]);
+    for field in [("staff", "no"), ("closed", "yes")] {
+        staff.post("/staff/accounts/4/status", &[field]).is(422, &["your own"]);
+    }
+    staff.post("/staff/accounts/2/remove", &[]).place();
+    staff
+        .get("/staff/history")
+        .is(200, &["Staff rights taken away", "<td>s2</td>", "Account removed"]);
+    staff.get("/staff/history?before=2").is(200, &["Made staff"]).lacks(&["taken away"]);
+}
+
+#[test]
+fn a_dropped_student_leaves_the_exports_and_their_partner_keeps_the_score() {
+    let course = Course::new("partners = true");
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    staff.post(&format!("{CLASS}/students/1/partner"), &[("partner", "s2")]).place();
+    server.sign_in("s1").hand_in(RIGHT);
+    server.sign_in("s3").hand_in(FAILS_SECRET);
+    let before = course.grades();
+    let set_dropped = |word| {
+        for id in [1, 3] {
+            staff.post(&format!("/staff/accounts/{id}/status"), &[("dropped", word)]).place();
+        }
+    };
+    set_dropped("yes");
+    assert_eq!(course.grades(), before[1..2]);
+    staff
+        .get(CLASS)
+        .is(200, &["Still to be marked: 1 student"])
+        .lacks(&["students/1\"", "students/3\""]);
+    let canvas =
+        "Student,ID,SIS Login ID,Section,Sums (7)\nOne,1,s1,A,\nTwo,2,s2,A,\nThree,3,s3,A,\n";
+    assert!(
+        staff
+            .upload(&format!("{CLASS}/gradebook"), "canvas.csv", canvas)
+            .sheet()
+            .ends_with("(7)\nTwo,2,s2,A,10\n")
+    );
+    let zip = staff.get(&format!("{CLASS}/submissions.zip")).bytes;
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
+    assert!(zip.by_name("sources/s2/sums.rs").is_ok() && zip.len() == 2);
+    staff.get(&format!("{CLASS}/students/3")).is(200, &["marked as dropped", "% 1000"]);
+    set_dropped("no");
+    assert_eq!(course.grades(), before);
+}
+
+#[test]
+fn staff_correct_an_account_but_give_it_nobody_elses_id() {
+    let course = Course::new("");
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    let form = staff.get("/staff/accounts/1").form("details");
+    form.send(&staff, &[("name", "Ada"), ("ids", "ada@x, 0042")]).place();
+    form.send(&staff, &[("account", "ada")]).place();
+    server.sign_in("ada@x");
+    assert!(course.grades()[0].starts_with("ada,Ada,"));
+    let page = form.send(&staff, &[("name", "Eve")]).is(409, &["staff changed it to `Ada`"]);
+    assert_eq!(page.form("details").value("name"), "Eve");
+
+    let other = staff.get("/staff/accounts/2").form("details");
+    for field in ["account", "ids"] {
+        other.send(&staff, &[(field, "ADA@x")]).is(422, &["already an id of Ada (ada)"]);
+    }
+    staff.post("/staff/accounts", &[("account", "0042")]).is(422, &["already an id of Ada (ada)"]);
+    assert_eq!(course.count("accounts"), 4);
+}

@@ -171,6 +171,8 @@ fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
         file("roster.csv", "student,name\ns1,Student One\ns2,Student Two\ns3,Student Three\n");
     browser.fill("roster", &[("file", &roster)]);
     browser.press("Import");
+    browser.look("roster", "Nothing has changed yet");
+    browser.press("Import");
     browser.look("passwords", "3 accounts added");
     browser.press("Download passwords.csv");
     let passwords = sheet("passwords.csv");

@@ -1,11 +1,16 @@
-//! The roster, and passwords.
+//! The list of accounts, and what staff can change in one.
+
+use std::sync::Arc;
 
 use askama::Template;
-use grader::hosting::{self, Member, count};
+use grader::hosting::{self, Hosted, Member};
 
-use crate::passwords::{self, Issued};
+use super::changes::Changes;
+use super::edit::{self, Draft, Values};
+use super::passwords::{Issue, is_unused};
+use crate::passwords::{self, Hash};
 use crate::problem::{Problem, Result};
-use crate::store::{Account, Db, Role};
+use crate::store::{self, Account, ChangeFilter, Db, Role};
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
 
@@ -15,161 +20,200 @@ struct List {
     frame: Frame,
     accounts: Vec<Account>,
     unused: usize,
+    once: String,
 }
 
 #[derive(Template)]
 #[template(path = "staff/account.html")]
-struct One {
+struct One<'a> {
     frame: Frame,
     account: Account,
     is_own: bool,
     can_be_removed: bool,
+    once: String,
+    draft: &'a Draft,
+    details: Values,
+    seen: String,
+    assignments: &'a [Arc<Hosted>],
+    changes: Changes,
 }
 
-#[derive(Template)]
-#[template(path = "staff/passwords.html")]
-struct Passwords {
-    frame: Frame,
-    summary: String,
-    slips: Vec<Slip>,
-    link: String,
-}
-
-/// What a student is given.
-struct Slip {
-    account: Account,
-    password: String,
-}
-
-fn is_unused(account: &Account) -> bool {
-    !account.is_staff() && !account.has_signed_in
+fn path(account: &Account) -> String {
+    format!("/staff/accounts/{}", account.id)
 }
 
 pub fn list(visit: &Visit) -> Reply {
     let accounts = visit.app.store.read(|db| db.accounts())?;
     let unused = accounts.iter().filter(|account| is_unused(account)).count();
-    page::show(List { frame: Frame::new(visit.call, "Accounts"), accounts, unused })
+    page::show(List {
+        frame: Frame::new(visit.call, "Accounts"),
+        accounts,
+        unused,
+        once: passwords::token()?,
+    })
 }
 
 pub fn show(visit: &Visit) -> Reply {
-    let account = visit.subject()?;
-    let is_own = account.id == visit.account.id;
-    let can_be_removed = !is_own && !visit.app.store.read(|db| db.has_work(account.id))?;
-    page::show(One {
-        frame: Frame::new(visit.call, account.label()),
-        account,
-        is_own,
-        can_be_removed,
+    show_draft(visit, &Draft::default())
+}
+
+fn show_draft(visit: &Visit, draft: &Draft) -> Reply {
+    let (account, course) = (visit.subject()?, visit.app.course());
+    let (is_own, stored) = (account.id == visit.account.id, details(&account.member()));
+    let filter = ChangeFilter { account: Some(account.id), ..ChangeFilter::default() };
+    visit.app.store.read(|db| {
+        draft.show(One {
+            frame: Frame::new(visit.call, account.label()),
+            is_own,
+            can_be_removed: !is_own && !db.has_work(account.id)?,
+            account,
+            once: passwords::token()?,
+            draft,
+            seen: edit::seen_field(&stored),
+            details: draft.over(&stored),
+            assignments: &course.assignments,
+            changes: Changes::of(db, &filter, None)?,
+        })
     })
 }
 
-/// Hashes first, so that receipts don't wait for that.
-fn issue<T>(
-    visit: &Visit,
-    summary: String,
-    holders: &[T],
-    give: impl Fn(&Db, &T, &Issued) -> Result<Account>,
-    also: impl FnOnce(&Db) -> Result<()>,
-) -> Reply {
-    let issued = passwords::issue(holders.len())?;
-    let slips: Vec<Slip> = visit.app.store.write(|db| {
-        also(db)?;
-        let slip = |(holder, issued): (&T, Issued)| {
-            Ok(Slip { account: give(db, holder, &issued)?, password: issued.password })
-        };
-        holders.iter().zip(issued).map(slip).collect()
-    })?;
-    slips.iter().for_each(|slip| visit.app.gate.forgive(&slip.account));
-    let line = |Slip { account, password }: &Slip| {
-        let email = account.aliases.iter().find(|alias| alias.contains('@'));
-        vec![
-            account.name.clone(),
-            account.full_name.clone(),
-            email.cloned().unwrap_or_default(),
-            password.clone(),
-        ]
-    };
-    let header = ["account", "name", "email", "password"].map(String::from).to_vec();
-    let link = page::csv_link(&hosting::csv([header].into_iter().chain(slips.iter().map(line)))?);
-    let title = if slips.is_empty() { "No new passwords" } else { "New passwords" };
-    page::show(Passwords { frame: Frame::new(visit.call, title), summary, slips, link })
-}
-
-fn reset(visit: &Visit, accounts: &[Account]) -> Reply {
-    let give = |db: &Db, account: &Account, issued: &Issued| {
-        db.set_password(account.id, &issued.hash).map(|()| account.clone())
-    };
-    let summary =
-        format!("The old password of {} no longer works.", count(accounts.len(), "account"));
-    issue(visit, summary, accounts, give, |_| Ok(()))
-}
-
-pub fn import_roster(visit: &Visit) -> Reply {
-    let (file, accounts) = (visit.form().file()?, visit.app.store.read(|db| db.accounts())?);
-    let known: Vec<Member> = accounts.iter().map(Account::member).collect();
-    let listed = hosting::read_roster(file.name(), &file.content, &known)?;
-    let account_of = |member: &Member| accounts.iter().find(|account| account.name == member.id);
-    let (old, new): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| account_of(it).is_some());
-    let (staff, old): (Vec<_>, Vec<_>) =
-        old.into_iter().partition(|it| account_of(it).is_some_and(Account::is_staff));
-    let renamed = old.iter().filter_map(|member| {
-        let account = account_of(member)
-            .filter(|it| !it.full_name.is_empty() && it.full_name != member.name)?;
-        Some(format!("{} to {}", account.label(), member.name))
-    });
-    let is_unlisted =
-        |account: &&Account| !account.is_staff() && old.iter().all(|it| it.id != account.name);
-    let mut summary =
-        format!("{} added, and {} there already.", count(new.len(), "account"), old.len());
-    for (what, who) in [
-        ("Renamed", Vec::from_iter(renamed)),
-        ("Left out, since staff have that account", staff.into_iter().map(|it| it.id).collect()),
-        (
-            "Not on this roster, and kept",
-            accounts.iter().filter(is_unlisted).map(|it| it.name.clone()).collect(),
-        ),
-    ] {
-        summary.extend((!who.is_empty()).then(|| format!(" {what}: {}.", who.join(", "))));
-    }
-    let give = |db: &Db, member: &Member, issued: &Issued| {
-        db.add_account(member, Role::Student, &issued.hash)
-    };
-    issue(visit, summary, &new, give, |db| {
-        old.iter().try_for_each(|member| db.update_account(member))
-    })
+/// Adds an account, and records who did.
+pub fn create(
+    db: &Db,
+    author: &str,
+    member: &Member,
+    role: Role,
+    password: &Hash,
+) -> Result<Account> {
+    let account = db.add_account(member, role, password)?;
+    let what = if account.is_staff() { "Staff account added" } else { "Account added" };
+    db.recorder(author, &account).event(what)?;
+    Ok(account)
 }
 
 pub fn add(visit: &Visit) -> Reply {
     let [id, name] =
         ["account", "name"].map(|field| visit.form().get(field).unwrap_or_default().to_owned());
     let role = if visit.form().get("staff").is_some() { Role::Staff } else { Role::Student };
-    let give =
-        |db: &Db, member: &Member, issued: &Issued| db.add_account(member, role, &issued.hash);
-    issue(
-        visit,
+    let member = Member { id, name, aliases: Vec::new() };
+    Issue::of(visit, &["account", "name", "staff"]).run(
         "1 account added.".into(),
-        &[Member { id, name, aliases: Vec::new() }],
-        give,
-        |_| Ok(()),
+        1,
+        |db, hashes| {
+            let account = create(db, &visit.account.name, &member, role, &hashes[0])?;
+            refuse_taken_id(db, &account, &account.name)?;
+            Ok(vec![account])
+        },
     )
 }
 
-pub fn reset_password(visit: &Visit) -> Reply {
-    reset(visit, &[visit.subject()?])
+/// An id that two accounts share would sign in, or be matched with, the wrong one.
+fn refuse_taken_id(db: &Db, account: &Account, id: &str) -> Result<()> {
+    let owner = db.accounts_with_id(id)?.into_iter().find(|owner| owner.id != account.id);
+    owner.map_or(Ok(()), |owner| {
+        Err(Problem::Unusable(format!("`{id}` is already an id of {}", owner.label())))
+    })
 }
 
-/// For when the page with the first passwords was lost.
-pub fn reset_unused_passwords(visit: &Visit) -> Reply {
-    let mut accounts = visit.app.store.read(|db| db.accounts())?;
-    accounts.retain(is_unused);
-    reset(visit, &accounts)
+/// The fields of the form that edits an account.
+fn details(member: &Member) -> Values {
+    Values::from_iter([
+        ("account", member.id.clone()),
+        ("name", member.name.clone()),
+        ("ids", store::other_ids(member)),
+    ])
+}
+
+/// Stores an account's name and ids, and records what changed.
+pub fn set_details(db: &Db, author: &str, account: &Account, new: &Member) -> Result<()> {
+    db.update_account(account.id, new)?;
+    edit::record(&db.recorder(author, account), &details(&account.member()), &details(new))
+}
+
+pub fn edit(visit: &Visit) -> Reply {
+    let (id, seen) = (visit.subject()?.id, edit::seen::<Values>(visit.form())?);
+    let saved = visit.app.store.write(|db| {
+        let (account, mut draft) = (db.account(id)?, Draft::default());
+        let stored = details(&account.member());
+        let seen = seen.as_ref().unwrap_or(&stored);
+        let typed = draft.read(visit.form(), Some(seen), &stored, |_, text| Ok(text.into()));
+        let merged =
+            draft.merge(&db.recorder(&visit.account.name, &account), seen, &stored, &typed)?;
+        let aliases = if merged.get("ids") == stored.get("ids") {
+            account.aliases.clone()
+        } else {
+            let ids = merged.get("ids").split([',', ';']).map(str::trim);
+            ids.filter(|id| !id.is_empty()).map(String::from).collect()
+        };
+        let new =
+            Member { id: merged.get("account").into(), name: merged.get("name").into(), aliases };
+        draft.check(store::check_account_name(&new.id))?;
+        let renamed = Some(&new.id).filter(|id| **id != account.name);
+        for id in new.aliases.iter().filter(|id| !account.aliases.contains(id)).chain(renamed) {
+            draft.check(refuse_taken_id(db, &account, id))?;
+        }
+        if draft.is_refused() {
+            return Ok(Err(draft));
+        }
+        set_details(db, &visit.account.name, &account, &new)?;
+        Ok(Ok(account))
+    })?;
+    match saved {
+        Ok(account) => page::go_on(&path(&account), Done::Saved),
+        Err(draft) => show_draft(visit, &draft),
+    }
+}
+
+/// Stores whether an account is staff's, closed or dropped, and records what changed.
+pub fn set_status(db: &Db, author: &str, old: &Account, new: &Account) -> Result<()> {
+    db.set_status(new)?;
+    for (was, is, [turned_on, turned_off]) in [
+        (old.is_staff(), new.is_staff(), ["Made staff", "Staff rights taken away"]),
+        (old.is_closed, new.is_closed, ["Account closed", "Account reopened"]),
+        (old.is_dropped, new.is_dropped, ["Marked as dropped", "No longer marked as dropped"]),
+    ] {
+        if was != is {
+            db.recorder(author, old).event(if is { turned_on } else { turned_off })?;
+        }
+    }
+    Ok(())
+}
+
+/// Changes only what the form has a `yes` or a `no` for.
+pub fn change_status(visit: &Visit) -> Reply {
+    let account = visit.subject()?;
+    let chosen = |field: &str, old: bool| visit.form().get(field).map_or(old, |word| word == "yes");
+    visit.app.store.write(|db| {
+        refuse_locking_out(db, visit, &account, "you can't close or demote your own account")?;
+        let old = db.account(account.id)?;
+        let is_staff = chosen("staff", old.is_staff());
+        let new = Account {
+            role: if is_staff { Role::Staff } else { Role::Student },
+            is_closed: chosen("closed", old.is_closed),
+            // What a former assistant handed in to try an assignment must not reach the exports.
+            is_dropped: !is_staff && chosen("dropped", old.is_dropped || old.is_staff()),
+            ..old.clone()
+        };
+        set_status(db, &visit.account.name, &old, &new)
+    })?;
+    page::go_on(&path(&account), Done::Saved)
+}
+
+/// One member of staff always remains, even if two demote each other at the same moment.
+fn refuse_locking_out(db: &Db, visit: &Visit, account: &Account, if_own: &str) -> Result<()> {
+    let visitor = db.account(visit.account.id)?;
+    if !visitor.is_staff() || visitor.is_closed {
+        return Err(Problem::Forbidden("this page is for staff"));
+    }
+    if account.id == visitor.id { Err(Problem::Unusable(if_own.into())) } else { Ok(()) }
 }
 
 pub fn remove(visit: &Visit) -> Reply {
     let account = visit.subject()?;
-    if account.id == visit.account.id {
-        return Err(Problem::Unusable("you can't remove your own account".into()));
-    }
-    visit.app.store.write(|db| db.remove_account(account.id))?;
+    visit.app.store.write(|db| {
+        refuse_locking_out(db, visit, &account, "you can't remove your own account")?;
+        db.remove_account(account.id)?;
+        db.recorder(&visit.account.name, &account).event("Account removed")
+    })?;
     page::go_on("/staff/accounts", Done::Removed)
 }

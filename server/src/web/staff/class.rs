@@ -8,6 +8,7 @@ use grader::hosting::{self, Class, FilledGradebook, Hosted, Points, Row, Status,
 use jiff::Timestamp;
 use tokio_util::io::ReaderStream;
 
+use super::next::needs_marking;
 use crate::problem::{Problem, Result};
 use crate::store::{Settings, Version};
 use crate::versions::Occasion;
@@ -25,7 +26,7 @@ struct Overview<'a> {
     takes_work: bool,
     has_trial: bool,
     cautions: Vec<String>,
-    /// The page of the first student who has none yet.
+    /// The link to the next student, if anyone still needs marks.
     next_to_mark: Option<String>,
     html: String,
 }
@@ -39,10 +40,6 @@ struct Gradebook<'a> {
     cautions: Vec<String>,
 }
 
-pub fn lacks_marks(row: &Row) -> bool {
-    row.score.is_some() && row.marks.contains(&None)
-}
-
 /// Why its grades may not be final.
 fn cautions(class: &Class) -> Vec<String> {
     let having = |status| class.rows().iter().filter(|row| row.status == status).count();
@@ -53,7 +50,7 @@ fn cautions(class: &Class) -> Vec<String> {
             class.rows().iter().filter(|row| row.results.outdated.is_some()).count(),
             "Graded with earlier tests, until you regrade",
         ),
-        (class.rows().iter().filter(|row| lacks_marks(row)).count(), "Still to be marked"),
+        (class.rows().iter().filter(|row| needs_marking(row)).count(), "Still to be marked"),
     ];
     let some = counts.into_iter().filter(|(students, _)| *students > 0);
     some.map(|(students, what)| format!("{what}: {}.", count(students, "student"))).collect()
@@ -78,7 +75,11 @@ pub fn overview(visit: &Visit) -> Reply {
             takes_work: !(hosted.refuses_late_work() && hosted.is_past_due(None)),
             has_trial: db.previewed_version(hosted.name())?.is_some(),
             cautions: cautions(&class),
-            next_to_mark: class.rows().iter().find(|row| lacks_marks(row)).map(address),
+            next_to_mark: class
+                .rows()
+                .iter()
+                .any(needs_marking)
+                .then(|| format!("{}/next", page::class_path(hosted))),
             html: class.overview(&address),
         })
     })

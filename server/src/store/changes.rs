@@ -1,0 +1,104 @@
+//! The history of who changed which mark, extension or account.
+
+use jiff::Timestamp;
+use rusqlite::Row;
+
+use super::columns::{Time, now};
+use super::{Account, AccountId, Db};
+use crate::problem::Result;
+
+pub struct Change {
+    pub id: i64,
+    pub time: Timestamp,
+    pub author: String,
+    /// `None` once the account has been removed.
+    pub account: Option<AccountId>,
+    pub account_name: String,
+    pub assignment: Option<String>,
+    pub what: String,
+    /// Both are blank for an event, such as the reset of a password.
+    pub old: String,
+    pub new: String,
+}
+
+/// Selects changes. The default selects them all.
+#[derive(Default)]
+pub struct ChangeFilter<'a> {
+    pub account: Option<AccountId>,
+    pub assignment: Option<&'a str>,
+    /// Only those with a lower id.
+    pub before: Option<i64>,
+}
+
+/// Records what one author does to one account, in the transaction that does it.
+pub struct Recorder<'a> {
+    pub db: &'a Db<'a>,
+    pub author: &'a str,
+    pub account: &'a Account,
+    pub assignment: Option<&'a str>,
+}
+
+impl Change {
+    fn of(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            id: row.get("id")?,
+            time: row.get::<_, Time>("made_at")?.0,
+            author: row.get("author")?,
+            account: row.get("present_account")?,
+            account_name: row.get("account_name")?,
+            assignment: row.get("assignment")?,
+            what: row.get("what")?,
+            old: row.get("old")?,
+            new: row.get("new")?,
+        })
+    }
+}
+
+impl Recorder<'_> {
+    pub fn event(&self, what: &str) -> Result<()> {
+        self.insert(what, "", "")
+    }
+
+    /// Records nothing if the two values are equal.
+    pub fn change(&self, what: &str, old: &str, new: &str) -> Result<()> {
+        if old == new { Ok(()) } else { self.insert(what, old, new) }
+    }
+
+    fn insert(&self, what: &str, old: &str, new: &str) -> Result<()> {
+        let Self { db, author, account, assignment } = self;
+        let sql = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
+        db.run(sql, (now(), author, account.id, &account.name, assignment, what, old, new))
+            .map(drop)
+    }
+}
+
+impl Db<'_> {
+    /// Records changes to the account itself.
+    pub fn recorder<'a>(&'a self, author: &'a str, account: &'a Account) -> Recorder<'a> {
+        Recorder { db: self, author, account, assignment: None }
+    }
+
+    /// The newest come first.
+    pub fn changes(&self, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
+        self.all(
+            "SELECT changes.*, accounts.id AS present_account
+             FROM changes LEFT JOIN accounts ON accounts.id = account
+             WHERE (?1 ISNULL OR account = ?1) AND (?2 ISNULL OR assignment = ?2)
+               AND (?3 ISNULL OR changes.id < ?3)
+             ORDER BY changes.id DESC LIMIT ?4",
+            (filter.account, filter.assignment, filter.before, limit),
+            Change::of,
+        )
+    }
+
+    /// Who last changed `what` for this account.
+    pub fn last_author(
+        &self,
+        account: AccountId,
+        assignment: Option<&str>,
+        what: &str,
+    ) -> Result<Option<String>> {
+        let sql = "SELECT author FROM changes WHERE account = ? AND assignment IS ? AND what = ? ORDER BY id DESC";
+        self.first(sql, (account, assignment, what), |row| row.get(0))
+    }
+}

@@ -1,0 +1,79 @@
+//! Which student each marker is working on, and which report a student's marks were given for.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::columns::{Time, now};
+use super::{AccountId, Db};
+use crate::problem::Result;
+
+/// After this long, a marker is taken to have left the page that they opened.
+const CLAIM_TIME: Duration = Duration::from_secs(30 * 60);
+
+/// A marker has opened a student's page. That keeps nobody out, but others are sent elsewhere.
+pub struct Claim {
+    pub marker: String,
+    pub student: AccountId,
+    pub opened: Timestamp,
+}
+
+impl Db<'_> {
+    /// Replaces the marker's earlier claim.
+    pub fn claim(&self, assignment: &str, marker: AccountId, student: AccountId) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)";
+        self.run(sql, (assignment, marker, student, now())).map(drop)
+    }
+
+    pub fn end_claim(&self, assignment: &str, marker: AccountId) -> Result<()> {
+        self.run("DELETE FROM claims WHERE assignment = ? AND marker = ?", (assignment, marker))
+            .map(drop)
+    }
+
+    pub fn claims_of_others(&self, assignment: &str, marker: AccountId) -> Result<Vec<Claim>> {
+        self.all(
+            "SELECT name, student, opened_at FROM claims JOIN accounts ON accounts.id = marker
+             WHERE assignment = ? AND marker != ? AND opened_at > ? AND is_staff AND NOT is_closed",
+            (assignment, marker, Time(Timestamp::now() - CLAIM_TIME)),
+            |row| {
+                Ok(Claim {
+                    marker: row.get(0)?,
+                    student: row.get(1)?,
+                    opened: row.get::<_, Time>(2)?.0,
+                })
+            },
+        )
+    }
+
+    /// The SHA-256 of the student's newest report.
+    pub fn newest_report(&self, assignment: &str, account: AccountId) -> Result<Option<String>> {
+        self.first(
+            "SELECT sha256 FROM uploads
+             WHERE account = ? AND assignment = ? AND source_path ISNULL AND NOT is_set_aside
+             ORDER BY received_at DESC, receipt DESC",
+            (account, assignment),
+            |row| row.get(0),
+        )
+    }
+
+    pub fn set_marked_report(
+        &self,
+        assignment: &str,
+        account: AccountId,
+        sha256: Option<&str>,
+    ) -> Result<()> {
+        self.run(
+            "DELETE FROM marked_reports WHERE assignment = ? AND account = ?",
+            (assignment, account),
+        )?;
+        let sql = "INSERT INTO marked_reports SELECT ?1, ?2, ?3 WHERE ?3 NOTNULL";
+        self.run(sql, (assignment, account, sha256)).map(drop)
+    }
+
+    /// Whether the student's newest report, or their lack of one, is what their marker saw.
+    pub fn is_report_marked(&self, assignment: &str, account: AccountId) -> Result<bool> {
+        let sql = "SELECT sha256 FROM marked_reports WHERE assignment = ? AND account = ?";
+        let marked = self.first(sql, (assignment, account), |row| row.get(0))?;
+        Ok(marked == self.newest_report(assignment, account)?)
+    }
+}

@@ -1,0 +1,65 @@
+//! The forms that have issued passwords. Each is forgotten with the session that sent it.
+
+use grader::hosting::Key;
+use serde::{Deserialize, Serialize};
+
+use super::columns::Json;
+use super::{Account, AccountId, Db, sessions};
+use crate::passwords::Hash;
+use crate::problem::Result;
+
+pub struct PasswordForm {
+    pub salt: String,
+    pub summary: String,
+    pub holders: Vec<Holder>,
+}
+
+/// An account that a form gave a password to.
+#[derive(Serialize, Deserialize)]
+pub struct Holder {
+    account: AccountId,
+    hash_digest: Key,
+}
+
+impl Holder {
+    pub fn new(account: AccountId, hash: &Hash) -> Self {
+        Self { account, hash_digest: Key::of(&[&hash.0]) }
+    }
+}
+
+impl Db<'_> {
+    pub fn password_form(&self, cookie: &str, digest: &Key) -> Result<Option<PasswordForm>> {
+        let sql =
+            "SELECT salt, summary, holders FROM password_forms WHERE session = ? AND digest = ?";
+        self.first(sql, (sessions::digest(cookie), digest.as_str()), |row| {
+            Ok(PasswordForm {
+                salt: row.get(0)?,
+                summary: row.get(1)?,
+                holders: row.get::<_, Json<_>>(2)?.0,
+            })
+        })
+    }
+
+    /// Stores nothing if the session has ended, as it does when staff reset their own password.
+    pub fn add_password_form(&self, cookie: &str, digest: &Key, form: &PasswordForm) -> Result<()> {
+        self.run(
+            "INSERT INTO password_forms SELECT digest, ?, ?, ?, ? FROM sessions WHERE digest = ?",
+            (
+                digest.as_str(),
+                &form.salt,
+                &form.summary,
+                Json(&form.holders),
+                sessions::digest(cookie),
+            ),
+        )
+        .map(drop)
+    }
+
+    /// The account, if it still has the password that it was given.
+    pub fn account_of_holder(&self, holder: &Holder) -> Result<Option<Account>> {
+        let sql = "SELECT password_hash FROM accounts WHERE id = ?";
+        let hash = self.first(sql, [holder.account], |row| row.get::<_, String>(0))?;
+        let is_unchanged = hash.is_some_and(|hash| Key::of(&[&hash]) == holder.hash_digest);
+        is_unchanged.then(|| self.account(holder.account)).transpose()
+    }
+}

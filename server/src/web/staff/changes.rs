@@ -1,0 +1,57 @@
+//! Shows staff who changed which mark, extension or account.
+
+use askama::Template;
+use grader::hosting::Hosted;
+
+use crate::problem::Result;
+use crate::store::{Change, ChangeFilter, Db};
+use crate::web::page::{self, Frame, Reply};
+use crate::web::visit::Visit;
+
+const CHANGES_PER_PAGE: u32 = 200;
+
+#[derive(Template)]
+#[template(path = "staff/history.html")]
+struct Page {
+    frame: Frame,
+    changes: Changes,
+}
+
+/// What `staff/changes.html` needs.
+pub struct Changes {
+    /// Each change, with its time as text.
+    pub rows: Vec<(String, Change)>,
+    pub names_accounts: bool,
+    pub names_assignments: bool,
+    /// The address of the page with earlier changes, if there are any.
+    pub earlier: Option<String>,
+}
+
+impl Changes {
+    /// Times are in the zone of the assignment, if one is given, and otherwise in UTC.
+    pub fn of(db: &Db, filter: &ChangeFilter, hosted: Option<&Hosted>) -> Result<Self> {
+        let mut changes = db.changes(filter, CHANGES_PER_PAGE + 1)?;
+        let account = filter.account.map(|id| format!("&account={id}")).unwrap_or_default();
+        let rest = changes.split_off(changes.len().min(CHANGES_PER_PAGE as usize));
+        let earlier =
+            rest.first().map(|next| format!("/staff/history?before={}{account}", next.id + 1));
+        let with_time = |change: Change| {
+            let in_utc = || change.time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string();
+            (hosted.map_or_else(in_utc, |hosted| hosted.show(change.time)), change)
+        };
+        Ok(Self {
+            rows: changes.into_iter().map(with_time).collect(),
+            names_accounts: filter.account.is_none(),
+            names_assignments: filter.assignment.is_none(),
+            earlier,
+        })
+    }
+}
+
+pub fn show(visit: &Visit) -> Reply {
+    let number = |field| visit.form().get(field).and_then(|text| text.parse().ok());
+    let filter =
+        ChangeFilter { account: number("account"), assignment: None, before: number("before") };
+    let changes = visit.app.store.read(|db| Changes::of(db, &filter, None))?;
+    page::show(Page { frame: Frame::new(visit.call, "History"), changes })
+}

@@ -1,0 +1,76 @@
+//! Saves an extension, or an adjustment after an appeal.
+
+use grader::hosting::{self, Hosted};
+use jiff::Timestamp;
+
+use super::edit::{self, Draft, Values};
+use super::marking;
+use crate::problem::Result;
+use crate::store::{AccountId, Db, Recorder};
+use crate::web::page::{self, Done, Reply};
+use crate::web::visit::Visit;
+
+const MAX_ADJUSTMENT: f64 = 1e6;
+
+/// The format of a `datetime-local` field.
+fn clock(hosted: &Hosted, time: Timestamp) -> String {
+    hosted.zoned(time).strftime("%Y-%m-%dT%H:%M").to_string()
+}
+
+/// The form's fields, as they are stored.
+pub fn stored(db: &Db, hosted: &Hosted, student: AccountId) -> Result<Values> {
+    let entry = db.entry(hosted.name(), student)?;
+    Ok(Values::from_iter([
+        ("due", hosted.extension(entry.extension).map(|it| clock(hosted, it)).unwrap_or_default()),
+        ("adjustment", entry.adjustment.map(|points| points.to_string()).unwrap_or_default()),
+        ("reason", entry.reason),
+    ]))
+}
+
+fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String, String> {
+    match field {
+        "due" => {
+            let time = hosted.parse_due(text).map_err(|why| why.to_string())?;
+            let too_early =
+                || format!("{} is no later than the assignment's deadline", hosted.show(time));
+            hosted.extension(Some(time)).map(|time| clock(hosted, time)).ok_or_else(too_early)
+        }
+        "adjustment" => hosting::number(text)
+            .filter(|points| points.abs() <= MAX_ADJUSTMENT)
+            .map(|points| points.to_string())
+            .ok_or_else(|| format!("`{text}` is not a number of points, such as 5 or -2.5")),
+        _ => Ok(text.into()),
+    }
+}
+
+pub fn save(visit: &Visit) -> Reply {
+    let (hosted, student, form) = (&*visit.hosted()?, marking::subject(visit)?, visit.form());
+    let (seen, mut draft) = (edit::seen::<Values>(form)?, Draft::default());
+    visit.app.store.write(|db| {
+        let stored = stored(db, hosted, student.id)?;
+        let recorder = Recorder {
+            assignment: Some(hosted.name()),
+            ..db.recorder(&visit.account.name, &student)
+        };
+        let typed =
+            draft.read(form, seen.as_ref(), &stored, |field, text| tidy(hosted, field, text));
+        let merged = draft.merge(&recorder, seen.as_ref().unwrap_or(&stored), &stored, &typed)?;
+        if draft.is_refused() {
+            return Ok(());
+        }
+        // The page shows no seconds, so the time is taken from what was sent, and only if it is new.
+        let is_extended = seen.is_none() || merged.get("due") != stored.get("due");
+        let due =
+            form.get("due").filter(|_| is_extended).map(|it| hosted.parse_due(it)).transpose()?;
+        db.change_entry(hosted.name(), student.id, |entry| {
+            entry.extension = if is_extended { due } else { entry.extension };
+            entry.adjustment = merged.get("adjustment").parse().ok();
+            entry.reason = merged.get("reason").into();
+        })?;
+        edit::record(&recorder, &stored, &merged)
+    })?;
+    if draft.is_refused() {
+        return marking::show_draft(visit, &draft, Some(marking::Part::Exceptions));
+    }
+    page::go_on(&page::student_path(hosted, student.id), Done::Saved)
+}

@@ -1,0 +1,164 @@
+//! Saves a student's marks, together with the work that they were given for.
+
+use std::collections::BTreeMap;
+
+use grader::hosting::{self, Hosted, Key, ManualMark};
+use serde::{Deserialize, Serialize};
+
+use super::edit::{self, Draft, Values};
+use super::{marking, next};
+use crate::problem::Result;
+use crate::standings;
+use crate::store::{Account, AccountId, Db, Recorder, Team};
+use crate::web::page::{self, Done, Reply};
+use crate::web::visit::Visit;
+
+/// One student's marks and newest report, at one moment.
+#[derive(Serialize, Deserialize)]
+pub struct Marks {
+    pub values: Values,
+    /// Its SHA-256.
+    report: Option<String>,
+}
+
+/// What the form's `seen` field holds.
+pub type TeamMarks = BTreeMap<AccountId, Marks>;
+
+/// What saving does to one student.
+struct Update<'a> {
+    recorder: Recorder<'a>,
+    seen: &'a Marks,
+    stored: &'a Marks,
+    merged: Values,
+}
+
+enum Saved {
+    ForPresentWork,
+    /// The student handed in again while the page was open.
+    ForEarlierWork,
+    Refused(Draft),
+}
+
+pub fn field(mark: &ManualMark) -> String {
+    format!("mark:{}", mark.name)
+}
+
+pub fn of_team(db: &Db, hosted: &Hosted, team: &Team) -> Result<TeamMarks> {
+    let of_member = |member: &Account| {
+        let given = db.entry(hosted.name(), member.id)?.marks;
+        let text =
+            |mark: &ManualMark| given.get(&mark.name).map(ToString::to_string).unwrap_or_default();
+        let values = hosted.manual().iter().map(|mark| (field(mark), text(mark))).collect();
+        Ok((member.id, Marks { values, report: db.newest_report(hosted.name(), member.id)? }))
+    };
+    team.members().map(of_member).collect()
+}
+
+pub fn save(visit: &Visit) -> Reply {
+    let (hosted, student) = (&*visit.hosted()?, marking::subject(visit)?);
+    let path = match visit.app.store.write(|db| save_team(db, visit, hosted, &student))? {
+        Saved::Refused(draft) => {
+            return marking::show_draft(visit, &draft, Some(marking::Part::Marks));
+        }
+        Saved::ForPresentWork if visit.form().get("next").is_some() => {
+            next::claim(visit, hosted, Some(&student))?.unwrap_or_else(|| page::class_path(hosted))
+        }
+        Saved::ForPresentWork | Saved::ForEarlierWork => page::student_path(hosted, student.id),
+    };
+    page::go_on(&path, Done::Saved)
+}
+
+fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Saved> {
+    let (form, team) = (visit.form(), db.team(hosted.name(), student)?);
+    let (sent, stored) = (edit::seen::<TeamMarks>(form)?, of_team(db, hosted, &team)?);
+    let source_of = |receipt: Option<i64>| -> Result<Option<Key>> {
+        let upload = receipt.map(|receipt| db.upload(receipt)).transpose()?;
+        Ok(upload.and_then(|upload| Some(upload.source?.digest)))
+    };
+    let counting = source_of(standings::of_student(db, hosted, &team)?.receipt)?;
+    let shown = match form.get("receipt").and_then(|number| number.parse().ok()) {
+        None if sent.is_none() => counting.clone(),
+        receipt => source_of(receipt)?,
+    };
+
+    let mut draft = Draft::default();
+    let tidy = |name: &str, text: &str| {
+        let mark = hosted.manual().iter().find(|mark| field(mark) == name).ok_or("no such mark")?;
+        Ok(hosting::given_mark(text, mark)?.to_string())
+    };
+    let own = sent.as_ref().and_then(|sent| sent.get(&student.id)).map(|it| &it.values);
+    let typed = draft.read(form, own, &stored[&student.id].values, tidy);
+    let mut updates: Vec<Update> = Vec::new();
+    for member in team.members().take(if form.get("both").is_some() { 2 } else { 1 }) {
+        let Some(seen) = sent.as_ref().unwrap_or(&stored).get(&member.id) else {
+            draft.add_conflict(format!("The partner is now {}.", member.label()));
+            continue;
+        };
+        let recorder = Recorder {
+            assignment: Some(hosted.name()),
+            ..db.recorder(&visit.account.name, member)
+        };
+        // A partner gets the marks that the student ends up with.
+        let (wanted, stored) =
+            (updates.first().map_or(&typed, |it| &it.merged), &stored[&member.id]);
+        let merged = draft.merge(&recorder, &seen.values, &stored.values, wanted)?;
+        updates.push(Update { recorder, seen, stored, merged });
+        // One conflict needn't be told again for the partner.
+        if draft.is_refused() {
+            break;
+        }
+    }
+
+    let is_present = |it: &Update| shown == counting && it.seen.report == it.stored.report;
+    let is_for_present_work = updates.first().is_none_or(is_present);
+    if draft.is_refused() {
+        let news =
+            "Other work has been handed in since you loaded this page, and is now shown below.";
+        draft.problems.extend((!is_for_present_work).then(|| news.into()));
+        return Ok(Saved::Refused(draft));
+    }
+    let has_unseen_marks = updates.first().is_some_and(|it| it.keeps_unseen_marks(&typed));
+    for update in &updates {
+        // Marks are for the present work only if all of them are. Another marker's, which this
+        // page didn't show, may be for earlier work.
+        let is_changed = update.merged != update.stored.values;
+        let vouches = if is_present(update) { !has_unseen_marks } else { is_changed };
+        update.store_marks(hosted)?;
+        if vouches {
+            update.store_work(hosted, shown.as_ref())?;
+        }
+    }
+    Ok(if is_for_present_work { Saved::ForPresentWork } else { Saved::ForEarlierWork })
+}
+
+impl Update<'_> {
+    fn keeps_unseen_marks(&self, typed: &Values) -> bool {
+        self.merged.fields().any(|field| !["", typed.get(field)].contains(&self.merged.get(field)))
+    }
+
+    fn store_marks(&self, hosted: &Hosted) -> Result<()> {
+        let Recorder { db, account, .. } = self.recorder;
+        db.change_entry(hosted.name(), account.id, |entry| {
+            for mark in hosted.manual() {
+                match self.merged.get(&field(mark)).parse() {
+                    Ok(points) => entry.marks.insert(mark.name.clone(), points),
+                    Err(_) => entry.marks.remove(&mark.name),
+                };
+            }
+        })?;
+        edit::record(&self.recorder, &self.stored.values, &self.merged)
+    }
+
+    /// Notes which file and which report the marks were given for.
+    fn store_work(&self, hosted: &Hosted, source: Option<&Key>) -> Result<()> {
+        let (Recorder { db, account, .. }, name) = (&self.recorder, hosted.name());
+        let entry = db.entry(name, account.id)?;
+        let is_other_work =
+            entry.marked_source.as_ref() != source || !db.is_report_marked(name, account.id)?;
+        if is_other_work && !entry.marks.is_empty() && self.merged == self.stored.values {
+            self.recorder.event("Marks confirmed for other work")?;
+        }
+        db.set_marked_report(name, account.id, self.seen.report.as_deref())?;
+        db.change_entry(name, account.id, |entry| entry.marked_source = source.cloned())
+    }
+}

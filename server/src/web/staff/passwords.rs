@@ -1,0 +1,149 @@
+//! Issues passwords, once for each form however often the browser sends it.
+//!
+//! After a double click the browser shows only the second answer, so that must list the passwords
+//! which the first request set. They can't be stored. They are therefore derived from a random salt,
+//! which only the database has, and from the session's cookie and the form's `once` field, which
+//! only the browser has.
+
+use askama::Template;
+use grader::hosting::{self, Key, count};
+
+use crate::passwords::{self, Hash};
+use crate::problem::Result;
+use crate::store::{Account, Db, Holder, PasswordForm};
+use crate::web::page::{self, Frame, Reply};
+use crate::web::visit::Visit;
+
+#[derive(Template)]
+#[template(path = "staff/passwords.html")]
+struct Page {
+    frame: Frame,
+    summary: String,
+    is_repeated: bool,
+    slips: Vec<Slip>,
+    /// How many of the form's passwords have been replaced since.
+    replaced: usize,
+    link: String,
+}
+
+/// What a student is given.
+struct Slip {
+    account: Account,
+    password: String,
+}
+
+/// A request that issues passwords.
+pub struct Issue<'a> {
+    visit: &'a Visit<'a>,
+    /// Identifies the form and what was filled in. A script sends no `once`, and then has none.
+    digest: Option<Key>,
+}
+
+impl<'a> Issue<'a> {
+    /// A form that is sent again with other values in its `fields` is a new request.
+    pub fn of(visit: &'a Visit<'a>, fields: &[&str]) -> Self {
+        let digest = visit.form().get("once").map(|once| {
+            let values = fields.iter().map(|field| visit.form().exactly(field));
+            Key::of(&Vec::from_iter([visit.call.head.uri.path(), once].into_iter().chain(values)))
+        });
+        Self { visit, digest }
+    }
+
+    /// The page that this form led to, if it was sent before.
+    pub fn repeat(&self, db: &Db) -> Result<Option<axum::response::Response>> {
+        let Some(digest) = &self.digest else { return Ok(None) };
+        db.password_form(self.cookie(), digest)?.map(|form| self.page(db, form, true)).transpose()
+    }
+
+    /// `give` must give each hash to one account, and return those accounts in the same order.
+    pub fn run(
+        &self,
+        summary: String,
+        count: usize,
+        give: impl FnOnce(&Db, &[Hash]) -> Result<Vec<Account>>,
+    ) -> Reply {
+        // Hashing is slow, so it is done before receipts have to wait for the database.
+        let salt = passwords::token()?;
+        let hashes =
+            passwords::hash_all(&Vec::from_iter((0..count).map(|it| self.password(&salt, it))))?;
+        let (page, accounts) = self.visit.app.store.write(|db| {
+            if let Some(page) = self.repeat(db)? {
+                return Ok((page, Vec::new()));
+            }
+            let accounts = give(db, &hashes)?;
+            let holders =
+                accounts.iter().zip(&hashes).map(|(account, hash)| Holder::new(account.id, hash));
+            let form = PasswordForm { salt, summary, holders: holders.collect() };
+            if let Some(digest) = &self.digest {
+                db.add_password_form(self.cookie(), digest, &form)?;
+            }
+            Ok((self.page(db, form, false)?, accounts))
+        })?;
+        accounts.iter().for_each(|account| self.visit.app.gate.forgive(account));
+        Ok(page)
+    }
+
+    fn cookie(&self) -> &str {
+        self.visit.call.cookie().unwrap_or_default()
+    }
+
+    fn password(&self, salt: &str, index: usize) -> String {
+        passwords::derive(&[
+            salt,
+            self.cookie(),
+            self.visit.form().exactly("once"),
+            &index.to_string(),
+        ])
+    }
+
+    fn page(&self, db: &Db, form: PasswordForm, is_repeated: bool) -> Reply {
+        let mut slips = Vec::new();
+        for (index, holder) in form.holders.iter().enumerate() {
+            let slip = |account| Slip { account, password: self.password(&form.salt, index) };
+            slips.extend(db.account_of_holder(holder)?.map(slip));
+        }
+        let line = |Slip { account, password }: &Slip| {
+            let address = account.address().unwrap_or_default();
+            [&account.name, &account.full_name, address, password].map(String::from).to_vec()
+        };
+        let header = ["account", "name", "email", "password"].map(String::from).to_vec();
+        let sheet = hosting::csv([header].into_iter().chain(slips.iter().map(line)))?;
+        let title = if slips.is_empty() { "No new passwords" } else { "New passwords" };
+        page::show(Page {
+            frame: Frame::new(self.visit.call, title),
+            summary: form.summary,
+            is_repeated,
+            replaced: form.holders.len() - slips.len(),
+            slips,
+            link: page::csv_link(&sheet),
+        })
+    }
+}
+
+/// Whether it belongs to a student of the class who has never signed in.
+pub fn is_unused(account: &Account) -> bool {
+    account.is_in_class() && !account.is_closed && !account.has_signed_in
+}
+
+fn reset_all(visit: &Visit, accounts: Vec<Account>) -> Reply {
+    let summary =
+        format!("The old password of {} no longer works.", count(accounts.len(), "account"));
+    Issue::of(visit, &[]).run(summary, accounts.len(), |db, hashes| {
+        for (account, hash) in accounts.iter().zip(hashes) {
+            db.set_password(account.id, hash)?;
+            db.recorder(&visit.account.name, account).event("Password reset")?;
+        }
+        Ok(accounts)
+    })
+}
+
+pub fn reset(visit: &Visit) -> Reply {
+    reset_all(visit, vec![visit.subject()?])
+}
+
+/// For when the page with the first passwords was lost.
+pub fn reset_unused(visit: &Visit) -> Reply {
+    let mut accounts = visit.app.store.read(|db| db.accounts())?;
+    accounts.retain(is_unused);
+    reset_all(visit, accounts)
+}
