@@ -92,7 +92,7 @@ fn markers_on_two_partners_pages_erase_nothing() {
     second.send(&other, &[("mark:works", "1"), ("both", "")]).place();
     first.send(&one, &[("mark:written", "2")]).place();
     assert_eq!([marks(&course, 0), marks(&course, 1)], [",2", "1,2"]);
-    first.send(&one, &[("mark:works", "4")]).is(409, &["of s2: ta changed it to `1`"]);
+    first.send(&one, &[("mark:works", "4")]).is(409, &["for s2: ta changed it to `1`"]);
 
     one.post(&format!("{}/partner", student(1)), &[("partner", "s3")]).place();
     first.send(&one, &[("mark:works", "4")]).is(409, &["The partner is now s3"]);

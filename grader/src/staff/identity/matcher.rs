@@ -198,7 +198,18 @@ impl Matcher {
     /// suffice when the rest of `entry` describes somebody other than `person`.
     fn refuse_contradiction(&self, entry: &Identity, person: &Identity) -> Result<(), String> {
         let mut shared = entry.ids.iter().filter(|id| person.has(id));
-        let Some(id) = shared.next() else { return Ok(()) };
+        let Some(id) = shared.next() else {
+            // Only a platform's number ties them, and without both names nothing bears it out.
+            let are_named = !person.name.is_empty() && !entry.name.is_empty();
+            if are_named || !entry.has_other_address(person) {
+                return Ok(());
+            }
+            return Err(format!(
+                "{} has the number of {}, but another address; correct the one that is wrong",
+                entry.label(),
+                person.label()
+            ));
+        };
         let likeness = names::compare(&entry.name, &person.name);
         let is_only_tie = shared.all(|other| other.is_same(id));
         if likeness == Likeness::Compatible

@@ -208,6 +208,8 @@ fn a_platforms_number_is_not_a_student_number() {
     course.write("roster.csv", "id,email\n105,chen@x\n106,dana@x\n");
     with_book(&course, &book, &roster)
         .assert_refused(2, &["book.csv:2", "`dana@x` is an id of 106"]);
+    course.write("roster.csv", "id,email\n105,ed@x\n106,flo@x\n");
+    with_book(&course, &book, &roster).assert_refused(2, &["book.csv:2", "but another address"]);
 }
 
 #[test]

@@ -122,8 +122,8 @@ impl Draft {
                 let quoted =
                     |text: &str| if text.is_empty() { "blank".into() } else { format!("`{text}`") };
                 self.add_conflict(format!(
-                    "{what} of {}: {} changed it to {} while you had this page open. Save again to make it {}.",
-                    of.account.name,
+                    "{what} for {}: {} changed it to {} while you had this page open. Save again to make it {}.",
+                    of.account.label(),
                     author.as_deref().unwrap_or("somebody"),
                     quoted(theirs),
                     quoted(ours)
