@@ -30,7 +30,7 @@ const MOST_TIME: u32 = 3;
 const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
 
 pub enum Outcome<'a> {
-    Compiled(Compiled<'a>),
+    Compiled(Box<Compiled<'a>>),
     /// No function can be tested.
     Hopeless(Fault),
 }
@@ -140,7 +140,7 @@ pub fn compile<'a>(
                         // It takes lines to tell which functions reach a breach.
                         let with_lines = Goal::Quick(Quick { has_lines: true, ..quick });
                         if state.mir.is_none() || goal == with_lines {
-                            return Ok(Outcome::Compiled(state));
+                            return Ok(Outcome::Compiled(state.into()));
                         }
                         goal = with_lines;
                     }

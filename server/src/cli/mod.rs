@@ -14,6 +14,9 @@ use crate::problem::{Problem, Result};
 use crate::store::{Role, Store, Version};
 use crate::{course, standings};
 
+/// The author of a change in the history, where no account made it.
+const COMMAND_LINE: &str = "the command line";
+
 /// The course's submit server: takes work in, grades it, and shows the results.
 #[derive(Parser)]
 #[command(version)]
@@ -107,7 +110,11 @@ fn add_user(places: &Places, name: String, role: Role) -> Result<()> {
         Store::open_or_create(&data)?,
         Member { id: name, name: String::new(), aliases: Vec::new() },
     );
-    let account = store.write(|db| db.add_account(&member, role, &password))?;
+    let account = store.write(|db| {
+        let account = db.add_account(&member, role, &password)?;
+        db.recorder(COMMAND_LINE, &account).event("Account added")?;
+        Ok(account)
+    })?;
     let which = if store.read(|db| db.course_folder())?.is_some() {
         ""
     } else {
@@ -121,7 +128,9 @@ fn reset_password(places: &Places, name: &str) -> Result<()> {
     let (store, password) = (Store::open(&places.data()?)?, read_password()?);
     store.write(|db| {
         let missing = || Problem::NotFound(format!("there is no account `{name}`"));
-        db.set_password(db.account_named(name)?.ok_or_else(missing)?.id, &password)
+        let account = db.account_named(name)?.ok_or_else(missing)?;
+        db.set_password(account.id, &password)?;
+        db.recorder(COMMAND_LINE, &account).event("Password reset")
     })
 }
 
