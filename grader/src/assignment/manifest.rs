@@ -72,6 +72,9 @@ pub struct ManualMark {
     /// The most that can be given.
     pub points: Points,
     pub evidence: Option<EvidenceKind>,
+    /// Whether it is part of the score and of the maximum.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts: bool,
 }
 
 /// What the grader suggests a mark from.
@@ -213,6 +216,9 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         let is_like = |other: &ManualMark| other.name.eq_ignore_ascii_case(&mark.name);
         if !mark.name.contains(char::is_alphanumeric) || manual.iter().any(is_like) {
             return Err(mistake(span, "a mark needs a name of its own".into()));
+        }
+        if mark.counts && mark.points == Points::ZERO {
+            return Err(mistake(span, "a mark that counts can't be out of 0 points".into()));
         }
         manual.push(mark);
     }

@@ -172,6 +172,7 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
         |name: &str, what: &str| text += &format!("{:<28} {what}\n", folder.join(name).display());
     file("index.html", "the overview; start here");
     file("grades.csv", "a row for each student");
+    file(&class::excel_file(&basis.assignment), "the same, for Excel");
     if !basis.manual.is_empty() {
         let graded = rows.iter().filter(|row| row.score.is_some());
         let open = graded.flat_map(|row| &row.marks).filter(|mark| mark.is_none()).count();

@@ -44,11 +44,11 @@ pub fn body(report: &Report) -> String {
 pub fn results(report: &Report) -> String {
     let extra = if report.score > report.required_score() { ", with extra credit" } else { "" };
     let mut html = format!(
-        "<p class=\"figure\">{}<small>/{}{extra}</small></p>\n<pre>{}</pre>\n<h2>Tests</h2>\n\
-         <div class=\"scroll\"><table>\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
+        "<p class=\"figure\">{}<small>/{}{extra}</small></p>\n<pre class=\"report\">{}</pre>\n<h2>Tests</h2>\n\
+         <div class=\"scroll\"><table class=\"tests\">\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
         report.score,
         report.max_score,
-        human::render(report, Look { colour: Colour::Html, exhaustive: true }),
+        lines(&human::render(report, Look { colour: Colour::Html, exhaustive: true })),
     );
     for test in &report.tests {
         let _ = writeln!(
@@ -74,6 +74,18 @@ pub fn results(report: &Report) -> String {
         "</table></div>\n<footer>Source {source} · tests {tests} · {}</footer>\n",
         Text(&fingerprints.compiler)
     )
+}
+
+/// Marks the indented lines, so that on a narrow screen they wrap beside their labels.
+fn lines(html: &str) -> String {
+    let line = |line: &str| {
+        if line.starts_with("  ") {
+            format!("<span class=\"field\">{line}</span>")
+        } else {
+            line.into()
+        }
+    };
+    html.split_inclusive('\n').map(line).collect()
 }
 
 /// The terminal's styles, as classes.

@@ -3,6 +3,7 @@
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
+use serde::{Deserialize, Serialize};
 
 use super::sheet;
 use crate::assignment::DeadlineKeys;
@@ -18,7 +19,8 @@ pub struct Deadline {
     pub policy: Option<Policy>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Policy {
     Refused,
     Penalty { amount: f64, is_percent: bool, is_daily: bool },

@@ -230,10 +230,39 @@ pub fn loose(id: &str) -> String {
     }
 }
 
+/// For scripts and platforms, which may take a byte-order mark for part of the first title.
 pub fn write(delimiter: u8, rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    write_cells(delimiter, rows, as_text)
+}
+
+/// For people to open in Excel, which would otherwise garble accents and take ids for numbers.
+pub fn write_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    /// Excel shows a longer number as `1.23457E+11`.
+    const MAX_DIGITS: usize = 11;
+    let keep_digits = |cell: String| {
+        let would_change = cell.len() > MAX_DIGITS || cell.len() > 1 && cell.starts_with('0');
+        if would_change && cell.bytes().all(|byte| byte.is_ascii_digit()) {
+            format!("=\"{cell}\"")
+        } else {
+            as_text(cell)
+        }
+    };
+    write_cells(b',', rows, keep_digits).map(with_byte_order_mark)
+}
+
+/// Excel reads a CSV file as UTF-8 only if it begins with this mark.
+pub fn with_byte_order_mark(csv: Vec<u8>) -> Vec<u8> {
+    ["\u{feff}".as_bytes(), &csv].concat()
+}
+
+fn write_cells(
+    delimiter: u8,
+    rows: impl IntoIterator<Item = Vec<String>>,
+    escape: impl Fn(String) -> String,
+) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
     for row in rows {
-        writer.write_record(row.into_iter().map(as_text)).or_machine("can't write CSV")?;
+        writer.write_record(row.into_iter().map(&escape)).or_machine("can't write CSV")?;
     }
     writer.into_inner().or_machine("can't write CSV")
 }

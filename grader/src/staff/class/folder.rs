@@ -13,11 +13,15 @@ use super::{overview, tables};
 use crate::cache::Cache;
 use crate::error::{Blame, Error, Result};
 use crate::render::html::{self, Text};
+use crate::staff::sheet;
+use crate::units::Points;
 use crate::{files, render};
 
 /// No dot before it, or tools that carry a shard from machine to machine would leave it behind.
 const STATE: &str = "state";
 const RECORD: &str = "state/class.json";
+/// Begins the line of a student's page that gives their recorded score.
+const SCORE_NOTICE: &str = "<p class=\"notice\" id=\"score\">";
 
 pub struct Folder {
     pub path: PathBuf,
@@ -46,7 +50,9 @@ impl Folder {
     pub fn open(path: &Path, assignment: &str) -> Result<Self> {
         let (state, shown) = (path.join(STATE), path.display());
         let lock_path = state.join("lock");
+        let for_excel = tables::excel_file(assignment);
         let in_the_way = [
+            for_excel.as_str(),
             "grades.csv",
             "upload.csv",
             "changes.csv",
@@ -122,24 +128,12 @@ impl Folder {
                 }
                 None => serde_json::json!({ "version": 1, "assignment": basis.assignment }),
             };
-            // The notes are for staff: they may give the reason for an extension.
-            json["class"] = serde_json::json!({ "student": row.student, "status": row.status, "score": row.score, "late": row.is_late });
-            let notice = match (graded, row.score) {
-                (Some(graded), Some(score)) if graded.score != score => format!(
-                    "Your recorded score is {score}, after a late penalty or an adjustment."
-                ),
-                (Some(_), _) => String::new(),
-                (None, _) => format!("There is no score: {}.", without_score(row)),
-            };
+            json["class"] = class_json(row);
             let page = format!(
                 "<p class=\"dim\">{} {}</p>\n{}{}",
                 Text(&row.student),
                 Text(&row.name),
-                if notice.is_empty() {
-                    notice
-                } else {
-                    format!("<p class=\"notice\">{notice}</p>\n")
-                },
+                score_notice(basis, row),
                 graded.map_or("", |graded| &graded.html),
             );
             let [json_file, html_file, source_file] = Self::files_of(row, basis);
@@ -155,6 +149,25 @@ impl Folder {
         Ok(())
     }
 
+    /// Puts the score into a student's reports again, now that it includes their marks.
+    pub fn update_score(&self, basis: &Basis, row: &Row) -> Result<()> {
+        let [json_file, html_file, _] = Self::files_of(row, basis);
+        let read = |name: &str| {
+            let path = self.path.join(name);
+            fs::read_to_string(&path).or_unusable(format!("can't read {}", path.display()))
+        };
+        let mut json: serde_json::Map<_, _> = serde_json::from_str(&read(&json_file)?)
+            .or_unusable(format!("can't read {json_file}"))?;
+        json.insert("class".into(), class_json(row));
+        self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
+
+        let (page, notice) = (read(&html_file)?, score_notice(basis, row));
+        let lines = page.split_inclusive('\n');
+        let page: String =
+            lines.map(|line| if line.starts_with(SCORE_NOTICE) { &notice } else { line }).collect();
+        self.put(&html_file, Some(page.as_bytes()))
+    }
+
     pub fn finish(&self, record: &Record, upload: Option<&Upload>) -> Result<()> {
         let Record { basis, rows, .. } = record;
         if let Some(earlier) = &self.earlier {
@@ -164,7 +177,9 @@ impl Folder {
             gone.flat_map(|row| Self::files_of(row, &earlier.basis))
                 .try_for_each(|name| self.put(&name, None))?;
         }
-        self.put("grades.csv", Some(&tables::grades(basis, rows)?))?;
+        self.put("grades.csv", Some(&sheet::write(b',', tables::grades(basis, rows))?))?;
+        let for_excel = sheet::write_for_excel(tables::grades(basis, rows))?;
+        self.put(&tables::excel_file(&basis.assignment), Some(&for_excel))?;
         // An old one would be uploaded with old scores.
         self.put("upload.csv", upload.map(|upload| &upload.csv[..]))?;
         self.put("index.html", Some(overview::page(record).as_bytes()))?;
@@ -172,10 +187,38 @@ impl Folder {
     }
 }
 
+/// The notes are left out, since they are for staff and may give the reason for an extension.
+fn class_json(row: &Row) -> serde_json::Value {
+    serde_json::json!({ "student": row.student, "status": row.status, "score": row.final_score(), "late": row.is_late })
+}
+
+/// One line of HTML, or nothing if the recorded score is just that of the tests.
+fn score_notice(basis: &Basis, row: &Row) -> String {
+    let notice = match row.final_score().zip(row.breakdown) {
+        None => format!("There is no score: {}.", without_score(row)),
+        Some((score, parts)) if basis.has_marks_that_count() => {
+            let is_changed = parts.penalty() > Points::ZERO || parts.adjustment.is_some();
+            format!(
+                "Your recorded score is {score} of {}, from {} in the tests and {} in marks{}.",
+                basis.max_score,
+                parts.tests,
+                parts.marks,
+                if is_changed { ", after a late penalty or an adjustment" } else { "" },
+            )
+        }
+        Some((score, parts)) if parts.tests != score => {
+            format!("Your recorded score is {score}, after a late penalty or an adjustment.")
+        }
+        Some(_) => return String::new(),
+    };
+    format!("{SCORE_NOTICE}{notice}</p>\n")
+}
+
 fn without_score(row: &Row) -> &'static str {
     match row.status {
         Status::NoSubmission if row.is_late => "the work was late",
         Status::NoSubmission | Status::Graded => "no source file was found",
+        Status::Unmarked => "staff have yet to give a mark that is part of it",
         Status::Unreadable => "the files couldn't be read",
         Status::Ambiguous => "several different files were handed in, and staff have to choose",
         Status::WrongAssignment => "the file has none of this assignment's functions",

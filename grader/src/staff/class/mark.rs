@@ -5,6 +5,7 @@ use jiff::ZonedDateTime;
 use super::lateness::Lateness;
 use super::people::{Person, Team};
 use super::record::{Results, Row, Status};
+use super::score::Breakdown;
 use crate::assignment::Attempt;
 use crate::error::Result;
 use crate::staff::deadline::{Deadline, Policy, Timing};
@@ -57,6 +58,8 @@ struct Outcome<'a, W> {
     days_late: u64,
     /// False if it plainly isn't an attempt at the assignment, or not the one that staff chose.
     has_work: bool,
+    /// Absent unless it was graded.
+    breakdown: Option<Breakdown>,
     /// Its score is after the penalty.
     reading: Reading<W>,
 }
@@ -154,7 +157,14 @@ impl Marker<'_> {
         if policy == Some(Policy::Refused) {
             let mut reading = Reading::without_score(Status::NoSubmission, "late work is refused");
             reading.notes.extend(doubt.map(String::from));
-            return Ok(Outcome { by, hand_in, days_late, has_work: false, reading });
+            return Ok(Outcome {
+                by,
+                hand_in,
+                days_late,
+                has_work: false,
+                breakdown: None,
+                reading,
+            });
         }
 
         let mut reading = read(by, hand_in)?;
@@ -162,8 +172,15 @@ impl Marker<'_> {
         let has_work = !lacks_chosen
             && ![Status::NoSubmission, Status::WrongAssignment].contains(&reading.status);
         reading.notes.extend(doubt.filter(|_| has_work).map(String::from));
-        if let Some((policy, score)) = policy.zip(reading.score) {
-            let cost = policy.cost(score, days_late);
+        let breakdown = reading.score.map(|tests| Breakdown {
+            tests,
+            marks: Points::ZERO,
+            late_policy: policy,
+            days_late,
+            adjustment: None,
+        });
+        if let Some(breakdown) = breakdown.filter(|_| policy.is_some()) {
+            let cost = breakdown.penalty();
             let how = if hand_in.is_some_and(|it| it.timing == Timing::Late) && extension.is_none()
             {
                 "marked late".into()
@@ -171,14 +188,17 @@ impl Marker<'_> {
                 format!("{} late", count(days_late as usize, "day"))
             };
             reading.notes.push(format!("{how}: -{cost}"));
-            reading.score = Some(Points::nearest(score.as_f64() - cost.as_f64()));
+            reading.score = Some(breakdown.total());
         }
-        Ok(Outcome { by, hand_in, days_late, has_work, reading })
+        Ok(Outcome { by, hand_in, days_late, has_work, breakdown, reading })
     }
 
     fn row<W>(&self, person: &Person, team: &Team, outcome: Option<&Outcome<W>>) -> Row {
         let (exception, mut notes) = (&person.exception, person.notes.clone());
-        let mut score = outcome.and_then(|outcome| outcome.reading.score);
+        let breakdown = outcome
+            .and_then(|outcome| outcome.breakdown)
+            .map(|breakdown| Breakdown { adjustment: exception.adjustment, ..breakdown });
+        let score = breakdown.map(|breakdown| breakdown.total());
         notes.extend(outcome.iter().flat_map(|outcome| outcome.reading.notes.clone()));
         if team.len() > 1 {
             let partners: Vec<_> = team
@@ -200,7 +220,6 @@ impl Marker<'_> {
                 .map(|due| format!("extended to {}", due.strftime("%Y-%m-%d %H:%M %:z"))),
         );
         if let Some(adjustment) = exception.adjustment {
-            score = score.map(|score| Points::nearest(score.as_f64() + adjustment));
             notes.push(if score.is_some() {
                 format!("adjusted by {adjustment:+}")
             } else {
@@ -217,6 +236,7 @@ impl Marker<'_> {
             file_name: person.file_name.clone(),
             status: outcome.map_or(Status::NoSubmission, |outcome| outcome.reading.status),
             score,
+            breakdown,
             submitted_at: outcome
                 .and_then(|it| it.hand_in?.moment)
                 .map(|moment| moment.show(self.deadline.zone()))

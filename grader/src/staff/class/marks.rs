@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::record::Row;
+use super::score;
 use crate::assignment::ManualMark;
 use crate::cache::Key;
 use crate::error::Result;
@@ -92,7 +93,7 @@ impl Marks {
         self.lines.push(marks.chain(own).collect());
     }
 
-    /// Puts the marks into `rows`, and returns the sheet's lines.
+    /// Puts the marks into `rows` and their scores, and returns the sheet's lines.
     pub fn apply(mut self, manual: &[ManualMark], rows: &mut [Row]) -> Vec<Vec<String>> {
         let of_mark = |mark: &ManualMark| {
             ["", SUGGESTED, EVIDENCE].map(|ending| format!("{}{ending}", mark.name))
@@ -118,6 +119,7 @@ impl Marks {
             let mut line = own.map(|index| self.lines.remove(index)).unwrap_or_default();
             row.marks = manual.iter().map(|mark| given(line.get(&mark.name)?, mark).ok()).collect();
             row.notes.retain(|note| note != FILE_CHANGED);
+            score::count_marks(manual, row);
             let file = file_label(row.source.as_ref());
             if row.marks.iter().all(Option::is_none) || !line.contains_key(MARKED_FILE) {
                 line.insert(MARKED_FILE.into(), file);

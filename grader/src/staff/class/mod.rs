@@ -12,6 +12,7 @@ pub(super) mod overview;
 pub(super) mod people;
 mod read;
 pub(super) mod record;
+pub(super) mod score;
 pub(super) mod tables;
 
 use std::num::NonZeroUsize;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 pub use gradebook::Upload;
 pub use merge::merge;
 pub use record::{Record, Shard, Status};
+pub use tables::excel_file;
 
 use self::folder::Folder;
 use self::gradebook::Gradebook;
@@ -121,10 +123,14 @@ impl Summary {
             .chain(shards)
             .try_for_each(|folder| marks.read(folder, manual))?;
         if !manual.is_empty() {
-            folder.put(
-                marks::FILE,
-                Some(&sheet::write(b',', marks.apply(manual, &mut record.rows))?),
-            )?;
+            let csv = sheet::write(b',', marks.apply(manual, &mut record.rows))?;
+            // Scripts fill in this sheet too, so it gets the mark only where Excel needs it.
+            let csv = if csv.is_ascii() { csv } else { sheet::with_byte_order_mark(csv) };
+            folder.put(marks::FILE, Some(&csv))?;
+        }
+        if record.basis.has_marks_that_count() {
+            let mut scored = record.rows.iter().filter(|row| row.score.is_some());
+            scored.try_for_each(|row| folder.update_score(&record.basis, row))?;
         }
         let upload = record
             .gradebook
@@ -202,7 +208,9 @@ pub fn grade(
     progress(0, teams.len());
     let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
-        let marked = reader.mark(team)?;
+        let mut marked = reader.mark(team)?;
+        // If the run is stopped before the marks are read, no report may show a score without them.
+        marked.rows.iter_mut().for_each(|row| score::count_marks(&basis.manual, row));
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)
     })?;

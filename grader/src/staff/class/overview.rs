@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use super::notes;
 use super::record::{Record, Row, Status};
+use crate::assignment::ManualMark;
 use crate::judge::Verdict;
 use crate::render::html::{Text, document};
 use crate::render::words;
@@ -23,16 +24,18 @@ pub type Address<'a> = &'a dyn Fn(&Row) -> String;
 
 /// What is between the heading and the footer.
 pub fn body(record: &Record, address: Address) -> String {
-    let mut scores: Vec<_> = record.rows.iter().filter_map(|row| row.score).collect();
+    let mut scores: Vec<_> = record.rows.iter().filter_map(Row::final_score).collect();
     scores.sort();
+    let graded = record.rows.iter().filter(|row| row.score.is_some()).count();
     let warning = |text: &String| format!("<p class=\"notice\">Warning: {}.</p>\n", Text(text));
     [
         record.all_warnings().iter().map(warning).collect(),
-        figures(record, &scores),
+        figures(record, graded, &scores),
         histogram(&scores, record.basis.max_score),
+        marks(record, graded),
         attention(record, address),
         wrong_answers(record, address),
-        pass_rates(record, scores.len()),
+        pass_rates(record, graded),
         students(record, address),
     ]
     .concat()
@@ -61,13 +64,15 @@ pub fn page(record: &Record) -> String {
     document(&basis.title, &body.concat())
 }
 
-fn figures(record: &Record, scores: &[Points]) -> String {
+fn figures(record: &Record, graded: usize, scores: &[Points]) -> String {
     let most = record.basis.max_score;
     let figure = |label: &str, value: String, small: String| {
         format!("<div><p class=\"figure\">{value}<small>{small}</small></p>{label}</div>")
     };
-    let mut figures =
-        vec![figure("graded", scores.len().to_string(), format!("/{}", record.rows.len()))];
+    let mut figures = vec![figure("graded", graded.to_string(), format!("/{}", record.rows.len()))];
+    if graded > scores.len() {
+        figures.push(figure("unmarked", (graded - scores.len()).to_string(), String::new()));
+    }
     if !scores.is_empty() {
         let mean = scores.iter().map(|score| score.as_f64()).sum::<f64>() / scores.len() as f64;
         let median =
@@ -100,6 +105,33 @@ fn histogram(scores: &[Points], most: Points) -> String {
         "<h2>Scores</h2>\n<div class=\"histogram\" id=\"histogram\">{}</div>\n",
         bins.iter().enumerate().map(bar).collect::<String>()
     )
+}
+
+/// For each manual mark, how many graded students have it, and their mean.
+fn marks(record: &Record, graded: usize) -> String {
+    let line = |(index, mark): (usize, &ManualMark)| {
+        let rows = record.rows.iter().filter(|row| row.score.is_some());
+        let given: Vec<_> = rows.filter_map(|row| *row.marks.get(index)?).collect();
+        let mean = match given.len() {
+            0 => String::new(),
+            count => {
+                let sum: Points = given.iter().copied().sum();
+                format!("{:.1}/{}", sum.as_f64() / count as f64, mark.points)
+            }
+        };
+        format!(
+            "<tr><td>{}</td><td>{}</td><td class=\"number\">{}/{graded}</td><td class=\"number\">{mean}</td></tr>\n",
+            Text(&mark.name),
+            if mark.counts { "yes" } else { "no" },
+            given.len(),
+        )
+    };
+    let rows: Vec<_> = record.basis.manual.iter().enumerate().map(line).collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    let head = "<th>Mark</th><th>In the score</th><th class=\"number\">Given</th><th class=\"number\">Mean</th>";
+    format!("<h2>Marks</h2>\n{}", table("manual-marks", head, &rows))
 }
 
 fn link(row: &Row, address: Address) -> String {
@@ -152,6 +184,7 @@ fn attention(record: &Record, address: Address) -> String {
             _ if row.notes.iter().any(|note| doubts.contains(&note.as_str())) => {
                 Some((1, row.notes.join("; ") + &fault))
             }
+            (Status::Unmarked, _) => slip.map(|_| (3, format!("unmarked{fault}"))),
             (_, Some(score))
                 if slip.is_some() || score.as_f64() * 2.0 < record.basis.max_score.as_f64() =>
             {
@@ -234,13 +267,20 @@ fn pass_rates(record: &Record, graded: usize) -> String {
 }
 
 fn students(record: &Record, address: Address) -> String {
-    let heading = |title: &str| {
-        format!(
-            "<th{}><button>{title}</button></th>",
-            if title == "Score" { " class=\"number\"" } else { "" }
-        )
+    let words = |title: &str| format!("<th><button>{title}</button></th>");
+    let number =
+        |title: &str| format!("<th class=\"number\"><button>{}</button></th>", Text(title));
+    let head = [
+        ["Student", "Name", "Status"].map(words).concat(),
+        number("Score"),
+        record.basis.manual.iter().map(|mark| number(&mark.name)).collect(),
+        ["Handed in", "Notes"].map(words).concat(),
+    ]
+    .concat();
+    let cell = |points: Option<Points>| {
+        let points = points.map(|points| points.to_string()).unwrap_or_default();
+        format!("<td class=\"number\">{points}</td>")
     };
-    let head = ["Student", "Name", "Status", "Score", "Handed in", "Notes"].map(heading).concat();
     let mut html = format!(
         "<h2>{}</h2>\n<div class=\"scroll\"><table id=\"students\">\n<thead><tr>{head}</tr></thead>\n<tbody>\n",
         count(record.rows.len(), "student")
@@ -248,12 +288,12 @@ fn students(record: &Record, address: Address) -> String {
     for row in &record.rows {
         let _ = writeln!(
             html,
-            "<tr><td>{}</td><td>{}</td><td class=\"{}\">{}</td><td class=\"number\">{}</td><td>{}{}</td><td class=\"dim\">{}</td></tr>",
+            "<tr><td>{}</td><td>{}</td><td class=\"{}\">{}</td>{}<td>{}{}</td><td class=\"dim\">{}</td></tr>",
             link(row, address),
             Text(&row.name),
             if row.score.is_some() || row.status == Status::Waiting { "" } else { "bad" },
             row.status.name().replace('_', "&nbsp;"),
-            row.score.map(|score| score.to_string()).unwrap_or_default(),
+            [row.final_score()].iter().chain(&row.marks).copied().map(cell).collect::<String>(),
             Text(&row.submitted_at.get(..16).unwrap_or_default().replace('T', " ")),
             if row.is_late { " <span class=\"note\">late</span>" } else { "" },
             Text(&row.notes.join("; ")),

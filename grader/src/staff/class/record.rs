@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gradebook::Gradebook;
 use super::notes;
+use super::score::{self, Breakdown};
 use crate::assignment::{Assignment, ManualMark, Test, Visibility};
 use crate::cache::Key;
 use crate::judge::Verdict;
@@ -36,6 +37,7 @@ pub struct Basis {
     pub assignment: String,
     pub title: String,
     pub file: String,
+    /// Of the tests and the marks that count.
     pub max_score: Points,
     pub tests: Vec<Column>,
     #[serde(default)]
@@ -76,8 +78,12 @@ pub struct Row {
     pub ids: Vec<Id>,
     pub file_name: String,
     pub status: Status,
-    /// After any penalty and adjustment. Only if graded.
+    /// After any penalty and adjustment. It is the score so far if the row is unmarked, so
+    /// whatever is exported takes [`Self::final_score`].
     pub score: Option<Points>,
+    /// How the score is made up. Records from the first release lack it.
+    #[serde(default)]
+    pub breakdown: Option<Breakdown>,
     pub submitted_at: String,
     pub is_late: bool,
     pub notes: Vec<String>,
@@ -123,6 +129,8 @@ pub struct WrongAnswer {
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Graded,
+    /// The tests have run, but a mark that counts is still to be given.
+    Unmarked,
     NoSubmission,
     Unreadable,
     Ambiguous,
@@ -154,6 +162,10 @@ impl Record {
 }
 
 impl Basis {
+    pub fn has_marks_that_count(&self) -> bool {
+        self.manual.iter().any(|mark| mark.counts)
+    }
+
     /// With nothing said of the class or the machine.
     pub fn of(assignment: &Assignment) -> Self {
         let column = |test: &Test| Column {
@@ -165,7 +177,7 @@ impl Basis {
             assignment: assignment.name.clone(),
             title: assignment.title.clone(),
             file: assignment.file.clone(),
-            max_score: assignment.max_score(),
+            max_score: score::maximum(assignment.max_score(), &assignment.manual),
             tests: assignment.tests.iter().map(column).collect(),
             manual: assignment.manual.clone(),
             platform: None,
@@ -179,8 +191,9 @@ impl Basis {
 }
 
 impl Status {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Graded,
+        Self::Unmarked,
         Self::NoSubmission,
         Self::Unreadable,
         Self::Ambiguous,
@@ -192,6 +205,7 @@ impl Status {
     pub fn name(self) -> &'static str {
         match self {
             Self::Graded => "graded",
+            Self::Unmarked => "unmarked",
             Self::NoSubmission => "no_submission",
             Self::Unreadable => "unreadable",
             Self::Ambiguous => "ambiguous",
@@ -203,6 +217,11 @@ impl Status {
 }
 
 impl Row {
+    /// The score, unless a mark that counts is missing from it.
+    pub fn final_score(&self) -> Option<Points> {
+        self.score.filter(|_| self.status != Status::Unmarked)
+    }
+
     /// `None` unless graded.
     pub fn points_in(&self, index: usize, test: &Column) -> Option<Points> {
         let by_verdict =

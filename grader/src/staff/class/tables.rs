@@ -20,7 +20,13 @@ fn cell(points: Option<Points>) -> String {
     points.map(|points| points.to_string()).unwrap_or_default()
 }
 
-pub fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
+/// The name of the copy of `grades.csv` that is written for Excel.
+pub fn excel_file(assignment: &str) -> String {
+    format!("{assignment}-grades.csv")
+}
+
+/// The lines of `grades.csv`, with its header.
+pub fn grades(basis: &Basis, rows: &[Row]) -> Vec<Vec<String>> {
     let titles =
         ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
             .map(String::from);
@@ -36,7 +42,7 @@ pub fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
             row.student.clone(),
             row.name.clone(),
             status,
-            cell(row.score),
+            cell(row.final_score()),
             row.out_of(basis.max_score).to_string(),
             row.submitted_at.clone(),
             late,
@@ -53,7 +59,7 @@ pub fn grades(basis: &Basis, rows: &[Row]) -> Result<Vec<u8>> {
             .chain(row.marks.iter().copied().map(cell))
             .collect()
     };
-    sheet::write(b',', [header].into_iter().chain(rows.iter().map(line)))
+    [header].into_iter().chain(rows.iter().map(line)).collect()
 }
 
 pub fn changes(earlier: &Record, record: &Record) -> Vec<Change> {

@@ -3,7 +3,7 @@
 use super::{Search, Source, names};
 use crate::staff::class::Status;
 use crate::submission::{MOST_BYTES, definition};
-use crate::text;
+use crate::{text, tokens};
 
 pub struct Found {
     pub path: String,
@@ -12,6 +12,8 @@ pub struct Found {
     pub notes: Vec<String>,
     /// Whether any required function seems to be in it.
     pub has_functions: bool,
+    /// Whether its code is the template's, whatever the layout and the comments.
+    pub is_template: bool,
 }
 
 pub struct Unfound {
@@ -65,15 +67,20 @@ impl Search<'_> {
         let is_work = |source: &Source| {
             template.as_ref().is_none_or(|template| template.trim() != source.text.trim())
         };
+        let template_code = template.as_deref().map(code);
+        let has_own_code =
+            |source: &Source| template_code.as_ref().is_none_or(|it| *it != code(&source.text));
         let all = candidates.clone();
         // A file of another name is a rival only if it has as much of the assignment in it.
         let most = candidates
             .iter()
-            .filter(|source| is_named(source) && is_work(source))
+            .filter(|source| is_named(source) && has_own_code(source))
             .map(|source| functions(source))
             .max();
         let is_rival = |source: &Source| is_named(source) || Some(functions(source)) >= most;
-        for is_better in [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &is_rival] {
+        for is_better in
+            [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &has_own_code, &is_rival]
+        {
             if candidates.iter().any(|source| is_better(source)) {
                 candidates.retain(|source| is_better(source));
             }
@@ -108,7 +115,7 @@ impl Search<'_> {
         }
         // With the real one out of reach, the template would earn an undeserved 0.
         if let Some(problem) =
-            self.problems.first().filter(|_| !(is_work(first) && has_functions(first)))
+            self.problems.first().filter(|_| !(has_own_code(first) && has_functions(first)))
         {
             return unfound(Status::Unreadable, problem.clone());
         }
@@ -130,8 +137,21 @@ impl Search<'_> {
             text: first.text.clone(),
             notes,
             has_functions: has_functions(first),
+            is_template: !has_own_code(first),
         })
     }
+}
+
+/// The tokens of `text`, without the trailing commas that a formatter adds and removes.
+fn code(text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    for token in tokens::from(text, 0) {
+        if token.closes() && words.last() == Some(&",") {
+            words.pop();
+        }
+        words.push(&text[token.span()]);
+    }
+    words
 }
 
 fn paths<'a>(sources: impl Iterator<Item = &'a Source>) -> String {

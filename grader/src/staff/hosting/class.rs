@@ -11,13 +11,13 @@ use crate::judge::Verdict;
 use crate::staff::class::gradebook::{Gradebook, Upload};
 use crate::staff::class::mark::{Marker, Reading};
 use crate::staff::class::marks::Marks;
-use crate::staff::class::overview;
 use crate::staff::class::people::{Exception, People};
 use crate::staff::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSION};
 use crate::staff::class::tables::{self, Change};
+use crate::staff::class::{overview, score};
 use crate::staff::deadline::Moment;
 use crate::staff::download::HandIn;
-use crate::staff::sheet::Source;
+use crate::staff::sheet::{self, Source};
 use crate::units::Points;
 
 /// A student, as far as one assignment goes.
@@ -125,7 +125,8 @@ impl Hosted {
         let verdicts =
             tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
         let earned = tests().map(|test| Some(test?.score)).collect();
-        let outdated = is_outdated.then_some(Outdated { max_score: grade.max_score, earned });
+        let max_score = score::maximum(grade.max_score, &basis.manual);
+        let outdated = is_outdated.then_some(Outdated { max_score, earned });
         Reading {
             status: Status::Graded,
             notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
@@ -152,7 +153,12 @@ impl Class {
 
     pub fn grades_csv(&self) -> Result<Vec<u8>> {
         self.refuse_without_tests()?;
-        Ok(tables::grades(&self.record.basis, self.rows())?)
+        Ok(sheet::write(b',', tables::grades(&self.record.basis, self.rows()))?)
+    }
+
+    pub fn grades_for_excel(&self) -> Result<Vec<u8>> {
+        self.refuse_without_tests()?;
+        Ok(sheet::write_for_excel(tables::grades(&self.record.basis, self.rows()))?)
     }
 
     /// As HTML. `address` gives that of a student's page.

@@ -10,6 +10,7 @@ use crate::Failure;
 use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
 use crate::cache::Key;
 use crate::error::{Blame, Error};
+use crate::staff::class::{Status, score};
 use crate::staff::deadline::{Deadline, Moment, Policy, parse_due};
 use crate::staff::handin::Search;
 use crate::submission::{MOST_BYTES, Submission};
@@ -41,6 +42,9 @@ pub struct Work {
 
 pub struct Lateness {
     pub standing: Standing,
+    pub days: u64,
+    /// What it loses, as in "20%" or "5 points".
+    pub penalty: Option<String>,
     /// For the student.
     pub sentence: String,
 }
@@ -94,8 +98,9 @@ impl Hosted {
         self.assignment.tests.iter().any(|test| test.visibility == visibility)
     }
 
+    /// Of the tests and the marks that count.
     pub fn max_score(&self) -> Points {
-        self.assignment.max_score()
+        score::maximum(self.assignment.max_score(), self.manual())
     }
 
     pub fn due(&self) -> Option<Timestamp> {
@@ -129,20 +134,34 @@ impl Hosted {
         let days = self
             .extension(extension)
             .or(self.due())
-            .map(|due| Moment::Exact(received).days_after(&self.zoned(due), None));
+            .map_or(0, |due| Moment::Exact(received).days_after(&self.zoned(due), None));
+        let penalty = self.penalty(days);
         let (standing, sentence) = match days {
-            None | Some(0) => (Standing::OnTime, "On time.".into()),
-            Some(_) if self.refuses_late_work() => (
+            0 => (Standing::OnTime, "On time.".into()),
+            _ if self.refuses_late_work() => (
                 Standing::Refused,
                 "Late, and refused. It is kept, but counts only if staff grant an extension."
                     .into(),
             ),
-            Some(days) => (
-                Standing::Late,
-                format!("{} late. {}", count(days as usize, "day"), self.late_policy()),
-            ),
+            _ => {
+                let cost = penalty.as_ref().map(|it| format!(" The penalty is {it}."));
+                let (days, policy) = (count(days as usize, "day"), self.late_policy());
+                (Standing::Late, format!("{days} late. {policy}{}", cost.unwrap_or_default()))
+            }
         };
-        Lateness { standing, sentence }
+        Lateness { standing, days, penalty, sentence }
+    }
+
+    /// What work that is `days` late loses in all, as in "20%" or "5 points".
+    fn penalty(&self, days: u64) -> Option<String> {
+        let policy = self.deadline.policy.filter(|_| days > 0)?;
+        let Policy::Penalty { amount, is_percent, is_daily } = policy else { return None };
+        let amount = if is_daily { amount * days as f64 } else { amount };
+        Some(match Points::nearest(amount) {
+            _ if is_percent => format!("{}%", Points::nearest(amount.min(100.0))),
+            one if one == Points::nearest(1.0) => "1 point".into(),
+            points => format!("{points} points"),
+        })
     }
 
     /// On the deadline's clock, or else in UTC.
@@ -173,7 +192,23 @@ impl Hosted {
             let (path, name) = (found.path, self.name());
             return Err(Failure::Unusable(format!("none of the functions of {name} is in {path}")));
         }
+        if found.is_template {
+            return Err(Failure::Unusable(format!(
+                "{} is the untouched template: it has no code of yours. Save your work, and check that you chose the right file",
+                found.path
+            )));
+        }
         Ok(Work { text: self.submission(found.text)?.text, path: found.path })
+    }
+
+    /// Whether an upload is Rust source, or an archive with some in it.
+    pub fn has_source_code(&self, name: &str, mut content: &[u8]) -> Result<bool> {
+        let mut search = Search::new(&self.assignment);
+        search.add(name, Ok(&mut content))?;
+        Ok(search.finish(None).map_or_else(
+            |unfound| [Status::Ambiguous, Status::WrongAssignment].contains(&unfound.status),
+            |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
+        ))
     }
 
     pub(super) fn submission(&self, text: String) -> Result<Submission> {

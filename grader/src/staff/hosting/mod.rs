@@ -3,6 +3,7 @@
 
 mod class;
 mod hosted;
+mod pictures;
 mod roster;
 mod shift;
 
@@ -10,13 +11,15 @@ use std::path::{Path, PathBuf};
 
 pub use self::class::{Attempt, Class, Entrant, Progress};
 pub use self::hosted::{Hosted, Lateness, Work};
+pub use self::pictures::Picture;
 pub use self::roster::{Member, read_roster};
 pub use self::shift::{Grade, Premises, Review, Shift, Shown};
 pub use super::class::Upload as FilledGradebook;
 pub use super::class::marks::given as given_mark;
 pub use super::class::overview::SCRIPT;
 pub use super::class::record::{Row, Status};
-pub use super::class::tables::Change;
+pub use super::class::score::Breakdown;
+pub use super::class::tables::{Change, excel_file};
 pub use super::evidence::Suggestion;
 use crate::Failure;
 use crate::assignment::Course;
@@ -59,9 +62,14 @@ pub fn is_stopping() -> bool {
     crate::interrupt::check().is_err()
 }
 
-/// Fit for a spreadsheet to open.
+/// Fit for a spreadsheet to open, and for a mail merge, since every id is written as it is.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
-    Ok(super::sheet::write(b',', rows)?)
+    Ok(super::sheet::with_byte_order_mark(super::sheet::write(b',', rows)?))
+}
+
+/// Like [`csv`], but an id that Excel would take for a number is written so that it stays whole.
+pub fn csv_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    Ok(super::sheet::write_for_excel(rows)?)
 }
 
 /// With a decimal point or a decimal comma.

@@ -1,6 +1,6 @@
 //! Manual marks, and the evidence for them.
 
-use super::{class, class_command, grades, read, rows};
+use super::{assert_results, class, class_command, grades, read, rows};
 use crate::harness::{Course, assert_has, run};
 
 const MARKS: &str = "[[manual]]\nname = 'works'\npoints = 4\nevidence = 'tests'\n[[manual]]\nname = 'tested'\npoints = 4\nevidence = 'style'";
@@ -143,6 +143,91 @@ fn merging_takes_the_shards_marks() {
         ["ann", "bob"].map(|it| [&*grades[it]["works"], &*grades[it]["tested"]]),
         [["3", "2"], ["1", "2"]]
     );
+}
+
+const COUNTING: &str = "[[manual]]\nname = 'design'\npoints = 8\ncounts = true\n[[manual]]\nname = 'aside'\npoints = 4";
+const CANVAS: &str = "Student,ID,SIS Login ID,Section,work (7)\nPoints Possible,,,,100\nAnn,901,ann,A,\nBob,902,bob,A,55\n";
+
+#[test]
+fn a_mark_that_counts_reaches_the_gradebook_and_a_missing_one_is_no_zero() {
+    let course = course(COUNTING);
+    course.write("in/ann.rs", RIGHT);
+    course.write("in/bob.rs", RIGHT.replace("n / 2", "0"));
+    course.write("canvas.csv", CANVAS);
+    course.write("overrides.csv", "student,adjustment\nbob,-2");
+    let arguments = ["--gradebook", "canvas.csv", "--overrides", "overrides.csv"];
+    assert_has(
+        &class(&course, "in", &arguments).stderr,
+        &["(ann, bob), a mark that counts is missing"],
+    );
+    assert_results(&rows(&course, "out/grades.csv"), &[("ann", "unmarked"), ("bob", "unmarked")]);
+    assert!(read(&course, "out/upload.csv").ends_with("Points Possible,,,,100\n"));
+    assert_has(&read(&course, "out/reports/ann.html"), &["staff have yet to give a mark"]);
+
+    // A mark of 0 is a mark, and an adjustment can take from the marks too.
+    course.write("out/marks.csv", "student,design,aside\nann,0,4\nbob,6.5,");
+    for _ in 0..2 {
+        let grades = grades(&course, "in", &arguments);
+        assert_results(&grades, &[("ann", "2"), ("bob", "4.5")]);
+        assert_eq!(grades["ann"]["max_score"], "10");
+    }
+    assert!(read(&course, "out/upload.csv").ends_with("Ann,901,ann,A,20\nBob,902,bob,A,45\n"));
+    assert_has(
+        &read(&course, "out/reports/bob.html"),
+        &["4.5 of 10, from 0 in the tests and 6.5 in"],
+    );
+    assert_has(&read(&course, "out/reports/bob.json"), &["\"score\": 4.5"]);
+    assert_has(&read(&course, "out/index.html"), &["<td>design</td><td>yes</td>"]);
+
+    course.write("in/ann.rs", format!("{RIGHT}// Changed."));
+    assert_has(&class(&course, "in", &arguments).stderr, &["(ann), the file changed after it was"]);
+}
+
+#[test]
+fn merging_counts_each_mark_once() {
+    let course = course(COUNTING);
+    course.write("in/ann.rs", RIGHT);
+    course.write("in/bob.rs", RIGHT);
+    let shard = |out, part| run(class_command(&course, "in", out).args(["--shard", part])).status;
+    assert_eq!([shard("one", "1/2"), shard("two", "2/2")], [0; 2]);
+    course.write("one/marks.csv", "student,design\nann,5");
+    assert_eq!(shard("one", "1/2"), 0);
+    let merge = || assert_eq!(course.run(&["merge", "one", "two", "-o", "out"]).status, 0);
+    merge();
+    assert_results(&rows(&course, "out/grades.csv"), &[("ann", "7"), ("bob", "unmarked")]);
+    course.write("out/marks.csv", "student,design\nann,1\nbob,8");
+    merge();
+    assert_results(&rows(&course, "out/grades.csv"), &[("ann", "3"), ("bob", "10")]);
+    assert_has(&read(&course, "out/reports/bob.html"), &["Your recorded score is 10 of 10"]);
+}
+
+#[test]
+fn nothing_is_out_of_0() {
+    let course = course(COUNTING);
+    course.write("in/ann.rs", RIGHT);
+    course.write("canvas.csv", CANVAS);
+    class(&course, "in", &["--gradebook", "canvas.csv", "--out-of", "0"])
+        .assert_refused(2, &["--out-of 0 would make every grade 0"]);
+    let manifest = read(&course, "tests/work/assignment.toml");
+    course.write("tests/work/assignment.toml", manifest.replace("points = 8", "points = 0"));
+    class(&course, "in", &[]).assert_refused(2, &["can't be out of 0"]);
+}
+
+#[test]
+fn the_sheets_for_people_keep_accents_and_leading_zeros_in_excel() {
+    let course = course(COUNTING);
+    course.write("in/007.rs", RIGHT);
+    course.write("roster.csv", "student,name\n007,Zoë Müller");
+    for _ in 0..2 {
+        grades(&course, "in", &["--roster", "roster.csv"]);
+    }
+    assert_has(
+        &read(&course, "out/work-grades.csv"),
+        &["\u{feff}student,", "\n\"=\"\"007\"\"\",Zoë"],
+    );
+    assert!(read(&course, "out/marks.csv").starts_with("\u{feff}student,"));
+    let plain = read(&course, "out/grades.csv");
+    assert!(plain.starts_with("student,") && plain.contains("\n007,Zoë"));
 }
 
 #[test]

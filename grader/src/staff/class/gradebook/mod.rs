@@ -11,12 +11,14 @@ use serde::{Deserialize, Serialize};
 
 use self::canvas::points_possible;
 use self::moodle_status::{HandInStatus, StatusColumns};
+use super::marks::FILE_CHANGED;
 use super::people::People;
-use super::record::{Basis, Row};
+use super::record::{Basis, Row, Status};
 use crate::error::{Error, Result};
 use crate::staff::download::Platform;
 use crate::staff::identity::{self, Identity, Line, Purpose, is_canvas};
 use crate::staff::sheet::{self, Sheet, Source, title};
+use crate::text::{count, shorten};
 use crate::units::Points;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -54,6 +56,12 @@ impl Gradebook {
         out_of: Option<Points>,
         names: [&str; 2],
     ) -> Result<Self> {
+        // Grades are written with two decimals, so all would be 0.
+        if let Some(out_of) = out_of.filter(|out_of| out_of.as_f64() < 0.01) {
+            return Err(Error::Unusable(format!(
+                "--out-of {out_of} would make every grade 0; give what full marks are worth"
+            )));
+        }
         let has = |titles: &[String], wanted: &[&str]| {
             wanted.iter().all(|it| titles.iter().any(|title| title == it))
         };
@@ -108,7 +116,7 @@ impl Gradebook {
         let scaled = |row: &Row| {
             let most = row.out_of(basis.max_score);
             let scale = if most > Points::ZERO { out_of.as_f64() / most.as_f64() } else { 1.0 };
-            Some(row.score?.as_f64() * scale)
+            Some(row.final_score()?.as_f64() * scale)
         };
         // Moodle skips a grade above the maximum.
         let cap = self
@@ -150,7 +158,7 @@ impl Gradebook {
         }
         let people = People::of_rows(basis.platform, rows).identities();
         let (mut matched, mut graded) = (HashSet::new(), Vec::new());
-        let (mut replaced, mut warnings) = (0, Vec::new());
+        let (mut replaced, mut warnings) = (0, warnings_about_marks(basis, rows));
         for line in self.lines(&people)? {
             let Some(owner) = line.known else { continue };
             matched.insert(owner);
@@ -191,6 +199,24 @@ impl Gradebook {
             advice: is_moodle.then_some(moodle::ADVICE),
         })
     }
+}
+
+/// Names the students whose grades are held back for a mark, or rest on a mark for an earlier file.
+fn warnings_about_marks(basis: &Basis, rows: &[Row]) -> Vec<String> {
+    let about = |is_affected: &dyn Fn(&Row) -> bool, what: &str| {
+        let students: Vec<_> =
+            rows.iter().filter(|row| is_affected(row)).map(|row| row.student.as_str()).collect();
+        let (count, names) = (count(students.len(), "student"), shorten(&students.join(", "), 50));
+        (!students.is_empty()).then(|| format!("for {count} ({names}), {what}"))
+    };
+    let is_unmarked = |row: &Row| row.status == Status::Unmarked;
+    let has_old_mark = |row: &Row| {
+        basis.has_marks_that_count()
+            && row.final_score().is_some()
+            && row.notes.iter().any(|note| note == FILE_CHANGED)
+    };
+    let unmarked = about(&is_unmarked, "a mark that counts is missing, so the sheet has no grade");
+    unmarked.into_iter().chain(about(&has_old_mark, FILE_CHANGED)).collect()
 }
 
 fn unusable(sheet: &Sheet, message: &str) -> Error {
