@@ -56,7 +56,7 @@ pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
             path,
         ]);
     }
-    add("receipts.csv", &hosting::csv(lines.into_iter().map(Vec::from))?)?;
+    add("receipts.csv", &hosting::csv_for_excel(lines.into_iter().map(Vec::from))?)?;
     let mut file = zip
         .finish()
         .map_err(io::Error::from)?

@@ -1,6 +1,8 @@
 //! From an upload to its receipt.
 
-use grader::hosting::{Bytes, Hosted, Key, MOST_UPLOAD_BYTES, Receipt, escape};
+use std::time::Duration;
+
+use grader::hosting::{Bytes, Hosted, Key, MOST_UPLOAD_BYTES, Receipt, Standing, count, escape};
 use jiff::Timestamp;
 
 use crate::app::App;
@@ -11,11 +13,21 @@ use crate::store::{Account, Incoming, Team, Upload};
 const MOST_UPLOADS: usize = 500;
 const MOST_BYTES: Bytes = Bytes::mib(200);
 const MOST_FILE_NAME_CHARS: usize = 120;
+/// The second request of a double click may wait for a slow upload, so this is generous.
+const DOUBLE_CLICK: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Submission,
     Report,
+}
+
+/// How an upload arrives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Channel {
+    /// A form, which a double click sends twice.
+    Browser,
+    Api,
 }
 
 pub struct File {
@@ -49,6 +61,7 @@ pub fn receive(
     hosted: &Hosted,
     account: &Account,
     kind: Kind,
+    channel: Channel,
     file: &File,
     received: Timestamp,
 ) -> Result<Receipt> {
@@ -70,8 +83,16 @@ pub fn receive(
         content: &file.content,
         sha256: Key::of_file(&file.content),
         work: (kind == Kind::Submission).then(find).transpose()?,
+        is_source_as_report: kind == Kind::Report
+            && hosted.has_source_code(&file.name, &file.content)?,
     };
     let receipt = app.store.write(|db| {
+        let team = db.team(hosted.name(), account)?;
+        if channel == Channel::Browser
+            && let Some(first) = first_click(&db.uploads_seen_by(hosted.name(), &team)?, &incoming)
+        {
+            return Ok(receipt(hosted, &team, first));
+        }
         let earlier = db.uploads_of(hosted.name(), account.id)?;
         let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + incoming.bytes();
         if earlier.len() >= MOST_UPLOADS || bytes > MOST_BYTES.as_usize() {
@@ -81,12 +102,24 @@ pub fn receive(
             )));
         }
         db.note_sign_in(account.id)?;
-        Ok(receipt(hosted, &db.team(hosted.name(), account)?, &db.add_upload(&incoming)?))
+        Ok(receipt(hosted, &team, &db.add_upload(&incoming)?))
     })?;
     app.bell.ring();
     let Receipt { receipt: number, assignment, student, sha256, .. } = &receipt;
     log(format!("receipt {number}: {assignment} from {student}, {sha256}"));
     Ok(receipt)
+}
+
+/// The upload that `incoming` repeats. Only the team's newest can be that, since a student who
+/// goes back to an older file means it to count again.
+fn first_click<'a>(uploads: &'a [Upload], incoming: &Incoming) -> Option<&'a Upload> {
+    let newest = uploads.iter().find(|upload| upload.is_report() == incoming.work.is_none())?;
+    let is_repeated = newest.account == incoming.account
+        && newest.sha256 == incoming.sha256.as_str()
+        && newest.file_name == incoming.file_name
+        && !newest.is_set_aside
+        && incoming.received < newest.received + DOUBLE_CLICK;
+    is_repeated.then_some(newest)
 }
 
 /// `team` is that of whoever handed it in. An extension can change its standing later.
@@ -106,6 +139,12 @@ pub fn receipt(hosted: &Hosted, team: &Team, upload: &Upload) -> Receipt {
         sha256: upload.sha256.clone(),
         received_at: hosted.stamp(upload.received),
         standing: lateness.standing,
-        message: lateness.sentence,
+        message: match lateness.standing {
+            // The penalty is taken from submissions only.
+            Standing::Late if upload.is_report() => {
+                format!("{} late.", count(lateness.days as usize, "day"))
+            }
+            _ => lateness.sentence,
+        },
     }
 }

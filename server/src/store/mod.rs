@@ -3,6 +3,7 @@
 mod accounts;
 mod assignments;
 mod columns;
+mod declined;
 mod entries;
 mod gradings;
 mod queue;

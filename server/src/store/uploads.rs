@@ -22,6 +22,7 @@ pub struct Upload {
     pub source: Option<Source>,
     pub token_spent: Option<Timestamp>,
     pub is_set_aside: bool,
+    pub is_source_as_report: bool,
 }
 
 /// The file of a submission that is graded.
@@ -38,6 +39,7 @@ pub struct Incoming<'a> {
     pub content: &'a [u8],
     pub sha256: Key,
     pub work: Option<Work>,
+    pub is_source_as_report: bool,
 }
 
 impl Incoming<'_> {
@@ -64,6 +66,7 @@ impl Upload {
             sha256: row.get("sha256")?,
             source: source.map(|(path, Digest(digest))| Source { path, digest }),
             is_set_aside: row.get("is_set_aside")?,
+            is_source_as_report: row.get("is_source_as_report")?,
             token_spent: row.get::<_, Option<Time>>("token_spent_at")?.map(|time| time.0),
         })
     }
@@ -81,11 +84,12 @@ impl Upload {
 impl Db<'_> {
     /// A submission joins the queue in the same transaction, so none is stored and never graded.
     pub fn add_upload(&self, incoming: &Incoming) -> Result<Upload> {
-        let Incoming { assignment, account, received, file_name, content, sha256, work } = incoming;
+        let Incoming { assignment, account, received, file_name, content, sha256, work, .. } =
+            incoming;
         let digest = work.as_ref().map(|work| Key::of(&[&work.text]));
         self.run(
-            "INSERT INTO uploads (assignment, account, received_at, file_name, bytes, sha256, source_path, source_digest)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO uploads (assignment, account, received_at, file_name, bytes, sha256, source_path, source_digest, is_source_as_report)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 assignment,
                 account,
@@ -95,6 +99,7 @@ impl Db<'_> {
                 sha256.as_str(),
                 work.as_ref().map(|work| &work.path),
                 digest.as_ref().map(Key::as_str),
+                incoming.is_source_as_report,
             ),
         )?;
         let receipt = self.0.last_insert_rowid();

@@ -16,7 +16,7 @@ use super::visit::{Call, Visit};
 use super::{blocking, body, page};
 use crate::app::App;
 use crate::gate;
-use crate::intake::{self, File, Kind};
+use crate::intake::{self, Channel, File, Kind};
 use crate::problem::{Problem, Result};
 use crate::store::Account;
 
@@ -52,7 +52,15 @@ async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
         let _turn = turn;
         let hosted = Visit { app, account: &account, call: &call }.hosted()?;
         let file = File::new(call.form.get("file").unwrap_or(hosted.file()), received.content);
-        intake::receive(app, &hosted, &account, Kind::Submission, &file, received.time)
+        intake::receive(
+            app,
+            &hosted,
+            &account,
+            Kind::Submission,
+            Channel::Api,
+            &file,
+            received.time,
+        )
     })
     .await
 }

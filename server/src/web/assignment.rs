@@ -1,16 +1,22 @@
 //! An assignment's page, where work is handed in.
 
 use askama::Template;
-use grader::hosting::{self, Hosted, Points, Standing};
+use grader::hosting::{self, Breakdown, Hosted, ManualMark, Points, Standing};
+use jiff::Timestamp;
 
+use super::counting::Forecast;
 use super::history::History;
 use super::page::{self, Frame, Reply};
 use super::partners::Partners;
 use super::visit::Visit;
-use crate::intake::{self, Kind};
+use crate::intake::{self, Channel, Kind};
 use crate::problem::Result;
-use crate::standings::{self, Place, Tokens};
-use crate::store::{Db, Team, Version, View};
+use crate::standings::{self, Tokens};
+use crate::store::{Db, Team, View};
+
+/// How often an open page asks for news, while it waits for a grader and otherwise.
+const REFRESH_SECONDS_WAITING: i64 = 2;
+const REFRESH_SECONDS_IDLE: i64 = 60;
 
 pub struct Due {
     pub time: String,
@@ -24,7 +30,9 @@ struct Assignment<'a> {
     frame: Frame,
     hosted: &'a Hosted,
     due: Option<Due>,
-    outcome: Option<Outcome>,
+    outcome: Option<Outcome<'a>>,
+    forecast: Forecast,
+    refresh_seconds: i64,
     history: History,
     partners: Option<Partners>,
     tokens: Tokens,
@@ -32,18 +40,21 @@ struct Assignment<'a> {
 }
 
 /// What is recorded for a student, once results are released.
-struct Outcome {
+struct Outcome<'a> {
     score: Points,
     most: Points,
-    /// Where the tests gave another.
+    /// False while a mark that counts is missing.
+    is_final: bool,
+    /// Whether a late penalty or an adjustment applies.
     is_adjusted: bool,
-    marks: Vec<GivenMark>,
+    /// What the score is the sum of.
+    parts: Vec<String>,
+    marks: Vec<Mark<'a>>,
 }
 
-struct GivenMark {
-    name: String,
-    points: Points,
-    most: Points,
+struct Mark<'a> {
+    of: &'a ManualMark,
+    points: Option<Points>,
 }
 
 impl Due {
@@ -62,12 +73,15 @@ pub fn show(visit: &Visit) -> Reply {
         let view = standings::general_view(db, hosted, &team)?;
         let is_released = view == View::Released;
         let scheme = if call.is_https() { "https" } else { "http" };
+        let history = History::of(db, hosted, &team, view)?;
         page::show(Assignment {
             frame: Frame::new(call, hosted.title()),
             hosted,
             due: Due::of(hosted, &team),
             outcome: if is_released { outcome(db, hosted, &team)? } else { None },
-            history: History::of(db, hosted, &team, view)?,
+            forecast: Forecast::of(hosted, &team, &history.submission),
+            refresh_seconds: refresh_seconds(hosted, &team, &history),
+            history,
             partners: Partners::of(db, hosted, &team)?,
             tokens: Tokens::of(hosted, &db.uploads_seen_by(hosted.name(), &team)?)
                 .unless(is_released),
@@ -76,19 +90,37 @@ pub fn show(visit: &Visit) -> Reply {
     })
 }
 
-fn outcome(db: &Db, hosted: &Hosted, team: &Team) -> Result<Option<Outcome>> {
-    let Place { row, receipt } = standings::of_student(db, hosted, team)?;
-    let Some((score, receipt)) = row.score.zip(receipt) else { return Ok(None) };
-    let tests = db.score(&db.grading(receipt, Version::Standing)?, View::Released)?;
-    let marks = hosted.manual().iter().zip(&row.marks).filter_map(|(mark, points)| {
-        Some(GivenMark { name: mark.name.clone(), points: (*points)?, most: mark.points })
-    });
+/// An open page asks again as the deadline passes, so that it warns of a late upload in time.
+fn refresh_seconds(hosted: &Hosted, team: &Team, history: &History) -> i64 {
+    let usual = if history.is_waiting { REFRESH_SECONDS_WAITING } else { REFRESH_SECONDS_IDLE };
+    let due = hosted.extension(team.extension).or(hosted.due());
+    let until_late = due.map(|due| due.as_second() + 1 - Timestamp::now().as_second());
+    until_late.filter(|seconds| (1..usual).contains(seconds)).unwrap_or(usual)
+}
+
+fn outcome<'a>(db: &Db, hosted: &'a Hosted, team: &Team) -> Result<Option<Outcome<'a>>> {
+    let row = standings::of_student(db, hosted, team)?.row;
+    let Some((score, breakdown)) = row.score.zip(row.breakdown) else { return Ok(None) };
+    let marks = hosted.manual().iter().zip(&row.marks).map(|(of, &points)| Mark { of, points });
     Ok(Some(Outcome {
         score,
         most: row.out_of(hosted.max_score()),
-        is_adjusted: tests.is_some_and(|tests| tests.score != score),
-        marks: marks.collect(),
+        is_final: row.final_score().is_some(),
+        is_adjusted: breakdown.penalty() > Points::ZERO || breakdown.adjustment.is_some(),
+        parts: parts(&breakdown),
+        marks: marks.filter(|mark| mark.of.counts || mark.points.is_some()).collect(),
     }))
+}
+
+fn parts(breakdown: &Breakdown) -> Vec<String> {
+    let nonzero = |points: Points| (points > Points::ZERO).then_some(points);
+    let parts = [
+        Some(format!("Tests {}", breakdown.tests)),
+        nonzero(breakdown.marks).map(|marks| format!("marks +{marks}")),
+        nonzero(breakdown.penalty()).map(|penalty| format!("late penalty −{penalty}")),
+        breakdown.adjustment.map(|points| format!("adjustment {points:+}").replace('-', "−")),
+    ];
+    parts.into_iter().flatten().collect()
 }
 
 pub fn submit(visit: &Visit) -> Reply {
@@ -101,7 +133,8 @@ pub fn hand_in_report(visit: &Visit) -> Reply {
 
 fn hand_in(visit: &Visit, kind: Kind) -> Reply {
     let (hosted, file) = (visit.hosted()?, visit.form().file()?);
+    let Visit { app, account, call } = visit;
     let receipt =
-        intake::receive(visit.app, &hosted, visit.account, kind, file, visit.call.received)?;
+        intake::receive(app, &hosted, account, kind, Channel::Browser, file, call.received)?;
     page::go_to(&format!("/receipts/{}", receipt.receipt))
 }

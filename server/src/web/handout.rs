@@ -1,12 +1,15 @@
-//! An assignment's `handout.md`, as a page.
+//! An assignment's `handout.md` as a page, and its pictures.
 
 use askama::Template;
-use grader::hosting::Hosted;
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd, html};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
+use axum::response::IntoResponse;
+use grader::hosting::{Hosted, Picture};
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
 use super::page::{self, Frame, Reply};
 use super::visit::Visit;
-use crate::problem::Problem;
+use crate::problem::{Problem, Result};
 
 #[derive(Template)]
 #[template(path = "handout.html")]
@@ -16,31 +19,109 @@ struct Handout<'a> {
     html: String,
 }
 
+struct Rendered {
+    html: String,
+    /// The page asks for each by its index, so no path ever comes from a request.
+    pictures: Vec<Picture>,
+}
+
 pub fn show(visit: &Visit) -> Reply {
     let hosted = &*visit.hosted()?;
-    let html = render(hosted.handout.as_deref().ok_or_else(Problem::not_found)?);
+    let html = render(hosted)?.html;
     page::show(Handout { frame: Frame::new(visit.call, hosted.title()), hosted, html })
 }
 
-/// Without HTML of its own, pictures, or links to files that the server doesn't have.
-fn render(markdown: &str) -> String {
-    let mut is_linked = false;
-    let events =
-        Parser::new_ext(markdown, Options::ENABLE_TABLES).filter_map(|event| match event {
-            Event::Html(text) | Event::InlineHtml(text) => {
-                (!text.starts_with("<!--")).then_some(Event::Text(text))
+pub fn picture(visit: &Visit) -> Reply {
+    let pictures = render(&*visit.hosted()?)?.pictures;
+    let index = visit.call.part("picture").parse::<usize>().ok();
+    let picture = index.and_then(|index| pictures.get(index)).ok_or_else(Problem::not_found)?;
+    // An SVG can hold a script, which would run if it were opened as a page of its own.
+    let headers = [
+        (CONTENT_TYPE, picture.media_type),
+        (
+            CONTENT_SECURITY_POLICY,
+            "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+        ),
+        (
+            CONTENT_DISPOSITION,
+            if picture.media_type.contains("svg") { "attachment" } else { "inline" },
+        ),
+    ];
+    Ok((headers, picture.read().map_err(|_| Problem::not_found())?).into_response())
+}
+
+/// The page has no HTML of the handout's own, and no links to files that the server doesn't have.
+fn render(hosted: &Hosted) -> Result<Rendered> {
+    let markdown = hosted.handout.as_deref().ok_or_else(Problem::not_found)?;
+    let (mut events, mut pictures) = (Vec::new(), Vec::new());
+    // For each link or picture that is open, what closes it. One that is left out keeps its text.
+    let mut ends = Vec::new();
+    for event in Parser::new_ext(markdown, Options::ENABLE_TABLES).flat_map(without_html) {
+        let shown = match event {
+            Event::Start(Tag::Link { link_type, ref dest_url, .. })
+                if is_elsewhere(dest_url) || link_type == LinkType::Email =>
+            {
+                ends.push(Some(TagEnd::Link));
+                Some(event)
             }
-            Event::Start(Tag::Image { .. }) | Event::End(TagEnd::Image) => None,
-            Event::Start(Tag::Link { ref dest_url, .. }) => {
-                is_linked = ["https://", "http://", "mailto:"]
-                    .iter()
-                    .any(|start| dest_url.starts_with(start));
-                is_linked.then_some(event)
+            // Pages load nothing from other sites, so a picture there becomes a link to it.
+            Event::Start(Tag::Image { link_type, dest_url, title, id })
+                if is_elsewhere(&dest_url) && ends.iter().all(Option::is_none) =>
+            {
+                ends.push(Some(TagEnd::Link));
+                Some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
             }
-            Event::End(TagEnd::Link) => is_linked.then_some(event),
+            Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
+                let path = dest_url.split(['?', '#']).next().unwrap_or_default();
+                let picture = hosted.picture(&percent_decode_str(path).decode_utf8_lossy());
+                let address =
+                    format!("{}/handout/{}", page::assignment_path(hosted), pictures.len());
+                let is_shown = picture.is_some();
+                pictures.extend(picture);
+                ends.push(is_shown.then_some(TagEnd::Image));
+                is_shown.then(|| {
+                    Event::Start(Tag::Image { link_type, dest_url: address.into(), title, id })
+                })
+            }
+            Event::Start(Tag::Link { .. }) => {
+                ends.push(None);
+                None
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => ends.pop().flatten().map(Event::End),
             other => Some(other),
-        });
-    let mut text = String::new();
-    html::push_html(&mut text, events);
-    text
+        };
+        events.extend(shown);
+    }
+    let mut html = String::new();
+    html::push_html(&mut html, events.into_iter());
+    Ok(Rendered { html, pictures })
+}
+
+fn is_elsewhere(address: &str) -> bool {
+    ["https://", "http://", "mailto:"].iter().any(|start| address.starts_with(start))
+}
+
+/// HTML is shown as text, except that a comment is dropped and an `<img>` is read as a picture.
+fn without_html(event: Event) -> Vec<Event> {
+    let (Event::Html(text) | Event::InlineHtml(text)) = event else { return vec![event] };
+    let tag = text.trim().strip_prefix("<img").and_then(|rest| rest.strip_suffix('>'));
+    let attribute = |name: &str| {
+        let (_, rest) = tag.filter(|tag| !tag.contains('<'))?.split_once(&format!(" {name}="))?;
+        let quote = rest.chars().next().filter(|quote| ['"', '\''].contains(quote))?;
+        Some(rest[1..].split_once(quote)?.0.to_owned())
+    };
+    match attribute("src") {
+        Some(source) => vec![
+            Event::Start(Tag::Image {
+                link_type: LinkType::Inline,
+                dest_url: source.into(),
+                title: "".into(),
+                id: "".into(),
+            }),
+            Event::Text(attribute("alt").unwrap_or_default().into()),
+            Event::End(TagEnd::Image),
+        ],
+        None if text.starts_with("<!--") => Vec::new(),
+        None => vec![Event::Text(text)],
+    }
 }

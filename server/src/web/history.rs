@@ -2,20 +2,29 @@
 
 use grader::hosting::{Hosted, Standing};
 
+use super::counting::Counting;
 use crate::problem::Result;
 use crate::standings;
 use crate::store::{Db, Stage, Team, Upload, Version, View};
+
+const WAITING: &str = "waiting";
 
 pub struct History {
     pub submissions: Vec<Line>,
     pub reports: Vec<Line>,
     pub shows_sender: bool,
+    pub submission: Counting,
+    pub report: Counting,
+    /// Whether a result that this reader may see is still in the queue.
+    pub is_waiting: bool,
 }
 
 pub struct Line {
     pub upload: Upload,
     pub time: String,
     pub standing: Standing,
+    /// What it loses for being late, as in "20%".
+    pub penalty: Option<String>,
     pub counts: bool,
     pub public: String,
     /// Empty where the secret tests are hidden.
@@ -24,20 +33,23 @@ pub struct Line {
 
 impl History {
     pub fn of(db: &Db, hosted: &Hosted, team: &Team, general: View) -> Result<Self> {
-        // Which is the best would tell of the secret tests.
-        let may_tell = general > View::Public || !hosted.best_counts();
-        let place = may_tell.then(|| standings::of_student(db, hosted, team)).transpose()?;
-        let counted = place.and_then(|place| place.receipt);
+        let uploads = db.uploads_seen_by(hosted.name(), team)?;
         let mut history = Self {
             submissions: Vec::new(),
             reports: Vec::new(),
             shows_sender: team.partner.is_some(),
+            submission: Counting::of_submissions(db, hosted, team, &uploads, general)?,
+            report: Counting::of_reports(hosted, team, &uploads),
+            is_waiting: false,
         };
-        for upload in db.uploads_seen_by(hosted.name(), team)? {
+        let counted = [history.submission.receipt, history.report.receipt];
+        for upload in uploads {
+            let lateness = hosted.lateness(upload.received, team.extension);
             let mut line = Line {
                 time: hosted.show(upload.received),
-                standing: hosted.lateness(upload.received, team.extension).standing,
-                counts: counted == Some(upload.receipt),
+                standing: lateness.standing,
+                penalty: lateness.penalty.filter(|_| !upload.is_report()),
+                counts: counted.contains(&Some(upload.receipt)),
                 public: String::new(),
                 all: String::new(),
                 upload,
@@ -51,7 +63,7 @@ impl History {
                 let meanwhile = match &grading.error {
                     _ if grading.stage > stage || line.upload.is_set_aside => "",
                     Some(_) => "delayed",
-                    None => "waiting",
+                    None => WAITING,
                 };
                 Ok(db.score(&grading, view)?.map_or(meanwhile.into(), |score| score.to_string()))
             };
@@ -59,6 +71,7 @@ impl History {
             if standings::view_of(hosted, team, &line.upload, general) > View::Public {
                 line.all = cell(View::Released, Stage::All)?;
             }
+            history.is_waiting |= line.public == WAITING || line.all == WAITING;
             history.submissions.push(line);
         }
         Ok(history)

@@ -4,7 +4,9 @@ use askama::Template;
 use grader::hosting::{self, Hosted};
 
 use super::assignment::Due;
+use super::counting::Counting;
 use super::page::{self, Frame, Reply};
+use super::partners::Partners;
 use super::visit::Visit;
 use crate::standings;
 use crate::store::Settings;
@@ -24,6 +26,9 @@ struct Card<'a> {
     due: Option<Due>,
     /// In a few words.
     state: String,
+    /// For a student, which submission counts, and which report if one is wanted.
+    counting: Vec<Counting>,
+    partners: Option<Partners>,
 }
 
 pub fn show(Visit { app, account, call }: &Visit) -> Reply {
@@ -33,21 +38,33 @@ pub fn show(Visit { app, account, call }: &Visit) -> Reply {
         for hosted in &course.assignments {
             let (name, team) = (hosted.name(), db.team(hosted.name(), account)?);
             let settings = db.settings(name)?;
+            if settings.is_hidden && !account.is_staff() {
+                continue;
+            }
             let uploads = if account.is_staff() {
                 db.uploads(name)?
             } else {
                 db.uploads_seen_by(name, &team)?
             };
             let mut state = match uploads.iter().filter(|upload| !upload.is_report()).count() {
-                0 => "Nothing handed in yet".into(),
+                0 if uploads.is_empty() => "Nothing handed in yet".into(),
                 count => hosting::count(count, "submission"),
             };
             if standings::is_released(db, hosted, &team)? {
                 state += " · results are out";
             }
-            if account.is_staff() || !settings.is_hidden {
-                cards.push(Card { hosted, settings, due: Due::of(hosted, &team), state });
+            let mut counting = Vec::new();
+            if !account.is_staff() {
+                let view = standings::general_view(db, hosted, &team)?;
+                counting.push(Counting::of_submissions(db, hosted, &team, &uploads, view)?);
+                if hosted.terms().report {
+                    counting.push(Counting::of_reports(hosted, &team, &uploads));
+                }
+                // Before anything is handed in, the state says all that there is to say.
+                counting.retain(|it| it.is_warning || !uploads.is_empty());
             }
+            let (due, partners) = (Due::of(hosted, &team), Partners::of(db, hosted, &team)?);
+            cards.push(Card { hosted, settings, due, state, counting, partners });
         }
         let has_students = !account.is_staff() || db.accounts()?.iter().any(|it| !it.is_staff());
         let problems = if account.is_staff() { &course.problems[..] } else { &[] };

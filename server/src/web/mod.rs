@@ -3,6 +3,7 @@
 mod api;
 mod assignment;
 mod body;
+mod counting;
 mod dispatch;
 mod handout;
 mod history;

@@ -113,6 +113,10 @@ pub fn script(_: &App, _: &Call) -> Reply {
     Ok(asset("text/javascript", hosting::SCRIPT.into()))
 }
 
+pub fn live_script(_: &App, _: &Call) -> Reply {
+    Ok(asset("text/javascript", include_str!("live.js").into()))
+}
+
 fn asset(kind: &str, text: String) -> Response {
     (
         [(CONTENT_TYPE, format!("{kind}; charset=utf-8")), (CACHE_CONTROL, "max-age=600".into())],
@@ -124,7 +128,8 @@ fn asset(kind: &str, text: String) -> Response {
 pub async fn with_guards(mut response: Response) -> Response {
     // Styles are inline in the overview's bars.
     const POLICY: &str = "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; \
-                          img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+                          connect-src 'self'; img-src 'self' data:; \
+                          form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
     for (name, value) in [
         ("content-security-policy", POLICY),
         ("x-content-type-options", "nosniff"),

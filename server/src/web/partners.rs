@@ -6,31 +6,67 @@ use grader::hosting::Hosted;
 use super::page::{self, Done, Reply};
 use super::visit::Visit;
 use crate::problem::{Problem, Result};
-use crate::store::{Account, Db, Team};
+use crate::store::{Account, AccountId, Db, Team};
 
 /// For a student's page.
 pub struct Partners {
     pub partner: Option<Account>,
-    /// Who has yet to confirm.
-    pub asked: Option<Account>,
-    pub suitors: Vec<Account>,
+    /// The student's own request, if it is unanswered.
+    pub sent: Option<Request>,
+    pub declined_by: Option<Account>,
+    pub received: Vec<Request>,
     pub is_open: bool,
 }
 
+/// A request to be partners, as one of the two sees it.
+pub struct Request {
+    pub other: Account,
+    /// Why it can no longer succeed.
+    pub obstacle: Option<&'static str>,
+}
+
 impl Partners {
-    /// `None` where students work alone.
+    /// `None` where students work alone, and nobody has asked otherwise.
     pub fn of(db: &Db, hosted: &Hosted, team: &Team) -> Result<Option<Self>> {
-        if !hosted.terms().partners && team.partner.is_none() || team.student.is_staff() {
+        let (name, student) = (hosted.name(), &team.student);
+        let asked = db.entry(name, student.id)?.named_partner;
+        if !hosted.terms().partners && asked.is_none() || student.is_staff() {
             return Ok(None);
         }
-        let asked = db.entry(hosted.name(), team.student.id)?.named_partner;
+        let request = |other: Account| -> Result<Request> {
+            Ok(Request { obstacle: obstacle(db, hosted, team, &db.team(name, &other)?)?, other })
+        };
         Ok(Some(Self {
             partner: team.partner.clone(),
-            asked: asked.map(|id| db.account(id)).transpose()?,
-            suitors: db.suitors(hosted.name(), team.student.id)?,
-            is_open: is_open(db, hosted, team)?,
+            sent: asked.map(|id| request(db.account(id)?)).transpose()?,
+            declined_by: db.declined_by(name, student.id)?,
+            received: db
+                .suitors(name, student.id)?
+                .into_iter()
+                .map(request)
+                .collect::<Result<_>>()?,
+            is_open: hosted.terms().partners && is_open(db, hosted, team)?,
         }))
     }
+
+    pub fn is_awaiting_answer(&self) -> bool {
+        self.sent.as_ref().is_some_and(|request| request.obstacle.is_none())
+    }
+}
+
+/// Why a student who works alone can't become the partner of `other`.
+fn obstacle(db: &Db, hosted: &Hosted, own: &Team, other: &Team) -> Result<Option<&'static str>> {
+    Ok(if !hosted.terms().partners {
+        Some("this assignment now has no partners")
+    } else if other.student.is_staff() {
+        Some("they are now staff")
+    } else if other.partner.is_some() {
+        Some("they have another partner")
+    } else if !is_open(db, hosted, own)? || !is_open(db, hosted, other)? {
+        Some("it is too late to choose a partner")
+    } else {
+        None
+    })
 }
 
 /// After the deadline or the release, a student with no work could take on a known score.
@@ -51,20 +87,27 @@ fn named(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<O
     Ok(Some(team))
 }
 
-/// Names a partner, or takes that back.
+/// Names a partner, takes that back, or declines another student's request.
 pub fn name(visit: &Visit) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.account);
-    if !hosted.terms().partners || student.is_staff() {
+    if let Some(asker) = visit.form().get("decline") {
+        let asker = asker.parse().map_err(|_| Problem::not_found())?;
+        visit.app.store.write(|db| decline(db, &hosted, student, asker))?;
+        return page::go_to(&page::assignment_path(&hosted));
+    }
+    let is_asking = visit.form().get("partner").is_some();
+    if !hosted.terms().partners && is_asking || student.is_staff() {
         return Err(Problem::Unusable("you work alone on this assignment".into()));
     }
     visit.app.store.write(|db| {
-        let own = db.team(hosted.name(), student)?;
-        if own.partner.is_some() {
-            return Err(Problem::Unusable(
-                "you have a partner, and only staff can change that".into(),
-            ));
+        let (own, other) = (db.team(hosted.name(), student)?, named(db, visit, &hosted, student)?);
+        if let Some(partner) = &own.partner {
+            // A double click on Confirm names the same partner again.
+            let is_same = other.is_some_and(|other| other.student.id == partner.id);
+            return is_same.then_some(()).ok_or_else(|| {
+                Problem::Unusable("you have a partner, and only staff can change that".into())
+            });
         }
-        let other = named(db, visit, &hosted, student)?;
         for team in other.iter().flat_map(|other| [&own, other]) {
             if !is_open(db, &hosted, team)? {
                 return Err(Problem::Unusable(
@@ -72,6 +115,7 @@ pub fn name(visit: &Visit) -> Reply {
                 ));
             }
         }
+        db.forget_declined(hosted.name(), student.id)?;
         db.change_entry(hosted.name(), student.id, |entry| {
             entry.named_partner = other.map(|it| it.student.id)
         })
@@ -79,11 +123,25 @@ pub fn name(visit: &Visit) -> Reply {
     page::go_to(&page::assignment_path(&hosted))
 }
 
+/// A request that was taken back meanwhile needs no answer.
+fn decline(db: &Db, hosted: &Hosted, student: &Account, asker: AccountId) -> Result<()> {
+    let name = hosted.name();
+    if db.team(name, student)?.partner.is_some_and(|partner| partner.id == asker) {
+        return Err(Problem::Unusable("you have a partner, and only staff can change that".into()));
+    }
+    if db.entry(name, asker)?.named_partner == Some(student.id) {
+        db.change_entry(name, asker, |entry| entry.named_partner = None)?;
+        db.note_declined(name, asker, student.id)?;
+    }
+    Ok(())
+}
+
 /// For staff: pairs two students, or parts them.
 pub fn assign(visit: &Visit) -> Reply {
     let (hosted, student) = (visit.hosted()?, super::staff::marking::subject(visit)?);
     visit.app.store.write(|db| {
         let name = |who: &Account, whom: Option<&Account>| {
+            db.forget_declined(hosted.name(), who.id)?;
             db.change_entry(hosted.name(), who.id, |entry| {
                 entry.named_partner = whom.map(|it| it.id)
             })

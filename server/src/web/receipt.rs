@@ -5,6 +5,7 @@ use std::sync::Arc;
 use askama::Template;
 use grader::hosting::{Hosted, Receipt, Standing, escape};
 
+use super::counting::Counting;
 use super::page::{self, Done, Frame, Reply};
 use super::visit::Visit;
 use crate::intake;
@@ -20,8 +21,16 @@ struct Page<'a> {
     back: String,
     upload: Upload,
     receipt: Receipt,
+    /// Which upload of this one's kind counts.
+    counting: Counting,
     results: Option<Results>,
     tokens: Tokens,
+}
+
+impl Page<'_> {
+    fn is_passed_over(&self) -> bool {
+        self.counting.receipt.is_some_and(|receipt| receipt != self.upload.receipt)
+    }
 }
 
 /// Of a submission, for `results.html`.
@@ -93,6 +102,12 @@ pub fn show(visit: &Visit) -> Reply {
         let refreshes =
             results.as_ref().is_some_and(|results| results.is_waiting && !results.is_delayed);
         let is_marking = visit.account.is_staff() && !team.student.is_staff();
+        let uploads = db.uploads_seen_by(hosted.name(), &team)?;
+        let counting = if upload.is_report() {
+            Counting::of_reports(&hosted, &team, &uploads)
+        } else {
+            Counting::of_submissions(db, &hosted, &team, &uploads, general)?
+        };
         page::show(Page {
             frame: Frame {
                 refreshes,
@@ -105,8 +120,8 @@ pub fn show(visit: &Visit) -> Reply {
                 page::assignment_path(&hosted)
             },
             receipt: intake::receipt(&hosted, &team, &upload),
-            tokens: Tokens::of(&hosted, &db.uploads_seen_by(hosted.name(), &team)?)
-                .unless(view.max(general) != View::Public),
+            counting,
+            tokens: Tokens::of(&hosted, &uploads).unless(view.max(general) != View::Public),
             results,
             upload,
         })

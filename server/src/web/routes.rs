@@ -18,6 +18,7 @@ pub fn all() -> Router<Arc<App>> {
     let pages = [
         (GET, "/style.css", Anyone(page::style)),
         (GET, "/sort.js", Anyone(page::script)),
+        (GET, "/live.js", Anyone(page::live_script)),
         (GET, "/sign-in", Anyone(sign_in::form)),
         (POST, "/sign-in", Password(sign_in::sign_in)),
         (GET, "/setup/{token}", Anyone(sign_in::setup_form)),
@@ -29,6 +30,7 @@ pub fn all() -> Router<Arc<App>> {
         (POST, "/password", Password(sign_in::change_password)),
         (GET, "/assignments/{assignment}", Member(assignment::show)),
         (GET, "/assignments/{assignment}/handout", Member(handout::show)),
+        (GET, "/assignments/{assignment}/handout/{picture}", Member(handout::picture)),
         (POST, "/assignments/{assignment}/submissions", Member(assignment::submit)),
         (POST, "/assignments/{assignment}/reports", Member(assignment::hand_in_report)),
         (POST, "/assignments/{assignment}/partner", Member(partners::name)),

@@ -28,9 +28,10 @@ const fn staff_form(staff: Gets) -> [Gets; 4] {
 
 /// For a stranger, another student, the owner and staff. A form is sent with its token and nothing else.
 #[rustfmt::skip]
-const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
+const ROUTES: [(&str, &str, [Gets; 4]); 43] = [
     ("GET", "/style.css", [Page; 4]),
     ("GET", "/sort.js", [Page; 4]),
+    ("GET", "/live.js", [Page; 4]),
     ("GET", "/sign-in", [Page, Onward, Onward, Onward]),
     ("POST", "/sign-in", [WrongPassword; 4]),
     ("GET", "/setup/{token}", [NotFound; 4]),
@@ -40,6 +41,7 @@ const ROUTES: [(&str, &str, [Gets; 4]); 41] = [
     ("POST", "/password", [WrongPassword; 4]),
     ("GET", "/assignments/{assignment}", [SignIn, Page, Page, Page]),
     ("GET", "/assignments/{assignment}/handout", [SignIn, Page, Page, Page]),
+    ("GET", "/assignments/{assignment}/handout/{picture}", [SignIn, Page, Page, Page]),
     ("POST", "/assignments/{assignment}/submissions", [Forbidden, Unusable, Unusable, Unusable]),
     ("POST", "/assignments/{assignment}/reports", [Forbidden, Unusable, Unusable, Unusable]),
     ("POST", "/assignments/{assignment}/partner", [Forbidden, Onward, Onward, Unusable]),
@@ -78,6 +80,7 @@ fn path(route: &str) -> String {
         .replace("{assignment}", "sums")
         .replace("{receipt}", "1")
         .replace("{account}", "1")
+        .replace("{picture}", "0")
         .replace("{token}", "x")
 }
 
@@ -95,7 +98,8 @@ fn gets(answer: &Answer) -> Gets {
 }
 
 fn visitors(course: &Course) -> (Server, [Client; 4]) {
-    course.write("tests/sums/handout.md", "# Sums");
+    course.write("tests/sums/handout.md", "# Sums\n![A board](board.png)");
+    course.write("tests/sums/board.png", "a picture");
     let server = course.serve();
     let visitors =
         [server.stranger(), server.sign_in("s2"), server.sign_in("s1"), server.sign_in("staff")];

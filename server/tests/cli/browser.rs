@@ -1,4 +1,5 @@
-//! The whole way through `fifteen` in Chromium, with JavaScript off, driven by ChromeDriver.
+//! The whole way through `fifteen` in Chromium, with JavaScript off, driven by ChromeDriver, and
+//! a student's pages with JavaScript on.
 //! `GRADER_TEST_SCREENSHOTS` names a folder for a picture of each page, at both widths.
 
 use std::io::{BufRead, BufReader};
@@ -15,6 +16,12 @@ use crate::harness::*;
 const PHONE_WIDTH: u32 = 375;
 const DESK_WIDTH: u32 = 1100;
 
+/// The values are those of Chromium's setting.
+enum Scripts {
+    On = 1,
+    Off = 2,
+}
+
 struct Browser {
     driver: Client,
     session: String,
@@ -22,7 +29,7 @@ struct Browser {
 }
 
 impl Browser {
-    fn open(course: &Course) -> Self {
+    fn open(course: &Course, scripts: Scripts) -> Self {
         let mut process = Running(
             Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap(),
         );
@@ -37,7 +44,7 @@ impl Browser {
         flags.push(format!("--user-data-dir={}", course.path("profile").display()));
         flags.extend(rustix::process::geteuid().is_root().then(|| "--no-sandbox".into()));
         let prefs = json!({
-            "profile.managed_default_content_settings.javascript": 2,
+            "profile.managed_default_content_settings.javascript": scripts as u8,
             "profile.password_manager_leak_detection": false,
             "credentials_enable_service": false,
             "download.default_directory": course.path("downloads"),
@@ -78,6 +85,12 @@ impl Browser {
         Ok(self.ask("GET", &format!("{}/text", self.find("//body")?), "")?.as_str().unwrap().into())
     }
 
+    #[track_caller]
+    fn evaluate(&self, expression: &str) -> Value {
+        let script = json!({ "script": format!("return {expression}"), "args": [] });
+        self.post("/execute/sync", script).unwrap()
+    }
+
     fn go(&self, address: &str) {
         self.post("/url", json!({ "url": address })).unwrap();
     }
@@ -115,6 +128,11 @@ impl Browser {
             self.devtools("Emulation.setDeviceMetricsOverride", screen);
             let size = self.devtools("Page.getLayoutMetrics", json!({}))["cssContentSize"].take();
             assert!(size["width"].as_f64().unwrap() <= width.into(), "{name} is {size} on {width}");
+            let scrolling = self.evaluate(
+                "[...document.querySelectorAll('#results *')]
+                   .filter(it => it.clientWidth && it.scrollWidth > it.clientWidth).map(it => it.tagName)",
+            );
+            assert_eq!(scrolling, json!([]), "{name} on {width}");
             if let Some(folder) = env::var_os("GRADER_TEST_SCREENSHOTS") {
                 let picture = self
                     .devtools("Page.captureScreenshot", json!({ "captureBeyondViewport": true }));
@@ -144,7 +162,7 @@ impl Drop for Browser {
 fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
     let course = Course::without_accounts("");
     let server = course.serve_with(&["--course", repository().to_str().unwrap()]);
-    let browser = Browser::open(&course);
+    let browser = Browser::open(&course, Scripts::Off);
     let file = |name: &str, content: &str| {
         course.write(name, content);
         course.path(name).display().to_string()
@@ -248,7 +266,7 @@ fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
     browser.wait_for("Take them back");
 
     browser.press("grades.csv");
-    let grades = sheet("grades.csv");
+    let grades = sheet("fifteen-grades.csv");
     let rows = Vec::from_iter(grades.lines().skip(1).map(|line| Vec::from_iter(line.split(','))));
     let score = rows[0][3];
     assert!(
@@ -271,12 +289,74 @@ fn from_the_first_sign_in_through_upload_results_and_marking_to_export() {
     browser.fill("gradebook", &[("file", &canvas)]);
     browser.press("Fill it in");
     browser.look("gradebook", "2 grades");
-    browser.press("Download upload.csv");
-    assert!(sheet("upload.csv").ends_with(&format!("Two,902,s2,A,{score}\n")));
+    browser.press("Download fifteen-upload.csv");
+    assert!(sheet("fifteen-upload.csv").ends_with(&format!("Two,902,s2,A,{score}\n")));
 
     browser.switch_to("s2", password(2));
     browser.press("The 15-puzzle");
     browser.look("assignment", &format!("{score}/100\nyour score"));
     browser.press("s2");
     browser.look("password", "Present password");
+}
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn results_arrive_without_a_reload_and_a_students_pages_fit_a_phone() {
+    let terms = crate::deadlines::due_hours_ago(25, "10% per day");
+    let course = Course::new(&format!("report = true\npartners = true\n{terms}"));
+    let manifest = fs::read_to_string(course.path("tests/sums/assignment.toml")).unwrap();
+    course.write(
+        "tests/sums/assignment.toml",
+        manifest.replace("'written'", "'written', counts = true"),
+    );
+    let drawing = "<svg xmlns='http://www.w3.org/2000/svg' width='900' height='200'>\
+                   <circle cx='450' cy='100' r='90' fill='teal'/></svg>";
+    course.write("tests/sums/circle.svg", drawing);
+    let handout = "# Sums\n\nRead this.\n\n## The task\n\n![A circle](circle.svg)\n\n### `double`\n\nDouble it.";
+    course.write("tests/sums/handout.md", handout);
+    let server = course.serve();
+    let [student, asker, staff] = ["s1", "s2", "staff"].map(|account| server.sign_in(account));
+    let extend =
+        |id: u8, due| staff.post(&format!("{CLASS}/students/{id}/exception"), &[("due", due)]);
+    [1, 2].into_iter().for_each(|id| drop(extend(id, "2999-01-01").place()));
+    asker.post(&format!("{SUMS}/partner"), &[("partner", "s1")]).place();
+
+    let browser = Browser::open(&course, Scripts::On);
+    browser.go(&server.address);
+    browser.fill("", &[("account", "s1"), ("password", PASSWORD)]);
+    browser.press("Sign in");
+    browser.look("request", "asks to be your partner");
+    browser.press("Decline");
+    browser.wait_for("Your own report");
+    browser.press("Read the handout");
+    browser.look("pictures", "Double it");
+    eventually("a picture", || {
+        (browser.evaluate("document.images[0].naturalWidth") == 900).then_some(())
+    });
+
+    // The grading is held back until the page is open.
+    extend(1, "").place();
+    let hold = "CREATE TRIGGER hold AFTER INSERT ON gradings BEGIN UPDATE gradings SET retry_at = 1e15; END";
+    course.database().execute_batch(hold).unwrap();
+    let panic = format!("{{ panic!(\"{{n}} is {}\") }}", "much too hard ".repeat(8));
+    let receipt = student.hand_in(&FAILS_PUBLIC.replace("{ n * 2 }", &panic));
+    browser.press("Sums");
+    browser.wait_for("waiting");
+    browser.fill("report", &[("file", course.path("sums.rs").to_str().unwrap())]);
+    course.database().execute_batch("DROP TRIGGER hold; UPDATE gradings SET retry_at = 0").unwrap();
+    // An upload wakes the graders.
+    asker.hand_in(RIGHT);
+    browser.look("live", "0/4 ✗");
+    // A reload would have lost the chosen file.
+    browser.press("Hand in the report");
+    browser.look("source-as-report", "you sent it as your report");
+    browser.go(&format!("{}{receipt}", server.address));
+    browser.look("diff", "much too hard");
+
+    student.hand_in(RIGHT);
+    course.wait_for_graders();
+    staff.post(&format!("{CLASS}/students/1/marks"), &[("mark:written", "3")]).place();
+    staff.release();
+    browser.press("Sums");
+    browser.look("score", "Tests 10 · marks +3 · late penalty −2.6");
 }

@@ -66,7 +66,7 @@ fn a_penalty_is_on_the_receipt_and_in_the_score() {
     let server = course.serve();
     let receipt = server.stranger().call_api("s1", PASSWORD, "sums", RIGHT).unwrap().json();
     assert_eq!(receipt["standing"], "late");
-    assert_eq!(receipt["message"], "2 days late. Late work loses 10% per day.");
+    assert_eq!(receipt["message"], "2 days late. Late work loses 10% per day. The penalty is 20%.");
     let staff = server.sign_in("staff");
     assert_eq!(course.scores()[0], "8");
     staff.post(&format!("{CLASS}/students/1/exception"), &[("adjustment", "0,5")]).place();

@@ -177,10 +177,11 @@ fn a_full_disk_gives_an_error_and_no_receipt() {
     );
     let source = format!("// {}\n{RIGHT}", "x".repeat(900_000));
     student.try_to_hand_in("sums.rs", &source).is(507, &["Nothing was handed in", "disk is full"]);
-    course.write("sums.rs", &source);
+    course.write("large.rs", &source);
     let ended = run(
         crate::submit::grader(&course).args([
             "submit",
+            "large.rs",
             "--user",
             "s1",
             "--server",

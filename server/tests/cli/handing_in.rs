@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use crate::client::PASSWORD;
 use crate::harness::*;
 
-fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip(files: &[(&str, &str)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in files {
         zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
@@ -73,6 +73,57 @@ fn what_cant_be_graded_is_refused_at_once_and_replaces_nothing() {
 }
 
 #[test]
+fn the_untouched_template_is_refused_however_it_was_saved_or_sent() {
+    let course = Course::new("");
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    student.hand_in(RIGHT);
+    let formatted = TEMPLATE.replace("{ ", "{\n\t").replace("i32)", "i32,\n)");
+    let wide = format!("\u{feff}{TEMPLATE}");
+    for (name, content) in [
+        ("sums.rs", TEMPLATE.into()),
+        ("sums (1).rs", wide.replace('\n', "  \r\n").into()),
+        ("sums.rs.txt", Vec::from_iter(wide.encode_utf16().flat_map(u16::to_le_bytes))),
+        ("sums.rs", formatted.clone().into()),
+        ("mine.rs", format!("// By Ada\n{}", TEMPLATE.trim()).into()),
+        ("work.zip", zip(&[("src/sums.rs", TEMPLATE), ("src/main.rs", "fn main() {}")])),
+    ] {
+        student.try_to_hand_in(name, &content).is(422, &["is the untouched template"]);
+    }
+    student.call_api("s1", PASSWORD, "sums", TEMPLATE).unwrap().is(422, &["untouched template"]);
+    assert_eq!((course.count("uploads"), course.scores().remove(0)), (1, "10".into()));
+
+    // The least change of code is work, and a template beside the work is passed over.
+    student.hand_in(&TEMPLATE.replacen("todo!()", "n", 1));
+    let both = zip(&[("a/sums.rs", &formatted), ("b/sums.rs", FAILS_SECRET)]);
+    student.get(&student.try_to_hand_in("both.zip", both).place()).is(200, &["b/sums.rs"]);
+}
+
+#[test]
+fn a_double_click_makes_one_receipt_but_an_older_file_counts_again() {
+    let course = Course::new("report = true\npartners = true");
+    let server = course.serve();
+    let clicks = [(); 2].map(|()| server.sign_in("s1"));
+    let pages = std::thread::scope(|scope| {
+        clicks.map(|client| scope.spawn(move || client.hand_in(RIGHT))).map(|it| it.join().unwrap())
+    });
+    assert_eq!(pages, ["/receipts/1"; 2]);
+    let [student, partner] = ["s1", "s2"].map(|account| server.sign_in(account));
+    let report = || student.upload(&format!("{SUMS}/reports"), "a.pdf", "%PDF").place();
+    assert_eq!([report(), report()], ["/receipts/2"; 2]);
+
+    student.hand_in(FAILS_SECRET);
+    assert_eq!(student.hand_in(RIGHT), "/receipts/4");
+    student.post(&format!("{SUMS}/partner"), &[("partner", "s2")]).place();
+    partner.post(&format!("{SUMS}/partner"), &[("partner", "s1")]).place();
+    partner.hand_in(FAILS_SECRET);
+    assert_eq!(student.hand_in(RIGHT), "/receipts/6");
+    course.database().execute("UPDATE uploads SET received_at = received_at - 31000", []).unwrap();
+    assert_eq!(student.hand_in(RIGHT), "/receipts/7");
+    assert_eq!(course.scores(), ["10", "10", ""]);
+}
+
+#[test]
 fn a_students_share_of_the_disk_is_bounded() {
     let course = Course::new("");
     let server = course.serve();
@@ -80,7 +131,7 @@ fn a_students_share_of_the_disk_is_bounded() {
     course.database().execute("UPDATE uploads SET bytes = 200 << 20", []).unwrap();
     server
         .sign_in("s1")
-        .try_to_hand_in("sums.rs", RIGHT)
+        .try_to_hand_in("sums.rs", FAILS_SECRET)
         .is(429, &["200 MiB", "Your earlier ones stand"]);
     server.sign_in("s2").hand_in(RIGHT);
 }

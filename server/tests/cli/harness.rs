@@ -18,6 +18,8 @@ pub const FAILS_SECRET: &str =
 /// 8 of 10.
 pub const FAILS_PUBLIC: &str =
     "pub fn double(n: i32) -> i32 { n * 2 }\npub fn negate(n: i32) -> i32 { n }\n";
+pub const TEMPLATE: &str =
+    "pub fn double(n: i32) -> i32 { todo!() }\npub fn negate(n: i32) -> i32 { todo!() }\n";
 /// Of the secret test.
 pub const SECRET_CASE: &str = "70707";
 pub const SECRET_NAME: &str = "large numbers";
@@ -109,7 +111,7 @@ impl Course {
         course.set_terms(terms);
         course.write("tests/sums/public/small.toml", PUBLIC);
         course.write("tests/sums/secret/more.toml", SECRET);
-        course.write("sums.rs", FAILS_PUBLIC);
+        course.write("sums.rs", TEMPLATE);
         fs::create_dir(course.path("temporary")).unwrap();
         course
     }

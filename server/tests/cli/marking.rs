@@ -141,7 +141,7 @@ fn the_exports_agree_with_grader_class() {
         };
         Vec::from_iter(sheet.lines().map(kept))
     };
-    assert_eq!(cells(&served), cells(&read("out/grades.csv")));
+    assert_eq!(cells(&served), cells(&read("out/sums-grades.csv")));
 
     let canvas = "Student,ID,SIS Login ID,Section,Sums (7),Other (8)\nPoints Possible,,,,20,5\nOne,901,s1,A,,4\nThree,903,s3,A,11,4\n";
     let page = staff

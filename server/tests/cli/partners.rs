@@ -63,3 +63,49 @@ fn a_partner_is_another_student_and_is_chosen_in_time() {
     staff.post(&format!("{CLASS}/students/2/exception"), &[("due", "2999-01-01")]).place();
     name(&two, "s1").is(422, &["too late"]);
 }
+
+#[test]
+fn a_request_is_shown_at_home_and_can_be_declined() {
+    let course = Course::new("partners = true");
+    let server = course.serve();
+    let [one, two, three] = ["s1", "s2", "s3"].map(|account| server.sign_in(account));
+    let decline = |student: &Client| student.post(&format!("{SUMS}/partner"), &[("decline", "1")]);
+    name(&one, "s2").place();
+    decline(&three).place();
+    one.get("/").is(200, &["<b>s2</b> has yet to confirm"]);
+    two.get("/").is(200, &["<b>s1</b> asks to be your partner", "name=\"decline\" value=\"1\""]);
+
+    decline(&two).place();
+    decline(&two).place();
+    for page in ["/", SUMS] {
+        one.get(page).is(200, &["<b>s2</b> declined"]).lacks(&["yet to confirm"]);
+        two.get(page).lacks(&["asks to be"]);
+    }
+    name(&one, "s3").place();
+    one.get(SUMS).lacks(&["declined"]);
+    // This is a double click on Confirm.
+    name(&three, "s1").place();
+    name(&three, "s1").place();
+    decline(&three).is(422, &["only staff can change that"]);
+    one.get("/").is(200, &["With s3"]);
+}
+
+#[test]
+fn a_request_says_when_it_can_no_longer_succeed() {
+    let course = Course::new("partners = true");
+    let server = course.serve();
+    let [one, two, three, staff] = ["s1", "s2", "s3", "staff"].map(|it| server.sign_in(it));
+    for (student, partner) in [(&one, "s2"), (&two, "s3"), (&three, "s2")] {
+        name(student, partner).place();
+    }
+    let why = "<b>s2</b> can no longer succeed: they have another partner";
+    one.get("/").is(200, &[why]);
+    one.get(SUMS).is(200, &[why, "<button>Ask</button>"]);
+
+    staff.post(&format!("{CLASS}/students/2/partner"), &[]).place();
+    staff.release();
+    for (student, page) in [(&one, "/"), (&one, SUMS), (&two, "/"), (&two, SUMS)] {
+        let page = student.get(page).is(200, &["can no longer succeed: it is too late"]);
+        page.lacks(&["Confirm", "yet to confirm"]);
+    }
+}

@@ -50,7 +50,7 @@ fn a_token_shows_one_submission_and_comes_back_after_a_day() {
     let course = Course::new("tokens = 2");
     let server = course.serve();
     let student = server.sign_in("s1");
-    let pages = [FAILS_SECRET; 3].map(|source| student.hand_in(source));
+    let pages = [1, 2, 3].map(|number| student.hand_in(&format!("// {number}\n{FAILS_SECRET}")));
     let spend = |index: usize| student.post(&format!("{}/token", pages[index]), &[]);
     let pass = |hours: f64| {
         let sql = "UPDATE uploads SET token_spent_at = token_spent_at - ?";

@@ -20,6 +20,13 @@ pub fn grader(course: &Course) -> Command {
     command
 }
 
+/// A student's own copy of the course, with their work in place of the template.
+fn students_copy() -> Course {
+    let copy = Course::without_accounts("");
+    copy.write("sums.rs", FAILS_PUBLIC);
+    copy
+}
+
 fn submit(course: &Course, address: &str) -> Command {
     let mut command = grader(course);
     command.args(["submit", "--user", "s1", "--server", address]).env("GRADER_PASSWORD", PASSWORD);
@@ -28,8 +35,8 @@ fn submit(course: &Course, address: &str) -> Command {
 
 #[test]
 fn it_asks_once_says_what_it_sends_and_prints_the_receipt() {
-    let course = Course::new("");
-    let server = course.serve();
+    let (hosted, course) = (Course::new(""), students_copy());
+    let server = hosted.serve();
     course.write("tests/course.toml", format!("server = '{}/'", server.address));
     course.write("home/.keep", "");
     let mut command = grader(&course);
@@ -43,7 +50,7 @@ fn it_asks_once_says_what_it_sends_and_prints_the_receipt() {
         format!("Sending sums.rs ({} bytes) for sums to {}", FAILS_PUBLIC.len(), server.address);
     assert_eq!(ended.stderr, format!("{sending}\nAccount: \nPassword: \n"));
     assert_eq!(fs::read_dir(course.path("home")).unwrap().count(), 1);
-    assert_eq!(course.scores()[0], "8");
+    assert_eq!(hosted.scores()[0], "8");
 
     course.write("work/src/sums.rs", RIGHT);
     run(submit(&course, &server.address).arg("work"), "").is(0, &["Sending work", "Receipt 2"]);
@@ -60,8 +67,8 @@ fn it_asks_once_says_what_it_sends_and_prints_the_receipt() {
 
 #[test]
 fn a_refusal_is_explained_and_is_no_success() {
-    let course = Course::new(&due_hours_ago(1, "refused"));
-    let server = course.serve();
+    let (hosted, course) = (Course::new(&due_hours_ago(1, "refused")), students_copy());
+    let server = hosted.serve();
     let command = || submit(&course, &server.address);
     course.write("other.rs", "fn main() {}");
     run(command().env("GRADER_PASSWORD", "a guess"), "")
@@ -72,6 +79,8 @@ fn a_refusal_is_explained_and_is_no_success() {
     run(grader(&course).arg("submit"), "").is(2, &["name the --server"]);
     run(&mut submit(&course, &format!("{}/elsewhere", server.address)), "")
         .is(2, &["not as a submit server does"]);
+    run(&mut submit(&hosted, &server.address), "")
+        .is(2, &["sums.rs is the untouched template", "Nothing was handed in"]);
     run(&mut command(), "").is(2, &["Receipt 1", "Late, and refused"]);
 }
 
@@ -90,7 +99,7 @@ fn mock(answer: &'static str) -> (String, thread::JoinHandle<()>) {
 
 #[test]
 fn a_server_that_is_down_moved_or_silent_is_explained() {
-    let course = Course::without_accounts("");
+    let course = students_copy();
     for (answer, status, why) in [
         (
             "HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n",
@@ -129,8 +138,8 @@ fn it_speaks_https_and_gives_no_password_to_an_unknown_certificate() {
     use std::io::Read;
     use std::net::TcpStream;
 
-    let course = Course::new("");
-    let server = course.serve();
+    let (hosted, course) = (Course::new(""), students_copy());
+    let server = hosted.serve();
     let [own, other] =
         [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
     #[allow(deprecated, reason = "the provider that the client has")]

@@ -109,7 +109,8 @@ pub fn reload(visit: &Visit) -> Reply {
 }
 
 pub fn grades(visit: &Visit) -> Reply {
-    page::download("grades.csv", class(visit, &*visit.hosted()?)?.grades_csv()?)
+    let hosted = visit.hosted()?;
+    page::download(&hosting::excel_file(hosted.name()), class(visit, &hosted)?.grades_for_excel()?)
 }
 
 pub fn submissions(visit: &Visit) -> Reply {

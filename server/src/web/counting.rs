@@ -1,0 +1,174 @@
+//! Which of a student's uploads count, and the sentences that tell them so.
+
+use grader::hosting::{Hosted, Standing, Status, count};
+use jiff::Timestamp;
+
+use crate::problem::Result;
+use crate::standings;
+use crate::store::{Db, Team, Upload, View};
+
+/// Which submission, or which report, counts.
+pub struct Counting {
+    /// Absent if none counts, or if the student can't be told yet which does.
+    pub receipt: Option<i64>,
+    /// Whether some upload counts, even if it isn't named.
+    pub has_any: bool,
+    pub sentence: String,
+    /// Whether the student may be mistaken about where they stand, so that it should stand out.
+    pub is_warning: bool,
+}
+
+/// What would become of a submission that was handed in now.
+pub struct Forecast {
+    pub standing: Standing,
+    pub sentence: String,
+}
+
+/// Why an upload can't count, if it can't.
+fn obstacle(hosted: &Hosted, team: &Team, upload: &Upload) -> Option<&'static str> {
+    if upload.is_set_aside {
+        return Some("staff set it aside");
+    }
+    let standing = hosted.lateness(upload.received, team.extension).standing;
+    (standing == Standing::Refused).then_some("it was late, and late work is refused")
+}
+
+impl Counting {
+    /// `uploads` are those that the team sees, and `view` is what it may see of the assignment.
+    pub fn of_submissions(
+        db: &Db,
+        hosted: &Hosted,
+        team: &Team,
+        uploads: &[Upload],
+        view: View,
+    ) -> Result<Self> {
+        let all = Vec::from_iter(uploads.iter().filter(|upload| !upload.is_report()));
+        let eligible =
+            Vec::from_iter(all.iter().copied().filter(|it| obstacle(hosted, team, it).is_none()));
+        let mut counting = match eligible[..] {
+            [] => return Ok(Self::none("submission", hosted, team, all.first().copied())),
+            [only] => Self::named("Submission", only, ""),
+            [last, ..] if !hosted.best_counts() => {
+                Self::named("Submission", last, ", as the last one")
+            }
+            // Which is the best would tell of the secret tests.
+            _ if view == View::Public => Self::unnamed(eligible.len(), "results are released"),
+            _ => {
+                let place = standings::of_student(db, hosted, team)?;
+                let is_decided =
+                    ![Status::Waiting, Status::GraderError].contains(&place.row.status);
+                match eligible.iter().find(|it| is_decided && Some(it.receipt) == place.receipt) {
+                    Some(best) => Self::named("Submission", best, ", as the best one"),
+                    None => Self::unnamed(eligible.len(), "all are graded"),
+                }
+            }
+        };
+        if let Some(upload) = eligible.iter().find(|it| Some(it.receipt) == counting.receipt) {
+            let lateness = hosted.lateness(upload.received, team.extension);
+            if let Some(penalty) = lateness.penalty {
+                let days = count(lateness.days as usize, "day");
+                counting.warn(&format!("It was {days} late, and loses {penalty}."));
+            }
+        }
+        counting.explain_newest(hosted, team, all[0]);
+        Ok(counting)
+    }
+
+    /// The last report counts, unless it was refused. No late penalty applies to one.
+    pub fn of_reports(hosted: &Hosted, team: &Team, uploads: &[Upload]) -> Self {
+        let all = Vec::from_iter(uploads.iter().filter(|upload| upload.is_report()));
+        let Some(last) = all.iter().find(|upload| obstacle(hosted, team, upload).is_none()) else {
+            return Self::none("report", hosted, team, all.first().copied());
+        };
+        let mut counting = Self::named("Report", last, "");
+        if last.is_source_as_report {
+            counting.warn("It holds source code, and a report is never run against the tests.");
+        }
+        counting.explain_newest(hosted, team, all[0]);
+        counting
+    }
+
+    fn named(kind: &str, upload: &Upload, reason: &str) -> Self {
+        Self {
+            receipt: Some(upload.receipt),
+            has_any: true,
+            sentence: format!("{kind} no. {} counts{reason}.", upload.receipt),
+            is_warning: false,
+        }
+    }
+
+    fn unnamed(submissions: usize, when: &str) -> Self {
+        let sentence = format!(
+            "The best of {submissions} submissions counts, after any penalty. You will see which once {when}."
+        );
+        Self { receipt: None, has_any: true, sentence, is_warning: false }
+    }
+
+    fn none(kind: &str, hosted: &Hosted, team: &Team, newest: Option<&Upload>) -> Self {
+        let is_past_due = hosted.is_past_due(team.extension);
+        let sentence = match newest {
+            Some(_) => format!("No {kind} counts."),
+            None if is_past_due => format!("No {kind} counts, since none was handed in."),
+            None => format!("No {kind} is handed in yet."),
+        };
+        let mut counting =
+            Self { receipt: None, has_any: false, sentence, is_warning: is_past_due };
+        if let Some(newest) = newest {
+            counting.explain_newest(hosted, team, newest);
+        }
+        counting
+    }
+
+    /// A student expects their newest upload to count, so they are told why if it can't.
+    fn explain_newest(&mut self, hosted: &Hosted, team: &Team, newest: &Upload) {
+        if let Some(why) = obstacle(hosted, team, newest) {
+            self.warn(&format!("No. {} doesn't count: {why}.", newest.receipt));
+        }
+    }
+
+    fn warn(&mut self, sentence: &str) {
+        self.sentence = format!("{} {sentence}", self.sentence);
+        self.is_warning = true;
+    }
+
+    /// The class of its paragraph.
+    pub fn colour(&self) -> &'static str {
+        match (self.has_any, self.is_warning) {
+            (true, false) => "good",
+            (true, true) => "note",
+            (false, true) => "bad",
+            (false, false) => "",
+        }
+    }
+}
+
+impl Forecast {
+    pub fn of(hosted: &Hosted, team: &Team, counting: &Counting) -> Self {
+        let lateness = hosted.lateness(Timestamp::now(), team.extension);
+        let sentence = match lateness.standing {
+            Standing::OnTime if hosted.best_counts() => {
+                "You can hand in again: the best one counts.".into()
+            }
+            Standing::OnTime => "You can hand in again: the last one counts.".into(),
+            Standing::Refused => "The deadline has passed, so what you hand in now is refused. \
+                                  It is kept, but counts only if staff grant an extension."
+                .into(),
+            Standing::Late => {
+                let days = count(lateness.days as usize, "day");
+                let cost = match lateness.penalty {
+                    Some(penalty) => format!("loses {penalty}"),
+                    None => "is marked as late".into(),
+                };
+                let effect = match counting.receipt {
+                    _ if !counting.has_any => String::new(),
+                    Some(receipt) if !hosted.best_counts() => {
+                        format!(" It replaces no. {receipt}, even if it scores less.")
+                    }
+                    _ => " It counts only if it is still your best.".into(),
+                };
+                format!("What you hand in now is {days} late, and {cost}.{effect}")
+            }
+        };
+        Self { standing: lateness.standing, sentence }
+    }
+}

@@ -1,0 +1,31 @@
+// Keeps the parts of a page that have `data-live` up to date. A reload would lose a chosen file.
+const parts = () => [...document.querySelectorAll("[data-live]")];
+let timer;
+
+function schedule() {
+  const seconds = document.querySelector("[data-refresh]").dataset.refresh;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, seconds * 1000);
+}
+
+async function refresh() {
+  if (document.hidden) return;
+  try {
+    const response = await fetch(location.pathname);
+    // The session has ended.
+    if (response.redirected) return;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const part of parts()) {
+      const fresh = page.getElementById(part.id);
+      if (!fresh) continue;
+      Object.assign(part.dataset, fresh.dataset);
+      if (fresh.innerHTML !== part.innerHTML) part.replaceChildren(...fresh.childNodes);
+    }
+  } catch {
+    // The server may be restarting, so the next try may succeed.
+  }
+  schedule();
+}
+
+document.addEventListener("visibilitychange", refresh);
+schedule();
