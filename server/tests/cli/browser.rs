@@ -359,4 +359,10 @@ fn results_arrive_without_a_reload_and_a_students_pages_fit_a_phone() {
     staff.release();
     browser.press("Sums");
     browser.look("score", "Tests 10 · marks +3 · late penalty −2.6");
+
+    browser.switch_to("staff", PASSWORD);
+    browser.press("Sums");
+    browser.look("overview", "In the score");
+    browser.press("grades.csv");
+    eventually("a sheet", || course.path("downloads/sums-grades.csv").exists().then_some(()));
 }
