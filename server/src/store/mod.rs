@@ -5,6 +5,7 @@ mod assignments;
 mod backup;
 mod changes;
 mod columns;
+mod declined;
 mod entries;
 mod gradings;
 mod marking;

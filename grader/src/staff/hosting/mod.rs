@@ -4,6 +4,7 @@
 mod class;
 mod differences;
 mod hosted;
+mod pictures;
 mod roster;
 mod shift;
 mod snapshot;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 pub use self::class::{Attempt, Class, Entrant, Progress};
 pub use self::differences::Difference;
 pub use self::hosted::{Hosted, Lateness, Work};
+pub use self::pictures::Picture;
 pub use self::roster::{Listed, Member, Roster, read_roster};
 pub use self::shift::{Grade, Premises, Review, Shift, Shown, TooSlow};
 pub use self::snapshot::Snapshot;
@@ -21,7 +23,8 @@ pub use super::class::marks::FILE_CHANGED;
 pub use super::class::marks::given as given_mark;
 pub use super::class::overview::SCRIPT;
 pub use super::class::record::{Row, Status};
-pub use super::class::tables::Change;
+pub use super::class::score::Breakdown;
+pub use super::class::tables::{Change, excel_file};
 pub use super::evidence::Suggestion;
 use crate::Failure;
 use crate::assignment::Course;
@@ -64,9 +67,14 @@ pub fn is_stopping() -> bool {
     crate::interrupt::is_requested()
 }
 
-/// Fit for a spreadsheet to open.
+/// Fit for a spreadsheet to open, and for a mail merge, since every id is written as it is.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
-    Ok(super::sheet::write(b',', rows)?)
+    Ok(super::sheet::with_byte_order_mark(super::sheet::write(b',', rows)?))
+}
+
+/// Like [`csv`], but an id that Excel would take for a number is written so that it stays whole.
+pub fn csv_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    Ok(super::sheet::write_for_excel(rows)?)
 }
 
 /// With a decimal point or a decimal comma.
