@@ -6,7 +6,7 @@ use grader::hosting::Hosted;
 use super::page::{self, Done, Reply};
 use super::visit::Visit;
 use crate::problem::{Problem, Result};
-use crate::store::{Account, AccountId, Db, Team};
+use crate::store::{Account, AccountId, Db, Recorder, Team};
 
 /// For a student's page.
 pub struct Partners {
@@ -60,6 +60,8 @@ fn obstacle(db: &Db, hosted: &Hosted, own: &Team, other: &Team) -> Result<Option
         Some("this assignment now has no partners")
     } else if other.student.is_staff() {
         Some("they are now staff")
+    } else if !other.student.is_in_class() || other.student.is_closed {
+        Some("they have left the course")
     } else if other.partner.is_some() {
         Some("they have another partner")
     } else if !is_open(db, hosted, own)? || !is_open(db, hosted, other)? {
@@ -148,7 +150,13 @@ pub fn assign(visit: &Visit) -> Reply {
             })
         };
         let new = named(db, visit, &hosted, &student)?.map(|team| team.student);
-        db.team(hosted.name(), &student)?.partner.iter().try_for_each(|old| name(old, None))?;
+        let old = db.team(hosted.name(), &student)?.partner;
+        let [before, after] =
+            [&old, &new].map(|it| it.as_ref().map_or("", |partner| &partner.name));
+        let recorder = db.recorder(&visit.account.name, &student);
+        Recorder { assignment: Some(hosted.name()), ..recorder }
+            .change("Partner", before, after)?;
+        old.iter().try_for_each(|old| name(old, None))?;
         new.iter().try_for_each(|new| name(new, Some(&student)))?;
         name(&student, new.as_ref())
     })?;

@@ -11,7 +11,7 @@ use super::visit::Visit;
 use crate::intake;
 use crate::problem::{Problem, Result};
 use crate::standings::{self, Tokens};
-use crate::store::{Db, Stage, Team, Upload, Version, View};
+use crate::store::{Db, Recorder, Stage, Team, Upload, Version, View};
 
 #[derive(Template)]
 #[template(path = "receipt.html")]
@@ -158,10 +158,19 @@ pub fn spend_token(visit: &Visit) -> Reply {
 
 /// For staff: after a fault that can't be mended, or so that an earlier submission counts.
 pub fn set_aside(visit: &Visit) -> Reply {
-    let receipt = Some(find(visit)?.upload)
-        .filter(|it| !it.is_report())
-        .ok_or_else(Problem::not_found)?
-        .receipt;
-    visit.app.store.write(|db| db.set_aside(receipt, visit.form().get("aside") == Some("yes")))?;
+    let upload =
+        Some(find(visit)?.upload).filter(|it| !it.is_report()).ok_or_else(Problem::not_found)?;
+    let (receipt, is_set_aside) = (upload.receipt, visit.form().get("aside") == Some("yes"));
+    visit.app.store.write(|db| {
+        let [old, new] =
+            [upload.is_set_aside, is_set_aside].map(|it| if it { "set aside" } else { "in use" });
+        let student = db.account(upload.account)?;
+        let recorder = Recorder {
+            assignment: Some(&upload.assignment),
+            ..db.recorder(&visit.account.name, &student)
+        };
+        recorder.change(&format!("Receipt {receipt}"), old, new)?;
+        db.set_aside(receipt, is_set_aside)
+    })?;
     page::go_on(&format!("/receipts/{receipt}"), Done::Saved)
 }

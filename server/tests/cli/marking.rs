@@ -120,4 +120,5 @@ fn a_submission_that_is_set_aside_lets_another_count() {
         assert_eq!(course.scores()[0], score);
     }
     student.get(&last).is(200, &["Staff have set this aside"]);
+    staff.get("/staff/history").is(200, &["Receipt 2", "set aside", "the command line"]);
 }

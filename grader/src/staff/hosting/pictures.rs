@@ -29,22 +29,26 @@ impl Picture {
 }
 
 impl Hosted {
-    /// The picture at `path` from the assignment's folder, unless students must not see that file.
     pub fn picture(&self, path: &str) -> Option<Picture> {
-        let folder = self.assignment.folder.join(".").canonicalize().ok()?;
-        // Links are resolved first, since one could lead to a secret test or out of the folder.
-        let real = folder.join(path).canonicalize().ok()?;
-        let is_private = |name: &&str| {
-            let is_named = |part: Component| part.as_os_str().eq_ignore_ascii_case(name);
-            Path::new(path).components().any(is_named)
-                || folder.join(name).canonicalize().is_ok_and(|private| real.starts_with(private))
-        };
-        if !real.starts_with(&folder) || PRIVATE_FOLDERS.iter().any(is_private) {
-            return None;
-        }
-        let (ending, file) = (real.extension()?, real.metadata().ok()?);
-        let (_, media_type) = MEDIA_TYPES.iter().find(|(it, _)| ending.eq_ignore_ascii_case(it))?;
-        (file.is_file() && file.len() <= MAX_PICTURE_BYTES.0)
-            .then_some(Picture { path: real, media_type })
+        find(&self.assignment.folder, path)
     }
+}
+
+/// The picture at `path` from an assignment's `folder`, unless students must not see that file.
+pub(super) fn find(folder: &Path, path: &str) -> Option<Picture> {
+    let folder = folder.join(".").canonicalize().ok()?;
+    // Links are resolved first, since one could lead to a secret test or out of the folder.
+    let real = folder.join(path).canonicalize().ok()?;
+    let is_private = |name: &&str| {
+        let is_named = |part: Component| part.as_os_str().eq_ignore_ascii_case(name);
+        Path::new(path).components().any(is_named)
+            || folder.join(name).canonicalize().is_ok_and(|private| real.starts_with(private))
+    };
+    if !real.starts_with(&folder) || PRIVATE_FOLDERS.iter().any(is_private) {
+        return None;
+    }
+    let (ending, file) = (real.extension()?, real.metadata().ok()?);
+    let (_, media_type) = MEDIA_TYPES.iter().find(|(it, _)| ending.eq_ignore_ascii_case(it))?;
+    (file.is_file() && file.len() <= MAX_PICTURE_BYTES.0)
+        .then_some(Picture { path: real, media_type })
 }

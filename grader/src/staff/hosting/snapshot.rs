@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::Result;
+use super::{Result, pictures};
 use crate::assignment::{Assignment, MANIFEST};
 use crate::cache::Key;
 use crate::error::Blame;
@@ -15,6 +15,8 @@ use crate::units::Bytes;
 use crate::{Failure, files, paths, text};
 
 const MOST_BYTES: Bytes = Bytes::mib(256);
+/// The endings of manifests, tests, source, samples and the handout.
+const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
 const MOST_DEPTH: usize = 8;
 /// Holds the files that the manifest names, wherever they lay. No file of the folder is called this,
 /// since hidden ones are left out.
@@ -28,11 +30,17 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The assignment's `folder`, and the files that its manifest names. `data` is the server's own folder.
+    /// What the server uses of the assignment's `folder`, and the files that its manifest names. `data` is the server's own folder.
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
         let mut found = Vec::new();
         list(folder, "", &data.canonicalize().unwrap_or_default(), &mut found)?;
+        // A broken link to a test must be an error. A link to a picture must not lead to what is private.
+        found.retain(|(name, path)| {
+            let ending = path.extension().unwrap_or_default();
+            READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
+                || pictures::find(folder, name).is_some()
+        });
         let mut manifest = parse(&text::read(&folder.join(MANIFEST), MOST_BYTES)?)?;
         let named =
             redirect(&mut manifest).into_iter().map(|(name, written)| (name, folder.join(written)));
@@ -124,7 +132,6 @@ fn list(
         if paths::is_hidden(&path) {
             continue;
         } else if !path.is_dir() {
-            // A broken link is an error, since it may have led to a test.
             found.push((name, path));
         } else if is_wanted_folder() {
             list(&path, &format!("{name}/"), data, found)?;
