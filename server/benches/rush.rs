@@ -122,19 +122,18 @@ fn rush(has_flood: bool) {
         };
         Vec::from_iter((0..STUDENTS).map(spawn)).into_iter().map(|it| it.join().unwrap()).collect()
     });
-    let waiting = format!(
-        "gradings JOIN uploads USING (receipt) JOIN accounts ON accounts.id = account WHERE stage < 2 AND name != '{}'",
-        flooder.account
-    );
-    while course.count(&waiting) > 0 {
+    // Those that are stuck take every limit in full, long after the others are done.
+    let sound = Vec::from_iter((0..STUDENTS).filter(|&number| !is_stuck(number)));
+    let list =
+        Vec::from_iter(sound.iter().map(|&number| receipts[number].0.to_string())).join(", ");
+    while course.count(&format!("gradings WHERE stage < 2 AND receipt IN ({list})")) > 0 {
         thread::sleep(Duration::from_secs(1));
     }
     let all_graded = start.elapsed().as_secs();
     let grades = staff.get("/staff/assignments/puzzle/grades.csv").text;
     for (number, student) in students.iter().enumerate() {
-        let row =
-            grades.lines().find(|row| row.starts_with(&format!("{},,graded,", student.account)));
-        assert_eq!(row.unwrap().contains("graded,100,100,"), !is_stuck(number), "{row:?}");
+        let has_full_marks = grades.contains(&format!(" {},,graded,100,100,", student.account));
+        assert_eq!(has_full_marks, !is_stuck(number), "{}", student.account);
     }
 
     let wait = |&(receipt, time): &(i64, Duration)| {
@@ -142,11 +141,11 @@ fn rush(has_flood: bool) {
         let millis: i64 = database.query_row(sql, [receipt], |row| row.get(0)).unwrap();
         Wait { receipt: time.as_secs_f64(), public_results: millis as f64 / 1e3 }
     };
-    let waits: Vec<Wait> = receipts.iter().map(wait).collect();
+    let waits: Vec<Wait> = sound.iter().map(|&number| wait(&receipts[number])).collect();
     let percentile = |percent: usize, of: fn(&Wait) -> f64| {
         let mut times: Vec<f64> = waits.iter().map(of).collect();
         times.sort_by(f64::total_cmp);
-        times[(STUDENTS * percent).div_ceil(100) - 1]
+        times[(times.len() * percent).div_ceil(100) - 1]
     };
     let [median, high, worst] =
         [50, 99, 100].map(|percent| percentile(percent, |wait| wait.receipt));

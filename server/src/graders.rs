@@ -43,11 +43,10 @@ struct Crew<'a> {
     busy: &'a Mutex<Vec<AccountId>>,
 }
 
-#[derive(Default)]
-struct Busy {
-    quick: Mutex<Vec<AccountId>>,
-    background: Mutex<Vec<AccountId>>,
-}
+const LANES: [Lane; 3] = [Lane::Quick, Lane::Background, Lane::Slow];
+
+/// For each lane, the accounts whose work it is grading.
+type Busy = [Mutex<Vec<AccountId>>; LANES.len()];
 
 /// Lowers this thread's priority. The threads and the programs that it starts inherit that.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
@@ -92,17 +91,13 @@ fn work_shift(
     let hosted: Vec<&Hosted> = course.all().map(Arc::as_ref).collect();
     let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
     let worked = app.premises.shift(&hosted, |shift| {
-        let both = shift.jobs_that_fit(jobs.saturating_add(jobs.get()));
-        let crews = [
-            Crew { app, lane: Lane::Quick, size: both.div_ceil(2), versions, busy: &busy.quick },
-            Crew {
-                app,
-                lane: Lane::Background,
-                size: (both / 2).max(1),
-                versions,
-                busy: &busy.background,
-            },
-        ];
+        // The lanes share the memory, and the first ones get what is left over.
+        let wanted = jobs.saturating_add((LANES.len() - 1) * jobs.get());
+        let all = shift.jobs_that_fit(wanted);
+        let crews = LANES.map(|lane| {
+            let size = all.saturating_sub(lane as usize).div_ceil(LANES.len()).max(1);
+            Crew { app, lane, size, versions, busy: &busy[lane as usize] }
+        });
         thread::scope(|scope| {
             for crew in crews.iter().flat_map(|crew| std::iter::repeat_n(crew, crew.size)) {
                 let grader = thread::Builder::new().stack_size(STACK_BYTES);
@@ -127,7 +122,7 @@ fn rest_after(fault: impl std::fmt::Display) {
 
 impl Crew<'_> {
     fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
-        if self.lane == Lane::Background {
+        if self.lane != Lane::Quick {
             be_nice(19);
         }
         while goes_on() {
@@ -135,7 +130,7 @@ impl Crew<'_> {
                 Ok(Some(job)) => {
                     let done = self.carry_out(shift, &job);
                     lock(self.busy).retain(|&account| account != job.account);
-                    // Its next stage may be for the other lane.
+                    // Its next stage may be for another lane.
                     self.app.bell.ring();
                     done.unwrap_or_else(rest_after);
                 }

@@ -251,6 +251,10 @@ impl<'a> Workshop<'a> {
         fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
     }
 
+    pub fn has_ir(&self) -> bool {
+        paths::list(self.folder.path(), "ll").is_ok_and(|files| !files.is_empty())
+    }
+
     /// As one module, and without the bytes of its constants.
     pub fn read_ir(&self) -> Result<Vec<u8>> {
         let read =

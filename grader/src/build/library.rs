@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::calls::Calls;
 use super::compile::{Goal, QUICK, Verdict, Workshop};
-use super::{Builder, SUBMISSION, control};
+use super::{Builder, SUBMISSION, Uses, control, stored};
 use crate::assignment::Instance;
 use crate::cache::Key;
 use crate::error::{Error, Result};
@@ -17,6 +17,8 @@ struct Lazy {
     traced: OnceLock<Result<PathBuf>>,
     control: OnceLock<Result<PathBuf>>,
     calls: OnceLock<Result<Calls>>,
+    /// One for each of the assignment's functions.
+    uses: OnceLock<Result<Vec<Uses>>>,
 }
 
 pub struct Library<'a> {
@@ -81,11 +83,7 @@ impl<'a> Library<'a> {
             Verdict::OverLimit(_) => {
                 return control::build(self.builder).map(|_| self.unoptimised.clone());
             }
-            failure => {
-                return Err(Error::Machine(format!(
-                    "the compiler failed on a submission that it had compiled: {failure}"
-                )));
-            }
+            failure => return Err(failed_again(&failure)),
         };
         if let Some((store, key)) = stored {
             store.put(&key, &self.workshop.read(&name)?);
@@ -111,6 +109,44 @@ impl<'a> Library<'a> {
         Ok(has_means && !self.builder.machine.sandbox.guards().seccomp)
     }
 
+    /// Only a failure needs this, so it is worked out and stored when first asked for.
+    pub(super) fn uses(&self, function: usize) -> Result<Uses> {
+        let stored =
+            self.builder.store.zip(self.key.as_ref().map(|key| Key::of(&[key.as_str(), "uses"])));
+        let work_out = || {
+            // A stored build has no IR. It has a folder of its own for that, since tests may be running.
+            let again;
+            let calls = if self.workshop.has_ir() {
+                self.calls()?
+            } else {
+                again = self.compiled_again()?;
+                again.calls()?
+            };
+            let uses = |function| Uses {
+                callees: calls.called_by(function),
+                standard_input: calls.reads_input(function),
+            };
+            let all: Vec<_> = (0..self.builder.assignment.functions.len()).map(uses).collect();
+            stored.iter().for_each(|(store, key)| store.put_json(key, &all));
+            Ok(all)
+        };
+        let recall = || {
+            stored.as_ref().and_then(|(store, key)| store.get_json(key)).map_or_else(work_out, Ok)
+        };
+        Ok(shared(self.lazy.uses.get_or_init(recall))?[function].clone())
+    }
+
+    fn compiled_again(&self) -> Result<Self> {
+        let workshop = self.builder.workshop()?;
+        for name in stored::sources(self.builder) {
+            workshop.write(&name, &self.workshop.read(&name)?)?;
+        }
+        match workshop.compile(QUICK)? {
+            Verdict::Compiled { .. } => Ok(Self::new(self.builder, workshop)),
+            failure => Err(failed_again(&failure)),
+        }
+    }
+
     pub(super) fn calls(&self) -> Result<&Calls> {
         let read = || {
             let ir = self.workshop.read_ir()?;
@@ -122,6 +158,10 @@ impl<'a> Library<'a> {
     pub(super) fn is_tested(&self, function: usize) -> bool {
         self.builder.shim.is_tested(function)
     }
+}
+
+fn failed_again(failure: &Verdict) -> Error {
+    Error::Machine(format!("the compiler failed on a submission that it had compiled: {failure}"))
 }
 
 fn shared<T>(result: &Result<T>) -> Result<&T> {

@@ -75,8 +75,6 @@ pub struct Findings {
     pub faults: Vec<Option<Fault>>,
     /// Errors in code that no required function uses.
     pub harmless_errors: Vec<String>,
-    /// Filled in only to be stored, since the IR isn't.
-    uses: Option<Vec<Uses>>,
 }
 
 /// What a required function calls itself, or through its helpers.
@@ -136,7 +134,7 @@ impl<'a> Builder<'a> {
                     (Some(library), assigned)
                 }
             };
-        Ok(Build { library, findings: Findings { faults, harmless_errors, uses: None } })
+        Ok(Build { library, findings: Findings { faults, harmless_errors } })
     }
 
     /// A folder with everything but the submission in it.
@@ -185,14 +183,6 @@ impl Build<'_> {
     }
 
     pub fn uses(&self, function: usize) -> Result<Uses> {
-        match (&self.findings.uses, &self.library) {
-            (Some(uses), _) => Ok(uses[function].clone()),
-            (None, Some(library)) => {
-                let calls = library.calls()?;
-                let standard_input = calls.reads_input(function);
-                Ok(Uses { callees: calls.called_by(function), standard_input })
-            }
-            (None, None) => Ok(Uses::default()),
-        }
+        self.library.as_ref().map_or(Ok(Uses::default()), |library| library.uses(function))
     }
 }

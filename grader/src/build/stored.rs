@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::submission::Submission;
 
 /// The files that repair may have changed.
-fn sources(builder: &Builder) -> Vec<String> {
+pub fn sources(builder: &Builder) -> Vec<String> {
     let driver = builder.assignment.driver.iter().map(shim::support_file);
     [shim::SUBMISSION.into(), shim::FILE.into()].into_iter().chain(driver).collect()
 }
@@ -79,11 +79,6 @@ pub fn get<'a>(builder: &'a Builder<'a>, store: &Cache, key: &Key) -> Result<Opt
 }
 
 pub fn put(build: &mut Build, store: &Cache, key: Key) -> Result<()> {
-    build.findings.uses = Some(
-        (0..build.findings.faults.len())
-            .map(|function| build.uses(function))
-            .collect::<Result<_>>()?,
-    );
     let mut sources = Vec::new();
     if let Some(library) = &mut build.library {
         store.put(&library_key(&key), &library.workshop.read(&QUICK.library())?);

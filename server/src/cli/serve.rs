@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The address to listen on. It speaks plain HTTP, so put a TLS proxy in front
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8330")]
     listen: String,
-    /// How many submissions get their public tests at once; as many again get the rest [default: one for each core]
+    /// How many submissions to grade at once, in each of the queue's three lanes [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// How to confine the submissions. Anything but `required` is for trying the server alone

@@ -149,8 +149,8 @@ impl Db<'_> {
             [assignment],
         )?;
         let sql = format!(
-            "INSERT INTO gradings (receipt, is_trial, stage, queued_at)
-             SELECT receipt, 1, ?2, ?3 FROM gradings WHERE {OF_ASSIGNMENT}"
+            "INSERT INTO gradings (receipt, is_trial, stage, queued_at, is_slow)
+             SELECT receipt, 1, ?2, ?3, is_slow FROM gradings WHERE {OF_ASSIGNMENT}"
         );
         self.run(&sql, (assignment, Stage::All as i64, now()))?;
         self.reorder_all()

@@ -26,7 +26,10 @@ pub enum Stage {
 pub enum Lane {
     /// The public tests of each student's newest submission, until they prove slow.
     Quick,
+    /// All else of the submissions that aren't slow.
     Background,
+    /// Submissions whose public tests the quick lane gave up on.
+    Slow,
 }
 
 pub struct Job {
@@ -55,9 +58,9 @@ pub enum Outcome {
 /// Places are stored, so that taking a job reads an index and sorts nothing.
 const PLACE: &str = "
   UPDATE gradings SET
-    is_quick = stage = 0 AND NOT is_slow AND NOT is_trial AND NOT is_replaced,
+    lane = CASE WHEN is_slow THEN 2 WHEN stage = 0 AND NOT is_trial AND NOT is_replaced THEN 0 ELSE 1 END,
     place = CASE WHEN stage < 3 - is_trial AND NOT is_set_aside THEN max(queued_at, served_at)
-      + 1000 * (CASE stage WHEN 0 THEN 30 * is_slow WHEN 1 THEN 60 ELSE 600 END + 300 * is_trial + 300 * is_replaced) END
+      + 1000 * (CASE stage WHEN 0 THEN 0 WHEN 1 THEN 60 ELSE 600 END + 300 * is_trial + 300 * is_replaced) END
   FROM (
     SELECT receipt AS own, is_set_aside, served_at, EXISTS (
         SELECT 1 FROM uploads later
@@ -73,7 +76,7 @@ const NEXT: &str = "
       WHERE assignment = uploads.assignment AND (accepted_at ISNULL) = is_trial ORDER BY id DESC LIMIT 1
     ) AS version
   FROM gradings INDEXED BY queue CROSS JOIN uploads USING (receipt)
-  WHERE is_quick = ? AND place NOTNULL AND retry_at <= ?
+  WHERE lane = ? AND place NOTNULL AND retry_at <= ?
     AND account NOT IN (SELECT value FROM json_each(?)) AND version IN (SELECT value FROM json_each(?))
   ORDER BY place, receipt DESC
   LIMIT 1";
@@ -136,13 +139,14 @@ impl Db<'_> {
         if lane == Lane::Quick || job.is_none() {
             return Ok(job);
         }
-        // While a quick job is ahead of it, that should have the whole machine.
+        // Quick jobs get the whole machine, unless this one has waited long past its place.
+        const PATIENCE_MILLIS: i64 = 60_000;
         let quick = self.first_in(Lane::Quick, &[], versions)?;
-        Ok(job.filter(|job| quick.is_none_or(|quick| job.place < quick.place)))
+        Ok(job.filter(|job| quick.is_none_or(|quick| job.place + PATIENCE_MILLIS < quick.place)))
     }
 
     fn first_in(&self, lane: Lane, busy: &[AccountId], versions: &[&Key]) -> Result<Option<Job>> {
-        self.first(NEXT, (lane == Lane::Quick, now(), Json(busy), Json(versions)), |row| {
+        self.first(NEXT, (lane as i64, now(), Json(busy), Json(versions)), |row| {
             Ok(Job {
                 grading: row.get("id")?,
                 place: row.get("place")?,
@@ -178,7 +182,7 @@ impl Db<'_> {
             let sql = "UPDATE gradings SET error = ?, retry_at = ? WHERE id = ?";
             return self.run(sql, (why, job.retry_at(Duration::from_secs(2)), id)).map(drop);
         }
-        // A regrade may have replaced it meanwhile, or the other lane may have done the same job.
+        // A regrade may have replaced it meanwhile, or another lane may have done the same job.
         let advance = "UPDATE gradings SET stage = stage + 1, tries = 0, retry_at = 0, error = NULL WHERE id = ? AND stage = ?";
         if !self.is_graded_by(job)? || self.run(advance, (id, job.stage as i64))? == 0 {
             return Ok(());

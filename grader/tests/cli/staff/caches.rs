@@ -185,3 +185,16 @@ fn after_any_edit_a_grading_says_what_a_fresh_one_does() {
         }
     }
 }
+
+#[test]
+fn a_regrade_that_first_finds_a_failure_still_says_which_function_to_fix_first() {
+    let course = Course::of_checks(&["a", "b"], "");
+    course.write("in/ann.rs", "pub fn a() -> bool { true } pub fn b() -> bool { a() }");
+    grade(&course, "out", "cache");
+    let tests = "tests/work/public/a.toml";
+    course.write(tests, read(&course, tests).replace("true", "false"));
+    grade(&course, "out", "cache");
+    let report: serde_json::Value =
+        serde_json::from_str(&read(&course, "out/reports/ann.json")).unwrap();
+    assert_eq!(report["functions"][1]["calls_failing"], serde_json::json!(["a"]));
+}

@@ -24,7 +24,7 @@ CREATE TABLE version_files (
 DELETE FROM gradings WHERE is_trial;
 
 ALTER TABLE gradings ADD COLUMN is_slow INTEGER NOT NULL DEFAULT 0; -- its public tests were given up once
-ALTER TABLE gradings ADD COLUMN is_quick INTEGER NOT NULL DEFAULT 0; -- which lane it waits in
+ALTER TABLE gradings ADD COLUMN lane INTEGER NOT NULL DEFAULT 1; -- 0 quick, 1 background, 2 slow
 ALTER TABLE gradings ADD COLUMN place INTEGER; -- in the queue, lowest first; NULL if it isn't waiting
 UPDATE gradings SET place = queued_at WHERE stage < 3;
-CREATE INDEX queue ON gradings (is_quick, place, receipt DESC) WHERE place NOTNULL;
+CREATE INDEX queue ON gradings (lane, place, receipt DESC) WHERE place NOTNULL;
