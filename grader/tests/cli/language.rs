@@ -1,6 +1,6 @@
 //! Any valid Rust is graded for what it does, and messages name causes that a student can act on.
 
-use crate::harness::{Course, assert_has, run};
+use crate::harness::{Course, assert_has};
 
 fn double(manifest: &str) -> Course {
     Course::new(&[("fn double(n: i32) -> i32", "double(2)", "4")], manifest)
@@ -132,7 +132,7 @@ fn hash_maps_have_the_same_order_in_every_grading() {
     ] {
         for sandbox in ["auto", "auto", "off"] {
             let source = format!("pub fn order() -> Vec<u8> {{ {body} }}");
-            let outcome = run(course.command(&source).args(["--sandbox", sandbox]));
+            let outcome = crate::harness::run(course.command(&source).args(["--sandbox", sandbox]));
             orders.insert(outcome.failure("order")["actual"].as_str().unwrap().to_owned());
         }
     }

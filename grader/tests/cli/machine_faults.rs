@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use crate::harness::{Course, Outcome, assert_has, eventually, has_sandbox, run};
+use crate::harness::{Course, Outcome, eventually, has_sandbox, run};
 use crate::processes::{Running, signal};
 
 const RIGHT: &str = "pub fn a() -> bool { true }";
@@ -269,9 +269,9 @@ fn a_thread_that_the_machine_refuses_gives_no_score_and_is_not_remembered() {
     let class = ["class", "class", "-a", "work", "-o", "out"];
     let grades = || fs::read_to_string(course.path("out/grades.csv")).unwrap();
     assert_eq!(limited(&course, "-u 40", &class).status, 3);
-    assert_has(&grades(), &["grader_error,,", "refused a thread"]);
+    crate::harness::assert_has(&grades(), &["grader_error,,", "refused a thread"]);
     assert_eq!(limited(&course, "-c 0", &class).status, 0);
-    assert_has(&grades(), &["graded,1,1"]);
+    crate::harness::assert_has(&grades(), &["graded,1,1"]);
 }
 
 #[test]

@@ -140,7 +140,37 @@ fn no_other_impl_runs_in_place_of_a_broken_one() {
             "M(1).0 == 1",
             "Slef",
         ),
+        (
+            "struct R<T>(T); trait K<A> { fn k(&self, a: A) -> bool; } impl<U> K<u8> for R<U> { fn k(&self, _: u8) -> bool { true } }\nimpl<T> K<i32> for R<T> { fn k(&self, _: i32) -> bol { false } }",
+            "K::k(&R(1), 2)",
+            "R(1).0 == 1",
+            "bol",
+        ),
+        (
+            "struct M; impl From<&str> for M { fn from(_: &str) -> M { M } }\nimpl From<&String> for M { fn from(_: &String) -> Slef { M } }",
+            "M::from(&String::new()); true",
+            "let _m = M; true",
+            "Slef",
+        ),
     ]);
+}
+
+#[test]
+fn a_broken_impl_spares_one_that_cant_be_taken_for_it() {
+    let from = |number: &str, other: &str| {
+        format!(
+            "struct M; impl From<{number}> for M {{ fn from(_: {number}) -> M {{ M }} }}\nimpl From<{other}> for M {{ fn from(_: {other}) -> Slef {{ M }} }}"
+        )
+    };
+    let product = "use std::ops::Mul; struct V; impl Mul<f64> for V { type Output = bool; fn mul(self, _: f64) -> bool { true } }\nimpl Mul<V> for V { type Output = bool; fn mul(self, _: V) -> bol { true } }";
+    let rows = [
+        (from("usize", "&str"), "M::from(\"\"); true", "M::from(1); true"),
+        (from("i32", "Strng"), "M::from(String::new()); true", "let _m: M = 1.into(); true"),
+        (product.into(), "V * V", "V * 2.0"),
+    ];
+    for (items, body, bystander) in rows {
+        grade(&items, body, bystander).assert_fails(&[("a", "compile_error")]);
+    }
 }
 
 #[test]

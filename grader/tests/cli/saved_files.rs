@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::Value;
+
 use crate::harness::{Course, run};
 
 type Save = fn(&str) -> Vec<u8>;
@@ -52,7 +54,12 @@ fn every_kind_of_file_may_be_saved_in_every_way() {
     course.write("tests/work/public/._a.toml", [0, 5, 22, 7]);
     for (way, save) in WAYS {
         files.iter().zip(&texts).for_each(|(file, text)| drop(course.write(file, save(text))));
-        assert_eq!(grade().stdout, clean.stdout, "{way}");
+        let mut report: Value = serde_json::from_str(&grade().stdout).unwrap();
+        // Only a guessed encoding is worth a word to a student whose tests fail.
+        let notices = report.as_object_mut().unwrap().remove("notices");
+        let says_so = notices.map(|it| it.to_string().contains("read as windows-1252"));
+        assert_eq!(says_so, (way == "Windows-1252").then_some(true), "{way}");
+        assert_eq!(report, serde_json::from_str::<Value>(&clean.stdout).unwrap(), "{way}");
     }
 }
 

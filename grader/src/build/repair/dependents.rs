@@ -54,25 +54,67 @@ pub fn of_item(
 }
 
 /// The other `impl` blocks of a type that could take the calls of the one at `index`: its `Deref`,
-/// and those of the same trait with other arguments, between which the compiler chooses by itself.
+/// and those of the same trait between which the compiler may choose by itself.
 fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    let can_stand_in = |lost: &ImplHeader, other: &ImplHeader| {
+        other.trait_name() == "Deref" && lost.trait_name() != "Deref"
+            || other.self_type != lost.self_type
+            || can_be_inferred(text, items, other.trait_arguments(), lost.trait_arguments())
+    };
+    related_impls(text, items, index, can_stand_in)
+}
+
+/// The other `impl` blocks of the same trait for the same type. They keep its methods' names in use.
+pub fn twins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    related_impls(text, items, index, |lost, other| {
+        other.trait_name() == lost.trait_name() && other.self_type == lost.self_type
+    })
+}
+
+/// The `Deref` and the other blocks of the same trait, for the type of the block at `index`.
+fn related_impls(
+    text: &str,
+    items: &[Item],
+    index: usize,
+    is_wanted: impl Fn(&ImplHeader, &ImplHeader) -> bool,
+) -> Vec<usize> {
     let header = |index: usize| Words::of(text, &items[index]).impl_header();
     let Some(lost) = header(index).filter(|header| !header.is_inherent()) else {
         return Vec::new();
     };
-    let can_stand_in = |other: ImplHeader| {
-        let is_same_trait =
-            other.trait_name() == lost.trait_name() && other.self_type == lost.self_type;
-        is_same_trait || other.trait_name() == "Deref" && other.type_name() == lost.type_name()
-    };
+    let traits = ["Deref", lost.trait_name()];
     let is_candidate = |&other: &usize| {
-        other != index
-            && items[other].names.iter().any(|name| name == "Deref" || name == lost.trait_name())
+        other != index && items[other].names.iter().any(|name| traits.contains(&name.as_str()))
+    };
+    let is_related = |other: ImplHeader| {
+        traits.contains(&other.trait_name())
+            && other.type_name() == lost.type_name()
+            && is_wanted(&lost, &other)
     };
     (0..items.len())
         .filter(is_candidate)
-        .filter(|&other| header(other).is_some_and(can_stand_in))
+        .filter(|&other| header(other).is_some_and(is_related))
         .collect()
+}
+
+/// Whether a value that was meant as a `lost` could pass for an `other`. A reference can be
+/// coerced, and a literal takes whichever number type is left, though `i32` and `f64` come first.
+fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool {
+    let is_exact = |name: &str| {
+        let is_defined = |item: &Item| {
+            item.names == [name] && ["struct", "enum"].contains(&Words::of(text, item).keyword())
+        };
+        ["", "Self", "bool", "char", "String"].contains(&name) || items.iter().any(is_defined)
+    };
+    let is_number = other
+        .strip_prefix(['i', 'u', 'f'])
+        .is_some_and(|bits| ["8", "16", "32", "64", "128", "size"].contains(&bits));
+    match other {
+        _ if other == lost => true,
+        "i32" | "f64" => false,
+        _ if is_number => !is_exact(lost) && !lost.starts_with('&'),
+        _ => !is_exact(other),
+    }
 }
 
 /// The types whose `Drop` was in `span`. Their values would go without it, and nothing would say so.

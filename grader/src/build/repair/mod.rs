@@ -154,7 +154,10 @@ impl<'a> Repairs<'a> {
             let mut lineage = items::lineage(&self.items, index).skip(1);
             let is_wanted = self.is_removed(index)
                 && !lineage.any(|outer| self.is_removed(outer))
-                && !self.without_placeholder.contains(&index);
+                && !self.without_placeholder.contains(&index)
+                && dependents::twins(self.original, &self.items, index)
+                    .into_iter()
+                    .all(|twin| self.is_gone(twin));
             // An entry of a `use` can have no item beside it, but the whole `use` can.
             let imports = items::lineage(&self.items, index)
                 .take_while(|&outer| self.items[outer].kind == Kind::Import);

@@ -29,6 +29,12 @@ impl ImplHeader {
         self.trait_path.contains('<')
     }
 
+    /// `usize` for `std::ops::Index<usize>`, and nothing for `Add`.
+    pub fn trait_arguments(&self) -> &str {
+        let arguments = self.trait_path.trim().split_once('<').map(|(_, rest)| rest);
+        arguments.and_then(|it| it.strip_suffix('>')).unwrap_or_default().trim()
+    }
+
     /// `Index` for `std::ops::Index<usize>`.
     pub fn trait_name(&self) -> &str {
         last_name(&self.trait_path)

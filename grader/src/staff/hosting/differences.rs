@@ -25,8 +25,7 @@ struct Described {
 impl Hosted {
     /// The manifest's keys come first, then the tests, then the other files.
     pub fn differences_from(&self, earlier: &Self) -> Vec<Difference> {
-        let parts: [fn(&Self) -> BTreeMap<String, Described>; 3] =
-            [Self::keys, Self::tests, Self::other_files];
+        let parts = [Self::keys, Self::tests, Self::other_files];
         parts.iter().flat_map(|part| compare(&part(earlier), &part(self))).collect()
     }
 
