@@ -48,7 +48,7 @@ impl App {
         };
         // Even a course with no assignment yet must not be served without its sandbox.
         app.premises.prepare(&mut [])?;
-        app.change_course(Occasion::Passing, |_| Ok(None))?;
+        app.change_course(Occasion::Start, |_| Ok(None))?;
         versions::clear_unpacked(&app, &app.course());
         Ok(app)
     }

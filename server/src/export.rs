@@ -40,12 +40,17 @@ pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
         ["receipt", "student", "kind", "received_at", "counts", "sha256", "path"].map(String::from),
     ];
     for upload in uploads.iter().rev() {
-        // Staff's own trials are left out.
-        let Some(folder) = folders.get(&upload.by) else { continue };
+        // The work of one who has left the class stays with their partner. Staff's trials are left out.
+        let partner =
+            store.read(|db| db.team(hosted.name(), &db.account(upload.account)?))?.partner;
+        let mut names = [&upload.by].into_iter().chain(partner.as_ref().map(|it| &it.name));
+        let Some((student, folder)) = names.find_map(|name| folders.get_key_value(name)) else {
+            continue;
+        };
         let kind = if upload.is_report() { "report" } else { "submission" };
         let path = format!("{kind}s/{folder}/{}-{}", upload.receipt, upload.file_name);
         add(&path, &store.read(|db| db.content(upload.receipt))?)?;
-        let counts = if class.counted(&upload.by) == Some(upload.receipt) { "yes" } else { "" };
+        let counts = if class.counted(student) == Some(upload.receipt) { "yes" } else { "" };
         lines.push([
             upload.receipt.to_string(),
             upload.by.clone(),

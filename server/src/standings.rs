@@ -52,8 +52,7 @@ fn class<'a>(
         let entry = db.entry(hosted.name(), student.id)?;
         let partner = db.team(hosted.name(), student)?.partner;
         // A new report sends the marks back to be checked, just as a new file does.
-        let is_report_marked =
-            entry.marks.is_empty() || db.is_report_marked(hosted.name(), student.id)?;
+        let is_report_marked = entry.marks.is_empty() || is_report_marked(db, hosted, student)?;
         let attempt = |upload: Upload| {
             Some(Attempt {
                 receipt: upload.receipt,
@@ -85,6 +84,22 @@ fn class<'a>(
     let entrants = students.map(entrant).collect::<Result<Vec<_>>>()?;
     let failed = |problem: Problem| Progress::Failed(problem.to_string());
     Ok(hosted.class(&entrants, |receipt| progress(receipt).unwrap_or_else(failed))?)
+}
+
+/// The SHA-256 of the student's last report that is neither refused nor set aside.
+pub fn counting_report(db: &Db, hosted: &Hosted, student: &Account) -> Result<Option<String>> {
+    let extension = db.team(hosted.name(), student)?.extension;
+    let counts = |upload: &Upload| {
+        upload.is_report()
+            && !upload.is_set_aside
+            && hosted.lateness(upload.received, extension).standing != Standing::Refused
+    };
+    Ok(db.uploads_of(hosted.name(), student.id)?.into_iter().find(counts).map(|it| it.sha256))
+}
+
+/// Whether the report that counts, or the lack of one, is what the student's marker saw.
+pub fn is_report_marked(db: &Db, hosted: &Hosted, student: &Account) -> Result<bool> {
+    Ok(db.marked_report(hosted.name(), student.id)? == counting_report(db, hosted, student)?)
 }
 
 /// What its team may see of an upload, where `general` is what they may of the assignment. Refused

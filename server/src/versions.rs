@@ -1,5 +1,5 @@
-//! How a change in the course's folder comes into force. A new assignment does at once. A change
-//! does only when staff ask for it, and through a preview if it could change any grade.
+//! How a change in the course's folder comes into force. A new assignment does when the server starts
+//! or staff ask. A change does only when they ask, and through a preview if it could change any grade.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,8 +15,10 @@ use crate::store::{Db, Version};
 /// Why the course's folder is being read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
-    /// The server starts, or a preview begins or ends. No version is replaced.
-    Passing,
+    /// The server starts. No version is replaced.
+    Start,
+    /// A preview begins or ends. Nothing is accepted.
+    Preview,
     /// Staff have pressed "Read the course again".
     Asked,
 }
@@ -61,6 +63,14 @@ pub fn read_course(
     problems.extend(
         folders.as_ref().err().map(|why| format!("Every assignment stays as it was: {why}")),
     );
+    let is_gone =
+        |it: &&Arc<Hosted>| folders.is_ok() && !course::folder_of(top, it.name()).exists();
+    problems.extend(stored.assignments.iter().filter(is_gone).map(|hosted| {
+        format!(
+            "{} stays as it was, though its folder is gone. Hide it to stop taking work",
+            hosted.name()
+        )
+    }));
     for folder in folders.unwrap_or_default() {
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match take_up(app, &stored, top, &folder, occasion) {
@@ -108,13 +118,21 @@ fn take_up(
     if course.previews.iter().any(|preview| preview.version == hosted.version) {
         return refusal("its changes are in a preview, which waits for you to apply it");
     }
-    if !is_new && occasion == Occasion::Passing {
+    if is_new && occasion == Occasion::Preview {
+        return Ok(None);
+    }
+    if !is_new && occasion != Occasion::Asked {
         return refusal("its files have changed. Read the course again, or preview a regrade");
     }
     app.store.write(|db| {
         if !is_new && could_change_grades(db, present.map(Arc::as_ref), hosted)? {
             return refusal(
                 "its changes could alter grades. Preview a regrade to see them, and then apply it",
+            );
+        }
+        if course.previews.iter().any(|preview| preview.name() == name) {
+            return refusal(
+                "its files have changed since a preview began. Apply or discard that first",
             );
         }
         candidate.accept(db)?;

@@ -135,7 +135,7 @@ fn reset_password(places: &Places, name: &str) -> Result<()> {
 }
 
 fn back_up(places: &Places, file: &Path) -> Result<()> {
-    let receipts = Store::open(&places.data()?)?.back_up(file)?;
+    let receipts = Store::open_unchanged(&places.data()?)?.back_up(file)?;
     say(&format!("{} has been checked, and holds {}.", file.display(), count(receipts, "receipt")));
     Ok(())
 }

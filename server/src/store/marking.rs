@@ -45,17 +45,6 @@ impl Db<'_> {
         )
     }
 
-    /// The SHA-256 of the student's newest report.
-    pub fn newest_report(&self, assignment: &str, account: AccountId) -> Result<Option<String>> {
-        self.first(
-            "SELECT sha256 FROM uploads
-             WHERE account = ? AND assignment = ? AND source_path ISNULL AND NOT is_set_aside
-             ORDER BY received_at DESC, receipt DESC",
-            (account, assignment),
-            |row| row.get(0),
-        )
-    }
-
     pub fn set_marked_report(
         &self,
         assignment: &str,
@@ -70,10 +59,9 @@ impl Db<'_> {
         self.run(sql, (assignment, account, sha256)).map(drop)
     }
 
-    /// Whether the student's newest report, or their lack of one, is what their marker saw.
-    pub fn is_report_marked(&self, assignment: &str, account: AccountId) -> Result<bool> {
+    /// The SHA-256 of the report that the student's marker saw, if there was one.
+    pub fn marked_report(&self, assignment: &str, account: AccountId) -> Result<Option<String>> {
         let sql = "SELECT sha256 FROM marked_reports WHERE assignment = ? AND account = ?";
-        let marked = self.first(sql, (assignment, account), |row| row.get(0))?;
-        Ok(marked == self.newest_report(assignment, account)?)
+        self.first(sql, (assignment, account), |row| row.get(0))
     }
 }

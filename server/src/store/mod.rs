@@ -96,7 +96,15 @@ impl Store {
         }
     }
 
+    /// Brings the database up to date.
     pub fn open(folder: &Path) -> Result<Self> {
+        let store = Self::open_unchanged(folder)?;
+        store.migrate().map_err(|problem| store.name_file_in(problem))?;
+        Ok(store)
+    }
+
+    /// It may be of an older version, which a backup must keep for the server that wrote it.
+    pub fn open_unchanged(folder: &Path) -> Result<Self> {
         let store =
             Self { folder: folder.to_owned(), idle: Mutex::default(), writing: Mutex::default() };
         let path = store.file();
@@ -106,10 +114,7 @@ impl Store {
                 path.display()
             )));
         }
-        store.migrate().map_err(|problem| match problem {
-            Problem::Machine(why) => Problem::machine(path.display(), why),
-            other => other,
-        })?;
+        store.read(|db| store.pending_migrations(db)).map_err(|it| store.name_file_in(it))?;
         Ok(store)
     }
 
@@ -117,21 +122,26 @@ impl Store {
         self.folder.join(FILE)
     }
 
+    fn name_file_in(&self, problem: Problem) -> Problem {
+        match problem {
+            Problem::Machine(why) => Problem::machine(self.file().display(), why),
+            other => other,
+        }
+    }
+
+    fn pending_migrations(&self, db: &Db) -> Result<&'static [&'static str]> {
+        let version: u16 = db.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        MIGRATIONS.get(version.into()..).ok_or_else(|| {
+            Problem::Unusable(format!("{} was written by a newer server", self.file().display()))
+        })
+    }
+
     fn migrate(&self) -> Result<()> {
-        let pending = |db: &Db| {
-            let version: u16 = db.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            MIGRATIONS.get(version.into()..).ok_or_else(|| {
-                Problem::Unusable(format!(
-                    "{} was written by a newer server",
-                    self.file().display()
-                ))
-            })
-        };
-        if self.read(pending)?.is_empty() {
+        if self.read(|db| self.pending_migrations(db))?.is_empty() {
             return Ok(());
         }
         self.transact(TransactionBehavior::Immediate, |db| {
-            pending(db)?.iter().try_for_each(|migration| db.0.execute_batch(migration))?;
+            self.pending_migrations(db)?.iter().try_for_each(|it| db.0.execute_batch(it))?;
             Ok(db.0.pragma_update(None, "user_version", MIGRATIONS.len() as u16)?)
         })
     }

@@ -164,6 +164,11 @@ impl Forecast {
                     Some(receipt) if !hosted.best_counts() => {
                         format!(" It replaces no. {receipt}, even if it scores less.")
                     }
+                    _ if hosted.manual().iter().any(|mark| mark.counts) => {
+                        " It counts if its tests are still your best, and then the penalty is taken \
+                         from your marks too, which can lower your score."
+                            .into()
+                    }
                     _ => " It counts only if it is still your best.".into(),
                 };
                 format!("What you hand in now is {days} late, and {cost}.{effect}")

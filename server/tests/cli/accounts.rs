@@ -175,7 +175,7 @@ fn a_former_assistant_loses_the_staffs_pages_and_enters_no_export() {
     staff
         .get("/staff/history")
         .is(200, &["Staff rights taken away", "<td>s2</td>", "Account removed"]);
-    staff.get("/staff/history?before=2").is(200, &["Made staff"]).lacks(&["taken away"]);
+    staff.get("/staff/history?before=6").is(200, &["Made staff"]).lacks(&["taken away"]);
 }
 
 #[test]
@@ -208,7 +208,8 @@ fn a_dropped_student_leaves_the_exports_and_their_partner_keeps_the_score() {
     );
     let zip = staff.get(&format!("{CLASS}/submissions.zip")).bytes;
     let mut zip = zip::ZipArchive::new(std::io::Cursor::new(zip)).unwrap();
-    assert!(zip.by_name("sources/s2/sums.rs").is_ok() && zip.len() == 2);
+    assert!(zip.by_name("sources/s2/sums.rs").is_ok() && zip.len() == 3);
+    assert!(zip.by_name("submissions/s2/1-sums.rs").is_ok());
     staff.get(&format!("{CLASS}/students/3")).is(200, &["marked as dropped", "% 1000"]);
     set_dropped("no");
     assert_eq!(course.grades(), before);

@@ -108,6 +108,13 @@ fn a_database_of_version_1_opens_whole_and_a_newer_one_is_left_alone() {
     let course = Course::without_accounts("tokens = 1\npartners = true\nreport = true");
     fs::create_dir(&course.data).unwrap();
     course.database().execute_batch(include_str!("version_1.sql")).unwrap();
+    // A backup is the way back to the older server, so it leaves the version alone.
+    run(course.command().args(["backup", "copy.sqlite"]), "").is(0, &[]);
+    for database in
+        [course.database(), rusqlite::Connection::open(course.path("copy.sqlite")).unwrap()]
+    {
+        assert_eq!(database.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(1));
+    }
     let server = course.serve();
     let grades = course.grades();
     assert!(

@@ -136,7 +136,7 @@ fn work_that_is_handed_in_after_marking_goes_back_to_be_marked() {
     owner.hand_in(FAILS_PUBLIC);
     assert!(is_open());
     form(&one).send(&one, &[("mark:works", "2"), ("mark:written", "2")]).place();
-    owner.hand_in(FAILS_PUBLIC);
+    owner.try_to_hand_in("again.rs", FAILS_PUBLIC).place();
     assert!(!is_open());
 
     let stale = form(&one);
@@ -161,6 +161,25 @@ fn work_that_is_handed_in_after_marking_goes_back_to_be_marked() {
     one.post(&format!("{}/marks", student(1)), &[("mark:works", "4"), ("mark:written", "4")])
         .place();
     assert!(!is_open());
+}
+
+#[test]
+fn a_refused_report_sends_marks_back_only_once_it_counts() {
+    let course = Course::new("report = true\ndue = '2001-01-01 10:00 UTC'\nlate = 'refused'");
+    let server = course.serve();
+    let (staff, owner) = (server.sign_in("staff"), server.sign_in("s1"));
+    owner.hand_in(RIGHT);
+    course.wait_for_graders();
+    course.database().execute("UPDATE uploads SET received_at = 0", []).unwrap();
+    let page = || staff.get(&student(1));
+    page().form("marks").send(&staff, &[("mark:works", "2"), ("mark:written", "2")]).place();
+    owner.upload(&format!("{SUMS}/reports"), "mine.pdf", "%PDF").place();
+    page().lacks(&["A report has been handed in since"]);
+    page()
+        .form("exception")
+        .send(&staff, &[("due", "2999-01-01T10:00"), ("reason", "ill")])
+        .place();
+    page().is(200, &["A report has been handed in since"]);
 }
 
 #[test]

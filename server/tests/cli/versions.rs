@@ -228,3 +228,42 @@ fn a_backup_has_the_assignment_and_the_files_that_it_names() {
     server.sign_in("s1").hand_in(&RIGHT.replace("n * 2", "n * crate::given::TWO"));
     assert!(course.grades()[0].starts_with("s1,,graded,10,10,"));
 }
+
+#[test]
+fn a_preview_publishes_no_draft_and_no_reading_of_the_course_discards_it() {
+    let course = Course::new("");
+    let server = course.serve();
+    let (staff, student) = (server.sign_in("staff"), server.sign_in("s1"));
+    let manifest = std::fs::read(course.path("tests/sums/assignment.toml")).unwrap();
+    let test = "test = [{ name = 'one', cases = [{ call = 'double(1)', expect = '2' }] }]";
+    course.write("tests/exam/assignment.toml", manifest);
+    course.write("tests/exam/public/a.toml", test);
+    staff.post(REGRADE, &[]).place();
+    student.get("/assignments/exam").is(404, &[]);
+
+    course.write("tests/sums/handout.md", "A corrected handout.");
+    staff.post("/staff/reload", &[]).place();
+    student.get("/assignments/exam").is(200, &[]);
+    staff.get(REGRADE).is(200, &["Apply the regrade"]);
+
+    std::fs::remove_dir_all(course.path("tests/exam")).unwrap();
+    staff.post("/staff/reload", &[]).place();
+    staff.get("/").is(200, &["exam stays as it was, though its folder is gone"]);
+}
+
+#[test]
+fn a_preview_warns_of_scores_that_would_wait_for_a_mark() {
+    let course = Course::new("");
+    let server = course.serve();
+    let staff = server.sign_in("staff");
+    server.sign_in("s1").hand_in(RIGHT);
+    course.wait_for_graders();
+    let manifest = std::fs::read_to_string(course.path("tests/sums/assignment.toml")).unwrap();
+    course.write(
+        "tests/sums/assignment.toml",
+        manifest.replace("'written',", "'written', counts = true,"),
+    );
+    staff.post(REGRADE, &[]).place();
+    course.wait_for_graders();
+    staff.get(REGRADE).is(200, &["1 student would have no score in the exports"]);
+}

@@ -25,7 +25,7 @@ CREATE TABLE claims (
   PRIMARY KEY (assignment, marker)
 ) STRICT;
 
--- The student's newest report when their marks were given, if they had one.
+-- The report that counted when the student's marks were given, if they had one.
 CREATE TABLE marked_reports (
   assignment TEXT NOT NULL,
   account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,

@@ -72,7 +72,7 @@ impl Outdated {
         Ok(Self {
             has_other_source: marked != row.source,
             receipt: upload.map(|upload| upload.receipt),
-            has_other_report: !db.is_report_marked(hosted.name(), team.student.id)?,
+            has_other_report: !standings::is_report_marked(db, hosted, &team.student)?,
         })
     }
 }

@@ -49,7 +49,7 @@ pub fn of_team(db: &Db, hosted: &Hosted, team: &Team) -> Result<TeamMarks> {
         let text =
             |mark: &ManualMark| given.get(&mark.name).map(ToString::to_string).unwrap_or_default();
         let values = hosted.manual().iter().map(|mark| (field(mark), text(mark))).collect();
-        Ok((member.id, Marks { values, report: db.newest_report(hosted.name(), member.id)? }))
+        Ok((member.id, Marks { values, report: standings::counting_report(db, hosted, member)? }))
     };
     team.members().map(of_member).collect()
 }
@@ -153,8 +153,8 @@ impl Update<'_> {
     fn store_work(&self, hosted: &Hosted, source: Option<&Key>) -> Result<()> {
         let (Recorder { db, account, .. }, name) = (&self.recorder, hosted.name());
         let entry = db.entry(name, account.id)?;
-        let is_other_work =
-            entry.marked_source.as_ref() != source || !db.is_report_marked(name, account.id)?;
+        let is_other_work = entry.marked_source.as_ref() != source
+            || !standings::is_report_marked(db, hosted, account)?;
         if is_other_work && !entry.marks.is_empty() && self.merged == self.stored.values {
             self.recorder.event("Marks confirmed for other work")?;
         }

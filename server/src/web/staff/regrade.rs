@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use askama::Template;
-use grader::hosting::{self, Change, Difference, Hosted, Points};
+use grader::hosting::{self, Change, Difference, Hosted, Points, Row, Status};
 
 use crate::problem::{Problem, Result};
 use crate::standings;
@@ -27,6 +27,8 @@ struct Preview {
     tally: Tally,
     differences: Vec<Difference>,
     changes: Vec<Change>,
+    /// How many students would have no score until they are marked.
+    newly_unmarked: usize,
     maximum: Points,
     earlier_maximum: Option<Points>,
 }
@@ -43,7 +45,7 @@ fn path(hosted: &Hosted) -> String {
 
 pub fn begin(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
-    app.change_course(Occasion::Passing, |top| {
+    app.change_course(Occasion::Preview, |top| {
         versions::begin_preview(app, top, hosted.name()).map(Some)
     })?;
     page::go_to(&path(&hosted))
@@ -52,10 +54,15 @@ pub fn begin(visit: &Visit) -> Reply {
 impl Preview {
     fn of(db: &Db, present: &Hosted, next: &Arc<Hosted>, id: i64) -> Result<Self> {
         let (tally, maximum) = (db.tally(present.name(), i64::MAX)?, next.max_score());
-        let (mut changes, mut earlier_maximum) = (Vec::new(), None);
+        let (mut changes, mut newly_unmarked, mut earlier_maximum) = (Vec::new(), 0, None);
         if tally.is_finished() {
             let standing = standings::of_class(db, present, Version::Standing)?;
-            changes = standings::of_class(db, next, Version::Trial)?.changes_since(&standing);
+            let trial = standings::of_class(db, next, Version::Trial)?;
+            changes = trial.changes_since(&standing);
+            let loses_score = |(now, then): &(&Row, &Row)| {
+                now.status == Status::Graded && then.status == Status::Unmarked
+            };
+            newly_unmarked = standing.rows().iter().zip(trial.rows()).filter(loses_score).count();
             let mut maximums = standing.rows().iter().map(|row| row.out_of(present.max_score()));
             earlier_maximum = maximums.find(|it| *it != maximum);
         }
@@ -64,6 +71,7 @@ impl Preview {
             tally,
             differences: next.differences_from(present),
             changes,
+            newly_unmarked,
             maximum,
             earlier_maximum,
         })
@@ -108,7 +116,7 @@ pub fn apply(visit: &Visit) -> Reply {
         }
         db.accept_preview(hosted.name())
     };
-    app.change_course(Occasion::Passing, |_| app.store.write(accept).map(|()| None))?;
+    app.change_course(Occasion::Preview, |_| app.store.write(accept).map(|()| None))?;
     page::go_on(&page::class_path(&hosted), Done::Regraded)
 }
 
@@ -116,6 +124,6 @@ pub fn discard(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     let discard =
         |db: &Db| named_preview(db, visit, &hosted).and_then(|_| db.discard_preview(hosted.name()));
-    app.change_course(Occasion::Passing, |_| app.store.write(discard).map(|()| None))?;
+    app.change_course(Occasion::Preview, |_| app.store.write(discard).map(|()| None))?;
     page::go_to(&page::class_path(&hosted))
 }
