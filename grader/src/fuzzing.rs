@@ -1,9 +1,11 @@
 //! What must hold for any input to the code that reads untrusted bytes. The
 //! targets in `fuzz/` call these, and so does a quick seeded test.
 
-use crate::build::{Cause, Complaint, Repairs};
-use crate::child::message::Inbox;
-use crate::value::{CallLiteral, Given, Inference, Literal, MOST_PARTS, Type, Value, check, wire};
+use crate::compile::{Cause, Complaint, Repairs};
+use crate::model::value::{
+    CallLiteral, Given, Inference, Literal, MOST_PARTS, Type, Value, check, wire,
+};
+use crate::os::message::Inbox;
 
 /// A literal is refused with a span inside it, or else survives being shown and read again.
 pub fn literal(text: &str) {

@@ -10,49 +10,33 @@
 
 #![cfg_attr(not(feature = "staff"), allow(dead_code, reason = "used by the staff's commands"))]
 
+mod api;
 mod assignment;
-mod build;
-mod cache;
-mod caller;
-mod checker;
-mod child;
+#[cfg(feature = "staff")]
+mod author;
+#[cfg(feature = "staff")]
+mod class;
 mod cli;
-mod error;
-mod failure;
-mod files;
+mod compile;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod grade;
-mod handed_out;
-mod interrupt;
-mod jobs;
-mod judge;
-mod machine;
-mod outcomes;
-mod paths;
-mod process;
-mod render;
-mod report;
-mod run;
-mod runtime;
-mod sandbox;
-mod schedule;
-mod scratch;
 #[cfg(feature = "staff")]
-mod staff;
-mod submission;
-mod submit;
-mod text;
-mod tokens;
-mod toolchain;
-mod units;
-mod value;
-
-pub use caller::{Caller, Returned};
-pub use failure::Failure;
+mod handin;
 #[cfg(feature = "staff")]
 #[doc(hidden)]
-pub use staff::hosting;
+pub mod hosting;
+mod kinds;
+mod model;
+mod os;
+mod render;
+mod run;
+mod runtime;
+mod submit;
+
+pub use api::{Caller, Failure, Returned};
+
+use self::os::{cache, child, process};
 
 /// The `grader` program, on this process's arguments. It starts its own
 /// executable again for each test, so it must be all that `main` does.

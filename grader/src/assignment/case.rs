@@ -8,9 +8,9 @@ use toml::Spanned;
 
 use super::source_file::SourceFile;
 use super::{Assignment, Instance, Origin};
-use crate::error::{Problem, Result, closest};
-use crate::text::count;
-use crate::value::{CallLiteral, Inference, Literal, PANIC, Type, Value, check, wire};
+use crate::model::error::{Problem, Result, closest};
+use crate::model::text::count;
+use crate::model::value::{CallLiteral, Inference, Literal, PANIC, Type, Value, check, wire};
 
 pub struct Case {
     pub instance: Instance,

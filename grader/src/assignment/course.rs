@@ -9,8 +9,8 @@ use toml::Spanned;
 
 use super::MANIFEST;
 use super::source_file::{SourceFile, Version};
-use crate::error::{Blame, Error, Problem, Result};
-use crate::paths;
+use crate::model::error::{Blame, Error, Problem, Result};
+use crate::os::paths;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

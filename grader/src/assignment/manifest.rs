@@ -10,11 +10,12 @@ use super::source_file::{SourceFile, Version};
 use super::{
     Assignment, CompilerLimits, Edition, Limits, MANIFEST, Module, Origin, Rules, Signature,
 };
-use crate::cache::Key;
-use crate::error::{Error, Problem, Result};
-use crate::units::{Bytes, Points, Time};
-use crate::value::Given;
-use crate::{paths, text, tokens};
+use crate::model::error::{Error, Problem, Result};
+use crate::model::units::{Bytes, Points, Time};
+use crate::model::value::Given;
+use crate::model::{text, tokens};
+use crate::os::cache::Key;
+use crate::os::paths;
 
 const DEFAULT_LIMITS: Limits = Limits {
     cpu_time: Time(Duration::from_secs(3)),
@@ -162,10 +163,12 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
                 )
             })?;
         let text =
-            text::read(&path, crate::submission::MOST_BYTES).map_err(|error| match error {
-                Error::Unusable(message) => mistake(written.span(), message),
-                other => other,
-            })?;
+            text::read(&path, crate::model::submission::MOST_BYTES).map_err(
+                |error| match error {
+                    Error::Unusable(message) => mistake(written.span(), message),
+                    other => other,
+                },
+            )?;
         support.push(Module { name, path, text });
     }
     let given = Given::read(support.iter().map(|module| (&*module.name, &*module.text)));

@@ -2,9 +2,14 @@
 
 mod case;
 mod course;
+#[cfg(feature = "staff")]
+pub mod deadline;
 mod edition;
+pub mod handed_out;
 mod manifest;
 mod rules;
+#[cfg(feature = "staff")]
+pub mod samples;
 mod signature;
 mod source_file;
 mod test_code;
@@ -32,11 +37,12 @@ pub use {
     source_file::{SourceFile, Version},
 };
 
-use crate::cache::Key;
-use crate::error::{Error, Result};
-use crate::units::{Bytes, Points, Time};
-use crate::value::{Commas, Comparison, Given, Type, Value};
-use crate::{paths, tokens};
+use crate::model::error::{Error, Result};
+use crate::model::tokens;
+use crate::model::units::{Bytes, Points, Time};
+use crate::model::value::{Commas, Comparison, Given, Type, Value};
+use crate::os::cache::Key;
+use crate::os::paths;
 
 pub const MANIFEST: &str = "assignment.toml";
 
@@ -230,7 +236,7 @@ impl Assignment {
         (assignment.tests, assignment.fingerprint) =
             test_file::read_all(&assignment, limits, view, misfits)?;
         #[cfg(feature = "staff")]
-        crate::staff::Deadline::of(&assignment.deadline)?;
+        crate::assignment::deadline::Deadline::of(&assignment.deadline)?;
         if assignment.tests.is_empty() {
             return Err(Error::Unusable(format!(
                 "{} has no tests: they belong in .toml files in its public/ and secret/ folders, and must not all be commented out",
@@ -307,7 +313,7 @@ impl Assignment {
     /// How many submissions may be graded at once.
     pub fn jobs_that_fit(&self, wanted: std::num::NonZeroUsize) -> usize {
         let footprints = self.tests.iter().map(|test| test.limits.footprint());
-        crate::jobs::that_fit(wanted, footprints.chain([self.compiler.memory]))
+        crate::os::jobs::that_fit(wanted, footprints.chain([self.compiler.memory]))
     }
 
     /// The modules that the course gives.

@@ -6,8 +6,8 @@ use quote::ToTokens;
 use syn::spanned::Spanned;
 
 use super::{Instance, Origin};
-use crate::error::Problem;
-use crate::value::{Given, LONGEST_TUPLE, Scope, Type};
+use crate::model::error::Problem;
+use crate::model::value::{Given, LONGEST_TUPLE, Scope, Type};
 
 const USE_A_DRIVER: &str = "a function in a `driver` can call it; see the author's guide";
 

@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
-use crate::error::{Error, Excerpt, Mistake, Problem, Result};
-use crate::text::{self, Position};
-use crate::units::Bytes;
+use crate::model::error::{Error, Excerpt, Mistake, Problem, Result};
+use crate::model::text::{self, Position};
+use crate::model::units::Bytes;
 
 const MOST_BYTES: Bytes = Bytes::mib(16);
 
@@ -60,7 +60,7 @@ impl SourceFile {
     }
 
     pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
-        let path = crate::paths::tidy(path);
+        let path = crate::os::paths::tidy(path);
         let text = text::read(&path, MOST_BYTES)?;
         Ok(Arc::new(Self { text, path, quotable }))
     }

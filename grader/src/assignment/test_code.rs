@@ -7,10 +7,11 @@ use std::sync::{Arc, OnceLock};
 use super::manifest::module_name;
 use super::source_file::SourceFile;
 use super::{Assignment, Instance, Module, Origin, Signature, Test, View, Visibility};
-use crate::cache::Key;
-use crate::error::{Error, Problem, Result};
-use crate::value::{Commas, Given, Scope, Type};
-use crate::{paths, tokens};
+use crate::model::error::{Error, Problem, Result};
+use crate::model::tokens;
+use crate::model::value::{Commas, Given, Scope, Type};
+use crate::os::cache::Key;
+use crate::os::paths;
 
 /// `secret/checks.rs` is `crate::secret::checks`.
 pub struct TestModule {

@@ -12,11 +12,11 @@ use super::manifest::LimitKeys;
 use super::source_file::{SourceFile, Version};
 use super::test_code::Found;
 use super::{Assignment, Case, Generator, Limits, Origin, Test, View, Visibility};
-use crate::cache::Key;
-use crate::error::{Error, Problem, Result};
-use crate::paths;
-use crate::units::{Bytes, Points, Time};
-use crate::value::Comparison;
+use crate::model::error::{Error, Problem, Result};
+use crate::model::units::{Bytes, Points, Time};
+use crate::model::value::Comparison;
+use crate::os::cache::Key;
+use crate::os::paths;
 
 const DEFAULT_TOLERANCE: f64 = 1e-9;
 const NO_CASES: &str = "a test needs at least one case, or a `generator`";

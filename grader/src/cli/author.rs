@@ -7,11 +7,11 @@ use super::Status;
 use super::staff::Which;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{Assignment, View};
-use crate::error::Result;
-use crate::render::{author as render, escape};
-use crate::sandbox::Mode;
-use crate::staff::author::{Progress, audit, bless, init, new, validate};
-use crate::staff::evidence;
+use crate::author::{Progress, audit, bless, init, new, summary as render, validate};
+use crate::class::evidence;
+use crate::model::error::Result;
+use crate::os::sandbox::Mode;
+use crate::render::escape;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

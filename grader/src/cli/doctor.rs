@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use super::{Status, terminal};
 use crate::assignment::{self, Assignment, View};
-use crate::error::{Blame, Error, Result};
 use crate::grade::{Grader, Options, Selection};
-use crate::judge::Verdict;
-use crate::machine::Machine;
-use crate::sandbox::Mode;
-use crate::submission::Submission;
+use crate::kinds::calls::judge::Verdict;
+use crate::model::error::{Blame, Error, Result};
+use crate::model::submission::Submission;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
 
 #[derive(clap::Args)]
 pub struct Arguments {

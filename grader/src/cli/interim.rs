@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::error::Result;
-use crate::files;
+use crate::model::error::Result;
+use crate::os::files;
 
 /// Removes the file when it is dropped, so that neither an error nor a bug of ours stands as a score.
 pub struct InterimResults<'a> {

@@ -16,8 +16,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, Result};
-use crate::{interrupt, render};
+use crate::model::error::{Error, Result};
+use crate::os::interrupt;
+use crate::render;
 
 /// Grades a Rust assignment: compiles a submission, runs its tests under limits,
 /// and shows what went wrong.

@@ -9,16 +9,16 @@ use std::{env, fs};
 use super::Status;
 use super::interim::{self, InterimResults};
 use super::terminal::{self, ProgressLine};
-use crate::assignment::{self, Assignment, View};
-use crate::error::{Blame, Error, Result};
+use crate::assignment::{self, Assignment, View, handed_out};
+use crate::grade::report::Report;
 use crate::grade::{Grader, Observer, Options, Selection};
-use crate::machine::Machine;
+use crate::model::error::{Blame, Error, Result};
+use crate::model::submission::Submission;
+use crate::model::units::Points;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
+use crate::os::{files, jobs};
 use crate::render::{self, Colour, Format, Look};
-use crate::report::Report;
-use crate::sandbox::Mode;
-use crate::submission::Submission;
-use crate::units::Points;
-use crate::{files, handed_out, jobs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -81,7 +81,7 @@ impl Arguments {
         })?;
         let path = self.submission_path(&assignment)?;
         #[cfg(feature = "staff")]
-        let submission = crate::staff::read_submission(path, &assignment);
+        let submission = crate::handin::read_submission(path, &assignment);
         #[cfg(not(feature = "staff"))]
         let submission = Submission::read(path, &assignment.file);
         // A platform shows a student only what is in the report.
@@ -221,7 +221,7 @@ fn make_report(
     #[cfg(feature = "staff")]
     let assignment = {
         let mut assignment = assignment;
-        crate::staff::author::generate::cases(
+        crate::kinds::calls::generate::cases(
             &mut assignment,
             &machine,
             &options.selection,

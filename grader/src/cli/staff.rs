@@ -6,15 +6,16 @@ use std::time::Instant;
 use super::Status;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment, View};
-use crate::build::Builder;
-use crate::error::Result;
+use crate::author::{bundle, handout};
+use crate::class;
+use crate::compile::Builder;
 use crate::grade::Selection;
-use crate::machine::Machine;
+use crate::kinds::calls::generate;
+use crate::model::error::Result;
+use crate::model::text::count;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
 use crate::render::escape;
-use crate::sandbox::Mode;
-use crate::staff::author::generate;
-use crate::staff::{bundle, class, handout};
-use crate::text::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -168,7 +169,7 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
         let who = if status == class::Status::Graded {
             String::new()
         } else {
-            crate::text::shorten(&students.join(", "), 50)
+            crate::model::text::shorten(&students.join(", "), 50)
         };
         if !students.is_empty() {
             text += format!("{:>6} {:<17}{who}", students.len(), status.name()).trim_end();

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use super::{Status, terminal};
 use crate::assignment::{self, Assignment, Course};
-use crate::error::{Blame, Error, Result};
+use crate::model::error::{Blame, Error, Result};
+use crate::model::submission::Submission;
+use crate::model::text;
 use crate::render::escape;
-use crate::submission::Submission;
 use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Standing};
 use crate::submit::{Credentials, Parcel, Server};
-use crate::text;
 
 pub const STATUSES: &str = "\
 The password is asked for, or taken from GRADER_PASSWORD. It is never stored.

@@ -3,8 +3,7 @@
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use crate::error::{Blame, Result};
-
+use crate::model::error::{Blame, Result};
 use crate::render::Colour;
 
 fn obeys_escapes(stream: &impl IsTerminal) -> bool {

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
 use super::{Status, complain, run, terminal};
-use crate::error::{Error, Result};
-use crate::{interrupt, paths};
+use crate::model::error::{Error, Result};
+use crate::os::{interrupt, paths};
 
 const INTERVAL: Duration = Duration::from_millis(100);
 /// Deep enough for an assignment's folders, and a submission's `src`.

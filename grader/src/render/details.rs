@@ -5,9 +5,11 @@ use super::page::{
 };
 use super::standing::{Standing, words};
 use super::{Look, diff};
-use crate::judge::{Answer, Verdict};
-use crate::report::{Counterexample, FailedCase, Failure, NotRun, Output, Report, TestReport};
-use crate::text::shorten;
+use crate::grade::report::{
+    Counterexample, FailedCase, Failure, NotRun, Output, Report, TestReport,
+};
+use crate::kinds::calls::judge::{Answer, Verdict};
+use crate::model::text::shorten;
 
 const MOST_CASES_OF_A_FUNCTION: usize = 2;
 const MOST_MISSING: usize = 3;

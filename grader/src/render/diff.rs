@@ -5,8 +5,8 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{BAD, Colour, DIM, GOOD, Line, PLAIN, Page, ROOM, elide};
-use crate::text::{count, shorten};
-use crate::value::{Surplus, Value};
+use crate::model::text::{count, shorten};
+use crate::model::value::{Surplus, Value};
 
 /// Unchanged lines shown around a change.
 const CONTEXT: usize = 2;

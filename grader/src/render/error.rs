@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::page::{BAD, Colour, PLAIN, escape};
-use crate::error::{Error, Mistake};
+use crate::model::error::{Error, Mistake};
 
 pub fn error(error: &Error, colour: Colour) -> String {
     let style = if colour == Colour::On { BAD.bold() } else { PLAIN };

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::html::Text;
 use super::standing::{Standing, words};
 use super::{Look, details, human};
-use crate::cache::Key;
-use crate::report::{Failure, Report};
+use crate::grade::report::{Failure, Report};
+use crate::os::cache::Key;
 
 pub fn render(report: &Report, look: Look) -> String {
     let log = human::render(report, look);

@@ -8,8 +8,8 @@ use super::page::{BAD, Colour, GOOD, LABEL, NOTE, escape};
 use super::standing::words;
 use super::{Look, human};
 use crate::assignment::Visibility;
-use crate::judge::Verdict;
-use crate::report::Report;
+use crate::grade::report::Report;
+use crate::kinds::calls::judge::Verdict;
 
 pub const STYLE: &str = include_str!("page.css");
 

@@ -5,11 +5,11 @@ use super::page::{BAD, BOLD, DIM, GOOD, Line, NOTE, PLAIN, Page, ROOM, list, wra
 use super::standing::{Standing, words};
 use super::{Look, details, diff};
 use crate::assignment::Visibility;
-use crate::judge::Verdict;
-use crate::report::{Failure, Report, TestReport};
-use crate::sandbox::Mode;
-use crate::text::count;
-use crate::units::Points;
+use crate::grade::report::{Failure, Report, TestReport};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::text::count;
+use crate::model::units::Points;
+use crate::os::sandbox::Mode;
 
 pub fn render(report: &Report, look: Look) -> String {
     let mut page = Page::new(look.colour);

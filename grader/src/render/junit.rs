@@ -5,8 +5,8 @@ use std::fmt::Write;
 use super::details;
 use super::html::Text;
 use super::standing::words;
-use crate::judge::Verdict;
-use crate::report::Report;
+use crate::grade::report::Report;
+use crate::kinds::calls::judge::Verdict;
 
 pub fn render(report: &Report) -> String {
     let (name, tests) = (Text(&report.assignment), report.tests.len());

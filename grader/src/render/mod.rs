@@ -1,7 +1,5 @@
 //! Turns a report, or an error, into text. Nothing before this stage prints.
 
-#[cfg(feature = "staff")]
-pub mod author;
 mod details;
 mod diff;
 mod error;
@@ -9,7 +7,7 @@ mod github;
 pub mod html;
 mod human;
 mod junit;
-mod page;
+pub mod page;
 mod platforms;
 mod standing;
 
@@ -21,8 +19,8 @@ pub use page::{Colour, escape};
 pub use platforms::{refusal, stopped_while_compiling, stopped_while_starting};
 pub use standing::words;
 
-use crate::error::{Blame, Result};
-use crate::report::Report;
+use crate::grade::report::Report;
+use crate::model::error::{Blame, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -6,10 +6,10 @@ use super::page::{Colour, escape};
 use super::standing::words;
 use super::{Format, Look, details, human};
 use crate::assignment::Visibility;
-use crate::judge::Verdict;
-use crate::report::{Report, TestReport};
-use crate::text::shorten;
-use crate::units::Points;
+use crate::grade::report::{Report, TestReport};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::text::shorten;
+use crate::model::units::Points;
 
 /// PrairieLearn fails a job whose results pass 1 MiB, and Autolab cuts its output there.
 /// An escaped character can take six bytes.

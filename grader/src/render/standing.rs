@@ -1,8 +1,10 @@
 //! How each function stands, and which to work on first.
 
-use crate::judge::Verdict;
-use crate::report::{Counterexample, FailedCase, Failure, FunctionReport, Report, TestReport};
-use crate::units::Points;
+use crate::grade::report::{
+    Counterexample, FailedCase, Failure, FunctionReport, Report, TestReport,
+};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::units::Points;
 
 pub struct Standing<'a> {
     pub function: &'a FunctionReport,

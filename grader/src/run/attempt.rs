@@ -7,17 +7,17 @@ use super::output::{self, Capture};
 use super::workers::Brood;
 use super::{Run, Stop, threads};
 use crate::assignment::Limits;
-use crate::build::compile::Workshop;
-use crate::build::position_in_submission;
-use crate::child::message::{Garbled, Inbox, Kind, Message};
-use crate::child::{self, Job, Task};
-use crate::error::{Error, Result};
-use crate::process::{Event, Exit, LONGEST_STOP, Process, Sleep, State, Stream, Usage};
+use crate::compile::compiler::Workshop;
+use crate::compile::position_in_submission;
+use crate::model::error::{Error, Result};
+use crate::model::units::Bytes;
+use crate::model::value::wire::{self, Refusal};
+use crate::model::value::{MOST_PARTS, Value};
+use crate::os::child::{self, Job, Task};
+use crate::os::message::{Garbled, Inbox, Kind, Message};
+use crate::os::process::{Event, Exit, LONGEST_STOP, Process, Sleep, State, Stream, Usage};
+use crate::os::sandbox::{self, Confinement, Role};
 use crate::runtime::abi::MOST_RESULT_BYTES;
-use crate::sandbox::{self, Confinement, Role};
-use crate::units::Bytes;
-use crate::value::wire::{self, Refusal};
-use crate::value::{MOST_PARTS, Value};
 
 /// Loading can be slow on systems that scan a new library first.
 const LOADING: Duration = Duration::from_secs(10);

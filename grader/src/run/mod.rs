@@ -17,12 +17,12 @@ pub use workers::Workers;
 
 pub use self::attempt::{Attempt, Call};
 use crate::assignment::{Assignment, Case, Limits};
-use crate::build::Library;
-use crate::error::{Error, Result};
-use crate::machine::Machine;
-use crate::process::Stream;
-use crate::text::Position;
-use crate::value::{Value, wire};
+use crate::compile::Library;
+use crate::model::error::{Error, Result};
+use crate::model::text::Position;
+use crate::model::value::{Value, wire};
+use crate::os::machine::Machine;
+use crate::os::process::Stream;
 
 /// A trial gets a quarter of the limit, but at least this.
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);

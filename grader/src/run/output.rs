@@ -2,8 +2,8 @@
 
 use std::io::BufRead;
 
-use crate::child::END_OF_CASE;
-use crate::process::Stream;
+use crate::os::child::END_OF_CASE;
+use crate::os::process::Stream;
 
 /// How much is kept from each end.
 const KEPT_BYTES: usize = 1500;

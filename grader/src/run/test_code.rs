@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::attempt::{Attempt, Call};
 use super::{Run, Stop};
 use crate::assignment::{Limits, Routine};
-use crate::build::TestLibrary;
-use crate::error::Result;
-use crate::units::{Bytes, Time};
-use crate::value::{Value, wire};
+use crate::compile::TestLibrary;
+use crate::model::error::Result;
+use crate::model::units::{Bytes, Time};
+use crate::model::value::{Value, wire};
 
 const LIMITS: Limits = Limits {
     cpu_time: Time(Duration::from_secs(10)),

@@ -1,10 +1,10 @@
 //! Whether the machine grants a test the threads that it may start.
 
-use crate::child::message::{Inbox, Kind};
-use crate::child::{self, Job, Task};
-use crate::error::{Error, Result};
-use crate::process::{Event, Stream};
-use crate::sandbox::Confinement;
+use crate::model::error::{Error, Result};
+use crate::os::child::{self, Job, Task};
+use crate::os::message::{Inbox, Kind};
+use crate::os::process::{Event, Stream};
+use crate::os::sandbox::Confinement;
 
 /// The sandbox's own limit is a little higher.
 const PROMISED: usize = 1000;

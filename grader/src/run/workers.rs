@@ -8,12 +8,15 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use crate::child::{self, Job};
-use crate::error::Result;
-use crate::machine::Machine;
-use crate::process::Process;
+use crate::model::error::Result;
+use crate::os::child::{self, Job};
+use crate::os::machine::Machine;
+use crate::os::process::Process;
 #[cfg(target_os = "linux")]
-use crate::{build::harness::RUNTIME, child::Task, error::Error, process::nursery::Nursery};
+use crate::{
+    compile::harness::RUNTIME, model::error::Error, os::child::Task,
+    os::process::fork_server::Nursery,
+};
 
 /// What all workers of a nursery have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]

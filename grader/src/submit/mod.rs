@@ -11,9 +11,9 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Timeout};
 
 use self::receipt::{Receipt, Refusal};
-use crate::cache::Key;
-use crate::error::{Error, Result};
-use crate::text::percent_encoded;
+use crate::model::error::{Error, Result};
+use crate::model::text::percent_encoded;
+use crate::os::cache::Key;
 
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 const WHOLE_TIME: Duration = Duration::from_secs(360);

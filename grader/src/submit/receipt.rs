@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::units::Bytes;
+use crate::model::units::Bytes;
 
 pub const MOST_UPLOAD_BYTES: Bytes = Bytes::mib(10);
 

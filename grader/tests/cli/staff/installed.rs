@@ -39,7 +39,7 @@ fn a_packaged_grader_makes_validates_grades_and_hands_out_a_course() {
     assert_has(&grader("course", &["validate"]), &["words is fit to release"]);
     assert_has(&grader("course", &["reference"]), &["Score: 10/10"]);
     grader("course", &["handout", "-o", "../handout"]);
-    assert!(!desk.path("handout/grader/src/staff/author/starter").exists());
+    assert!(!desk.path("handout/grader/src/author/starter").exists());
 
     // Both workspaces build the source that it carried.
     let built = cargo(&desk.path("course"), &["run", "--package", "grader", "--", "validate"]);

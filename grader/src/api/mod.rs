@@ -1,0 +1,7 @@
+//! What other programs, such as the game, may call.
+
+mod caller;
+mod failure;
+
+pub use caller::{Caller, Returned};
+pub use failure::Failure;

@@ -1,0 +1,71 @@
+//! Sample solutions, in `samples/right` and `samples/wrong`: they test the tests.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Assignment, SourceFile, Version};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::error::{Blame, Error, Result};
+use crate::model::submission::{MOST_BYTES, Submission};
+use crate::model::text;
+use crate::os::paths;
+
+pub struct Sample {
+    pub submission: Submission,
+    pub is_wrong: bool,
+    /// For each function that fails, the verdict of its first failing test.
+    pub fails: Option<BTreeMap<String, Verdict>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    #[serde(default, rename = "version")]
+    _version: Version,
+    #[serde(rename = "about")]
+    _about: Option<String>,
+    fails: Option<BTreeMap<String, Verdict>>,
+}
+
+/// The right ones, then the wrong ones, each with its own error if it can't be read.
+pub fn all(assignment: &Assignment, reference: &str) -> Result<Vec<Result<Sample>>> {
+    let mut samples = Vec::new();
+    for (kind, is_wrong) in [("right", false), ("wrong", true)] {
+        let folder = assignment.folder.join("samples").join(kind);
+        let mut files = [paths::list(&folder, "patch")?, paths::list(&folder, "rs")?].concat();
+        files.sort();
+        samples.extend(files.into_iter().map(|path| read(path, is_wrong, reference)));
+    }
+    Ok(samples)
+}
+
+fn read(path: PathBuf, is_wrong: bool, reference: &str) -> Result<Sample> {
+    let (text, beside) = (text::read(&path, MOST_BYTES)?, path.with_extension("toml"));
+    let (header, source) =
+        if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("patch")) {
+            apply(&path, &text, reference)?
+        } else if beside.exists() {
+            (SourceFile::read(&beside, true)?.parse()?, text)
+        } else {
+            (Header::default(), text)
+        };
+    Ok(Sample { submission: Submission::new(path, source)?, is_wrong, fails: header.fails })
+}
+
+fn apply(path: &Path, text: &str, reference: &str) -> Result<(Header, String)> {
+    let is_header = |line: &&str| !["--- ", "diff "].iter().any(|start| line.starts_with(start));
+    let (header, diff) =
+        text.split_at(text.split_inclusive('\n').take_while(is_header).map(str::len).sum());
+    // Editors take the last line's end off, or add blank lines.
+    let diff = diff.trim_end_matches('\n').to_owned() + "\n";
+    let patch = diffy::Patch::from_str(&diff)
+        .or_unusable(format!("{} is not a unified diff", path.display()))?;
+    if patch.hunks().is_empty() {
+        return Err(Error::Unusable(format!("{} has no unified diff in it", path.display())));
+    }
+    let source = diffy::apply(reference, &patch)
+        .or_unusable(format!("{} doesn't fit the reference", path.display()))?;
+    Ok((SourceFile::of(path, header).parse()?, source))
+}

@@ -1,0 +1,98 @@
+//! Writes the reference's results into test files. Only the values are touched.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use toml_edit::{Document, Item};
+
+use crate::assignment::{Assignment, Case, Misfits, View};
+use crate::compile::Builder;
+use crate::kinds::calls::oracle::Oracle;
+use crate::model::error::{Blame, Result};
+use crate::model::value::Value;
+use crate::os::files;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
+
+pub struct Blessed {
+    pub path: PathBuf,
+    pub values: usize,
+    pub before: String,
+    pub after: String,
+}
+
+/// With `update`, a value that differs from the reference's is replaced too.
+pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
+    let misfits = if update { Misfits::Dropped } else { Misfits::Refused };
+    let assignment = Assignment::load_unblessed(folder, View::Staff, misfits)?;
+    let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
+    let builder = Builder::new(&machine, &assignment, None)?;
+    let oracle = Oracle::new(&machine, &assignment, &builder, View::Staff)?;
+
+    let mut answers: BTreeMap<&Path, Vec<(&Case, Value)>> = BTreeMap::new();
+    for test in assignment.tests.iter().filter(|test| test.has_expected_values()) {
+        for cases in [&test.cases, &test.spare_cases] {
+            if !update && cases.iter().all(|case| case.expected.is_some()) {
+                continue;
+            }
+            let is_due = |(case, answer): &(&Case, Value)| {
+                case.expected
+                    .as_ref()
+                    .is_none_or(|old| update && !test.comparison.accepts(old, answer))
+            };
+            for due in cases.iter().zip(oracle.answers(cases, test.limits)?).filter(is_due) {
+                answers.entry(due.0.origin.path()).or_default().push(due);
+            }
+        }
+    }
+    // Only now, so that a case that the reference fails leaves every file as it was.
+    answers.into_iter().map(|(path, answers)| rewrite(path, &answers)).collect()
+}
+
+fn rewrite(path: &Path, answers: &[(&Case, Value)]) -> Result<Blessed> {
+    let before = answers[0].0.origin.text();
+    let tabled = calls_in_tables(before);
+    let mut edits: Vec<_> =
+        answers.iter().map(|(case, answer)| edit(before, case, answer, &tabled)).collect();
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    let mut after = before.to_owned();
+    edits.into_iter().for_each(|(span, text)| after.replace_range(span, &text));
+
+    let saved = fs::read(path).or_unusable(format!("can't read {}", path.display()))?;
+    let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    let line_end = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
+    files::replace(path, [mark, &after.replace('\n', line_end)].concat())?;
+    Ok(Blessed { path: path.to_owned(), values: answers.len(), before: before.to_owned(), after })
+}
+
+fn edit(
+    text: &str,
+    case: &Case,
+    answer: &Value,
+    tabled: &[Range<usize>],
+) -> (Range<usize>, String) {
+    let (value, call) = (toml_edit::Value::from(answer.to_string()), case.origin.span());
+    match &case.expect_span {
+        Some(span) => (span.clone(), value.to_string()),
+        None if tabled.contains(&call) => {
+            let line = text[..call.start].rsplit('\n').next().unwrap_or_default();
+            let margin = &line[..line.len() - line.trim_start().len()];
+            let end = text[call.end..].find('\n').map_or(text.len(), |newline| call.end + newline);
+            (end..end, format!("\n{margin}expect = {value}"))
+        }
+        None => (call.end..call.end, format!(", expect = {value}")),
+    }
+}
+
+/// Those under a `[[test.cases]]`, and not in braces.
+fn calls_in_tables(text: &str) -> Vec<Range<usize>> {
+    let Ok(document) = Document::parse(text) else { return Vec::new() };
+    fn tables(item: Option<&Item>) -> impl Iterator<Item = &toml_edit::Table> {
+        item.and_then(Item::as_array_of_tables).into_iter().flatten()
+    }
+    let cases = tables(document.get("test"))
+        .flat_map(|test| tables(test.get("cases")).chain(tables(test.get("spare_cases"))));
+    cases.filter_map(|case| case.get("call")?.span()).collect()
+}

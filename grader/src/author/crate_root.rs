@@ -1,0 +1,35 @@
+//! The `lib.rs` of the template's crate or the reference's. It is only ever added to.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::model::error::Result;
+use crate::os::files;
+
+pub const REFERENCE: &str = "reference";
+pub const TEMPLATE: &str = "student-template";
+pub const STUBBED: &str =
+    "#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n";
+
+pub struct CrateRoot {
+    path: PathBuf,
+    text: Vec<u8>,
+}
+
+impl CrateRoot {
+    /// `heading` begins it, if there is none yet.
+    pub fn of(crate_folder: &Path, heading: &str) -> Self {
+        let path = crate_folder.join("src/lib.rs");
+        Self { text: fs::read(&path).unwrap_or_else(|_| heading.into()), path }
+    }
+
+    pub fn declare(&mut self, module: &str, attributes: &str) {
+        if !String::from_utf8_lossy(&self.text).contains(&format!("mod {module};")) {
+            self.text.extend(format!("\n{attributes}pub mod {module};\n").bytes());
+        }
+    }
+
+    pub fn save(&self) -> Result<()> {
+        files::put(&self.path, &self.text)
+    }
+}

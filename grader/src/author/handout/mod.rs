@@ -1,0 +1,119 @@
+//! What students receive: a workspace with the grader, the template and the public tests.
+
+mod leaks;
+mod test_files;
+mod update;
+
+use std::fs;
+use std::path::Path;
+
+use toml_edit::{Array, DocumentMut, value};
+
+pub use update::Changes;
+
+use super::crate_root::TEMPLATE;
+use super::own_source::{self, Tree};
+use crate::assignment::{Assignment, Edition, MANIFEST, Module, View, Visibility};
+use crate::model::error::{Blame, Error, Result};
+use crate::model::units::Points;
+
+pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
+
+/// Writes a new folder, or brings an earlier one up to date.
+pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
+    let tree = tree(assignment)?;
+    if let Some(leak) = leaks::find(assignment, &tree)? {
+        return Err(Error::Unusable(format!("nothing was written: {leak}")));
+    }
+    let changes = update::apply(assignment, tree, folder)?;
+    Assignment::load(&folder.join("tests").join(&assignment.name), View::Student)?;
+    Ok(changes)
+}
+
+/// What a handout would give away, if anything.
+pub fn leak(assignment: &Assignment) -> Result<Option<String>> {
+    leaks::find(assignment, &tree(assignment)?)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).or_unusable(format!("can't read {}", path.display()))
+}
+
+fn tree(assignment: &Assignment) -> Result<Tree> {
+    let (name, file) = (&assignment.name, &assignment.file);
+    let template = assignment
+        .template
+        .as_ref()
+        .ok_or_else(|| Error::Unusable(format!("{name} has no `template` to hand out")))?;
+    let mut tree = own_source::workspace(&[TEMPLATE], View::Student)?;
+    let own = copy_assignment(
+        assignment,
+        &[Visibility::Public],
+        Some(&format!("../../{TEMPLATE}/src/{file}")),
+    )?;
+    tree.extend(own.into_iter().map(|(path, content)| (format!("tests/{name}/{path}"), content)));
+    let handout = assignment.folder.join("handout.md");
+    if handout.exists() {
+        tree.insert(format!("tests/{name}/handout.md"), read(&handout)?);
+    }
+    tree.insert(format!("{TEMPLATE}/src/{file}"), read(template)?);
+    for support in &assignment.support {
+        tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
+    }
+    // Cargo and the student's editor must read the template as the grader does.
+    let package = match assignment.edition {
+        edition if edition == Edition::default() => TEMPLATE_MANIFEST.to_owned(),
+        edition => TEMPLATE_MANIFEST
+            .replace("edition.workspace = true", &format!("edition = \"{edition}\"")),
+    };
+    let fixed = [
+        ("student-template/Cargo.toml", &*package),
+        ("README.md", include_str!("students.md")),
+        (".gitignore", "/target\n"),
+    ];
+    tree.extend(fixed.map(|(path, text)| (path.to_owned(), text.into())));
+    Ok(tree)
+}
+
+/// An assignment's folder that stands by itself, with the tests that are `visible`, and no reference.
+pub fn copy_assignment(
+    assignment: &Assignment,
+    visible: &[Visibility],
+    template: Option<&str>,
+) -> Result<Tree> {
+    let mut tree = Tree::new();
+    for &visibility in visible {
+        for path in assignment.test_files(visibility)? {
+            tree.insert(
+                format!(
+                    "{}/{}",
+                    visibility.folder(),
+                    path.file_name().unwrap_or_default().display()
+                ),
+                test_files::written_out(assignment, &path)?
+                    .map_or_else(|| read(&path), |text| Ok(text.into()))?,
+            );
+        }
+    }
+    let text =
+        crate::model::text::decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
+    let mut manifest: DocumentMut = text.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+    manifest.remove("reference");
+    match template {
+        Some(template) => manifest["template"] = value(template),
+        None => drop(manifest.remove("template")),
+    }
+    let place = |module: &Module| format!("support/{}.rs", module.name);
+    tree.extend(assignment.modules().map(|module| (place(module), module.text.clone().into())));
+    manifest["support"] = value(Array::from_iter(assignment.support.iter().map(place)));
+    if let Some(driver) = &assignment.driver {
+        manifest["driver"] = value(place(driver));
+    }
+    let secret = assignment.points(Visibility::Secret);
+    if secret > Points::ZERO {
+        manifest["secret_points"] =
+            secret.to_string().parse().or_machine("can't write a number")?;
+    }
+    tree.insert(MANIFEST.into(), manifest.to_string().into());
+    Ok(tree)
+}

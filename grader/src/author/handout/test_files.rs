@@ -1,0 +1,42 @@
+//! Test files for a grader that has no reference, and so can't run a generator.
+
+use std::path::Path;
+
+use toml_edit::{Array, DocumentMut, InlineTable, Item, Value};
+
+use crate::assignment::{Assignment, Case, Visibility};
+use crate::model::error::{Blame, Result};
+
+/// The file at `path` with cases in place of each generator. `None` if it has none.
+pub fn written_out(assignment: &Assignment, path: &Path) -> Result<Option<String>> {
+    let path = crate::os::paths::tidy(path);
+    let tests: Vec<_> = assignment.tests.iter().filter(|test| test.origin.path() == path).collect();
+    let Some(first) = tests.iter().find(|test| test.generator.is_some()) else { return Ok(None) };
+    let mut file: DocumentMut =
+        first.origin.text().parse().or_unusable(format!("can't read {}", path.display()))?;
+    let mut tables = std::mem::take(&mut file["test"]).into_array_of_tables().unwrap_or_default();
+    for (table, test) in tables.iter_mut().zip(tests).filter(|(_, test)| test.generator.is_some()) {
+        table.retain(|key, _| {
+            !["generator", "count", "size", "seed", "cases", "spare_cases"].contains(&key)
+        });
+        table["cases"] = list(assignment, &test.cases);
+        // Students' copies have no secret test to fail, and knowing what is spare would tell what isn't.
+        if test.visibility == Visibility::Secret && !test.spare_cases.is_empty() {
+            table["spare_cases"] = list(assignment, &test.spare_cases);
+        }
+    }
+    file["test"] = tables.into();
+    Ok(Some(file.to_string()))
+}
+
+fn list(assignment: &Assignment, cases: &[Case]) -> Item {
+    let mut list = Array::new();
+    for case in cases {
+        let expected = case.expected.iter().map(|expected| ("expect", expected.to_string()));
+        let keys = [("call", assignment.exact_call_text(case))].into_iter().chain(expected);
+        list.push_formatted(Value::from(InlineTable::from_iter(keys)).decorated("\n  ", ""));
+    }
+    list.set_trailing_comma(true);
+    list.set_trailing("\n");
+    list.into()
+}

@@ -1,0 +1,270 @@
+//! Runs the model answer's own `#[test]`s and doc examples. Expected values are taken from the model
+//! answer, so one that contradicts what its author wrote down must not become an assignment.
+//!
+//! They are graded as a small assignment of their own, in which each is a function that must return
+//! `true`. That gives each its limits, and one that doesn't compile here leaves the others alone.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::Path;
+
+use syn::spanned::Spanned;
+use syn::{Attribute, Item, Visibility};
+
+use super::examples;
+use super::model::{Edit, Model, definition, edited};
+use crate::assignment::{Assignment, Module, View};
+use crate::grade::report::{FailedCase, Failure, TestReport};
+use crate::grade::{Grader, Options};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::error::{Error, Result};
+use crate::model::submission::Submission;
+use crate::model::text::{Position, count, shorten};
+use crate::model::tokens;
+use crate::os::machine::Machine;
+use crate::os::{files, jobs};
+use crate::render::words;
+
+/// A `#[test]` or a doc example.
+pub struct OwnTest {
+    pub code: String,
+    /// Where it begins in the model answer.
+    line: usize,
+    /// Its path in the model answer. An example has none.
+    pub path: Option<String>,
+    /// Whether it ran, and ended without a panic, as it should.
+    pub has_returned: bool,
+    /// Why it is not known to pass.
+    pub not_run: Option<&'static str>,
+    /// What the panic's message must contain, if it should panic.
+    should_panic: Option<String>,
+    /// It may be too slow to run, or not meant to end.
+    is_ignored: bool,
+}
+
+impl OwnTest {
+    fn name(&self) -> String {
+        match &self.path {
+            Some(path) => format!("test `{path}`"),
+            None => format!("example at line {}", self.line),
+        }
+    }
+
+    /// An expression that runs it.
+    fn call(&self) -> String {
+        match &self.path {
+            Some(path) => format!("{path}()\n"),
+            None if tokens::signature(&self.code, "main").is_some() => {
+                format!("{{\n{}main() }}\n", self.code)
+            }
+            None => format!("(|| {{\n{}}})()\n", self.code),
+        }
+    }
+}
+
+/// A note for the author on each reason for which some of `tests` couldn't be run.
+pub fn notes(tests: &[OwnTest]) -> Vec<String> {
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (why, test) in tests.iter().filter_map(|test| Some((test.not_run?, test))) {
+        by_reason.entry(why).or_default().push(test.name());
+    }
+    let note = |(why, names): (_, Vec<_>)| {
+        format!(
+            "Of the model answer's own, {} couldn't be checked here ({why}): {}.",
+            count(names.len(), "test"),
+            shorten(&names.join(", "), 300)
+        )
+    };
+    by_reason.into_iter().map(note).collect()
+}
+
+/// An error if any of them fails. `folder` is an empty one to work in.
+pub fn run(
+    model: &Model,
+    module: &str,
+    support: &[Module],
+    machine: &Machine,
+    folder: &Path,
+) -> Result<Vec<OwnTest>> {
+    let example = |example: examples::Example| OwnTest {
+        code: example.code,
+        line: example.line,
+        path: None,
+        has_returned: false,
+        not_run: None,
+        should_panic: example.should_panic.then(String::new),
+        is_ignored: example.is_ignored,
+    };
+    let mut tests: Vec<_> = examples::of(model).into_iter().map(example).collect();
+    let mut edits = Vec::new();
+    expose_tests(model, &model.items, "", &mut tests, &mut edits);
+    if tests.is_empty() {
+        return Ok(tests);
+    }
+    let mut text = as_under_test(&edited(model.text(), edits), model, module, support) + "\n";
+    let mut first_lines = Vec::new();
+    for (number, test) in tests.iter().enumerate() {
+        first_lines.push(Position::of(&text, text.len()).line);
+        // An example with a bracket too few would take the others with it.
+        let is_whole = test.call().parse::<proc_macro2::TokenStream>().is_ok();
+        let _ = writeln!(
+            text,
+            "pub fn own_test_{number}() -> bool {{ std::process::ExitCode::SUCCESS == \
+             std::process::Termination::report({}) }}",
+            if is_whole { test.call() } else { "compile_error!(\"\")".into() }
+        );
+    }
+
+    write_assignment(folder, module, support, tests.len())?;
+    let (assignment, options) =
+        (Assignment::load(folder, View::Staff)?, Options::for_staff(jobs::cores()));
+    let path = model.source.origin(0..0).path().to_owned();
+    let report = Grader::new(machine, &assignment, &options, None)?
+        .grade(&Submission { path: path.clone(), text, encoding_note: None }, &())?;
+
+    let original = Submission { path, text: model.text().to_owned(), encoding_note: None };
+    let mut failures = Vec::new();
+    for ((test, result), first_line) in tests.iter_mut().zip(&report.tests).zip(first_lines) {
+        let Some(why) = judge(test, result) else { continue };
+        // An example's code was copied to the end of the file.
+        let line = match failed_case(result).and_then(|case| case.location.as_ref()) {
+            Some(location) if location.line >= first_line => location.line - first_line + test.line,
+            Some(location) => location.line,
+            None => test.line,
+        };
+        let place = original.quote(Position { line, column: 1 });
+        failures.push(format!("the model answer fails its own {}\n{place}\n{why}", test.name()));
+    }
+    if failures.is_empty() {
+        return Ok(tests);
+    }
+    Err(Error::Unusable(format!(
+        "{}\n\nNothing was written. Correct the model answer or the test, whichever is wrong.",
+        failures.join("\n\n")
+    )))
+}
+
+fn failed_case(result: &TestReport) -> Option<&FailedCase> {
+    if let Some(Failure::Case(case)) = &result.failure { Some(case) } else { None }
+}
+
+/// Records in `test` how it went, and returns why it failed, if it did.
+fn judge(test: &mut OwnTest, result: &TestReport) -> Option<String> {
+    let message = failed_case(result).and_then(|case| case.message.clone()).unwrap_or_default();
+    match (result.verdict, &test.should_panic) {
+        (Verdict::Passed, None) => test.has_returned = true,
+        (Verdict::Passed, Some(_)) => return Some("It should panic, but doesn't.".into()),
+        (Verdict::WrongAnswer, _) => {
+            let printed = failed_case(result).map_or("", |case| case.output.stderr.trim_end());
+            return Some(format!("It returns an error. {printed}"));
+        }
+        // That is how an `io::Error` shows. The test has none of its crate's files here.
+        (Verdict::Panicked, _) if message.contains("Os { code: ") => {
+            test.not_run = Some("needs a file");
+        }
+        (Verdict::Panicked | Verdict::NotImplemented, None) => return Some(message),
+        (Verdict::Panicked | Verdict::NotImplemented, Some(expected)) => {
+            return (!message.contains(expected))
+                .then(|| format!("It should panic with {expected:?}, but says: {message}"));
+        }
+        (Verdict::TimedOut | Verdict::StackOverflow | Verdict::OutOfMemory, _)
+            if !test.is_ignored =>
+        {
+            return Some(message);
+        }
+        (verdict, _) => test.not_run = Some(words(verdict)),
+    }
+    None
+}
+
+/// Finds the tests among `items`, with the edits that make them ordinary public functions.
+fn expose_tests(
+    model: &Model,
+    items: &[Item],
+    parent: &str,
+    tests: &mut Vec<OwnTest>,
+    edits: &mut Vec<Edit>,
+) {
+    let make_public = |visibility: &Visibility, next: proc_macro2::Span| {
+        let at = next.byte_range().start;
+        matches!(visibility, Visibility::Inherited).then(|| (at..at, "pub ".to_owned()))
+    };
+    for item in items {
+        match item {
+            Item::Mod(module) => {
+                let Some((_, items)) = &module.content else { continue };
+                edits.extend(make_public(&module.vis, module.mod_token.span));
+                expose_tests(model, items, &format!("{parent}{}::", module.ident), tests, edits);
+            }
+            Item::Fn(function) => {
+                let find = |name| function.attrs.iter().find(|it| it.path().is_ident(name));
+                let marks = ["test", "should_panic", "ignore"].map(find);
+                let [Some(_), should_panic, ignore] = marks else { continue };
+                edits.extend(marks.into_iter().flatten().map(|mark| {
+                    (mark.span().byte_range(), model.written(mark).replace(|c| c != '\n', " "))
+                }));
+                edits.extend(make_public(&function.vis, function.sig.span()));
+                tests.push(OwnTest {
+                    code: model.written(&function.block).to_owned(),
+                    line: function.sig.ident.span().start().line,
+                    path: Some(format!("{parent}{}", function.sig.ident)),
+                    has_returned: false,
+                    not_run: None,
+                    should_panic: should_panic.map(|mark| expected_message(model, mark)),
+                    is_ignored: ignore.is_some(),
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn expected_message(model: &Model, should_panic: &Attribute) -> String {
+    let text = model.written(should_panic);
+    let literal = tokens::from(text, 0).find_map(|it| syn::parse_str(&text[it.span()]).ok());
+    literal.as_ref().map(syn::LitStr::value).unwrap_or_default()
+}
+
+/// With `cfg(test)` true, and with paths that were written for a crate's root leading to `module`.
+fn as_under_test(text: &str, model: &Model, module: &str, support: &[Module]) -> String {
+    let all: Vec<_> = tokens::from(text, 0).collect();
+    let word = |index: usize| all.get(index).map_or("", |token| &text[token.span()]);
+    let is_own = |word: &str| model.items.iter().filter_map(definition).any(|(it, _)| it == word);
+    let is_module = |word: &str| word == module || support.iter().any(|it| it.name == word);
+    let (mut edits, mut is_in_condition) = (Vec::<Edit>::new(), false);
+    for (index, token) in all.iter().enumerate() {
+        match word(index) {
+            "[" | "]" => {
+                is_in_condition = word(index + 1) == "cfg" || word(index + 1) == "cfg_attr"
+            }
+            "test" if is_in_condition => edits.push((token.span(), "all()".into())),
+            "crate" if word(index + 1) == ":" => {
+                let first = word(index + if word(index + 3) == "{" { 4 } else { 3 });
+                if first == "*" || is_own(first) && !is_module(first) {
+                    edits.push((token.span(), format!("crate::{module}")));
+                }
+            }
+            _ => {}
+        }
+    }
+    edited(text, edits)
+}
+
+fn write_assignment(folder: &Path, module: &str, support: &[Module], tests: usize) -> Result<()> {
+    let file = |module: &Module| format!("{}.rs", module.name);
+    support.iter().try_for_each(|it| files::put(&folder.join(file(it)), &it.text))?;
+    let functions = Vec::from_iter((0..tests).map(|it| format!("fn own_test_{it}() -> bool")));
+    let manifest = format!(
+        "file = \"{module}.rs\"\nsupport = {:?}\nfunctions = {functions:?}\n\
+         [limits]\ncpu_time = \"10s\"\n",
+        Vec::from_iter(support.iter().map(file))
+    );
+    files::put(&folder.join("assignment.toml"), manifest)?;
+    let test = |number| {
+        format!(
+            "[[test]]\nname = \"{number}\"\npoints = 1\n\
+             cases = [{{ call = \"own_test_{number}()\", expect = \"true\" }}]\n"
+        )
+    };
+    files::put(&folder.join("public/own.toml"), String::from_iter((0..tests).map(test)))
+}

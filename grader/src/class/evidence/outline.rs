@@ -1,0 +1,92 @@
+//! A submission's functions and tests, by its tokens: no parser is safe on a stranger's text.
+
+use std::ops::Range;
+
+use crate::compile::items::{self, Item, Kind};
+use crate::model::tokens;
+
+pub struct Outline<'a> {
+    pub text: &'a str,
+    pub items: Vec<Item>,
+}
+
+/// An attribute, such as `#[cfg(test)]`.
+pub struct Attribute {
+    pub span: Range<usize>,
+    /// What is in its brackets, without white space.
+    pub words: String,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self { text, items: items::split(text) }
+    }
+
+    /// Those before `item`, and where the rest of it begins.
+    pub fn attributes(&self, item: &Item) -> (Vec<Attribute>, usize) {
+        let mut rest = tokens::from(&self.text[..item.span.end], item.first.start);
+        let mut attributes = Vec::new();
+        loop {
+            let first = match rest.next() {
+                Some(token) if &self.text[token.span()] == "#" => token,
+                other => return (attributes, other.map_or(item.span.end, |token| token.start)),
+            };
+            let (mut words, mut depth, mut end) = (String::new(), 0, first.end);
+            for token in rest.by_ref() {
+                words += &self.text[token.span()];
+                (depth, end) =
+                    (depth + i32::from(token.opens()) - i32::from(token.closes()), token.end);
+                if token.closes() && depth <= 0 {
+                    break;
+                }
+            }
+            attributes.push(Attribute {
+                span: first.start..end,
+                words: words.trim_matches(['[', ']']).to_owned(),
+            });
+        }
+    }
+
+    pub fn has_attribute(&self, item: &Item, name: &str) -> bool {
+        self.attributes(item).0.iter().any(|it| {
+            it.words
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '=']))
+        })
+    }
+
+    /// What it is written with after its attributes, up to its braces.
+    pub fn head(&self, item: &Item) -> Vec<&'a str> {
+        let text = self.text;
+        tokens::from(&text[..item.span.end], self.attributes(item).1)
+            .map(|token| &text[token.span()])
+            .take_while(|word| *word != "{")
+            .collect()
+    }
+
+    /// `item`, and then each that it is part of.
+    pub fn lineage<'b>(&'b self, item: &'b Item) -> impl Iterator<Item = &'b Item> {
+        std::iter::successors(Some(item), |item| Some(&self.items[item.parent?]))
+    }
+
+    /// The functions and methods that aren't tests, or part of them.
+    pub fn functions(&self) -> impl Iterator<Item = &Item> {
+        let is_for_tests =
+            |item: &Item| self.has_attribute(item, "test") || self.has_attribute(item, "cfg(test)");
+        self.items.iter().filter(move |item| {
+            matches!(item.kind, Kind::Function { .. }) && !self.lineage(item).any(is_for_tests)
+        })
+    }
+
+    pub fn is_stub(&self, item: &Item) -> bool {
+        let Kind::Function { body, .. } = &item.kind else { return false };
+        let first = tokens::from(&self.text[..body.end], body.start).nth(1);
+        first.is_some_and(|token| ["todo", "unimplemented"].contains(&&self.text[token.span()]))
+    }
+
+    /// Of its functions, from 0 to 1.
+    pub fn share_written(&self) -> f64 {
+        let written = self.functions().filter(|item| !self.is_stub(item)).count();
+        written as f64 / self.functions().count().max(1) as f64
+    }
+}

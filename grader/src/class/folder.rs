@@ -1,0 +1,228 @@
+//! The folder that `class` and `merge` write. Each file is replaced whole, and the
+//! record goes last, so a run that is killed at any moment can simply be run again.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::gradebook::Upload;
+use super::mark::Marked;
+use super::read::Work;
+use super::record::{Basis, Record, Row, Status, VERSION};
+use super::{overview, sheet, tables};
+use crate::model::error::{Blame, Error, Result};
+use crate::model::units::Points;
+use crate::os::cache::Cache;
+use crate::os::files;
+use crate::render;
+use crate::render::html::{self, Text};
+
+/// No dot before it, or tools that carry a shard from machine to machine would leave it behind.
+const STATE: &str = "state";
+const RECORD: &str = "state/class.json";
+/// Begins the line of a student's page that gives their recorded score.
+const SCORE_NOTICE: &str = "<p class=\"notice\" id=\"score\">";
+
+pub struct Folder {
+    pub path: PathBuf,
+    pub earlier: Option<Record>,
+    _lock: File,
+}
+
+pub fn read_record(folder: &Path) -> Result<Option<Record>> {
+    let path = folder.join(RECORD);
+    if !path.exists() {
+        return Ok(None);
+    }
+    let cannot_read = format!("can't read {}", path.display());
+    let json = fs::read(&path).or_unusable(&cannot_read)?;
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    if serde_json::from_slice::<Versioned>(&json).or_unusable(&cannot_read)?.version != VERSION {
+        return Err(Error::Unusable(format!("{} was written by a newer grader", path.display())));
+    }
+    serde_json::from_slice(&json).or_unusable(&cannot_read)
+}
+
+impl Folder {
+    pub fn open(path: &Path, assignment: &str) -> Result<Self> {
+        let (state, shown) = (path.join(STATE), path.display());
+        let lock_path = state.join("lock");
+        let for_excel = tables::excel_file(assignment);
+        let in_the_way = [
+            for_excel.as_str(),
+            "grades.csv",
+            "upload.csv",
+            "changes.csv",
+            "marks.csv",
+            "index.html",
+            "reports",
+            "sources",
+        ]
+        .into_iter()
+        .find(|name| path.join(name).exists());
+        if let Some(name) =
+            in_the_way.filter(|_| !lock_path.exists() && !path.join(RECORD).exists())
+        {
+            return Err(Error::Unusable(format!(
+                "{shown} has a {name} that the grader didn't write; choose another folder"
+            )));
+        }
+        let lock = files::blame(
+            fs::create_dir_all(&state).and_then(|()| File::create(&lock_path)),
+            &lock_path,
+        )?;
+        // Some network file systems have no locks, and that is no reason to stop.
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Error::Unusable(format!("another grader is writing to {shown}")));
+        }
+        let earlier = read_record(path)?;
+        if let Some(other) = earlier
+            .as_ref()
+            .map(|record| &record.basis.assignment)
+            .filter(|other| *other != assignment)
+        {
+            return Err(Error::Unusable(format!(
+                "{shown} holds the results of {other}; choose another folder"
+            )));
+        }
+        Ok(Self { path: path.to_owned(), earlier, _lock: lock })
+    }
+
+    /// Builds and gradings, which a second run needn't repeat.
+    pub fn store(&self) -> Cache {
+        Cache::unbounded(self.path.join(STATE).join("cache"))
+    }
+
+    /// A student's files, from the top of the folder.
+    pub fn files_of(row: &Row, basis: &Basis) -> [String; 3] {
+        let name = &row.file_name;
+        [
+            format!("reports/{name}.json"),
+            format!("reports/{name}.html"),
+            format!("sources/{name}/{}", basis.file),
+        ]
+    }
+
+    pub fn put(&self, name: &str, content: Option<&[u8]>) -> Result<()> {
+        let path = self.path.join(name);
+        match content {
+            Some(content) => files::put(&path, content),
+            None if path.exists() => {
+                files::blame(fs::remove_file(&path), &path)?;
+                let _ = path.parent().filter(|_| name.starts_with("sources/")).map(fs::remove_dir);
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn write_students(&self, basis: &Basis, marked: &Marked<Work>) -> Result<()> {
+        let graded = marked.work.as_ref().and_then(|work| work.graded.as_ref());
+        for row in &marked.rows {
+            let mut json = match graded {
+                Some(graded) => {
+                    serde_json::from_str(&graded.json).or_machine("can't read a stored report")?
+                }
+                None => serde_json::json!({ "version": 1, "assignment": basis.assignment }),
+            };
+            json["class"] = class_json(row);
+            let page = format!(
+                "<p class=\"dim\">{} {}</p>\n{}{}",
+                Text(&row.student),
+                Text(&row.name),
+                score_notice(basis, row),
+                graded.map_or("", |graded| &graded.html),
+            );
+            let [json_file, html_file, source_file] = Self::files_of(row, basis);
+            self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
+            self.put(
+                &html_file,
+                Some(
+                    html::document(&format!("{}: {}", basis.title, row.student), &page).as_bytes(),
+                ),
+            )?;
+            self.put(&source_file, marked.work.as_ref().map(|work| work.source.as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// Puts the score into a student's reports again, now that it includes their marks.
+    pub fn update_score(&self, basis: &Basis, row: &Row) -> Result<()> {
+        let [json_file, html_file, _] = Self::files_of(row, basis);
+        let read = |name: &str| {
+            let path = self.path.join(name);
+            fs::read_to_string(&path).or_unusable(format!("can't read {}", path.display()))
+        };
+        let mut json: serde_json::Map<_, _> = serde_json::from_str(&read(&json_file)?)
+            .or_unusable(format!("can't read {json_file}"))?;
+        json.insert("class".into(), class_json(row));
+        self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
+
+        let (page, notice) = (read(&html_file)?, score_notice(basis, row));
+        let lines = page.split_inclusive('\n');
+        let page: String =
+            lines.map(|line| if line.starts_with(SCORE_NOTICE) { &notice } else { line }).collect();
+        self.put(&html_file, Some(page.as_bytes()))
+    }
+
+    pub fn finish(&self, record: &Record, upload: Option<&Upload>) -> Result<()> {
+        let Record { basis, rows, .. } = record;
+        if let Some(earlier) = &self.earlier {
+            self.put("changes.csv", Some(&tables::changes_csv(tables::changes(earlier, record))?))?;
+            let present: HashSet<_> = rows.iter().map(|row| &row.file_name).collect();
+            let gone = earlier.rows.iter().filter(|row| !present.contains(&row.file_name));
+            gone.flat_map(|row| Self::files_of(row, &earlier.basis))
+                .try_for_each(|name| self.put(&name, None))?;
+        }
+        self.put("grades.csv", Some(&sheet::write(b',', tables::grades(basis, rows))?))?;
+        let for_excel = sheet::write_for_excel(tables::grades(basis, rows))?;
+        self.put(&tables::excel_file(&basis.assignment), Some(&for_excel))?;
+        // An old one would be uploaded with old scores.
+        self.put("upload.csv", upload.map(|upload| &upload.csv[..]))?;
+        self.put("index.html", Some(overview::page(record).as_bytes()))?;
+        self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))
+    }
+}
+
+/// The notes are left out, since they are for staff and may give the reason for an extension.
+fn class_json(row: &Row) -> serde_json::Value {
+    serde_json::json!({ "student": row.student, "status": row.status, "score": row.final_score(), "late": row.is_late })
+}
+
+/// One line of HTML, or nothing if the recorded score is just that of the tests.
+fn score_notice(basis: &Basis, row: &Row) -> String {
+    let notice = match row.final_score().zip(row.breakdown) {
+        None => format!("There is no score: {}.", without_score(row)),
+        Some((score, parts)) if basis.has_marks_that_count() => {
+            let is_changed = parts.penalty() > Points::ZERO || parts.adjustment.is_some();
+            format!(
+                "Your recorded score is {score} of {}, from {} in the tests and {} in marks{}.",
+                basis.max_score,
+                parts.tests,
+                parts.marks,
+                if is_changed { ", after a late penalty or an adjustment" } else { "" },
+            )
+        }
+        Some((score, parts)) if parts.tests != score => {
+            format!("Your recorded score is {score}, after a late penalty or an adjustment.")
+        }
+        Some(_) => return String::new(),
+    };
+    format!("{SCORE_NOTICE}{notice}</p>\n")
+}
+
+fn without_score(row: &Row) -> &'static str {
+    match row.status {
+        Status::NoSubmission if row.is_late => "the work was late",
+        Status::NoSubmission | Status::Graded => "no source file was found",
+        Status::Unmarked => "staff have yet to give a mark that is part of it",
+        Status::Unreadable => "the files couldn't be read",
+        Status::Ambiguous => "several different files were handed in, and staff have to choose",
+        Status::WrongAssignment => "the file has none of this assignment's functions",
+        Status::GraderError => "the grader failed, through no fault of yours",
+        Status::Waiting => "it hasn't been graded yet",
+    }
+}

@@ -1,0 +1,101 @@
+//! When work was handed in, from a worksheet's "Submitted for grading - 2 days 3 hours late".
+//! Moodle's download doesn't tell.
+
+use jiff::tz::TimeZone;
+
+use crate::assignment::deadline::{Moment, SECONDS_A_DAY, Timing, parse_time};
+use crate::class::sheet::{Row, Sheet, title};
+
+const STATUS_TITLES: [&str; 9] =
+    ["status", "statut", "estado", "estatus", "stato", "estat", "durum", "статус", "状态"];
+const SUBMITTED_TITLES: [&str; 4] = [
+    "lastmodifiedsubmission",
+    "zuletztgeändertabgabe",
+    "dernièremodificationtravailremis",
+    "últimamodificaciónentrega",
+];
+/// Each unit's length in seconds, and its names in English, German, French, Spanish, Portuguese,
+/// Italian and Dutch.
+const UNITS: [(i64, &str); 5] = [
+    (
+        365 * SECONDS_A_DAY,
+        "year years jahr jahre an ans année années año años ano anos anno anni jaar",
+    ),
+    (SECONDS_A_DAY, "day days tag tage jour jours día días dia dias giorno giorni dag dagen"),
+    (60 * 60, "hour hours stunde stunden heure heures hora horas ora ore uur uren"),
+    (60, "min mins minute minutes minuten minuto minutos minuti minuut"),
+    (
+        1,
+        "s sec secs sek sekunde sekunden second seconds seconde secondes seconden secondo secondi seg segundo segundos",
+    ),
+];
+
+/// They are ordered from the mildest for the student.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct HandInStatus {
+    pub timing: Timing,
+    /// To the minute, and only from a worksheet in English.
+    pub moment: Option<Moment>,
+}
+
+pub struct StatusColumns {
+    status: usize,
+    submitted: Option<usize>,
+    is_english: bool,
+}
+
+impl StatusColumns {
+    pub fn of(sheet: &Sheet) -> Option<Self> {
+        Some(Self {
+            status: sheet.column(&STATUS_TITLES)?,
+            submitted: sheet.column(&SUBMITTED_TITLES),
+            is_english: sheet.column(&["identifier"]).is_some(),
+        })
+    }
+
+    /// Otherwise a hand-in that is missing and overdue reads like one that is late.
+    pub fn tell_who_submitted(&self) -> bool {
+        self.is_english || self.submitted.is_some()
+    }
+
+    pub fn read(&self, row: &Row) -> HandInStatus {
+        let status = row.cells[self.status].to_lowercase();
+        let submitted = self.submitted.map(|column| &*row.cells[column]);
+        // Only the lateness and the overdue time have a number that is no part of a date.
+        let length = status.split(" - ").find(|part| {
+            let mut numbers = part.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
+            numbers.clone().next().is_some() && numbers.all(|number| number.len() < 4)
+        });
+        let says_late = status.split(|c: char| !c.is_alphabetic()).any(|word| word == "late");
+        let timing = match length.filter(|_| says_late || !self.is_english) {
+            Some(length) if says_late || submitted != Some("-") => {
+                seconds(length).map_or(Timing::Late, Timing::LateBy)
+            }
+            _ if says_late => Timing::Late,
+            // The worksheet is then older than the hand-in.
+            _ if status.is_empty() || status.starts_with("no submission") => Timing::Unknown,
+            _ if !self.is_english && submitted == Some("-") => Timing::Unknown,
+            _ if status.contains("extension") => Timing::WithinExtension,
+            _ => Timing::OnTime,
+        };
+        let moment = submitted.filter(|_| self.is_english).and_then(|text| {
+            let (_weekday, time) = text.split_once(", ")?;
+            Some(Moment::Local(parse_time(time, Some(&TimeZone::UTC)).ok()?.datetime()))
+        });
+        HandInStatus { timing, moment }
+    }
+}
+
+/// `None` unless each number is followed by a known unit.
+fn seconds(length: &str) -> Option<i64> {
+    let (mut words, mut total) = (length.split_whitespace(), 0);
+    while let Some(word) = words.next() {
+        if word.contains(|c: char| c.is_ascii_digit()) {
+            let (number, unit) = (title(word).parse::<u16>().ok()?, title(words.next()?));
+            let (size, _) =
+                UNITS.iter().find(|(_, names)| names.split(' ').any(|it| it == unit))?;
+            total += i64::from(number) * size;
+        }
+    }
+    Some(total)
+}

@@ -1,0 +1,292 @@
+//! Matches the people on a list with those who are known already.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use super::names::{self, Likeness};
+use crate::class::sheet::loose;
+
+/// Who gave an id out. Equal numbers from two issuers needn't be one person's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Issuer {
+    /// A student number, a login, an address, or any other id that staff use.
+    School,
+    /// A user id.
+    Canvas,
+    /// The number in a folder's name, which is a participant's or a group's.
+    Moodle,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Id {
+    pub issuer: Issuer,
+    pub text: String,
+}
+
+/// What one source knows about one person.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    /// Empty if unknown.
+    pub name: String,
+    /// The first is the one that the person goes by.
+    pub ids: Vec<Id>,
+    /// Whether the name and the first id come from a download.
+    pub is_in_download: bool,
+}
+
+/// Why an entry of a list can't be given to one person.
+pub struct Conflict {
+    /// Its index in the list.
+    pub entry: usize,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Matcher {
+    people: Vec<Identity>,
+    /// For the [`loose`] form of each id, the indexes of the people who have it from any issuer.
+    index: HashMap<String, BTreeSet<usize>>,
+}
+
+/// One id of an entry, and the people whom it may mean.
+struct Evidence<'a> {
+    id: &'a Id,
+    people: BTreeSet<usize>,
+}
+
+impl Id {
+    pub fn new(issuer: Issuer, text: &str) -> Self {
+        Self { issuer, text: text.to_owned() }
+    }
+
+    pub fn is_number(&self) -> bool {
+        loose(&self.text).bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    pub fn is_address(&self) -> bool {
+        self.text.contains('@')
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.issuer == other.issuer && loose(&self.text) == loose(&other.text)
+    }
+}
+
+impl Identity {
+    pub fn has(&self, id: &Id) -> bool {
+        self.ids.iter().any(|own| own.is_same(id))
+    }
+
+    /// Whether both have addresses, and none in common.
+    pub fn has_other_address(&self, other: &Self) -> bool {
+        [self, other].iter().all(|it| it.ids.iter().any(Id::is_address))
+            && !self.ids.iter().any(|id| id.is_address() && other.has(id))
+    }
+
+    /// Whether two entries of one list repeat one person, as for two sections of a course.
+    pub fn repeats(&self, other: &Self) -> bool {
+        let covers = |one: &Self, other: &Self| other.ids.iter().all(|id| one.has(id));
+        (covers(self, other) || covers(other, self))
+            && names::compare(&self.name, &other.name) == Likeness::Compatible
+    }
+
+    /// For messages.
+    pub fn label(&self) -> String {
+        let id = self.ids.first().map_or("", |id| &id.text);
+        if self.name.is_empty() { id.to_owned() } else { format!("{} ({id})", self.name) }
+    }
+
+    fn platform_numbers(&self) -> impl Iterator<Item = &Id> {
+        self.ids.iter().filter(|id| id.issuer != Issuer::School)
+    }
+}
+
+impl FromIterator<Identity> for Matcher {
+    fn from_iter<T: IntoIterator<Item = Identity>>(people: T) -> Self {
+        let mut matcher = Self::default();
+        people.into_iter().for_each(|person| matcher.add(person));
+        matcher
+    }
+}
+
+impl Matcher {
+    /// People are numbered from 0, in the order in which they were added.
+    pub fn add(&mut self, person: Identity) {
+        for id in &person.ids {
+            self.index.entry(loose(&id.text)).or_default().insert(self.people.len());
+        }
+        self.people.push(person);
+    }
+
+    pub fn person(&self, index: usize) -> &Identity {
+        &self.people[index]
+    }
+
+    /// Everyone who has `text` as an id from any issuer.
+    pub fn holders(&self, text: &str) -> impl Iterator<Item = usize> {
+        self.index.get(&loose(text)).filter(|_| !text.is_empty()).into_iter().flatten().copied()
+    }
+
+    /// The one person whom staff mean by an id that they typed. The id that someone goes by wins.
+    pub fn find(&self, text: &str) -> Option<usize> {
+        let mut people: BTreeSet<_> = self.holders(text).collect();
+        let own_id = |person: usize| &self.people[person].ids[0].text;
+        prefer(&mut people, |person| loose(own_id(person)) == loose(text));
+        prefer(&mut people, |person| own_id(person) == text);
+        people.first().copied().filter(|_| people.len() == 1)
+    }
+
+    /// For each entry of `list`, the known person whom it means, if there is one.
+    pub fn match_list(&self, list: &[Identity]) -> Result<Vec<Option<usize>>, Conflict> {
+        let may_borrow = self.may_go_by_platform_numbers(list);
+        let (mut matches, mut first_entries) = (Vec::new(), HashMap::new());
+        for (entry, identity) in list.iter().enumerate() {
+            let conflict = |message| Conflict { entry, message };
+            let person = self.match_one(identity, may_borrow).map_err(conflict)?;
+            if let Some(person) = person {
+                let first = *first_entries.entry(person).or_insert(identity);
+                if !first.repeats(identity) {
+                    return Err(conflict(format!(
+                        "both {} and {} on this sheet seem to be {}; correct one of them",
+                        first.label(),
+                        identity.label(),
+                        self.people[person].label()
+                    )));
+                }
+            }
+            matches.push(person);
+        }
+        Ok(matches)
+    }
+
+    fn match_one(&self, entry: &Identity, may_borrow: bool) -> Result<Option<usize>, String> {
+        let evidence = entry.ids.iter().map(|id| {
+            let mut people = self.owners(entry, id);
+            people.extend(self.borrowers(entry, id).filter(|_| may_borrow));
+            Evidence { id, people }
+        });
+        let evidence: Vec<_> = evidence.filter(|it| !it.people.is_empty()).collect();
+        let Some(first) = evidence.first() else { return Ok(None) };
+        let mut people = first.people.clone();
+        for other in &evidence[1..] {
+            if people.is_disjoint(&other.people) {
+                return Err(format!(
+                    "`{}` is an id of {}, but `{}` is an id of {}; correct the one that is wrong",
+                    first.id.text,
+                    self.labels(&people),
+                    other.id.text,
+                    self.labels(&other.people)
+                ));
+            }
+            people.retain(|person| other.people.contains(person));
+        }
+        // Ids that differ only in letter case or in leading zeros may be two people's.
+        prefer(&mut people, |person| {
+            entry.ids.iter().any(|id| self.people[person].ids.contains(id))
+        });
+        if people.len() > 1 {
+            return Err(format!("`{}` may mean {}", first.id.text, self.labels(&people)));
+        }
+        let person = people.first().copied();
+        person.map_or(Ok(()), |person| self.refuse_contradiction(entry, &self.people[person]))?;
+        Ok(person)
+    }
+
+    /// A number or a login may have been given out again, or typed in the wrong row. So it doesn't
+    /// suffice when the rest of `entry` describes somebody other than `person`.
+    fn refuse_contradiction(&self, entry: &Identity, person: &Identity) -> Result<(), String> {
+        let mut shared = entry.ids.iter().filter(|id| person.has(id));
+        let Some(id) = shared.next() else {
+            // Only a platform's number ties them, and without both names nothing bears it out.
+            let are_named = !person.name.is_empty() && !entry.name.is_empty();
+            if are_named || !entry.has_other_address(person) {
+                return Ok(());
+            }
+            return Err(format!(
+                "{} has the number of {}, but another address; correct the one that is wrong",
+                entry.label(),
+                person.label()
+            ));
+        };
+        let likeness = names::compare(&entry.name, &person.name);
+        let is_only_tie = shared.all(|other| other.is_same(id));
+        if likeness == Likeness::Compatible
+            || !is_only_tie
+            || id.issuer != Issuer::School
+            || id.is_address()
+        {
+            return Ok(());
+        }
+        let rest = match self.people.iter().find(|it| names::are_equal(&it.name, &entry.name)) {
+            Some(namesake) => format!("has the name of {}", namesake.label()),
+            None if likeness == Likeness::Different && entry.has_other_address(person) => {
+                format!("is for {}, who has another address", entry.name)
+            }
+            None => return Ok(()),
+        };
+        Err(format!(
+            "`{}` is an id of {}, but this row {rest}; correct the one that is wrong",
+            id.text,
+            person.label()
+        ))
+    }
+
+    /// Those who have `id` from the same issuer, unless something else shows that they aren't `entry`.
+    fn owners(&self, entry: &Identity, id: &Id) -> BTreeSet<usize> {
+        let is_owner = |&index: &usize| {
+            let person = &self.people[index];
+            // Moodle names a group's folder just like a participant's, with the group's number.
+            let is_group = id.issuer == Issuer::Moodle
+                && person.is_in_download
+                && names::compare(&person.name, &entry.name) == Likeness::Different;
+            person.has(id) && !is_group && !has_other_number(person, entry)
+        };
+        self.holders(&id.text).filter(is_owner).collect()
+    }
+
+    /// Those who go by the platform's number `id`, as when staff have named folders after it.
+    /// It may be a coincidence, so it must be exact, and the names must agree.
+    fn borrowers(&self, entry: &Identity, id: &Id) -> impl Iterator<Item = usize> {
+        self.holders(&id.text).filter(move |&index| {
+            let person = &self.people[index];
+            id.issuer != Issuer::School
+                && person.ids[0] == Id::new(Issuer::School, &id.text)
+                && !has_other_number(person, entry)
+                && names::compare(&person.name, &entry.name) == Likeness::Compatible
+        })
+    }
+
+    /// False if more of `list` shows that people go by numbers of their own than suggests otherwise.
+    fn may_go_by_platform_numbers(&self, list: &[Identity]) -> bool {
+        let borrows = |entry: &&Identity| {
+            entry.platform_numbers().any(|id| self.borrowers(entry, id).next().is_some())
+        };
+        let has_own_number = |entry: &&Identity| {
+            self.match_one(entry, false).ok().flatten().is_some_and(|person| {
+                let own = &self.people[person].ids[0];
+                own.is_number() && entry.platform_numbers().all(|id| id.text != own.text)
+            })
+        };
+        list.iter().filter(borrows).count() >= list.iter().filter(has_own_number).count()
+    }
+
+    fn labels(&self, people: &BTreeSet<usize>) -> String {
+        Vec::from_iter(people.iter().map(|&person| self.people[person].label())).join(" or ")
+    }
+}
+
+/// A platform gives each person one number, so two numbers from it are two people.
+fn has_other_number(person: &Identity, entry: &Identity) -> bool {
+    entry
+        .platform_numbers()
+        .any(|id| !person.has(id) && person.platform_numbers().any(|own| own.issuer == id.issuer))
+}
+
+/// Keeps those who pass, if any do.
+fn prefer(people: &mut BTreeSet<usize>, passes: impl Fn(usize) -> bool) {
+    if people.iter().any(|&person| passes(person)) {
+        people.retain(|&person| passes(person));
+    }
+}

@@ -1,0 +1,306 @@
+//! Grades a whole class: from a platform's download to the sheet that goes back to it.
+
+pub mod download;
+pub mod evidence;
+mod folder;
+pub(super) mod gradebook;
+pub mod identity;
+mod lateness;
+mod listed;
+pub(super) mod mark;
+pub(super) mod marks;
+mod merge;
+pub(super) mod notes;
+pub(super) mod overview;
+pub(super) mod people;
+mod read;
+pub(super) mod record;
+pub(super) mod score;
+pub mod sheet;
+pub(super) mod tables;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+pub use gradebook::Upload;
+pub use merge::merge;
+pub use record::{Record, Shard, Status};
+pub use tables::excel_file;
+
+use self::download::{Download, Platform};
+use self::evidence::Examiner;
+use self::folder::Folder;
+use self::gradebook::Gradebook;
+use self::mark::Marker;
+use self::marks::Marks;
+use self::people::{People, Team};
+use self::read::Reader;
+use self::record::Basis;
+use self::sheet::Source;
+use crate::assignment::deadline::Deadline;
+use crate::assignment::{Assignment, View};
+use crate::grade::{Grader, Options, Selection};
+use crate::kinds::calls::generate;
+use crate::model::error::{Blame, Error, Result};
+use crate::model::units::Points;
+use crate::os::cache::Key;
+use crate::os::jobs;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
+
+#[derive(clap::Args)]
+pub struct Request {
+    /// A folder or zip of submissions, or a download from Canvas, Moodle, Blackboard or Gradescope
+    pub source: PathBuf,
+    /// Where the results go. A second run into the same folder repeats only what has changed
+    #[arg(short, long, value_name = "DIR")]
+    pub output: PathBuf,
+    /// How many submissions to grade at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// How to confine the submissions
+    #[arg(long, value_enum, default_value = "required")]
+    sandbox: Mode,
+    /// Grade only the Kth of N parts of the class, for `grader merge` to join
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Everyone in the class, so that those who handed nothing in get a row
+    #[arg(long, value_name = "CSV")]
+    roster: Option<PathBuf>,
+    /// Partners, who share a score: columns `group` and `student`
+    #[arg(long, value_name = "CSV")]
+    groups: Option<PathBuf>,
+    /// Extensions, choices of file and appeals: columns student,due,file,adjustment,reason
+    #[arg(long, value_name = "CSV")]
+    overrides: Option<PathBuf>,
+    #[command(flatten)]
+    gradebook: GradebookChoice,
+}
+
+#[derive(clap::Args)]
+pub struct GradebookChoice {
+    /// Your Canvas or Moodle sheet, to be filled in as upload.csv
+    #[arg(long, value_name = "CSV")]
+    gradebook: Option<PathBuf>,
+    /// The gradebook's column to fill in [default: the one with the assignment's title or name]
+    #[arg(long, value_name = "TITLE", requires = "gradebook")]
+    column: Option<String>,
+    /// What full marks are in the gradebook [default: what it says, or else the assignment's]
+    #[arg(long, value_name = "N", requires = "gradebook")]
+    out_of: Option<Points>,
+}
+
+impl GradebookChoice {
+    fn read(&self, name: &str, title: &str) -> Result<Option<Gradebook>> {
+        self.gradebook
+            .as_ref()
+            .map(|path| {
+                Gradebook::read(
+                    Source::Disk(path),
+                    self.column.as_deref(),
+                    self.out_of,
+                    [title, name],
+                )
+            })
+            .transpose()
+    }
+}
+
+pub struct Summary {
+    pub record: Record,
+    pub upload: Option<Upload>,
+    pub is_regrade: bool,
+}
+
+impl Summary {
+    pub fn warnings(&self) -> Vec<String> {
+        let of_upload = self.upload.iter().flat_map(|upload| upload.warnings.iter().cloned());
+        self.record.all_warnings().into_iter().chain(of_upload).collect()
+    }
+
+    /// Marks are taken from `folder`, and then from `shards`.
+    fn finish(folder: &Folder, mut record: Record, shards: &[PathBuf]) -> Result<Self> {
+        record.rows.sort_by(|a, b| a.student.cmp(&b.student));
+        let (manual, mut marks) = (&record.basis.manual, Marks::default());
+        [&folder.path]
+            .into_iter()
+            .chain(shards)
+            .try_for_each(|folder| marks.read(folder, manual))?;
+        if !manual.is_empty() {
+            let csv = sheet::write(b',', marks.apply(manual, &mut record.rows))?;
+            // Scripts fill in this sheet too, so it gets the mark only where Excel needs it.
+            let csv = if csv.is_ascii() { csv } else { sheet::with_byte_order_mark(csv) };
+            folder.put(marks::FILE, Some(&csv))?;
+        }
+        if record.basis.has_marks_that_count() {
+            let mut scored = record.rows.iter().filter(|row| row.score.is_some());
+            scored.try_for_each(|row| folder.update_score(&record.basis, row))?;
+        }
+        let upload = record
+            .gradebook
+            .as_ref()
+            .map(|gradebook| gradebook.fill(&record.basis, &record.rows))
+            .transpose()?;
+        for row in &mut record.rows {
+            row.notes.retain(|note| note != notes::NOT_IN_GRADEBOOK);
+            if upload.as_ref().is_some_and(|upload| upload.unmatched.contains(&row.student)) {
+                row.notes.push(notes::NOT_IN_GRADEBOOK.into());
+            }
+        }
+        folder.finish(&record, upload.as_ref())?;
+        Ok(Self { upload, record, is_regrade: folder.earlier.is_some() })
+    }
+}
+
+/// `progress` is told how many teams are done, and of how many.
+pub fn grade(
+    assignment: &mut Assignment,
+    request: &Request,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Summary> {
+    // Every input is read first, so that a mistake in one shows at once, not after the grading.
+    refuse_output_in_source(&request.source, &request.output)?;
+    let deadline = Deadline::of(&assignment.deadline)?;
+    let download = Download::open(&request.source, assignment)?;
+    let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
+    let mut people = people(request, &download, gradebook.as_ref(), &deadline)?;
+    let warnings = std::mem::take(&mut people.warnings);
+    let mut teams = people.into_teams();
+    Marks::default().read(&request.output, &assignment.manual)?;
+    // Only shards are compared by it, so only they read every file for it.
+    let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
+    if let Some(Shard { number, of }) = request.shard {
+        teams = teams.into_iter().skip(number - 1).step_by(of).collect();
+    }
+
+    let mut private = assignment.private_files();
+    private.push(request.source.clone());
+    let machine = Machine::open(request.sandbox, &private)?;
+    generate::cases(assignment, &machine, &Selection::default(), View::Student)?;
+    let assignment = &*assignment;
+    let folder = Folder::open(&request.output, &assignment.name)?;
+    let store = folder.store();
+    let options =
+        Options { selection: Selection::default(), view: View::Student, jobs: NonZeroUsize::MIN };
+    let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
+    let basis = Basis {
+        platform: download.platform,
+        has_roster: request.roster.is_some(),
+        class_fingerprint,
+        compiler: machine.toolchain.version.clone(),
+        is_confined: machine.sandbox.enforced.confined,
+        ..Basis::of(assignment)
+    };
+    let sandbox = format!("{:?}", machine.sandbox.enforced);
+    let setting = Key::of(&[
+        crate::FINGERPRINT,
+        &assignment.name,
+        assignment.fingerprint.as_str(),
+        &machine.toolchain.version,
+        &sandbox,
+    ]);
+    let reader = Reader {
+        assignment,
+        download: &download,
+        marker: Marker { deadline: &deadline, attempt: assignment.deadline.attempt },
+        grader: &grader,
+        examiner: &Examiner::new(&machine, assignment, &grader, Some(&store)),
+        store: &store,
+        setting,
+    };
+
+    progress(0, teams.len());
+    let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
+    let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
+        let mut marked = reader.mark(team)?;
+        // If the run is stopped before the marks are read, no report may show a score without them.
+        marked.rows.iter_mut().for_each(|row| score::count_marks(&basis.manual, row));
+        folder.write_students(&basis, &marked)?;
+        Ok(marked.rows)
+    })?;
+    let rows = rows.concat();
+    Summary::finish(
+        &folder,
+        Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows, warnings },
+        &[],
+    )
+}
+
+fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
+    let output = std::path::absolute(output).or_unusable("can't tell where the output goes")?;
+    let real = output.ancestors().find_map(|existing| existing.canonicalize().ok());
+    match real.zip(source.canonicalize().ok()) {
+        Some((output, source)) if output.starts_with(&source) => Err(Error::Unusable(format!(
+            "the results can't go inside {}, where they would be taken for a submission",
+            source.display()
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn people(
+    request: &Request,
+    download: &Download,
+    gradebook: Option<&Gradebook>,
+    deadline: &Deadline,
+) -> Result<People> {
+    let mut people = People::of(download);
+    if let Some(path) = &request.roster {
+        // These downloads have only the platform's numbers. Its gradebook ties them to the roster's ids.
+        let is_numbered = matches!(download.platform, Some(Platform::Canvas | Platform::Moodle));
+        if let Some(gradebook) = gradebook.filter(|_| is_numbered) {
+            people.consult(gradebook)?;
+        }
+        people.read_roster(Source::Disk(path))?;
+    }
+    if let Some(gradebook) = gradebook {
+        people.consult(gradebook)?;
+        if request.roster.is_none() {
+            people.add_absent_from(gradebook)?;
+        }
+    }
+    request
+        .groups
+        .iter()
+        .try_for_each(|path| people.read_groups(path, request.roster.is_some()))?;
+    request.overrides.iter().try_for_each(|path| people.read_overrides(path, deadline))?;
+    Ok(people)
+}
+
+fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
+    let describe = |team: &Team| {
+        let person = |person: &people::Person| {
+            let attempts: Vec<_> = person
+                .attempts
+                .iter()
+                .map(|it| {
+                    (
+                        it.moment,
+                        it.timing,
+                        Vec::from_iter(it.entries.iter().map(|entry| {
+                            (
+                                &entry.path,
+                                entry.size,
+                                contents.map(|download| download.digest(entry)),
+                            )
+                        })),
+                    )
+                })
+                .collect();
+            let exception = &person.exception;
+            format!(
+                "{:?}",
+                (
+                    &person.id,
+                    &person.name,
+                    attempts,
+                    &exception.due,
+                    &exception.file,
+                    exception.adjustment
+                )
+            )
+        };
+        team.iter().map(person).collect::<String>()
+    };
+    teams.iter().fold(Key::of(&[]), |key, team| Key::of(&[key.as_str(), &describe(team)]))
+}

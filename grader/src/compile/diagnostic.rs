@@ -1,0 +1,231 @@
+//! The compiler's messages, as `--error-format=json` gives them.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::repair::MARKER;
+use super::{advice, harness, shim};
+use crate::assignment::Assignment;
+use crate::model::submission::Submission;
+use crate::model::text::{Position, shorten};
+
+pub const UNSAFE_CODE: &str = "unsafe_code";
+pub const CAPITALISED_VARIABLE: &str = "non_snake_case";
+const ALLOW_UNDER_FORBID: &str = "E0453";
+
+#[derive(Clone, Deserialize)]
+pub struct Diagnostic {
+    pub message: String,
+    level: String,
+    code: Option<Code>,
+    spans: Vec<Span>,
+    children: Vec<Diagnostic>,
+    #[serde(default, deserialize_with = "or_empty")]
+    pub rendered: String,
+}
+
+#[derive(Clone, Deserialize)]
+struct Code {
+    code: String,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Span {
+    file_name: String,
+    #[serde(rename = "byte_start")]
+    pub offset: usize,
+    #[serde(rename = "line_start")]
+    pub line: usize,
+    is_primary: bool,
+
+    expansion: Option<Box<Expansion>>,
+}
+
+#[derive(Clone, Deserialize)]
+struct Expansion {
+    span: Span,
+}
+
+fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+pub fn all(messages: &str) -> impl Iterator<Item = Diagnostic> {
+    let read = |line: &str| {
+        // A recursive macro nests its spans as deep as the compiler lets it.
+        let mut deserializer = serde_json::Deserializer::from_str(line);
+        deserializer.disable_recursion_limit();
+        Diagnostic::deserialize(&mut deserializer).ok()
+    };
+    messages.lines().filter_map(read)
+}
+
+/// What one run of the compiler said, by what the grader does about it.
+#[derive(Default)]
+pub struct Messages {
+    /// Uses of what repair has removed count as errors. They come first, being the cause of others.
+    pub errors: Vec<Diagnostic>,
+    /// The lints that are errors, by default or by the student's own choice.
+    pub denied: Vec<Diagnostic>,
+    /// The lints that the grader asks for.
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub fn parse(text: &str) -> Messages {
+    let (mut messages, diagnostics) = (Messages::default(), Vec::from_iter(all(text)));
+    // A few lints have an error's number. Only the first message of each says that it is a lint.
+    let lints = diagnostics.iter().filter(|it| it.lint().is_some() || it.names_its_level());
+    let lints: BTreeSet<_> = lints.filter_map(|it| Some(it.code.clone()?.code)).collect();
+    for diagnostic in diagnostics {
+        let code = diagnostic.code.as_ref();
+        let is_lint =
+            code.is_some_and(|it| lints.contains(&it.code) || it.code == ALLOW_UNDER_FORBID);
+        let list = match diagnostic.level.as_str() {
+            _ if diagnostic.has_code(&["deprecated"]) && diagnostic.is_about_placeholder() => {
+                &mut messages.errors
+            }
+            "error" if diagnostic.message.starts_with("aborting due to") => continue,
+            // That lint is the only thing that ends an endless constant.
+            "error" if is_lint && !diagnostic.has_code(&["long_running_const_eval"]) => {
+                &mut messages.denied
+            }
+            "error" => &mut messages.errors,
+            _ if diagnostic.has_code(&[UNSAFE_CODE, CAPITALISED_VARIABLE]) => {
+                &mut messages.warnings
+            }
+            _ => continue,
+        };
+        list.push(diagnostic);
+    }
+    messages.errors.sort_by_key(|error| !error.is_about_placeholder());
+    messages
+}
+
+impl Span {
+    /// The outermost use of a macro in `file` that led here, or else this.
+    fn within(&self, file: &str) -> Option<&Self> {
+        let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
+        chain.filter(|span| span.file_name == file).last()
+    }
+}
+
+impl Diagnostic {
+    /// Such as `clippy::needless_return`.
+    pub fn lint(&self) -> Option<&str> {
+        self.code.as_ref().map(|code| code.code.as_str()).filter(|code| !code.starts_with('E'))
+    }
+
+    fn names_its_level(&self) -> bool {
+        self.is_on_by_default()
+            || self.children.iter().any(|it| it.message == "the lint level is defined here")
+    }
+
+    /// Whether this is the first message of a lint whose level the source didn't set.
+    pub fn is_on_by_default(&self) -> bool {
+        self.children.iter().any(|note| note.message.ends_with("on by default"))
+    }
+
+    pub fn has_code(&self, codes: &[&str]) -> bool {
+        self.code.as_ref().is_some_and(|code| codes.contains(&code.code.as_str()))
+    }
+
+    pub fn is_about_placeholder(&self) -> bool {
+        self.names().iter().any(|name| name.starts_with(MARKER))
+    }
+
+    /// Whether the compiler failed to open `std` or the harness, as it does when short of memory or files.
+    pub fn is_about_loading_std(&self) -> bool {
+        let is_ours = |name: &&str| {
+            ["std", "core", "alloc", harness::CRATE, harness::GENERICS].contains(name)
+        };
+        let is_about_crate = self.has_code(&["E0460", "E0463", "E0514", "E0786"])
+            || self.code.is_none() && self.message.starts_with("only metadata stub found");
+        is_about_crate && self.names().iter().any(is_ours)
+    }
+
+    /// Such as the linker's failure, or a full disk.
+    pub fn is_nowhere(&self) -> bool {
+        self.spans.is_empty() && self.children.iter().all(Self::is_nowhere)
+    }
+
+    /// In an error that has no place, the line that shows that only a submission can have caused it.
+    pub fn submissions_own_doing(&self) -> Option<&str> {
+        const SIGNS: [&str; 9] = [
+            "undefined symbol",
+            "undefined reference",
+            "unresolved external",
+            "duplicate symbol",
+            "unable to find library",
+            "cannot find -l",
+            "too big for the target",
+            "<inline asm>",
+            "overflow",
+        ];
+        self.rendered.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+    }
+
+    /// Where in `file` the mistake is.
+    pub fn place_in(&self, file: &str) -> Option<&Span> {
+        self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.within(file))
+    }
+
+    /// Every place in `file` that the message points at, notes last.
+    pub fn places_in(&self, file: &str) -> Vec<&Span> {
+        let spans = self.spans.iter().chain(self.children.iter().flat_map(|child| &child.spans));
+        spans.filter_map(|span| span.within(file)).collect()
+    }
+
+    /// The names in backticks. Only the notes say which type lacks a trait, or which methods clash.
+    pub fn names(&self) -> Vec<&str> {
+        let notes = self.children.iter().filter(|_| self.has_code(&["E0277", "E0034"]));
+        let quoted = [self]
+            .into_iter()
+            .chain(notes)
+            .flat_map(|part| part.message.split('`').skip(1).step_by(2));
+        quoted.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
+    }
+
+    /// The compiler's own text, divided so that each part is about one file.
+    fn parts(&self) -> Vec<String> {
+        let mut parts = vec![String::new()];
+        for line in
+            self.rendered.trim_end().lines().filter(|line| !line.contains("-Z macro-backtrace"))
+        {
+            if line.starts_with(char::is_alphabetic) || line.trim_start().starts_with([':', '=']) {
+                parts.push(String::new());
+            }
+            parts.last_mut().into_iter().for_each(|part| part.extend([line, "\n"]));
+        }
+        parts
+    }
+
+    /// The compiler's own text, without the parts about `file`.
+    pub fn without(&self, file: &str) -> String {
+        self.parts().into_iter().filter(|part| !part.contains(file)).collect()
+    }
+
+    /// The compiler's own text, with the student's paths, and without the parts about the shim.
+    pub fn for_student(&self, assignment: &Assignment, submission: &Submission) -> String {
+        let mut parts = self.parts();
+        // A beginner can do nothing about a place in `std`.
+        let is_in_std =
+            |part: &String| !part.contains(shim::SUBMISSION) && part.contains("/library/");
+        let ours = [shim::MODULE, MARKER];
+        parts.retain(|part| !ours.iter().any(|name| part.contains(name)) && !is_in_std(part));
+        let advice = advice::replace(self, &mut parts, assignment);
+        let mut text = parts.concat();
+        if !text.starts_with(&self.level) {
+            let line =
+                self.place_in(shim::SUBMISSION).map(|span| Position { line: span.line, column: 1 });
+            let place = line.map(|line| submission.quote(line) + "\n").unwrap_or_default();
+            text.insert_str(0, &format!("{}: {}\n{place}", self.level, self.message));
+        }
+        text = text.replace(shim::SUBMISSION, &submission.path.to_string_lossy());
+        for support in assignment.modules() {
+            text = text.replace(&shim::support_file(support), &support.path.to_string_lossy());
+        }
+        let text = shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000);
+        Vec::from_iter([text].into_iter().chain(advice)).join("\n")
+    }
+}

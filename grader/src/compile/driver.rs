@@ -1,0 +1,105 @@
+//! The driver is the course's code, but whether it compiles depends on the student's.
+//! What doesn't is taken out, so that a missing method costs only the functions that use it.
+
+use super::diagnostic::Diagnostic;
+use super::fault::{Fault, FaultKind};
+use super::repair::{Cause, Complaint, Repairs};
+use super::shim;
+use crate::assignment::{Assignment, Module};
+use crate::model::submission::Submission;
+
+/// No such item, method or field, or a private one.
+const ABSENT: [&str; 10] =
+    ["E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0599", "E0603", "E0616", "E0624"];
+
+pub struct Driver<'a> {
+    pub module: &'a Module,
+    repairs: Repairs<'a>,
+    /// Each has one message, which is that of a cause of the repairs.
+    faults: Vec<Fault>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self { module, repairs: Repairs::without_stubs(&module.text), faults: Vec::new() }
+    }
+
+    pub fn text(&self) -> String {
+        self.repairs.text()
+    }
+
+    /// Takes out what `errors` are in. False if none is in the driver.
+    pub fn prune(
+        &mut self,
+        errors: &[Diagnostic],
+        students: &Repairs,
+        assignment: &Assignment,
+        submission: &Submission,
+    ) -> bool {
+        let mut complaints = Vec::new();
+        for error in errors {
+            let Some(place) = error.place_in(&shim::support_file(self.module)) else { continue };
+            let names = error.names();
+            let (kind, message) = match students.causes_behind(&names).and_then(<[Cause]>::first) {
+                Some(cause) if cause.is_unsafe => (FaultKind::RuleBroken, cause.message.clone()),
+                Some(cause) => (FaultKind::CompileError, cause.message.clone()),
+                None => (
+                    if error.has_code(&ABSENT) {
+                        FaultKind::Missing
+                    } else {
+                        FaultKind::WrongSignature
+                    },
+                    format!(
+                        "The tests can't use your code. Keep the names, the signatures and the `pub` that the template has.\n{}",
+                        // What follows would advise a change to the driver.
+                        error
+                            .for_student(assignment, submission)
+                            .split("\nhelp: ")
+                            .next()
+                            .unwrap_or_default()
+                    ),
+                ),
+            };
+            self.faults.push(Fault::of_file(kind, message.clone()));
+            complaints.push(Complaint {
+                names,
+                ..Complaint::at(place.offset, Cause { is_unsafe: false, message })
+            });
+        }
+        self.repairs.mend(&complaints)
+    }
+
+    /// Why `function` was taken out, if it was.
+    pub fn fault(&self, function: &str) -> Option<Fault> {
+        let (_, damage) = self
+            .repairs
+            .damaged()
+            .find(|(item, _)| item.parent.is_none() && item.names == [function])?;
+        let cause = damage.causes.first()?;
+        self.faults.iter().find(|fault| fault.messages.contains(&cause.message)).cloned()
+    }
+}
+
+/// The driver as it compiles with no submission: its imports from `std`, and the types that tests can pass.
+pub fn types_only(assignment: &Assignment, driver: &Module) -> String {
+    let mut text = driver.text.clone();
+    for item in
+        syn::parse_file(&driver.text).map(|file| file.items).unwrap_or_default().iter().rev()
+    {
+        let span = syn::spanned::Spanned::span(item).byte_range();
+        let is_kept = match item {
+            syn::Item::Use(_) => !crate::model::tokens::from(&driver.text[..span.end], span.start)
+                .any(|token| driver.text[token.span()] == assignment.module),
+            syn::Item::Struct(syn::ItemStruct { ident, .. })
+            | syn::Item::Enum(syn::ItemEnum { ident, .. })
+            | syn::Item::Type(syn::ItemType { ident, .. }) => {
+                assignment.given.is_usable(&driver.name, &ident.to_string())
+            }
+            _ => false,
+        };
+        if !is_kept {
+            text.replace_range(span.clone(), &"\n".repeat(driver.text[span].matches('\n').count()));
+        }
+    }
+    text
+}

@@ -1,0 +1,256 @@
+//! Says, for each required function, what keeps its tests from running.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::diagnostic::Diagnostic;
+use super::items::{self, Item, Kind};
+use super::library::Library;
+use super::repair::{Cause, Damage};
+use super::rounds::Compiled;
+use super::rules::Breaches;
+use crate::assignment::{Assignment, Signature};
+use crate::model::error::{Error, Result, closest};
+use crate::model::submission::Submission;
+use crate::model::text::Position;
+
+/// More would bury the first, which is the one to fix.
+const MOST_MESSAGES: usize = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub messages: Vec<String>,
+    /// The function in which the mistake is, if that is another.
+    pub through: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultKind {
+    Missing,
+    WrongSignature,
+    CompileError,
+    RuleBroken,
+}
+
+impl Fault {
+    pub(super) fn of_file(kind: FaultKind, message: String) -> Self {
+        Self { kind, messages: vec![message], through: None }
+    }
+
+    /// A compile error takes precedence over `unsafe`, and the function's own errors come first.
+    fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Self> {
+        let is_own = |item: &Item| item.names.contains(&function.name);
+        let is_unsafe =
+            damaged.iter().flat_map(|(_, damage)| &damage.causes).all(|cause| cause.is_unsafe);
+        damaged
+            .retain(|(_, damage)| damage.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
+        damaged.sort_by_key(|(item, _)| !is_own(item));
+        let &(first, _) = damaged.first()?;
+        let mut messages = Vec::new();
+        for cause in damaged
+            .iter()
+            .filter(|(item, _)| is_own(item) == is_own(first))
+            .flat_map(|(_, damage)| &damage.causes)
+        {
+            if messages.len() < MOST_MESSAGES && !messages.contains(&cause.message) {
+                messages.push(cause.message.clone());
+            }
+        }
+        Some(Self {
+            kind: if is_unsafe { FaultKind::RuleBroken } else { FaultKind::CompileError },
+            messages,
+            through: first.names.first().filter(|_| !is_own(first)).cloned(),
+        })
+    }
+}
+
+/// A fault or none for each function, and the errors that cost no function anything.
+pub fn assign(
+    assignment: &Assignment,
+    submission: &Submission,
+    compiled: &Compiled,
+    library: &Library,
+) -> Result<(Vec<Option<Fault>>, Vec<String>)> {
+    let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
+    let damaged: Vec<_> = compiled.repairs.damaged().collect();
+    let mut costly: Vec<&Cause> = Vec::new();
+    let (mut faults, mut items) = (Vec::new(), None);
+    for (function, signature) in assignment.functions.iter().enumerate() {
+        let mut reached = Vec::new();
+        let mut other = None;
+        let driver = compiled.driver.as_ref().filter(|_| signature.is_driven);
+        if let Some(fault) = driver.and_then(|driver| driver.fault(&signature.name)) {
+            let causes = damaged.iter().flat_map(|(_, damage)| &damage.causes);
+            costly.extend(causes.filter(|cause| fault.messages.contains(&cause.message)));
+            other = Some(fault);
+        } else if let Some(error) = compiled.misfits.get(&function) {
+            let defines = |item: &Item| item.names.contains(&signature.name);
+            reached.extend(
+                damaged.iter().filter(|(item, damage)| {
+                    damage.is_removed && defines(item) && is_absent(error)
+                }),
+            );
+            let mut fault = misfit(
+                assignment,
+                signature,
+                error,
+                submission,
+                items.get_or_insert_with(|| items::split(&submission.text)),
+            );
+            for cause in damaged
+                .iter()
+                .filter(|(item, _)| defines(item))
+                .flat_map(|(_, damage)| &damage.causes)
+                .take(1)
+            {
+                fault.messages.push(cause.message.clone());
+                costly.push(cause);
+            }
+            other = Some(fault);
+        } else if (breaches.is_some() || !damaged.is_empty()) && library.is_tested(function) {
+            let calls = library.calls()?;
+            if !calls.knows(function) {
+                return Err(Error::Machine("this compiler's LLVM IR is in a form that the grader can't read; update the grader".into()));
+            }
+            reached = compiled.repairs.stubs_among(&calls.stubs_reached_by(function));
+            let own = breaches
+                .as_ref()
+                .map_or(BTreeSet::new(), |breaches| breaches.at(&calls.owned_by(function)));
+            let messages: Vec<_> = own
+                .iter()
+                .take(MOST_MESSAGES)
+                .map(|breach| breach.message(assignment, submission))
+                .collect();
+            other = (!messages.is_empty()).then_some(Fault {
+                kind: FaultKind::RuleBroken,
+                messages,
+                through: None,
+            });
+        }
+        costly.extend(reached.iter().flat_map(|(_, damage)| &damage.causes));
+        faults.push(Fault::from_damage(signature, reached).or(other));
+    }
+
+    let mut harmless: Vec<String> = Vec::new();
+    for cause in damaged.iter().flat_map(|(_, damage)| &damage.causes) {
+        if !cause.is_unsafe
+            && !costly.contains(&cause)
+            && !harmless.contains(&cause.message)
+            && harmless.len() < MOST_MESSAGES
+        {
+            harmless.push(cause.message.clone());
+        }
+    }
+    if !assignment.partial_credit {
+        spread(&mut faults, &mut harmless);
+    }
+    let room = MOST_MESSAGES.saturating_sub(harmless.len());
+    harmless.extend(compiled.denied.iter().take(room).map(|lint| {
+        format!("{lint}\nThis is a lint. The grader lets it pass, but `cargo build` won't.")
+    }));
+    Ok((faults, harmless))
+}
+
+/// All or nothing: what would stop `cargo test` from compiling costs every test.
+fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<String>) {
+    let first = faults.iter().flatten().find(|fault| fault.kind != FaultKind::RuleBroken);
+    let mut messages =
+        first.map_or_else(|| std::mem::take(harmless), |fault| fault.messages.clone());
+    if !messages.is_empty() {
+        messages.push("This assignment is graded only once all of it compiles.".into());
+        for fault in faults
+            .iter_mut()
+            .filter(|fault| fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::RuleBroken))
+        {
+            *fault = Some(Fault {
+                kind: FaultKind::CompileError,
+                messages: messages.clone(),
+                through: None,
+            });
+        }
+    }
+}
+
+/// Whether a wrapper's error says that there is no function of that name.
+fn is_absent(error: &Diagnostic) -> bool {
+    error.has_code(&["E0423", "E0425", "E0433", "E0618", "E0659"]) || error.is_about_placeholder()
+}
+
+fn misfit(
+    assignment: &Assignment,
+    signature: &Signature,
+    error: &Diagnostic,
+    submission: &Submission,
+    items: &[Item],
+) -> Fault {
+    let (name, wanted) = (signature.name.trim_start_matches("r#"), &signature.text);
+    let functions = || {
+        items.iter().filter_map(|item| match &item.kind {
+            Kind::Function { head, .. } => {
+                Some((item.names.first()?.as_str(), head, item.parent.is_none()))
+            }
+            _ => None,
+        })
+    };
+    let written = functions()
+        .filter(|(other, ..)| *other == name)
+        .max_by_key(|(.., is_outermost)| *is_outermost);
+    let place = |head: &std::ops::Range<usize>| {
+        format!("\n{}", submission.quote(Position::of(&submission.text, head.start)))
+    };
+    let here = written.map(|(_, head, _)| place(head)).unwrap_or_default();
+
+    let (kind, message) = if error.has_code(&["E0603"]) {
+        (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
+    } else if !is_absent(error) {
+        let is_redefined = |item: &&Item| {
+            let is_given =
+                |name: &String| assignment.given.has(name) && wanted.contains(name.as_str());
+            item.kind == Kind::Other
+                && item.names.iter().any(is_given)
+                && !submission.text[item.first.start..].starts_with("impl")
+        };
+        let advice = match items.iter().find(is_redefined) {
+            Some(item) => format!(
+                " `{}` is given: `use` it as the template does, and don't define your own.",
+                item.names[0]
+            ),
+            None if error.has_code(&["E0277"]) => {
+                " Add no bound, even if the compiler suggests one; do without what needs it.".into()
+            }
+            None => String::new(),
+        };
+        // The compiler speaks from the wrapper's side, so its "expected" is what the student wrote.
+        let reason = match error {
+            _ if error.has_code(&["E0308"]) => "a parameter or the result has another type",
+            _ if error.has_code(&["E0061"]) => "it takes another number of parameters",
+            _ => &error.message,
+        };
+        (
+            FaultKind::WrongSignature,
+            format!(
+                "`{name}` doesn't fit the signature that the tests call: {reason}.{advice}{here}\nIt should be:\n    pub {wanted}"
+            ),
+        )
+    } else if written.is_some() {
+        (
+            FaultKind::Missing,
+            format!(
+                "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`.{here}"
+            ),
+        )
+    } else {
+        let similar = closest(name, functions().map(|(other, ..)| other))
+            .map(|other| format!(" Is `{other}` a misspelling of it?"));
+        (
+            FaultKind::Missing,
+            format!(
+                "There is no function `{name}`.{}\nIt should be:\n    pub {wanted}",
+                similar.unwrap_or_default()
+            ),
+        )
+    };
+    Fault::of_file(kind, message)
+}

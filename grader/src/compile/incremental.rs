@@ -1,0 +1,85 @@
+//! Keeps the compiler's incremental state between gradings of one file, as cargo does between builds.
+//!
+//! A confined compiler can't reach the cache, so the state is packed into one entry, and unpacked for
+//! each run. It is good only in a folder of the same name, so that is kept too.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Builder;
+use super::compiler::Workshop;
+use crate::assignment::Assignment;
+use crate::model::error::Result;
+use crate::model::submission::Submission;
+use crate::os::cache::Key;
+
+pub const FOLDER: &str = "incremental";
+const MOST_BYTES: u64 = 32 << 20;
+
+/// The first line of an entry. The files' contents follow it.
+#[derive(Default, Serialize, Deserialize)]
+struct Contents {
+    folder: String,
+    files: Vec<(PathBuf, usize)>,
+}
+
+pub fn key(builder: &Builder, submission: &Submission) -> Key {
+    let places =
+        [&builder.assignment.folder, &submission.path].map(|path| std::path::absolute(path).ok());
+    Key::of(&[
+        "incremental",
+        &builder.machine.toolchain.version,
+        &format!("{:?}", (places, builder.machine.sandbox.guards())),
+    ])
+}
+
+/// With what the last run left, if that is there and no other grader has its folder.
+pub fn workshop<'a>(builder: &Builder<'a>, key: &Key) -> Result<Workshop<'a>> {
+    let (machine, entry) = (builder.machine, builder.machine.cache.get(key).unwrap_or_default());
+    let (header, mut rest) =
+        entry.split_at(entry.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+    let contents: Contents = serde_json::from_slice(header).unwrap_or_default();
+    let Assignment { edition, compiler, .. } = *builder.assignment;
+    let Some(folder) = machine.scratch.beside_as(&contents.folder) else {
+        return Workshop::within(machine, edition, compiler, machine.scratch.beside()?);
+    };
+    let workshop = Workshop::within(machine, edition, compiler, folder)?;
+    for (path, length) in contents.files {
+        let mut folders: Vec<_> =
+            path.ancestors().skip(1).take_while(|folder| !workshop.path(folder).exists()).collect();
+        folders.reverse();
+        folders.into_iter().try_for_each(|folder| workshop.make_folder(folder))?;
+        workshop.write(&path, rest.split_off(..length).unwrap_or_default())?;
+    }
+    Ok(workshop)
+}
+
+/// If this fails, the next run compiles afresh.
+pub fn keep(workshop: &Workshop, key: &Key) -> Option<()> {
+    let entries = |folder: &Path| {
+        Some(Vec::from_iter(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path())))
+    };
+    let top = workshop.path("");
+    let sessions = entries(entries(&top.join(FOLDER))?.first()?)?;
+    // A session is a folder whose name begins with its time, and a lock file with the start of that name.
+    let newest = sessions.iter().filter(|path| path.is_dir()).max()?;
+    let lock = sessions.iter().filter(|path| path.is_file()).max()?;
+
+    let mut contents = Contents { folder: top.file_name()?.to_str()?.into(), files: Vec::new() };
+    let mut bytes = Vec::new();
+    for path in entries(newest)?.iter().chain([lock]) {
+        path.symlink_metadata()
+            .ok()
+            .filter(|it| it.is_file() && bytes.len() as u64 + it.len() <= MOST_BYTES)?;
+        let content = fs::read(path).ok()?;
+        contents.files.push((path.strip_prefix(&top).ok()?.into(), content.len()));
+        bytes.extend(content);
+    }
+    workshop
+        .machine
+        .cache
+        .put(key, &[&serde_json::to_vec(&contents).ok()?, &b"\n"[..], &bytes].concat());
+    Some(())
+}

@@ -1,0 +1,419 @@
+//! Divides a source file into items by its tokens alone: a parser would refuse
+//! the whole file for one mistake.
+
+use std::ops::Range;
+
+use rustc_lexer::TokenKind::{
+    self, CloseBrace, CloseBracket, CloseParen, Comma, Ident, OpenBrace, OpenBracket, OpenParen,
+    Semi,
+};
+
+use crate::model::tokens::{self, Token};
+
+const MOST_DEPTH: usize = 16;
+/// Each may cost a pass over the rest of the file.
+const MOST_LOPSIDED: usize = 64;
+
+const KEYWORDS: [&str; 12] = [
+    "fn",
+    "struct",
+    "enum",
+    "union",
+    "trait",
+    "impl",
+    "mod",
+    "use",
+    "const",
+    "static",
+    "type",
+    "macro_rules",
+];
+
+pub struct Item {
+    /// With the comments and attributes before it.
+    pub span: Range<usize>,
+    /// Its first token.
+    pub first: Range<usize>,
+    pub kind: Kind,
+    /// What other code might know it by.
+    pub names: Vec<String>,
+    /// The item that it is part of.
+    pub parent: Option<usize>,
+    pub ending: Ending,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Kind {
+    /// `head` is from `pub` or `fn` to the body, and `body` includes the braces.
+    Function {
+        head: Range<usize>,
+        body: Range<usize>,
+    },
+    /// A `use`, or one entry in its braces.
+    Import,
+    /// Of a macro, which may define anything that it mentions.
+    Invocation,
+    Other,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Proper,
+    /// The next item begins where a semicolon was due.
+    Missing,
+    /// Its brackets or quotes don't pair up, so its end is taken from the indentation.
+    Lopsided,
+}
+
+/// In the order of the text, each before its parts.
+pub fn split(text: &str) -> Vec<Item> {
+    let mut splitter = Splitter { text, items: Vec::new() };
+    let all: Vec<_> = tokens::from(text, 0).collect();
+    if is_balanced(&all) {
+        splitter.items(&all, 0, None, 0);
+    }
+    if splitter.items.is_empty() || splitter.has_swallowed_a_function(&all) {
+        splitter.items.clear();
+        splitter.by_indentation();
+    }
+    // A doc comment that documents nothing is an error too.
+    let end = splitter.items.iter().map(|item| item.span.end).max().unwrap_or(0);
+    splitter.push(end..text.len(), end..end, Kind::Other, Vec::new(), None, Ending::Proper);
+    splitter.items
+}
+
+/// The item at `index`, then the one that it is part of, and so on.
+pub fn lineage(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(index), |&index| items[index].parent)
+}
+
+/// The index of the first token after an item's attributes, and of the one that says what it is.
+pub fn preamble(text: &str, tokens: &[Token]) -> (usize, usize) {
+    Splitter { text, items: Vec::new() }.preamble(tokens)
+}
+
+pub fn is_balanced(tokens: &[Token]) -> bool {
+    use rustc_lexer::LiteralKind::{ByteStr, RawStr, Str};
+    let mut open = Vec::new();
+    let is_fitting = |token: &Token| match token.kind {
+        OpenBrace | OpenBracket | OpenParen => {
+            open.push(token.kind);
+            true
+        }
+        CloseBrace => open.pop() == Some(OpenBrace),
+        CloseBracket => open.pop() == Some(OpenBracket),
+        CloseParen => open.pop() == Some(OpenParen),
+        TokenKind::Literal {
+            kind: Str { terminated } | ByteStr { terminated } | RawStr { terminated, .. },
+            ..
+        } => terminated,
+        TokenKind::BlockComment { terminated } => terminated,
+        _ => true,
+    };
+    tokens.iter().all(is_fitting) && open.is_empty()
+}
+
+/// The index after the token at `index`, and after all that it encloses.
+fn skip(tokens: &[Token], index: usize) -> usize {
+    let mut depth = 0_usize;
+    let closing = tokens[index..].iter().position(|token| {
+        depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());
+        depth == 0
+    });
+    closing.map_or(tokens.len(), |closing| index + closing + 1)
+}
+
+struct Splitter<'a> {
+    text: &'a str,
+    items: Vec<Item>,
+}
+
+impl<'a> Splitter<'a> {
+    fn word(&self, token: Option<&Token>) -> &'a str {
+        token.map_or("", |token| &self.text[token.span()])
+    }
+
+    fn names(&self, tokens: &[Token]) -> Vec<String> {
+        let names = tokens.iter().filter(|token| matches!(token.kind, Ident | TokenKind::RawIdent));
+        names.map(|token| self.word(Some(token)).trim_start_matches("r#").to_owned()).collect()
+    }
+
+    fn push(
+        &mut self,
+        span: Range<usize>,
+        first: Range<usize>,
+        kind: Kind,
+        names: Vec<String>,
+        parent: Option<usize>,
+        ending: Ending,
+    ) -> usize {
+        self.items.push(Item { span, first, kind, names, parent, ending });
+        self.items.len() - 1
+    }
+
+    /// `start` is where the text that belongs to the first item starts.
+    fn items(
+        &mut self,
+        mut tokens: &[Token],
+        mut start: usize,
+        parent: Option<usize>,
+        depth: usize,
+    ) {
+        while !tokens.is_empty() {
+            let (head, keyword) = self.preamble(tokens);
+            let (length, ending) = self.extent(tokens, keyword);
+            let (own, rest) = tokens.split_at(length);
+            let span = start..own[length - 1].end;
+            (tokens, start) = (rest, span.end);
+
+            let after = own.get(keyword + 1..).unwrap_or_default();
+            let name = self.names(after).into_iter().find(|name| name != "mut");
+            let block = self.block(own, keyword);
+            let (kind, names) = match (self.word(own.get(keyword)), &block) {
+                ("fn", Some(block)) => {
+                    let body = own[block.start - 1].start..span.end;
+                    (
+                        Kind::Function { head: own[head].start..body.start, body },
+                        Vec::from_iter(name),
+                    )
+                }
+                ("use", _) => (Kind::Import, self.imported(after)),
+                ("impl", Some(block)) => (Kind::Other, self.names(&own[keyword + 1..block.start])),
+                (word, _) if KEYWORDS.contains(&word) => (Kind::Other, Vec::from_iter(name)),
+                _ => (Kind::Invocation, self.names(own)),
+            };
+            let before = span.start..own[0].start;
+            let index = self.push(span, own[0].span(), kind, names, parent, ending);
+            // A `//!` comment that isn't at the top of the file is no fault of the item below it.
+            if ["//!", "/*!"].iter().any(|mark| self.text[before.clone()].contains(mark)) {
+                self.push(
+                    before.clone(),
+                    before,
+                    Kind::Other,
+                    Vec::new(),
+                    Some(index),
+                    Ending::Proper,
+                );
+            }
+            match (self.word(own.get(keyword)), block) {
+                _ if depth == MOST_DEPTH => {}
+                ("impl" | "trait" | "mod", Some(block)) => self.items(
+                    &own[block.clone()],
+                    own[block.start - 1].end,
+                    Some(index),
+                    depth + 1,
+                ),
+                ("use", _) => self.imports(after, index, depth + 1),
+                _ => {}
+            }
+        }
+    }
+
+    fn preamble(&self, tokens: &[Token]) -> (usize, usize) {
+        let kind = |index: usize| tokens.get(index).map(|token| token.kind);
+        let mut index = 0;
+        while kind(index) == Some(TokenKind::Pound) && kind(index + 1) == Some(OpenBracket) {
+            index = skip(tokens, index + 1);
+        }
+        let head = index;
+        loop {
+            index = match (self.word(tokens.get(index)), self.word(tokens.get(index + 1))) {
+                ("pub", "(") => skip(tokens, index + 1),
+                ("extern", abi) if abi.starts_with('"') => index + 2,
+                ("pub" | "unsafe" | "async" | "extern", _)
+                | ("const", "fn" | "unsafe" | "extern") => index + 1,
+                _ => return (head, index),
+            };
+        }
+    }
+
+    /// How many tokens the item has.
+    fn extent(&self, tokens: &[Token], keyword: usize) -> (usize, Ending) {
+        if keyword == 0 && [0, 1, 2].map(|index| self.word(tokens.get(index))) == ["#", "!", "["] {
+            return (skip(tokens, 2), Ending::Proper);
+        }
+        let ends_with_block =
+            !["use", "const", "static", "type", "let"].contains(&self.word(tokens.get(keyword)));
+        let mut index = keyword;
+        while let Some(token) = tokens.get(index) {
+            if index > keyword && self.begins_item(&tokens[index - 1], token) {
+                return (index, Ending::Missing);
+            }
+            index = skip(tokens, index);
+            // Braces may also hold a const argument.
+            let is_block =
+                token.kind == OpenBrace && ![">", ","].contains(&self.word(tokens.get(index)));
+            if token.kind == Semi || is_block && ends_with_block {
+                return (index, Ending::Proper);
+            }
+        }
+        (tokens.len(), Ending::Missing)
+    }
+
+    fn begins_item(&self, before: &Token, token: &Token) -> bool {
+        let word = self.word(Some(token));
+        let may_be_in_type = ["impl", "const", "fn", "use"].contains(&word)
+            && (self.text[..before.end].ends_with("->")
+                || ["<", ",", ":", "&", "=", "+", "*"].contains(&self.word(Some(before))));
+        (KEYWORDS.contains(&word) || word == "pub" || word == "#")
+            && !may_be_in_type
+            && self.text[before.end..token.start].contains('\n')
+    }
+
+    /// The tokens inside the braces with which `own` ends.
+    fn block(&self, own: &[Token], keyword: usize) -> Option<Range<usize>> {
+        let mut starts = std::iter::successors(Some(keyword), |&index| {
+            (index < own.len()).then(|| skip(own, index))
+        });
+        let open = starts.find(|&index| {
+            index < own.len() && own[index].kind == OpenBrace && skip(own, index) == own.len()
+        })?;
+        Some(open + 1..(own.len() - 1).max(open + 1))
+    }
+
+    /// The last name of each entry.
+    fn imported(&self, tokens: &[Token]) -> Vec<String> {
+        let entries = tokens.split(|token| token.kind == Comma);
+        entries.filter_map(|entry| self.names(entry).pop()).collect()
+    }
+
+    /// An item for each entry in the braces, so that one bad import doesn't take the others with it.
+    fn imports(&mut self, tokens: &[Token], parent: usize, depth: usize) {
+        let Some(open) =
+            tokens.iter().position(|token| token.kind == OpenBrace).filter(|_| depth < MOST_DEPTH)
+        else {
+            return;
+        };
+        let inside = tokens.get(open + 1..skip(tokens, open) - 1).unwrap_or_default();
+        let (mut first, mut index) = (0, 0);
+        while index < inside.len() {
+            index = skip(inside, index);
+            if inside[index - 1].kind == Comma || index == inside.len() {
+                let entry = &inside[std::mem::replace(&mut first, index)..index];
+                let span = entry[0].start..inside[index - 1].end;
+                let item = self.push(
+                    span,
+                    entry[0].span(),
+                    Kind::Import,
+                    self.imported(entry),
+                    Some(parent),
+                    Ending::Proper,
+                );
+                self.imports(entry, item, depth + 1);
+            }
+        }
+    }
+
+    /// Two slips can cancel out, and leave the functions between them inside the first.
+    fn has_swallowed_a_function(&self, tokens: &[Token]) -> bool {
+        self.items.iter().any(|item| {
+            let Kind::Function { head, body } = &item.kind else { return false };
+            let Some(margin) = self.indentation(head.start) else { return false };
+            let inside = &tokens[tokens.partition_point(|token| token.start < body.start)..];
+            inside.iter().take_while(|token| token.end <= body.end).any(|token| {
+                let is_public_function = self.text[token.start..].starts_with("pub fn ");
+                is_public_function && self.is_at(margin, token.start)
+                    || self.function_in(token, margin, "pub fn ").is_some()
+            })
+        })
+    }
+
+    /// If only blanks are before `offset` on its line, how wide they are.
+    fn indentation(&self, offset: usize) -> Option<usize> {
+        let before = self.text[..offset].trim_end_matches([' ', '\t']);
+        let width = |blank| if blank == b'\t' { 4 } else { 1 };
+        (before.is_empty() || before.ends_with('\n'))
+            .then(|| self.text[before.len()..offset].bytes().map(width).sum())
+    }
+
+    /// One stray space is no indentation.
+    fn is_at(&self, margin: usize, offset: usize) -> bool {
+        self.indentation(offset).is_some_and(|indentation| indentation <= margin + 1)
+    }
+
+    /// Where a quotation or a comment that isn't closed runs on into a line that begins with `start`.
+    fn function_in(&self, token: &Token, margin: usize, start: &str) -> Option<usize> {
+        let found =
+            self.word(Some(token)).match_indices(start).map(|(offset, _)| token.start + offset);
+        { found }.find(|&offset| offset > token.start && self.is_at(margin, offset))
+    }
+
+    /// For a file whose brackets don't pair up: an item ends where another begins, no further in.
+    fn by_indentation(&mut self) {
+        let (mut start, mut lopsided) = (0, 0);
+        loop {
+            let (tokens, mut end) = self.stretch(start, lopsided < MOST_LOPSIDED);
+            let Some(last) = tokens.last() else { return };
+            if last.end <= end && is_balanced(&tokens) {
+                self.items(&tokens, start, None, 0);
+                start = end;
+                continue;
+            }
+            lopsided += 1;
+            let (head, keyword) = self.preamble(&tokens);
+            let open =
+                tokens.iter().position(|token| token.kind == OpenBrace && token.start + 2 <= end);
+            let kind = match open.filter(|&open| {
+                self.word(tokens.get(keyword)) == "fn"
+                    && open > keyword
+                    && is_balanced(&tokens[..open])
+            }) {
+                Some(open) => Kind::Function {
+                    head: tokens[head].start..tokens[open].start,
+                    body: tokens[open].start..end,
+                },
+                None => Kind::Other,
+            };
+            if matches!(tokens[0].kind, TokenKind::BlockComment { .. })
+                && self.is_defined_again_at(end)
+            {
+                // An earlier try that was meant to be commented out.
+                end = self.text.len();
+            }
+            let names = self
+                .names(tokens.get(keyword + 1..).unwrap_or_default())
+                .into_iter()
+                .take(1)
+                .collect();
+            self.push(start..end, tokens[0].span(), kind, names, None, Ending::Lopsided);
+            start = end;
+        }
+    }
+
+    fn is_defined_again_at(&self, offset: usize) -> bool {
+        let head: Vec<_> = tokens::from(self.text, offset).take(3).collect();
+        let name = self.names(&head).into_iter().find(|name| name != "pub" && name != "fn");
+        name.is_some_and(|name| {
+            self.items.iter().any(|item| item.parent.is_none() && item.names.contains(&name))
+        })
+    }
+
+    /// The tokens of the item at `start`, going by indentation, and where their text ends.
+    fn stretch(&self, start: usize, may_stop: bool) -> (Vec<Token>, usize) {
+        let (mut own, mut margin, mut has_begun) = (Vec::<Token>::new(), 0, false);
+        for token in tokens::from(self.text, start) {
+            let is_open_comment = matches!(token.kind, TokenKind::BlockComment { .. });
+            match own.last().copied() {
+                None => margin = self.indentation(token.start).unwrap_or(0),
+                Some(before) => {
+                    let is_next = is_open_comment || self.begins_item(&before, &token);
+                    if may_stop && has_begun && is_next && self.is_at(margin, token.start) {
+                        return (own, before.end);
+                    }
+                }
+            }
+            own.push(token);
+            // Attributes alone are no item.
+            has_begun |= token.kind == CloseBrace || KEYWORDS.contains(&self.word(Some(&token)));
+            let next = ["pub fn ", "fn "]
+                .into_iter()
+                .filter_map(|start| self.function_in(&token, margin, start))
+                .min();
+            if let Some(next) = next.filter(|_| may_stop) {
+                return (own, self.text[..next].trim_end().len());
+            }
+        }
+        let end = own.last().map_or(start, |last| last.end);
+        (own, end)
+    }
+}

@@ -1,0 +1,181 @@
+//! What each of a submission's functions uses, read from the compiler's MIR. There
+//! a function has its full path, whether it was called as a method, renamed, or only
+//! passed as a value. The format isn't stable, so every reading is tested on the shim's probe.
+
+use std::collections::HashMap;
+
+use super::path::{self, split_outside_brackets};
+use super::shim::{self, position_in_submission};
+use crate::model::error::{Error, Result};
+use crate::model::text::Position;
+
+const TRANSMUTE: &str = "std::mem::transmute";
+
+#[derive(Default)]
+pub struct Mir {
+    pub bodies: Vec<Body>,
+    /// Where there is inline assembly.
+    pub assembly: Vec<Position>,
+}
+
+#[derive(Default)]
+pub struct Body {
+    /// As the compiler prints it.
+    pub path: String,
+    /// With its parameters and result.
+    pub header: String,
+    /// A function or closure; otherwise a constant or static.
+    pub is_function: bool,
+    pub is_wrapper: bool,
+    /// Of its result type.
+    pub line: usize,
+    pub uses: Vec<Use>,
+    /// The paths of the constants and statics that it names.
+    pub constants: Vec<String>,
+}
+
+pub struct Use {
+    /// A function's path, as the compiler prints it.
+    pub path: String,
+    /// `None` in a wrapper.
+    pub position: Option<Position>,
+}
+
+impl Body {
+    pub fn name(&self) -> &str {
+        last_segment(&self.path)
+    }
+}
+
+pub fn last_segment(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path).trim_start_matches("r#")
+}
+
+impl Mir {
+    pub fn read(text: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(text);
+        let (mut mir, mut statics, mut span) = (Self::default(), HashMap::new(), "");
+        for line in text.lines() {
+            if !line.starts_with(' ') {
+                if let Some((allocation, rest)) =
+                    line.strip_prefix("alloc").and_then(|line| line.split_once(" (static: "))
+                {
+                    statics.insert(
+                        format!("alloc{allocation}"),
+                        rest.split(',').next().unwrap_or(rest).trim_end_matches(')'),
+                    );
+                }
+                mir.bodies.extend(header(line));
+                continue;
+            }
+            let (line, Some(body)) = (line.trim_ascii_start(), mir.bodies.last_mut()) else {
+                continue;
+            };
+            if let Some(place) = line.strip_prefix("// + span: ") {
+                span = place;
+            } else if let Some(constant) = line.strip_prefix("// + const_: Const { ty: ") {
+                body.note(constant, span);
+            } else if line.starts_with("let mut _0: ") {
+                let place = line.rsplit(" at ").next().unwrap_or_default();
+                body.is_wrapper = place.starts_with(shim::FILE);
+                body.line =
+                    place.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or_default();
+            } else if let Some(place) = transmuted_at(line) {
+                body.note_use(TRANSMUTE, place);
+            } else if line.starts_with("asm!(") || line.starts_with("naked_asm!(") {
+                mir.assembly.extend(line.rsplit(" at ").next().and_then(position_in_submission));
+            }
+        }
+        for constant in mir.bodies.iter_mut().flat_map(|body| &mut body.constants) {
+            if let Some(path) = statics.get(constant) {
+                *constant = (*path).to_owned();
+            }
+        }
+
+        let probe = mir
+            .bodies
+            .iter()
+            .find(|body| body.is_wrapper && body.line > 0 && body.name() == shim::PROBE);
+        let is_found = |path: &str| {
+            probe
+                .iter()
+                .flat_map(|probe| &probe.uses)
+                .any(|used| path::plain(&used.path).join("::") == path)
+        };
+        if !shim::PROBED.into_iter().all(is_found) {
+            return Err(Error::Machine(
+                "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n\
+                 Update the grader, or use Rust 1.95."
+                    .into(),
+            ));
+        }
+        Ok(mir)
+    }
+}
+
+/// A call of `transmute` is a cast in the MIR. The casts that the compiler adds itself copy their operand.
+fn transmuted_at(statement: &str) -> Option<&str> {
+    let (cast, comment) = statement.split_once(" (Transmute);")?;
+    let (_, operand) = cast.split_once(" = ")?;
+    comment.rsplit(" at ").next().filter(|_| !operand.starts_with("copy "))
+}
+
+fn header(line: &str) -> Option<Body> {
+    let function = line.strip_prefix("fn ");
+    let path = match function {
+        Some(rest) => split_outside_brackets(rest, "(")[0],
+        None if line.ends_with("= {") => {
+            let rest = ["const ", "static mut ", "static "]
+                .iter()
+                .find_map(|keyword| line.strip_prefix(keyword))
+                .unwrap_or(line);
+            split_outside_brackets(rest, ": ")[0]
+        }
+        None => return None,
+    };
+    Some(Body {
+        path: path.to_owned(),
+        header: line.to_owned(),
+        is_function: function.is_some(),
+        ..Body::default()
+    })
+}
+
+impl Body {
+    /// `constant` reads `TYPE, val: VALUE }`. A function's type ends in `{its path}`.
+    fn note(&mut self, constant: &str, span: &str) {
+        if !is_students(span) {
+            return;
+        }
+        let Some((ty, value)) = constant.split_once(", val: ") else { return };
+        if let Some(unevaluated) = value.strip_prefix("Unevaluated(") {
+            let path = split_outside_brackets(unevaluated, ", ")[0];
+            let promoted = unevaluated
+                .rsplit_once("Some(promoted[")
+                .and_then(|(_, rest)| rest.split(']').next());
+            self.constants
+                .push(promoted.map_or(path.to_owned(), |number| {
+                    format!("{}::promoted[{number}]", self.path)
+                }));
+        } else if let Some(pointer) = value.strip_prefix("Value({alloc") {
+            self.constants.extend(pointer.split(':').next().map(|number| format!("alloc{number}")));
+        } else if let Some(path) =
+            value.strip_prefix("Value(").and_then(|value| value.strip_suffix(") }"))
+            && ty.strip_suffix('}').is_some_and(|ty| ty.ends_with(path))
+        {
+            // The function is defined there, but only `std::mem` offers it.
+            self.note_use(&path.replacen("std::intrinsics::transmute", TRANSMUTE, 1), span);
+        }
+    }
+
+    fn note_use(&mut self, path: &str, span: &str) {
+        if is_students(span) {
+            self.uses.push(Use { path: path.to_owned(), position: position_in_submission(span) });
+        }
+    }
+}
+
+/// What a macro of `std` expands to is the macro's business.
+fn is_students(span: &str) -> bool {
+    span.starts_with(shim::SUBMISSION) || span.starts_with(shim::FILE)
+}

@@ -1,0 +1,164 @@
+//! The items that must go with one that repair takes out, because they would still compile, and
+//! then do something other than what the student wrote. No name leads the compiler to these.
+
+use std::ops::Range;
+
+use super::words::{ImplHeader, Words};
+use crate::compile::items::{Item, Kind};
+use crate::model::tokens;
+
+/// Those of `items[index]`, which is removed. `is_removed` says which others are.
+pub fn of_item(
+    text: &str,
+    items: &[Item],
+    index: usize,
+    is_removed: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let item = &items[index];
+    let mut dependents = of_lost_drop(text, items, item.span.clone());
+    dependents.extend(stand_ins(text, items, index));
+    let keyword = |index: usize| Words::of(text, &items[index]).keyword();
+    let header = item.parent.and_then(|parent| Words::of(text, &items[parent]).impl_header());
+    match item.parent.zip(header) {
+        // The trait's default would run in the member's place, unless that has gone too.
+        Some((parent, header)) if !header.is_inherent() => {
+            let is_in_its_trait = |other: usize| {
+                items[other].parent.is_some_and(|home| {
+                    keyword(home) == "trait"
+                        && items[home].names.iter().any(|name| items[parent].names.contains(name))
+                })
+            };
+            let mut namesakes = (0..items.len()).filter(|&other| items[other].names == item.names);
+            if !namesakes.any(|other| is_removed(other) && is_in_its_trait(other)) {
+                dependents.push(parent);
+            }
+        }
+        // Nothing says which methods a macro would have defined.
+        Some((parent, _)) if is_macro_call(text, item) => {
+            dependents.extend(types(text, items, &items[parent].names))
+        }
+        _ if is_macro_call(text, item) => {
+            let writes_impls = |other: &Item| {
+                other.kind == Kind::Other && other.names.first() == item.names.first() && {
+                    let words = Words::of(text, other);
+                    words.keyword() == "macro_rules" && words.has("impl")
+                }
+            };
+            if items.iter().any(writes_impls) {
+                dependents.extend(types(text, items, &item.names));
+            }
+        }
+        _ => {}
+    }
+    dependents
+}
+
+/// The other `impl` blocks of a type that could take the calls of the one at `index`: its `Deref`,
+/// and those of the same trait between which the compiler may choose by itself.
+fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    let can_stand_in = |lost: &ImplHeader, other: &ImplHeader| {
+        other.trait_name() == "Deref" && lost.trait_name() != "Deref"
+            || other.self_type != lost.self_type
+            || can_be_inferred(text, items, other.trait_arguments(), lost.trait_arguments())
+    };
+    related_impls(text, items, index, can_stand_in)
+}
+
+/// The other `impl` blocks of the same trait for the same type. They keep its methods' names in use.
+pub fn twins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    related_impls(text, items, index, |lost, other| {
+        other.trait_name() == lost.trait_name() && other.self_type == lost.self_type
+    })
+}
+
+/// The `Deref` and the other blocks of the same trait, for the type of the block at `index`.
+fn related_impls(
+    text: &str,
+    items: &[Item],
+    index: usize,
+    is_wanted: impl Fn(&ImplHeader, &ImplHeader) -> bool,
+) -> Vec<usize> {
+    let header = |index: usize| Words::of(text, &items[index]).impl_header();
+    let Some(lost) = header(index).filter(|header| !header.is_inherent()) else {
+        return Vec::new();
+    };
+    let traits = ["Deref", lost.trait_name()];
+    let is_candidate = |&other: &usize| {
+        other != index && items[other].names.iter().any(|name| traits.contains(&name.as_str()))
+    };
+    let is_related = |other: ImplHeader| {
+        traits.contains(&other.trait_name())
+            && other.type_name() == lost.type_name()
+            && is_wanted(&lost, &other)
+    };
+    (0..items.len())
+        .filter(is_candidate)
+        .filter(|&other| header(other).is_some_and(is_related))
+        .collect()
+}
+
+/// Whether a value that was meant as a `lost` could pass for an `other`. A reference can be
+/// coerced, and a literal takes whichever number type is left, though `i32` and `f64` come first.
+fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool {
+    let is_exact = |name: &str| {
+        let is_defined = |item: &Item| {
+            item.names == [name] && ["struct", "enum"].contains(&Words::of(text, item).keyword())
+        };
+        ["", "Self", "bool", "char", "String"].contains(&name) || items.iter().any(is_defined)
+    };
+    let is_number = other
+        .strip_prefix(['i', 'u', 'f'])
+        .is_some_and(|bits| ["8", "16", "32", "64", "128", "size"].contains(&bits));
+    match other {
+        _ if other == lost => true,
+        "i32" | "f64" => false,
+        _ if is_number => !is_exact(lost) && !lost.starts_with('&'),
+        _ => !is_exact(other),
+    }
+}
+
+/// The types whose `Drop` was in `span`. Their values would go without it, and nothing would say so.
+pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize> {
+    let words: Vec<_> =
+        tokens::from(&text[..span.end], span.start).map(|it| &text[it.span()]).collect();
+    let mut names = Vec::new();
+    for block in words.split(|word| *word == "impl").skip(1) {
+        let header = block.split(|word| *word == "{").next().unwrap_or_default();
+        let is_drop =
+            header.contains(&"Drop") || block.windows(2).any(|near| near == ["fn", "drop"]);
+        let self_type = header.iter().skip_while(|word| **word != "for").skip(1);
+        let path = self_type.take_while(|word| !["<", "where"].contains(word));
+        names.extend(path.last().filter(|_| is_drop).map(|name| name.to_string()));
+    }
+    let mut types = types(text, items, &names);
+    // A type that is defined beside its `Drop` has gone with it, and another of its name is unharmed.
+    types.retain(|&index| !span.contains(&items[index].first.start));
+    types
+}
+
+/// The type that an inherent `impl` block is for, if not even a placeholder can keep its methods' names.
+pub fn of_lost_methods(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+    let words = Words::of(text, &items[index]);
+    let is_inherent = words.impl_header().is_some_and(|header| header.is_inherent());
+    if is_inherent { types(text, items, &items[index].names) } else { Vec::new() }
+}
+
+fn is_macro_call(text: &str, item: &Item) -> bool {
+    item.kind == Kind::Invocation && Words::of(text, item).all.get(1) == Some(&"!")
+}
+
+/// The structs and enums with these names. An import stands for a type that the course gives.
+fn types(text: &str, items: &[Item], names: &[String]) -> Vec<usize> {
+    let is_wanted = |index: &usize| {
+        let item = &items[*index];
+        matches!(&item.names[..], [name] if names.contains(name))
+            && match item.kind {
+                Kind::Import => crate::compile::items::lineage(items, *index).any(|import| {
+                    items[import].kind == Kind::Import
+                        && Words::of(text, &items[import]).has("crate")
+                }),
+                _ => ["struct", "enum", "union"].contains(&Words::of(text, item).keyword()),
+            }
+    };
+    (0..items.len()).filter(is_wanted).collect()
+}

@@ -1,0 +1,141 @@
+//! Keeps the name of an item that repair has removed.
+//!
+//! Without the item, its name may come to mean something else: a constant in a pattern becomes a
+//! variable, `drop` the prelude's, and a method that of a trait or of a `Deref` target. So a
+//! deprecated placeholder takes its place, and the compiler reports exactly the code that uses it.
+
+use super::words::{ImplHeader, Words};
+use crate::compile::items::{self, Item, Kind};
+
+/// The start of the marker by which the compiler's output is traced to a placeholder or a stub.
+pub const MARKER: &str = "__removed_";
+
+/// The placeholder for `items[index]`, on one line. It is empty if the item leaves no name behind.
+pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
+    let (item, words) = (&items[index], Words::of(text, &items[index]));
+    let deprecated = format!("#[deprecated(note = \"`{marker}`\")]");
+    let parent = item.parent.map(|parent| Words::of(text, &items[parent]));
+    let outermost_import = items::lineage(items, index)
+        .take_while(|&index| items[index].kind == Kind::Import)
+        .last()
+        .map(|index| Words::of(text, &items[index]));
+
+    let definitions = match (parent.as_ref().map(Words::keyword), words.keyword()) {
+        (Some("trait"), _) => return first(members(&words, &deprecated, "")),
+        (Some("impl"), _) => {
+            let is_inherent =
+                parent.and_then(|it| it.impl_header()).is_some_and(|it| it.is_inherent());
+            return first(members(&words, &deprecated, "pub").filter(|_| is_inherent));
+        }
+        (_, "impl") => {
+            let is_defined_here = |name: &str| {
+                items.iter().any(|item| {
+                    item.kind == Kind::Other
+                        && item.names == [name]
+                        && item.span != items[index].span
+                })
+            };
+            // `std` has many blocks such as `impl From<T> for String`, and those keep their meaning.
+            let header = words.impl_header().filter(|header| {
+                !header.has_trait_arguments()
+                    || is_defined_here(header.type_name())
+                    || is_defined_here(header.trait_name())
+            });
+            return header.map_or_else(String::new, |it| of_impl(&words, &it, marker, &deprecated));
+        }
+        (_, "macro_rules") => {
+            let fail =
+                format!("{{ ($($all:tt)*) => {{ ::std::compile_error!(\"`{marker}`\") }} }}");
+            return first(item.names.iter().map(|name| format!("macro_rules! r#{name} {fail}")));
+        }
+        _ => match &outermost_import {
+            Some(import) => imported(&words, import.is_import_from_std()),
+            None => Vec::from_iter(item.names.first().and_then(|name| defined(&words, name))),
+        },
+    };
+    if definitions.is_empty() {
+        return String::new();
+    }
+    // A glob import hides the prelude, but gives way to another definition of the same name.
+    let visibility = if outermost_import.unwrap_or(words).is_public { "pub" } else { "" };
+    let definitions: String =
+        definitions.iter().map(|it| format!("{deprecated} pub {it} ")).collect();
+    format!("mod {marker} {{ {definitions}}} {visibility} use self::{marker}::*;")
+}
+
+fn first(mut texts: impl Iterator<Item = String>) -> String {
+    texts.next().unwrap_or_default()
+}
+
+/// An empty item of the same kind and name.
+fn defined(words: &Words, name: &str) -> Option<String> {
+    Some(match words.keyword() {
+        _ if name == "_" => return None,
+        "fn" => format!("fn r#{name}() {{}}"),
+        keyword @ ("const" | "static") => format!("{keyword} r#{name}: () = ();"),
+        keyword @ ("trait" | "mod") => format!("{keyword} r#{name} {{}}"),
+        "struct" if !words.has("{") => format!("struct r#{name};"),
+        "struct" | "enum" | "union" | "type" => format!("struct r#{name} {{}}"),
+        _ => return None,
+    })
+}
+
+/// An import doesn't say what kind of item it names, so this goes by the first letter.
+fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
+    let definition = |entry: &[&str]| {
+        let name = entry.iter().rev().find(|word| !["}", ";"].contains(word))?;
+        // A wrong path such as `std::collections::Vec` can only have meant the prelude's `Vec`.
+        if is_from_std && !entry.contains(&"as") || *name == "self" {
+            return None;
+        }
+        match name.trim_start_matches("r#") {
+            name if name.starts_with(char::is_uppercase) => Some(format!("struct r#{name};")),
+            name if name.starts_with(char::is_lowercase) => Some(format!("fn r#{name}() {{}}")),
+            _ => None,
+        }
+    };
+    words.all.split(|word| *word == ",").filter_map(definition).collect()
+}
+
+/// A trait that gives the type the methods and constants which the `impl` block gave it.
+fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
+    let mut members: Vec<_> = members(words, deprecated, "").collect();
+    members.sort();
+    members.dedup();
+    let ImplHeader { generics, self_type, .. } = header;
+    // The block's own generics may have been only for its trait, and would now be unused.
+    let generics =
+        if self_type.contains(['<', '[', '&', '(']) || generics.contains(self_type.trim()) {
+            generics
+        } else {
+            ""
+        };
+    format!(
+        "trait {marker} {{ {} }} impl {generics} {marker} for {self_type} {{}}",
+        members.concat()
+    )
+}
+
+/// One for each method and constant in `words`. The receiver decides which calls a method gets.
+fn members<'a>(
+    words: &'a Words,
+    deprecated: &'a str,
+    visibility: &'a str,
+) -> impl Iterator<Item = String> + 'a {
+    words.members().filter_map(move |member| {
+        let name = member.get(1)?.trim_start_matches("r#");
+        if member[0] == "const" {
+            return Some(format!("{deprecated} {visibility} const r#{name}: () = ();"));
+        }
+        let parameters = member.iter().skip_while(|word| **word != "(").skip(1);
+        let first: Vec<_> = parameters.take_while(|word| ![",", ")"].contains(word)).collect();
+        let has = |word: &str| first.contains(&&word);
+        let parameters = match (has("self"), has("&"), has("mut")) {
+            (false, ..) => "()",
+            (true, false, _) => "(self) where Self: Sized",
+            (true, true, false) => "(&self)",
+            (true, true, true) => "(&mut self)",
+        };
+        Some(format!("{deprecated} {visibility} fn r#{name}{parameters} {{}}"))
+    })
+}

@@ -1,0 +1,158 @@
+//! The crate root that is generated around a submission. A wrapper with the
+//! manifest's signature calls each function, so the compiler itself decides
+//! whether the student's signature fits.
+
+use std::fmt::Write;
+
+use super::glue;
+use super::harness::{self, PRELUDE};
+use crate::assignment::{Assignment, Instance, Module};
+use crate::model::text::Position;
+use crate::model::value::{Commas, Type};
+use crate::runtime::abi::ENTRY;
+
+pub const FILE: &str = "__shim.rs";
+/// The student's file, under a name that no message has by chance.
+pub const SUBMISSION: &str = "__submission.rs";
+pub const MODULE: &str = "__shim";
+/// Calls [`PROBED`], so that whatever reads the compiler's output can test itself.
+pub const PROBE: &str = "__probe";
+pub const PROBED: [&str; 2] = ["std::slice::contains", "std::mem::transmute"];
+
+pub fn support_file(support: &Module) -> String {
+    format!("__given_{}.rs", support.name)
+}
+
+/// Reads `…__submission.rs:line:column`.
+pub fn position_in_submission(place: &str) -> Option<Position> {
+    let mut numbers = place
+        .split_once(SUBMISSION)?
+        .1
+        .strip_prefix(':')?
+        .split([':', ' '])
+        .map(|number| number.parse().ok());
+    Some(Position { line: numbers.next()??, column: numbers.next().flatten().unwrap_or(1) })
+}
+
+/// What the shim has for a function.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrapper {
+    Calling,
+    /// It has the signature, and calls nothing.
+    Idle,
+    Absent,
+}
+
+/// The line that makes a given module part of a crate.
+pub fn declaration(module: &Module) -> String {
+    format!("#[path = \"{}\"] pub mod r#{};\n", support_file(module), module.name)
+}
+
+/// The function that a worker calls. It hands each request to `__dispatch`.
+pub fn entry() -> String {
+    format!(
+        "#[unsafe(no_mangle)] extern \"C\" fn {ENTRY}(request: &{0}::Request) {{ {0}::serve(request, \"{SUBMISSION}\", __dispatch) }}",
+        harness::CRATE
+    )
+}
+
+pub struct Shim<'a> {
+    assignment: &'a Assignment,
+    /// Sorted. An instance's number is its place here.
+    instances: Vec<&'a Instance>,
+    head: String,
+}
+
+impl<'a> Shim<'a> {
+    pub fn new(assignment: &'a Assignment) -> Self {
+        let mut head = format!(
+            "#![allow(warnings)]\n#[path = \"{SUBMISSION}\"] pub mod r#{};\n",
+            assignment.module
+        );
+        head.extend(assignment.modules().map(declaration));
+        let _ = writeln!(
+            head,
+            "mod {MODULE} {{ extern crate {}; extern crate {}; {PRELUDE}",
+            harness::CRATE,
+            harness::GENERICS
+        );
+        Self { assignment, instances: assignment.instances().into_keys().collect(), head }
+    }
+
+    pub fn number_of(&self, instance: &Instance) -> usize {
+        self.instances.partition_point(|other| *other < instance)
+    }
+
+    /// The function whose wrapper is on `line`.
+    pub fn function_at(&self, line: usize) -> Option<usize> {
+        line.checked_sub(self.head.lines().count() + 1)
+            .filter(|&function| function < self.assignment.functions.len())
+    }
+
+    /// The line of the wrapper that is called `name`.
+    pub fn line_of(&self, name: &str) -> Option<usize> {
+        let function: usize = name.strip_prefix(glue::WRAPPER)?.parse().ok()?;
+        Some(self.head.lines().count() + 1 + function)
+    }
+
+    pub fn is_submission(&self, module: &str) -> bool {
+        module == self.assignment.module
+    }
+
+    pub fn is_tested(&self, function: usize) -> bool {
+        self.instances.iter().any(|instance| instance.function == function)
+    }
+
+    /// Those that cross into or out of the library.
+    pub fn types(&self) -> Vec<Type> {
+        let types = |instance: &&Instance| {
+            self.assignment.functions[instance.function].case_types(instance)
+        };
+        self.instances.iter().flat_map(types).collect()
+    }
+
+    pub fn text(&self, wrapper: impl Fn(usize) -> Wrapper) -> String {
+        let (assignment, mut text, runtime) = (self.assignment, self.head.clone(), harness::CRATE);
+        for (function, signature) in assignment.functions.iter().enumerate() {
+            let arguments: Vec<_> =
+                (0..signature.parameters.len()).map(|index| format!("a{index}")).collect();
+            let driver = assignment.driver.as_ref().filter(|_| signature.is_driven);
+            let module = driver.map_or(&assignment.module, |driver| &driver.name);
+            let (declaration, name) = (glue::declaration(assignment, function), &signature.name);
+            let _ = match wrapper(function) {
+                Wrapper::Calling => writeln!(
+                    text,
+                    "{declaration} {{ crate::r#{module}::{name}({}) }}",
+                    Commas(&arguments)
+                ),
+                Wrapper::Idle => writeln!(text, "{declaration} {{ loop {{}} }}"),
+                Wrapper::Absent => writeln!(text),
+            };
+        }
+        let mut arms = String::new();
+        for (number, instance) in self.instances.iter().enumerate() {
+            if wrapper(instance.function) == Wrapper::Absent {
+                continue;
+            }
+            let mut home = runtime;
+            if glue::has_given_types(assignment, instance) {
+                let _ = writeln!(text, "{}", glue::caller(assignment, instance, number));
+                home = "self";
+            }
+            let _ = writeln!(
+                arms,
+                "{number} => {home}::__call_{number}(__call, {}),",
+                glue::name_of(instance)
+            );
+        }
+        let _ = writeln!(
+            text,
+            "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{\n{arms}_ => {{}} }} }}
+            {}
+            fn {PROBE}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}
+            }}",
+            entry()
+        );
+        text
+    }
+}

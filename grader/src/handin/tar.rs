@@ -1,0 +1,97 @@
+//! Searches a tar archive as a stream, so that a large `target` folder takes no memory or disk.
+
+use std::cell::Cell;
+use std::io::{self, Read};
+
+use super::archive::{Kind, Place, entry_at};
+use super::{MOST_ARCHIVE_ENTRIES, MOST_SCANNED, Search};
+use crate::model::error::Result;
+
+/// What may come between two files. The `tar` crate holds long names and extended headers in memory.
+const MOST_HEADER_BYTES: u64 = 1 << 20;
+
+/// Like [`io::Take`], but its limit can be changed while the archive borrows it.
+struct Limited<'a> {
+    inner: &'a mut dyn Read,
+    left: &'a Cell<u64>,
+}
+
+impl Read for Limited<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.left.get() == 0 {
+            return Err(io::Error::other("a part of it is too large"));
+        }
+        let length = self.inner.take(self.left.get()).read(buffer)?;
+        self.left.set(self.left.get() - length as u64);
+        Ok(length)
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn untar(
+        &mut self,
+        path: &str,
+        content: &mut dyn Read,
+        nesting: usize,
+    ) -> Result<()> {
+        let found_before = self.sources.len();
+        match self.scan_tar(path, content, nesting)? {
+            Ok(()) => Ok(()),
+            Err(why) => {
+                // The file that was meant may be in the damaged part.
+                self.sources.truncate(found_before);
+                self.cannot_read(path, &why)
+            }
+        }
+    }
+
+    /// The outer error is the machine's, and the inner one is the archive's.
+    fn scan_tar(
+        &mut self,
+        path: &str,
+        content: &mut dyn Read,
+        nesting: usize,
+    ) -> Result<io::Result<()>> {
+        let left = Cell::new(MOST_HEADER_BYTES);
+        let mut archive = tar::Archive::new(Limited { inner: content, left: &left });
+        for (index, file) in archive.entries().into_iter().flatten().enumerate() {
+            crate::os::interrupt::check()?;
+            let mut file = match file {
+                Ok(_) if index == MOST_ARCHIVE_ENTRIES => {
+                    return Ok(Err(io::Error::other("it has too many files")));
+                }
+                Ok(file) => file,
+                Err(why) => return Ok(Err(why)),
+            };
+            self.spend_scanning(file.size().saturating_add(MOST_HEADER_BYTES - left.get()));
+            if self.excess.is_some() {
+                return Ok(Ok(()));
+            }
+            left.set(file.size() + MOST_HEADER_BYTES);
+            let kind = match file.header().entry_type() {
+                kind if kind.is_file() => Kind::File,
+                kind if kind.is_symlink() || kind.is_hard_link() => Kind::Link,
+                _ => Kind::Folder,
+            };
+            let entry = entry_at(&String::from_utf8_lossy(&file.path_bytes()), kind, Place::Zip(0));
+            let inner = format!("{path}/{}", entry.path);
+            if self.wants(&inner, &entry.kind) {
+                self.add_at(&inner, Ok(&mut file), nesting)?;
+            }
+            if let Err(why) = io::copy(&mut file, &mut io::sink()) {
+                return Ok(Err(why));
+            }
+            left.set(MOST_HEADER_BYTES);
+        }
+        // Gzip's checksum comes after the archive's padding.
+        let mut padding = archive.into_inner().inner.take(MOST_HEADER_BYTES);
+        Ok(io::copy(&mut padding, &mut io::sink()).map(|bytes| self.spend_scanning(bytes)))
+    }
+
+    fn spend_scanning(&mut self, bytes: u64) {
+        self.scanned_bytes_left = self.scanned_bytes_left.saturating_sub(bytes);
+        if self.scanned_bytes_left == 0 {
+            self.excess = Some(format!("its tar archives hold more than {MOST_SCANNED}"));
+        }
+    }
+}

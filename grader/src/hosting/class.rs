@@ -1,0 +1,191 @@
+//! The server's students as a class, so that `grader class` decides every score and writes every sheet.
+
+use std::collections::{BTreeMap, HashMap};
+
+use jiff::Timestamp;
+
+use super::{Grade, Hosted, Member, Result};
+use crate::Failure;
+use crate::assignment::deadline::Moment;
+use crate::class::download::HandIn;
+use crate::class::gradebook::{Gradebook, Upload};
+use crate::class::mark::{Marker, Reading};
+use crate::class::marks::Marks;
+use crate::class::people::{Exception, People};
+use crate::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSION};
+use crate::class::sheet::{self, Source};
+use crate::class::tables::{self, Change};
+use crate::class::{overview, score};
+use crate::kinds::calls::judge::Verdict;
+use crate::model::units::Points;
+use crate::os::cache::Key;
+
+/// A student, as far as one assignment goes.
+pub struct Entrant {
+    pub member: Member,
+    /// Partners have the same.
+    pub team: Option<usize>,
+    pub extension: Option<Timestamp>,
+    pub adjustment: Option<f64>,
+    pub reason: String,
+    pub marks: BTreeMap<String, Points>,
+    pub marked_source: Option<Key>,
+    /// Newest first.
+    pub attempts: Vec<Attempt>,
+}
+
+pub struct Attempt {
+    pub receipt: i64,
+    pub received: Timestamp,
+    pub is_after_release: bool,
+    pub source: Key,
+}
+
+pub enum Progress {
+    Waiting,
+    Failed(String),
+    Graded(Grade),
+}
+
+pub struct Class {
+    record: Record,
+    /// By student: the receipt that counts.
+    counted: HashMap<String, i64>,
+    /// Why the tests couldn't be read. No sheet would be right without them.
+    unread: Option<Failure>,
+}
+
+const AFTER_RELEASE: &str = "handed in after the release";
+const OUTDATED: &str = "graded with earlier tests";
+
+impl Hosted {
+    /// `progress` is asked, by receipt, only about the attempts that may count.
+    pub fn class(&self, entrants: &[Entrant], progress: impl Fn(i64) -> Progress) -> Result<Class> {
+        let (mut people, mut marks, mut attempts) =
+            (People::default(), Marks::default(), HashMap::new());
+        for entrant in entrants {
+            let Member { id, name, aliases } = &entrant.member;
+            let person = people.enrol(id, name, aliases, entrant.team);
+            person.exception = Exception {
+                due: self.extension(entrant.extension).map(|due| self.zoned(due)),
+                adjustment: entrant.adjustment,
+                reason: entrant.reason.clone(),
+                ..Exception::default()
+            };
+            for attempt in &entrant.attempts {
+                let (moment, receipt) =
+                    (Some(Moment::Exact(attempt.received)), Some(attempt.receipt));
+                person.attempts.push(HandIn { moment, receipt, ..HandIn::default() });
+                attempts.insert(attempt.receipt, attempt);
+            }
+            if !entrant.marks.is_empty() {
+                marks.add(id, &entrant.marks, entrant.marked_source.as_ref());
+            }
+        }
+        let basis = Basis::of(&self.assignment);
+        let marker = Marker { deadline: &self.deadline, attempt: self.assignment.deadline.attempt };
+        let (mut rows, mut counted) = (Vec::new(), HashMap::new());
+        for team in people.into_teams() {
+            let marked = marker.mark(&team, |_, hand_in| {
+                let receipt = hand_in.and_then(|hand_in| hand_in.receipt);
+                let progress = receipt.map_or(Progress::Waiting, &progress);
+                Ok(Reading { work: receipt, ..self.reading(progress, &basis) })
+            })?;
+            for mut row in marked.rows {
+                counted.extend(marked.work.map(|receipt| (row.student.clone(), receipt)));
+                let attempt = marked.work.map(|receipt| attempts[&receipt]);
+                row.notes
+                    .extend(attempt.filter(|it| it.is_after_release).map(|_| AFTER_RELEASE.into()));
+                rows.push(Row { source: attempt.map(|it| it.source.clone()), ..row });
+            }
+        }
+        rows.sort_by(|a, b| a.student.cmp(&b.student));
+        marks.apply(&basis.manual, &mut rows);
+        let record = Record {
+            version: VERSION,
+            basis,
+            shard: None,
+            gradebook: None,
+            rows,
+            warnings: Vec::new(),
+        };
+        let unread = self.unfit.clone().filter(|_| self.assignment.tests.is_empty());
+        Ok(Class { record, counted, unread })
+    }
+
+    fn reading(&self, progress: Progress, basis: &Basis) -> Reading<i64> {
+        let grade = match progress {
+            Progress::Waiting => return Reading::without_score(Status::Waiting, "not graded yet"),
+            Progress::Failed(why) => return Reading::grader_error(&why),
+            Progress::Graded(grade) => grade,
+        };
+        let by_name: HashMap<_, _> = grade.tests.iter().map(|test| (&test.name, test)).collect();
+        let tests = || basis.tests.iter().map(|column| by_name.get(&column.name));
+        let is_outdated = grade.edition != self.edition;
+        let verdicts =
+            tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
+        let earned = tests().map(|test| Some(test?.score)).collect();
+        let max_score = score::maximum(grade.max_score, &basis.manual);
+        let outdated = is_outdated.then_some(Outdated { max_score, earned });
+        Reading {
+            status: Status::Graded,
+            notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
+            score: Some(grade.score),
+            results: Results { verdicts, outdated, wrong_answers: grade.wrong_answers },
+            work: None,
+        }
+    }
+}
+
+impl Class {
+    /// By student.
+    pub fn rows(&self) -> &[Row] {
+        &self.record.rows
+    }
+
+    pub fn counted(&self, student: &str) -> Option<i64> {
+        self.counted.get(student).copied()
+    }
+
+    /// Leaves out those who were entered only because a partner shares their work.
+    pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.record.rows.retain(|row| is_kept(&row.student));
+        self.counted.retain(|student, _| is_kept(student));
+    }
+
+    fn refuse_without_tests(&self) -> Result<()> {
+        self.unread.clone().map_or(Ok(()), Err)
+    }
+
+    pub fn grades_csv(&self) -> Result<Vec<u8>> {
+        self.refuse_without_tests()?;
+        Ok(sheet::write(b',', tables::grades(&self.record.basis, self.rows()))?)
+    }
+
+    pub fn grades_for_excel(&self) -> Result<Vec<u8>> {
+        self.refuse_without_tests()?;
+        Ok(sheet::write_for_excel(tables::grades(&self.record.basis, self.rows()))?)
+    }
+
+    /// As HTML. `address` gives that of a student's page.
+    pub fn overview(&self, address: &dyn Fn(&Row) -> String) -> String {
+        overview::body(&self.record, address)
+    }
+
+    pub fn changes_since(&self, earlier: &Self) -> Vec<Change> {
+        tables::changes(&earlier.record, &self.record)
+    }
+
+    pub fn fill_gradebook(
+        &self,
+        name: &str,
+        content: &[u8],
+        column: Option<&str>,
+        out_of: Option<Points>,
+    ) -> Result<Upload> {
+        self.refuse_without_tests()?;
+        let (basis, source) = (&self.record.basis, Source::Upload { name, content });
+        let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
+        Ok(gradebook.fill(basis, self.rows())?)
+    }
+}

@@ -1,0 +1,101 @@
+//! What differs between two versions of an assignment, apart from the scores that they give.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Hosted;
+use super::snapshot::NAMED;
+use crate::assignment::{MANIFEST, Test, View};
+use crate::kinds::calls::results;
+use crate::model::text::count;
+use crate::os::cache::Key;
+
+/// A key of the manifest, a test or a file. What is absent on one side is empty there.
+pub struct Difference {
+    pub subject: String,
+    pub before: String,
+    pub after: String,
+}
+
+/// What is shown of something, and a digest of all that counts in it.
+struct Described {
+    text: String,
+    digest: Key,
+}
+
+impl Hosted {
+    /// The manifest's keys come first, then the tests, then the other files.
+    pub fn differences_from(&self, earlier: &Self) -> Vec<Difference> {
+        let parts = [Self::keys, Self::tests, Self::other_files];
+        parts.iter().flat_map(|part| compare(&part(earlier), &part(self))).collect()
+    }
+
+    fn keys(&self) -> BTreeMap<String, Described> {
+        let mut keys = BTreeMap::new();
+        let mut pending: Vec<_> =
+            self.manifest.iter().map(|(key, value)| (key.clone(), value)).collect();
+        while let Some((key, value)) = pending.pop() {
+            let text = match value {
+                toml::Value::Table(table) => {
+                    pending.extend(
+                        table.iter().map(|(inner, value)| (format!("{key}.{inner}"), value)),
+                    );
+                    continue;
+                }
+                toml::Value::String(text) => text.clone(),
+                toml::Value::Datetime(time) => time.to_string(),
+                value => serde_json::to_string(value).unwrap_or_default(),
+            };
+            keys.insert(key, Described { digest: Key::of(&[&text]), text });
+        }
+        keys
+    }
+
+    fn tests(&self) -> BTreeMap<String, Described> {
+        let describe = |test: &Test| {
+            let extra = if test.extra_credit { " of extra credit" } else { "" };
+            let (kind, cases) = (test.visibility.folder(), count(test.cases.len(), "case"));
+            let text = format!("{kind}, {cases}, worth {}{extra}", test.points);
+            let outcome = results::key_of(test, &self.assignment, View::Staff);
+            let digest =
+                Key::of(&[&text, outcome.as_str(), test.hint.as_deref().unwrap_or_default()]);
+            (format!("test {}", test.name), Described { text, digest })
+        };
+        self.assignment.tests.iter().map(describe).collect()
+    }
+
+    fn other_files(&self) -> BTreeMap<String, Described> {
+        let is_described = |path: &str| {
+            path == MANIFEST
+                || path.ends_with(".toml")
+                    && ["public/", "secret/"].iter().any(|it| path.starts_with(it))
+        };
+        let describe = |(path, digest): (&String, &Key)| {
+            let subject = match path.strip_prefix(NAMED) {
+                Some(named) => named.trim_start_matches('/').replacen('/', " ", 1),
+                None => format!("file {path}"),
+            };
+            (subject, Described { text: "present".into(), digest: digest.clone() })
+        };
+        self.digests.iter().filter(|(path, _)| !is_described(path)).map(describe).collect()
+    }
+}
+
+fn compare(
+    before: &BTreeMap<String, Described>,
+    after: &BTreeMap<String, Described>,
+) -> Vec<Difference> {
+    let difference = |subject: &String| {
+        let [old, new] = [before, after].map(|side| side.get(subject));
+        let [before, mut after] =
+            [old, new].map(|it| it.map(|it| it.text.clone()).unwrap_or_default());
+        if before == after {
+            after += ", but edited";
+        }
+        let is_same = old.map(|it| &it.digest) == new.map(|it| &it.digest);
+        (!is_same).then(|| Difference { subject: subject.clone(), before, after })
+    };
+    BTreeSet::from_iter(before.keys().chain(after.keys()))
+        .into_iter()
+        .filter_map(difference)
+        .collect()
+}

@@ -1,0 +1,277 @@
+//! An assignment on the server: its terms, its deadline, and what counts as work for it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+use super::{Result, Snapshot};
+use crate::Failure;
+use crate::assignment::deadline::{Deadline, Moment, Policy, parse_due};
+use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
+use crate::class::{Status, score};
+use crate::handin::Search;
+use crate::model::error::{Blame, Error};
+use crate::model::submission::{MOST_BYTES, Submission};
+use crate::model::text::{self, count};
+use crate::model::units::{Bytes, Points};
+use crate::os::cache::Key;
+use crate::os::paths;
+use crate::submit::receipt::Standing;
+
+/// The keys of a manifest that no test's result depends on.
+const TERMS: [&str; 8] =
+    ["title", "due", "late", "attempt", "tokens", "partners", "report", "manual"];
+
+pub struct Hosted {
+    pub(super) assignment: Assignment,
+    pub(super) deadline: Deadline,
+    /// As it was written.
+    pub(super) manifest: toml::Table,
+    /// Of each file of its snapshot.
+    pub digests: BTreeMap<String, Key>,
+    /// Of the whole snapshot. It tells this version of the assignment from any other.
+    pub version: Key,
+    /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
+    pub(super) originals: Vec<PathBuf>,
+    /// Changes with the tests, but not with the deadline.
+    pub edition: Key,
+    /// In Markdown.
+    pub handout: Option<String>,
+    /// Why nothing can be graded. Work can be handed in all the same.
+    pub unfit: Option<Failure>,
+}
+
+/// The source file of an upload.
+pub struct Work {
+    /// Through any archives.
+    pub path: String,
+    pub text: String,
+}
+
+pub struct Lateness {
+    pub standing: Standing,
+    pub days: u64,
+    /// What it loses, as in "20%" or "5 points".
+    pub penalty: Option<String>,
+    /// For the student.
+    pub sentence: String,
+}
+
+impl Hosted {
+    /// Unpacks `snapshot` below `place`, and reads it there. `original` is the folder that it was taken of.
+    ///
+    /// It compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
+    pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
+        let digests = snapshot.digests();
+        let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);
+        let version = Key::of(&Vec::from_iter(parts.chain([&*snapshot.name])));
+        let folder = &paths::tidy(place).join(version.as_str()).join(&snapshot.name);
+        snapshot.unpack(folder)?;
+        let manifest: toml::Table =
+            snapshot.manifest()?.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+
+        // Staff mend a mistake in the course's folder, and not in the copy.
+        let in_original = |error: Error| match Failure::from(error) {
+            Failure::Unusable(why) => Failure::Unusable(
+                why.replace(&*folder.to_string_lossy(), &paths::tidy(original).to_string_lossy()),
+            ),
+            failure => failure,
+        };
+        let whole = Assignment::load(folder, View::Student)
+            .and_then(|it| Ok((edition(&it, &manifest)?, it)));
+        let unfit = whole.as_ref().err().cloned().map(in_original);
+        let (edition, mut assignment) = whole
+            .or_else(|_| Assignment::load_manifest(folder).map(|it| (Key::of(&[]), it)))
+            .map_err(in_original)?;
+        // The compiler's messages show these to students.
+        for module in assignment.support.iter_mut().chain(&mut assignment.driver) {
+            module.path = module.path.file_name().unwrap_or_default().into();
+        }
+        let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
+        Ok(Self {
+            deadline: Deadline::of(&assignment.deadline).map_err(in_original)?,
+            manifest,
+            digests,
+            version,
+            originals: Assignment::load_manifest(original)
+                .map(|it| it.private_files())
+                .unwrap_or_default(),
+            edition,
+            handout: handout
+                .map(|path| text::read(&path, MOST_BYTES))
+                .transpose()
+                .map_err(in_original)?,
+            unfit,
+            assignment,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.assignment.name
+    }
+
+    pub fn title(&self) -> &str {
+        &self.assignment.title
+    }
+
+    pub fn file(&self) -> &str {
+        &self.assignment.file
+    }
+
+    pub fn terms(&self) -> ServerKeys {
+        self.assignment.server
+    }
+
+    pub fn manual(&self) -> &[ManualMark] {
+        &self.assignment.manual
+    }
+
+    pub fn best_counts(&self) -> bool {
+        self.assignment.deadline.attempt == Attempt::Best
+    }
+
+    pub fn has_secret_tests(&self) -> bool {
+        self.has_tests(Visibility::Secret)
+    }
+
+    pub(super) fn has_tests(&self, visibility: Visibility) -> bool {
+        self.assignment.tests.iter().any(|test| test.visibility == visibility)
+    }
+
+    /// Of the tests and the marks that count.
+    pub fn max_score(&self) -> Points {
+        score::maximum(self.assignment.max_score(), self.manual())
+    }
+
+    pub fn due(&self) -> Option<Timestamp> {
+        self.deadline.due.as_ref().map(ZonedDateTime::timestamp)
+    }
+
+    pub fn refuses_late_work(&self) -> bool {
+        self.deadline.policy == Some(Policy::Refused)
+    }
+
+    /// As a sentence.
+    pub fn late_policy(&self) -> String {
+        match &self.assignment.deadline.late {
+            _ if self.refuses_late_work() => "Late work is refused.".into(),
+            Some(penalty) => format!("Late work loses {}.", penalty.text.trim()),
+            None => "Late work is accepted, and marked as late.".into(),
+        }
+    }
+
+    /// `None` if the deadline has since been moved past it.
+    pub fn extension(&self, granted: Option<Timestamp>) -> Option<Timestamp> {
+        granted.filter(|&granted| self.due().is_some_and(|due| due < granted))
+    }
+
+    /// Whether work that came now would be late.
+    pub fn is_past_due(&self, extension: Option<Timestamp>) -> bool {
+        self.lateness(Timestamp::now(), extension).standing != Standing::OnTime
+    }
+
+    pub fn lateness(&self, received: Timestamp, extension: Option<Timestamp>) -> Lateness {
+        let days = self
+            .extension(extension)
+            .or(self.due())
+            .map_or(0, |due| Moment::Exact(received).days_after(&self.zoned(due), None));
+        let penalty = self.penalty(days);
+        let (standing, sentence) = match days {
+            0 => (Standing::OnTime, "On time.".into()),
+            _ if self.refuses_late_work() => (
+                Standing::Refused,
+                "Late, and refused. It is kept, but counts only if staff grant an extension."
+                    .into(),
+            ),
+            _ => {
+                let cost = penalty.as_ref().map(|it| format!(" The penalty is {it}."));
+                let (days, policy) = (count(days as usize, "day"), self.late_policy());
+                (Standing::Late, format!("{days} late. {policy}{}", cost.unwrap_or_default()))
+            }
+        };
+        Lateness { standing, days, penalty, sentence }
+    }
+
+    /// What work that is `days` late loses in all, as in "20%" or "5 points".
+    fn penalty(&self, days: u64) -> Option<String> {
+        let policy = self.deadline.policy.filter(|_| days > 0)?;
+        let Policy::Penalty { amount, is_percent, is_daily } = policy else { return None };
+        let amount = if is_daily { amount * days as f64 } else { amount };
+        Some(match Points::nearest(amount) {
+            _ if is_percent => format!("{}%", Points::nearest(amount.min(100.0))),
+            one if one == Points::nearest(1.0) => "1 point".into(),
+            points => format!("{points} points"),
+        })
+    }
+
+    /// On the deadline's clock, or else in UTC.
+    pub fn zoned(&self, time: Timestamp) -> ZonedDateTime {
+        time.to_zoned_datetime(self.deadline.zone().cloned().unwrap_or(TimeZone::UTC))
+    }
+
+    pub fn show(&self, time: Timestamp) -> String {
+        self.zoned(time).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
+    }
+
+    /// RFC 3339, as in the sheets.
+    pub fn stamp(&self, time: Timestamp) -> String {
+        Moment::Exact(time).show(self.deadline.zone())
+    }
+
+    pub fn parse_due(&self, text: &str) -> Result<Timestamp> {
+        let zone = self.deadline.zone().unwrap_or(&TimeZone::UTC).clone();
+        Ok(parse_due(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
+    }
+
+    /// As in a class's download. But the student is there to be told, so a doubtful upload is refused.
+    pub fn find_work(&self, name: &str, mut content: &[u8]) -> Result<Work> {
+        let mut search = Search::new(&self.assignment);
+        search.add(name, Ok(&mut content))?;
+        let found = search.finish(None).map_err(|unfound| Failure::Unusable(unfound.why))?;
+        if !found.has_functions {
+            let (path, name) = (found.path, self.name());
+            return Err(Failure::Unusable(format!("none of the functions of {name} is in {path}")));
+        }
+        if found.is_template {
+            return Err(Failure::Unusable(format!(
+                "{} is the untouched template: it has no code of yours. Save your work, and check that you chose the right file",
+                found.path
+            )));
+        }
+        Ok(Work { text: self.submission(found.text)?.text, path: found.path })
+    }
+
+    /// Whether an upload is Rust source, or an archive with some in it.
+    pub fn has_source_code(&self, name: &str, mut content: &[u8]) -> Result<bool> {
+        let mut search = Search::new(&self.assignment);
+        search.add(name, Ok(&mut content))?;
+        Ok(search.finish(None).map_or_else(
+            |unfound| [Status::Ambiguous, Status::WrongAssignment].contains(&unfound.status),
+            |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
+        ))
+    }
+
+    pub(super) fn submission(&self, text: String) -> Result<Submission> {
+        Ok(Submission::new(self.file().into(), text)?)
+    }
+}
+
+fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Result<Key, Error> {
+    let read = |path: &Path| text::read(path, Bytes::mib(256));
+    let mut manifest = manifest.clone();
+    manifest.retain(|key, _| !TERMS.contains(&key));
+    let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
+    parts.extend(assignment.modules().map(|module| module.text.clone()));
+    let is_generated = assignment.tests.iter().any(|test| test.generator.is_some());
+    let mut files = assignment.test_files(Visibility::Public)?;
+    files.extend(assignment.test_files(Visibility::Secret)?);
+    files.extend(assignment.reference.clone().filter(|path| is_generated && path.exists()));
+    for file in files {
+        parts.push(read(&file)?);
+    }
+    parts
+        .extend(assignment.tests.iter().map(|test| format!("{} {:?}", test.name, test.visibility)));
+    Ok(Key::of(&Vec::from_iter(parts.iter().map(String::as_str))))
+}

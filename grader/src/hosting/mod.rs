@@ -1,0 +1,83 @@
+//! What `grader-server` needs of the grader. The two are released together, so this is no
+//! part of the library's API, and may change with any release.
+
+mod class;
+mod differences;
+mod hosted;
+mod pictures;
+mod roster;
+mod shift;
+mod snapshot;
+
+use std::path::{Path, PathBuf};
+
+pub use self::class::{Attempt, Class, Entrant, Progress};
+pub use self::differences::Difference;
+pub use self::hosted::{Hosted, Lateness, Work};
+pub use self::pictures::Picture;
+pub use self::roster::{Listed, Member, Roster, read_roster};
+pub use self::shift::{Grade, Premises, Review, Shift, Shown, TooSlow};
+pub use self::snapshot::Snapshot;
+use crate::Failure;
+use crate::assignment::Course;
+pub use crate::assignment::{ManualMark, ServerKeys};
+pub use crate::class::Upload as FilledGradebook;
+pub use crate::class::evidence::Suggestion;
+pub use crate::class::marks::FILE_CHANGED;
+pub use crate::class::marks::given as given_mark;
+pub use crate::class::overview::SCRIPT;
+pub use crate::class::record::{Row, Status};
+pub use crate::class::score::Breakdown;
+pub use crate::class::tables::{Change, excel_file};
+use crate::model::error::Blame;
+pub use crate::model::text::{count, percent_encoded};
+pub use crate::model::units::{Bytes, Points};
+pub use crate::os::cache::Key;
+pub use crate::os::jobs::cores;
+pub use crate::os::sandbox::Mode as Sandbox;
+pub use crate::render::escape;
+pub use crate::render::html::STYLE;
+pub use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Refusal, Standing};
+
+type Result<T> = std::result::Result<T, Failure>;
+
+pub struct CourseFolders {
+    pub top: PathBuf,
+    pub assignments: Vec<PathBuf>,
+}
+
+/// From `place` upward.
+pub fn find_course(place: &Path) -> Result<CourseFolders> {
+    let place = place.canonicalize().or_unusable(format!("can't read {}", place.display()))?;
+    let Course { tests, assignments } = Course::around(&place).ok_or_else(|| {
+        Failure::Unusable(format!(
+            "no course was found from {} upward: name the folder that has its `tests` with --course",
+            place.display()
+        ))
+    })?;
+    Ok(CourseFolders { top: tests.parent().unwrap_or(&tests).to_owned(), assignments })
+}
+
+/// After this, Ctrl-C and other signals to stop make gradings fail, and [`is_stopping`] true.
+pub fn listen_for_stop() -> Result<()> {
+    Ok(crate::os::interrupt::listen()?)
+}
+
+pub fn is_stopping() -> bool {
+    crate::os::interrupt::is_requested()
+}
+
+/// Fit for a spreadsheet to open, and for a mail merge, since every id is written as it is.
+pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    Ok(crate::class::sheet::with_byte_order_mark(crate::class::sheet::write(b',', rows)?))
+}
+
+/// Like [`csv`], but an id that Excel would take for a number is written so that it stays whole.
+pub fn csv_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
+    Ok(crate::class::sheet::write_for_excel(rows)?)
+}
+
+/// With a decimal point or a decimal comma.
+pub fn number(text: &str) -> Option<f64> {
+    crate::class::sheet::number(text)
+}

@@ -1,0 +1,51 @@
+//! Reads a roster against the accounts that there are.
+
+use super::Result;
+use crate::class::identity::Issuer;
+use crate::class::notes::STRANGER;
+use crate::class::people::{People, Person};
+use crate::class::sheet::Source;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub id: String,
+    pub name: String,
+    /// Other ids, by which a gradebook may know them.
+    pub aliases: Vec<String>,
+}
+
+pub struct Roster {
+    pub listed: Vec<Listed>,
+    /// These name the rows that were left out.
+    pub warnings: Vec<String>,
+}
+
+pub struct Listed {
+    pub member: Member,
+    /// Whether the row may be for someone other than the known member who has its id.
+    pub is_doubtful: bool,
+}
+
+/// Someone who is `known` keeps their id, whichever of their ids the roster has.
+pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roster> {
+    let mut people = People::default();
+    for member in known {
+        people.enrol(&member.id, &member.name, &member.aliases, None);
+    }
+    people.read_roster(Source::Upload { name, content })?;
+    let warnings = std::mem::take(&mut people.warnings);
+    let everyone = people.into_teams().into_iter().flatten();
+    let listed = everyone.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
+    Ok(Roster { listed: listed.map(Listed::of).collect(), warnings })
+}
+
+impl Listed {
+    fn of(Person { id, name, ids, is_doubtful, .. }: Person) -> Self {
+        // An alias is matched as the school's id, which a platform's own number is not.
+        let ids = ids.into_iter().filter(|it| it.issuer == Issuer::School || it.text == id);
+        let mut aliases: Vec<_> = ids.map(|it| it.text).collect();
+        aliases.sort();
+        aliases.dedup();
+        Self { member: Member { id, name, aliases }, is_doubtful }
+    }
+}

@@ -1,0 +1,279 @@
+//! Grading for the server, in the stages in which its results are wanted.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Hosted, Result};
+use crate::Failure;
+use crate::assignment::{View, Visibility};
+use crate::class::evidence::{Examiner, Suggestion};
+use crate::class::record::{Results, WrongAnswer};
+use crate::grade::report::Report;
+use crate::grade::{Grader, Observer, Options, Selection};
+use crate::kinds::calls::generate;
+use crate::kinds::calls::judge::Verdict;
+use crate::model::error::{self, Error};
+use crate::model::units::Points;
+use crate::os::cache::{Cache, Key};
+use crate::os::interrupt;
+use crate::os::machine::Machine;
+use crate::os::sandbox::Mode;
+use crate::render::html;
+
+/// Where and how grading is done.
+pub struct Premises {
+    pub sandbox: Mode,
+    /// No submission may read these.
+    pub private: Vec<PathBuf>,
+    /// Builds and outcomes are kept here, so that a later stage needn't repeat them.
+    pub cache: PathBuf,
+}
+
+/// A report, for one kind of reader.
+pub struct Shown {
+    pub score: Points,
+    pub max_score: Points,
+    /// Apart from extra credit, which can make up a full score without that.
+    pub passes_all: bool,
+    pub html: String,
+}
+
+/// The result of all tests. The server stores it, so later releases must read it.
+#[derive(Serialize, Deserialize)]
+pub struct Grade {
+    pub edition: Key,
+    pub score: Points,
+    pub max_score: Points,
+    /// Without extra credit.
+    required_score: Points,
+    pub(super) tests: Vec<TestGrade>,
+    pub(super) wrong_answers: Vec<WrongAnswer>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TestGrade {
+    pub name: String,
+    pub verdict: Verdict,
+    pub score: Points,
+}
+
+/// For staff only.
+pub struct Review {
+    /// With the secret cases. Absent if no test has anything to add.
+    pub revealed: Option<Shown>,
+    /// By the mark's name.
+    pub suggestions: BTreeMap<String, Suggestion>,
+}
+
+#[derive(Clone, Copy)]
+enum Sitting {
+    Public,
+    All,
+    Revealed,
+}
+
+const SITTINGS: usize = 3;
+
+/// A grading was given up, and has no result.
+pub struct TooSlow;
+
+/// While it lives, it interrupts this thread's grading if that, or one of its tests, takes long.
+struct Stopwatch {
+    end: Instant,
+}
+
+impl Stopwatch {
+    const FOR_ALL: Duration = Duration::from_secs(5);
+    const FOR_A_TEST: Duration = Duration::from_millis(700);
+
+    fn start() -> Self {
+        let end = Instant::now() + Self::FOR_ALL;
+        interrupt::give_up_at(Some(end));
+        Self { end }
+    }
+}
+
+impl Observer for Stopwatch {
+    fn judged(
+        &self,
+        _: usize,
+        _: usize,
+        _: &dyn Fn() -> error::Result<Report>,
+    ) -> error::Result<()> {
+        interrupt::give_up_at(Some(self.end.min(Instant::now() + Self::FOR_A_TEST)));
+        Ok(())
+    }
+}
+
+impl Drop for Stopwatch {
+    fn drop(&mut self) {
+        interrupt::give_up_at(None);
+    }
+}
+
+/// A while of grading, with the sandbox proven once.
+pub struct Shift<'a, 'b> {
+    machine: &'a Machine,
+    store: &'a Cache,
+    assignments: &'a [&'a Hosted],
+    options: &'a [Options; SITTINGS],
+    /// For each assignment, made when first needed.
+    graders: &'b [[OnceLock<Grader<'a>>; SITTINGS]],
+    examiners: Vec<OnceLock<Examiner<'b>>>,
+}
+
+impl Premises {
+    fn machine<'a>(&self, assignments: impl Iterator<Item = &'a Hosted>) -> Result<Machine> {
+        let mut private = self.private.clone();
+        for hosted in assignments {
+            private.extend(hosted.assignment.private_files());
+            private.extend_from_slice(&hosted.originals);
+        }
+        Ok(Machine::open(self.sandbox, &private)?)
+    }
+
+    /// Proves the sandbox, and generates each assignment's cases or finds it unfit.
+    pub fn prepare(&self, assignments: &mut [Hosted]) -> Result<()> {
+        let machine = self.machine(assignments.iter())?;
+        for Hosted { assignment, unfit, .. } in assignments {
+            let made = generate::cases(assignment, &machine, &Selection::default(), View::Student);
+            *unfit = unfit.take().or(made.err().map(Failure::from));
+        }
+        Ok(())
+    }
+
+    pub fn shift<T>(&self, assignments: &[&Hosted], work: impl FnOnce(&Shift) -> T) -> Result<T> {
+        let machine = &self.machine(assignments.iter().copied())?;
+        let store = &Cache::bounded(self.cache.clone());
+        let options = &[(true, View::Student), (false, View::Student), (false, View::Staff)].map(
+            |(public_only, view)| Options {
+                selection: Selection { public_only, only: None },
+                view,
+                jobs: NonZeroUsize::MIN,
+            },
+        );
+        let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
+        let examiners = assignments.iter().map(|_| OnceLock::new()).collect();
+        let shift = Shift { machine, store, assignments, options, graders, examiners };
+        Ok(work(&shift))
+    }
+}
+
+impl<'a, 'b> Shift<'a, 'b> {
+    /// How many submissions the machine has memory for at once.
+    pub fn jobs_that_fit(&self, wanted: NonZeroUsize) -> usize {
+        self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
+    }
+
+    /// Finds a `version` of an assignment, which must be fit to be graded.
+    fn index(&self, version: &Key) -> Result<usize> {
+        let index = self.assignments.iter().position(|hosted| hosted.version == *version);
+        let index =
+            index.ok_or_else(|| Failure::Machine("the assignment has been replaced".into()))?;
+        self.assignments[index].unfit.clone().map_or(Ok(index), Err)
+    }
+
+    fn grader(&self, index: usize, sitting: Sitting) -> Result<&'b Grader<'a>> {
+        let (hosted, place) = (self.assignments[index], &self.graders[index][sitting as usize]);
+        if let Some(grader) = place.get() {
+            return Ok(grader);
+        }
+        let options = &self.options[sitting as usize];
+        let grader = Grader::new(self.machine, &hosted.assignment, options, Some(self.store))?;
+        Ok(place.get_or_init(|| grader))
+    }
+
+    fn report(&self, index: usize, sitting: Sitting, source: &str) -> Result<Report> {
+        let submission = self.assignments[index].submission(source.to_owned())?;
+        Ok(self.grader(index, sitting)?.grade(&submission, &())?)
+    }
+
+    /// No secret test runs, so not even the time that this takes tells of one. `None` if all are secret.
+    pub fn public(&self, version: &Key, source: &str) -> Result<Option<Shown>> {
+        let index = self.index(version)?;
+        let has_any = self.assignments[index].has_tests(Visibility::Public);
+        has_any.then(|| Ok(shown(&self.report(index, Sitting::Public, source)?))).transpose()
+    }
+
+    /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
+    pub fn public_if_quick(
+        &self,
+        version: &Key,
+        source: &str,
+    ) -> Result<std::result::Result<Option<Shown>, TooSlow>> {
+        let index = self.index(version)?;
+        let hosted = self.assignments[index];
+        if !hosted.has_tests(Visibility::Public) {
+            return Ok(Ok(None));
+        }
+        let (grader, submission) =
+            (self.grader(index, Sitting::Public)?, hosted.submission(source.to_owned())?);
+        match grader.grade(&submission, &Stopwatch::start()) {
+            Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
+            report => Ok(Ok(Some(shown(&report?)))),
+        }
+    }
+
+    /// With what a student may see once results are released.
+    pub fn all(&self, version: &Key, source: &str) -> Result<(Grade, Shown)> {
+        let index = self.index(version)?;
+        let report = self.report(index, Sitting::All, source)?;
+        let tests = report.tests.iter().map(|test| TestGrade {
+            name: test.name.clone(),
+            verdict: test.verdict,
+            score: test.score,
+        });
+        let grade = Grade {
+            edition: self.assignments[index].edition.clone(),
+            score: report.score,
+            max_score: report.max_score,
+            required_score: report.required_score(),
+            tests: tests.collect(),
+            wrong_answers: Results::of(&report).wrong_answers,
+        };
+        Ok((grade, shown(&report)))
+    }
+
+    pub fn review(&self, version: &Key, source: &str, grade: &Grade) -> Result<Review> {
+        let index = self.index(version)?;
+        let hosted = self.assignments[index];
+        // Other tests than those that gave the grade wouldn't explain it.
+        let hides_something = grade.edition == hosted.edition
+            && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
+        let revealed = hides_something.then(|| self.report(index, Sitting::Revealed, source));
+        let grader = self.grader(index, Sitting::All)?;
+        let examiner = self.examiners[index].get_or_init(|| {
+            Examiner::new(self.machine, &hosted.assignment, grader, Some(self.store))
+        });
+        let mut revealed = revealed.transpose()?.as_ref().map(shown);
+        if let Some(Shown { score, html, .. }) =
+            revealed.as_mut().filter(|it| it.score != grade.score)
+        {
+            let notice = format!(
+                "<p class=\"notice\">The grade is {}. These details are from a second run, which gave {score}: \
+                 the submission doesn't always do the same.</p>\n",
+                grade.score
+            );
+            html.insert_str(0, &notice);
+        }
+        let suggestions =
+            examiner.suggest(&hosted.submission(source.to_owned())?, grade.required_score)?;
+        let names = hosted.manual().iter().map(|mark| mark.name.clone());
+        Ok(Review { revealed, suggestions: names.zip(suggestions).collect() })
+    }
+}
+
+fn shown(report: &Report) -> Shown {
+    let passes_all = report.required_score() >= report.max_score;
+    Shown {
+        score: report.score,
+        max_score: report.max_score,
+        passes_all,
+        html: html::results(report),
+    }
+}

@@ -1,0 +1,143 @@
+//! An assignment's files at one moment. The server grades by a stored snapshot, so that nothing
+//! that happens to the course's folder changes a grade until staff accept it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toml_edit::{DocumentMut, Item, Value};
+
+use super::{Result, pictures};
+use crate::Failure;
+use crate::assignment::{Assignment, MANIFEST};
+use crate::model::error::Blame;
+use crate::model::text;
+use crate::model::units::Bytes;
+use crate::os::cache::Key;
+use crate::os::{files, paths};
+
+const MOST_BYTES: Bytes = Bytes::mib(256);
+/// The endings of manifests, tests, source, samples and the handout.
+const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
+const MOST_DEPTH: usize = 8;
+/// Holds the files that the manifest names, wherever they lay. No file of the folder is called this,
+/// since hidden ones are left out.
+pub(super) const NAMED: &str = ".named";
+
+pub struct Snapshot {
+    /// The assignment's.
+    pub name: String,
+    /// By their paths, with `/` between the parts. The manifest is as it was written.
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+impl Snapshot {
+    /// What the server uses of the assignment's `folder`, and the files that its manifest names. `data` is the server's own folder.
+    pub fn read(folder: &Path, data: &Path) -> Result<Self> {
+        let assignment = Assignment::load_manifest(folder)?;
+        let mut found = Vec::new();
+        list(folder, "", &data.canonicalize().unwrap_or_default(), &mut found)?;
+        // A broken link to a test must be an error. A link to a picture must not lead to what is private.
+        found.retain(|(name, path)| {
+            let ending = path.extension().unwrap_or_default();
+            READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
+                || pictures::find(folder, name).is_some()
+        });
+        let mut manifest = parse(&text::read(&folder.join(MANIFEST), MOST_BYTES)?)?;
+        let named =
+            redirect(&mut manifest).into_iter().map(|(name, written)| (name, folder.join(written)));
+        // A course may name a reference or a template that this machine lacks.
+        found.extend(named.filter(|(_, path)| path.is_file()));
+
+        let (mut files, mut bytes) = (BTreeMap::new(), 0);
+        for (name, path) in found {
+            let content = text::read_bytes(&path, MOST_BYTES)?;
+            bytes += content.len();
+            if bytes > MOST_BYTES.as_usize() {
+                return Err(Failure::Unusable(format!(
+                    "{} holds more than {MOST_BYTES}",
+                    folder.display()
+                )));
+            }
+            files.insert(name, content);
+        }
+        Ok(Self { name: assignment.name, files })
+    }
+
+    /// The digest of each file, by its path.
+    pub fn digests(&self) -> BTreeMap<String, Key> {
+        self.files.iter().map(|(path, content)| (path.clone(), Key::of_file(content))).collect()
+    }
+
+    pub(super) fn manifest(&self) -> Result<String> {
+        let content = self.files.get(MANIFEST).map_or(&[][..], Vec::as_slice);
+        text::decode(content).ok_or_else(|| Failure::Unusable(format!("{MANIFEST} is not text")))
+    }
+
+    /// Writes it into `folder` as an assignment that stands by itself. A file that is there
+    /// already isn't written again, so that the server can start on a full disk.
+    pub(super) fn unpack(&self, folder: &Path) -> Result<()> {
+        let mut manifest = parse(&self.manifest()?)?;
+        redirect(&mut manifest);
+        let manifest = manifest.to_string();
+        for (name, content) in &self.files {
+            let content = if name == MANIFEST { manifest.as_bytes() } else { content };
+            let path = folder.join(name);
+            if !fs::read(&path).is_ok_and(|old| old == content) {
+                files::put(&path, content)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn parse(manifest: &str) -> Result<DocumentMut> {
+    Ok(manifest.parse().or_unusable(format!("can't read {MANIFEST}"))?)
+}
+
+/// Makes each path in `manifest` lead to the snapshot's copy of its file. It returns the new
+/// paths, each with the one that was written.
+fn redirect(manifest: &mut DocumentMut) -> Vec<(String, PathBuf)> {
+    let mut moves = Vec::new();
+    for key in ["reference", "template", "driver", "support"] {
+        let paths: Vec<&mut Value> = match manifest.get_mut(key).and_then(Item::as_value_mut) {
+            Some(Value::Array(paths)) => paths.iter_mut().collect(),
+            path => path.into_iter().collect(),
+        };
+        for path in paths {
+            let written = PathBuf::from(path.as_str().unwrap_or_default());
+            let copy =
+                format!("{NAMED}/{key}/{}", written.file_name().unwrap_or_default().display());
+            *path = Value::from(&copy);
+            moves.push((copy, written));
+        }
+    }
+    moves
+}
+
+/// Adds each file below `folder` to `found`, with its name after `prefix`.
+fn list(
+    folder: &Path,
+    prefix: &str,
+    data: &Path,
+    found: &mut Vec<(String, PathBuf)>,
+) -> Result<()> {
+    let cannot_read = format!("can't read {}", folder.display());
+    for entry in fs::read_dir(folder).or_unusable(&cannot_read)? {
+        let entry = entry.or_unusable(&cannot_read)?;
+        let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
+        let is_wanted_folder = || {
+            name.matches('/').count() < MOST_DEPTH
+                && entry.file_name() != "target"
+                && path.canonicalize().is_ok_and(|real| real != data)
+        };
+        if paths::is_hidden(&path) {
+            continue;
+        } else if !path.is_dir() {
+            found.push((name, path));
+        } else if is_wanted_folder() {
+            list(&path, &format!("{name}/"), data, found)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! Asks a test's checker about a submission's results.
+
+use super::judge::Objection;
+use crate::assignment::{Case, Checker, Sight};
+use crate::compile::TestLibrary;
+use crate::model::error::{Error, Result};
+use crate::model::text::shorten;
+use crate::model::value::Value;
+use crate::run::{Run, test_code};
+
+const MOST_REASON_CHARS: usize = 2000;
+
+/// The first, if it has any. `is_shown` is false for a secret test outside the staff view.
+pub fn objection(
+    library: &TestLibrary,
+    checker: &Checker,
+    cases: &[Case],
+    run: &Run,
+    is_shown: bool,
+) -> Result<Option<Objection>> {
+    let mut calls = Vec::new();
+    for (case, result) in cases.iter().zip(&run.results) {
+        let values = case.arguments.iter().chain([result]).chain(&case.expected);
+        calls.push((&checker.routines[&case.instance], Vec::from_iter(values.cloned())));
+    }
+    let Some(&(first, _)) = calls.first() else { return Ok(None) };
+    let sees_all = checker.sight == Sight::AllCases;
+    if sees_all {
+        if run.stop.is_some() {
+            return Ok(None);
+        }
+        let all = calls.into_iter().map(|(_, values)| Value::Tuple(values)).collect();
+        calls = vec![(first, vec![Value::List(all)])];
+    }
+    let checked = test_code::run(library, calls)?;
+    if let Some(stop) = &checked.stop {
+        return Err(Error::Machine(format!(
+            "{}: the checker `{}` failed, so there is no score. It {}",
+            checker.origin.place(),
+            checker.name,
+            test_code::explain(stop, is_shown)
+        )));
+    }
+    Ok(checked.results.iter().enumerate().find_map(|(index, outcome)| {
+        let Value::Variant(_, fields) = outcome else { return None };
+        // `Ok` holds no text.
+        let [Value::Str(why)] = &fields[..] else { return None };
+        Some(Objection {
+            case: (!sees_all).then_some(index),
+            why: Some(shorten(why, MOST_REASON_CHARS)),
+        })
+    }))
+}

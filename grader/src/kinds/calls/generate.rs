@@ -1,0 +1,271 @@
+//! Gives tests the cases of their generators, with the reference's answers.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use super::oracle::{Oracle, reference};
+use crate::assignment::{Assignment, Case, Generator, Limits, Sight, Test, View, Visibility};
+use crate::compile::{Builder, TestLibrary};
+use crate::grade::Selection;
+use crate::model::error::{Error, Result};
+use crate::model::units::Time;
+use crate::model::value::{Int, Type, Value, wire};
+use crate::os::cache::Key;
+use crate::os::machine::Machine;
+use crate::run::test_code;
+
+/// How many are drawn for each test. Those that repeat, or are too long to read, are dropped.
+const SPARE_DRAWS: u64 = 200;
+const LONGEST_SPARE_CALL: usize = 200;
+
+/// For the tests in `selection`, and the others of the same functions, which spare cases must differ from.
+pub fn cases(
+    assignment: &mut Assignment,
+    machine: &Machine,
+    selection: &Selection,
+    view: View,
+) -> Result<()> {
+    let is_in_view = |test: &Test| !selection.public_only || test.visibility == Visibility::Public;
+    let selected = assignment
+        .tests
+        .iter()
+        .filter(|test| is_in_view(test) && selection.matches(assignment, test));
+    let functions: BTreeSet<_> = selected.map(|test| test.function).collect();
+    let is_wanted = |test: &Test| {
+        test.generator.is_some() && is_in_view(test) && functions.contains(&test.function)
+    };
+    if !assignment.tests.iter().any(is_wanted) {
+        return Ok(());
+    }
+    let needs_reference = |test: &Test| test.generator.is_some() && test.has_expected_values();
+    let model = if assignment.tests.iter().any(needs_reference) {
+        reference(assignment)?.text
+    } else {
+        String::new()
+    };
+    assignment.fingerprint = Key::of(&[assignment.fingerprint.as_str(), &model]);
+
+    let builder = OnceLock::new();
+    let mut maker = Maker {
+        machine,
+        assignment,
+        view,
+        model: &model,
+        builder: &builder,
+        library: None,
+        oracle: None,
+    };
+    let made = assignment.tests.iter().map(|test| match &test.generator {
+        Some(generator) if is_wanted(test) => maker.cached(test, generator).map(Some),
+        _ => Ok(None),
+    });
+    let made = made.collect::<Result<Vec<_>>>()?;
+    drop(maker);
+    drop(builder);
+    for (test, made) in assignment.tests.iter_mut().zip(made) {
+        if let Some((generator, Made { cases, spare_cases })) = test.generator.as_mut().zip(made) {
+            generator.has_run = true;
+            test.cases.extend(cases);
+            test.spare_cases.extend(spare_cases);
+            test.arrange();
+        }
+    }
+    keep_secrets(assignment);
+    Ok(())
+}
+
+/// No case of a secret test is spare.
+fn keep_secrets(assignment: &mut Assignment) {
+    let spare: Vec<_> =
+        assignment.tests.iter_mut().map(|test| std::mem::take(&mut test.spare_cases)).collect();
+    let secret = assignment.secret_calls();
+    let is_fresh = |case: &Case| !secret.contains(&(case.instance.function, &case.arguments[..]));
+    let spare: Vec<_> =
+        spare.into_iter().map(|cases| cases.into_iter().filter(is_fresh).collect()).collect();
+    for (test, cases) in assignment.tests.iter_mut().zip(spare) {
+        test.spare_cases = cases;
+    }
+}
+
+struct Made {
+    cases: Vec<Case>,
+    spare_cases: Vec<Case>,
+}
+
+/// It compiles nothing until the cache lacks something.
+struct Maker<'a, 'b> {
+    machine: &'a Machine,
+    assignment: &'a Assignment,
+    view: View,
+    model: &'a str,
+    builder: &'b OnceLock<Result<Builder<'a>>>,
+    library: Option<TestLibrary<'b>>,
+    oracle: Option<Oracle<'b>>,
+}
+
+impl<'a: 'b, 'b> Maker<'a, 'b> {
+    fn cached(&mut self, test: &Test, generator: &Generator) -> Result<Made> {
+        let assignment = self.assignment;
+        let settings = format!(
+            "{:?}",
+            (
+                &test.name,
+                &generator.routine,
+                &generator.instance,
+                generator.count,
+                generator.size,
+                generator.seed,
+                assignment.counterexamples,
+                assignment.edition,
+                test.checker.as_ref().map(|it| it.sight),
+                &assignment.functions[test.function].judged
+            )
+        );
+        let signature = &assignment.functions[test.function].text;
+        let mut parts = vec![
+            "generated",
+            crate::FINGERPRINT,
+            &self.machine.toolchain.version,
+            &settings,
+            signature,
+            self.model,
+        ];
+        parts.extend(
+            assignment
+                .modules()
+                .chain(assignment.test_code.iter().map(|it| &it.module))
+                .map(|it| it.text.as_str()),
+        );
+        let key = Key::of(&parts);
+        if let Some(made) =
+            self.machine.cache.get(&key).and_then(|bytes| Made::decode(&bytes, generator))
+        {
+            return Ok(made);
+        }
+        let made = self.make(test, generator)?;
+        self.machine.cache.put(&key, &made.encode());
+        Ok(made)
+    }
+
+    fn make(&mut self, test: &Test, generator: &Generator) -> Result<Made> {
+        let mut cases = self.draw(test, generator, "case", generator.count)?;
+        let (mut spare_cases, mut seen) = (Vec::new(), BTreeSet::new());
+        if test.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
+            cases.retain(|case| seen.insert(case.arguments.clone()));
+            if self.assignment.counterexamples {
+                spare_cases = self.draw(test, generator, "spare", SPARE_DRAWS)?;
+                spare_cases.retain(|case| {
+                    self.assignment.call_text(case).len() <= LONGEST_SPARE_CALL
+                        && seen.insert(case.arguments.clone())
+                });
+            }
+        }
+        if test.has_expected_values() {
+            self.answer(&mut cases, test.limits)?;
+            let share = SPARE_DRAWS.div_ceil(generator.count) as u32;
+            self.answer(
+                &mut spare_cases,
+                Limits { cpu_time: Time(test.limits.cpu_time.0 * share), ..test.limits },
+            )?;
+        }
+        Ok(Made { cases, spare_cases })
+    }
+
+    fn builder(&self) -> Result<&'b Builder<'a>> {
+        self.builder
+            .get_or_init(|| Builder::new(self.machine, self.assignment, None))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    fn draw(
+        &mut self,
+        test: &Test,
+        generator: &Generator,
+        purpose: &str,
+        count: u64,
+    ) -> Result<Vec<Case>> {
+        let library = match &mut self.library {
+            Some(library) => library,
+            None => {
+                let library = TestLibrary::new(self.builder()?, self.view)?;
+                self.library.insert(library)
+            }
+        };
+        let call = |number: u64| {
+            // By a digest, so that the spare cases, which students see, tell nothing of the others.
+            let digest =
+                Key::of(&[&format!("{purpose} {number} {} {}", generator.seed, test.name)]);
+            let seed = u64::from_str_radix(&digest.as_str()[..16], 16).unwrap_or_default();
+            let size = ((number + 1) * (generator.size + 1) - 1) / count;
+            (&generator.routine, [seed, size].map(|it| Value::Int(Int::Natural(it.into()))).into())
+        };
+        let run = test_code::run(library, (0..count).map(call))?;
+        if let Some(stop) = &run.stop {
+            let how = test_code::explain(stop, self.view.shows(test.visibility));
+            return Err(generator.origin.mistake(format!("this generator {how}")));
+        }
+        let takes_one = self.assignment.functions[test.function].parameters.len() == 1;
+        let arguments = |drawn: Value| match drawn {
+            Value::Tuple(all) if !takes_one => all,
+            only => vec![only],
+        };
+        Ok(run.results.into_iter().map(|drawn| case(generator, arguments(drawn), None)).collect())
+    }
+
+    fn answer(&mut self, cases: &mut [Case], limits: Limits) -> Result<()> {
+        let oracle = match &mut self.oracle {
+            Some(oracle) => oracle,
+            None => {
+                let oracle =
+                    Oracle::new(self.machine, self.assignment, self.builder()?, self.view)?;
+                self.oracle.insert(oracle)
+            }
+        };
+        let answers = oracle.answers(cases, limits)?;
+        cases.iter_mut().zip(answers).for_each(|(case, answer)| case.expected = Some(answer));
+        Ok(())
+    }
+}
+
+fn case(generator: &Generator, arguments: Vec<Value>, expected: Option<Value>) -> Case {
+    Case {
+        names_types: generator.instance.type_arguments.iter().any(|ty| *ty != Type::DEFAULT),
+        instance: generator.instance.clone(),
+        arguments,
+        expected,
+        must_panic: false,
+        origin: generator.origin.clone(),
+        expect_span: None,
+    }
+}
+
+impl Made {
+    /// Two lists, in which each case is a list of its arguments, and then its expected value if it has one.
+    fn encode(&self) -> Vec<u8> {
+        let value = |case: &Case| {
+            Value::List(
+                [Value::List(case.arguments.clone())]
+                    .into_iter()
+                    .chain(case.expected.clone())
+                    .collect(),
+            )
+        };
+        let lists = [&self.cases, &self.spare_cases]
+            .map(|cases| Value::List(cases.iter().map(value).collect()));
+        wire::encode(&[Value::List(lists.into())])
+    }
+
+    fn decode(bytes: &[u8], generator: &Generator) -> Option<Self> {
+        let items = |value: Value| {
+            if let Value::List(items) = value { Some(items.into_iter()) } else { None }
+        };
+        let one = |value: Value| {
+            let mut parts = items(value)?;
+            Some(case(generator, items(parts.next()?)?.collect(), parts.next()))
+        };
+        let mut lists = items(wire::decode(bytes, &mut { usize::MAX }).ok()?)?;
+        let mut next = || items(lists.next()?)?.map(one).collect::<Option<Vec<_>>>();
+        Some(Self { cases: next()?, spare_cases: next()? })
+    }
+}

@@ -1,0 +1,3 @@
+//! The kinds of test.
+
+pub mod calls;

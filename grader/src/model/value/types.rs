@@ -1,0 +1,369 @@
+//! The types that can cross between the grader and a submission.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use syn::spanned::Spanned;
+
+use super::given::Shape;
+use super::{Given, Int};
+use crate::model::error::Problem;
+
+/// The longest tuple that the runtime can read and write.
+pub const LONGEST_TUPLE: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Type {
+    Bool,
+    Char,
+    Int(IntType),
+    F32,
+    F64,
+    String,
+    Str,
+    Slice(Box<Type>),
+    Array(Box<Type>, usize),
+    Tuple(Vec<Type>),
+    Ref(Box<Type>),
+    Mut(Box<Type>),
+    Std(Container, Vec<Type>),
+    /// A struct or an enum of the assignment's, with its type arguments.
+    Given(Arc<Named>, Vec<Type>),
+    /// A type parameter of a signature.
+    Param(String),
+    /// Not inferred yet.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Named {
+    pub module: String,
+    pub name: String,
+    pub lifetimes: usize,
+}
+
+/// What a name in a type can mean, besides a type of `std`.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub parameters: &'a [String],
+    pub given: &'a Given,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Container {
+    Vec,
+    VecDeque,
+    Box,
+    Rc,
+    Option,
+    Result,
+    HashSet,
+    BTreeSet,
+    HashMap,
+    BTreeMap,
+    /// It holds nothing, but is as much a part of `std`.
+    Ordering,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IntType {
+    name: &'static str,
+    bits: u32,
+}
+
+impl IntType {
+    pub const I32: Self = Self { name: "i32", bits: 32 };
+    pub const U8: Self = Self { name: "u8", bits: 8 };
+
+    fn named(name: &str) -> Option<Self> {
+        const NAMES: [&str; 12] = [
+            "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize",
+        ];
+        let name = NAMES.into_iter().find(|known| *known == name)?;
+        Some(Self { name, bits: name[1..].parse().unwrap_or(usize::BITS) })
+    }
+
+    pub fn range(self) -> RangeInclusive<Int> {
+        let spare = 128 - self.bits;
+        if self.name.starts_with('i') {
+            (i128::MIN >> spare).into()..=(i128::MAX >> spare).into()
+        } else {
+            Int::Natural(0)..=Int::Natural(u128::MAX >> spare)
+        }
+    }
+}
+
+impl Container {
+    fn named(name: &str, arguments: usize) -> Option<Self> {
+        Some(match (name, arguments) {
+            ("Vec", 1) => Self::Vec,
+            ("VecDeque", 1) => Self::VecDeque,
+            ("Box", 1) => Self::Box,
+            ("Rc", 1) => Self::Rc,
+            ("Ordering", 0) => Self::Ordering,
+            ("Option", 1) => Self::Option,
+            ("Result", 2) => Self::Result,
+            ("HashSet", 1) => Self::HashSet,
+            ("BTreeSet", 1) => Self::BTreeSet,
+            ("HashMap", 2) => Self::HashMap,
+            ("BTreeMap", 2) => Self::BTreeMap,
+            _ => return None,
+        })
+    }
+}
+
+impl Type {
+    /// What a type parameter is when nothing says otherwise.
+    pub const DEFAULT: Self = Self::Int(IntType::I32);
+
+    pub fn scalar(name: &str) -> Option<Self> {
+        Some(match name {
+            "bool" => Self::Bool,
+            "char" => Self::Char,
+            "f32" => Self::F32,
+            "f64" => Self::F64,
+            "String" => Self::String,
+            "str" => Self::Str,
+            _ => Self::Int(IntType::named(name)?),
+        })
+    }
+
+    pub fn from_syntax(syntax: &syn::Type, scope: Scope) -> Result<Self, Problem> {
+        let inner = |syntax: &syn::Type| Self::from_syntax(syntax, scope);
+        let unsupported = || {
+            Problem::new(syntax.span().byte_range(), "tests can't pass or receive this type").help(
+                "they can use numbers, bool, char, strings, slices, arrays, tuples of up to 8, \
+                 references, Vec, VecDeque, Box, Rc, Option, Result, Ordering, std's maps and sets, and the \
+                 `pub` structs and enums of a support module; a `driver` can pass anything else",
+            )
+        };
+        Ok(match syntax {
+            syn::Type::Paren(paren) => inner(&paren.elem)?,
+            syn::Type::Slice(slice) => Self::Slice(inner(&slice.elem)?.into()),
+            syn::Type::Reference(to) if to.mutability.is_some() => {
+                Self::Mut(inner(&to.elem)?.into())
+            }
+            syn::Type::Reference(to) => Self::Ref(inner(&to.elem)?.into()),
+            syn::Type::Tuple(tuple) if tuple.elems.len() <= LONGEST_TUPLE => {
+                Self::Tuple(tuple.elems.iter().map(inner).collect::<Result<_, _>>()?)
+            }
+            syn::Type::Array(array) => {
+                let length = scope.given.length(&array.len).ok_or_else(|| {
+                    Problem::new(array.len.span().byte_range(), "tests can't tell this length")
+                        .help("write a number, or a support module's constant that is one")
+                })?;
+                Self::Array(inner(&array.elem)?.into(), length)
+            }
+            syn::Type::Path(path) if path.qself.is_none() => {
+                let last = path.path.segments.last().ok_or_else(unsupported)?;
+                let name = last.ident.to_string();
+                let mut arguments = Vec::new();
+                if let syn::PathArguments::AngleBracketed(angles) = &last.arguments {
+                    for argument in &angles.args {
+                        match argument {
+                            syn::GenericArgument::Type(argument) => {
+                                arguments.push(inner(argument)?)
+                            }
+                            syn::GenericArgument::Lifetime(_) => {}
+                            _ => return Err(unsupported()),
+                        }
+                    }
+                }
+                if arguments.is_empty() && scope.parameters.contains(&name) {
+                    Self::Param(name)
+                } else if let Some(definition) = scope.given.find(&path.path, arguments.len()) {
+                    match &definition.shape {
+                        Shape::Alias(ty) => ty.with(&definition.parameters, &arguments),
+                        _ => Self::Given(definition.named.clone().into(), arguments),
+                    }
+                } else if let Some(container) = Container::named(&name, arguments.len()) {
+                    Self::Std(container, arguments)
+                } else {
+                    Self::scalar(&name).filter(|_| arguments.is_empty()).ok_or_else(unsupported)?
+                }
+            }
+            _ => return Err(unsupported()),
+        })
+    }
+
+    /// Gives each of the assignment's types in `syntax` its whole path, so that it needs no import.
+    pub fn qualify(syntax: &mut syn::Type, scope: Scope) {
+        match syntax {
+            syn::Type::Paren(syn::TypeParen { elem, .. })
+            | syn::Type::Slice(syn::TypeSlice { elem, .. })
+            | syn::Type::Reference(syn::TypeReference { elem, .. }) => Self::qualify(elem, scope),
+            syn::Type::Array(array) => {
+                Self::qualify(&mut array.elem, scope);
+                if let Some(length) = scope.given.length(&array.len) {
+                    array.len = syn::parse_quote!(#length);
+                }
+            }
+            syn::Type::Tuple(tuple) => {
+                tuple.elems.iter_mut().for_each(|ty| Self::qualify(ty, scope))
+            }
+            syn::Type::Path(syn::TypePath { path, .. }) => {
+                let Some(mut last) = path.segments.last().cloned() else { return };
+                let mut count = 0;
+                if let syn::PathArguments::AngleBracketed(angles) = &mut last.arguments {
+                    for argument in &mut angles.args {
+                        if let syn::GenericArgument::Type(argument) = argument {
+                            Self::qualify(argument, scope);
+                            count += 1;
+                        }
+                    }
+                }
+                let is_parameter = scope.parameters.iter().any(|name| last.ident == name);
+                if let Some(definition) = scope.given.find(path, count).filter(|_| !is_parameter) {
+                    let module = quote::format_ident!("r#{}", definition.named.module);
+                    *path = syn::parse_quote!(crate::#module::#last);
+                } else if let Some(own) = path.segments.last_mut() {
+                    *own = last;
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// What a literal has to supply: references and boxes aren't written.
+    pub fn pointee(&self) -> &Self {
+        match self {
+            Self::Ref(to) | Self::Mut(to) => to.pointee(),
+            Self::Std(Container::Box | Container::Rc, to) => to[0].pointee(),
+            _ => self,
+        }
+    }
+
+    /// The element type, if this is written in square brackets.
+    pub fn element(&self) -> Option<&Self> {
+        match self {
+            Self::Slice(element) | Self::Array(element, _) => Some(element),
+            Self::Std(Container::Vec | Container::VecDeque, element) => Some(&element[0]),
+            _ => None,
+        }
+    }
+
+    /// The types that this one is made from.
+    pub fn parts(&self) -> &[Self] {
+        match self {
+            Self::Slice(of) | Self::Array(of, _) | Self::Ref(of) | Self::Mut(of) => {
+                std::slice::from_ref(of)
+            }
+            Self::Tuple(of) | Self::Std(_, of) | Self::Given(_, of) => of,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        1 + self.parts().iter().map(Self::size).sum::<usize>()
+    }
+
+    /// Whether this type, or any that it is made from, is `wanted`.
+    pub fn has(&self, wanted: &impl Fn(&Self) -> bool) -> bool {
+        wanted(self) || self.parts().iter().any(|part| part.has(wanted))
+    }
+
+    /// The same type with each of its parts passed through `change`.
+    fn map(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
+        match self {
+            Self::Slice(of) => Self::Slice(change(of).into()),
+            Self::Array(of, length) => Self::Array(change(of).into(), *length),
+            Self::Ref(to) => Self::Ref(change(to).into()),
+            Self::Mut(to) => Self::Mut(change(to).into()),
+            Self::Tuple(of) => Self::Tuple(of.iter().map(change).collect()),
+            Self::Std(container, of) => Self::Std(*container, of.iter().map(change).collect()),
+            Self::Given(named, of) => Self::Given(named.clone(), of.iter().map(change).collect()),
+            _ => self.clone(),
+        }
+    }
+
+    /// The same type with each type parameter and unknown passed through `fill`.
+    pub fn substitute(&self, fill: &dyn Fn(&Self) -> Self) -> Self {
+        match self {
+            Self::Param(_) | Self::Unknown => fill(self),
+            _ => self.map(|part| part.substitute(fill)),
+        }
+    }
+
+    /// The same type with `arguments` in place of the type `parameters`.
+    pub fn with(&self, parameters: &[String], arguments: &[Self]) -> Self {
+        self.substitute(&|open| {
+            let place =
+                parameters.iter().position(|name| matches!(open, Self::Param(it) if it == name));
+            place.map_or(open, |place| &arguments[place]).clone()
+        })
+    }
+
+    /// One type for all that are written alike in a test: `&[&str]` is `Vec<String>`.
+    pub fn owned(&self) -> Self {
+        match self.pointee().map(Self::owned) {
+            Self::Str => Self::String,
+            Self::Slice(of) => Self::Std(Container::Vec, vec![*of]),
+            Self::Std(Container::VecDeque, of) => Self::Std(Container::Vec, of),
+            Self::Std(Container::HashSet, of) => Self::Std(Container::BTreeSet, of),
+            Self::Std(Container::HashMap, of) => Self::Std(Container::BTreeMap, of),
+            other => other,
+        }
+    }
+
+    /// The type arguments, if there are any, with which this type is written like `other`.
+    pub fn arguments_for(&self, parameters: &[String], other: &Self) -> Option<Vec<Self>> {
+        fn opposite<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
+            match own {
+                Type::Param(it) if it == name => Some(other),
+                _ => own
+                    .parts()
+                    .iter()
+                    .zip(other.parts())
+                    .find_map(|(own, other)| opposite(own, other, name)),
+            }
+        }
+        let (own, other) = (self.owned(), other.owned());
+        let argument =
+            |name: &String| opposite(&own, &other, name).unwrap_or(&Self::DEFAULT).clone();
+        let arguments: Vec<_> = parameters.iter().map(argument).collect();
+        (own.with(parameters, &arguments) == other).then_some(arguments)
+    }
+
+    /// For generated code, where nothing of the assignment's is imported and arguments are leaked.
+    pub fn code(&self) -> String {
+        self.written(true)
+    }
+
+    fn written(&self, is_code: bool) -> String {
+        let mut parts: Vec<_> = self.parts().iter().map(|part| part.written(is_code)).collect();
+        let (inside, lifetime) = (parts.join(", "), if is_code { "'static " } else { "" });
+        match self {
+            Self::Bool => "bool".into(),
+            Self::Char => "char".into(),
+            Self::Int(int) => int.name.into(),
+            Self::F32 => "f32".into(),
+            Self::F64 => "f64".into(),
+            Self::String => "String".into(),
+            Self::Str => "str".into(),
+            Self::Slice(_) => format!("[{inside}]"),
+            Self::Array(_, length) => format!("[{inside}; {length}]"),
+            Self::Tuple(of) if of.len() == 1 => format!("({inside},)"),
+            Self::Tuple(_) => format!("({inside})"),
+            Self::Ref(_) => format!("&{lifetime}{inside}"),
+            Self::Mut(_) => format!("&{lifetime}mut {inside}"),
+            Self::Std(Container::Ordering, _) => "Ordering".into(),
+            Self::Std(container, _) => format!("{container:?}<{inside}>"),
+            Self::Given(named, _) if is_code => {
+                parts.splice(..0, vec![lifetime.into(); named.lifetimes]);
+                format!("crate::r#{}::{}<{}>", named.module, named.name, parts.join(", "))
+            }
+            Self::Given(named, of) if of.is_empty() => named.name.clone(),
+            Self::Given(named, _) => format!("{}<{inside}>", named.name),
+            Self::Param(name) => name.clone(),
+            Self::Unknown => "_".into(),
+        }
+    }
+}
+
+/// As Rust writes it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.written(false))
+    }
+}

@@ -1,0 +1,162 @@
+//! The grader as its own child process: a worker or a nursery of them, the start of a
+//! confined compiler, or a canary. It is started afresh and told only its job, so it has
+//! never held an expected value.
+
+#[cfg(target_os = "linux")]
+mod fork_server;
+mod probe;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod worker;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Command;
+use std::sync::{Mutex, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+pub use probe::Findings;
+pub use worker::END_OF_CASE;
+
+use super::message::{self, Kind};
+use super::process::Process;
+use super::sandbox::{Confinement, Guards};
+use crate::model::error::{Blame, Result};
+
+/// The first argument that makes the grader's binary a child.
+pub const ARGUMENT: &str = "__child";
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub confinement: Option<Confinement>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    Test(worker::Test),
+    /// Forks workers, each of which is then given a job of its own, with the same library, user and stack.
+    #[cfg(target_os = "linux")]
+    Nursery {
+        stack: usize,
+        runtime: OsString,
+    },
+    /// Becomes this program.
+    Run {
+        program: OsString,
+        arguments: Vec<OsString>,
+    },
+    /// Tries to start this many threads.
+    CountThreads(usize),
+    Canary {
+        private: Vec<OsString>,
+        forbidden_folder: OsString,
+    },
+}
+
+pub use worker::{Call, Test};
+
+/// The command for a child, with an empty environment.
+pub fn command() -> Result<Command> {
+    static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
+    // Asked once: the answer changes if the binary is rebuilt under `--watch`.
+    let program = PROGRAM
+        .get_or_init(std::env::current_exe)
+        .as_ref()
+        .or_machine("can't find the grader's own program")?;
+    let mut command = Command::new(program);
+    command.arg(ARGUMENT).env_clear();
+    if cfg!(windows) {
+        command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+    }
+    Ok(command)
+}
+
+impl Job {
+    /// `attachment` follows the job as it is: JSON is slow for bulk.
+    pub fn input(&self, attachment: &[u8]) -> Result<Vec<u8>> {
+        let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
+        input.push(b'\n');
+        input.extend_from_slice(attachment);
+        Ok(input)
+    }
+
+    pub fn start(&self, command: &mut Command) -> Result<Process> {
+        Process::start(command, Some(&self.input(&[])?))
+    }
+
+    /// With its attachment.
+    fn receive(mut source: impl Read) -> Outcome<(Self, Vec<u8>)> {
+        let mut input = Vec::with_capacity(4096);
+        source.read_to_end(&mut input)?;
+        let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
+        Ok((serde_json::from_slice(&input[..end])?, input.split_off(end + 1)))
+    }
+}
+
+type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+static CHANNEL: OnceLock<File> = OnceLock::new();
+
+pub fn main() -> ! {
+    if let Err(cause) = serve() {
+        finish(Kind::Failed, cause.to_string().as_bytes());
+    }
+    system::exit()
+}
+
+fn serve() -> Outcome<()> {
+    let (source, channel) = system::connect()?;
+    CHANNEL.get_or_init(|| channel);
+    let (job, attachment) = Job::receive(source)?;
+
+    system::report_faults()?;
+    let entry = job.confinement.as_ref().map(Confinement::begin).transpose()?;
+    #[cfg(target_os = "linux")]
+    if let (Task::Nursery { stack, runtime }, Some(channel)) = (&job.task, CHANNEL.get()) {
+        return fork_server::serve(
+            channel,
+            entry.ok_or("a nursery must be confined")?,
+            *stack,
+            runtime,
+        );
+    }
+    let guards = entry
+        .zip(job.confinement.as_ref())
+        .map_or(Ok(Guards::NONE), |(entry, confinement)| entry.finish(confinement))?;
+    match job.task {
+        Task::Test(test) => worker::run(&test, &attachment)?,
+        #[cfg(target_os = "linux")]
+        Task::Nursery { .. } => return Err("a nursery needs a channel".into()),
+        Task::Run { program, arguments } => {
+            system::become_program(Command::new(program).args(arguments))?
+        }
+        Task::CountThreads(most) => worker::count_threads(most),
+        Task::Canary { private, forbidden_folder } => {
+            probe::run(guards, &private, forbidden_folder.as_ref())?
+        }
+    }
+    Ok(())
+}
+
+fn send(kind: Kind, payload: &[u8]) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock();
+    write(&[&message::header(kind, system::cpu_time(), payload.len())[..], payload].concat());
+}
+
+fn finish(kind: Kind, payload: &[u8]) -> ! {
+    send(kind, payload);
+    system::exit()
+}
+
+/// Takes no lock and allocates nothing, so a signal handler may call it.
+fn write(bytes: &[u8]) {
+    // With the grader gone, nobody would end this process.
+    if CHANNEL.get().is_none_or(|mut channel| channel.write_all(bytes).is_err()) {
+        system::exit();
+    }
+}

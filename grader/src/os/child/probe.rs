@@ -1,0 +1,38 @@
+//! Tries, from inside the sandbox, what a submission must not manage.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::send;
+use crate::os::message::Kind;
+use crate::os::sandbox::Guards;
+
+#[derive(Serialize, Deserialize)]
+pub struct Findings {
+    /// Those that the system accepted.
+    pub guards: Guards,
+    /// The first of the private files that could be opened.
+    pub opened: Option<OsString>,
+}
+
+/// The findings come first, because each later attempt may end the process. An
+/// attempt that succeeds is told of in a `Returned` message.
+pub(super) fn run(
+    guards: Guards,
+    private: &[OsString],
+    forbidden_folder: &Path,
+) -> serde_json::Result<()> {
+    let opened = private.iter().find(|path| File::open(path).is_ok()).cloned();
+    send(Kind::Ready, &serde_json::to_vec(&Findings { guards, opened })?);
+    #[cfg(unix)]
+    if std::os::unix::net::UnixDatagram::unbound().is_ok() {
+        send(Kind::Returned, b"open sockets");
+    }
+    if File::create(forbidden_folder.join("written")).is_ok() {
+        send(Kind::Returned, b"write files");
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! A child's dealings with Linux and macOS.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::fs::File;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+use std::{io, mem, ptr};
+
+use crate::os::message::{self, HEADER_BYTES, Kind};
+
+/// The addresses at which a fault means that the test's stack has run out.
+static STACK_LOW: AtomicUsize = AtomicUsize::new(0);
+static STACK_HIGH: AtomicUsize = AtomicUsize::new(0);
+
+/// Where the job comes from, and the channel. Standard input is left empty.
+pub fn connect() -> io::Result<(File, File)> {
+    close_inherited();
+    // Each arena takes 64 MiB of address space, and by default their number grows with the cores.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: takes only numbers, and this process has one thread.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4);
+    }
+    let channel = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    redirect(File::open("/dev/null")?.as_fd(), io::stdin().as_fd())?;
+    Ok((channel.try_clone()?, channel))
+}
+
+/// Makes `old` lead where `new` does.
+pub fn redirect(new: BorrowedFd, old: BorrowedFd) -> io::Result<()> {
+    // SAFETY: both descriptors are open and stay so, and nothing has been buffered from `old`.
+    checked(unsafe { libc::dup2(new.as_raw_fd(), old.as_raw_fd()) })
+}
+
+/// Whoever started the grader may have left it files that a submission must not have.
+fn close_inherited() {
+    let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+    let entries = std::fs::read_dir(listing).into_iter().flatten().flatten();
+    let open: Vec<c_int> =
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
+        // SAFETY: this process has opened nothing of its own yet, and has one thread.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+pub fn cpu_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` can be written.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Without running the library's destructors.
+pub fn exit() -> ! {
+    // SAFETY: always safe to call.
+    unsafe { libc::_exit(0) }
+}
+
+pub fn become_program(command: &mut Command) -> io::Result<()> {
+    Err(command.exec())
+}
+
+/// From here on, a bad memory access or a forbidden system call is reported by name.
+pub fn report_faults() -> io::Result<()> {
+    // SAFETY: all zeros is a valid `sigaction` and signal set, and `on_fault` is safe in a handler.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        // The signals that the grader's caller blocked are blocked here too.
+        checked(libc::sigprocmask(libc::SIG_SETMASK, &action.sa_mask, ptr::null_mut()))?;
+        action.sa_sigaction = on_fault as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGSYS] {
+            checked(libc::sigaction(signal, &action, ptr::null_mut()))?;
+        }
+        // An abort must not leave a core file.
+        checked(libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }))
+    }
+}
+
+/// Call first thing on the test's thread, whose stack is `size` bytes.
+pub fn watch_stack(size: usize) -> io::Result<()> {
+    const GUARD_AT_MOST: usize = 1 << 20;
+    let spare = Vec::leak(vec![0_u8; 128 << 10]);
+    let stack =
+        libc::stack_t { ss_sp: spare.as_mut_ptr().cast(), ss_flags: 0, ss_size: spare.len() };
+    let top = ptr::from_ref(&stack).addr();
+    STACK_HIGH.store(top, Relaxed);
+    STACK_LOW.store(top.saturating_sub(size + GUARD_AT_MOST), Relaxed);
+    // SAFETY: `spare` is never freed or used for anything else.
+    checked(unsafe { libc::sigaltstack(&stack, ptr::null_mut()) })
+}
+
+extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
+    /// How Linux lays out `siginfo_t` for SIGSYS; `libc` has no accessor.
+    #[repr(C)]
+    struct Refusal {
+        common: [c_int; 3],
+        address: *mut c_void,
+        call: c_int,
+    }
+    // SAFETY: the kernel passes a whole `siginfo_t`, which is larger than `Refusal`.
+    let (address, call) = unsafe { ((*info).si_addr().addr(), (*info.cast::<Refusal>()).call) };
+    let kind = match signal {
+        libc::SIGSYS => Kind::Forbidden,
+        _ if (STACK_LOW.load(Relaxed)..STACK_HIGH.load(Relaxed)).contains(&address) => {
+            Kind::StackOverflow
+        }
+        _ => Kind::BadAccess,
+    };
+    let mut bytes = [0; HEADER_BYTES + 4];
+    bytes[..HEADER_BYTES].copy_from_slice(&message::header(kind, cpu_time(), 4));
+    bytes[HEADER_BYTES..].copy_from_slice(&call.to_le_bytes());
+    super::write(&bytes);
+    exit();
+}
+
+fn checked(status: c_int) -> io::Result<()> {
+    if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}

@@ -1,0 +1,136 @@
+//! Loads a submission's library and makes the calls of one test.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
+use std::sync::Once;
+use std::thread;
+use std::time::Duration;
+
+use libloading::Library;
+use serde::{Deserialize, Serialize};
+
+use super::{finish, send, system};
+use crate::os::message::Kind;
+use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
+
+/// Written to both output streams after each call. UTF-8 never has this byte.
+pub const END_OF_CASE: u8 = 0xff;
+
+const TICK: Duration = Duration::from_millis(10);
+/// For the worker's own frames and the thread's local data, so that the limit is all the submission's.
+const SPARE_STACK: usize = 128 << 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Test {
+    pub library: OsString,
+    pub calls: Vec<Call>,
+    pub memory: usize,
+    pub stack: usize,
+    pub seed: u64,
+    pub traces_panics: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub instance: usize,
+    /// How many bytes of the job's attachment are this call's arguments.
+    pub length: usize,
+}
+
+pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
+    let tick = || loop {
+        thread::sleep(TICK);
+        send(Kind::Tick, &[]);
+    };
+    with_stack(test.stack, || call_all(test, arguments), tick)
+}
+
+/// Does `work` on a thread, because only a thread's stack can be given a size on every system.
+pub(super) fn with_stack(
+    stack: usize,
+    work: impl FnOnce() + Send,
+    meanwhile: impl FnOnce(),
+) -> io::Result<()> {
+    let size = stack.saturating_add(SPARE_STACK);
+    let watched = move || match system::watch_stack(size) {
+        Ok(()) => work(),
+        Err(cause) => finish(Kind::Failed, cause.to_string().as_bytes()),
+    };
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(size).spawn_scoped(scope, watched) {
+            Ok(_) => {
+                meanwhile();
+                Ok(())
+            }
+            Err(cause) => Err(io::Error::other(format!(
+                "no room for a `stack` of {} MiB: {cause}",
+                stack >> 20
+            ))),
+        }
+    })
+}
+
+pub(super) fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
+    send(Kind::Ready, &[]);
+    let entry = load(&test.library).unwrap_or_else(|error| {
+        let cause =
+            std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+        finish(Kind::NotLoaded, cause.as_bytes())
+    });
+    send(Kind::Loaded, &[]);
+    for call in &test.calls {
+        let own = Slice::new(arguments.split_off(..call.length).unwrap_or_default());
+        entry(&Request {
+            instance: call.instance,
+            arguments: own,
+            memory_limit: test.memory,
+            seed: test.seed,
+            traces_panics: test.traces_panics,
+            reply,
+        });
+    }
+    system::exit()
+}
+
+/// Starts up to `most` threads that only sleep, and says how many the system allowed.
+pub(super) fn count_threads(most: usize) -> ! {
+    let start = |_| thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)).ok();
+    finish(Kind::Returned, (0..most).map_while(start).count().to_string().as_bytes())
+}
+
+/// The harness with `std`, for libraries that were linked against it. If it can't be loaded, nor can they.
+#[cfg(target_os = "linux")]
+pub(super) fn preload(runtime: &OsStr) {
+    // SAFETY: it is the grader's own code, and is never unloaded.
+    std::mem::forget(unsafe { Library::new(runtime) });
+}
+
+fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
+    // SAFETY: there is none to be had, since this runs a stranger's initialisers.
+    // This process is confined by now, holds nothing secret, and is used once.
+    let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
+    // SAFETY: the shim defines the symbol with this type, and the library is never unloaded.
+    unsafe { library.get::<Entry>(ENTRY) }.map(|entry| *entry)
+}
+
+extern "C" fn reply(reply: Reply, payload: Slice) {
+    let payload = payload.bytes();
+    match reply {
+        Reply::Returned => {
+            let mut stdout = io::stdout();
+            let _ = stdout.write_all(&[END_OF_CASE]).and_then(|()| stdout.flush());
+            let _ = io::stderr().write_all(&[END_OF_CASE]);
+            send(Kind::Returned, payload);
+        }
+        Reply::Tracing => send(Kind::Tracing, payload),
+        Reply::ThreadRefused => {
+            static TOLD: Once = Once::new();
+            TOLD.call_once(|| send(Kind::ThreadRefused, &[]));
+        }
+        Reply::Panicked => finish(Kind::Panicked, payload),
+        Reply::OutOfMemory => finish(Kind::OutOfMemory, &[]),
+        Reply::TooLarge => finish(Kind::TooLarge, &[]),
+    }
+}

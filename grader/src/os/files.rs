@@ -1,0 +1,41 @@
+//! Writes files that people keep.
+
+use std::io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
+use std::path::Path;
+use std::{fs, io};
+
+use crate::model::error::{Blame, Result};
+
+/// Whoever reads the file, even after a kill, finds all of the old content or all of the new.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    // A device or a link is written through, not replaced.
+    if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return blame(fs::write(path, content), path);
+    }
+    // Always the same name, so that the next run takes up what a killed one left.
+    let draft =
+        path.with_file_name(format!(".{}.part", path.file_name().unwrap_or_default().display()));
+    let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, path));
+    blame(written.inspect_err(|_| drop(fs::remove_file(&draft))), path)
+}
+
+/// The same, in folders that are made as needed.
+pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    blame(path.parent().map_or(Ok(()), fs::create_dir_all), path)?;
+    replace(path, content)
+}
+
+/// A wrong path is the caller's mistake, and a full disk the machine's.
+pub fn blame<T>(outcome: io::Result<T>, path: &Path) -> Result<T> {
+    let failure = format!("can't write {}", path.display());
+    match outcome.as_ref().map_err(io::Error::kind) {
+        Err(
+            NotFound
+            | PermissionDenied
+            | IsADirectory
+            | NotADirectory
+            | io::ErrorKind::AlreadyExists,
+        ) => outcome.or_unusable(failure),
+        _ => outcome.or_machine(failure),
+    }
+}

@@ -1,0 +1,64 @@
+//! All that grading needs from the machine, found once and shared by every stage.
+
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
+
+use super::cache::Cache;
+use super::process::grants;
+use super::sandbox::{Mode, Sandbox};
+use super::scratch::Scratch;
+use super::toolchain::Toolchain;
+use crate::model::error::{Error, Result};
+use crate::model::units::Bytes;
+
+/// With less than about half of this, the compiler fails in ways that look like mistakes in the source.
+const LEAST_ADDRESS_SPACE: Bytes = Bytes::mib(900);
+
+pub struct Machine {
+    pub toolchain: Toolchain,
+    pub sandbox: Sandbox,
+    pub cache: Cache,
+    pub scratch: Scratch,
+    turns: RwLock<()>,
+}
+
+impl Machine {
+    /// No submission may read a `private` file.
+    pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
+        if let Some(granted) = grants::address_space().filter(|it| *it < LEAST_ADDRESS_SPACE) {
+            return Err(Error::Machine(format!(
+                "this machine limits a process to {granted} of address space, and the compiler needs {LEAST_ADDRESS_SPACE}\nRaise `ulimit -v` and `ulimit -d`."
+            )));
+        }
+        let cache = Cache::open();
+        let (mut toolchain, scratch) = (Toolchain::find(&cache)?, Scratch::new()?);
+        let private: Vec<&Path> =
+            private.iter().map(PathBuf::as_path).chain(cache.folder()).collect();
+        let sandbox = super::sandbox_check::open(mode, &scratch, &mut toolchain, &private)?;
+        Ok(Self { toolchain, sandbox, cache, scratch, turns: RwLock::new(()) })
+    }
+
+    /// Without seccomp, a worker could get at the nursery that it was forked from.
+    pub fn forks_workers(&self) -> bool {
+        self.sandbox.guards().seccomp
+    }
+
+    /// Does `work` beside other work. If the outcome `is_suspect`, as what a busy
+    /// machine might cause, does it again with nothing else of ours running.
+    pub fn retry_alone<T>(
+        &self,
+        work: impl Fn() -> Result<T>,
+        is_suspect: impl Fn(&T) -> bool,
+    ) -> Result<T> {
+        let shared = self.turns.read().unwrap_or_else(PoisonError::into_inner);
+        let outcome = work()?;
+        drop(shared);
+        if is_suspect(&outcome) { self.alone(work) } else { Ok(outcome) }
+    }
+
+    /// Does `work` with nothing else of ours running.
+    pub fn alone<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _alone = self.turns.write().unwrap_or_else(PoisonError::into_inner);
+        work()
+    }
+}

@@ -1,0 +1,108 @@
+//! What a child tells the grader on its channel. All that comes after
+//! [`Kind::Ready`] may have been forged by a submission.
+
+use std::time::Duration;
+
+use crate::runtime::abi::MOST_RESULT_BYTES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// The job couldn't be set up; with the reason.
+    Failed,
+    /// Confined, and about to load the library.
+    Ready,
+    /// With the loader's reason.
+    NotLoaded,
+    Loaded,
+    /// Only to tell the CPU time.
+    Tick,
+    Returned,
+    Panicked,
+    Tracing,
+    OutOfMemory,
+    TooLarge,
+    StackOverflow,
+    BadAccess,
+    /// With the number of the system call.
+    Forbidden,
+    ThreadRefused,
+}
+
+const KINDS: [Kind; 14] = {
+    use Kind::*;
+    [
+        Failed,
+        Ready,
+        NotLoaded,
+        Loaded,
+        Tick,
+        Returned,
+        Panicked,
+        Tracing,
+        OutOfMemory,
+        TooLarge,
+        StackOverflow,
+        BadAccess,
+        Forbidden,
+        ThreadRefused,
+    ]
+};
+
+/// The kind, the CPU time in microseconds, and the payload's length.
+pub const HEADER_BYTES: usize = 1 + 8 + 4;
+
+pub struct Message {
+    pub kind: Kind,
+    /// All that the child has used so far.
+    pub cpu: Duration,
+    pub payload: Vec<u8>,
+}
+
+impl Message {
+    pub fn text(&self) -> String {
+        crate::model::text::shorten(&String::from_utf8_lossy(&self.payload), 8000)
+    }
+}
+
+pub fn header(kind: Kind, cpu: Duration, length: usize) -> [u8; HEADER_BYTES] {
+    let mut header = [kind as u8; HEADER_BYTES];
+    header[1..9].copy_from_slice(&(cpu.as_micros() as u64).to_le_bytes());
+    header[9..].copy_from_slice(&(length as u32).to_le_bytes());
+    header
+}
+
+#[derive(Debug)]
+pub struct Garbled;
+
+/// Puts messages together from the pieces in which they arrive.
+#[derive(Default)]
+pub struct Inbox {
+    bytes: Vec<u8>,
+    taken: usize,
+}
+
+impl Inbox {
+    pub fn add(&mut self, bytes: &[u8]) {
+        self.bytes.drain(..std::mem::take(&mut self.taken));
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    pub fn take(&mut self) -> Result<Option<Message>, Garbled> {
+        let Some((&[kind, cpu @ .., a, b, c, d], rest)) =
+            self.bytes[self.taken..].split_first_chunk::<HEADER_BYTES>()
+        else {
+            return Ok(None);
+        };
+        let length = u32::from_le_bytes([a, b, c, d]) as usize;
+        let kind =
+            *KINDS.get(usize::from(kind)).filter(|_| length <= MOST_RESULT_BYTES).ok_or(Garbled)?;
+        let Some(payload) = rest.get(..length) else { return Ok(None) };
+        self.taken += HEADER_BYTES + length;
+        Ok(Some(Message {
+            kind,
+            cpu: Duration::from_micros(u64::from_le_bytes(cpu)),
+            payload: payload.to_vec(),
+        }))
+    }
+}

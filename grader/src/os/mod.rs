@@ -1,0 +1,15 @@
+//! The machine: files, processes, the sandbox, the cache and the toolchain.
+
+pub mod cache;
+pub mod child;
+pub mod files;
+pub mod interrupt;
+pub mod jobs;
+pub mod machine;
+pub mod message;
+pub mod paths;
+pub mod process;
+pub mod sandbox;
+mod sandbox_check;
+pub mod scratch;
+pub mod toolchain;

@@ -1,0 +1,48 @@
+//! Paths as people see them.
+
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use crate::model::error::{Blame, Result};
+
+/// The same file without detours, from the current folder if it is below that.
+pub fn tidy(path: &Path) -> PathBuf {
+    let is_direct =
+        path.is_relative() && path.components().all(|part| part != Component::ParentDir);
+    if is_direct {
+        return path.to_owned();
+    }
+    let (Ok(real), Ok(here)) =
+        (path.canonicalize(), env::current_dir().and_then(|here| here.canonicalize()))
+    else {
+        return path.to_owned();
+    };
+    match real.strip_prefix(&here) {
+        Ok(below) if below.as_os_str().is_empty() => ".".into(),
+        Ok(below) => below.to_owned(),
+        // Windows makes real paths begin with `\\?\`, which reads badly.
+        Err(_) if cfg!(windows) => path.to_owned(),
+        Err(_) => real,
+    }
+}
+
+/// Editors and macOS leave such files beside real ones.
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The files in `folder` with that `ending`, in order. An absent folder has none.
+pub fn list(folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()),
+    };
+    let mut files: Vec<PathBuf> =
+        entries.or_unusable(format!("can't read {}", folder.display()))?;
+    files.retain(|file| {
+        file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)) && !is_hidden(file)
+    });
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,134 @@
+//! The grader's side of a nursery: a child that forks workers, one at a time, since
+//! a fork costs a fraction of a new program. `child/nursery.rs` is the other side.
+
+use std::io::{self, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::system::{self, Channel, Pipes, first_ready};
+use super::{Exit, Handle, Process, Spawned, TICK};
+use crate::model::error::{Blame, Error, Result};
+use crate::os::interrupt;
+use crate::os::message::Inbox;
+
+/// The channel, standard output and standard error of a worker.
+pub const ENDS: usize = 3;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// It dies with the thread that started it.
+pub struct Nursery {
+    _process: Spawned,
+    /// On it come a worker's id with its ends, then its wait status, and so on.
+    channel: UnixStream,
+}
+
+pub(super) struct Forked {
+    nursery: Nursery,
+    /// Until it has ended. The nursery leaves it unreaped for longer than that.
+    id: Option<Pid>,
+}
+
+impl Nursery {
+    pub fn start(command: &mut Command, input: &[u8]) -> Result<Self> {
+        const FAILURE: &str = "can't start a test's process";
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let (child, channel) = system::spawn(command, true).or_machine(FAILURE)?;
+        let process = Spawned { child, is_reaped: false };
+        let Channel(mut channel) = channel.ok_or("it has no channel").or_machine(FAILURE)?;
+        let _ = channel.write_all(input).and_then(|()| channel.shutdown(Shutdown::Write));
+        Ok(Self { _process: process, channel })
+    }
+
+    /// Gives `input` to the next worker. `None` if the nursery has died.
+    pub fn fork(mut self, input: &[u8]) -> Result<Option<Process>> {
+        const FAILURE: &str = "can't hear from a test's process";
+        let start = Instant::now();
+        while !self.has_news(TICK).or_machine(FAILURE)? {
+            interrupt::check()?;
+            if start.elapsed() > PATIENCE {
+                return Ok(None);
+            }
+        }
+        let (mut id, mut space) =
+            ([0; 4], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(ENDS))]);
+        let mut passed = RecvAncillaryBuffer::new(&mut space);
+        let length = recvmsg(
+            &self.channel,
+            &mut [IoSliceMut::new(&mut id)],
+            &mut passed,
+            RecvFlags::CMSG_CLOEXEC,
+        )
+        .map_or(0, |it| it.bytes);
+        let ends = passed.drain().flat_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(ends) => ends.collect(),
+            _ => Vec::new(),
+        });
+        let Ok([channel, stdout, stderr]) = <[OwnedFd; ENDS]>::try_from(Vec::from_iter(ends))
+        else {
+            return self.last_words(&id[..length]).map_or(Ok(None), Err);
+        };
+        let pipes = Pipes::new(Some((channel.into(), input)), [Some(stdout), Some(stderr)]);
+        let forked = Forked { nursery: self, id: Pid::from_raw(i32::from_le_bytes(id).max(0)) };
+        Ok(Some(Process::new(Handle::Forked(forked), pipes)))
+    }
+
+    fn has_news(&self, most: Duration) -> io::Result<bool> {
+        Ok(first_ready([self.channel.as_fd()].into_iter(), libc::POLLIN, most)?.is_some())
+    }
+
+    /// Like any child, one that can't do its job says why.
+    fn last_words(&mut self, start: &[u8]) -> Option<Error> {
+        let (mut words, mut inbox) = (start.to_vec(), Inbox::default());
+        self.channel.set_read_timeout(Some(Duration::from_secs(1))).ok()?;
+        let _ = self.channel.read_to_end(&mut words);
+        inbox.add(&words);
+        Some(Error::Machine(format!(
+            "can't start a test's process: {}",
+            inbox.take().ok()??.text()
+        )))
+    }
+}
+
+impl Forked {
+    pub fn id(&self) -> Option<u32> {
+        Some(self.id?.as_raw_pid().cast_unsigned())
+    }
+
+    /// It can have started no other.
+    pub fn kill(&self) {
+        let _ = self.id.map(|id| kill_process(id, Signal::KILL));
+    }
+
+    pub fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
+        if !self.nursery.has_news(most)? {
+            return Ok(None);
+        }
+        self.id = None;
+        let mut status = [0; 4];
+        // A worker dies with its nursery.
+        let status = self
+            .nursery
+            .channel
+            .read_exact(&mut status)
+            .map_or(libc::SIGKILL, |()| i32::from_le_bytes(status));
+        Ok(Some(system::exit(ExitStatus::from_raw(status))))
+    }
+}
+
+impl Process {
+    /// The one that it came from, if it has ended and that is ready for the next.
+    pub fn into_nursery(self) -> Option<Nursery> {
+        match self.handle {
+            Handle::Forked(forked) if forked.id.is_none() => Some(forked.nursery),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Starts a child process and watches it: its output, its use of the machine, its end.
+
+#[cfg(target_os = "linux")]
+pub mod fork_server;
+pub mod grants;
+mod sleep;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod usage;
+
+use std::io;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+pub use sleep::{LONGEST_STOP, Sleep, State};
+pub use system::prepare;
+pub use usage::Usage;
+
+use self::system::Pipes;
+use super::interrupt;
+use crate::model::error::{Blame, Result};
+
+const TICK: Duration = Duration::from_millis(20);
+/// How many ticks to go on reading after the child has gone: a grandchild may hold a pipe open.
+/// A time would also pass while the grader is stopped, and the child's last words would be lost.
+const LINGER: u32 = 150;
+/// A child that wrote this much since the last look may only be waiting for the grader to read on.
+const BUSY_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+    /// The one on which the grader's own child processes report.
+    Channel,
+}
+
+pub enum Event {
+    Data(Stream, Vec<u8>),
+    /// Time to look at the limits.
+    Tick,
+    /// Comes after all data.
+    Ended(Exit),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(windows, allow(dead_code, reason = "Windows has no signals"))]
+pub enum Exit {
+    Code(i32),
+    StackOverflow,
+    /// By a signal of the kind that comes from outside.
+    Killed(String),
+    Crashed(String),
+}
+
+/// Dropping it ends the process and all that it started.
+pub struct Process {
+    handle: Handle,
+    pipes: Pipes,
+    next_tick: Instant,
+    usage: Usage,
+    bytes_since_look: usize,
+    ended: Option<Exit>,
+    ticks_since_end: u32,
+}
+
+enum Handle {
+    Spawned(Spawned),
+    #[cfg(target_os = "linux")]
+    Forked(fork_server::Forked),
+}
+
+struct Spawned {
+    child: Child,
+    is_reaped: bool,
+}
+
+/// What reading a child's pipes gave.
+enum Read {
+    Data(Stream, Vec<u8>),
+    Nothing,
+    AllClosed,
+}
+
+impl Process {
+    /// With `input`, the child gets that on its standard input, and a channel to reply on.
+    pub fn start(command: &mut Command, input: Option<&[u8]>) -> Result<Self> {
+        let cannot_start = format!("can't start {}", command.get_program().display());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (child, channel) = system::spawn(command, input.is_some()).or_machine(&cannot_start)?;
+        let mut spawned = Spawned { child, is_reaped: false };
+        let pipes = Pipes::of(&mut spawned.child, channel.zip(input)).or_machine(&cannot_start)?;
+        Ok(Self::new(Handle::Spawned(spawned), pipes))
+    }
+
+    fn new(handle: Handle, pipes: Pipes) -> Self {
+        Self {
+            handle,
+            pipes,
+            next_tick: Instant::now() + TICK,
+            usage: Usage::default(),
+            bytes_since_look: 0,
+            ended: None,
+            ticks_since_end: 0,
+        }
+    }
+
+    pub fn next(&mut self) -> Result<Event> {
+        loop {
+            interrupt::check()?;
+            let now = Instant::now();
+            if let Some(exit) = self.ended.as_ref().filter(|_| self.ticks_since_end > LINGER) {
+                return Ok(Event::Ended(exit.clone()));
+            }
+            if now >= self.next_tick {
+                self.next_tick = now + TICK;
+                self.ticks_since_end += u32::from(self.ended.is_some());
+                self.wait(Duration::ZERO)?;
+                return Ok(Event::Tick);
+            }
+            match (
+                self.pipes
+                    .read(self.next_tick - now)
+                    .or_machine("can't read from a child process")?,
+                &self.ended,
+            ) {
+                (Read::Data(stream, bytes), _) => {
+                    self.bytes_since_look += bytes.len();
+                    return Ok(Event::Data(stream, bytes));
+                }
+                (Read::Nothing, _) => {}
+                (Read::AllClosed, Some(exit)) => return Ok(Event::Ended(exit.clone())),
+                (Read::AllClosed, None) => self.wait(self.next_tick - now)?,
+            }
+        }
+    }
+
+    /// What the kernel says, on Linux; nothing elsewhere.
+    pub fn usage(&mut self) -> Usage {
+        self.usage = self.id().and_then(Usage::of).unwrap_or(self.usage);
+        self.usage
+    }
+
+    /// What it is doing now. `None` where the system doesn't tell.
+    pub fn state(&mut self) -> Option<State> {
+        let is_busy = std::mem::take(&mut self.bytes_since_look) >= BUSY_BYTES;
+        // One that has ended isn't asleep, though its output may still be unread.
+        match self.id().filter(|_| !is_busy) {
+            Some(id) => State::of(id),
+            None => Some(State::Runnable),
+        }
+    }
+
+    /// Once the child has been reaped, its id may be another's.
+    fn id(&self) -> Option<u32> {
+        match &self.handle {
+            Handle::Spawned(spawned) => Some(spawned.child.id()).filter(|_| !spawned.is_reaped),
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.id(),
+        }
+    }
+
+    pub fn kill(&mut self) {
+        match &mut self.handle {
+            Handle::Spawned(spawned) => spawned.kill(),
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.kill(),
+        }
+    }
+
+    fn wait(&mut self, most: Duration) -> Result<()> {
+        if self.ended.is_some() {
+            return Ok(());
+        }
+        let exit = match &mut self.handle {
+            Handle::Spawned(spawned) => {
+                self.usage = Usage::of(spawned.child.id()).unwrap_or(self.usage);
+                spawned.wait(most)
+            }
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.wait(most),
+        };
+        self.ended = exit.or_machine("can't wait for a child process")?;
+        Ok(())
+    }
+}
+
+impl Spawned {
+    fn kill(&mut self) {
+        if !self.is_reaped {
+            system::kill(&mut self.child);
+        }
+    }
+
+    fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
+        let Some(status) = self.child.wait_timeout(most)? else { return Ok(None) };
+        // Whatever it has started goes with it.
+        self.kill();
+        self.is_reaped = true;
+        Ok(Some(system::exit(status)))
+    }
+}
+
+impl Drop for Spawned {
+    fn drop(&mut self) {
+        self.kill();
+        system::reap(&mut self.child);
+    }
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exit status {code}"),
+            Self::StackOverflow => f.write_str("a stack overflow"),
+            Self::Killed(how) | Self::Crashed(how) => f.write_str(how),
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Landlock: which files a process may open.
+
+use std::path::Path;
+
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
+};
+
+use super::{Outcome, Role};
+use crate::compile::harness::RUNTIME;
+
+/// The newest that these rules were tried with. An older kernel enforces the part that it knows.
+const VERSION: ABI = ABI::V6;
+
+/// Not the whole of `/usr`: containers often keep their work in `/usr/src`.
+const LIBRARIES: [&str; 6] =
+    ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store"];
+const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];
+
+/// Landlock's first version refuses every rename from one folder to another.
+fn allows_renames() -> bool {
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    strict.handle_access(AccessFs::Refer).is_ok()
+}
+
+pub fn restrict(role: &Role) -> Outcome {
+    // The compiler makes an archive in a folder of its own, and then moves it out.
+    if matches!(role, Role::Compiler { archives_trusted_code: true, .. }) && !allows_renames() {
+        return Ok(());
+    }
+    let ruleset = Ruleset::default()
+        .handle_access(AccessFs::from_all(VERSION))?
+        .handle_access(AccessNet::from_all(VERSION))?
+        .scope(Scope::from_all(VERSION))?
+        .create()?;
+    let read = AccessFs::from_read(VERSION);
+    let ruleset = match role {
+        Role::Worker { library, .. } => ruleset
+            .add_rules(path_beneath_rules(LIBRARIES, AccessFs::ReadFile))?
+            .add_rules(path_beneath_rules(
+                [Path::new(library), &Path::new(library).with_file_name(RUNTIME)],
+                AccessFs::ReadFile,
+            ))?,
+        Role::Compiler { readable, folder, .. } => ruleset
+            .add_rules(path_beneath_rules(LIBRARIES.iter().chain(&PROGRAMS), read))?
+            .add_rules(path_beneath_rules(readable, read))?
+            .add_rules(path_beneath_rules(["/dev/null"], AccessFs::ReadFile | AccessFs::WriteFile))?
+            .add_rules(path_beneath_rules(
+                [folder],
+                AccessFs::from_all(VERSION) & !AccessFs::Execute,
+            ))?,
+    };
+    match ruleset.restrict_self()?.ruleset {
+        RulesetStatus::NotEnforced => Err("this kernel doesn't offer it".into()),
+        _ => Ok(()),
+    }
+}

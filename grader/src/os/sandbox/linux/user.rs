@@ -1,0 +1,92 @@
+//! Another user id, for a grader that runs as root.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::path::Path;
+
+use rustix::process::{Gid, Uid, geteuid};
+use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
+
+use super::Outcome;
+use crate::model::error::{Blame, Result};
+use crate::os::sandbox::User;
+use crate::os::scratch::{Scratch, is_open_to_others};
+use crate::os::toolchain::{STYLE_TOOLS, Toolchain};
+
+pub fn is_possible(scratch: &Scratch, toolchain: &Toolchain) -> bool {
+    // Root in a container may be unable to give files away.
+    let can_hand_over =
+        || scratch.folder().is_ok_and(|folder| hand_over(folder.path(), User::next()).is_ok());
+    geteuid().is_root()
+        && is_open_to_others(scratch.path())
+        && toolchain.linker.as_deref().is_none_or(is_open_to_others)
+        && can_hand_over()
+}
+
+pub fn hand_over(path: &Path, User(id): User) -> io::Result<()> {
+    chown(path, Some(id), Some(id))
+}
+
+/// The process has one thread, so changing that thread changes all.
+pub fn switch_to(User(id): User) -> Outcome {
+    set_thread_groups(&[])?;
+    set_thread_gid(Gid::from_raw(id))?;
+    Ok(set_thread_uid(Uid::from_raw(id))?)
+}
+
+/// rustup keeps root's toolchain in root's home, which others can't enter. Such
+/// a toolchain is linked, or else copied, into the scratch folder.
+pub fn bring_within_reach(toolchain: &mut Toolchain, scratch: &Scratch) -> Result<()> {
+    if is_open_to_others(&toolchain.rustc) {
+        return Ok(());
+    }
+    let mirror = scratch.path().join("toolchain");
+    let target = Path::new("lib/rustlib").join(&toolchain.host);
+    let mirror_all = || -> io::Result<()> {
+        for folder in ["", "bin", "lib", "lib/rustlib"] {
+            make_folder(&mirror.join(folder))?;
+        }
+        share(&toolchain.rustc, &mirror.join("bin/rustc"))?;
+        for name in STYLE_TOOLS {
+            toolchain
+                .tool(name)
+                .map_or(Ok(()), |tool| share(&tool, &mirror.join("bin").join(name)))?;
+        }
+        for entry in fs::read_dir(toolchain.sysroot.join("lib"))? {
+            let entry = entry?;
+            if entry.path().is_file() {
+                share(&entry.path(), &mirror.join("lib").join(entry.file_name()))?;
+            }
+        }
+        share(&toolchain.sysroot.join(&target), &mirror.join(&target))
+    };
+    mirror_all().or_machine(format!(
+        "can't put the toolchain in {} where another user can run it",
+        toolchain.sysroot.display()
+    ))?;
+    toolchain.rustc = mirror.join("bin/rustc");
+    toolchain.sysroot = mirror;
+    Ok(())
+}
+
+fn make_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755))
+}
+
+fn share(from: &Path, to: &Path) -> io::Result<()> {
+    let metadata = from.metadata()?;
+    if metadata.is_dir() {
+        make_folder(to)?;
+        return fs::read_dir(from)?.try_for_each(|entry| {
+            entry.and_then(|entry| share(&entry.path(), &to.join(entry.file_name())))
+        });
+    }
+    // A link has the permissions of its original.
+    if metadata.mode() & 0o004 != 0 && fs::hard_link(from.canonicalize()?, to).is_ok() {
+        return Ok(());
+    }
+    fs::copy(from, to)?;
+    fs::set_permissions(to, Permissions::from_mode(0o755))
+}

@@ -1,0 +1,140 @@
+//! Keeps a submission, and the compiler that reads it, from the rest of the
+//! machine. docs/security.md has the threat model.
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+mod system;
+
+use std::ffi::OsString;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use serde::{Deserialize, Serialize};
+
+pub use system::{Entry, bring_within_reach, candidates, describe_call, hand_over};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Use what this machine has, and say what it lacks
+    Auto,
+    /// Grade only if compiler and tests are shown to be confined
+    Required,
+    /// Confine nothing; time, memory and output are still limited
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guards {
+    pub landlock: bool,
+    pub seccomp: bool,
+    pub resource_limits: bool,
+    pub other_user: bool,
+}
+
+impl Guards {
+    pub const NONE: Self =
+        Self { landlock: false, seccomp: false, resource_limits: false, other_user: false };
+}
+
+/// What was enforced, as reports tell it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Enforced {
+    pub mode: Mode,
+    /// Whether the canary managed nothing.
+    pub confined: bool,
+    #[serde(flatten)]
+    pub guards: Guards,
+    /// What a submission could do that it shouldn't, each to follow "it can".
+    pub gaps: Vec<String>,
+}
+
+pub struct Sandbox {
+    pub enforced: Enforced,
+}
+
+/// What a child does to itself before it touches a submission.
+#[derive(Serialize, Deserialize)]
+pub struct Confinement {
+    pub guards: Guards,
+    /// Whether a guard that the system refuses is left out. Otherwise that is an error.
+    pub best_effort: bool,
+    pub grader: u32,
+    pub user: User,
+    pub role: Role,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Role {
+    Worker {
+        library: OsString,
+        memory: u64,
+        cpu_seconds: u64,
+    },
+    Compiler {
+        readable: Vec<OsString>,
+        folder: OsString,
+        memory: u64,
+        cpu_seconds: u64,
+        /// Whether it archives code of the grader's or the staff's, and reads no submission.
+        archives_trusted_code: bool,
+    },
+}
+
+/// The id that one submission's processes have when the grader is root.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct User(u32);
+
+impl User {
+    /// Each submission has its own, so that two graded at once have nothing in common.
+    pub fn next() -> Self {
+        /// The range that systemd keeps for passing users, so no person has one.
+        const IDS: std::ops::Range<u32> = 61184..65520;
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let number = std::process::id()
+            .wrapping_mul(101)
+            .wrapping_add(COUNT.fetch_add(1, Ordering::Relaxed));
+        Self(IDS.start + number % (IDS.end - IDS.start))
+    }
+}
+
+impl Sandbox {
+    pub fn guards(&self) -> Guards {
+        self.enforced.guards
+    }
+
+    /// `None` on the portable path.
+    pub fn confinement(&self, user: User, role: Role) -> Option<Confinement> {
+        let guards = self.guards();
+        (guards != Guards::NONE).then(|| Confinement::new(guards, user, role))
+    }
+}
+
+impl Enforced {
+    /// What would close the gaps.
+    pub fn remedy(&self) -> &'static str {
+        let Guards { landlock, seccomp, other_user, .. } = self.guards;
+        if self.mode == Mode::Off {
+            "Leave out `--sandbox off` to confine it."
+        } else if !seccomp {
+            "Confinement needs Linux with seccomp, on x86-64, ARM64 or RISC-V."
+        } else if landlock {
+            "Move the course out of the folders of the system and the toolchain, which the compiler has to read."
+        } else if other_user {
+            "This kernel offers no Landlock, so close the course folder to other users: chmod o-rwx FOLDER"
+        } else {
+            "This kernel offers no Landlock. Use one that does (5.13 or later), or grade as root with the course folder closed to other users."
+        }
+    }
+}
+
+impl Confinement {
+    pub fn new(guards: Guards, user: User, role: Role) -> Self {
+        Self { guards, best_effort: false, grader: std::process::id(), user, role }
+    }
+
+    /// Raises, in the calling process, the guards that a nursery can share with its
+    /// workers. [`Entry::finish`] raises the rest. The process must have one thread.
+    pub fn begin(&self) -> std::result::Result<Entry, String> {
+        Entry::begin(self)
+    }
+}

@@ -1,0 +1,134 @@
+//! Sends a canary into each kind of confinement, and believes only what it reports.
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::child::{self, Findings, Job, Task};
+use super::message::{Inbox, Kind};
+use super::process::{Event, Sleep, Stream};
+use super::sandbox::{self, Sandbox};
+use super::sandbox::{Confinement, Enforced, Guards, Mode, Role, User};
+use super::scratch::Scratch;
+use super::toolchain::Toolchain;
+use crate::model::error::{Blame, Error, Result};
+
+const ANYTHING: &str = "do whatever its user can";
+
+/// Finds what the machine has and proves it. No submission may read a `private` path.
+/// The toolchain is moved if a confined compiler couldn't reach it.
+pub fn open(
+    mode: Mode,
+    scratch: &Scratch,
+    toolchain: &mut Toolchain,
+    private: &[&Path],
+) -> Result<Sandbox> {
+    let enforced = match mode {
+        Mode::Off => {
+            Enforced { mode, confined: false, guards: Guards::NONE, gaps: vec![ANYTHING.into()] }
+        }
+        _ => prove(mode, sandbox::candidates(scratch, toolchain), scratch, toolchain, private)?,
+    };
+    if mode == Mode::Required && !enforced.confined {
+        return Err(Error::Machine(format!(
+            "the sandbox is required, but on this machine a submission could {}\n{}",
+            enforced.gaps.join(", and "),
+            enforced.remedy()
+        )));
+    }
+    if enforced.guards.other_user {
+        sandbox::bring_within_reach(toolchain, scratch)?;
+    }
+    Ok(Sandbox { enforced })
+}
+
+fn prove(
+    mode: Mode,
+    candidates: Guards,
+    scratch: &Scratch,
+    toolchain: &Toolchain,
+    private: &[&Path],
+) -> Result<Enforced> {
+    let mut enforced = Enforced { mode, confined: false, guards: candidates, gaps: Vec::new() };
+    if candidates == Guards::NONE {
+        enforced.gaps.push(ANYTHING.into());
+        return Ok(enforced);
+    }
+    let (own, foreign) = (scratch.folder()?, scratch.folder()?);
+    let (library, canary) = (own.path().join("library"), foreign.path().join("canary"));
+    fs::write(&library, "")
+        .and_then(|()| fs::write(&canary, ""))
+        .or_machine("can't write a temporary file")?;
+    let user = User::next();
+    let (memory, cpu_seconds) = (1 << 30, 10);
+    let roles = [
+        Role::Compiler {
+            readable: toolchain.folders(),
+            folder: own.path().into(),
+            memory,
+            cpu_seconds,
+            archives_trusted_code: false,
+        },
+        Role::Worker { library: library.into(), memory, cpu_seconds },
+    ];
+    for (index, role) in roles.into_iter().enumerate() {
+        // The first finds the guards, and the second must have the same.
+        let confinement = Confinement {
+            best_effort: index == 0,
+            ..Confinement::new(enforced.guards, user, role)
+        };
+        let private = [canary.as_path()]
+            .iter()
+            .chain(private)
+            .filter_map(|path| Some(std::path::absolute(path).ok()?.into()))
+            .collect();
+        let task = Task::Canary { private, forbidden_folder: foreign.path().into() };
+        let (findings, mut gaps) = listen(&Job { confinement: Some(confinement), task })?;
+        enforced.guards = findings.guards;
+        match findings.opened {
+            Some(path) if path == canary => gaps.insert(0, "read your files".into()),
+            Some(path) => gaps.insert(0, format!("read {}", path.display())),
+            None => {}
+        }
+        gaps.retain(|gap| !enforced.gaps.contains(gap));
+        enforced.gaps.extend(gaps);
+    }
+    if !enforced.guards.seccomp {
+        enforced.gaps.push("start programs".into());
+    }
+    enforced.confined = enforced.gaps.is_empty();
+    Ok(enforced)
+}
+
+/// The canary's findings, and what else it managed.
+fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
+    let failed = |why: &str| {
+        Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))
+    };
+    let mut process = job.start(&mut child::command()?)?;
+    let mut sleep = Sleep::after(Duration::from_secs(30), Duration::ZERO);
+    let mut inbox = Inbox::default();
+    let exit = loop {
+        match process.next()? {
+            Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
+            Event::Tick if sleep.look(Duration::ZERO, process.state()).is_some() => {
+                return Err(failed("the canary didn't answer"));
+            }
+            Event::Ended(exit) => break exit,
+            _ => {}
+        }
+    };
+    let (mut findings, mut managed) = (None, Vec::new());
+    while let Ok(Some(message)) = inbox.take() {
+        match message.kind {
+            Kind::Ready => findings = serde_json::from_slice(&message.payload).ok(),
+            Kind::Returned => managed.push(message.text()),
+            Kind::Failed => return Err(failed(&message.text())),
+            _ => {}
+        }
+    }
+    match findings {
+        Some(findings) if exit == crate::os::process::Exit::Code(0) => Ok((findings, managed)),
+        _ => Err(failed(&format!("the canary ended with {exit}"))),
+    }
+}

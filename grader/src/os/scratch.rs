@@ -1,0 +1,79 @@
+//! The temporary folder in which all compiling is done.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::model::error::{Blame, Result};
+
+const PREFIX: &str = "grader-";
+const RANDOM_CHARS: usize = 12;
+
+/// Removed when dropped.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        // Others may pass through but not look, so that another user id can reach its own folder.
+        make(&place(), PREFIX, RANDOM_CHARS, 0o711).map(Self)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// A new folder inside, closed to other users.
+    pub fn folder(&self) -> Result<TempDir> {
+        make(self.path(), "work-", RANDOM_CHARS, 0o700)
+    }
+
+    /// The same beside it, where a later run can have the same path.
+    pub fn beside(&self) -> Result<TempDir> {
+        make(&place(), PREFIX, RANDOM_CHARS, 0o700)
+    }
+
+    /// Like one that [`Self::beside`] once gave. `None` if somebody has that name.
+    pub fn beside_as(&self, name: &str) -> Option<TempDir> {
+        name.starts_with(PREFIX).then(|| make(&place(), name, 0, 0o700).ok())?
+    }
+}
+
+fn place() -> PathBuf {
+    let chosen = env::temp_dir();
+    #[cfg(target_os = "linux")]
+    if rustix::process::geteuid().is_root()
+        && chosen.is_dir()
+        && !is_open_to_others(&chosen)
+        && is_open_to_others("/tmp".as_ref())
+    {
+        return "/tmp".into();
+    }
+    chosen
+}
+
+#[cfg_attr(windows, allow(unused_variables))]
+fn make(place: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<TempDir> {
+    let failure = format!("can't make a temporary folder in {}", place.display());
+    let folder = tempfile::Builder::new()
+        .prefix(prefix)
+        .rand_bytes(random_chars)
+        .tempdir_in(place)
+        .or_machine(&failure)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(mode))
+        .or_machine(&failure)?;
+    Ok(folder)
+}
+
+/// Whether any user may enter this folder, or run this program.
+#[cfg(target_os = "linux")]
+pub fn is_open_to_others(path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let is_open = |path: &Path| {
+        path.ancestors()
+            .all(|step| step.metadata().is_ok_and(|metadata| metadata.mode() & 0o001 != 0))
+    };
+    std::path::absolute(path).is_ok_and(|path| is_open(&path))
+        && path.canonicalize().is_ok_and(|real| is_open(&real))
+}
