@@ -1,9 +1,10 @@
 //! What must hold for any input to the code that reads untrusted bytes. The
 //! targets in `fuzz/` call these, and so does a quick seeded test.
 
-use crate::compile::{Cause, Complaint, Repairs};
+use crate::compile::repair::{Cause, Complaint, Repairs};
+use crate::model::fault::Message;
 use crate::model::value::{
-    CallLiteral, Given, Inference, Literal, MOST_PARTS, Type, Value, check, wire,
+    CallLiteral, Given, Inference, Literal, MAX_PARTS, Type, Value, check, wire,
 };
 use crate::os::message::Inbox;
 
@@ -31,7 +32,7 @@ pub fn literal(text: &str) {
 
 /// Bytes from a worker are refused, or else give a value that survives the wire.
 pub fn wire(bytes: &[u8]) {
-    let decode = |bytes: &[u8]| wire::decode(bytes, &mut { MOST_PARTS });
+    let decode = |bytes: &[u8]| wire::decode(bytes, &mut { MAX_PARTS });
     if let Ok(value) = decode(bytes) {
         assert!(!value.to_string().contains(char::is_control));
         assert_eq!(decode(&wire::encode(std::slice::from_ref::<Value>(&value))), Ok(value));
@@ -48,7 +49,7 @@ pub fn wire(bytes: &[u8]) {
 /// Wherever the compiler complains, repair keeps every line in its place.
 pub fn repair(source: &str) {
     let mut repairs = Repairs::new(source);
-    let cause = Cause { is_unsafe: false, message: String::new() };
+    let cause = Cause { is_unsafe: false, message: Message::default() };
     repairs.straighten(|_| cause.clone());
     for offset in [3, 2, 3, 7, 1].map(|part| source.len() / part) {
         repairs.mend(&[Complaint::at(offset, cause.clone())]);

@@ -8,8 +8,6 @@
 //!
 //! `docs/architecture.md` explains the design.
 
-#![cfg_attr(not(feature = "staff"), allow(dead_code, reason = "used by the staff's commands"))]
-
 mod api;
 mod assignment;
 #[cfg(feature = "staff")]
@@ -21,7 +19,6 @@ mod compile;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod grade;
-#[cfg(feature = "staff")]
 mod handin;
 #[cfg(feature = "staff")]
 #[doc(hidden)]
@@ -58,6 +55,3 @@ pub fn serve_if_child() {
 pub fn cache_folder() -> Option<std::path::PathBuf> {
     cache::root()
 }
-
-/// Changes with the grader's own source, so that nothing that an older grader stored is trusted.
-const FINGERPRINT: &str = env!("GRADER_FINGERPRINT");

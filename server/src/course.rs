@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use grader::hosting::{self, Hosted, Key, Premises, Snapshot};
+use grader::hosting::{self, Digest, Hosted, Premises, Snapshot};
 
 use crate::problem::Result;
 use crate::store::{Store, StoredVersion};
@@ -95,7 +95,7 @@ impl Course {
         self.assignments.iter().chain(&self.previews)
     }
 
-    pub fn version(&self, digest: &Key) -> Option<&Arc<Hosted>> {
+    pub fn version(&self, digest: &Digest) -> Option<&Arc<Hosted>> {
         self.all().find(|hosted| hosted.version == *digest)
     }
 }

@@ -10,7 +10,7 @@ use grader::hosting::{cores, count};
 use crate::app::{App, lock};
 use crate::passwords::{self, Hash};
 use crate::problem::{Problem, Result, log};
-use crate::store::{Account, MOST_NAME_CHARS};
+use crate::store::{Account, MAX_NAME_CHARS};
 use crate::turns::Turns;
 use crate::web::blocking;
 
@@ -122,7 +122,7 @@ impl Gate {
 }
 
 pub async fn check(app: &Arc<App>, name: &str, password: &str, address: IpAddr) -> Result<Account> {
-    let name = String::from_iter(name.trim().chars().take(MOST_NAME_CHARS + 1));
+    let name = String::from_iter(name.trim().chars().take(MAX_NAME_CHARS + 1));
     let typed = name.clone();
     let account = blocking(app, move |app| app.store.read(|db| db.account_named(&typed))).await?;
     let name = account.as_ref().map_or(&name, |account| &account.name).to_lowercase();

@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use grader::Failure;
-use grader::hosting::{Hosted, Key, Shift, TooSlow, is_stopping};
+use grader::hosting::{Digest, Hosted, Shift, TooSlow, is_stopping};
 
 use crate::app::{App, lock};
 use crate::course::Course;
@@ -38,7 +38,7 @@ struct Crew<'a> {
     app: &'a App,
     lane: Lane,
     size: usize,
-    versions: &'a [&'a Key],
+    versions: &'a [&'a Digest],
     /// Those whose work this lane is grading, in this shift or the last.
     busy: &'a Mutex<Vec<AccountId>>,
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Bytes, Hosted, Key, MOST_UPLOAD_BYTES, Receipt, Standing, count, escape};
+use grader::hosting::{Bytes, Digest, Hosted, MAX_UPLOAD_BYTES, Receipt, Standing, count, escape};
 use jiff::Timestamp;
 
 use crate::app::App;
@@ -10,9 +10,9 @@ use crate::problem::{Problem, Result, log};
 use crate::store::{Account, Incoming, Team, Upload};
 
 /// For each student and assignment.
-const MOST_UPLOADS: usize = 500;
-const MOST_BYTES: Bytes = Bytes::mib(200);
-const MOST_FILE_NAME_CHARS: usize = 120;
+const MAX_UPLOADS: usize = 500;
+const MAX_BYTES: Bytes = Bytes::mib(200);
+const MAX_FILE_NAME_CHARS: usize = 120;
 /// The second request of a double click may wait for a slow upload, so this is generous.
 const DOUBLE_CLICK: Duration = Duration::from_secs(30);
 
@@ -40,7 +40,7 @@ impl File {
     pub fn new(name: &str, content: Vec<u8>) -> Self {
         let name = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
         let signs: Vec<char> = name.trim().trim_matches('.').chars().collect();
-        let end = &signs[signs.len().saturating_sub(MOST_FILE_NAME_CHARS)..];
+        let end = &signs[signs.len().saturating_sub(MAX_FILE_NAME_CHARS)..];
         let plain = |&sign: &char| {
             if sign.is_control() || r#"\:*?"<>|"#.contains(sign) { '_' } else { sign }
         };
@@ -65,7 +65,7 @@ pub fn receive(
     file: &File,
     received: Timestamp,
 ) -> Result<Receipt> {
-    if file.content.len() > MOST_UPLOAD_BYTES.as_usize() {
+    if file.content.len() > MAX_UPLOAD_BYTES.as_usize() {
         return Err(Problem::TooLarge);
     }
     if kind == Kind::Report && !hosted.terms().report {
@@ -81,7 +81,7 @@ pub fn receive(
         received,
         file_name: &file.name,
         content: &file.content,
-        sha256: Key::of_file(&file.content),
+        sha256: Digest::of_file(&file.content),
         work: (kind == Kind::Submission).then(find).transpose()?,
         is_source_as_report: kind == Kind::Report
             && hosted.has_source_code(&file.name, &file.content)?,
@@ -95,9 +95,9 @@ pub fn receive(
         }
         let earlier = db.uploads_of(hosted.name(), account.id)?;
         let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + incoming.bytes();
-        if earlier.len() >= MOST_UPLOADS || bytes > MOST_BYTES.as_usize() {
+        if earlier.len() >= MAX_UPLOADS || bytes > MAX_BYTES.as_usize() {
             return Err(Problem::TooMany(format!(
-                "an assignment takes at most {MOST_UPLOADS} uploads, of {MOST_BYTES} in all, from each student. \
+                "an assignment takes at most {MAX_UPLOADS} uploads, of {MAX_BYTES} in all, from each student. \
                  Your earlier ones stand"
             )));
         }

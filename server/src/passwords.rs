@@ -6,7 +6,7 @@ use std::thread;
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use grader::hosting::Key;
+use grader::hosting::Digest;
 
 use crate::problem::{Problem, Result};
 
@@ -48,7 +48,7 @@ pub fn token() -> Result<String> {
 
 /// A password of 80 bits, which is the same for the same `secrets`. One of those must be a [`token`].
 pub fn derive(secrets: &[&str]) -> String {
-    let digest = Key::of(secrets);
+    let digest = Digest::of(secrets);
     let byte = |index: usize| {
         u8::from_str_radix(&digest.as_str()[2 * index..][..2], 16).expect("a digest is hexadecimal")
     };

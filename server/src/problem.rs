@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Write};
 
 use grader::Failure;
-use grader::hosting::{MOST_UPLOAD_BYTES, escape};
+use grader::hosting::{MAX_UPLOAD_BYTES, escape};
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
@@ -46,7 +46,7 @@ impl fmt::Display for Problem {
             Self::WrongPassword => f.write_str("the account or the password is wrong"),
             Self::TooLarge => write!(
                 f,
-                "that is too large: the limit is {MOST_UPLOAD_BYTES}. Leave the `target` folder out of an archive"
+                "that is too large: the limit is {MAX_UPLOAD_BYTES}. Leave the `target` folder out of an archive"
             ),
             Self::DiskFull => {
                 f.write_str("the server's disk is full, so nothing was stored. Tell the staff")

@@ -29,8 +29,8 @@ Exit status:
   3  a fault of the game or the machine";
 
 /// Far more than a 6×6 board takes.
-const MOST_LINE_BYTES: u64 = 4096;
-const MOST_JOBS: usize = 256;
+const MAX_LINE_BYTES: u64 = 4096;
+const MAX_JOBS: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -94,7 +94,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     let questions = Arc::new(Mutex::new(questions(&arguments.board).enumerate()));
     let (sender, replies) = mpsc::channel();
     // Not scoped: after a bad board, nobody should wait for a thread that waits for input.
-    for _ in 0..jobs.get().min(MOST_JOBS) {
+    for _ in 0..jobs.get().min(MAX_JOBS) {
         let (desk, questions, sender) = (Arc::clone(&desk), Arc::clone(&questions), sender.clone());
         let next = move || questions.lock().unwrap_or_else(PoisonError::into_inner).next();
         thread::spawn(move || {
@@ -125,9 +125,9 @@ fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
     let mut input = BufReader::new(decoder);
     let read = move || {
         let mut line = Vec::new();
-        match input.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', &mut line) {
+        match input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
             Ok(0) => None,
-            Ok(bytes) if bytes as u64 == MOST_LINE_BYTES => {
+            Ok(bytes) if bytes as u64 == MAX_LINE_BYTES => {
                 Some(Err(io::Error::other("it is far too long for a board")))
             }
             Ok(_) => Some(Ok(String::from_utf8_lossy(&line).into_owned())),

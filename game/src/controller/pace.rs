@@ -1,7 +1,7 @@
 //! When the next step of a solution or a search is due.
 
 /// So that even a jump to the end of a huge answer leaves the window alive.
-const MOST_STEPS_AT_ONCE: f32 = 5000.0;
+const MAX_STEPS_AT_ONCE: f32 = 5000.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
@@ -42,10 +42,10 @@ impl Pace {
     /// Time enough for so many `steps` has passed.
     pub fn advance(&mut self, steps: f32) {
         if self.is_hurried {
-            self.due = MOST_STEPS_AT_ONCE;
+            self.due = MAX_STEPS_AT_ONCE;
         } else if !self.is_paused {
             // Steps that couldn't be made are not made up for.
-            self.due = (self.due.fract() + steps).max(self.due).min(MOST_STEPS_AT_ONCE);
+            self.due = (self.due.fract() + steps).max(self.due).min(MAX_STEPS_AT_ONCE);
         }
     }
 

@@ -10,9 +10,9 @@ use crate::model::Board;
 use crate::solver::{Shelf, Solution, Solver, Stop, Visit, Watch};
 
 /// How far the search may run ahead of its film.
-const MOST_AHEAD: usize = 256;
+const MAX_AHEAD: usize = 256;
 /// How far the film can be stepped back.
-const MOST_KEPT: usize = 10_000;
+const MAX_KEPT: usize = 10_000;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -48,7 +48,7 @@ pub struct Film {
 
 impl Film {
     pub fn new(board: Board) -> (Self, SyncSender<Visit>) {
-        let (audience, coming) = mpsc::sync_channel(MOST_AHEAD);
+        let (audience, coming) = mpsc::sync_channel(MAX_AHEAD);
         let kept = VecDeque::from([Visit { board, depth: 0, number: 0 }]);
         (Self { coming, kept, shown: 0 }, audience)
     }
@@ -62,7 +62,7 @@ impl Film {
         if self.shown + 1 == self.kept.len() {
             self.kept.push_back(self.coming.try_recv()?);
         }
-        if self.kept.len() > MOST_KEPT {
+        if self.kept.len() > MAX_KEPT {
             self.kept.pop_front();
         } else {
             self.shown += 1;

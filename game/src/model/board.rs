@@ -9,7 +9,7 @@ use reference::{fifteen, fifteen_rules};
 pub type Tile = u8;
 
 pub const GAP: Tile = 0;
-pub const MOST_CELLS: usize = Side::LARGEST.cells();
+pub const MAX_CELLS: usize = Side::LARGEST.cells();
 
 /// How many tiles make a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +91,7 @@ impl Direction {
 /// Every tile once, row by row. It is solved when it reads 1, 2, 3 and so on, with the gap last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Board {
-    tiles: [Tile; MOST_CELLS],
+    tiles: [Tile; MAX_CELLS],
     side: Side,
     gap: u8,
 }
@@ -99,7 +99,7 @@ pub struct Board {
 impl Board {
     /// `tiles` holds each number below `side.cells()` once.
     pub fn of(side: Side, tiles: impl IntoIterator<Item = Tile>) -> Self {
-        let mut board = Self { tiles: [GAP; MOST_CELLS], side, gap: 0 };
+        let mut board = Self { tiles: [GAP; MAX_CELLS], side, gap: 0 };
         for (cell, tile) in tiles.into_iter().enumerate() {
             board.tiles[cell] = tile;
             if tile == GAP {

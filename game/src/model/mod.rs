@@ -6,6 +6,6 @@ mod notation;
 #[cfg(test)]
 pub mod tests;
 
-pub use board::{Board, Direction, GAP, MOST_CELLS, Obstacle, Side, Tile};
+pub use board::{Board, Direction, GAP, MAX_CELLS, Obstacle, Side, Tile};
 pub use game::{Game, IllegalMove, Slide};
 pub use notation::{BadBoard, Goal};

@@ -7,7 +7,7 @@ use std::path::Path;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, RgbImage};
 
 /// A larger picture is scaled down to this.
-const MOST_PIXELS_ACROSS: u32 = 1200;
+const MAX_PIXELS_ACROSS: u32 = 1200;
 /// What shows through a transparent picture.
 const PAPER: [u8; 3] = [244, 236, 222];
 
@@ -41,8 +41,8 @@ impl Picture {
             across,
             across,
         );
-        let square = if across > MOST_PIXELS_ACROSS {
-            square.thumbnail(MOST_PIXELS_ACROSS, MOST_PIXELS_ACROSS)
+        let square = if across > MAX_PIXELS_ACROSS {
+            square.thumbnail(MAX_PIXELS_ACROSS, MAX_PIXELS_ACROSS)
         } else {
             square
         };

@@ -6,7 +6,7 @@ use super::{Neighbours, Solution, Stop, Watch, bounds};
 use crate::model::Board;
 
 /// The visited set then takes 170 MB, and half as much again while it grows.
-pub const MOST_BOARDS: usize = 3_500_000;
+pub const MAX_BOARDS: usize = 3_500_000;
 
 struct Search<'a, 'w> {
     neighbours: &'a Neighbours,

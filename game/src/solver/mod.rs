@@ -89,7 +89,7 @@ impl Solver {
         }
         let side = board.side();
         match self {
-            Self::Dfs => dfs::solve(board, dfs::MOST_BOARDS, watch),
+            Self::Dfs => dfs::solve(board, dfs::MAX_BOARDS, watch),
             Self::Fast => fast::solve(board, fast::WIDTH, watch),
             Self::Optimal(Scoring::None) => optimal::solve(board, &Blind, watch),
             Self::Optimal(Scoring::Manhattan) => {
@@ -124,7 +124,7 @@ impl fmt::Display for Stop {
                 f,
                 "Depth-first search has no room to remember more than {} different boards. It found no solution \
                  of {depth} moves or fewer. The fast method solves this board.",
-                crate::words::number(dfs::MOST_BOARDS as u64)
+                crate::words::number(dfs::MAX_BOARDS as u64)
             ),
             Self::OutOfTime => f.write_str("The search ran out of time."),
             Self::Cancelled => f.write_str("The search was cancelled."),

@@ -1,6 +1,6 @@
 //! Scores: estimates of the moves that a board needs, which are never too high.
 
-use crate::model::{Board, GAP, MOST_CELLS, Side, Tile};
+use crate::model::{Board, GAP, MAX_CELLS, Side, Tile};
 
 pub trait Score {
     /// What is kept about a board, so that the next needn't be scored from nothing.
@@ -30,7 +30,7 @@ impl Score for Blind {
 
 pub struct Manhattan {
     /// By tile, then by cell.
-    distances: [[u8; MOST_CELLS]; MOST_CELLS],
+    distances: [[u8; MAX_CELLS]; MAX_CELLS],
 }
 
 impl Manhattan {

@@ -3,21 +3,20 @@
 use std::path::Path;
 
 use super::failure::Failure;
-use crate::assignment::{self, Assignment, Case, Limits, View};
-use crate::compile::Builder;
-use crate::kinds::calls::explain;
-use crate::kinds::calls::judge::{Judgement, Mistake};
+use crate::assignment::{self, Assignment, Case};
+use crate::kinds::calls::{Builder, Executor, Reason, Task, explain};
 use crate::model::error::Error;
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::{Limits, View};
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
-use crate::{render, run};
+use crate::{handin, render};
 
 /// Calls a submission's functions as tests do, under the assignment's rules and in the sandbox
 /// that the machine has. The program must begin with [`crate::serve_if_child`].
 pub struct Caller {
     assignment: Assignment,
-    submission: Submission,
+    submission: SourceFile,
 }
 
 /// How a call ended.
@@ -35,7 +34,7 @@ impl Caller {
         let open = || -> Result<Self, Error> {
             let assignment =
                 Assignment::load(&assignment::find(Some(assignment), None)?, View::Student)?;
-            Ok(Self { submission: Submission::read(submission, &assignment.file)?, assignment })
+            Ok(Self { submission: handin::read_file(submission, &assignment)?, assignment })
         };
         open().map_err(Failure::from)
     }
@@ -48,32 +47,34 @@ impl Caller {
     fn try_call(&self, call: &str) -> Result<Returned, Error> {
         let assignment = &self.assignment;
         let case = Case::of_call(assignment, call)?;
-        let name = &assignment.functions[case.instance.function].name;
+        let name = &assignment.calls.functions[case.instance.function].name;
         // Only what a test calls is compiled.
         let tests = assignment
+            .calls
             .tests
             .iter()
             .filter(|test| test.instances().any(|(it, _)| *it == case.instance));
-        let limits = tests.map(|test| test.limits).reduce(Limits::widest).ok_or_else(|| {
-            Error::Unusable(format!(
-                "no test of {} calls `{name}` with these types",
-                assignment.name
-            ))
-        })?;
+        let limits =
+            tests.map(|test| test.common.limits).reduce(Limits::widest).ok_or_else(|| {
+                Error::Unusable(format!(
+                    "no test of {} calls `{name}` with these types",
+                    assignment.name
+                ))
+            })?;
         let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
         let builder = Builder::new(&machine, assignment, None)?;
-        let build = builder.build(&self.submission)?;
-        let (verdict, why) = match build.library_for(case.instance.function)? {
-            Err(fault) => (Judgement::NotRun(fault).verdict(), fault.messages.join("\n\n")),
-            Ok(library) => {
-                let run = run::run(&machine, library, run::Request::new(&[case], limits, true))?;
+        let executor = Executor::compile(&builder, &self.submission)?;
+        let (verdict, why) = match executor.fault(case.instance.function) {
+            Some(fault) => (fault.verdict(), fault.text()),
+            None => {
+                let run = executor.run(Task::new(&[case], limits, true))?;
                 let Some(stop) = run.stop else {
                     return Ok(Returned::Value(
                         run.results.iter().map(ToString::to_string).collect(),
                     ));
                 };
                 let why = explain::stop(&stop, limits, &self.submission);
-                (Mistake::Stopped(stop).verdict(), why)
+                (Reason::Stopped(stop).verdict(), why)
             }
         };
         let text = format!("{name}: {}\n{}", render::words(verdict), why.trim_end());

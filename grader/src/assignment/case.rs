@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::source_file::SourceFile;
+use super::file::AssignmentFile;
 use super::{Assignment, Instance, Origin};
 use crate::model::error::{Problem, Result, closest};
 use crate::model::text::count;
@@ -24,6 +24,7 @@ pub struct Case {
     /// Of the call, or of the name of the generator that made it.
     pub origin: Origin,
     /// Where the same file has the expected value.
+    #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub expect_span: Option<Range<usize>>,
 }
 
@@ -31,7 +32,7 @@ impl Case {
     /// One that is in no test file.
     pub fn of_call(assignment: &Assignment, call: &str) -> Result<Self> {
         let text = format!("call = {}", serde_json::Value::from(call));
-        let toml = Arc::new(SourceFile::of("the call".as_ref(), &text));
+        let toml = Arc::new(AssignmentFile::of("the call".as_ref(), &text));
         CaseReader { misfits: Misfits::Refused, toml: &toml, assignment }.read(&toml.parse()?)
     }
 
@@ -52,18 +53,19 @@ pub(super) struct CaseKeys {
 pub enum Misfits {
     Refused,
     /// It is about to be replaced.
+    #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     Dropped,
 }
 
 pub(super) struct CaseReader<'a> {
     pub misfits: Misfits,
-    pub toml: &'a Arc<SourceFile>,
+    pub toml: &'a Arc<AssignmentFile>,
     pub assignment: &'a Assignment,
 }
 
 impl CaseReader<'_> {
     pub fn read(&self, keys: &CaseKeys) -> Result<Case> {
-        let given = &self.assignment.given;
+        let given = &self.assignment.calls.given;
         let in_call = |problem| self.toml.mistake_in(&keys.call, problem);
         let in_expect =
             |problem| self.toml.mistake_in(keys.expect.as_ref().unwrap_or(&keys.call), problem);
@@ -78,7 +80,7 @@ impl CaseReader<'_> {
             .within(instance.type_arguments.clone())
             .map_err(|why| in_call(Problem::new(call.function_span.clone(), why)))?;
 
-        let signature = &self.assignment.functions[instance.function];
+        let signature = &self.assignment.calls.functions[instance.function];
         let typed = |literal: &Literal, ty: &Type| {
             check(literal, &signature.concrete(ty, &instance), given)
                 .map_err(|problem| problem.help(signature.reminder()))
@@ -115,19 +117,23 @@ impl CaseReader<'_> {
         expected: Option<&Literal>,
     ) -> std::result::Result<Instance, Problem> {
         let problem = |message: String| Problem::new(call.function_span.clone(), message);
-        let Some(function) =
-            self.assignment.functions.iter().position(|signature| signature.name == call.function)
+        let Some(function) = self
+            .assignment
+            .calls
+            .functions
+            .iter()
+            .position(|signature| signature.name == call.function)
         else {
             let help = match closest(
                 &call.function,
-                self.assignment.functions.iter().map(|signature| signature.name.as_str()),
+                self.assignment.calls.functions.iter().map(|signature| signature.name.as_str()),
             ) {
                 Some(name) => format!("did you mean `{name}`?"),
                 None => "add it to `functions` in assignment.toml".into(),
             };
             return Err(problem(format!("unknown function `{}`", call.function)).help(help));
         };
-        let signature = &self.assignment.functions[function];
+        let signature = &self.assignment.calls.functions[function];
         let miscounted = |wanted: usize, given: usize, noun: &str| {
             problem(format!("`{}` takes {}, not {given}", signature.name, count(wanted, noun)))
                 .help(signature.reminder())
@@ -146,7 +152,7 @@ impl CaseReader<'_> {
             }
             None if signature.type_parameters.is_empty() => Vec::new(),
             None => {
-                let mut inference = Inference::new(&self.assignment.given);
+                let mut inference = Inference::new(&self.assignment.calls.given);
                 inference.observe_all(&signature.parameters, &call.arguments);
                 inference.observe_all([&signature.judged], expected);
                 signature

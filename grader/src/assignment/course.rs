@@ -8,7 +8,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::MANIFEST;
-use super::source_file::{SourceFile, Version};
+use super::file::{AssignmentFile, Version};
 use crate::model::error::{Blame, Error, Problem, Result};
 use crate::os::paths;
 
@@ -53,6 +53,7 @@ pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> 
 }
 
 /// The folder that has the course's `tests`, from the current one upward.
+#[cfg(feature = "staff")]
 pub fn course_folder() -> Result<Option<PathBuf>> {
     Ok(Course::nearest()?.and_then(|course| Some(paths::tidy(course.tests.parent()?))))
 }
@@ -79,9 +80,9 @@ impl Course {
         })
     }
 
-    fn settings(&self) -> Result<Option<Arc<SourceFile>>> {
+    fn settings(&self) -> Result<Option<Arc<AssignmentFile>>> {
         let path = self.tests.join("course.toml");
-        path.exists().then(|| SourceFile::read(&path, true)).transpose()
+        path.exists().then(|| AssignmentFile::read(&path, true)).transpose()
     }
 
     /// The address of its submit server.
@@ -145,6 +146,6 @@ fn asks_for(folder: &Path, file: &str) -> bool {
         file: String,
     }
     let key =
-        SourceFile::read(&folder.join(MANIFEST), true).and_then(|toml| toml.parse::<FileKey>());
+        AssignmentFile::read(&folder.join(MANIFEST), true).and_then(|toml| toml.parse::<FileKey>());
     key.is_ok_and(|key| key.file.eq_ignore_ascii_case(file))
 }

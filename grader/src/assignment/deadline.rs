@@ -6,8 +6,8 @@ use jiff::{Span, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
 use super::DeadlineKeys;
-use crate::class::sheet;
 use crate::model::error::Result;
+use crate::model::text;
 use crate::model::units::Points;
 
 pub const SECONDS_A_DAY: i64 = 24 * 60 * 60;
@@ -78,7 +78,7 @@ impl Policy {
             .find_map(|daily| text.strip_suffix(daily))
             .unwrap_or(&text)
             .trim();
-        let amount = sheet::number(
+        let amount = text::parse_number(
             ["%", "points", "point"].iter().find_map(|unit| once.strip_suffix(unit))?,
         )?;
         (amount >= 0.0).then_some(Self::Penalty {

@@ -5,12 +5,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Visibility;
+use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
-use crate::model::text;
+use crate::model::test::Visibility;
 use crate::model::units::Bytes;
-use crate::os::cache::Key;
-use crate::os::paths;
+use crate::os::{files, paths};
 
 /// From the top of the handout.
 pub const RECORD: &str = "tests/handed-out.json";
@@ -23,15 +22,16 @@ const MAX_EDITS_NAMED: usize = 8;
 pub struct Record {
     version: u32,
     /// The digest of each file, by its path from the top of the handout.
-    pub files: BTreeMap<String, Key>,
+    pub files: BTreeMap<String, Digest>,
 }
 
 /// Git on Windows changes line ends, so they don't count.
-pub fn digest(content: &[u8]) -> Key {
-    Key::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
+pub fn digest(content: &[u8]) -> Digest {
+    Digest::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
 }
 
 impl Record {
+    #[cfg(feature = "staff")]
     pub fn empty() -> Self {
         Self { version: VERSION, files: BTreeMap::new() }
     }
@@ -42,7 +42,7 @@ impl Record {
         if !path.exists() {
             return Ok(None);
         }
-        let record: Self = serde_json::from_str(&text::read(&path, MAX_BYTES)?)
+        let record: Self = serde_json::from_str(&files::read_text(&path, MAX_BYTES)?)
             .or_unusable(format!("can't read {RECORD}"))?;
         if record.version != VERSION {
             return Err(Error::Unusable(format!("{RECORD} was written by a newer grader")));
@@ -86,7 +86,7 @@ impl Record {
 
 /// Merely saving a file can change its line ends, its encoding, its byte-order mark and its last
 /// newline. Only a digest was recorded, so each form that the file may have had is tried.
-fn is_unchanged(path: &Path, recorded: &Key) -> bool {
+fn is_unchanged(path: &Path, recorded: &Digest) -> bool {
     let fits = |content: &[u8]| digest(content) == *recorded;
     let is_resaved = |text: String| {
         let endings = [&text[text.trim_end().len()..], "", "\n"];
@@ -95,8 +95,8 @@ fn is_unchanged(path: &Path, recorded: &Key) -> bool {
             .iter()
             .any(|mark| endings.iter().any(|it| fits(with(*mark, *it).as_bytes())))
     };
-    text::read_bytes(path, MAX_BYTES).is_ok_and(|bytes| fits(&bytes))
-        || text::read(path, MAX_BYTES).is_ok_and(is_resaved)
+    files::read_bytes(path, MAX_BYTES).is_ok_and(|bytes| fits(&bytes))
+        || files::read_text(path, MAX_BYTES).is_ok_and(is_resaved)
 }
 
 /// What to tell the student, if the assignment in `folder` is in a handout and has been edited.

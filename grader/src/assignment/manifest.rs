@@ -3,19 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
-use super::source_file::{SourceFile, Version};
+use super::calls::CallTests;
+use super::file::{AssignmentFile, Version};
+use super::module::module_name;
+use super::terms::{Attempt, DeadlineKeys, ManualMark, ServerKeys, Terms, Written};
 use super::{
-    Assignment, CompilerLimits, Edition, Limits, MANIFEST, Module, Origin, Rules, Signature,
+    Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANIFEST, Module, Rules,
+    Signature,
 };
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
+use crate::model::test::Limits;
+use crate::model::tokens;
 use crate::model::units::{Bytes, Points, Time};
 use crate::model::value::Given;
-use crate::model::{text, tokens};
-use crate::os::cache::Key;
-use crate::os::paths;
+use crate::os::{files, paths};
 
 const DEFAULT_LIMITS: Limits = Limits {
     cpu_time: Time(Duration::from_secs(3)),
@@ -65,59 +70,6 @@ struct Manifest {
     rules: Option<Rules>,
 }
 
-/// A mark that staff give, beside the tests.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ManualMark {
-    pub name: String,
-    /// The most that can be given.
-    pub points: Points,
-    pub evidence: Option<EvidenceKind>,
-    /// Whether it is part of the score and of the maximum.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub counts: bool,
-}
-
-/// What the grader suggests a mark from.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EvidenceKind {
-    Tests,
-    Style,
-}
-
-/// Which of a student's attempts counts.
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Attempt {
-    #[default]
-    Last,
-    Best,
-}
-
-/// As written: only the staff's build knows about time zones.
-pub struct DeadlineKeys {
-    pub due: Option<Written>,
-    pub late: Option<Written>,
-    pub attempt: Attempt,
-}
-
-/// What only the submit server goes by.
-#[derive(Clone, Copy)]
-pub struct ServerKeys {
-    /// How many early looks at the secret tests a team has in any 24 hours.
-    pub tokens: u8,
-    /// Whether two students may work together.
-    pub partners: bool,
-    /// Whether each student also hands in a report.
-    pub report: bool,
-}
-
-pub struct Written {
-    pub text: String,
-    pub origin: Origin,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct LimitKeys {
@@ -140,7 +92,7 @@ impl LimitKeys {
 
 /// The assignment without its tests, and the limits that they start from.
 pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
-    let toml = SourceFile::read(&folder.join(MANIFEST), true)?;
+    let toml = AssignmentFile::read(&folder.join(MANIFEST), true)?;
     let manifest: Manifest = toml.parse()?;
     let mistake = |span, message: String| toml.mistake(Problem::new(span, message));
     let beside = |path: &Path| paths::tidy(&folder.join(path));
@@ -163,25 +115,25 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
                 )
             })?;
         let text =
-            text::read(&path, crate::model::submission::MOST_BYTES).map_err(
-                |error| match error {
+            files::read_text(&path, crate::model::submission::MAX_FILE_BYTES).map_err(|error| {
+                match error {
                     Error::Unusable(message) => mistake(written.span(), message),
                     other => other,
-                },
-            )?;
+                }
+            })?;
         support.push(Module { name, path, text });
     }
     let given = Given::read(support.iter().map(|module| (&*module.name, &*module.text)));
     let texts: Vec<_> =
         support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
-    let fingerprint = Key::of(&texts);
+    let fingerprint = Digest::of(&texts);
     let driver = manifest.driver.and_then(|_| support.pop());
     if let Some(driver) = &driver
         && let Err(error) = syn::parse_file(&driver.text)
     {
         let problem =
             Problem::new(error.span().byte_range(), format!("the driver doesn't compile: {error}"));
-        return Err(SourceFile::read(&driver.path, true)?.mistake(problem));
+        return Err(AssignmentFile::read(&driver.path, true)?.mistake(problem));
     }
 
     let mut functions: Vec<Signature> = Vec::new();
@@ -238,41 +190,41 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         .map(|late| Written { origin: toml.origin(late.span()), text: late.into_inner() });
     let assignment = Assignment {
         fingerprint,
-        deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
-        server: ServerKeys {
-            tokens: manifest.tokens,
-            partners: manifest.partners,
-            report: manifest.report,
-        },
         title: manifest.title.unwrap_or_else(|| name.clone()),
         name,
         folder: paths::tidy(folder),
-        file: manifest.file.into_inner(),
-        module,
-        edition: manifest.edition,
-        reference: manifest.reference.as_deref().map(beside),
-        template: manifest.template.as_deref().map(beside),
-        support,
-        driver,
-        given,
-        test_code: Vec::new(),
-        functions,
-        gifts: manifest.given,
-        manual,
-        counterexamples: manifest.counterexamples,
-        rules: manifest.rules.unwrap_or_else(Rules::none),
-        compiler: manifest.compiler,
-        partial_credit: manifest.partial_credit.unwrap_or(true),
+        exercise: Exercise {
+            file: manifest.file.into_inner(),
+            module,
+            reference: manifest.reference.as_deref().map(beside),
+            template: manifest.template.as_deref().map(beside),
+            given_functions: manifest.given,
+        },
+        compile: CompileSettings {
+            edition: manifest.edition,
+            limits: manifest.compiler,
+            rules: manifest.rules.unwrap_or_else(Rules::none),
+            partial_credit: manifest.partial_credit.unwrap_or(true),
+        },
+        calls: CallTests {
+            functions,
+            support,
+            driver,
+            given,
+            test_code: Vec::new(),
+            counterexamples: manifest.counterexamples,
+            tests: Vec::new(),
+        },
+        terms: Terms {
+            deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
+            server: ServerKeys {
+                tokens: manifest.tokens,
+                partners: manifest.partners,
+                report: manifest.report,
+            },
+            manual,
+        },
         secret_points: manifest.secret_points,
-        tests: Vec::new(),
     };
     Ok((assignment, manifest.limits.over(DEFAULT_LIMITS)))
-}
-
-/// `word-count.rs` is `crate::word_count`.
-pub(super) fn module_name(path: &Path) -> Option<String> {
-    let name = path.file_name()?.to_str()?.strip_suffix(".rs")?.replace('-', "_");
-    let is_taken = ["std", "core", "alloc"].contains(&name.as_str());
-    (name.is_ascii() && !is_taken && syn::parse_str::<syn::Ident>(&format!("r#{name}")).is_ok())
-        .then_some(name)
 }

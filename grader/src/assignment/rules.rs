@@ -28,6 +28,7 @@ pub struct Pattern(Vec<String>);
 
 /// Where in `[rules]` a pattern stands.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg(feature = "staff")]
 pub enum RuleKey {
     Allow,
     Deny,
@@ -63,6 +64,7 @@ impl Rules {
         }
     }
 
+    #[cfg(feature = "staff")]
     pub fn patterns(&self) -> Vec<(RuleKey, &Pattern)> {
         let allow = self.allow.iter().flatten().map(|pattern| (RuleKey::Allow, pattern));
         let deny = self.deny.iter().map(|pattern| (RuleKey::Deny, pattern));
@@ -108,6 +110,7 @@ where
     path.windows(segments.len()).any(|window| window == segments)
 }
 
+#[cfg(feature = "staff")]
 impl Pattern {
     /// There is at least one.
     pub fn segments(&self) -> &[String] {
@@ -121,6 +124,7 @@ impl fmt::Display for Pattern {
     }
 }
 
+#[cfg(feature = "staff")]
 impl fmt::Display for RuleKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {

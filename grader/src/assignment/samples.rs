@@ -5,15 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{Assignment, SourceFile, Version};
-use crate::kinds::calls::judge::Verdict;
+use super::{Assignment, AssignmentFile, Version};
 use crate::model::error::{Blame, Error, Result};
-use crate::model::submission::{MOST_BYTES, Submission};
-use crate::model::text;
-use crate::os::paths;
+use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::verdict::Verdict;
+use crate::os::{files, paths};
 
 pub struct Sample {
-    pub submission: Submission,
+    pub submission: SourceFile,
     pub is_wrong: bool,
     /// For each function that fails, the verdict of its first failing test.
     pub fails: Option<BTreeMap<String, Verdict>>,
@@ -42,16 +41,16 @@ pub fn all(assignment: &Assignment, reference: &str) -> Result<Vec<Result<Sample
 }
 
 fn read(path: PathBuf, is_wrong: bool, reference: &str) -> Result<Sample> {
-    let (text, beside) = (text::read(&path, MOST_BYTES)?, path.with_extension("toml"));
+    let (text, beside) = (files::read_text(&path, MAX_FILE_BYTES)?, path.with_extension("toml"));
     let (header, source) =
         if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("patch")) {
             apply(&path, &text, reference)?
         } else if beside.exists() {
-            (SourceFile::read(&beside, true)?.parse()?, text)
+            (AssignmentFile::read(&beside, true)?.parse()?, text)
         } else {
             (Header::default(), text)
         };
-    Ok(Sample { submission: Submission::new(path, source)?, is_wrong, fails: header.fails })
+    Ok(Sample { submission: SourceFile::new(path, source)?, is_wrong, fails: header.fails })
 }
 
 fn apply(path: &Path, text: &str, reference: &str) -> Result<(Header, String)> {
@@ -67,5 +66,5 @@ fn apply(path: &Path, text: &str, reference: &str) -> Result<(Header, String)> {
     }
     let source = diffy::apply(reference, &patch)
         .or_unusable(format!("{} doesn't fit the reference", path.display()))?;
-    Ok((SourceFile::of(path, header).parse()?, source))
+    Ok((AssignmentFile::of(path, header).parse()?, source))
 }

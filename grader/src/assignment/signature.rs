@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use quote::ToTokens;
 use syn::spanned::Spanned;
 
-use super::{Instance, Origin};
+use super::Origin;
 use crate::model::error::Problem;
 use crate::model::value::{Given, LONGEST_TUPLE, Scope, Type};
 
@@ -17,6 +17,7 @@ pub struct Signature {
     pub text: String,
     pub type_parameters: Vec<String>,
     /// For each of those, the words in its bounds.
+    #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub bounds: Vec<BTreeSet<String>>,
     pub parameters: Vec<Type>,
     pub result: Type,
@@ -29,6 +30,13 @@ pub struct Signature {
     /// What follows the name, on one line, with the parameters named `a0`, `a1` and so on.
     pub after_name: String,
     pub origin: Origin,
+}
+
+/// A function with types for its type parameters: what can be compiled and called.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Instance {
+    pub function: usize,
+    pub type_arguments: Vec<Type>,
 }
 
 impl Signature {

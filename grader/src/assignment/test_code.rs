@@ -4,20 +4,21 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::manifest::module_name;
-use super::source_file::SourceFile;
-use super::{Assignment, Instance, Module, Origin, Signature, Test, View, Visibility};
+use super::file::AssignmentFile;
+use super::module::module_name;
+use super::{Assignment, CallTest, Instance, Module, Origin, Signature};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
+use crate::model::test::{View, Visibility};
 use crate::model::tokens;
 use crate::model::value::{Commas, Given, Scope, Type};
-use crate::os::cache::Key;
 use crate::os::paths;
 
 /// `secret/checks.rs` is `crate::secret::checks`.
 pub struct TestModule {
     pub visibility: Visibility,
     pub module: Module,
-    file: Arc<SourceFile>,
+    file: Arc<AssignmentFile>,
     /// The assignment's types, and its own aliases.
     given: OnceLock<Given>,
 }
@@ -48,6 +49,7 @@ pub enum Sight {
     AllCases,
 }
 
+#[cfg_attr(not(feature = "staff"), expect(dead_code))]
 pub struct Generator {
     pub routine: Routine,
     pub instance: Instance,
@@ -64,15 +66,15 @@ pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in paths::list(&assignment.folder.join(visibility.folder()), "rs")? {
             let Some(name) = module_name(&path) else { continue };
-            let file = SourceFile::read(&path, view.shows(visibility))?;
-            assignment.fingerprint = Key::of(&[
+            let file = AssignmentFile::read(&path, view.shows(visibility))?;
+            assignment.fingerprint = Digest::of(&[
                 assignment.fingerprint.as_str(),
                 visibility.folder(),
                 &name,
                 file.text(),
             ]);
             let module = Module { name, path, text: file.text().to_owned() };
-            assignment.test_code.push(TestModule {
+            assignment.calls.test_code.push(TestModule {
                 visibility,
                 module,
                 file,
@@ -107,7 +109,7 @@ impl<'a> Found<'a> {
         let (function, module, folder) =
             (segments.next().unwrap_or(name), segments.next(), segments.next());
         let within = |wanted: Visibility| -> Vec<_> {
-            let homes = assignment.test_code.iter().filter(|it| {
+            let homes = assignment.calls.test_code.iter().filter(|it| {
                 it.visibility == wanted
                     && module.is_none_or(|module| module == it.module.name)
                     && folder.is_none_or(|folder| folder == wanted.folder())
@@ -144,8 +146,8 @@ impl<'a> Found<'a> {
         self.home.visibility
     }
 
-    pub fn checker(self, test: &Test) -> Result<Checker> {
-        let signature = &self.assignment.functions[test.function];
+    pub fn checker(self, test: &CallTest) -> Result<Checker> {
+        let signature = &self.assignment.calls.functions[test.function];
         let type_parameters: Vec<_> =
             self.syntax.generics.type_params().map(|it| it.ident.to_string()).collect();
         let typed = |input: &syn::FnArg| match input {
@@ -167,7 +169,7 @@ impl<'a> Found<'a> {
             let types: Vec<_> = signature.parameters.iter().chain([&signature.judged]).cloned().collect();
             let [one, with_model, all] = Sight::ALL.map(|sight| Commas(&sight.parameters(types.clone())).to_string());
             self.mistake(
-                format!("these parameters don't fit the test `{}`", test.name),
+                format!("these parameters don't fit the test `{}`", test.common.name),
                 format!("for one case at a time, take ({one})\nwith the model answer's result too, ({with_model})\nfor all cases at once, ({all})"),
             )
         })?;
@@ -176,7 +178,7 @@ impl<'a> Found<'a> {
 
     pub fn generator(self, function: usize, count: u64, size: u64, seed: u64) -> Result<Generator> {
         let Signature { name, parameters, type_parameters, .. } =
-            &self.assignment.functions[function];
+            &self.assignment.calls.functions[function];
         let wanted = match &parameters[..] {
             [only] => only.clone(),
             all => Type::Tuple(all.to_vec()),
@@ -219,7 +221,7 @@ impl<'a> Found<'a> {
 
     fn convert(&self, syntax: &syn::Type, parameters: &[String]) -> Result<Type> {
         let given = self.home.given.get_or_init(|| {
-            let modules = [&self.home.module].into_iter().chain(self.assignment.modules());
+            let modules = [&self.home.module].into_iter().chain(self.assignment.calls.modules());
             Given::read(modules.map(|module| (&*module.name, &*module.text)))
         });
         Type::from_syntax(syntax, Scope { parameters, given }).map_err(|problem| {

@@ -8,14 +8,15 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::case::{CaseKeys, CaseReader, Misfits};
+use super::file::{AssignmentFile, Version};
 use super::manifest::LimitKeys;
-use super::source_file::{SourceFile, Version};
 use super::test_code::Found;
-use super::{Assignment, Case, Generator, Limits, Origin, Test, View, Visibility};
+use super::{Assignment, CallTest, Case, Generator, Origin};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
+use crate::model::test::{Limits, Test, View, Visibility};
 use crate::model::units::{Bytes, Points, Time};
 use crate::model::value::Comparison;
-use crate::os::cache::Key;
 use crate::os::paths;
 
 const DEFAULT_TOLERANCE: f64 = 1e-9;
@@ -72,13 +73,13 @@ pub(super) fn read_all(
     limits: Limits,
     view: View,
     misfits: Misfits,
-) -> Result<(Vec<Test>, Key)> {
+) -> Result<(Vec<CallTest>, Digest)> {
     let mut fingerprint = assignment.fingerprint.clone();
     let mut tests = Vec::new();
     let mut names: HashMap<String, Origin> = HashMap::new();
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in paths::list(&assignment.folder.join(visibility.folder()), "toml")? {
-            let toml = SourceFile::read(&path, view.shows(visibility))?;
+            let toml = AssignmentFile::read(&path, view.shows(visibility))?;
             // A failed copy leaves such a file, and its tests would drop out of the score unseen.
             if toml.text().trim().is_empty() {
                 return Err(Error::Unusable(format!(
@@ -88,15 +89,15 @@ pub(super) fn read_all(
             }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             fingerprint =
-                Key::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
+                Digest::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
             let reader =
                 Reader { toml: &toml, assignment, misfits, stem: &stem, visibility, limits };
             for keys in toml.parse::<FileKeys>()?.test {
                 let test = reader.test(&keys)?;
-                if let Some(first) = names.insert(test.name.clone(), test.origin.clone()) {
+                if let Some(first) = names.insert(test.common.name.clone(), test.origin.clone()) {
                     let message = format!(
                         "duplicate test name `{}`: the first is at {}",
-                        test.name,
+                        test.common.name,
                         first.place()
                     );
                     return Err(test.origin.mistake(message));
@@ -109,7 +110,7 @@ pub(super) fn read_all(
 }
 
 struct Reader<'a> {
-    toml: &'a Arc<SourceFile>,
+    toml: &'a Arc<AssignmentFile>,
     assignment: &'a Assignment,
     misfits: Misfits,
     stem: &'a str,
@@ -118,7 +119,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn test(&self, keys: &TestKeys) -> Result<Test> {
+    fn test(&self, keys: &TestKeys) -> Result<CallTest> {
         let name = keys.name.get_ref();
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(self.mistake(&keys.name, "a test needs a name, on one line"));
@@ -146,14 +147,17 @@ impl Reader<'_> {
         let cases = read(&keys.cases)?;
         let function = self.function(keys, &cases)?;
         let TestKeys { cpu_time, memory, stack, output, .. } = *keys;
-        let mut test = Test {
-            name: format!("{}/{name}", self.stem),
-            visibility: self.visibility,
+        let mut test = CallTest {
+            common: Test {
+                name: format!("{}/{name}", self.stem),
+                visibility: self.visibility,
+                group: self.assignment.calls.functions[function].name.clone(),
+                points: keys.points,
+                extra_credit: keys.extra_credit,
+                hint: keys.hint.clone(),
+                limits: LimitKeys { cpu_time, memory, stack, output }.over(self.limits),
+            },
             function,
-            points: keys.points,
-            extra_credit: keys.extra_credit,
-            hint: keys.hint.clone(),
-            limits: LimitKeys { cpu_time, memory, stack, output }.over(self.limits),
             comparison: Comparison {
                 unordered: keys.compare == Compare::Unordered,
                 tolerance,
@@ -198,8 +202,8 @@ impl Reader<'_> {
         Ok(test)
     }
 
-    fn check_instances(&self, test: &Test) -> Result<()> {
-        let signature = &self.assignment.functions[test.function];
+    fn check_instances(&self, test: &CallTest) -> Result<()> {
+        let signature = &self.assignment.calls.functions[test.function];
         let name = &signature.name;
         for (instance, origin) in test.instances() {
             if instance.function != test.function {
@@ -219,7 +223,7 @@ impl Reader<'_> {
 
     /// By its cases, or else by the name that the test or its generator has.
     fn function(&self, keys: &TestKeys, cases: &[Case]) -> Result<usize> {
-        let functions = &self.assignment.functions;
+        let functions = &self.assignment.calls.functions;
         let named = |name: &str| functions.iter().position(|function| function.name == name);
         if let Some(name) = &keys.function {
             return named(name.get_ref()).ok_or_else(|| {

@@ -8,13 +8,13 @@ use toml::Spanned;
 
 pub use super::mutants::Mutant;
 use super::{Progress, mutants};
-use crate::assignment::{Assignment, Origin, Rules, SourceFile, Test, Version, View};
-use crate::grade::{Grader, Options, Selection};
-use crate::kinds::calls::generate;
-use crate::kinds::calls::judge::Verdict;
+use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
+use crate::grade::Options;
 use crate::kinds::calls::oracle::reference;
+use crate::kinds::calls::{Calls, Task, generate};
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::{Selection, View};
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -22,7 +22,7 @@ use crate::os::sandbox::Mode;
 const EQUIVALENT: &str = "equivalent.toml";
 
 pub struct Audit {
-    pub reference: Submission,
+    pub reference: SourceFile,
     pub caught: usize,
     /// They don't compile, so they say nothing about the tests.
     pub unviable: usize,
@@ -67,11 +67,11 @@ pub fn audit(mut assignment: Assignment, progress: Progress) -> Result<Audit> {
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
     let mutants = mutants::of(&reference.text, &machine.scratch)?;
     // A mutant that a rule stops would show nothing about the tests.
-    assignment.rules = Rules::none();
+    assignment.compile.rules = Rules::none();
     generate::cases(&mut assignment, &machine, &Selection::default(), View::Staff)?;
-    let options = Options::for_staff(NonZeroUsize::MIN);
-    let grader = Grader::new(&machine, &assignment, &options, None)?;
-    if fate(&grader, &assignment, &reference, "")? != Fate::Survived {
+    let options = Options::new(View::Staff, NonZeroUsize::MIN);
+    let calls = Calls::new(options.setup(&machine, &assignment, None))?;
+    if fate(&calls, &assignment, &reference, "")? != Fate::Survived {
         return Err(Error::Unusable(
             "the reference itself doesn't pass; `grader validate` shows why".into(),
         ));
@@ -82,8 +82,8 @@ pub fn audit(mut assignment: Assignment, progress: Progress) -> Result<Audit> {
         assignment.jobs_that_fit(jobs::cores()),
         &|done| progress("Grading mutants", done, mutants.len()),
         |mutant| {
-            let submission = Submission::new(reference.path.clone(), mutant.text.clone())?;
-            fate(&grader, &assignment, &submission, &mutant.function)
+            let submission = SourceFile::new(reference.path.clone(), mutant.text.clone())?;
+            fate(&calls, &assignment, &submission, &mutant.function)
         },
     )?;
     let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
@@ -113,7 +113,7 @@ fn excuses(path: &std::path::Path) -> Result<Vec<(Excuse, Origin)>> {
     if !path.exists() {
         return Ok(Vec::new());
     }
-    let file = SourceFile::read(path, true)?;
+    let file = AssignmentFile::read(path, true)?;
     let placed = |excuse: Excuse| {
         let origin = file.origin(excuse.why.span());
         if excuse.why.get_ref().trim().is_empty() {
@@ -126,23 +126,21 @@ fn excuses(path: &std::path::Path) -> Result<Vec<(Excuse, Origin)>> {
 
 /// It stops at the first test that fails, and so begins with those of the `changed` function.
 fn fate(
-    grader: &Grader,
+    calls: &Calls,
     assignment: &Assignment,
-    submission: &Submission,
+    submission: &SourceFile,
     changed: &str,
 ) -> Result<Fate> {
-    let build = grader.build(submission)?;
-    if build.findings.faults.iter().any(Option::is_some)
-        || !build.findings.harmless_errors.is_empty()
-    {
+    let tester = calls.tester(submission)?;
+    if tester.executor.first_error().is_some() {
         return Ok(Fate::Unviable);
     }
-    let mut tests: Vec<&Test> = assignment.tests.iter().collect();
+    let mut tests: Vec<&CallTest> = assignment.calls.tests.iter().collect();
     tests.sort_by_key(|test| {
-        (assignment.functions[test.function].name != changed, test.limits.cpu_time)
+        (assignment.calls.functions[test.function].name != changed, test.common.limits.cpu_time)
     });
     for test in tests {
-        if grader.judge(&build, test)?.verdict() != Verdict::Passed {
+        if tester.run(test, Task::new(&test.cases, test.common.limits, false))?.is_err() {
             return Ok(Fate::Caught);
         }
     }

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Document, Item};
 
-use crate::assignment::{Assignment, Case, Misfits, View};
-use crate::compile::Builder;
+use crate::assignment::{Assignment, Case, Misfits};
+use crate::kinds::calls::Builder;
 use crate::kinds::calls::oracle::Oracle;
 use crate::model::error::{Blame, Result};
+use crate::model::test::View;
 use crate::model::value::Value;
 use crate::os::files;
 use crate::os::machine::Machine;
@@ -29,10 +30,10 @@ pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
     let assignment = Assignment::load_unblessed(folder, View::Staff, misfits)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
     let builder = Builder::new(&machine, &assignment, None)?;
-    let oracle = Oracle::new(&machine, &assignment, &builder, View::Staff)?;
+    let oracle = Oracle::new(&builder, View::Staff)?;
 
     let mut answers: BTreeMap<&Path, Vec<(&Case, Value)>> = BTreeMap::new();
-    for test in assignment.tests.iter().filter(|test| test.has_expected_values()) {
+    for test in assignment.calls.tests.iter().filter(|test| test.has_expected_values()) {
         for cases in [&test.cases, &test.spare_cases] {
             if !update && cases.iter().all(|case| case.expected.is_some()) {
                 continue;
@@ -42,7 +43,7 @@ pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
                     .as_ref()
                     .is_none_or(|old| update && !test.comparison.accepts(old, answer))
             };
-            for due in cases.iter().zip(oracle.answers(cases, test.limits)?).filter(is_due) {
+            for due in cases.iter().zip(oracle.answers(cases, test.common.limits)?).filter(is_due) {
                 answers.entry(due.0.origin.path()).or_default().push(due);
             }
         }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::crate_root::{REFERENCE, TEMPLATE};
 use super::{handout, own_source};
-use crate::assignment::View;
 use crate::model::error::{Error, Result};
+use crate::model::test::View;
 use crate::os::files;
 
 pub fn init(folder: &Path) -> Result<()> {

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use serde::Deserialize;
 
 use crate::model::error::{Blame, Error, Result};
-use crate::model::text::{Position, shorten};
+use crate::model::position::Position;
+use crate::model::text::shorten;
 use crate::os::scratch::Scratch;
 use crate::os::{files, interrupt};
 

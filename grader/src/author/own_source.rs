@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use crate::assignment::View;
 use crate::model::error::{Blame, Result};
+use crate::model::test::View;
 
 /// Files by their paths, which have `/` between their parts.
 pub type Tree = BTreeMap<String, Vec<u8>>;

@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use crate::assignment::{Assignment, CompilerLimits, Edition, Pattern, RuleKey};
-use crate::compile::compiler::{Goal, Verdict, Workshop};
-use crate::compile::shim;
+use crate::compile::tool::{Privilege, Tool, ToolResult};
+use crate::compile::{BuildDir, CompileResult, Compiler, Target, names};
 use crate::model::error::{Error, Result, closest};
 use crate::model::value::Type;
 use crate::os::machine::Machine;
+use crate::os::process::Exit;
 
 /// No such module, type or method, or a private one.
 const ABSENT: [&str; 6] = ["E0412", "E0425", "E0433", "E0599", "E0603", "E0624"];
@@ -22,9 +23,8 @@ const SCALARS: [&str; 8] = ["i32", "u8", "u32", "usize", "f64", "bool", "char", 
 
 /// A sentence for each such pattern.
 pub fn unfitting(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {
-    let patterns = assignment.rules.patterns();
-    let workshop = Workshop::new(machine, Edition::default(), CompilerLimits::default())?;
-    let library = Library::list(&workshop)?;
+    let patterns = assignment.compile.rules.patterns();
+    let library = Library::list(machine)?;
     let findings: Vec<_> =
         patterns.iter().map(|(key, pattern)| library.judge(*key, pattern)).collect();
 
@@ -33,14 +33,14 @@ pub fn unfitting(machine: &Machine, assignment: &Assignment) -> Result<Vec<Strin
         Finding::FitsIfAnyExists(methods) => &methods[..],
         _ => &[],
     });
-    let existing = existing(&workshop, &methods.flatten().collect())?;
+    let existing = existing(machine, &methods.flatten().collect())?;
     for ((key, pattern), finding) in patterns.iter().zip(&findings) {
         let why = match finding {
             Finding::Fits => continue,
             Finding::FitsIfAnyExists(methods) if methods.iter().any(|it| existing.contains(it)) => {
                 continue;
             }
-            Finding::FitsIfAnyExists(_) => match inherited(&workshop, pattern)? {
+            Finding::FitsIfAnyExists(_) => match inherited(machine, pattern)? {
                 Some(other) => {
                     format!("the type gets that method from `{other}`, which is the pattern for it")
                 }
@@ -83,11 +83,11 @@ struct Library(BTreeMap<String, Vec<Item>>);
 
 impl Library {
     /// A line of the listing reads `Public Struct Vec {`, and is indented by its depth.
-    fn list(workshop: &Workshop) -> Result<Self> {
+    fn list(machine: &Machine) -> Result<Self> {
         let mut items = BTreeMap::<_, Vec<_>>::new();
         for name in ["core", "alloc", "std"] {
             let mut around: Vec<Option<(Kind, String)>> = Vec::new();
-            for line in workshop.list_items(name)?.lines() {
+            for line in list_items(machine, name)?.lines() {
                 let words: Vec<_> = line.split_whitespace().collect();
                 let [visibility, kind, .., name, "{" | "{}"] = words[..] else { continue };
                 let kind = match kind {
@@ -239,15 +239,35 @@ impl Library {
     }
 }
 
+/// The compiler's listing of the items in `name`, which is one of the crates of `std`.
+fn list_items(machine: &Machine, name: &str) -> Result<String> {
+    let toolchain = &machine.toolchain;
+    let file = toolchain.crate_file(name, "rmeta").or_else(|| toolchain.crate_file(name, "rlib"));
+    let arguments = ["-Zls=items".into(), file.unwrap_or_default().to_string_lossy().into()];
+    let rustc = Tool {
+        machine,
+        program: &toolchain.rustc,
+        limits: CompilerLimits::default(),
+        privilege: Privilege::UnstableFlags,
+    };
+    match rustc.run(&BuildDir::new(machine)?, &arguments)? {
+        ToolResult::Exited { exit: Exit::Code(0), output, .. } => Ok(output),
+        failure => Err(Error::Machine(format!(
+            "the compiler can't list `{name}`: {}",
+            CompileResult::from(failure)
+        ))),
+    }
+}
+
 /// `slice::sort` for `Vec::sort`, and likewise for the methods that a `String` has from `str`.
-fn inherited(workshop: &Workshop, pattern: &Pattern) -> Result<Option<String>> {
+fn inherited(machine: &Machine, pattern: &Pattern) -> Result<Option<String>> {
     let (module, ty, name) = match pattern.segments() {
         [.., owner, name] if owner == "Vec" => ("slice", "<[u8]>", name),
         [.., owner, name] if owner == "String" => ("str", "<str>", name),
         _ => return Ok(None),
     };
     let method = methods([ty.to_owned()], name);
-    let exists = !existing(workshop, &method.iter().collect())?.is_empty();
+    let exists = !existing(machine, &method.iter().collect())?.is_empty();
     Ok(exists.then(|| format!("{module}::{name}")))
 }
 
@@ -260,29 +280,27 @@ fn methods(types: impl IntoIterator<Item = String>, name: &str) -> Vec<String> {
 }
 
 /// Those of `methods` that the compiler knows.
-fn existing<'a>(
-    workshop: &Workshop,
-    methods: &BTreeSet<&'a String>,
-) -> Result<BTreeSet<&'a String>> {
+fn existing<'a>(machine: &Machine, methods: &BTreeSet<&'a String>) -> Result<BTreeSet<&'a String>> {
     /// So many errors stay within the limits on the compiler.
     const AT_ONCE: usize = 500;
-    let mut existing = methods.clone();
+    let (mut existing, dir) = (methods.clone(), BuildDir::new(machine)?);
+    let compiler = Compiler::new(machine, Edition::default(), CompilerLimits::default());
     for methods in Vec::from_iter(methods).chunks(AT_ONCE) {
         // Without the prelude's traits, a type has only its own methods.
         let mut source = String::from("#![no_implicit_prelude] #![allow(warnings)]\n");
         for (number, method) in methods.iter().enumerate() {
             let _ = writeln!(source, "fn f{number}() {{ let _ = {method}; }}");
         }
-        workshop.write(shim::FILE, source.as_bytes())?;
-        let errors = match workshop.compile(Goal::Check)? {
-            Verdict::Compiled { .. } | Verdict::Denied(_) => continue,
-            Verdict::Errors(errors) => errors,
+        dir.write(names::ROOT, source)?;
+        let errors = match compiler.compile(&dir, Target::Check)? {
+            CompileResult::Compiled { .. } | CompileResult::Denied(_) => continue,
+            CompileResult::Errors(errors) => errors,
             failure => {
                 return Err(Error::Machine(format!("can't check the rules' patterns: {failure}")));
             }
         };
         for error in errors.iter().filter(|error| error.has_code(&ABSENT)) {
-            let line = error.place_in(shim::FILE).and_then(|place| place.line.checked_sub(2));
+            let line = error.place_in(names::ROOT).and_then(|place| place.line.checked_sub(2));
             line.and_then(|line| methods.get(line)).map(|method| existing.remove(*method));
         }
     }

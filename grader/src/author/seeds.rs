@@ -5,56 +5,59 @@
 
 use std::time::{Duration, Instant};
 
-use crate::assignment::{Assignment, Test};
-use crate::grade::{Grader, Options};
+use crate::assignment::{Assignment, CallTest};
+use crate::grade::Options;
+use crate::kinds::calls::{Calls, Task};
 use crate::model::error::Result;
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::View;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::render::words;
-use crate::run::{Request, SEED};
+use crate::run::SEED;
 
 /// A test that depends on the order passes half the time at worst, as with a set of two. After
 /// this many seeds, one such test in 65,000 is missed.
 pub const LEAST_SEEDS: u64 = 16;
 /// A quick test gets more, for an order that matters only now and then.
-const MOST_SEEDS: u64 = 200;
+const MAX_SEEDS: u64 = 200;
 const TIME_FOR_MORE: Duration = Duration::from_millis(500);
 
 /// A sentence for each such test.
 pub fn order_dependent(
     machine: &Machine,
     assignment: &Assignment,
-    reference: &Submission,
+    reference: &SourceFile,
 ) -> Result<Vec<String>> {
-    let mut texts = assignment.modules().map(|module| &module.text).chain([&reference.text]);
+    let mut texts = assignment.calls.modules().map(|module| &module.text).chain([&reference.text]);
     if !texts.any(|text| text.contains("Hash") || text.contains("RandomState")) {
         return Ok(Vec::new());
     }
-    let options = Options::for_staff(jobs::cores());
-    let grader = Grader::new(machine, assignment, &options, None)?;
-    let build = grader.build(reference)?;
-    let try_seeds = |test: &Test| {
-        let (Ok(library), start) = (build.library_for(test.function)?, Instant::now()) else {
-            return Ok(None);
-        };
+    let options = Options::new(View::Staff, jobs::cores());
+    let calls = Calls::new(options.setup(machine, assignment, None))?;
+    let tester = calls.tester(reference)?;
+    let try_seeds = |test: &CallTest| {
+        let start = Instant::now();
         let has_time = |&number: &u64| number <= LEAST_SEEDS || start.elapsed() < TIME_FOR_MORE;
-        for number in (1..=MOST_SEEDS).take_while(has_time) {
-            let request =
-                Request { seed: SEED + number, ..Request::new(&test.cases, test.limits, true) };
-            if let Err(failure) = grader.run(library, test, request)? {
+        for number in (1..=MAX_SEEDS).take_while(has_time) {
+            let task =
+                Task { seed: SEED + number, ..Task::new(&test.cases, test.common.limits, true) };
+            if let Err(failure) = tester.run(test, task)? {
                 let case = &test.cases[failure.cases.start];
                 return Ok(Some(format!(
                     "{}: with hash maps in another order, {} fails: {}\n\
                      Sort the result, or accept any order with `compare = \"unordered\"` or a checker.",
                     case.origin.place(),
-                    test.name,
-                    words(failure.mistake.verdict())
+                    test.common.name,
+                    words(failure.reason.verdict())
                 )));
             }
         }
         Ok(None)
     };
     let jobs = assignment.jobs_that_fit(options.jobs);
-    Ok(jobs::map(&assignment.tests, jobs, &|_| (), try_seeds)?.into_iter().flatten().collect())
+    Ok(jobs::map(&assignment.calls.tests, jobs, &|_| (), try_seeds)?
+        .into_iter()
+        .flatten()
+        .collect())
 }

@@ -4,14 +4,15 @@
 use std::collections::BTreeSet;
 
 use crate::assignment::{Assignment, Signature};
-use crate::model::submission::Submission;
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
 use crate::model::tokens;
 use crate::model::value::{Given, Type};
 
 /// For each function that `file` has in another form, where and how.
-pub fn disagreements(assignment: &Assignment, file: &Submission) -> Vec<String> {
-    let modules = assignment.modules().map(|module| (&*module.name, &*module.text));
-    let given = Given::read(modules.chain([(&*assignment.module, &*file.text)]));
+pub fn disagreements(assignment: &Assignment, file: &SourceFile) -> Vec<String> {
+    let modules = assignment.calls.modules().map(|module| (&*module.name, &*module.text));
+    let given = Given::read(modules.chain([(&*assignment.exercise.module, &*file.text)]));
     let disagreement = |wanted: &Signature| {
         if !file.text.contains(&wanted.name) {
             return Some(format!("{} has no `{}`", file.path.display(), wanted.name));
@@ -21,11 +22,12 @@ pub fn disagreements(assignment: &Assignment, file: &Submission) -> Vec<String> 
         let written =
             Signature::parse(&file.text[span.clone()], wanted.origin.clone(), &given).ok();
         written.is_none_or(|written| essence(&written) != essence(wanted)).then(|| {
-            let place = file.quote(crate::model::text::Position::of(&file.text, span.start));
+            let place = file.quote(Position::of(&file.text, span.start));
             format!("`{}` differs from the manifest's `{}`\n{place}", wanted.name, wanted.text)
         })
     };
     assignment
+        .calls
         .functions
         .iter()
         .filter(|function| !function.is_driven)

@@ -6,13 +6,11 @@ use super::audit::Audit;
 use super::bless::Blessed;
 use super::new::Made;
 use super::validate::Check;
-use crate::assignment::ManualMark;
-use crate::class::evidence::Suggestion;
 use crate::model::text::{count, shorten};
-use crate::render::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH, wrap};
+use crate::render::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH};
 
 /// More problems of one kind would bury the other kinds.
-const MOST_PROBLEMS: usize = 12;
+const MAX_PROBLEMS: usize = 12;
 
 fn diff(page: &mut Page, before: &str, after: &str, context: usize) {
     let diff = TextDiff::from_lines(before, after);
@@ -40,22 +38,6 @@ pub fn made(name: &str, made: &Made, colour: Colour) -> String {
     page.paragraph(PLAIN, "Read the template and the tests, and add cases. Then:");
     for command in ["bless", "validate", "audit"] {
         page.line(Line::of(BOLD, format!("  grader {command} -a {name}")));
-    }
-    page.finish()
-}
-
-pub fn evidence(marks: &[(ManualMark, Suggestion)], colour: Colour) -> String {
-    let mut page = Page::new(colour);
-    for (mark, suggestion) in marks {
-        let points = suggestion.points.map_or("no suggestion".into(), |points| {
-            format!("{points} of {} suggested", mark.points)
-        });
-        page.line(Line::of(BOLD, format!("{}: {points}", mark.name)));
-        for fact in &suggestion.evidence {
-            let mut lines = wrap(PLAIN, fact, WIDTH - 4).into_iter();
-            lines.next().into_iter().for_each(|line| page.line(Line::of(PLAIN, "  · ").then(line)));
-            lines.for_each(|line| page.line(Line::of(PLAIN, "    ").then(line)));
-        }
     }
     page.finish()
 }
@@ -91,13 +73,13 @@ pub fn checks(name: &str, checks: &[Check], colour: Colour) -> String {
         page.line(mark.and(if check.problems.is_empty() { PLAIN } else { BOLD }, &check.claim));
         for (texts, style, label) in [(&check.problems, PLAIN, ""), (&check.notes, NOTE, "note: ")]
         {
-            for text in texts.iter().take(MOST_PROBLEMS) {
+            for text in texts.iter().take(MAX_PROBLEMS) {
                 format!("{label}{text}")
                     .lines()
                     .for_each(|line| page.line(Line::of(style, format!("    {line}"))));
             }
-            if texts.len() > MOST_PROBLEMS {
-                page.line(Line::of(DIM, format!("    and {} more", texts.len() - MOST_PROBLEMS)));
+            if texts.len() > MAX_PROBLEMS {
+                page.line(Line::of(DIM, format!("    and {} more", texts.len() - MAX_PROBLEMS)));
             }
         }
     }

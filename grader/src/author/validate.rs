@@ -6,21 +6,22 @@ use std::path::Path;
 
 use super::{Progress, handout, patterns, seeds, signatures};
 use crate::assignment::samples::{self, Sample};
-use crate::assignment::{Assignment, Limits, Module, View, Visibility};
-use crate::compile::Builder;
-use crate::grade::report::{Failure, Report, TestReport};
-use crate::grade::{Grader, Options, Selection};
-use crate::kinds::calls::generate;
-use crate::kinds::calls::judge::Verdict;
+use crate::assignment::{Assignment, Module};
+use crate::grade::report::{Report, TestFailure, TestReport};
+use crate::grade::{Grader, Options};
+use crate::handin;
 use crate::kinds::calls::oracle::reference;
+use crate::kinds::calls::{Scaffold, control, generate};
 use crate::model::error::{Error, Result};
-use crate::model::submission::{MOST_BYTES, Submission};
-use crate::model::text::{self, count};
+use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::test::{Limits, Selection, View, Visibility};
+use crate::model::text::count;
 use crate::model::units::{Bytes, Points, Time};
 use crate::model::value::Type;
-use crate::os::jobs;
+use crate::model::verdict::Verdict;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
+use crate::os::{files, jobs};
 use crate::render::{self, Colour, words};
 
 /// Students' machines are slower, and right answers less clever, than the author's.
@@ -60,7 +61,7 @@ pub fn validate(mut assignment: Assignment, progress: Progress) -> Result<Vec<Ch
         coverage(&assignment),
         Check::of("Signatures and support modules agree", agreement(&assignment))?,
     ];
-    if !assignment.rules.patterns().is_empty() {
+    if !assignment.compile.rules.patterns().is_empty() {
         let unfitting = patterns::unfitting(&machine, &assignment)?;
         checks.push(Check::new("Every pattern of the rules fits something in `std`", unfitting));
     }
@@ -75,7 +76,7 @@ pub fn validate(mut assignment: Assignment, progress: Progress) -> Result<Vec<Ch
         }
     };
     progress("Grading the reference", 0, 1);
-    Builder::new(&machine, &assignment, None)?.vouch()?;
+    control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?;
     let mut failures = failures(&grade(&machine, &assignment, &reference)?);
     if failures.is_empty() {
         failures = seeds::order_dependent(&machine, &assignment, &reference)?;
@@ -99,9 +100,9 @@ pub fn validate(mut assignment: Assignment, progress: Progress) -> Result<Vec<Ch
     Ok(checks)
 }
 
-fn grade(machine: &Machine, assignment: &Assignment, submission: &Submission) -> Result<Report> {
-    Grader::new(machine, assignment, &Options::for_staff(jobs::cores()), None)?
-        .grade(submission, &())
+fn grade(machine: &Machine, assignment: &Assignment, submission: &SourceFile) -> Result<Report> {
+    Grader::new(machine, assignment, &Options::new(View::Staff, jobs::cores()), None)?
+        .grade_file(submission)
 }
 
 fn failing(report: &Report) -> impl Iterator<Item = &TestReport> {
@@ -129,14 +130,15 @@ fn failures(report: &Report) -> Vec<String> {
 fn coverage(assignment: &Assignment) -> Check {
     let has = |function: usize, visibility: Visibility| {
         assignment
+            .calls
             .tests
             .iter()
-            .any(|test| test.function == function && test.visibility == visibility)
+            .any(|test| test.function == function && test.common.visibility == visibility)
     };
     let mut check = Check::new("Every function is tested, and the points add up", []);
     let has_secret_tests =
-        assignment.tests.iter().any(|test| test.visibility == Visibility::Secret);
-    for (function, signature) in assignment.functions.iter().enumerate() {
+        assignment.calls.tests.iter().any(|test| test.common.visibility == Visibility::Secret);
+    for (function, signature) in assignment.calls.functions.iter().enumerate() {
         let name = &signature.name;
         if signature.has_unjudged_argument() {
             check.notes.push(format!(
@@ -167,20 +169,24 @@ fn coverage(assignment: &Assignment) -> Check {
 
 fn agreement(assignment: &Assignment) -> Result<Vec<String>> {
     let mut problems = Vec::new();
-    for path in assignment.reference.iter().chain(&assignment.template).filter(|path| path.exists())
+    for path in assignment
+        .exercise
+        .reference
+        .iter()
+        .chain(&assignment.exercise.template)
+        .filter(|path| path.exists())
     {
-        problems.extend(signatures::disagreements(
-            assignment,
-            &Submission::read(path, &assignment.file)?,
-        ));
-        problems.extend(assignment.support.iter().filter_map(|module| stale_copy(module, path)));
+        problems
+            .extend(signatures::disagreements(assignment, &handin::read_file(path, assignment)?));
+        problems
+            .extend(assignment.calls.support.iter().filter_map(|module| stale_copy(module, path)));
     }
     Ok(problems)
 }
 
 fn stale_copy(module: &Module, beside: &Path) -> Option<String> {
     let copy = beside.with_file_name(module.path.file_name()?);
-    (text::read(&copy, MOST_BYTES).ok()? != module.text).then(|| {
+    (files::read_text(&copy, MAX_FILE_BYTES).ok()? != module.text).then(|| {
         format!(
             "{} differs from {}, which is the one that counts",
             copy.display(),
@@ -189,39 +195,46 @@ fn stale_copy(module: &Module, beside: &Path) -> Option<String> {
     })
 }
 
-fn margin(machine: &Machine, assignment: &mut Assignment, reference: &Submission) -> Result<Check> {
+fn margin(machine: &Machine, assignment: &mut Assignment, reference: &SourceFile) -> Result<Check> {
     let (time, size) =
         (|time: Time| Time(time.0 / MARGIN), |size: Bytes| Bytes(size.0 / u64::from(MARGIN)));
-    let (limits, compiler) =
-        (Vec::from_iter(assignment.tests.iter().map(|test| test.limits)), assignment.compiler);
-    for test in &mut assignment.tests {
-        let Limits { cpu_time, memory, stack, output } = test.limits;
-        test.limits = Limits {
+    let (limits, compiler) = (
+        Vec::from_iter(assignment.calls.tests.iter().map(|test| test.common.limits)),
+        assignment.compile.limits,
+    );
+    for test in &mut assignment.calls.tests {
+        let Limits { cpu_time, memory, stack, output } = test.common.limits;
+        test.common.limits = Limits {
             cpu_time: time(cpu_time),
             memory: size(memory),
             stack: size(stack),
             output: size(output),
         };
     }
-    assignment.compiler.cpu_time = time(compiler.cpu_time);
-    assignment.compiler.memory = size(compiler.memory);
+    assignment.compile.limits.cpu_time = time(compiler.cpu_time);
+    assignment.compile.limits.memory = size(compiler.memory);
     let mut report = grade(machine, assignment, reference)?;
     // A busy machine can make even CPU time longer.
     if failing(&report).next().is_some() {
-        let options = Options::for_staff(NonZeroUsize::MIN);
-        report = Grader::new(machine, assignment, &options, None)?.grade(reference, &())?;
+        let options = Options::new(View::Staff, NonZeroUsize::MIN);
+        report = Grader::new(machine, assignment, &options, None)?.grade_file(reference)?;
     }
-    assignment.compiler = compiler;
-    assignment.tests.iter_mut().zip(limits).for_each(|(test, limits)| test.limits = limits);
+    assignment.compile.limits = compiler;
+    assignment
+        .calls
+        .tests
+        .iter_mut()
+        .zip(limits)
+        .for_each(|(test, limits)| test.common.limits = limits);
 
     let mut problems = Vec::new();
-    for (test, result) in assignment.tests.iter().zip(&report.tests) {
+    for (test, result) in assignment.calls.tests.iter().zip(&report.tests) {
         let limit = match result.verdict {
             Verdict::Passed => continue,
-            Verdict::TimedOut => format!("its `cpu_time` of {}", test.limits.cpu_time),
-            Verdict::OutOfMemory => format!("its `memory` of {}", test.limits.memory),
-            Verdict::StackOverflow => format!("its `stack` of {}", test.limits.stack),
-            Verdict::OutputLimit => format!("its `output` of {}", test.limits.output),
+            Verdict::TimedOut => format!("its `cpu_time` of {}", test.common.limits.cpu_time),
+            Verdict::OutOfMemory => format!("its `memory` of {}", test.common.limits.memory),
+            Verdict::StackOverflow => format!("its `stack` of {}", test.common.limits.stack),
+            Verdict::OutputLimit => format!("its `output` of {}", test.common.limits.output),
             Verdict::CompileError => {
                 problems =
                     vec!["compiling it needs more than a fifth of a limit in `[compiler]`".into()];
@@ -230,26 +243,27 @@ fn margin(machine: &Machine, assignment: &mut Assignment, reference: &Submission
             verdict => {
                 problems.push(format!(
                     "{} passed once, and then didn't: {}",
-                    test.name,
+                    test.common.name,
                     words(verdict)
                 ));
                 continue;
             }
         };
-        problems.push(format!("{} needs more than a fifth of {limit}", test.name));
+        problems.push(format!("{} needs more than a fifth of {limit}", test.common.name));
     }
     Ok(Check::new("It has a fivefold margin on every limit", problems))
 }
 
 fn template(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {
     let path = assignment
+        .exercise
         .template
         .as_ref()
         .ok_or_else(|| Error::Unusable("the manifest has no `template`".into()))?;
-    let mut report = grade(machine, assignment, &Submission::read(path, &assignment.file)?)?;
+    let mut report = grade(machine, assignment, &handin::read_file(path, assignment)?)?;
     let earned = report.tests.iter().filter(|test| test.score > Points::ZERO);
     let mut problems: Vec<_> = earned.map(|test| format!("it passes {}", test.name)).collect();
-    report.tests.retain(|test| matches!(test.failure, Some(Failure::NotRun(_))));
+    report.tests.retain(|test| matches!(test.failure, Some(TestFailure::NotRun(_))));
     problems.extend(failures(&report));
     Ok(problems)
 }
@@ -257,7 +271,7 @@ fn template(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {
 fn sample_results(
     machine: &Machine,
     assignment: &Assignment,
-    reference: &Submission,
+    reference: &SourceFile,
     progress: Progress,
 ) -> Result<Check> {
     let samples = samples::all(assignment, &reference.text)?;
@@ -268,7 +282,7 @@ fn sample_results(
         ),
         [],
     );
-    let options = Options::for_staff(NonZeroUsize::MIN);
+    let options = Options::new(View::Staff, NonZeroUsize::MIN);
     let grader = Grader::new(machine, assignment, &options, None)?;
     let has_secret_tests = assignment.points(Visibility::Secret) > Points::ZERO;
     let outcomes = jobs::map(
@@ -281,7 +295,7 @@ fn sample_results(
                 Err(error) => return Ok((Some(finding(error.clone())?), None)),
             };
             let (report, path) =
-                (grader.grade(&sample.submission, &())?, sample.submission.path.display());
+                (grader.grade_file(&sample.submission)?, sample.submission.path.display());
             let slips_by = sample.is_wrong
                 && has_secret_tests
                 && failing(&report).next().is_some()

@@ -8,9 +8,10 @@ use super::record::Row;
 use super::score;
 use super::sheet::{self, Sheet, Source};
 use crate::assignment::ManualMark;
+use crate::model::digest::Digest;
 use crate::model::error::Result;
+use crate::model::text;
 use crate::model::units::Points;
-use crate::os::cache::Key;
 
 pub const FILE: &str = "marks.csv";
 pub const FILE_CHANGED: &str = "the file changed after it was marked";
@@ -87,7 +88,7 @@ impl Marks {
     }
 
     /// Marks by their names, given for the source `file`.
-    pub fn add(&mut self, student: &str, marks: &BTreeMap<String, Points>, file: Option<&Key>) {
+    pub fn add(&mut self, student: &str, marks: &BTreeMap<String, Points>, file: Option<&Digest>) {
         let own = [(STUDENT.into(), student.into()), (MARKED_FILE.into(), file_label(file))];
         let marks = marks.iter().map(|(name, points)| (name.clone(), points.to_string()));
         self.lines.push(marks.chain(own).collect());
@@ -146,12 +147,12 @@ impl Marks {
 }
 
 /// With letters, so that no spreadsheet takes it for a number.
-fn file_label(source: Option<&Key>) -> String {
+fn file_label(source: Option<&Digest>) -> String {
     source.map(|key| format!("file-{}", &key.as_str()[..8])).unwrap_or_default()
 }
 
 pub fn given(cell: &str, mark: &ManualMark) -> std::result::Result<Points, String> {
-    let points = sheet::number(cell).and_then(|number| Points::try_from(number).ok());
+    let points = text::parse_number(cell).and_then(|number| Points::try_from(number).ok());
     points
         .filter(|points| *points <= mark.points)
         .ok_or_else(|| format!("\"{}\" is a number from 0 to {}, or blank", mark.name, mark.points))

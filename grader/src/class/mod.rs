@@ -37,13 +37,15 @@ use self::people::{People, Team};
 use self::read::Reader;
 use self::record::Basis;
 use self::sheet::Source;
+use crate::assignment::Assignment;
 use crate::assignment::deadline::Deadline;
-use crate::assignment::{Assignment, View};
-use crate::grade::{Grader, Options, Selection};
+use crate::grade::{Grader, Options};
 use crate::kinds::calls::generate;
+use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
+use crate::model::test::{Selection, View};
 use crate::model::units::Points;
-use crate::os::cache::Key;
+use crate::os::cache::GRADER_VERSION;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -160,13 +162,13 @@ pub fn grade(
 ) -> Result<Summary> {
     // Every input is read first, so that a mistake in one shows at once, not after the grading.
     refuse_output_in_source(&request.source, &request.output)?;
-    let deadline = Deadline::of(&assignment.deadline)?;
+    let deadline = Deadline::of(&assignment.terms.deadline)?;
     let download = Download::open(&request.source, assignment)?;
     let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
     let mut people = people(request, &download, gradebook.as_ref(), &deadline)?;
     let warnings = std::mem::take(&mut people.warnings);
     let mut teams = people.into_teams();
-    Marks::default().read(&request.output, &assignment.manual)?;
+    Marks::default().read(&request.output, &assignment.terms.manual)?;
     // Only shards are compared by it, so only they read every file for it.
     let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
     if let Some(Shard { number, of }) = request.shard {
@@ -180,8 +182,7 @@ pub fn grade(
     let assignment = &*assignment;
     let folder = Folder::open(&request.output, &assignment.name)?;
     let store = folder.store();
-    let options =
-        Options { selection: Selection::default(), view: View::Student, jobs: NonZeroUsize::MIN };
+    let options = Options::new(View::Student, NonZeroUsize::MIN);
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
     let basis = Basis {
         platform: download.platform,
@@ -192,8 +193,8 @@ pub fn grade(
         ..Basis::of(assignment)
     };
     let sandbox = format!("{:?}", machine.sandbox.enforced);
-    let setting = Key::of(&[
-        crate::FINGERPRINT,
+    let setting = Digest::of(&[
+        GRADER_VERSION,
         &assignment.name,
         assignment.fingerprint.as_str(),
         &machine.toolchain.version,
@@ -202,9 +203,9 @@ pub fn grade(
     let reader = Reader {
         assignment,
         download: &download,
-        marker: Marker { deadline: &deadline, attempt: assignment.deadline.attempt },
+        marker: Marker { deadline: &deadline, attempt: assignment.terms.deadline.attempt },
         grader: &grader,
-        examiner: &Examiner::new(&machine, assignment, &grader, Some(&store)),
+        examiner: &Examiner::new(&machine, assignment, Some(&store)),
         store: &store,
         setting,
     };
@@ -267,7 +268,7 @@ fn people(
     Ok(people)
 }
 
-fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
+fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Digest {
     let describe = |team: &Team| {
         let person = |person: &people::Person| {
             let attempts: Vec<_> = person
@@ -302,5 +303,5 @@ fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Key {
         };
         team.iter().map(person).collect::<String>()
     };
-    teams.iter().fold(Key::of(&[]), |key, team| Key::of(&[key.as_str(), &describe(team)]))
+    teams.iter().fold(Digest::of(&[]), |key, team| Digest::of(&[key.as_str(), &describe(team)]))
 }

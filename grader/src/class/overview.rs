@@ -6,14 +6,14 @@ use std::fmt::Write;
 use super::notes;
 use super::record::{Record, Row, Status};
 use crate::assignment::ManualMark;
-use crate::kinds::calls::judge::Verdict;
 use crate::model::text::{count, percent_encoded};
 use crate::model::units::Points;
+use crate::model::verdict::Verdict;
 use crate::render::html::{Text, document};
 use crate::render::words;
 
 const BINS: usize = 10;
-const MOST_WRONG_ANSWERS: usize = 10;
+const MAX_WRONG_ANSWERS: usize = 10;
 /// Rows of a table that are shown before the rest is asked for.
 const FIRST_ROWS: usize = 10;
 
@@ -222,7 +222,7 @@ fn wrong_answers(record: &Record, address: Address) -> String {
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(answer, rows)| (std::cmp::Reverse(rows.len()), answer.call.len()));
     let mut rows = Vec::new();
-    for (answer, students) in groups.iter().take(MOST_WRONG_ANSWERS) {
+    for (answer, students) in groups.iter().take(MAX_WRONG_ANSWERS) {
         let (call, expected, actual) =
             (Text(&answer.call), Text(&answer.expected), Text(&answer.actual));
         rows.push(format!(

@@ -9,10 +9,11 @@ use super::download::{Download, HandIn, Platform};
 use super::identity::{ID_TITLES, Id, Identity, Issuer, Matcher};
 use super::notes::{ALONE, ONLY_IN_GROUPS, UNATTRIBUTED};
 use super::record;
-use super::sheet::{self, Sheet, Source, is_blank, loose, title};
+use super::sheet::{Sheet, Source, is_blank, loose, title};
 use crate::assignment::deadline::{Deadline, parse_due};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::os::cache::Key;
+use crate::model::text;
 
 #[derive(Default)]
 pub struct Person {
@@ -260,7 +261,7 @@ impl People {
                 )));
             }
             let points = |text: &str| {
-                sheet::number(text).ok_or_else(|| {
+                text::parse_number(text).ok_or_else(|| {
                     mistake(format!("`{text}` is not a number of points, such as 5 or -2.5"))
                 })
             };
@@ -297,7 +298,7 @@ impl People {
             person.file_name = if is_own {
                 safe
             } else {
-                format!("{safe}-{}", &Key::of(&[&person.id]).as_str()[..8])
+                format!("{safe}-{}", &Digest::of(&[&person.id]).as_str()[..8])
             };
         }
         let mut teams: BTreeMap<(bool, usize), Team> = BTreeMap::new();

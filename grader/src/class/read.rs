@@ -11,12 +11,13 @@ use super::people::{Person, Team};
 use super::record::{Results, Status};
 use crate::assignment::Assignment;
 use crate::grade::Grader;
-use crate::handin::{Found, Search, Unfound};
-use crate::kinds::calls::judge::Verdict;
+use crate::handin::{Absence, Found, Search, Unfound};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
 use crate::model::units::Points;
-use crate::os::cache::{Cache, Key};
+use crate::model::verdict::Verdict;
+use crate::os::cache::Cache;
 use crate::render;
 
 pub struct Reader<'a> {
@@ -27,7 +28,7 @@ pub struct Reader<'a> {
     pub examiner: &'a Examiner<'a>,
     pub store: &'a Cache,
     /// Of all that decides a grading, apart from the source.
-    pub setting: Key,
+    pub setting: Digest,
 }
 
 /// One source file's grading, as it is stored. Students' views only.
@@ -49,7 +50,7 @@ impl Reader<'_> {
         let mut marked = self.marker.mark(team, |by, hand_in| self.read(by, hand_in))?;
         let suggestions = self.suggestions(marked.work.as_ref())?;
         for row in &mut marked.rows {
-            row.source = marked.work.as_ref().map(|work| Key::of(&[&work.source]));
+            row.source = marked.work.as_ref().map(|work| Digest::of(&[&work.source]));
             row.suggestions.clone_from(&suggestions);
         }
         Ok(marked)
@@ -59,12 +60,12 @@ impl Reader<'_> {
         let Some(Work { source, graded: Some(graded) }) = work else {
             return Ok(Vec::new());
         };
-        let tests = self.assignment.tests.iter().zip(&graded.results.verdicts);
-        let passed =
-            tests.filter(|(test, verdict)| !test.extra_credit && **verdict == Verdict::Passed);
-        let score = passed.map(|(test, _)| test.points).sum();
-        let submission = Submission {
-            path: self.assignment.file.clone().into(),
+        let tests = self.assignment.calls.tests.iter().zip(&graded.results.verdicts);
+        let passed = tests
+            .filter(|(test, verdict)| !test.common.extra_credit && **verdict == Verdict::Passed);
+        let score = passed.map(|(test, _)| test.common.points).sum();
+        let submission = SourceFile {
+            path: self.assignment.exercise.file.clone().into(),
             text: source.clone(),
             encoding_note: None,
         };
@@ -115,17 +116,20 @@ impl Reader<'_> {
         }
         // Under one name for all, so that the same file is graded once, and no report has a path of staff's.
         let submission = found.and_then(|found| {
-            match Submission::new(self.assignment.file.clone().into(), found.text.clone()) {
+            match SourceFile::new(self.assignment.exercise.file.clone().into(), found.text.clone())
+            {
                 Ok(submission) => Ok((submission, found)),
                 Err(error) => Err(Unfound {
-                    status: Status::Unreadable,
+                    absence: Absence::Unreadable,
                     why: if let Error::Unusable(why) = error { why } else { String::new() },
                 }),
             }
         });
         let (submission, found) = match submission {
             Ok(both) => both,
-            Err(Unfound { status, why }) => return Ok(Reading::without_score(status, why)),
+            Err(Unfound { absence, why }) => {
+                return Ok(Reading::without_score(absence.into(), why));
+            }
         };
         *source = Some(found.text.clone());
         let graded = self.grade(&submission)?;
@@ -146,12 +150,12 @@ impl Reader<'_> {
         })
     }
 
-    fn grade(&self, submission: &Submission) -> Result<Graded> {
-        let key = Key::of(&["graded", self.setting.as_str(), &submission.text]);
+    fn grade(&self, submission: &SourceFile) -> Result<Graded> {
+        let key = Digest::of(&["graded", self.setting.as_str(), &submission.text]);
         if let Some(graded) = self.store.get_json(&key) {
             return Ok(graded);
         }
-        let report = self.grader.grade(submission, &())?;
+        let report = self.grader.grade_file(submission)?;
         let graded = Graded {
             score: report.score,
             results: Results::of(&report),

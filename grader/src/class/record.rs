@@ -9,12 +9,14 @@ use super::gradebook::Gradebook;
 use super::identity::Id;
 use super::notes;
 use super::score::{self, Breakdown};
-use crate::assignment::{Assignment, ManualMark, Test, Visibility};
-use crate::grade::report::{Failure, FunctionReport, Report};
-use crate::kinds::calls::judge::Verdict;
+use crate::assignment::{Assignment, ManualMark};
+use crate::grade::report::{FunctionReport, Report, TestFailure};
+use crate::handin::Absence;
+use crate::model::digest::Digest;
+use crate::model::test::{Test, Visibility};
 use crate::model::text::{count, shorten};
 use crate::model::units::Points;
-use crate::os::cache::Key;
+use crate::model::verdict::Verdict;
 
 pub const VERSION: u32 = 1;
 
@@ -45,9 +47,9 @@ pub struct Basis {
     pub platform: Option<Platform>,
     #[serde(default)]
     pub has_roster: bool,
-    pub tests_fingerprint: Key,
+    pub tests_fingerprint: Digest,
     /// Of who handed in which files, and of the roster, groups and overrides.
-    pub class_fingerprint: Key,
+    pub class_fingerprint: Digest,
     pub compiler: String,
     pub is_confined: bool,
 }
@@ -91,7 +93,7 @@ pub struct Row {
     pub results: Results,
     /// Of the file that was graded.
     #[serde(default)]
-    pub source: Option<Key>,
+    pub source: Option<Digest>,
     /// One for each manual mark, if graded.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
@@ -176,16 +178,27 @@ impl Basis {
         Self {
             assignment: assignment.name.clone(),
             title: assignment.title.clone(),
-            file: assignment.file.clone(),
-            max_score: score::maximum(assignment.max_score(), &assignment.manual),
-            tests: assignment.tests.iter().map(column).collect(),
-            manual: assignment.manual.clone(),
+            file: assignment.exercise.file.clone(),
+            max_score: score::maximum(assignment.max_score(), &assignment.terms.manual),
+            tests: assignment.tests().map(column).collect(),
+            manual: assignment.terms.manual.clone(),
             platform: None,
             has_roster: false,
             tests_fingerprint: assignment.fingerprint.clone(),
-            class_fingerprint: Key::of(&[]),
+            class_fingerprint: Digest::of(&[]),
             compiler: String::new(),
             is_confined: false,
+        }
+    }
+}
+
+impl From<Absence> for Status {
+    fn from(absence: Absence) -> Self {
+        match absence {
+            Absence::NoSubmission => Self::NoSubmission,
+            Absence::Unreadable => Self::Unreadable,
+            Absence::Ambiguous => Self::Ambiguous,
+            Absence::WrongAssignment => Self::WrongAssignment,
         }
     }
 }
@@ -260,7 +273,7 @@ impl Results {
                 test.function == function.name && test.visibility == Visibility::Public
             });
             let cases = public.filter_map(|test| {
-                if let Some(Failure::Case(case)) = &test.failure {
+                if let Some(TestFailure::Case(case)) = &test.failure {
                     Some((case, case.actual.as_ref()?))
                 } else {
                     None

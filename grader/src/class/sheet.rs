@@ -9,10 +9,11 @@ use unicode_normalization::UnicodeNormalization;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text;
 use crate::model::units::Bytes;
+use crate::os::files;
 
-const MOST_BYTES: Bytes = Bytes::mib(64);
+const MAX_BYTES: Bytes = Bytes::mib(64);
 /// How far down the header may be, below a title.
-const MOST_TITLE_ROWS: usize = 20;
+const MAX_TITLE_ROWS: usize = 20;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Sheet {
@@ -46,7 +47,7 @@ impl<'a> Source<'a> {
 
     fn text(self) -> Result<String> {
         let content = match self {
-            Self::Disk(path) => Cow::Owned(text::read_bytes(path, MOST_BYTES)?),
+            Self::Disk(path) => Cow::Owned(files::read_bytes(path, MAX_BYTES)?),
             Self::Upload { content, .. } => Cow::Borrowed(content),
         };
         let name = self.path().display();
@@ -105,7 +106,7 @@ impl Sheet {
             let candidates = rows
                 .iter()
                 .enumerate()
-                .take(MOST_TITLE_ROWS)
+                .take(MAX_TITLE_ROWS)
                 .filter(|(_, row)| is_header(&titles(row)));
             let (start, _) = candidates.min_by_key(|(_, row)| {
                 row.cells.iter().filter(|cell| !cell.is_empty()).count() < 2
@@ -174,7 +175,7 @@ impl Sheet {
 
 /// A spreadsheet writes a long number as `1.23457E+11`.
 pub fn is_rounded(id: &str) -> bool {
-    id.to_uppercase().contains("E+") && number(id).is_some()
+    id.to_uppercase().contains("E+") && text::parse_number(id).is_some()
 }
 
 /// Whether a cell only says that there is nothing to say.
@@ -200,22 +201,6 @@ fn clean(cell: &str) -> String {
 /// `SIS User ID`, `sis_user_id` and `SISUserId` are all `sisuserid`.
 pub fn title(cell: &str) -> String {
     cell.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// With a decimal point or a decimal comma.
-pub fn number(cell: &str) -> Option<f64> {
-    // Where both are, the first only sets off thousands.
-    let thousands = cell
-        .find([',', '.'])
-        .filter(|_| cell.contains(',') && cell.contains('.'))
-        .map_or(" ", |at| &cell[at..=at]);
-    cell.replace(thousands, "")
-        .replace(',', ".")
-        .replace(['−', '–'], "-")
-        .replace(' ', "")
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
 }
 
 /// The same student, however a spreadsheet or a person has written the id.
@@ -271,7 +256,7 @@ fn write_cells(
 fn as_text(cell: String) -> String {
     let cell = crate::render::escape(&cell);
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@'])
-        && number(&cell).is_none()
+        && text::parse_number(&cell).is_none()
         && cell != "-";
     if is_formula { format!("'{cell}") } else { cell }
 }

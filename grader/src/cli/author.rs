@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use super::Status;
 use super::staff::Which;
 use super::terminal::{self, ProgressLine};
-use crate::assignment::{Assignment, View};
+use crate::assignment::Assignment;
 use crate::author::{Progress, audit, bless, init, new, summary as render, validate};
 use crate::class::evidence;
 use crate::model::error::Result;
+use crate::model::test::View;
 use crate::os::sandbox::Mode;
 use crate::render::escape;
 
@@ -74,7 +75,7 @@ pub fn execute(command: &Command) -> Result<Status> {
             let assignment = Assignment::load(&which.folder_for(submission)?, View::Student)?;
             (
                 with_progress(|_| evidence::of_one(assignment, submission, *sandbox))
-                    .map(|marks| render::evidence(&marks, colour))?,
+                    .map(|marks| evidence::summary(&marks, colour))?,
                 true,
             )
         }

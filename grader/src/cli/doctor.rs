@@ -5,11 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use super::{Status, terminal};
-use crate::assignment::{self, Assignment, View};
-use crate::grade::{Grader, Options, Selection};
-use crate::kinds::calls::judge::Verdict;
+use crate::assignment::{self, Assignment};
+use crate::grade::{Grader, Options};
 use crate::model::error::{Blame, Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::View;
+use crate::model::verdict::Verdict;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 
@@ -77,7 +78,7 @@ fn findings(machine: &Machine) -> String {
     if sandbox.confined {
         row(
             "sandbox",
-            &"confined: a canary could read no private file, write none and open no socket",
+            &"confined: a probe could read no private file, write none and open no socket",
         );
     } else {
         row("sandbox", &format!("NOT confined: a submission can {}", sandbox.gaps.join(", and ")));
@@ -94,10 +95,9 @@ fn trial(machine: &Machine) -> Result<()> {
         .and_then(|()| write("public/trial.toml", TESTS))
         .or_machine("can't write a temporary file")?;
     let assignment = Assignment::load(folder.path(), View::Staff)?;
-    let options =
-        Options { selection: Selection::default(), view: View::Staff, jobs: NonZeroUsize::MIN };
-    let submission = Submission::new(assignment.file.clone().into(), SUBMISSION.into())?;
-    let report = Grader::new(machine, &assignment, &options, None)?.grade(&submission, &())?;
+    let options = Options::new(View::Staff, NonZeroUsize::MIN);
+    let submission = SourceFile::new(assignment.exercise.file.clone().into(), SUBMISSION.into())?;
+    let report = Grader::new(machine, &assignment, &options, None)?.grade_file(&submission)?;
     match report.tests.iter().map(|test| test.verdict).collect::<Vec<_>>()[..] {
         [Verdict::Passed, Verdict::RuleBroken] => Ok(()),
         ref verdicts => {

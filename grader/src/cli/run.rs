@@ -9,11 +9,13 @@ use std::{env, fs};
 use super::Status;
 use super::interim::{self, InterimResults};
 use super::terminal::{self, ProgressLine};
-use crate::assignment::{self, Assignment, View, handed_out};
+use crate::assignment::{self, Assignment, handed_out};
 use crate::grade::report::Report;
-use crate::grade::{Grader, Observer, Options, Selection};
+use crate::grade::{Grader, Observer, Options};
+use crate::handin;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::submission::Submission;
+use crate::model::test::{Selection, View};
 use crate::model::units::Points;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -80,10 +82,7 @@ impl Arguments {
             }
         })?;
         let path = self.submission_path(&assignment)?;
-        #[cfg(feature = "staff")]
-        let submission = crate::handin::read_submission(path, &assignment);
-        #[cfg(not(feature = "staff"))]
-        let submission = Submission::read(path, &assignment.file);
+        let submission = handin::read(path, &assignment);
         // A platform shows a student only what is in the report.
         if let Err(Error::Unusable(why)) = &submission
             && let Some(text) = render::refusal(&assignment.name, why, self.format)
@@ -121,7 +120,7 @@ impl Arguments {
     }
 
     fn submission_path<'a>(&'a self, assignment: &'a Assignment) -> Result<&'a Path> {
-        let path = self.submission.as_deref().or(assignment.template.as_deref());
+        let path = self.submission.as_deref().or(assignment.exercise.template.as_deref());
         path.ok_or_else(|| {
             Error::Unusable(format!(
                 "name the file to grade: {} has no `template`",
@@ -216,6 +215,7 @@ fn make_report(
         selection: Selection { public_only: arguments.public, only: arguments.only.clone() },
         view: arguments.view(),
         jobs: arguments.jobs.unwrap_or_else(jobs::cores),
+        expects_edits: !arguments.format.is_platform(),
     };
     let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
     #[cfg(feature = "staff")]
@@ -229,8 +229,7 @@ fn make_report(
         )?;
         assignment
     };
-    let grader = Grader::new(&machine, &assignment, &options, None)?
-        .expecting_edits(!arguments.format.is_platform());
+    let grader = Grader::new(&machine, &assignment, &options, None)?;
     interim.write(|| Ok(render::stopped_while_compiling(&assignment.name, arguments.format)))?;
     grader.grade(submission, onlooker)
 }

@@ -5,13 +5,12 @@ use std::time::Instant;
 
 use super::Status;
 use super::terminal::{self, ProgressLine};
-use crate::assignment::{self, Assignment, View};
+use crate::assignment::{self, Assignment};
 use crate::author::{bundle, handout};
 use crate::class;
-use crate::compile::Builder;
-use crate::grade::Selection;
-use crate::kinds::calls::generate;
+use crate::kinds::calls::{Scaffold, control, generate};
 use crate::model::error::Result;
+use crate::model::test::{Selection, View};
 use crate::model::text::count;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -85,12 +84,12 @@ impl Which {
     /// Does now what needs the reference, which a copy won't have.
     fn load_to_pass_on(&self) -> Result<Assignment> {
         let mut assignment = self.load()?;
-        if assignment.driver.is_some()
-            || assignment.tests.iter().any(|test| test.generator.is_some())
+        if assignment.calls.driver.is_some()
+            || assignment.calls.tests.iter().any(|test| test.generator.is_some())
         {
             let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
             generate::cases(&mut assignment, &machine, &Selection::default(), View::Student)?;
-            Builder::new(&machine, &assignment, None)?.vouch()?;
+            control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?;
         }
         Ok(assignment)
     }
@@ -129,7 +128,7 @@ pub fn execute(command: &Command) -> Result<Status> {
                 terminal::say(&format!(
                     "warning: {other} has another edition, and the template's crate is now Rust {}. \
                      The grader still goes by each manifest, but cargo may refuse the earlier work\n",
-                    assignment.edition
+                    assignment.compile.edition
                 ));
             }
             terminal::print(&text).map(|()| Status::Done)

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 
 use super::{Status, terminal};
 use crate::assignment::{self, Assignment, Course};
+use crate::handin;
 use crate::model::error::{Blame, Error, Result};
-use crate::model::submission::Submission;
-use crate::model::text;
+use crate::os::files;
 use crate::render::escape;
-use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Standing};
+use crate::submit::receipt::{MAX_UPLOAD_BYTES, Receipt, Standing};
 use crate::submit::{Credentials, Parcel, Server};
 
 pub const STATUSES: &str = "\
@@ -57,7 +57,7 @@ fn try_to_submit(arguments: &Arguments) -> Result<Status> {
     let parcel = Parcel {
         assignment,
         file_name: path.file_name().unwrap_or_default().display().to_string(),
-        content: text::read_bytes(&path, MOST_UPLOAD_BYTES)?,
+        content: files::read_bytes(&path, MAX_UPLOAD_BYTES)?,
     };
     let address = match (&arguments.server, course) {
         (None, Some(course)) => course.server()?,
@@ -97,11 +97,15 @@ fn choose(arguments: &Arguments, has_course: bool) -> Result<(String, PathBuf)> 
         return Ok((name.display().to_string(), file.to_owned()));
     }
     let assignment = Assignment::load_manifest(&assignment::find(named, submission)?)?;
-    let path = submission.or(assignment.template.as_deref()).ok_or_else(|| {
+    let path = submission.or(assignment.exercise.template.as_deref()).ok_or_else(|| {
         Error::Unusable(format!("name the file to send: {} has no `template`", assignment.name))
     })?;
-    let file =
-        if path.is_dir() { Submission::read(path, &assignment.file)?.path } else { path.into() };
+    if !path.is_dir() {
+        return Ok((assignment.name, path.into()));
+    }
+    // If the file was found in an archive, the archive is sent.
+    let found = handin::read_file(path, &assignment)?.path;
+    let file = found.ancestors().find(|it| it.is_file()).unwrap_or(&found).to_owned();
     Ok((assignment.name, file))
 }
 

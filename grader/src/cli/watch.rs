@@ -2,8 +2,10 @@
 //! network drives, containers and some editors' ways of saving don't deliver.
 
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::{Duration, SystemTime};
-use std::{fs, thread};
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Status, complain, run, terminal};
 use crate::model::error::{Error, Result};
@@ -24,7 +26,12 @@ pub fn watch(arguments: &run::Arguments) -> Result<Status> {
         // Taken before reading, so that a save during the grading isn't missed.
         let mut before = stamps(&watched);
         let outcome = arguments.read().and_then(|(assignment, submission)| {
-            for path in assignment.modules().map(|module| &module.path).chain([&submission.path]) {
+            for path in assignment
+                .calls
+                .modules()
+                .map(|module| &module.path)
+                .chain(submission.files().map(|file| &file.path))
+            {
                 if !watched.contains(path) {
                     watched.push(path.clone());
                     before.extend(stamps(std::slice::from_ref(path)));
@@ -67,29 +74,21 @@ struct Stamp {
 }
 
 fn stamps(watched: &[PathBuf]) -> Vec<Stamp> {
-    fn add(stamps: &mut Vec<Stamp>, path: &Path, depth: usize) {
-        let Ok(metadata) = path.metadata() else { return };
-        if metadata.is_dir() && depth < DEPTH {
-            let mut entries: Vec<_> = fs::read_dir(path)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect();
-            entries.retain(|entry| !paths::is_hidden(entry));
-            entries.sort();
-            entries.iter().for_each(|entry| add(stamps, entry, depth + 1));
-        } else if depth == 0
-            || path.extension().is_some_and(|ending| ending == "rs" || ending == "toml")
-        {
-            stamps.push(Stamp {
-                path: path.to_owned(),
-                modified: metadata.modified().ok(),
-                length: metadata.len(),
-            });
-        }
-    }
-    let mut stamps = Vec::new();
-    watched.iter().for_each(|path| add(&mut stamps, path, 0));
-    stamps
+    let walk = |top: &PathBuf| {
+        let all = WalkDir::new(top).max_depth(DEPTH).follow_links(true).sort_by_file_name();
+        all.into_iter().filter_entry(|it| it.depth() == 0 || !paths::is_hidden(it.path())).flatten()
+    };
+    let is_read = |entry: &DirEntry| {
+        let ending = entry.path().extension().unwrap_or_default();
+        entry.file_type().is_file() && (entry.depth() == 0 || ending == "rs" || ending == "toml")
+    };
+    let stamp = |entry: DirEntry| {
+        let metadata = entry.metadata().ok()?;
+        Some(Stamp {
+            path: entry.into_path(),
+            modified: metadata.modified().ok(),
+            length: metadata.len(),
+        })
+    };
+    watched.iter().flat_map(walk).filter(is_read).filter_map(stamp).collect()
 }

@@ -4,11 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::repair::MARKER;
-use super::{advice, harness, shim};
-use crate::assignment::Assignment;
-use crate::model::submission::Submission;
-use crate::model::text::{Position, shorten};
+use super::names::{self, MARKER};
+use crate::model::position::Position;
 
 pub const UNSAFE_CODE: &str = "unsafe_code";
 pub const CAPITALISED_VARIABLE: &str = "non_snake_case";
@@ -17,7 +14,7 @@ const ALLOW_UNDER_FORBID: &str = "E0453";
 #[derive(Clone, Deserialize)]
 pub struct Diagnostic {
     pub message: String,
-    level: String,
+    pub(super) level: String,
     code: Option<Code>,
     spans: Vec<Span>,
     children: Vec<Diagnostic>,
@@ -37,8 +34,9 @@ pub struct Span {
     pub offset: usize,
     #[serde(rename = "line_start")]
     pub line: usize,
+    #[serde(rename = "column_start")]
+    column: usize,
     is_primary: bool,
-
     expansion: Option<Box<Expansion>>,
 }
 
@@ -105,8 +103,13 @@ pub fn parse(text: &str) -> Messages {
 impl Span {
     /// The outermost use of a macro in `file` that led here, or else this.
     fn within(&self, file: &str) -> Option<&Self> {
+        self.expansions_in(file).last()
+    }
+
+    /// This span and the uses of macros that led to it, innermost first, as far as they are in `file`.
+    fn expansions_in(&self, file: &str) -> impl Iterator<Item = &Self> {
         let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
-        chain.filter(|span| span.file_name == file).last()
+        chain.filter(move |span| span.file_name == file)
     }
 }
 
@@ -137,7 +140,7 @@ impl Diagnostic {
     /// Whether the compiler failed to open `std` or the harness, as it does when short of memory or files.
     pub fn is_about_loading_std(&self) -> bool {
         let is_ours = |name: &&str| {
-            ["std", "core", "alloc", harness::CRATE, harness::GENERICS].contains(name)
+            ["std", "core", "alloc", names::RUNTIME, names::HARNESS, names::GENERICS].contains(name)
         };
         let is_about_crate = self.has_code(&["E0460", "E0463", "E0514", "E0786"])
             || self.code.is_none() && self.message.starts_with("only metadata stub found");
@@ -187,7 +190,7 @@ impl Diagnostic {
     }
 
     /// The compiler's own text, divided so that each part is about one file.
-    fn parts(&self) -> Vec<String> {
+    pub(super) fn parts(&self) -> Vec<String> {
         let mut parts = vec![String::new()];
         for line in
             self.rendered.trim_end().lines().filter(|line| !line.contains("-Z macro-backtrace"))
@@ -205,27 +208,11 @@ impl Diagnostic {
         self.parts().into_iter().filter(|part| !part.contains(file)).collect()
     }
 
-    /// The compiler's own text, with the student's paths, and without the parts about the shim.
-    pub fn for_student(&self, assignment: &Assignment, submission: &Submission) -> String {
-        let mut parts = self.parts();
-        // A beginner can do nothing about a place in `std`.
-        let is_in_std =
-            |part: &String| !part.contains(shim::SUBMISSION) && part.contains("/library/");
-        let ours = [shim::MODULE, MARKER];
-        parts.retain(|part| !ours.iter().any(|name| part.contains(name)) && !is_in_std(part));
-        let advice = advice::replace(self, &mut parts, assignment);
-        let mut text = parts.concat();
-        if !text.starts_with(&self.level) {
-            let line =
-                self.place_in(shim::SUBMISSION).map(|span| Position { line: span.line, column: 1 });
-            let place = line.map(|line| submission.quote(line) + "\n").unwrap_or_default();
-            text.insert_str(0, &format!("{}: {}\n{place}", self.level, self.message));
-        }
-        text = text.replace(shim::SUBMISSION, &submission.path.to_string_lossy());
-        for support in assignment.modules() {
-            text = text.replace(&shim::support_file(support), &support.path.to_string_lossy());
-        }
-        let text = shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000);
-        Vec::from_iter([text].into_iter().chain(advice)).join("\n")
+    /// The first place in the submission that the compiler's text points at with an arrow.
+    pub(super) fn shown_position(&self) -> Option<Position> {
+        let spans = [self].into_iter().chain(&self.children).flat_map(|part| &part.spans);
+        let mut primary = spans.filter(|span| span.is_primary);
+        let span = primary.find_map(|span| span.expansions_in(names::SUBMISSION).next())?;
+        Some(Position { line: span.line, column: span.column })
     }
 }

@@ -8,15 +8,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Builder;
-use super::compiler::Workshop;
+use super::dir::BuildDir;
+use super::target::INCREMENTAL_FOLDER;
 use crate::assignment::Assignment;
+use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::submission::Submission;
-use crate::os::cache::Key;
+use crate::model::submission::SourceFile;
+use crate::os::machine::Machine;
 
-pub const FOLDER: &str = "incremental";
-const MOST_BYTES: u64 = 32 << 20;
+const MAX_BYTES: u64 = 32 << 20;
 
 /// The first line of an entry. The files' contents follow it.
 #[derive(Default, Serialize, Deserialize)]
@@ -25,44 +25,39 @@ struct Contents {
     files: Vec<(PathBuf, usize)>,
 }
 
-pub fn key(builder: &Builder, submission: &Submission) -> Key {
-    let places =
-        [&builder.assignment.folder, &submission.path].map(|path| std::path::absolute(path).ok());
-    Key::of(&[
-        "incremental",
-        &builder.machine.toolchain.version,
-        &format!("{:?}", (places, builder.machine.sandbox.guards())),
-    ])
+pub fn key(machine: &Machine, assignment: &Assignment, file: &SourceFile) -> Digest {
+    let places = [&assignment.folder, &file.path].map(|path| std::path::absolute(path).ok());
+    let settings = format!("{:?}", (places, machine.sandbox.guards()));
+    Digest::of(&["incremental", &machine.toolchain.version, &settings])
 }
 
-/// With what the last run left, if that is there and no other grader has its folder.
-pub fn workshop<'a>(builder: &Builder<'a>, key: &Key) -> Result<Workshop<'a>> {
-    let (machine, entry) = (builder.machine, builder.machine.cache.get(key).unwrap_or_default());
+/// A build folder with what the last run left, if that is cached and no other grader has its name.
+pub fn restore(machine: &Machine, key: &Digest) -> Result<BuildDir> {
+    let entry = machine.cache.get(key).unwrap_or_default();
     let (header, mut rest) =
         entry.split_at(entry.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
     let contents: Contents = serde_json::from_slice(header).unwrap_or_default();
-    let Assignment { edition, compiler, .. } = *builder.assignment;
     let Some(folder) = machine.scratch.beside_as(&contents.folder) else {
-        return Workshop::within(machine, edition, compiler, machine.scratch.beside()?);
+        return BuildDir::within(machine, machine.scratch.beside()?);
     };
-    let workshop = Workshop::within(machine, edition, compiler, folder)?;
+    let dir = BuildDir::within(machine, folder)?;
     for (path, length) in contents.files {
         let mut folders: Vec<_> =
-            path.ancestors().skip(1).take_while(|folder| !workshop.path(folder).exists()).collect();
+            path.ancestors().skip(1).take_while(|folder| !dir.path(folder).exists()).collect();
         folders.reverse();
-        folders.into_iter().try_for_each(|folder| workshop.make_folder(folder))?;
-        workshop.write(&path, rest.split_off(..length).unwrap_or_default())?;
+        folders.into_iter().try_for_each(|folder| dir.make_folder(folder))?;
+        dir.write(&path, rest.split_off(..length).unwrap_or_default())?;
     }
-    Ok(workshop)
+    Ok(dir)
 }
 
 /// If this fails, the next run compiles afresh.
-pub fn keep(workshop: &Workshop, key: &Key) -> Option<()> {
+pub fn keep(machine: &Machine, dir: &BuildDir, key: &Digest) -> Option<()> {
     let entries = |folder: &Path| {
         Some(Vec::from_iter(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path())))
     };
-    let top = workshop.path("");
-    let sessions = entries(entries(&top.join(FOLDER))?.first()?)?;
+    let top = dir.path("");
+    let sessions = entries(entries(&top.join(INCREMENTAL_FOLDER))?.first()?)?;
     // A session is a folder whose name begins with its time, and a lock file with the start of that name.
     let newest = sessions.iter().filter(|path| path.is_dir()).max()?;
     let lock = sessions.iter().filter(|path| path.is_file()).max()?;
@@ -72,14 +67,11 @@ pub fn keep(workshop: &Workshop, key: &Key) -> Option<()> {
     for path in entries(newest)?.iter().chain([lock]) {
         path.symlink_metadata()
             .ok()
-            .filter(|it| it.is_file() && bytes.len() as u64 + it.len() <= MOST_BYTES)?;
+            .filter(|it| it.is_file() && bytes.len() as u64 + it.len() <= MAX_BYTES)?;
         let content = fs::read(path).ok()?;
         contents.files.push((path.strip_prefix(&top).ok()?.into(), content.len()));
         bytes.extend(content);
     }
-    workshop
-        .machine
-        .cache
-        .put(key, &[&serde_json::to_vec(&contents).ok()?, &b"\n"[..], &bytes].concat());
+    machine.cache.put(key, &[&serde_json::to_vec(&contents).ok()?, &b"\n"[..], &bytes].concat());
     Some(())
 }

@@ -10,9 +10,9 @@ use rustc_lexer::TokenKind::{
 
 use crate::model::tokens::{self, Token};
 
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 /// Each may cost a pass over the rest of the file.
-const MOST_LOPSIDED: usize = 64;
+const MAX_LOPSIDED: usize = 64;
 
 const KEYWORDS: [&str; 12] = [
     "fn",
@@ -196,7 +196,7 @@ impl<'a> Splitter<'a> {
                 );
             }
             match (self.word(own.get(keyword)), block) {
-                _ if depth == MOST_DEPTH => {}
+                _ if depth == MAX_DEPTH => {}
                 ("impl" | "trait" | "mod", Some(block)) => self.items(
                     &own[block.clone()],
                     own[block.start - 1].end,
@@ -280,7 +280,7 @@ impl<'a> Splitter<'a> {
     /// An item for each entry in the braces, so that one bad import doesn't take the others with it.
     fn imports(&mut self, tokens: &[Token], parent: usize, depth: usize) {
         let Some(open) =
-            tokens.iter().position(|token| token.kind == OpenBrace).filter(|_| depth < MOST_DEPTH)
+            tokens.iter().position(|token| token.kind == OpenBrace).filter(|_| depth < MAX_DEPTH)
         else {
             return;
         };
@@ -342,7 +342,7 @@ impl<'a> Splitter<'a> {
     fn by_indentation(&mut self) {
         let (mut start, mut lopsided) = (0, 0);
         loop {
-            let (tokens, mut end) = self.stretch(start, lopsided < MOST_LOPSIDED);
+            let (tokens, mut end) = self.stretch(start, lopsided < MAX_LOPSIDED);
             let Some(last) = tokens.last() else { return };
             if last.end <= end && is_balanced(&tokens) {
                 self.items(&tokens, start, None, 0);

@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 
+use super::names;
 use super::path::{self, split_outside_brackets};
-use super::shim::{self, position_in_submission};
 use crate::model::error::{Error, Result};
-use crate::model::text::Position;
+use crate::model::position::{Location, Position};
 
 const TRANSMUTE: &str = "std::mem::transmute";
 
@@ -77,7 +77,7 @@ impl Mir {
                 body.note(constant, span);
             } else if line.starts_with("let mut _0: ") {
                 let place = line.rsplit(" at ").next().unwrap_or_default();
-                body.is_wrapper = place.starts_with(shim::FILE);
+                body.is_wrapper = place.starts_with(names::ROOT);
                 body.line =
                     place.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or_default();
             } else if let Some(place) = transmuted_at(line) {
@@ -95,14 +95,14 @@ impl Mir {
         let probe = mir
             .bodies
             .iter()
-            .find(|body| body.is_wrapper && body.line > 0 && body.name() == shim::PROBE);
+            .find(|body| body.is_wrapper && body.line > 0 && body.name() == names::SELF_TEST);
         let is_found = |path: &str| {
             probe
                 .iter()
                 .flat_map(|probe| &probe.uses)
                 .any(|used| path::plain(&used.path).join("::") == path)
         };
-        if !shim::PROBED.into_iter().all(is_found) {
+        if !names::SELF_TEST_CALLS.into_iter().all(is_found) {
             return Err(Error::Machine(
                 "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n\
                  Update the grader, or use Rust 1.95."
@@ -111,6 +111,10 @@ impl Mir {
         }
         Ok(mir)
     }
+}
+
+fn position_in_submission(span: &str) -> Option<Position> {
+    names::in_submission(&Location::parse(span)?)
 }
 
 /// A call of `transmute` is a cast in the MIR. The casts that the compiler adds itself copy their operand.
@@ -177,5 +181,5 @@ impl Body {
 
 /// What a macro of `std` expands to is the macro's business.
 fn is_students(span: &str) -> bool {
-    span.starts_with(shim::SUBMISSION) || span.starts_with(shim::FILE)
+    span.starts_with(names::SUBMISSION) || span.starts_with(names::ROOT)
 }

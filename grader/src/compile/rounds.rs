@@ -2,309 +2,307 @@
 //! One round isn't enough: the compiler reports a later kind of error only once
 //! the earlier kinds are gone.
 
-use std::collections::BTreeMap;
-
-use super::compiler::{Goal, INPUTS, MIR, Quick, Verdict, Workshop};
+use super::compiler::Compiler;
 use super::diagnostic::{CAPITALISED_VARIABLE, Diagnostic, UNSAFE_CODE};
-use super::driver::Driver;
-use super::fault::{Fault, FaultKind};
+use super::dir::BuildDir;
 use super::items::Item;
 use super::mir::Mir;
 use super::repair::{Cause, Complaint, Repairs};
+use super::result::CompileResult;
 use super::rules::Breaches;
-use super::shim::{self, Wrapper};
-use super::{Builder, control};
+use super::target::{Extras, INPUTS, MIR, Target};
+use super::{message, names};
+use crate::assignment::Assignment;
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
-use crate::model::text::Position;
+use crate::model::fault::{Fault, FaultKind, Message};
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
+use crate::model::text::shorten;
 use crate::model::tokens;
+use crate::os::machine::Machine;
 
-const MOST_ROUNDS: usize = 80;
+const MAX_ROUNDS: usize = 80;
 /// In one round. The rest come up again in the next.
-const MOST_ERRORS: usize = 100;
-const MOST_DAMAGED_ITEMS: usize = 500;
+const MAX_ERRORS: usize = 100;
+const MAX_DAMAGED_ITEMS: usize = 500;
 /// All rounds together get this many times the limit of one.
-const MOST_TIME: u32 = 3;
+const MAX_TIME: u32 = 3;
 
 /// The errors for two imports, items, methods or `impl` blocks where there may be only one.
 const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
 
-pub enum Outcome<'a> {
-    Compiled(Box<Compiled<'a>>),
-    /// No function can be tested.
-    Hopeless(Fault),
+/// The code that a kind of test puts around a submission. A part of it fails to compile if the
+/// submission lacks what that part calls. It is then left out, so that it costs only its own tests.
+pub trait CallingCode {
+    /// Writes the crate root, and any other file that a round may have changed.
+    fn write(&self, dir: &BuildDir) -> Result<()>;
+
+    /// Whether `error` is in this code, and not in the submission.
+    fn contains(&self, error: &Diagnostic) -> bool;
+
+    /// Leaves out the parts that `errors` are in. It returns false if there are none.
+    fn leave_out(&mut self, errors: &[Diagnostic], repairs: &Repairs) -> Result<bool>;
+
+    /// Fails if this code doesn't compile even with an empty submission. The student is then not to blame.
+    fn check_without_submission(&self) -> Result<()>;
 }
 
-pub struct Compiled<'a> {
+/// A submission that compiles, now that repair has taken out what didn't.
+pub struct Repaired<'a> {
     pub repairs: Repairs<'a>,
-    pub driver: Option<Driver<'a>>,
-    /// The errors of the functions whose wrappers don't compile.
-    pub misfits: BTreeMap<usize, Diagnostic>,
     /// The messages of the lints that would stop cargo. They cost nothing here.
-    pub denied: Vec<String>,
-    /// If it breaks a rule.
+    pub denied: Vec<Message>,
+    /// The MIR is kept only if it shows that a rule is broken.
     pub mir: Option<Mir>,
 }
 
-pub fn compile<'a>(
-    builder: &Builder<'a>,
-    workshop: &Workshop,
-    submission: &'a Submission,
-    is_incremental: bool,
-) -> Result<Outcome<'a>> {
-    let (assignment, rules) = (builder.assignment, &builder.assignment.rules);
-    let wants_mir = rules.restrict_std() || !rules.allow_unsafe;
-    let texts = assignment.modules().map(|module| &module.text).chain([&submission.text]);
-    let shares_std =
-        builder.harness.has_runtime() && texts.into_iter().all(|text| links_only_std(text));
-    let quick = Quick {
-        has_mir: wants_mir,
-        has_lines: false,
-        shares_std,
-        is_incremental: false,
-        ignores_lints: true,
-    };
-    let mut state = Compiled {
-        repairs: Repairs::new(&submission.text),
-        driver: assignment.driver.as_ref().map(Driver::new),
-        misfits: BTreeMap::new(),
-        denied: Vec::new(),
-        mir: None,
-    };
-    let hopeless =
-        |message: String| Ok(Outcome::Hopeless(Fault::of_file(FaultKind::CompileError, message)));
+/// The rounds of one submission, in one build folder.
+pub struct Rounds<'a, 'b> {
+    pub machine: &'b Machine,
+    pub assignment: &'b Assignment,
+    pub dir: &'b BuildDir,
+    pub submission: &'a SourceFile,
+    pub calling_code: &'b mut dyn CallingCode,
+}
 
-    // Lints are heeded at first, since that is how the student learns of them.
-    let is_incremental = is_incremental && shares_std;
-    let mut goal = Goal::Quick(Quick { is_incremental, ignores_lints: false, ..quick });
-    for round in 0..MOST_ROUNDS {
-        if workshop.cpu_used() > MOST_TIME * assignment.compiler.cpu_time.0
-            || state.repairs.damaged().count() > MOST_DAMAGED_ITEMS
-        {
-            break;
-        }
-        let text = state.repairs.text();
-        workshop.write(shim::SUBMISSION, text.as_bytes())?;
-        let wrapper = |function| {
-            if state.misfits.contains_key(&function) { Wrapper::Absent } else { Wrapper::Calling }
+/// What follows a round.
+enum Next {
+    Compile(Target),
+    Finish,
+    GiveUp(Fault),
+}
+
+impl<'a> Rounds<'a, '_> {
+    /// Leaves an unoptimised library in the folder. A [`Fault`] means that nothing can be tested.
+    pub fn compile(
+        mut self,
+        is_incremental: bool,
+    ) -> Result<std::result::Result<Repaired<'a>, Fault>> {
+        let compiler = Compiler::for_assignment(self.machine, self.assignment);
+        let mut state = Repaired {
+            repairs: Repairs::new(&self.submission.text),
+            denied: Vec::new(),
+            mir: None,
         };
-        workshop.write(shim::FILE, builder.shim.text(wrapper).as_bytes())?;
-        if let Some(driver) = &state.driver {
-            builder.give(workshop, driver.module, &driver.text())?;
-        }
-        match workshop.compile(goal)? {
-            Verdict::Compiled { .. } if goal == Goal::Check => {
-                goal = Goal::Quick(Quick { has_lines: state.is_repaired(), ..quick })
+        // Lints are heeded at first, since that is how the student learns of them.
+        let mut target =
+            Target::Unoptimised(Extras { is_incremental, heeds_lints: true, ..self.extras(false) });
+        for round in 0..MAX_ROUNDS {
+            if compiler.cpu_used() > MAX_TIME * self.assignment.compile.limits.cpu_time.0
+                || state.repairs.damaged().count() > MAX_DAMAGED_ITEMS
+            {
+                break;
             }
-            Verdict::Denied(lints) => {
-                // In a repaired file, a lint that the student turned on may be about our own text.
-                let is_repaired = state.is_repaired();
-                let own = lints.iter().filter(|lint| {
-                    lint.place_in(shim::SUBMISSION).is_some()
-                        && (!is_repaired || lint.is_on_by_default())
-                });
-                state.denied = own
-                    .take(MOST_ERRORS)
-                    .map(|it| it.for_student(assignment, submission))
-                    .collect();
-                goal = Goal::Quick(Quick { has_lines: state.is_repaired(), ..quick })
-            }
-            Verdict::Compiled { warnings } => {
-                if state.remove_stray_bindings(&warnings) {
-                    goal = Goal::Check;
-                    continue;
+            self.dir.write(names::SUBMISSION, state.repairs.text())?;
+            self.calling_code.write(self.dir)?;
+            let next = match compiler.compile(self.dir, target)? {
+                CompileResult::Compiled { .. } if target == Target::Check => self.library(&state),
+                CompileResult::Compiled { warnings } => {
+                    self.after_success(&mut state, &warnings, target)?
                 }
-                if wants_mir && !is_self_contained(builder, &workshop.read(INPUTS)?) {
-                    let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
-                    return Ok(Outcome::Hopeless(Fault::of_file(
-                        FaultKind::RuleBroken,
-                        message.into(),
+                CompileResult::Denied(lints) => {
+                    state.denied = self.students_own(&lints, state.is_changed());
+                    self.library(&state)
+                }
+                // The flags for MIR spell out every path in messages, so get these without them.
+                CompileResult::Errors(errors)
+                    if round == 0
+                        && target.extras().has_mir
+                        && !errors.iter().all(Diagnostic::is_nowhere) =>
+                {
+                    Next::Compile(Target::Check)
+                }
+                CompileResult::Errors(errors)
+                    if self.work_around(&mut state.repairs, &errors)? =>
+                {
+                    Next::Compile(Target::Check)
+                }
+                CompileResult::Errors(errors) => {
+                    Next::GiveUp(Fault::new(FaultKind::CompileError, self.explain(&errors)?))
+                }
+                CompileResult::OverLimit(how) => {
+                    self.calling_code.check_without_submission()?;
+                    let message = format!("The file is over a limit. Compiling it {how}.");
+                    Next::GiveUp(Fault::new(FaultKind::CompileError, message))
+                }
+                CompileResult::Unexplained(how) => {
+                    return Err(Error::Machine(format!(
+                        "the compiler failed on {} twice, with no error message: {how}",
+                        self.submission.path.display()
                     )));
                 }
-                state.mir = wants_mir.then(|| Mir::read(&workshop.read(MIR)?)).transpose()?;
-                // The lint misses naked functions, but their assembly shows in the MIR.
-                let linted = offsets(warnings.iter().filter(|it| it.has_code(&[UNSAFE_CODE])));
-                let assembly = state
-                    .mir
-                    .iter()
-                    .flat_map(|mir| &mir.assembly)
-                    .map(|position| position.offset(&text));
-                let offsets =
-                    linted.chain(assembly).filter(|_| !rules.allow_unsafe).take(MOST_ERRORS);
-                let complaints: Vec<_> =
-                    offsets.map(|offset| unsafe_at(offset, &text, submission)).collect();
-                match complaints.first() {
-                    None => {
-                        state.mir =
-                            state.mir.filter(|mir| Breaches::find(assignment, mir).is_some());
-                        // It takes lines to tell which functions reach a breach.
-                        let with_lines = Goal::Quick(Quick { has_lines: true, ..quick });
-                        if state.mir.is_none() || goal == with_lines {
-                            return Ok(Outcome::Compiled(state.into()));
-                        }
-                        goal = with_lines;
-                    }
-                    Some(_) if state.repairs.mend(&complaints) => goal = Goal::Check,
-                    Some(first) => {
-                        return Ok(Outcome::Hopeless(Fault::of_file(
-                            FaultKind::RuleBroken,
-                            first.cause.message.clone(),
-                        )));
-                    }
-                }
-            }
-            // The flags for MIR spell out every path in messages, so get these without them.
-            Verdict::Errors(errors)
-                if round == 0 && wants_mir && !errors.iter().all(Diagnostic::is_nowhere) =>
-            {
-                goal = Goal::Check
-            }
-            Verdict::Errors(errors) => {
-                if !state.absorb(&errors, builder, submission)? {
-                    return hopeless(explain(&errors, builder, submission)?);
-                }
-                goal = Goal::Check;
-            }
-            Verdict::OverLimit(how) => {
-                control::build(builder)?;
-                return hopeless(format!("The file is over a limit. Compiling it {how}."));
-            }
-            Verdict::Unexplained(how) => {
-                return Err(Error::Machine(format!(
-                    "the compiler failed on {} twice, with no error message: {how}",
-                    submission.path.display()
-                )));
+            };
+            match next {
+                Next::Compile(next) => target = next,
+                Next::Finish => return Ok(Ok(state)),
+                Next::GiveUp(fault) => return Ok(Err(fault)),
             }
         }
+        let first = state.repairs.damaged().flat_map(|(_, damage)| &damage.causes).next();
+        let message = first.map(|cause| cause.message.clone()).unwrap_or_default();
+        Ok(Err(Fault::new(
+            FaultKind::CompileError,
+            message.followed_by("\nThere are too many errors to work around."),
+        )))
     }
-    let first = state.repairs.damaged().flat_map(|(_, damage)| &damage.causes).next();
-    hopeless(format!(
-        "{}\nThere are too many errors to work around.",
-        first.map_or("", |cause| &cause.message)
-    ))
+
+    fn extras(&self, has_lines: bool) -> Extras {
+        let rules = &self.assignment.compile.rules;
+        Extras { has_mir: rules.restrict_std() || !rules.allow_unsafe, has_lines, ..Extras::NONE }
+    }
+
+    /// The round that makes the library, once a check has found no error.
+    fn library(&self, state: &Repaired) -> Next {
+        Next::Compile(Target::Unoptimised(self.extras(state.is_changed())))
+    }
+
+    /// In a repaired file, a lint that the student turned on may be about the text that repair added.
+    fn students_own(&self, lints: &[Diagnostic], is_repaired: bool) -> Vec<Message> {
+        let own = lints.iter().filter(|lint| {
+            lint.place_in(names::SUBMISSION).is_some() && (!is_repaired || lint.is_on_by_default())
+        });
+        own.take(MAX_ERRORS).map(|lint| self.message(lint)).collect()
+    }
+
+    fn message(&self, error: &Diagnostic) -> Message {
+        message::for_student(error, self.assignment, self.submission)
+    }
+
+    /// A library that compiled may still have changed its meaning, or break the rules.
+    fn after_success(
+        &self,
+        state: &mut Repaired,
+        warnings: &[Diagnostic],
+        target: Target,
+    ) -> Result<Next> {
+        if remove_stray_bindings(&mut state.repairs, warnings) {
+            return Ok(Next::Compile(Target::Check));
+        }
+        if !target.extras().has_mir {
+            return Ok(Next::Finish);
+        }
+        if !is_self_contained(self.assignment, &self.dir.read(INPUTS)?) {
+            let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
+            return Ok(Next::GiveUp(Fault::new(FaultKind::RuleBroken, message.to_owned())));
+        }
+        let (mir, text) = (Mir::read(&self.dir.read(MIR)?)?, state.repairs.text());
+        // The lint misses naked functions, but their assembly shows in the MIR.
+        let linted = offsets(warnings.iter().filter(|it| it.has_code(&[UNSAFE_CODE])));
+        let assembly = mir.assembly.iter().map(|position| position.offset(&text));
+        let forbidden =
+            linted.chain(assembly).filter(|_| !self.assignment.compile.rules.allow_unsafe);
+        let complaints: Vec<_> = forbidden
+            .take(MAX_ERRORS)
+            .map(|offset| unsafe_at(offset, &text, self.submission))
+            .collect();
+        if let Some(first) = complaints.first() {
+            return Ok(if state.repairs.mend(&complaints) {
+                Next::Compile(Target::Check)
+            } else {
+                Next::GiveUp(Fault::new(FaultKind::RuleBroken, first.cause.message.clone()))
+            });
+        }
+        state.mir = Some(mir).filter(|mir| Breaches::find(self.assignment, mir).is_some());
+        // It takes line tables to tell which functions reach a breach.
+        let needs_lines = state.mir.is_some() && !target.extras().has_lines;
+        Ok(if needs_lines {
+            Next::Compile(Target::Unoptimised(self.extras(true)))
+        } else {
+            Next::Finish
+        })
+    }
+
+    /// Takes out what `errors` are in. It returns false if that changed nothing.
+    fn work_around(&mut self, repairs: &mut Repairs, errors: &[Diagnostic]) -> Result<bool> {
+        if repairs.straighten(|item| self.unbalanced(item, errors)) {
+            return Ok(true);
+        }
+        let complaint = |error| {
+            let places = Diagnostic::places_in(error, names::SUBMISSION);
+            let Some(place) = error.place_in(names::SUBMISSION).or(places.first().copied()) else {
+                return own_allocator(error, &repairs.text(), self.submission);
+            };
+            Some(Complaint {
+                offset: place.offset,
+                places: places.iter().map(|place| place.offset).collect(),
+                is_defined_twice: error.has_code(&DEFINED_TWICE),
+                names: error.names(),
+                cause: Cause { is_unsafe: false, message: self.message(error) },
+            })
+        };
+        let own = errors.iter().filter(|error| !self.calling_code.contains(error));
+        let complaints: Vec<_> = own.take(MAX_ERRORS).filter_map(complaint).collect();
+        // A syntax error can hide a function that is there, so the calling code is judged last.
+        Ok(repairs.mend(&complaints) || self.calling_code.leave_out(errors, repairs)?)
+    }
+
+    /// The compiler's own message is used if it points at `item`, as it does for one slip by itself.
+    fn unbalanced(&self, item: &Item, errors: &[Diagnostic]) -> Cause {
+        let is_about_it = |error: &&Diagnostic| {
+            let places = error.places_in(names::SUBMISSION);
+            ["delimiter", "unterminated"].iter().any(|word| error.message.contains(word))
+                && places.iter().any(|place| item.span.contains(&place.offset))
+        };
+        let message = errors.iter().find(is_about_it).map(|error| self.message(error)).unwrap_or_else(|| {
+            let text = "A delimiter is unclosed or left over in what begins here: its brackets or quotes don't pair up.";
+            let position = Position::of(&self.submission.text, item.first.start);
+            Message::quoting(text.into(), self.submission, Some(position))
+        });
+        Cause { is_unsafe: false, message }
+    }
+
+    /// Errors that belong to no item count against the student only if the machine is sound.
+    fn explain(&self, errors: &[Diagnostic]) -> Result<Message> {
+        self.calling_code.check_without_submission()?;
+        if let Some(placed) = errors.iter().find(|error| !error.is_nowhere()) {
+            return Ok(self.message(placed));
+        }
+        match errors.iter().find_map(Diagnostic::submissions_own_doing) {
+            Some(line) => Ok(shorten(line.trim(), 500).into()),
+            None => Err(Error::Machine(format!(
+                "the compiler failed on {}: {}",
+                self.submission.path.display(),
+                CompileResult::Errors(errors.to_vec())
+            ))),
+        }
+    }
+}
+
+impl Repaired<'_> {
+    /// Whether repair has taken anything out.
+    pub fn is_changed(&self) -> bool {
+        self.repairs.damaged().next().is_some()
+    }
 }
 
 fn offsets<'a>(warnings: impl Iterator<Item = &'a Diagnostic>) -> impl Iterator<Item = usize> {
-    warnings.filter_map(|warning| Some(warning.place_in(shim::SUBMISSION)?.offset))
+    warnings.filter_map(|warning| Some(warning.place_in(names::SUBMISSION)?.offset))
 }
 
-/// Without these words, code can't name a symbol or a library, and how it is linked makes no difference.
-fn links_only_std(text: &str) -> bool {
-    let mut words = tokens::from(text, 0).map(|token| &text[token.span()]);
-    !words.any(|word| {
-        ["extern", "unsafe", "global_asm", "global_allocator", "include"].contains(&word)
-    })
-}
-
-impl Compiled<'_> {
-    pub fn is_repaired(&self) -> bool {
-        self.repairs.damaged().next().is_some()
-    }
-
-    /// Without the import that named it, a constant or a variant in a pattern is a new variable, which
-    /// matches anything. This takes out the functions that have such a variable. False if none has.
-    fn remove_stray_bindings(&mut self, warnings: &[Diagnostic]) -> bool {
-        let Some(cause) = self.repairs.lost_unknown_names().cloned() else { return false };
-        let is_stray = |warning: &&Diagnostic| {
-            let name = warning.message.strip_prefix("variable `").unwrap_or_default();
-            warning.has_code(&[CAPITALISED_VARIABLE]) && name.starts_with(char::is_uppercase)
-        };
-        let text = self.repairs.text();
-        // `let N = …` declares a variable with or without the import.
-        let is_in_pattern = |offset: &usize| {
-            let before = text.get(..*offset).unwrap_or_default().trim_end();
-            !before.ends_with(" let") && !before.ends_with("mut") || before.ends_with("if let")
-        };
-        let offsets = offsets(warnings.iter().filter(is_stray)).filter(is_in_pattern);
-        let complaints: Vec<_> =
-            offsets.take(MOST_ERRORS).map(|offset| Complaint::at(offset, cause.clone())).collect();
-        self.repairs.mend(&complaints)
-    }
-
-    /// False if none of the errors could be worked around.
-    fn absorb(
-        &mut self,
-        errors: &[Diagnostic],
-        builder: &Builder,
-        submission: &Submission,
-    ) -> Result<bool> {
-        if self.repairs.straighten(|item| lopsided(item, errors, builder, submission)) {
-            return Ok(true);
-        }
-        let (mut complaints, mut misfits) = (Vec::new(), BTreeMap::new());
-        let is_in_driver = |error: &Diagnostic| {
-            self.driver
-                .iter()
-                .any(|driver| error.place_in(&shim::support_file(driver.module)).is_some())
-        };
-        for error in errors.iter().filter(|error| !is_in_driver(error)).take(MOST_ERRORS) {
-            let places = error.places_in(shim::SUBMISSION);
-            let wrapper =
-                error.place_in(shim::FILE).and_then(|place| builder.shim.function_at(place.line));
-            match (wrapper, error.place_in(shim::SUBMISSION).or(places.first().copied())) {
-                (Some(function), _) => {
-                    misfits.entry(function).or_insert_with(|| error.clone());
-                }
-                (None, Some(place)) => {
-                    complaints.push(Complaint {
-                        offset: place.offset,
-                        places: places.iter().map(|place| place.offset).collect(),
-                        is_defined_twice: error.has_code(&DEFINED_TWICE),
-                        names: error.names(),
-                        cause: Cause {
-                            is_unsafe: false,
-                            message: error.for_student(builder.assignment, submission),
-                        },
-                    });
-                }
-                (None, None) => {
-                    complaints.extend(own_allocator(error, &self.repairs.text(), submission))
-                }
-            }
-        }
-        // A syntax error can hide a function that is there, so wrappers are judged last.
-        if self.repairs.mend(&complaints) {
-            return Ok(true);
-        }
-        builder.vouch()?;
-        if let Some(driver) = &mut self.driver
-            && driver.prune(errors, &self.repairs, builder.assignment, submission)
-        {
-            return Ok(true);
-        }
-        let has_changed = !misfits.is_empty();
-        self.misfits.extend(misfits);
-        Ok(has_changed)
-    }
-}
-
-/// The compiler's own message if that points at `item`, as it does for one slip by itself.
-fn lopsided(
-    item: &Item,
-    errors: &[Diagnostic],
-    builder: &Builder,
-    submission: &Submission,
-) -> Cause {
-    let is_about_it = |error: &&Diagnostic| {
-        let is_about_pairs =
-            ["delimiter", "unterminated"].iter().any(|word| error.message.contains(word));
-        is_about_pairs
-            && error
-                .places_in(shim::SUBMISSION)
-                .iter()
-                .any(|place| item.span.contains(&place.offset))
+/// Without the import that named it, a constant or a variant in a pattern is a new variable, which
+/// matches anything. This takes out the functions that have such a variable. False if none has.
+fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool {
+    let Some(cause) = repairs.lost_unknown_names().cloned() else { return false };
+    let is_stray = |warning: &&Diagnostic| {
+        let name = warning.message.strip_prefix("variable `").unwrap_or_default();
+        warning.has_code(&[CAPITALISED_VARIABLE]) && name.starts_with(char::is_uppercase)
     };
-    let message = errors.iter().find(is_about_it).map(|error| error.for_student(builder.assignment, submission)).unwrap_or_else(|| {
-        let place = submission.quote(Position::of(&submission.text, item.first.start));
-        format!("A delimiter is unclosed or left over in what begins here: its brackets or quotes don't pair up.\n{place}")
-    });
-    Cause { is_unsafe: false, message }
+    let text = repairs.text();
+    // `let N = …` declares a variable with or without the import.
+    let is_in_pattern = |offset: &usize| {
+        let before = text.get(..*offset).unwrap_or_default().trim_end();
+        !before.ends_with(" let") && !before.ends_with("mut") || before.ends_with("if let")
+    };
+    let offsets = offsets(warnings.iter().filter(is_stray)).filter(is_in_pattern);
+    let complaints: Vec<_> =
+        offsets.take(MAX_ERRORS).map(|offset| Complaint::at(offset, cause.clone())).collect();
+    repairs.mend(&complaints)
 }
 
 /// Code from any other file, even the submission under a second name, would escape the rules.
-fn is_self_contained(builder: &Builder, inputs: &[u8]) -> bool {
-    let mut known: Vec<_> = builder.assignment.modules().map(shim::support_file).collect();
-    known.extend([shim::FILE, shim::SUBMISSION].map(String::from));
+fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
+    let mut known: Vec<_> = assignment.calls.modules().map(names::support_file).collect();
+    known.extend([names::ROOT, names::SUBMISSION].map(String::from));
     // The file is in the form of a Makefile, and ends with an empty rule for each input.
     let inputs = String::from_utf8_lossy(inputs);
     inputs
@@ -313,11 +311,10 @@ fn is_self_contained(builder: &Builder, inputs: &[u8]) -> bool {
         .all(|input| known.iter().any(|file| file == input))
 }
 
-fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'static> {
-    let place = submission.quote(Position::of(text, offset));
-    let message = format!(
-        "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.\n{place}"
-    );
+fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> Complaint<'static> {
+    let words =
+        "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.";
+    let message = Message::quoting(words.into(), submission, Some(Position::of(text, offset)));
     Complaint::at(offset, Cause { is_unsafe: true, message })
 }
 
@@ -325,32 +322,12 @@ fn unsafe_at(offset: usize, text: &str, submission: &Submission) -> Complaint<'s
 fn own_allocator(
     error: &Diagnostic,
     text: &str,
-    submission: &Submission,
+    submission: &SourceFile,
 ) -> Option<Complaint<'static>> {
     const ATTRIBUTE: &str = "global_allocator";
     let token = tokens::from(text, 0)
         .find(|token| error.message.contains(ATTRIBUTE) && &text[token.span()] == ATTRIBUTE)?;
-    let place = submission.quote(Position::of(text, token.start));
-    let message = format!(
-        "The grader has its own allocator, to count memory, so this one is left out.\n{place}"
-    );
+    let words = "The grader has its own allocator, to count memory, so this one is left out.";
+    let message = Message::quoting(words.into(), submission, Some(Position::of(text, token.start)));
     Some(Complaint::at(token.start, Cause { is_unsafe: false, message }))
-}
-
-/// For errors that belong to no item. They count against the student only if the machine is sound.
-fn explain(errors: &[Diagnostic], builder: &Builder, submission: &Submission) -> Result<String> {
-    control::build(builder)?;
-    let Some(first) = errors.first() else { return Ok(String::new()) };
-    if !errors.iter().all(Diagnostic::is_nowhere) {
-        let placed = errors.iter().find(|error| !error.is_nowhere()).unwrap_or(first);
-        return Ok(placed.for_student(builder.assignment, submission));
-    }
-    match errors.iter().find_map(Diagnostic::submissions_own_doing) {
-        Some(line) => Ok(crate::model::text::shorten(line.trim(), 500)),
-        None => Err(Error::Machine(format!(
-            "the compiler failed on {}: {}",
-            submission.path.display(),
-            Verdict::Errors(errors.to_vec())
-        ))),
-    }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::calls::Site;
+use super::ir::Site;
 use super::mir::{Body, Mir, Use, last_segment};
 use super::path;
 use crate::assignment::Assignment;
-use crate::model::submission::Submission;
-use crate::model::text::Position;
+use crate::model::fault::Message;
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Breach {
@@ -86,7 +87,7 @@ impl<'a> Breaches<'a> {
 }
 
 fn breach(assignment: &Assignment, mir: &Mir, used: &Use) -> Option<Breach> {
-    let (rules, callee) = (&assignment.rules, path::plain(&used.path));
+    let (rules, callee) = (&assignment.compile.rules, path::plain(&used.path));
     let at = |path| Breach { position: used.position, path };
     // A forbidden type can do its work through allowed traits: `BTreeSet::from(list).into_iter()`.
     if let Some(ty) = path::std_paths_in(&used.path).find(|ty| rules.denies(ty)) {
@@ -115,7 +116,7 @@ fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
 }
 
 impl Breach {
-    pub fn message(&self, assignment: &Assignment, submission: &Submission) -> String {
+    pub fn message(&self, assignment: &Assignment, submission: &SourceFile) -> Message {
         // `Iterator::map` and `slice::get` read best short, `std::fs::read` whole.
         let is_method = |owner: &String| {
             owner.starts_with(char::is_uppercase)
@@ -125,11 +126,12 @@ impl Breach {
             [.., owner, name] if is_method(owner) => format!("{owner}::{name}"),
             whole => whole.join("::"),
         };
-        let advice = assignment.rules.instead_of(&self.path).unwrap_or("Write this step yourself.");
-        let place = self
-            .position
-            .map(|position| format!("\n{}", submission.quote(position)))
-            .unwrap_or_default();
-        format!("This assignment doesn't allow `{shown}`. {advice}{place}")
+        let advice =
+            assignment.compile.rules.instead_of(&self.path).unwrap_or("Write this step yourself.");
+        Message::quoting(
+            format!("This assignment doesn't allow `{shown}`. {advice}"),
+            submission,
+            self.position,
+        )
     }
 }

@@ -3,7 +3,7 @@
 //! Tests whose details are shown all come before the hidden ones, since a secret test could leave
 //! a trace, such as used process ids, for a later test to show.
 //!
-//! Under a time limit, one endless function must not use up the time of a right one. So functions
+//! Under a time limit, one endless group must not use up the time of a right one. So groups
 //! take turns, and a test that outlasts its turn is begun again later with a longer one. Shown tests
 //! that would keep the hidden ones waiting too long are put off, and are then hidden themselves.
 
@@ -11,23 +11,16 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-/// The first turns of all functions together take at most one part in this many of the time.
+use crate::kinds::Turn;
+
+/// The first turns of all groups together take at most one part in this many of the time.
 const FIRST_TURNS_DIVISOR: u32 = 10;
 const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
 /// What the schedule needs to know of a test.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub function: usize,
-    pub cpu_time: Duration,
-    pub is_shown: bool,
-}
-
-/// One run of a test.
-pub struct Turn {
-    /// An index into the entries.
-    pub test: usize,
-    /// The test's own limit, or less.
+    pub group: usize,
     pub cpu_time: Duration,
     pub is_shown: bool,
 }
@@ -43,11 +36,11 @@ pub enum Ending {
     CutShort,
 }
 
-/// The turns that one function has had.
+/// The turns that one group has had.
 #[derive(Default)]
 struct History {
     timeouts: usize,
-    /// A turn that is still running counts in full, so that other jobs take other functions.
+    /// A turn that is still running counts in full, so that other jobs take other groups.
     time_used: Duration,
     longest_turn: Duration,
     /// The CPU time that its next turn may take.
@@ -57,7 +50,7 @@ struct History {
 pub struct Schedule {
     entries: Vec<Entry>,
     waiting: Vec<usize>,
-    functions: BTreeMap<usize, History>,
+    groups: BTreeMap<usize, History>,
     time_limit: Option<Duration>,
     has_begun_hidden: bool,
 }
@@ -69,12 +62,12 @@ impl Schedule {
             // The longest go first, so that no core waits for the last.
             waiting.sort_by_key(|&test| Reverse(entries[test].cpu_time));
         }
-        let mut functions: BTreeMap<_, _> =
-            entries.iter().map(|entry| (entry.function, History::default())).collect();
-        let shares = FIRST_TURNS_DIVISOR * functions.len().max(1) as u32;
+        let mut groups: BTreeMap<_, _> =
+            entries.iter().map(|entry| (entry.group, History::default())).collect();
+        let shares = FIRST_TURNS_DIVISOR * groups.len().max(1) as u32;
         let allowance = time_limit.map_or(Duration::MAX, |limit| SHORTEST_TURN.max(limit / shares));
-        functions.values_mut().for_each(|history| history.allowance = allowance);
-        Self { entries, waiting, functions, time_limit, has_begun_hidden: false }
+        groups.values_mut().for_each(|history| history.allowance = allowance);
+        Self { entries, waiting, groups, time_limit, has_begun_hidden: false }
     }
 
     /// The turn to begin at `elapsed`. There is none for a hidden test before [`Self::begin_hidden`].
@@ -85,22 +78,22 @@ impl Schedule {
         let (place, _) = match self.time_limit {
             None => ready.next(),
             Some(_) => ready.min_by_key(|&(_, &test)| {
-                let history = &self.functions[&self.entries[test].function];
+                let history = &self.groups[&self.entries[test].group];
                 (history.timeouts, history.time_used)
             }),
         }?;
         let test = self.waiting.remove(place);
-        let Entry { function, cpu_time, .. } = self.entries[test];
-        let history = self.functions.entry(function).or_default();
+        let Entry { group, cpu_time, .. } = self.entries[test];
+        let history = self.groups.entry(group).or_default();
         let cpu_time = cpu_time.min(history.allowance);
         history.time_used += cpu_time;
         Some(Turn { test, cpu_time, is_shown: !self.has_begun_hidden })
     }
 
-    /// Hidden tests get half of the time, and three quarters against a function that has timed out.
+    /// Hidden tests get half of the time, and three quarters against a group that has timed out.
     fn may_run_shown(&self, entry: Entry, elapsed: Duration) -> bool {
         let leaves_enough = |limit: Duration| {
-            let history = &self.functions[&entry.function];
+            let history = &self.groups[&entry.group];
             // The next turn may be twice as long as any so far.
             elapsed + 2 * history.longest_turn <= limit / if history.timeouts == 0 { 2 } else { 4 }
         };
@@ -111,7 +104,7 @@ impl Schedule {
 
     /// Records a turn, which `took` that long by the clock.
     pub fn finish(&mut self, turn: &Turn, took: Duration, ending: Ending) {
-        let history = self.functions.entry(self.entries[turn.test].function).or_default();
+        let history = self.groups.entry(self.entries[turn.test].group).or_default();
         history.time_used = history.time_used - turn.cpu_time + took;
         history.longest_turn = history.longest_turn.max(took);
         match ending {
@@ -142,27 +135,27 @@ mod tests {
 
     const ENDLESS: f64 = 1e6;
 
-    /// `count` tests of one function, with times in seconds.
+    /// `count` tests of one group, with times in seconds.
     #[derive(Clone, Copy)]
     struct Tests {
-        function: usize,
+        group: usize,
         count: usize,
         is_shown: bool,
         limit: f64,
         needs: f64,
     }
 
-    fn public(function: usize, count: usize, needs: f64) -> Tests {
-        Tests { function, count, is_shown: true, limit: 3.0, needs }
+    fn public(group: usize, count: usize, needs: f64) -> Tests {
+        Tests { group, count, is_shown: true, limit: 3.0, needs }
     }
 
-    fn secret(function: usize, count: usize, needs: f64) -> Tests {
-        Tests { is_shown: false, ..public(function, count, needs) }
+    fn secret(group: usize, count: usize, needs: f64) -> Tests {
+        Tests { is_shown: false, ..public(group, count, needs) }
     }
 
     #[derive(Default)]
     struct Played {
-        /// How many tests of each function passed in time.
+        /// How many tests of each group passed in time.
         passed: BTreeMap<usize, usize>,
         timed_out: usize,
         put_off: usize,
@@ -173,8 +166,8 @@ mod tests {
     fn play(groups: &[Tests], time_limit: Option<f64>) -> Played {
         let seconds = Duration::from_secs_f64;
         let tests: Vec<_> = groups.iter().flat_map(|group| vec![*group; group.count]).collect();
-        let entry = |&Tests { function, is_shown, limit, .. }| Entry {
-            function,
+        let entry = |&Tests { group, is_shown, limit, .. }| Entry {
+            group,
             is_shown,
             cpu_time: seconds(limit),
         };
@@ -195,7 +188,7 @@ mod tests {
                     return played;
                 }
                 let ending = if took == seconds(test.needs) {
-                    *played.passed.entry(test.function).or_default() += 1;
+                    *played.passed.entry(test.group).or_default() += 1;
                     Ending::Judged
                 } else if took == seconds(test.limit) {
                     played.timed_out += 1;
@@ -230,7 +223,7 @@ mod tests {
             vec![secret(0, 80, ENDLESS)],
             vec![public(0, 80, 2.9), secret(0, 80, 2.9)],
             vec![Tests { limit: 3600.0, ..public(0, 1, ENDLESS) }],
-            (0..15).map(|function| public(function, 5, ENDLESS)).collect(),
+            (0..15).map(|group| public(group, 5, ENDLESS)).collect(),
         ];
         for (number, mut groups) in rivals.into_iter().enumerate() {
             groups.extend([public(99, 40, 0.005), secret(99, 40, 0.005)]);
@@ -262,7 +255,7 @@ mod tests {
 
     #[test]
     fn jobs_that_run_side_by_side_take_different_functions() {
-        let entry = |function| Entry { function, cpu_time: Duration::from_secs(3), is_shown: true };
+        let entry = |group| Entry { group, cpu_time: Duration::from_secs(3), is_shown: true };
         let mut schedule =
             Schedule::new([0, 0, 1].map(entry).into(), Some(Duration::from_secs(100)));
         let mut begin = || schedule.next(Duration::ZERO).map(|turn| turn.test);

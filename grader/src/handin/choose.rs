@@ -1,10 +1,11 @@
 //! Which of a hand-in's source files to grade. It never guesses between two.
 
 use super::{Search, Source, names};
-use crate::class::Status;
-use crate::model::submission::{MOST_BYTES, definition};
+use crate::model::submission::{MAX_FILE_BYTES, definition};
 use crate::model::{text, tokens};
+use crate::os::files;
 
+#[cfg_attr(not(feature = "staff"), expect(dead_code))]
 pub struct Found {
     pub path: String,
     pub text: String,
@@ -17,20 +18,30 @@ pub struct Found {
     pub is_template: bool,
 }
 
+#[cfg_attr(not(feature = "staff"), expect(dead_code))]
 pub struct Unfound {
-    pub status: Status,
+    pub absence: Absence,
     pub why: String,
+}
+
+/// Why a hand-in has no file to grade.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Absence {
+    NoSubmission,
+    Unreadable,
+    Ambiguous,
+    WrongAssignment,
 }
 
 impl Search<'_> {
     /// `chosen` is the end of the path of the file that staff have picked.
     pub fn finish(self, chosen: Option<&str>) -> Result<Found, Unfound> {
-        let (assignment, wanted) = (self.assignment, &self.assignment.file);
-        let unfound = |status, why| Err(Unfound { status, why });
+        let (assignment, wanted) = (self.assignment, &self.assignment.exercise.file);
+        let unfound = |absence, why| Err(Unfound { absence, why });
         if let Some(excess) = self.excess {
-            return unfound(Status::Unreadable, format!("the hand-in is over a limit: {excess}"));
+            return unfound(Absence::Unreadable, format!("the hand-in is over a limit: {excess}"));
         }
-        let required = assignment.required_names();
+        let required = assignment.calls.required_names();
         let functions = |source: &Source| {
             required.iter().filter(|name| definition(&source.text, name).is_some()).count()
         };
@@ -53,7 +64,7 @@ impl Search<'_> {
             }
             if candidates.is_empty() {
                 return unfound(
-                    Status::Ambiguous,
+                    Absence::Ambiguous,
                     format!(
                         "the overrides name {chosen}, but the hand-in has {}",
                         paths(self.sources.iter())
@@ -63,8 +74,11 @@ impl Search<'_> {
         }
 
         // The template that came with the course is no second answer.
-        let template =
-            assignment.template.as_ref().and_then(|path| text::read(path, MOST_BYTES).ok());
+        let template = assignment
+            .exercise
+            .template
+            .as_ref()
+            .and_then(|path| files::read_text(path, MAX_FILE_BYTES).ok());
         let is_work = |source: &Source| {
             template.as_ref().is_none_or(|template| template.trim() != source.text.trim())
         };
@@ -91,26 +105,26 @@ impl Search<'_> {
         let Some(&first) = candidates.first() else {
             return match (&self.problems[..], &self.sources[..], &self.others[..]) {
                 ([_, ..], ..) => unfound(
-                    Status::Unreadable,
+                    Absence::Unreadable,
                     self.problems[..self.problems.len().min(3)].join("; "),
                 ),
                 (_, [_, ..], _) => unfound(
-                    Status::WrongAssignment,
+                    Absence::WrongAssignment,
                     format!(
                         "there is no {wanted}, and none of its functions is in {}",
                         paths(self.sources.iter())
                     ),
                 ),
                 (.., [_, ..]) => unfound(
-                    Status::NoSubmission,
+                    Absence::NoSubmission,
                     format!("there is no {wanted}, only such files as {}", self.others.join(", ")),
                 ),
-                _ => unfound(Status::NoSubmission, format!("there is no {wanted}")),
+                _ => unfound(Absence::NoSubmission, format!("there is no {wanted}")),
             };
         };
         if candidates.iter().any(|source| source.text.trim_end() != first.text.trim_end()) {
             return unfound(
-                Status::Ambiguous,
+                Absence::Ambiguous,
                 format!("these differ, and any might be meant: {}", paths(candidates.into_iter())),
             );
         }
@@ -118,7 +132,7 @@ impl Search<'_> {
         if let Some(problem) =
             self.problems.first().filter(|_| !(has_own_code(first) && has_functions(first)))
         {
-            return unfound(Status::Unreadable, problem.clone());
+            return unfound(Absence::Unreadable, problem.clone());
         }
 
         let mut notes = Vec::new();

@@ -1,33 +1,43 @@
 //! Finds the assignment's file in what one student handed in.
 
-mod archive;
 mod choose;
+mod entry;
 mod names;
-mod tar;
+mod packing;
+#[cfg(feature = "staff")]
+mod unpack;
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::Path;
 
-pub use archive::{Entry, Kind, Place, list_folder, list_zip};
-pub use choose::{Found, Unfound};
-pub use names::{is_clutter, is_like};
+pub use choose::Found;
+pub use entry::{Kind, Place, list_folder};
+pub use names::is_clutter;
+#[cfg(feature = "staff")]
+pub use {
+    choose::{Absence, Unfound},
+    entry::Entry,
+    names::is_like,
+    unpack::list_zip,
+};
 
-use self::archive::Packing;
+use self::entry::MAX_ENTRIES;
+use self::packing::Packing;
 use crate::assignment::Assignment;
-use crate::model::error::{Blame, Error, Result};
-use crate::model::submission::{MOST_BYTES, Submission, encoding_note, source_text};
+use crate::model::error::{Error, Result};
+use crate::model::submission::{
+    MAX_FILE_BYTES, SourceFile, Submission, encoding_note, source_text,
+};
 use crate::model::units::Bytes;
+use crate::os::files;
 
 /// For all that is unpacked from one hand-in.
-const MOST_UNPACKED: Bytes = Bytes::mib(256);
+const MAX_UNPACKED: Bytes = Bytes::mib(256);
 /// For all of a hand-in's tar archives. They have no index, so even `target` must be read through.
-const MOST_SCANNED: Bytes = Bytes::mib(4096);
-const MOST_ENTRIES: usize = 20_000;
-/// In one archive, counting those that are passed over.
-const MOST_ARCHIVE_ENTRIES: usize = 10 * MOST_ENTRIES;
-const MOST_NESTING: usize = 4;
-const MOST_SOURCE_FILES: usize = 200;
+const MAX_SCANNED: Bytes = Bytes::mib(4096);
+const MAX_NESTING: usize = 4;
+const MAX_SOURCE_FILES: usize = 200;
 
 /// Gathers a hand-in's source files. Nothing is ever unpacked to a path that the student chose.
 pub struct Search<'a> {
@@ -38,6 +48,7 @@ pub struct Search<'a> {
     /// The names of the other files.
     others: Vec<String>,
     bytes_left: u64,
+    #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     scanned_bytes_left: u64,
     entries_left: usize,
     /// A limit that was passed, so that what was found can't be trusted to be all.
@@ -59,9 +70,9 @@ impl<'a> Search<'a> {
             sources,
             problems,
             others,
-            bytes_left: MOST_UNPACKED.0,
-            scanned_bytes_left: MOST_SCANNED.0,
-            entries_left: MOST_ENTRIES,
+            bytes_left: MAX_UNPACKED.0,
+            scanned_bytes_left: MAX_SCANNED.0,
+            entries_left: MAX_ENTRIES,
             excess: None,
         }
     }
@@ -74,7 +85,7 @@ impl<'a> Search<'a> {
         self.entries_left = self.entries_left.saturating_sub(1);
         match kind {
             _ if self.entries_left == 0 => {
-                self.excess = Some(format!("it has more than {MOST_ENTRIES} files"))
+                self.excess = Some(format!("it has more than {MAX_ENTRIES} files"))
             }
             Kind::File => return true,
             Kind::Folder => {}
@@ -107,18 +118,23 @@ impl<'a> Search<'a> {
     ) -> Result<()> {
         let mut head = Vec::new();
         let content = match content.and_then(|content| {
-            content.take(archive::HEAD_BYTES).read_to_end(&mut head).map(|_| content)
+            content.take(packing::HEAD_BYTES).read_to_end(&mut head).map(|_| content)
         }) {
             Ok(content) => content,
             Err(why) => return self.cannot_read(path, &why),
         };
         let mut content = head.as_slice().chain(content);
         match Packing::of(&head, path) {
-            Some(_) if nesting == MOST_NESTING => {
-                self.excess = Some(format!("its archives nest more than {MOST_NESTING} deep"))
+            Some(_) if nesting == MAX_NESTING => {
+                self.excess = Some(format!("its archives nest more than {MAX_NESTING} deep"))
             }
+            #[cfg(not(feature = "staff"))]
+            Some(_) => {
+                self.cannot_read(path, &"only the staff's grader opens archives; unpack it first")?
+            }
+            #[cfg(feature = "staff")]
             Some(packing) => self.unpack(packing, path, &mut content, nesting + 1)?,
-            None if names::is_source(path, &self.assignment.file) => {
+            None if names::is_source(path, &self.assignment.exercise.file) => {
                 return self.read_source(path, &mut content);
             }
             None if self.others.len() < 3 => self.others.push(path.to_owned()),
@@ -129,16 +145,16 @@ impl<'a> Search<'a> {
 
     fn read_source(&mut self, path: &str, content: &mut dyn Read) -> Result<()> {
         let mut bytes = Vec::new();
-        if let Err(why) = content.take(MOST_BYTES.0 + 1).read_to_end(&mut bytes) {
+        if let Err(why) = content.take(MAX_FILE_BYTES.0 + 1).read_to_end(&mut bytes) {
             return self.cannot_read(path, &why);
         }
         self.spend(bytes.len() as u64);
         match source_text(&bytes) {
-            _ if bytes.len() as u64 > MOST_BYTES.0 => {
-                self.problems.push(format!("{path} is too large: the limit is {MOST_BYTES}"))
+            _ if bytes.len() as u64 > MAX_FILE_BYTES.0 => {
+                self.problems.push(format!("{path} is too large: the limit is {MAX_FILE_BYTES}"))
             }
-            _ if self.sources.len() == MOST_SOURCE_FILES => {
-                self.excess = Some(format!("it has more than {MOST_SOURCE_FILES} source files"))
+            _ if self.sources.len() == MAX_SOURCE_FILES => {
+                self.excess = Some(format!("it has more than {MAX_SOURCE_FILES} source files"))
             }
             Ok(text) => {
                 let encoding_note = encoding_note(&bytes, &text);
@@ -152,7 +168,7 @@ impl<'a> Search<'a> {
     fn spend(&mut self, bytes: u64) {
         self.bytes_left = self.bytes_left.saturating_sub(bytes);
         if self.bytes_left == 0 {
-            self.excess = Some(format!("it unpacks to more than {MOST_UNPACKED}"));
+            self.excess = Some(format!("it unpacks to more than {MAX_UNPACKED}"));
         }
     }
 
@@ -160,68 +176,46 @@ impl<'a> Search<'a> {
         self.problems.push(unreadable(path, why));
         Ok(())
     }
-
-    /// A copy that can be sought in, counted against the limit. `None` if there can't be one.
-    fn spool(
-        &mut self,
-        path: &str,
-        content: &mut dyn Read,
-    ) -> Result<Option<impl Read + Seek + use<>>> {
-        let (mut copy, mut buffer) = (tempfile::spooled_tempfile(2 << 20), vec![0; 64 << 10]);
-        while self.excess.is_none() {
-            crate::os::interrupt::check()?;
-            match content.read(&mut buffer) {
-                Ok(0) => {
-                    return copy
-                        .rewind()
-                        .map(|()| Some(copy))
-                        .or_machine("can't use a temporary file");
-                }
-                Ok(length) => {
-                    self.spend(length as u64);
-                    std::io::Write::write_all(&mut copy, &buffer[..length])
-                        .or_machine("can't write a temporary file")?;
-                }
-                Err(why) => return self.cannot_read(path, &why).map(|()| None),
-            }
-        }
-        Ok(None)
-    }
 }
 
-/// What `grader run` grades: as [`Submission::read`], and archives too.
-pub fn read_submission(path: &Path, assignment: &Assignment) -> Result<Submission> {
-    let entries = if path.is_dir() {
-        list_folder(path)?
-    } else {
-        let mut head = Vec::new();
-        let is_read = path.is_file()
-            && File::open(path)
-                .and_then(|file| file.take(archive::HEAD_BYTES).read_to_end(&mut head))
-                .is_ok();
-        if !is_read || Packing::of(&head, &path.to_string_lossy()).is_none() {
-            return Submission::read(path, &assignment.file);
-        }
-        vec![Entry {
-            path: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            kind: Kind::File,
-            size: 0,
-            place: Place::Disk(path.to_owned()),
-        }]
-    };
+/// The submission at `path`, which is a source file of any name, or a folder or archive with the
+/// assignment's file in it.
+pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
+    Ok(Submission::of_one(&assignment.exercise.file, read_file(path, assignment)?))
+}
+
+/// The assignment's file at `path`. See [`read`].
+pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
     let mut search = Search::new(assignment);
-    for entry in &entries {
-        if let (true, Place::Disk(file)) = (search.wants(&entry.path, &entry.kind), &entry.place) {
-            search.add_file(&entry.path, file)?;
+    let folder = if path.is_dir() {
+        for entry in list_folder(path)? {
+            if let (true, Place::Disk(file)) =
+                (search.wants(&entry.path, &entry.kind), &entry.place)
+            {
+                search.add_file(&entry.path, file)?;
+            }
         }
-    }
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    match search.finish(None) {
-        Ok(Found { path, text, encoding_note, .. }) => {
-            Ok(Submission { encoding_note, ..Submission::new(folder.join(path), text)? })
-        }
-        Err(unfound) => Err(Error::Unusable(format!("{}: {}", path.display(), unfound.why))),
-    }
+        path
+    } else if is_archive(path) {
+        search.add_file(&path.file_name().unwrap_or_default().to_string_lossy(), path)?;
+        path.parent().unwrap_or(path)
+    } else {
+        return SourceFile::decode(path.to_owned(), &files::read_bytes(path, MAX_FILE_BYTES)?);
+    };
+    let Found { path, text, encoding_note, .. } = search
+        .finish(None)
+        .map_err(|unfound| Error::Unusable(format!("{}: {}", path.display(), unfound.why)))?;
+    Ok(SourceFile { encoding_note, ..SourceFile::new(folder.join(path), text)? })
+}
+
+fn is_archive(path: &Path) -> bool {
+    let mut head = Vec::new();
+    // Opening a named pipe would wait for ever.
+    path.is_file()
+        && File::open(path)
+            .and_then(|file| file.take(packing::HEAD_BYTES).read_to_end(&mut head))
+            .is_ok()
+        && Packing::of(&head, &path.to_string_lossy()).is_some()
 }
 
 fn unreadable(path: &str, why: &dyn std::fmt::Display) -> String {

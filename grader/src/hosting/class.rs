@@ -16,9 +16,9 @@ use crate::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSIO
 use crate::class::sheet::{self, Source};
 use crate::class::tables::{self, Change};
 use crate::class::{overview, score};
-use crate::kinds::calls::judge::Verdict;
+use crate::model::digest::Digest;
 use crate::model::units::Points;
-use crate::os::cache::Key;
+use crate::model::verdict::Verdict;
 
 /// A student, as far as one assignment goes.
 pub struct Entrant {
@@ -29,7 +29,7 @@ pub struct Entrant {
     pub adjustment: Option<f64>,
     pub reason: String,
     pub marks: BTreeMap<String, Points>,
-    pub marked_source: Option<Key>,
+    pub marked_source: Option<Digest>,
     /// Newest first.
     pub attempts: Vec<Attempt>,
 }
@@ -38,7 +38,7 @@ pub struct Attempt {
     pub receipt: i64,
     pub received: Timestamp,
     pub is_after_release: bool,
-    pub source: Key,
+    pub source: Digest,
 }
 
 pub enum Progress {
@@ -83,7 +83,8 @@ impl Hosted {
             }
         }
         let basis = Basis::of(&self.assignment);
-        let marker = Marker { deadline: &self.deadline, attempt: self.assignment.deadline.attempt };
+        let marker =
+            Marker { deadline: &self.deadline, attempt: self.assignment.terms.deadline.attempt };
         let (mut rows, mut counted) = (Vec::new(), HashMap::new());
         for team in people.into_teams() {
             let marked = marker.mark(&team, |_, hand_in| {
@@ -109,7 +110,7 @@ impl Hosted {
             rows,
             warnings: Vec::new(),
         };
-        let unread = self.unfit.clone().filter(|_| self.assignment.tests.is_empty());
+        let unread = self.unfit.clone().filter(|_| self.assignment.calls.tests.is_empty());
         Ok(Class { record, counted, unread })
     }
 

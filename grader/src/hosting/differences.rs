@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Hosted;
 use super::snapshot::NAMED;
-use crate::assignment::{MANIFEST, Test, View};
+use crate::assignment::{CallTest, MANIFEST};
 use crate::kinds::calls::results;
+use crate::model::digest::Digest;
+use crate::model::test::View;
 use crate::model::text::count;
-use crate::os::cache::Key;
 
 /// A key of the manifest, a test or a file. What is absent on one side is empty there.
 pub struct Difference {
@@ -19,7 +20,7 @@ pub struct Difference {
 /// What is shown of something, and a digest of all that counts in it.
 struct Described {
     text: String,
-    digest: Key,
+    digest: Digest,
 }
 
 impl Hosted {
@@ -45,22 +46,25 @@ impl Hosted {
                 toml::Value::Datetime(time) => time.to_string(),
                 value => serde_json::to_string(value).unwrap_or_default(),
             };
-            keys.insert(key, Described { digest: Key::of(&[&text]), text });
+            keys.insert(key, Described { digest: Digest::of(&[&text]), text });
         }
         keys
     }
 
     fn tests(&self) -> BTreeMap<String, Described> {
-        let describe = |test: &Test| {
-            let extra = if test.extra_credit { " of extra credit" } else { "" };
-            let (kind, cases) = (test.visibility.folder(), count(test.cases.len(), "case"));
-            let text = format!("{kind}, {cases}, worth {}{extra}", test.points);
+        let describe = |test: &CallTest| {
+            let extra = if test.common.extra_credit { " of extra credit" } else { "" };
+            let (kind, cases) = (test.common.visibility.folder(), count(test.cases.len(), "case"));
+            let text = format!("{kind}, {cases}, worth {}{extra}", test.common.points);
             let outcome = results::key_of(test, &self.assignment, View::Staff);
-            let digest =
-                Key::of(&[&text, outcome.as_str(), test.hint.as_deref().unwrap_or_default()]);
-            (format!("test {}", test.name), Described { text, digest })
+            let digest = Digest::of(&[
+                &text,
+                outcome.as_str(),
+                test.common.hint.as_deref().unwrap_or_default(),
+            ]);
+            (format!("test {}", test.common.name), Described { text, digest })
         };
-        self.assignment.tests.iter().map(describe).collect()
+        self.assignment.calls.tests.iter().map(describe).collect()
     }
 
     fn other_files(&self) -> BTreeMap<String, Described> {
@@ -69,7 +73,7 @@ impl Hosted {
                 || path.ends_with(".toml")
                     && ["public/", "secret/"].iter().any(|it| path.starts_with(it))
         };
-        let describe = |(path, digest): (&String, &Key)| {
+        let describe = |(path, digest): (&String, &Digest)| {
             let subject = match path.strip_prefix(NAMED) {
                 Some(named) => named.trim_start_matches('/').replacen('/', " ", 1),
                 None => format!("file {path}"),

@@ -9,15 +9,16 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::{Result, Snapshot};
 use crate::Failure;
 use crate::assignment::deadline::{Deadline, Moment, Policy, parse_due};
-use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys, View, Visibility};
-use crate::class::{Status, score};
-use crate::handin::Search;
+use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys};
+use crate::class::score;
+use crate::handin::{Absence, Search};
+use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error};
-use crate::model::submission::{MOST_BYTES, Submission};
-use crate::model::text::{self, count};
+use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::test::{View, Visibility};
+use crate::model::text::count;
 use crate::model::units::{Bytes, Points};
-use crate::os::cache::Key;
-use crate::os::paths;
+use crate::os::{files, paths};
 use crate::submit::receipt::Standing;
 
 /// The keys of a manifest that no test's result depends on.
@@ -30,13 +31,13 @@ pub struct Hosted {
     /// As it was written.
     pub(super) manifest: toml::Table,
     /// Of each file of its snapshot.
-    pub digests: BTreeMap<String, Key>,
+    pub digests: BTreeMap<String, Digest>,
     /// Of the whole snapshot. It tells this version of the assignment from any other.
-    pub version: Key,
+    pub version: Digest,
     /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
     pub(super) originals: Vec<PathBuf>,
     /// Changes with the tests, but not with the deadline.
-    pub edition: Key,
+    pub edition: Digest,
     /// In Markdown.
     pub handout: Option<String>,
     /// Why nothing can be graded. Work can be handed in all the same.
@@ -66,7 +67,7 @@ impl Hosted {
     pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
         let digests = snapshot.digests();
         let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);
-        let version = Key::of(&Vec::from_iter(parts.chain([&*snapshot.name])));
+        let version = Digest::of(&Vec::from_iter(parts.chain([&*snapshot.name])));
         let folder = &paths::tidy(place).join(version.as_str()).join(&snapshot.name);
         snapshot.unpack(folder)?;
         let manifest: toml::Table =
@@ -83,15 +84,15 @@ impl Hosted {
             .and_then(|it| Ok((edition(&it, &manifest)?, it)));
         let unfit = whole.as_ref().err().cloned().map(in_original);
         let (edition, mut assignment) = whole
-            .or_else(|_| Assignment::load_manifest(folder).map(|it| (Key::of(&[]), it)))
+            .or_else(|_| Assignment::load_manifest(folder).map(|it| (Digest::of(&[]), it)))
             .map_err(in_original)?;
         // The compiler's messages show these to students.
-        for module in assignment.support.iter_mut().chain(&mut assignment.driver) {
+        for module in assignment.calls.support.iter_mut().chain(&mut assignment.calls.driver) {
             module.path = module.path.file_name().unwrap_or_default().into();
         }
         let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
         Ok(Self {
-            deadline: Deadline::of(&assignment.deadline).map_err(in_original)?,
+            deadline: Deadline::of(&assignment.terms.deadline).map_err(in_original)?,
             manifest,
             digests,
             version,
@@ -100,7 +101,7 @@ impl Hosted {
                 .unwrap_or_default(),
             edition,
             handout: handout
-                .map(|path| text::read(&path, MOST_BYTES))
+                .map(|path| files::read_text(&path, MAX_FILE_BYTES))
                 .transpose()
                 .map_err(in_original)?,
             unfit,
@@ -117,19 +118,19 @@ impl Hosted {
     }
 
     pub fn file(&self) -> &str {
-        &self.assignment.file
+        &self.assignment.exercise.file
     }
 
     pub fn terms(&self) -> ServerKeys {
-        self.assignment.server
+        self.assignment.terms.server
     }
 
     pub fn manual(&self) -> &[ManualMark] {
-        &self.assignment.manual
+        &self.assignment.terms.manual
     }
 
     pub fn best_counts(&self) -> bool {
-        self.assignment.deadline.attempt == Attempt::Best
+        self.assignment.terms.deadline.attempt == Attempt::Best
     }
 
     pub fn has_secret_tests(&self) -> bool {
@@ -137,7 +138,7 @@ impl Hosted {
     }
 
     pub(super) fn has_tests(&self, visibility: Visibility) -> bool {
-        self.assignment.tests.iter().any(|test| test.visibility == visibility)
+        self.assignment.calls.tests.iter().any(|test| test.common.visibility == visibility)
     }
 
     /// Of the tests and the marks that count.
@@ -155,7 +156,7 @@ impl Hosted {
 
     /// As a sentence.
     pub fn late_policy(&self) -> String {
-        match &self.assignment.deadline.late {
+        match &self.assignment.terms.deadline.late {
             _ if self.refuses_late_work() => "Late work is refused.".into(),
             Some(penalty) => format!("Late work loses {}.", penalty.text.trim()),
             None => "Late work is accepted, and marked as late.".into(),
@@ -248,30 +249,36 @@ impl Hosted {
         let mut search = Search::new(&self.assignment);
         search.add(name, Ok(&mut content))?;
         Ok(search.finish(None).map_or_else(
-            |unfound| [Status::Ambiguous, Status::WrongAssignment].contains(&unfound.status),
+            |unfound| [Absence::Ambiguous, Absence::WrongAssignment].contains(&unfound.absence),
             |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
         ))
     }
 
-    pub(super) fn submission(&self, text: String) -> Result<Submission> {
-        Ok(Submission::new(self.file().into(), text)?)
+    pub(super) fn submission(&self, text: String) -> Result<SourceFile> {
+        Ok(SourceFile::new(self.file().into(), text)?)
     }
 }
 
-fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Result<Key, Error> {
-    let read = |path: &Path| text::read(path, Bytes::mib(256));
+fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Result<Digest, Error> {
+    let read = |path: &Path| files::read_text(path, Bytes::mib(256));
     let mut manifest = manifest.clone();
     manifest.retain(|key, _| !TERMS.contains(&key));
     let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
-    parts.extend(assignment.modules().map(|module| module.text.clone()));
-    let is_generated = assignment.tests.iter().any(|test| test.generator.is_some());
+    parts.extend(assignment.calls.modules().map(|module| module.text.clone()));
+    let is_generated = assignment.calls.tests.iter().any(|test| test.generator.is_some());
     let mut files = assignment.test_files(Visibility::Public)?;
     files.extend(assignment.test_files(Visibility::Secret)?);
-    files.extend(assignment.reference.clone().filter(|path| is_generated && path.exists()));
+    files
+        .extend(assignment.exercise.reference.clone().filter(|path| is_generated && path.exists()));
     for file in files {
         parts.push(read(&file)?);
     }
-    parts
-        .extend(assignment.tests.iter().map(|test| format!("{} {:?}", test.name, test.visibility)));
-    Ok(Key::of(&Vec::from_iter(parts.iter().map(String::as_str))))
+    parts.extend(
+        assignment
+            .calls
+            .tests
+            .iter()
+            .map(|test| format!("{} {:?}", test.common.name, test.common.visibility)),
+    );
+    Ok(Digest::of(&Vec::from_iter(parts.iter().map(String::as_str))))
 }

@@ -29,15 +29,16 @@ pub use crate::class::overview::SCRIPT;
 pub use crate::class::record::{Row, Status};
 pub use crate::class::score::Breakdown;
 pub use crate::class::tables::{Change, excel_file};
+pub use crate::model::digest::Digest;
 use crate::model::error::Blame;
+use crate::model::text;
 pub use crate::model::text::{count, percent_encoded};
 pub use crate::model::units::{Bytes, Points};
-pub use crate::os::cache::Key;
 pub use crate::os::jobs::cores;
 pub use crate::os::sandbox::Mode as Sandbox;
 pub use crate::render::escape;
 pub use crate::render::html::STYLE;
-pub use crate::submit::receipt::{MOST_UPLOAD_BYTES, Receipt, Refusal, Standing};
+pub use crate::submit::receipt::{MAX_UPLOAD_BYTES, Receipt, Refusal, Standing};
 
 type Result<T> = std::result::Result<T, Failure>;
 
@@ -79,5 +80,5 @@ pub fn csv_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<
 
 /// With a decimal point or a decimal comma.
 pub fn number(text: &str) -> Option<f64> {
-    crate::class::sheet::number(text)
+    text::parse_number(text)
 }

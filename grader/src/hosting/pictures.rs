@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{Hosted, Result};
-use crate::model::text;
 use crate::model::units::Bytes;
+use crate::os::files;
 
 const MAX_PICTURE_BYTES: Bytes = Bytes::mib(10);
 const PRIVATE_FOLDERS: [&str; 2] = ["secret", "samples"];
@@ -24,7 +24,7 @@ pub struct Picture {
 
 impl Picture {
     pub fn read(&self) -> Result<Vec<u8>> {
-        Ok(text::read_bytes(&self.path, MAX_PICTURE_BYTES)?)
+        Ok(files::read_bytes(&self.path, MAX_PICTURE_BYTES)?)
     }
 }
 

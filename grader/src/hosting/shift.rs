@@ -10,16 +10,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hosted, Result};
 use crate::Failure;
-use crate::assignment::{View, Visibility};
 use crate::class::evidence::{Examiner, Suggestion};
 use crate::class::record::{Results, WrongAnswer};
 use crate::grade::report::Report;
-use crate::grade::{Grader, Observer, Options, Selection};
+use crate::grade::{Grader, Observer, Options};
 use crate::kinds::calls::generate;
-use crate::kinds::calls::judge::Verdict;
+use crate::model::digest::Digest;
 use crate::model::error::{self, Error};
+use crate::model::submission::Submission;
+use crate::model::test::{Selection, View, Visibility};
 use crate::model::units::Points;
-use crate::os::cache::{Cache, Key};
+use crate::model::verdict::Verdict;
+use crate::os::cache::Cache;
 use crate::os::interrupt;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -46,7 +48,7 @@ pub struct Shown {
 /// The result of all tests. The server stores it, so later releases must read it.
 #[derive(Serialize, Deserialize)]
 pub struct Grade {
-    pub edition: Key,
+    pub edition: Digest,
     pub score: Points,
     pub max_score: Points,
     /// Without extra credit.
@@ -155,6 +157,7 @@ impl Premises {
                 selection: Selection { public_only, only: None },
                 view,
                 jobs: NonZeroUsize::MIN,
+                expects_edits: false,
             },
         );
         let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
@@ -171,7 +174,7 @@ impl<'a, 'b> Shift<'a, 'b> {
     }
 
     /// Finds a `version` of an assignment, which must be fit to be graded.
-    fn index(&self, version: &Key) -> Result<usize> {
+    fn index(&self, version: &Digest) -> Result<usize> {
         let index = self.assignments.iter().position(|hosted| hosted.version == *version);
         let index =
             index.ok_or_else(|| Failure::Machine("the assignment has been replaced".into()))?;
@@ -190,11 +193,11 @@ impl<'a, 'b> Shift<'a, 'b> {
 
     fn report(&self, index: usize, sitting: Sitting, source: &str) -> Result<Report> {
         let submission = self.assignments[index].submission(source.to_owned())?;
-        Ok(self.grader(index, sitting)?.grade(&submission, &())?)
+        Ok(self.grader(index, sitting)?.grade_file(&submission)?)
     }
 
     /// No secret test runs, so not even the time that this takes tells of one. `None` if all are secret.
-    pub fn public(&self, version: &Key, source: &str) -> Result<Option<Shown>> {
+    pub fn public(&self, version: &Digest, source: &str) -> Result<Option<Shown>> {
         let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
         has_any.then(|| Ok(shown(&self.report(index, Sitting::Public, source)?))).transpose()
@@ -203,7 +206,7 @@ impl<'a, 'b> Shift<'a, 'b> {
     /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
     pub fn public_if_quick(
         &self,
-        version: &Key,
+        version: &Digest,
         source: &str,
     ) -> Result<std::result::Result<Option<Shown>, TooSlow>> {
         let index = self.index(version)?;
@@ -213,14 +216,14 @@ impl<'a, 'b> Shift<'a, 'b> {
         }
         let (grader, submission) =
             (self.grader(index, Sitting::Public)?, hosted.submission(source.to_owned())?);
-        match grader.grade(&submission, &Stopwatch::start()) {
+        match grader.grade(&Submission::of_one(hosted.file(), submission), &Stopwatch::start()) {
             Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
             report => Ok(Ok(Some(shown(&report?)))),
         }
     }
 
     /// With what a student may see once results are released.
-    pub fn all(&self, version: &Key, source: &str) -> Result<(Grade, Shown)> {
+    pub fn all(&self, version: &Digest, source: &str) -> Result<(Grade, Shown)> {
         let index = self.index(version)?;
         let report = self.report(index, Sitting::All, source)?;
         let tests = report.tests.iter().map(|test| TestGrade {
@@ -239,17 +242,15 @@ impl<'a, 'b> Shift<'a, 'b> {
         Ok((grade, shown(&report)))
     }
 
-    pub fn review(&self, version: &Key, source: &str, grade: &Grade) -> Result<Review> {
+    pub fn review(&self, version: &Digest, source: &str, grade: &Grade) -> Result<Review> {
         let index = self.index(version)?;
         let hosted = self.assignments[index];
         // Other tests than those that gave the grade wouldn't explain it.
         let hides_something = grade.edition == hosted.edition
             && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
         let revealed = hides_something.then(|| self.report(index, Sitting::Revealed, source));
-        let grader = self.grader(index, Sitting::All)?;
-        let examiner = self.examiners[index].get_or_init(|| {
-            Examiner::new(self.machine, &hosted.assignment, grader, Some(self.store))
-        });
+        let examiner = self.examiners[index]
+            .get_or_init(|| Examiner::new(self.machine, &hosted.assignment, Some(self.store)));
         let mut revealed = revealed.transpose()?.as_ref().map(shown);
         if let Some(Shown { score, html, .. }) =
             revealed.as_mut().filter(|it| it.score != grade.score)

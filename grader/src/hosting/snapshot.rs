@@ -6,20 +6,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, Value};
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Result, pictures};
 use crate::Failure;
 use crate::assignment::{Assignment, MANIFEST};
+use crate::model::digest::Digest;
 use crate::model::error::Blame;
 use crate::model::text;
 use crate::model::units::Bytes;
-use crate::os::cache::Key;
 use crate::os::{files, paths};
 
-const MOST_BYTES: Bytes = Bytes::mib(256);
+const MAX_BYTES: Bytes = Bytes::mib(256);
 /// The endings of manifests, tests, source, samples and the handout.
 const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
-const MOST_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 8;
 /// Holds the files that the manifest names, wherever they lay. No file of the folder is called this,
 /// since hidden ones are left out.
 pub(super) const NAMED: &str = ".named";
@@ -35,15 +36,14 @@ impl Snapshot {
     /// What the server uses of the assignment's `folder`, and the files that its manifest names. `data` is the server's own folder.
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
-        let mut found = Vec::new();
-        list(folder, "", &data.canonicalize().unwrap_or_default(), &mut found)?;
+        let mut found = list(folder, &data.canonicalize().unwrap_or_default())?;
         // A broken link to a test must be an error. A link to a picture must not lead to what is private.
         found.retain(|(name, path)| {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
                 || pictures::find(folder, name).is_some()
         });
-        let mut manifest = parse(&text::read(&folder.join(MANIFEST), MOST_BYTES)?)?;
+        let mut manifest = parse(&files::read_text(&folder.join(MANIFEST), MAX_BYTES)?)?;
         let named =
             redirect(&mut manifest).into_iter().map(|(name, written)| (name, folder.join(written)));
         // A course may name a reference or a template that this machine lacks.
@@ -51,11 +51,11 @@ impl Snapshot {
 
         let (mut files, mut bytes) = (BTreeMap::new(), 0);
         for (name, path) in found {
-            let content = text::read_bytes(&path, MOST_BYTES)?;
+            let content = files::read_bytes(&path, MAX_BYTES)?;
             bytes += content.len();
-            if bytes > MOST_BYTES.as_usize() {
+            if bytes > MAX_BYTES.as_usize() {
                 return Err(Failure::Unusable(format!(
-                    "{} holds more than {MOST_BYTES}",
+                    "{} holds more than {MAX_BYTES}",
                     folder.display()
                 )));
             }
@@ -65,8 +65,8 @@ impl Snapshot {
     }
 
     /// The digest of each file, by its path.
-    pub fn digests(&self) -> BTreeMap<String, Key> {
-        self.files.iter().map(|(path, content)| (path.clone(), Key::of_file(content))).collect()
+    pub fn digests(&self) -> BTreeMap<String, Digest> {
+        self.files.iter().map(|(path, content)| (path.clone(), Digest::of_file(content))).collect()
     }
 
     pub(super) fn manifest(&self) -> Result<String> {
@@ -115,29 +115,29 @@ fn redirect(manifest: &mut DocumentMut) -> Vec<(String, PathBuf)> {
     moves
 }
 
-/// Adds each file below `folder` to `found`, with its name after `prefix`.
-fn list(
-    folder: &Path,
-    prefix: &str,
-    data: &Path,
-    found: &mut Vec<(String, PathBuf)>,
-) -> Result<()> {
-    let cannot_read = format!("can't read {}", folder.display());
-    for entry in fs::read_dir(folder).or_unusable(&cannot_read)? {
-        let entry = entry.or_unusable(&cannot_read)?;
-        let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
-        let is_wanted_folder = || {
-            name.matches('/').count() < MOST_DEPTH
-                && entry.file_name() != "target"
-                && path.canonicalize().is_ok_and(|real| real != data)
+/// Each file below `folder`, with its path from there. The server's `data` folder is left out.
+fn list(folder: &Path, data: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let is_wanted = |entry: &DirEntry| {
+        let is_foreign = || {
+            entry.file_name() == "target"
+                || entry.path().canonicalize().is_ok_and(|real| real == data)
         };
-        if paths::is_hidden(&path) {
-            continue;
-        } else if !path.is_dir() {
-            found.push((name, path));
-        } else if is_wanted_folder() {
-            list(&path, &format!("{name}/"), data, found)?;
-        }
+        !(paths::is_hidden(entry.path()) || entry.file_type().is_dir() && is_foreign())
+    };
+    let walk = WalkDir::new(folder).min_depth(1).max_depth(MAX_DEPTH + 1).follow_links(true);
+    let mut found = Vec::new();
+    for entry in walk.into_iter().filter_entry(is_wanted) {
+        let path = match entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry.into_path(),
+            // A link that leads nowhere is an error only if it is read.
+            Err(why) => match why.path().filter(|path| path.is_symlink()) {
+                Some(link) if paths::is_hidden(link) || link.is_dir() => continue,
+                Some(link) => link.to_owned(),
+                None => Err(why).or_unusable(format!("can't read {}", folder.display()))?,
+            },
+        };
+        found.push((paths::below(folder, &path), path));
     }
-    Ok(())
+    Ok(found)
 }

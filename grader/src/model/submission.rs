@@ -1,48 +1,78 @@
-//! Finds and reads the one file that is graded.
+//! A submission: the files that a student handed in. One file is the simplest case.
 
-use std::fs;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::error::{Blame, Error, Result};
-use super::text::{self, NotPlain, Position};
+use super::digest::Digest;
+use super::error::{Error, Result};
+use super::position::{Location, Position};
+use super::text::{self, NotPlain};
 use super::tokens;
 use super::units::Bytes;
-use crate::os::paths;
 
-pub const MOST_BYTES: Bytes = Bytes::mib(1);
-const MOST_NESTING: usize = 256;
-/// How much of a folder is searched.
-const MOST_FOLDER_DEPTH: usize = 8;
-const MOST_FOLDER_ENTRIES: usize = 50_000;
+/// The largest source file that is read.
+pub const MAX_FILE_BYTES: Bytes = Bytes::mib(1);
+const MAX_NESTING: usize = 256;
 
-/// Read once, so that every stage sees the same text.
-#[derive(PartialEq)]
+/// A tree of source files. They are read once, so that every stage sees the same text.
 pub struct Submission {
-    /// As messages show it.
+    /// Reports call the submission by this path.
+    path: PathBuf,
+    /// Each file is listed under its path in the assignment, with `/` between the parts.
+    files: BTreeMap<String, SourceFile>,
+}
+
+impl Submission {
+    /// A submission whose only `file` is the one that the assignment calls `name`.
+    pub fn of_one(name: &str, file: SourceFile) -> Self {
+        Self { path: file.path.clone(), files: [(name.to_owned(), file)].into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.values()
+    }
+
+    /// The file that the assignment calls `name`.
+    pub fn file(&self, name: &str) -> Result<&SourceFile> {
+        let absent = || Error::Unusable(format!("there is no {name} in {}", self.path.display()));
+        self.files.get(name).ok_or_else(absent)
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of(&Vec::from_iter(self.files().map(|file| file.text.as_str())))
+    }
+}
+
+/// One file of Rust source.
+#[derive(Clone)]
+pub struct SourceFile {
+    /// Messages call the file by this path.
     pub path: PathBuf,
     pub text: String,
     /// It is shown if a test fails. See [`encoding_note`].
     pub encoding_note: Option<String>,
 }
 
-impl Submission {
-    /// `path` is a source file of any name, or a folder with `file` somewhere in it.
-    pub fn read(path: &Path, file: &str) -> Result<Self> {
-        let path = if path.is_dir() { find(path, file)? } else { path.to_owned() };
-        let bytes = text::read_bytes(&path, MOST_BYTES)?;
-        let text = source_text(&bytes)
+impl SourceFile {
+    pub fn decode(path: PathBuf, bytes: &[u8]) -> Result<Self> {
+        let text = source_text(bytes)
             .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))?;
-        Ok(Self { encoding_note: encoding_note(&bytes, &text), ..Self::new(path, text)? })
+        Ok(Self { encoding_note: encoding_note(bytes, &text), ..Self::new(path, text)? })
     }
 
+    /// Refuses brackets that nest so deep that they could overflow a parser's stack.
     pub fn new(path: PathBuf, text: String) -> Result<Self> {
         let mut depth = 0_usize;
         for token in tokens::from(&text, 0) {
             depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());
-            if depth > MOST_NESTING {
+            if depth > MAX_NESTING {
                 let line = Position::of(&text, token.start).line;
                 return Err(Error::Unusable(format!(
-                    "{}:{line}: brackets nest too deep here: the limit is {MOST_NESTING}",
+                    "{}:{line}: brackets nest too deep here: the limit is {MAX_NESTING}",
                     path.display()
                 )));
             }
@@ -63,6 +93,10 @@ impl Submission {
             (word, if before == "fn" && word != "(" { Some(word) } else { name })
         });
         name.map(str::to_owned)
+    }
+
+    pub fn locate(&self, position: Position) -> Location {
+        Location { file: self.path.to_string_lossy().into_owned(), position }
     }
 
     /// The line at `position`, fit to be shown.
@@ -118,46 +152,4 @@ pub fn definition(text: &str, name: &str) -> Option<Position> {
         .map(|(start, _)| start)
         .find(is_definition)
         .map(|start| Position::of(text, start))
-}
-
-fn find(top: &Path, file: &str) -> Result<PathBuf> {
-    let mut found = Vec::new();
-    let mut folders = vec![(top.to_owned(), 0)];
-    let mut seen = 0;
-    while let Some((folder, depth)) = folders.pop() {
-        let cannot_read = format!("can't read {}", folder.display());
-        for entry in fs::read_dir(&folder).or_unusable(&cannot_read)? {
-            let entry = entry.or_unusable(&cannot_read)?;
-            // Links aren't followed: they could lead to the reference.
-            let (kind, name, path) =
-                (entry.file_type().or_unusable(&cannot_read)?, entry.file_name(), entry.path());
-            let is_clutter = paths::is_hidden(&path) || name == "target" || name == "__MACOSX";
-            if kind.is_file() && name.eq_ignore_ascii_case(file) {
-                found.push(path);
-            } else if kind.is_dir() && !is_clutter && depth < MOST_FOLDER_DEPTH {
-                folders.push((path, depth + 1));
-            }
-            seen += 1;
-            if seen > MOST_FOLDER_ENTRIES {
-                return Err(Error::Unusable(format!(
-                    "{} holds more than {MOST_FOLDER_ENTRIES} files; name {file} itself",
-                    top.display()
-                )));
-            }
-        }
-    }
-    found.sort();
-    let Some((first, others)) = found.split_first() else {
-        return Err(Error::Unusable(format!("there is no {file} in {}", top.display())));
-    };
-    for other in others {
-        if text::read(other, MOST_BYTES)? != text::read(first, MOST_BYTES)? {
-            return Err(Error::Unusable(format!(
-                "{} and {} differ; name the one that you mean",
-                first.display(),
-                other.display()
-            )));
-        }
-    }
-    Ok(first.clone())
 }

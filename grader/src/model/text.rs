@@ -1,40 +1,11 @@
-//! Reads text files as people's editors save them.
+//! Turns bytes into text as people's editors save it, and words numbers and long texts for messages.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
-
-use super::error::{Blame, Error, Result};
-use super::units::Bytes;
-
-/// The file as UTF-8 with `\n` line ends.
-pub fn read(path: &Path, limit: Bytes) -> Result<String> {
-    plain(&read_bytes(path, limit)?)
-        .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))
-}
-
-/// The file as it is.
-pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
-    let name = path.display();
-    let cannot_read = format!("can't read {name}");
-    // Opening a named pipe would wait for ever.
-    if !path.metadata().or_unusable(&cannot_read)?.is_file() {
-        return Err(Error::Unusable(format!("{name} is not a regular file")));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes))
-        .or_unusable(&cannot_read)?;
-    if bytes.len() as u64 > limit.0 {
-        return Err(Error::Unusable(format!("{name} is too large: the limit is {limit}")));
-    }
-    Ok(bytes)
-}
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// The bytes as text, and the encoding that they were taken to have.
 fn guess_and_decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
@@ -86,12 +57,11 @@ impl fmt::Display for NotPlain {
     }
 }
 
-/// As one part of an address.
+/// `text` as one part of a web address.
 pub fn percent_encoded(text: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.@".contains(&byte);
-    let encoded =
-        |byte: u8| if is_plain(byte) { char::from(byte).into() } else { format!("%{byte:02X}") };
-    text.bytes().map(encoded).collect()
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');
+    utf8_percent_encode(text, ESCAPED).to_string()
 }
 
 /// DOS also ends the last line with ^Z.
@@ -101,34 +71,6 @@ fn unify_line_ends(text: &str) -> String {
         return text.to_owned();
     }
     text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
-}
-
-/// A line and a column in characters, both from 1.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
-)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
-
-impl Position {
-    pub fn of(text: &str, offset: usize) -> Self {
-        let before = &text[..text.floor_char_boundary(offset)];
-        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-        Self {
-            line: before.matches('\n').count() + 1,
-            column: before[line_start..].chars().count() + 1,
-        }
-    }
-
-    /// The byte offset in `text`, or the nearest that there is.
-    pub fn offset(self, text: &str) -> usize {
-        let lines = text.split_inclusive('\n').take(self.line.saturating_sub(1));
-        let start: usize = lines.map(str::len).sum();
-        let before = text[start..].chars().take(self.column.saturating_sub(1));
-        start + before.take_while(|&c| c != '\n').map(char::len_utf8).sum::<usize>()
-    }
 }
 
 /// At most `most` characters of `text`, with a mark if there were more.
@@ -142,4 +84,21 @@ pub fn shorten(text: &str, most: usize) -> String {
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Reads a number as people write it, with a decimal point or a decimal comma.
+#[cfg(feature = "staff")]
+pub fn parse_number(cell: &str) -> Option<f64> {
+    // Where both are, the first only sets off thousands.
+    let thousands = cell
+        .find([',', '.'])
+        .filter(|_| cell.contains(',') && cell.contains('.'))
+        .map_or(" ", |at| &cell[at..=at]);
+    cell.replace(thousands, "")
+        .replace(',', ".")
+        .replace(['−', '–'], "-")
+        .replace(' ', "")
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }

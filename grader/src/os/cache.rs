@@ -8,12 +8,19 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
+use etcetera::BaseStrategy;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::{Digest as _, Sha256};
+
+use crate::model::digest::Digest;
+
+/// This changes with the grader's own source. Keys include it, so that nothing that an older grader
+/// stored is trusted.
+pub const GRADER_VERSION: &str = env!("GRADER_FINGERPRINT");
 
 /// Past this, the entries that were used longest ago go.
-const MOST_BYTES: u64 = 256 << 20;
+const MAX_BYTES: u64 = 256 << 20;
 const CHECKSUM_BYTES: usize = 32;
 const ENDING: &str = "entry";
 
@@ -24,40 +31,9 @@ pub struct Cache {
     room: AtomicU64,
 }
 
-/// A digest of everything that something was made from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Key(String);
-
-impl Key {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    /// The plain SHA-256, as other tools compute it.
-    pub fn of_file(content: &[u8]) -> Self {
-        Self::in_hex(&Sha256::digest(content))
-    }
-
-    fn in_hex(digest: &[u8]) -> Self {
-        Self(digest.iter().map(|byte| format!("{byte:02x}")).collect())
-    }
-
-    pub fn of(parts: &[&str]) -> Self {
-        let mut digest = Sha256::new();
-        for part in parts {
-            digest.update(part.len().to_le_bytes());
-            digest.update(part);
-        }
-        Self::in_hex(&digest.finalize())
-    }
-}
-
 pub fn root() -> Option<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-    variable("GRADER_CACHE").or_else(|| {
-        let base = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
-        Some(base.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("grader"))
-    })
+    let chosen = env::var_os("GRADER_CACHE").filter(|path| !path.is_empty()).map(PathBuf::from);
+    chosen.or_else(|| Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("grader")))
 }
 
 impl Cache {
@@ -65,26 +41,28 @@ impl Cache {
         // A folder of our own inside, closed to others whatever the user's folder allows.
         Self {
             folder: root().map(|folder| folder.join("v1")),
-            most_bytes: Some(MOST_BYTES),
+            most_bytes: Some(MAX_BYTES),
             room: 0.into(),
         }
     }
 
     /// Like the user's, in another folder.
+    #[cfg(feature = "staff")]
     pub fn bounded(folder: PathBuf) -> Self {
-        Self { folder: Some(folder), most_bytes: Some(MOST_BYTES), room: 0.into() }
+        Self { folder: Some(folder), most_bytes: Some(MAX_BYTES), room: 0.into() }
     }
 
     /// One that keeps everything, for as long as its folder is kept.
+    #[cfg(feature = "staff")]
     pub fn unbounded(folder: PathBuf) -> Self {
         Self { folder: Some(folder), most_bytes: None, room: 0.into() }
     }
 
-    pub fn get_json<T: DeserializeOwned>(&self, key: &Key) -> Option<T> {
+    pub fn get_json<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
         serde_json::from_slice(&self.get(key)?).ok()
     }
 
-    pub fn put_json(&self, key: &Key, value: &impl Serialize) {
+    pub fn put_json(&self, key: &Digest, value: &impl Serialize) {
         if let Ok(json) = serde_json::to_vec(value) {
             self.put(key, &json);
         }
@@ -94,7 +72,7 @@ impl Cache {
         self.folder.as_deref()
     }
 
-    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+    pub fn get(&self, key: &Digest) -> Option<Vec<u8>> {
         let (mut file, mut content) = (File::open(entry(self.folder()?, key)).ok()?, Vec::new());
         file.read_to_end(&mut content).ok()?;
         let _ = file.set_modified(SystemTime::now());
@@ -102,7 +80,7 @@ impl Cache {
         (Sha256::digest(&content)[..] == checksum).then_some(content)
     }
 
-    pub fn put(&self, key: &Key, content: &[u8]) {
+    pub fn put(&self, key: &Digest, content: &[u8]) {
         let Some(folder) = self.folder().filter(|folder| write(folder, key, content).is_ok())
         else {
             return;
@@ -118,11 +96,11 @@ impl Cache {
     }
 }
 
-fn entry(folder: &Path, key: &Key) -> PathBuf {
-    folder.join(&key.0).with_extension(ENDING)
+fn entry(folder: &Path, key: &Digest) -> PathBuf {
+    folder.join(key.as_str()).with_extension(ENDING)
 }
 
-fn write(folder: &Path, key: &Key, content: &[u8]) -> io::Result<()> {
+fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -162,9 +140,10 @@ mod tests {
     #[test]
     fn it_stays_within_its_limit_and_is_trimmed_only_now_and_then() {
         let folder = tempfile::tempdir().unwrap();
-        let cache = Cache { most_bytes: Some(16_000), ..Cache::bounded(folder.path().into()) };
+        let cache =
+            Cache { most_bytes: Some(16_000), folder: Some(folder.path().into()), room: 0.into() };
         let sizes = Vec::from_iter((0..400).map(|number| {
-            cache.put(&Key::of(&[&number.to_string()]), &[0; 100 - CHECKSUM_BYTES]);
+            cache.put(&Digest::of(&[&number.to_string()]), &[0; 100 - CHECKSUM_BYTES]);
             100 * fs::read_dir(folder.path()).unwrap().count()
         }));
         assert_eq!(sizes.iter().max(), Some(&16_000));

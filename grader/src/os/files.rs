@@ -1,10 +1,38 @@
-//! Writes files that people keep.
+//! Reads files within a limit, and writes the files that people keep.
 
+use std::fs::File;
 use std::io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
+use std::io::Read;
 use std::path::Path;
 use std::{fs, io};
 
-use crate::model::error::{Blame, Result};
+use crate::model::error::{Blame, Error, Result};
+use crate::model::text;
+use crate::model::units::Bytes;
+
+/// The file as UTF-8 with `\n` line ends.
+pub fn read_text(path: &Path, limit: Bytes) -> Result<String> {
+    text::plain(&read_bytes(path, limit)?)
+        .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))
+}
+
+/// The file as it is.
+pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
+    let name = path.display();
+    let cannot_read = format!("can't read {name}");
+    // Opening a named pipe would wait for ever.
+    if !path.metadata().or_unusable(&cannot_read)?.is_file() {
+        return Err(Error::Unusable(format!("{name} is not a regular file")));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes))
+        .or_unusable(&cannot_read)?;
+    if bytes.len() as u64 > limit.0 {
+        return Err(Error::Unusable(format!("{name} is too large: the limit is {limit}")));
+    }
+    Ok(bytes)
+}
 
 /// Whoever reads the file, even after a kill, finds all of the old content or all of the new.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -20,6 +48,7 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// The same, in folders that are made as needed.
+#[cfg(feature = "staff")]
 pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     blame(path.parent().map_or(Ok(()), fs::create_dir_all), path)?;
     replace(path, content)

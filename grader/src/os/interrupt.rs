@@ -33,6 +33,7 @@ pub fn listen() -> Result<()> {
 thread_local!(static GIVE_UP_AT: Cell<Option<Instant>> = const { Cell::new(None) });
 
 /// This thread's work is interrupted once `time` has passed. `None` takes that back.
+#[cfg(feature = "staff")]
 pub fn give_up_at(time: Option<Instant>) {
     GIVE_UP_AT.set(time);
 }

@@ -1,13 +1,11 @@
 //! Work that is done side by side.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use super::process::grants;
-use crate::model::error::{Blame, Result};
+use crate::model::error::Result;
 use crate::model::units::Bytes;
 
 pub fn cores() -> NonZeroUsize {
@@ -53,13 +51,16 @@ pub fn each<T: Sync>(
 }
 
 /// The results of `work`, in the order of `items`. `progress` is told how many there are so far.
+#[cfg(feature = "staff")]
 pub fn map<T: Sync, R: Send>(
     items: &[T],
     jobs: usize,
     progress: &(dyn Fn(usize) + Sync),
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let results = Mutex::new(BTreeMap::new());
+    use crate::model::error::Blame;
+
+    let results = std::sync::Mutex::new(std::collections::BTreeMap::new());
     each(items, jobs, |index, item| {
         crate::os::interrupt::check()?;
         let result = work(item)?;

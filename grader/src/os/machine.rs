@@ -7,6 +7,7 @@ use super::cache::Cache;
 use super::process::grants;
 use super::sandbox::{Mode, Sandbox};
 use super::scratch::Scratch;
+use super::shortcuts::Shortcut;
 use super::toolchain::Toolchain;
 use crate::model::error::{Error, Result};
 use crate::model::units::Bytes;
@@ -38,9 +39,11 @@ impl Machine {
         Ok(Self { toolchain, sandbox, cache, scratch, turns: RwLock::new(()) })
     }
 
-    /// Without seccomp, a worker could get at the nursery that it was forked from.
-    pub fn forks_workers(&self) -> bool {
-        self.sandbox.guards().seccomp
+    /// Without seccomp, a worker could get at the fork server. Incremental compiling, too, has been
+    /// tried only in the sandbox.
+    pub fn uses(&self, shortcut: Shortcut) -> bool {
+        let is_possible = matches!(shortcut, Shortcut::Generics) || self.sandbox.guards().seccomp;
+        is_possible && !shortcut.is_switched_off()
     }
 
     /// Does `work` beside other work. If the outcome `is_suspect`, as what a busy

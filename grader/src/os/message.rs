@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::runtime::abi::MOST_RESULT_BYTES;
+use crate::runtime::abi::MAX_RESULT_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
@@ -96,7 +96,7 @@ impl Inbox {
         };
         let length = u32::from_le_bytes([a, b, c, d]) as usize;
         let kind =
-            *KINDS.get(usize::from(kind)).filter(|_| length <= MOST_RESULT_BYTES).ok_or(Garbled)?;
+            *KINDS.get(usize::from(kind)).filter(|_| length <= MAX_RESULT_BYTES).ok_or(Garbled)?;
         let Some(payload) = rest.get(..length) else { return Ok(None) };
         self.taken += HEADER_BYTES + length;
         Ok(Some(Message {

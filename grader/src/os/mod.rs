@@ -12,4 +12,5 @@ pub mod process;
 pub mod sandbox;
 mod sandbox_check;
 pub mod scratch;
+pub mod shortcuts;
 pub mod toolchain;

@@ -27,6 +27,12 @@ pub fn tidy(path: &Path) -> PathBuf {
     }
 }
 
+/// The part of `path` below `top`, with `/` between its components on every system.
+pub fn below(top: &Path, path: &Path) -> String {
+    let parts = path.strip_prefix(top).unwrap_or(path).iter();
+    Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
+}
+
 /// Editors and macOS leave such files beside real ones.
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))

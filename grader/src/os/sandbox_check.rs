@@ -1,4 +1,4 @@
-//! Sends a canary into each kind of confinement, and believes only what it reports.
+//! Sends a probe into each kind of confinement, and believes only what it reports.
 
 use std::fs;
 use std::path::Path;
@@ -7,8 +7,7 @@ use std::time::Duration;
 use super::child::{self, Findings, Job, Task};
 use super::message::{Inbox, Kind};
 use super::process::{Event, Sleep, Stream};
-use super::sandbox::{self, Sandbox};
-use super::sandbox::{Confinement, Enforced, Guards, Mode, Role, User};
+use super::sandbox::{self, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
 use super::scratch::Scratch;
 use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
@@ -55,9 +54,9 @@ fn prove(
         return Ok(enforced);
     }
     let (own, foreign) = (scratch.folder()?, scratch.folder()?);
-    let (library, canary) = (own.path().join("library"), foreign.path().join("canary"));
+    let (library, probe) = (own.path().join("library"), foreign.path().join("probe"));
     fs::write(&library, "")
-        .and_then(|()| fs::write(&canary, ""))
+        .and_then(|()| fs::write(&probe, ""))
         .or_machine("can't write a temporary file")?;
     let user = User::next();
     let (memory, cpu_seconds) = (1 << 30, 10);
@@ -77,16 +76,16 @@ fn prove(
             best_effort: index == 0,
             ..Confinement::new(enforced.guards, user, role)
         };
-        let private = [canary.as_path()]
+        let private = [probe.as_path()]
             .iter()
             .chain(private)
             .filter_map(|path| Some(std::path::absolute(path).ok()?.into()))
             .collect();
-        let task = Task::Canary { private, forbidden_folder: foreign.path().into() };
+        let task = Task::Probe { private, forbidden_folder: foreign.path().into() };
         let (findings, mut gaps) = listen(&Job { confinement: Some(confinement), task })?;
         enforced.guards = findings.guards;
         match findings.opened {
-            Some(path) if path == canary => gaps.insert(0, "read your files".into()),
+            Some(path) if path == probe => gaps.insert(0, "read your files".into()),
             Some(path) => gaps.insert(0, format!("read {}", path.display())),
             None => {}
         }
@@ -100,7 +99,7 @@ fn prove(
     Ok(enforced)
 }
 
-/// The canary's findings, and what else it managed.
+/// The probe's findings, and what else it managed.
 fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
     let failed = |why: &str| {
         Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))
@@ -112,7 +111,7 @@ fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
         match process.next()? {
             Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
             Event::Tick if sleep.look(Duration::ZERO, process.state()).is_some() => {
-                return Err(failed("the canary didn't answer"));
+                return Err(failed("the probe didn't answer"));
             }
             Event::Ended(exit) => break exit,
             _ => {}
@@ -129,6 +128,6 @@ fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
     }
     match findings {
         Some(findings) if exit == crate::os::process::Exit::Code(0) => Ok((findings, managed)),
-        _ => Err(failed(&format!("the canary ended with {exit}"))),
+        _ => Err(failed(&format!("the probe ended with {exit}"))),
     }
 }

@@ -5,19 +5,18 @@ use super::page::{
 };
 use super::standing::{Standing, words};
 use super::{Look, diff};
-use crate::grade::report::{
-    Counterexample, FailedCase, Failure, NotRun, Output, Report, TestReport,
-};
-use crate::kinds::calls::judge::{Answer, Verdict};
+use crate::grade::report::{NotRun, Report, TestFailure, TestReport};
+use crate::model::judgement::{Answer, Counterexample, FailedCase, Output};
 use crate::model::text::shorten;
+use crate::model::verdict::Verdict;
 
-const MOST_CASES_OF_A_FUNCTION: usize = 2;
-const MOST_MISSING: usize = 3;
-const MOST_PASSING_OUTPUTS: usize = 3;
-const MOST_OUTPUT_LINES: usize = 11;
-const MOST_CALL_LINES: usize = 7;
+const MAX_CASES_OF_A_FUNCTION: usize = 2;
+const MAX_MISSING: usize = 3;
+const MAX_PASSING_OUTPUTS: usize = 3;
+const MAX_OUTPUT_LINES: usize = 11;
+const MAX_CALL_LINES: usize = 7;
 /// Of one that a checker turned down, whose reason says more.
-const MOST_ANSWER_LINES: usize = 3;
+const MAX_ANSWER_LINES: usize = 3;
 
 /// Returns whether any failure was left out.
 pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look) -> bool {
@@ -39,7 +38,7 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
             .waits_for(standings)
             .iter()
             .any(|callee| callee.failures().any(|test| test.failure.is_some()));
-        let mut room = MOST_CASES_OF_A_FUNCTION;
+        let mut room = MAX_CASES_OF_A_FUNCTION;
         for (test, case) in standing.failed_cases() {
             let is_repeat = case.location.is_some()
                 && shown.iter().any(|other| other.location == case.location);
@@ -73,8 +72,8 @@ pub fn show(page: &mut Page, report: &Report, standings: &[Standing], look: Look
 pub fn of_test(test: &TestReport) -> String {
     let mut page = Page::new(Colour::Off);
     match &test.failure {
-        Some(Failure::Case(case)) => case_fields(&mut page, test.verdict, case),
-        Some(Failure::NotRun(fault)) => message(&mut page, &fault.message),
+        Some(TestFailure::Case(case)) => case_fields(&mut page, test.verdict, case),
+        Some(TestFailure::NotRun(fault)) => message(&mut page, &fault.message),
         None => output(&mut page, &test.output),
     }
     if let Some(Counterexample { verdict, case }) = &test.counterexample {
@@ -103,14 +102,14 @@ fn failed_case(page: &mut Page, test: &TestReport, case: &FailedCase) {
 }
 
 fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
-    page.field("call", elide(wrap(PLAIN, &case.call, ROOM), MOST_CALL_LINES));
+    page.field("call", elide(wrap(PLAIN, &case.call, ROOM), MAX_CALL_LINES));
     let line = |text: String| [Line::of(PLAIN, shorten(&text, ROOM - 1))];
     match (&case.expected, &case.actual) {
         (Some(expected), Some(Answer::Whole(actual))) => {
             diff::show(page, expected, actual, case.surplus.as_ref())
         }
         (None, Some(actual)) => {
-            page.field("actual", elide(wrap(PLAIN, &actual.to_string(), ROOM), MOST_ANSWER_LINES))
+            page.field("actual", elide(wrap(PLAIN, &actual.to_string(), ROOM), MAX_ANSWER_LINES))
         }
         (Some(expected), actual) if verdict != Verdict::Printed => {
             page.field("expected", line(expected.to_string()));
@@ -124,7 +123,7 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
         } else {
             "problem"
         };
-        page.field(label, elide(wrap(BAD, message, ROOM), MOST_OUTPUT_LINES));
+        page.field(label, elide(wrap(BAD, message, ROOM), MAX_OUTPUT_LINES));
     }
     if let Some(location) = &case.location {
         page.field("at", [Line::of(BOLD, location.to_string()), Line::of(PLAIN, &location.code)]);
@@ -142,7 +141,7 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
 fn not_run(page: &mut Page, standings: &[Standing]) {
     let mut faults: Vec<(&TestReport, &NotRun)> = Vec::new();
     for test in standings.iter().filter_map(|standing| standing.tests.first()) {
-        if let Some(Failure::NotRun(fault)) = &test.failure {
+        if let Some(TestFailure::NotRun(fault)) = &test.failure {
             faults.push((test, fault));
         }
     }
@@ -151,7 +150,7 @@ fn not_run(page: &mut Page, standings: &[Standing]) {
     let mut missing = 0;
     faults.retain(|(test, _)| {
         missing += usize::from(test.verdict == Verdict::Missing);
-        test.verdict != Verdict::Missing || missing <= MOST_MISSING
+        test.verdict != Verdict::Missing || missing <= MAX_MISSING
     });
     let mut told: Vec<&str> = Vec::new();
     for (test, fault) in &faults {
@@ -193,7 +192,7 @@ fn passing_output(page: &mut Page, report: &Report, look: Look) {
         .iter()
         .filter(|test| !test.output.stderr.is_empty() || !test.output.stdout.is_empty())
         .collect();
-    let most = if look.exhaustive { printing.len() } else { MOST_PASSING_OUTPUTS };
+    let most = if look.exhaustive { printing.len() } else { MAX_PASSING_OUTPUTS };
     for test in printing.iter().take(most) {
         page.gap();
         page.line(
@@ -219,6 +218,6 @@ fn output(page: &mut Page, output: &Output) {
     for (label, text) in [("stdout", &output.stdout), ("stderr", &output.stderr)] {
         let lines =
             text.lines().map(|line| Line::of(DIM, "│ ").and(PLAIN, shorten(line, 2 * WIDTH)));
-        page.field(label, elide(lines.collect(), MOST_OUTPUT_LINES));
+        page.field(label, elide(lines.collect(), MAX_OUTPUT_LINES));
     }
 }

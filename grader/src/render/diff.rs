@@ -10,11 +10,11 @@ use crate::model::value::{Surplus, Value};
 
 /// Unchanged lines shown around a change.
 const CONTEXT: usize = 2;
-const MOST_CHANGED_LINES: usize = 6;
+const MAX_CHANGED_LINES: usize = 6;
 /// Only this many lines after the first difference are compared, so a diff is always quick.
 const LINES_COMPARED: usize = 200;
-const MOST_ELEMENTS: usize = 3;
-const MOST_LINES_OF_A_VALUE: usize = 9;
+const MAX_ELEMENTS: usize = 3;
+const MAX_LINES_OF_A_VALUE: usize = 9;
 
 pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&Surplus>) {
     let (wanted, got) = (expected.to_string(), actual.to_string());
@@ -47,14 +47,14 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
 pub fn value(style: Style, value: &Value) -> Vec<Line> {
     let lines =
         lines(value, false).into_iter().map(|line| Line::of(style, shorten(&line, ROOM - 1)));
-    elide(lines.collect(), MOST_LINES_OF_A_VALUE)
+    elide(lines.collect(), MAX_LINES_OF_A_VALUE)
 }
 
 fn elements(page: &mut Page, label: &str, style: Style, elements: &[Value]) {
     let mut lines: Vec<_> =
-        elements.iter().take(MOST_ELEMENTS).flat_map(|element| value(style, element)).collect();
-    if elements.len() > MOST_ELEMENTS {
-        lines.push(Line::of(DIM, format!("and {} more", elements.len() - MOST_ELEMENTS)));
+        elements.iter().take(MAX_ELEMENTS).flat_map(|element| value(style, element)).collect();
+    if elements.len() > MAX_ELEMENTS {
+        lines.push(Line::of(DIM, format!("and {} more", elements.len() - MAX_ELEMENTS)));
     }
     page.field(label, lines);
 }
@@ -186,13 +186,13 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
     let whole = |sign: &str, style: Style, lines: &[String]| {
         let lines =
             lines.iter().map(|line| Line::of(style, sign).and(style, shorten(line, ROOM - 3)));
-        elide(lines.collect(), MOST_CHANGED_LINES)
+        elide(lines.collect(), MAX_CHANGED_LINES)
     };
     let mut shown = Vec::new();
     for (tag, old, new) in hunk.iter().map(DiffOp::as_tag_tuple) {
         if tag == DiffTag::Equal {
             shown.extend(whole("  ", PLAIN, &expected[old]));
-        } else if old.len() == new.len() && old.len() <= MOST_CHANGED_LINES {
+        } else if old.len() == new.len() && old.len() <= MAX_CHANGED_LINES {
             for (wanted, got) in expected[old].iter().zip(&actual[new]) {
                 let [wanted, got] = emphasise(wanted, got, ROOM - 2, page.colour);
                 shown.extend([marked("- ", GOOD, wanted), marked("+ ", BAD, got)].concat());
@@ -203,9 +203,9 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
             );
         }
     }
-    let is_cut = shown.len() > 4 * MOST_CHANGED_LINES
+    let is_cut = shown.len() > 4 * MAX_CHANGED_LINES
         || hunk.last().is_some_and(|last| last.old_range().end < expected.len());
-    shown.truncate(4 * MOST_CHANGED_LINES);
+    shown.truncate(4 * MAX_CHANGED_LINES);
 
     let cut = |is_cut: bool| is_cut.then(|| Line::of(DIM, "  …"));
     let legend = Line::of(GOOD, "- expected").and(PLAIN, "   ").and(BAD, "+ actual");

@@ -5,21 +5,21 @@ use std::fmt::Write;
 use super::html::Text;
 use super::standing::{Standing, words};
 use super::{Look, details, human};
-use crate::grade::report::{Failure, Report};
-use crate::os::cache::Key;
+use crate::grade::report::{Report, TestFailure};
+use crate::model::digest::Digest;
 
 pub fn render(report: &Report, look: Look) -> String {
     let log = human::render(report, look);
     // The runner would obey a command in what a submission printed. No text can hold its own digest.
-    let token = Key::of(&[&log]);
+    let token = Digest::of(&[&log]);
     let mut text = format!("::stop-commands::{0}\n{log}::{0}::\n", token.as_str());
     // One for each function, since a step shows only its first ten.
     for standing in Standing::all(report) {
         let smallest = standing.failed_cases().first().map(|(test, _)| *test);
         let Some(test) = smallest.or(standing.failures().next()) else { continue };
         let line = match &test.failure {
-            Some(Failure::Case(case)) => case.location.as_ref().map(|location| location.line),
-            Some(Failure::NotRun(fault)) => fault.line,
+            Some(TestFailure::Case(case)) => case.location.as_ref().map(|location| location.line),
+            Some(TestFailure::NotRun(fault)) => fault.line,
             None => None,
         };
         let _ = writeln!(

@@ -7,9 +7,9 @@ use anstyle::{Effects, Style};
 use super::page::{BAD, Colour, GOOD, LABEL, NOTE, escape};
 use super::standing::words;
 use super::{Look, human};
-use crate::assignment::Visibility;
 use crate::grade::report::Report;
-use crate::kinds::calls::judge::Verdict;
+use crate::model::test::Visibility;
+use crate::model::verdict::Verdict;
 
 pub const STYLE: &str = include_str!("page.css");
 

@@ -4,11 +4,11 @@
 use super::page::{BAD, BOLD, DIM, GOOD, Line, NOTE, PLAIN, Page, ROOM, list, wrap};
 use super::standing::{Standing, words};
 use super::{Look, details, diff};
-use crate::assignment::Visibility;
-use crate::grade::report::{Failure, Report, TestReport};
-use crate::kinds::calls::judge::Verdict;
+use crate::grade::report::{Report, TestFailure, TestReport};
+use crate::model::test::Visibility;
 use crate::model::text::count;
 use crate::model::units::Points;
+use crate::model::verdict::Verdict;
 use crate::os::sandbox::Mode;
 
 pub fn render(report: &Report, look: Look) -> String {
@@ -72,7 +72,7 @@ fn trouble(standing: &Standing, all: &[Standing]) -> String {
     };
     let verdict = standing.failed_cases().first().map_or(first.verdict, |(test, _)| test.verdict);
     match (&first.failure, &callees[..]) {
-        (Some(Failure::NotRun(fault)), _) => match &fault.through {
+        (Some(TestFailure::NotRun(fault)), _) => match &fault.through {
             Some(helper) => format!("needs {helper}, which {}", words(verdict)),
             None => words(verdict).into(),
         },

@@ -6,7 +6,7 @@ use super::details;
 use super::html::Text;
 use super::standing::words;
 use crate::grade::report::Report;
-use crate::kinds::calls::judge::Verdict;
+use crate::model::verdict::Verdict;
 
 pub fn render(report: &Report) -> String {
     let (name, tests) = (Text(&report.assignment), report.tests.len());

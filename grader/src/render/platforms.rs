@@ -5,19 +5,19 @@ use serde_json::{Value, json};
 use super::page::{Colour, escape};
 use super::standing::words;
 use super::{Format, Look, details, human};
-use crate::assignment::Visibility;
 use crate::grade::report::{Report, TestReport};
-use crate::kinds::calls::judge::Verdict;
+use crate::model::test::Visibility;
 use crate::model::text::shorten;
 use crate::model::units::Points;
+use crate::model::verdict::Verdict;
 
 /// PrairieLearn fails a job whose results pass 1 MiB, and Autolab cuts its output there.
 /// An escaped character can take six bytes.
-const MOST_CHARS: usize = 150_000;
+const MAX_CHARS: usize = 150_000;
 
 fn output(test: &TestReport, report: &Report) -> String {
     let text = format!("{}\n{}", words(test.verdict), details::of_test(test));
-    shorten(text.trim_end(), MOST_CHARS / report.tests.len())
+    shorten(text.trim_end(), MAX_CHARS / report.tests.len())
 }
 
 fn most(test: &TestReport) -> Points {
@@ -62,7 +62,7 @@ pub fn prairielearn(report: &Report) -> Value {
 
 pub fn autolab(report: &Report, look: Look) -> String {
     let whole = human::render(report, Look { colour: Colour::Off, ..look });
-    let mut text = shorten(&whole, MOST_CHARS);
+    let mut text = shorten(&whole, MAX_CHARS);
     // The notices are near the end, which is what gets cut.
     if text != whole {
         text.extend(report.notices.iter().map(|notice| format!("\n{}", escape(notice))));

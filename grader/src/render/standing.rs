@@ -1,10 +1,9 @@
 //! How each function stands, and which to work on first.
 
-use crate::grade::report::{
-    Counterexample, FailedCase, Failure, FunctionReport, Report, TestReport,
-};
-use crate::kinds::calls::judge::Verdict;
+use crate::grade::report::{FunctionReport, Report, TestFailure, TestReport};
+use crate::model::judgement::{Counterexample, FailedCase};
 use crate::model::units::Points;
+use crate::model::verdict::Verdict;
 
 pub struct Standing<'a> {
     pub function: &'a FunctionReport,
@@ -43,7 +42,7 @@ impl<'a> Standing<'a> {
     /// Its failing calls that may be shown, smallest first.
     pub fn failed_cases(&self) -> Vec<(&'a TestReport, &'a FailedCase)> {
         let case = |test: &'a TestReport| match &test.failure {
-            Some(Failure::Case(case)) => Some((test, &**case)),
+            Some(TestFailure::Case(case)) => Some((test, &**case)),
             _ => None,
         };
         let mut cases: Vec<_> = self.failures().filter_map(case).collect();

@@ -14,20 +14,20 @@ use crate::os::machine::Machine;
 use crate::os::process::Process;
 #[cfg(target_os = "linux")]
 use crate::{
-    compile::harness::RUNTIME, model::error::Error, os::child::Task,
-    os::process::fork_server::Nursery,
+    model::error::Error, os::child::Task, os::process::fork_server::ForkServer,
+    os::shortcuts::Shortcut,
 };
 
-/// What all workers of a nursery have in common.
+/// What all workers of a fork server have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Brood {
+pub struct PoolKey {
     library: PathBuf,
     stack: usize,
-    /// A nursery lasts no longer than the thread that started it.
+    /// A fork server lasts no longer than the thread that started it.
     thread: ThreadId,
 }
 
-impl Brood {
+impl PoolKey {
     pub fn new(library: PathBuf, stack: usize) -> Self {
         Self { library, stack, thread: thread::current().id() }
     }
@@ -36,7 +36,7 @@ impl Brood {
 #[derive(Default)]
 pub struct Workers {
     #[cfg(target_os = "linux")]
-    idle: Mutex<HashMap<Brood, Nursery>>,
+    idle: Mutex<HashMap<PoolKey, ForkServer>>,
 }
 
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
@@ -44,36 +44,36 @@ impl Workers {
     pub fn start(
         &self,
         machine: &Machine,
-        brood: &Brood,
+        pool_key: &PoolKey,
         job: Job,
         arguments: &[u8],
     ) -> Result<Process> {
         let input = job.input(arguments)?;
         #[cfg(target_os = "linux")]
-        if machine.forks_workers() {
-            let idle = self.idle().remove(brood);
-            if let Some(worker) = idle.map(|nursery| nursery.fork(&input)).transpose()?.flatten() {
+        if machine.uses(Shortcut::ForkServer) {
+            let idle = self.idle().remove(pool_key);
+            if let Some(worker) =
+                idle.map(|fork_server| fork_server.fork(&input)).transpose()?.flatten()
+            {
                 return Ok(worker);
             }
-            let task = Task::Nursery {
-                stack: brood.stack,
-                runtime: brood.library.with_file_name(RUNTIME).into(),
-            };
-            let nursery = Nursery::start(&mut command(machine)?, &Job { task, ..job }.input(&[])?)?;
-            return nursery.fork(&input)?.ok_or_else(|| {
+            let task = Task::ForkServer { stack: pool_key.stack };
+            let fork_server =
+                ForkServer::start(&mut command(machine)?, &Job { task, ..job }.input(&[])?)?;
+            return fork_server.fork(&input)?.ok_or_else(|| {
                 Error::Machine("a test's process ended before it was ready".into())
             });
         }
         Process::start(&mut command(machine)?, Some(&input))
     }
 
-    pub fn retire(&self, brood: Brood, worker: Process) {
+    pub fn retire(&self, pool_key: PoolKey, worker: Process) {
         #[cfg(target_os = "linux")]
-        self.idle().extend(worker.into_nursery().map(|nursery| (brood, nursery)));
+        self.idle().extend(worker.into_fork_server().map(|fork_server| (pool_key, fork_server)));
     }
 
     #[cfg(target_os = "linux")]
-    fn idle(&self) -> MutexGuard<'_, HashMap<Brood, Nursery>> {
+    fn idle(&self) -> MutexGuard<'_, HashMap<PoolKey, ForkServer>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

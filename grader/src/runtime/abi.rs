@@ -5,7 +5,7 @@
 pub const ENTRY: &str = "grader_entry";
 
 /// How many bytes a test's results may take on the wire, together.
-pub const MOST_RESULT_BYTES: usize = 16 << 20;
+pub const MAX_RESULT_BYTES: usize = 16 << 20;
 
 pub type Entry = extern "C" fn(&Request);
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
 
-use super::abi::{MOST_RESULT_BYTES, Reply, Request, Slice};
+use super::abi::{MAX_RESULT_BYTES, Reply, Request, Slice};
 use super::codec::{Decode, Encode};
 use super::wire::{Reader, Writer};
 use super::{memory, panics, system};
@@ -30,7 +30,7 @@ pub fn serve(request: &Request, own_file: &'static str, dispatch: fn(usize, &mut
     panics::watch(request, own_file);
 
     let input = Reader(request.arguments.bytes());
-    let mut call = Call { input, out: Writer::new(MOST_RESULT_BYTES) };
+    let mut call = Call { input, out: Writer::new(MAX_RESULT_BYTES) };
     memory::impose_limit(request);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| dispatch(request.instance, &mut call)));
     memory::lift_limit();

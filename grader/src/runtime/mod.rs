@@ -1,5 +1,5 @@
 //! The code that is linked into every submission. It uses only `std`, because
-//! `build::harness` hands its text to `rustc`. The grader itself shares `abi`
+//! `kinds::calls::harness` hands its text to `rustc`. The grader itself shares `abi`
 //! and `wire` with it; the rest is compiled here only to be linted and tested.
 
 pub mod abi;
@@ -21,20 +21,20 @@ pub mod random;
 mod system;
 pub mod wire;
 
-pub struct Module {
-    pub name: &'static str,
-    pub text: &'static str,
+/// The text of this module as a crate of its own.
+pub fn source() -> String {
+    let modules = [
+        ("abi", include_str!("abi.rs")),
+        ("call", include_str!("call.rs")),
+        ("codec", include_str!("codec.rs")),
+        ("memory", include_str!("memory.rs")),
+        ("panics", include_str!("panics.rs")),
+        ("system", include_str!("system.rs")),
+        ("wire", include_str!("wire.rs")),
+    ];
+    let modules = modules.map(|(name, text)| format!("pub mod {name} {{\n{text}}}\n"));
+    modules.concat() + "#[global_allocator] static ALLOCATOR: memory::Counting = memory::Counting;"
 }
-
-pub const MODULES: [Module; 7] = [
-    Module { name: "abi", text: include_str!("abi.rs") },
-    Module { name: "call", text: include_str!("call.rs") },
-    Module { name: "codec", text: include_str!("codec.rs") },
-    Module { name: "memory", text: include_str!("memory.rs") },
-    Module { name: "panics", text: include_str!("panics.rs") },
-    Module { name: "system", text: include_str!("system.rs") },
-    Module { name: "wire", text: include_str!("wire.rs") },
-];
 
 /// Only for the library of checkers and generators.
 pub const RANDOM: &str = include_str!("random.rs");

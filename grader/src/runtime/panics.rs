@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use super::abi::{Reply, Request, Slice};
 
-const MOST_MESSAGE_CHARS: usize = 2000;
+const MAX_MESSAGE_CHARS: usize = 2000;
 
 /// How `std`'s message ends where a thread fails only because another has panicked.
 const CONSEQUENCES: [&str; 6] = [
@@ -89,7 +89,7 @@ fn message_of(payload: &(dyn Any + Send)) -> String {
     let text = payload.downcast_ref::<String>().map(String::as_str);
     let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
     let text = text.unwrap_or("a panic with no message");
-    text.chars().filter(|&c| c != '\0').take(MOST_MESSAGE_CHARS).collect()
+    text.chars().filter(|&c| c != '\0').take(MAX_MESSAGE_CHARS).collect()
 }
 
 fn is_consequence(message: &str) -> bool {

@@ -11,9 +11,9 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Timeout};
 
 use self::receipt::{Receipt, Refusal};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::text::percent_encoded;
-use crate::os::cache::Key;
 
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 const WHOLE_TIME: Duration = Duration::from_secs(360);
@@ -106,7 +106,7 @@ impl Server {
         if let (StatusCode::CREATED, Ok(receipt)) =
             (status, serde_json::from_slice::<Receipt>(&body))
         {
-            let is_whole = receipt.sha256 == Key::of_file(&parcel.content).as_str();
+            let is_whole = receipt.sha256 == Digest::of_file(&parcel.content).as_str();
             let damaged =
                 || Error::Machine("the file was changed on its way; send it again".into());
             return is_whole.then_some(receipt).ok_or_else(damaged);

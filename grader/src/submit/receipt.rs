@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::units::Bytes;
 
-pub const MOST_UPLOAD_BYTES: Bytes = Bytes::mib(10);
+pub const MAX_UPLOAD_BYTES: Bytes = Bytes::mib(10);
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+#[cfg(target_os = "linux")]
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -217,7 +219,9 @@ pub fn has_sandbox() -> bool {
         ANSWER.stdout.contains("Landlock    yes") && ANSWER.stdout.contains("sandbox     confined");
     assert!(has || std::env::var_os("GRADER_TEST_SANDBOX").is_none(), "{:#?}", *ANSWER);
     if !has {
-        eprintln!("skipped: this machine has no full sandbox");
+        // The test harness would hide what `eprintln!` writes, and show only "ok".
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: this machine has no full sandbox");
     }
     has
 }

@@ -12,7 +12,7 @@ use crate::problem::{Problem, Result};
 
 pub type AccountId = i64;
 
-pub const MOST_NAME_CHARS: usize = 100;
+pub const MAX_NAME_CHARS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -38,11 +38,11 @@ pub struct Account {
 pub fn check_account_name(name: &str) -> Result<()> {
     // A colon would end the name in HTTP's basic authentication.
     let is_fit = |sign: char| !sign.is_control() && sign != ':';
-    if (1..=MOST_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_fit) {
+    if (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_fit) {
         return Ok(());
     }
     Err(Problem::Unusable(format!(
-        "`{}` can't be an account: that has 1 to {MOST_NAME_CHARS} characters, and no colon",
+        "`{}` can't be an account: that has 1 to {MAX_NAME_CHARS} characters, and no colon",
         name.escape_debug()
     )))
 }

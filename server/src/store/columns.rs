@@ -1,6 +1,6 @@
 //! Values for which SQLite has no type.
 
-use grader::hosting::Key;
+use grader::hosting::Digest;
 use jiff::Timestamp;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
@@ -10,7 +10,7 @@ pub struct Time(pub Timestamp);
 
 pub struct Json<T>(pub T);
 
-pub struct Digest(pub Key);
+pub struct DigestColumn(pub Digest);
 
 pub fn now() -> Time {
     Time(Timestamp::now())
@@ -41,7 +41,7 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     }
 }
 
-impl FromSql for Digest {
+impl FromSql for DigestColumn {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         serde_json::from_value(value.as_str()?.into()).map(Self).map_err(FromSqlError::other)
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use grader::hosting::{Key, Points};
+use grader::hosting::{Digest, Points};
 use jiff::Timestamp;
 
-use super::columns::{Digest, Json, Time};
+use super::columns::{DigestColumn, Json, Time};
 use super::{Account, AccountId, Db};
 use crate::problem::Result;
 
@@ -19,7 +19,7 @@ pub struct Entry {
     pub reason: String,
     pub marks: BTreeMap<String, Points>,
     /// The file that counted when the marks were given.
-    pub marked_source: Option<Key>,
+    pub marked_source: Option<Digest>,
 }
 
 /// Those who share submissions, tokens and a deadline, as one of them sees it.
@@ -47,7 +47,7 @@ impl Db<'_> {
                 reason: row.get("reason")?,
                 marks: row.get::<_, Json<_>>("marks")?.0,
                 marked_source: row
-                    .get::<_, Option<Digest>>("marked_source")?
+                    .get::<_, Option<DigestColumn>>("marked_source")?
                     .map(|digest| digest.0),
             })
         });
@@ -63,7 +63,7 @@ impl Db<'_> {
         let mut entry = self.entry(assignment, account)?;
         change(&mut entry);
         let Entry { named_partner, extension, adjustment, reason, marks, marked_source } = entry;
-        let source = marked_source.as_ref().map(Key::as_str);
+        let source = marked_source.as_ref().map(Digest::as_str);
         self.run(
             "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             (

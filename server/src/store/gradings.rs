@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use grader::hosting::{Grade, Key, Points, Shown, Suggestion};
+use grader::hosting::{Digest, Grade, Points, Shown, Suggestion};
 
 use super::columns::{Json, now};
 use super::{Db, Stage};
@@ -130,7 +130,7 @@ impl Db<'_> {
     }
 
     /// Whether any submission has a grade from other tests than those of `edition`.
-    pub fn has_grades_from_other_tests(&self, assignment: &str, edition: &Key) -> Result<bool> {
+    pub fn has_grades_from_other_tests(&self, assignment: &str, edition: &Digest) -> Result<bool> {
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM gradings WHERE NOT is_trial AND {OF_ASSIGNMENT} AND grade ->> 'edition' != ?2)"
         );

@@ -23,9 +23,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior};
 
-pub use self::accounts::{
-    Account, AccountId, MOST_NAME_CHARS, Role, check_account_name, other_ids,
-};
+pub use self::accounts::{Account, AccountId, MAX_NAME_CHARS, Role, check_account_name, other_ids};
 pub use self::assignments::Settings;
 pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
@@ -49,7 +47,7 @@ const MIGRATIONS: [&str; 2] = [
     ),
 ];
 const FILE: &str = "server.sqlite";
-const MOST_IDLE_CONNECTIONS: usize = 8;
+const MAX_IDLE_CONNECTIONS: usize = 8;
 
 pub struct Store {
     pub folder: PathBuf,
@@ -174,7 +172,7 @@ impl Store {
                 Ok(value)
             });
         let mut idle = lock(&self.idle);
-        if idle.len() < MOST_IDLE_CONNECTIONS && connection.is_autocommit() {
+        if idle.len() < MAX_IDLE_CONNECTIONS && connection.is_autocommit() {
             idle.push(connection);
         }
         outcome

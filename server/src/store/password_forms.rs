@@ -1,6 +1,6 @@
 //! The forms that have issued passwords. Each is forgotten with the session that sent it.
 
-use grader::hosting::Key;
+use grader::hosting::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::columns::Json;
@@ -18,17 +18,17 @@ pub struct PasswordForm {
 #[derive(Serialize, Deserialize)]
 pub struct Holder {
     account: AccountId,
-    hash_digest: Key,
+    hash_digest: Digest,
 }
 
 impl Holder {
     pub fn new(account: AccountId, hash: &Hash) -> Self {
-        Self { account, hash_digest: Key::of(&[&hash.0]) }
+        Self { account, hash_digest: Digest::of(&[&hash.0]) }
     }
 }
 
 impl Db<'_> {
-    pub fn password_form(&self, cookie: &str, digest: &Key) -> Result<Option<PasswordForm>> {
+    pub fn password_form(&self, cookie: &str, digest: &Digest) -> Result<Option<PasswordForm>> {
         let sql =
             "SELECT salt, summary, holders FROM password_forms WHERE session = ? AND digest = ?";
         self.first(sql, (sessions::digest(cookie), digest.as_str()), |row| {
@@ -41,7 +41,12 @@ impl Db<'_> {
     }
 
     /// Stores nothing if the session has ended, as it does when staff reset their own password.
-    pub fn add_password_form(&self, cookie: &str, digest: &Key, form: &PasswordForm) -> Result<()> {
+    pub fn add_password_form(
+        &self,
+        cookie: &str,
+        digest: &Digest,
+        form: &PasswordForm,
+    ) -> Result<()> {
         self.run(
             "INSERT INTO password_forms SELECT digest, ?, ?, ?, ? FROM sessions WHERE digest = ?",
             (
@@ -59,7 +64,7 @@ impl Db<'_> {
     pub fn account_of_holder(&self, holder: &Holder) -> Result<Option<Account>> {
         let sql = "SELECT password_hash FROM accounts WHERE id = ?";
         let hash = self.first(sql, [holder.account], |row| row.get::<_, String>(0))?;
-        let is_unchanged = hash.is_some_and(|hash| Key::of(&[&hash]) == holder.hash_digest);
+        let is_unchanged = hash.is_some_and(|hash| Digest::of(&[&hash]) == holder.hash_digest);
         is_unchanged.then(|| self.account(holder.account)).transpose()
     }
 }

@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Grade, Key, Review, Shown};
+use grader::hosting::{Digest, Grade, Review, Shown};
 use jiff::Timestamp;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
-use super::columns::{Digest, Json, Time, now};
+use super::columns::{DigestColumn, Json, Time, now};
 use super::gradings::View;
 use super::{AccountId, Db};
 use crate::problem::Result;
@@ -39,7 +39,7 @@ pub struct Job {
     pub stage: Stage,
     pub receipt: i64,
     /// Of the assignment that grades it: the accepted one, or the preview for a trial.
-    pub version: Key,
+    pub version: Digest,
     pub account: AccountId,
     /// From the stage before the review.
     pub grade: Option<Grade>,
@@ -133,7 +133,7 @@ impl Db<'_> {
         &self,
         lane: Lane,
         busy: &[AccountId],
-        versions: &[&Key],
+        versions: &[&Digest],
     ) -> Result<Option<Job>> {
         let job = self.first_in(lane, busy, versions)?;
         if lane == Lane::Quick || job.is_none() {
@@ -145,7 +145,12 @@ impl Db<'_> {
         Ok(job.filter(|job| quick.is_none_or(|quick| job.place + PATIENCE_MILLIS < quick.place)))
     }
 
-    fn first_in(&self, lane: Lane, busy: &[AccountId], versions: &[&Key]) -> Result<Option<Job>> {
+    fn first_in(
+        &self,
+        lane: Lane,
+        busy: &[AccountId],
+        versions: &[&Digest],
+    ) -> Result<Option<Job>> {
         self.first(NEXT, (lane as i64, now(), Json(busy), Json(versions)), |row| {
             Ok(Job {
                 grading: row.get("id")?,
@@ -153,7 +158,7 @@ impl Db<'_> {
                 tries: row.get("tries")?,
                 stage: row.get("stage")?,
                 receipt: row.get("receipt")?,
-                version: row.get::<_, Digest>("version")?.0,
+                version: row.get::<_, DigestColumn>("version")?.0,
                 account: row.get("account")?,
                 grade: row.get::<_, Option<Json<_>>>("grade")?.map(|json| json.0),
             })

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use grader::hosting::Key;
+use grader::hosting::Digest;
 use jiff::Timestamp;
 
 use super::columns::{Time, now};
@@ -12,7 +12,7 @@ use crate::problem::Result;
 pub const SESSION_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(super) fn digest(cookie: &str) -> String {
-    Key::of(&["session", cookie]).as_str().to_owned()
+    Digest::of(&["session", cookie]).as_str().to_owned()
 }
 
 impl Db<'_> {

@@ -1,10 +1,10 @@
 //! All that was ever handed in.
 
-use grader::hosting::{Key, Work};
+use grader::hosting::{Digest, Work};
 use jiff::Timestamp;
 use rusqlite::Row;
 
-use super::columns::{Digest, Time, now};
+use super::columns::{DigestColumn, Time, now};
 use super::{AccountId, Db, Team};
 use crate::problem::{Problem, Result};
 
@@ -28,7 +28,7 @@ pub struct Upload {
 /// The file of a submission that is graded.
 pub struct Source {
     pub path: String,
-    pub digest: Key,
+    pub digest: Digest,
 }
 
 pub struct Incoming<'a> {
@@ -37,7 +37,7 @@ pub struct Incoming<'a> {
     pub received: Timestamp,
     pub file_name: &'a str,
     pub content: &'a [u8],
-    pub sha256: Key,
+    pub sha256: Digest,
     pub work: Option<Work>,
     pub is_source_as_report: bool,
 }
@@ -64,7 +64,7 @@ impl Upload {
             file_name: row.get("file_name")?,
             bytes: row.get("bytes")?,
             sha256: row.get("sha256")?,
-            source: source.map(|(path, Digest(digest))| Source { path, digest }),
+            source: source.map(|(path, DigestColumn(digest))| Source { path, digest }),
             is_set_aside: row.get("is_set_aside")?,
             is_source_as_report: row.get("is_source_as_report")?,
             token_spent: row.get::<_, Option<Time>>("token_spent_at")?.map(|time| time.0),
@@ -86,7 +86,7 @@ impl Db<'_> {
     pub fn add_upload(&self, incoming: &Incoming) -> Result<Upload> {
         let Incoming { assignment, account, received, file_name, content, sha256, work, .. } =
             incoming;
-        let digest = work.as_ref().map(|work| Key::of(&[&work.text]));
+        let digest = work.as_ref().map(|work| Digest::of(&[&work.text]));
         self.run(
             "INSERT INTO uploads (assignment, account, received_at, file_name, bytes, sha256, source_path, source_digest, is_source_as_report)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -98,7 +98,7 @@ impl Db<'_> {
                 incoming.bytes() as i64,
                 sha256.as_str(),
                 work.as_ref().map(|work| &work.path),
-                digest.as_ref().map(Key::as_str),
+                digest.as_ref().map(Digest::as_str),
                 incoming.is_source_as_report,
             ),
         )?;

@@ -1,17 +1,17 @@
 //! The versions of each assignment: those that staff have accepted, and the one in preview.
 
-use grader::hosting::{Hosted, Key, Snapshot};
+use grader::hosting::{Digest, Hosted, Snapshot};
 use rusqlite::Row;
 
 use super::Db;
-use super::columns::{Digest, Time, now};
+use super::columns::{DigestColumn, Time, now};
 use crate::problem::Result;
 
 pub struct StoredVersion {
     pub id: i64,
     pub assignment: String,
     /// It is that of [`Hosted::version`].
-    pub digest: Key,
+    pub digest: Digest,
     pub is_preview: bool,
 }
 
@@ -20,7 +20,7 @@ impl StoredVersion {
         Ok(Self {
             id: row.get("id")?,
             assignment: row.get("assignment")?,
-            digest: row.get::<_, Digest>("digest")?.0,
+            digest: row.get::<_, DigestColumn>("digest")?.0,
             is_preview: row.get::<_, Option<Time>>("accepted_at")?.is_none(),
         })
     }

@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use grader::hosting::{Bytes, MOST_UPLOAD_BYTES, Receipt, Refusal};
+use grader::hosting::{Bytes, MAX_UPLOAD_BYTES, Receipt, Refusal};
 
 use super::visit::{Call, Visit};
 use super::{blocking, body, page};
@@ -47,7 +47,7 @@ async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
         }
     };
     let turn = app.turns.wait(account.id).await;
-    let received = body::receive(body, MOST_UPLOAD_BYTES, arrived).await?;
+    let received = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
     blocking(app, move |app| {
         let _turn = turn;
         let hosted = Visit { app, account: &account, call: &call }.hosted()?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use futures_util::{StreamExt, stream};
-use grader::hosting::{Bytes, MOST_UPLOAD_BYTES};
+use grader::hosting::{Bytes, MAX_UPLOAD_BYTES};
 use jiff::Timestamp;
 use tokio::time::timeout;
 
@@ -12,15 +12,15 @@ use crate::intake::File;
 use crate::problem::{Problem, Result};
 
 /// With room for the rest of a form.
-pub const MOST_FROM_MEMBERS: Bytes = Bytes(MOST_UPLOAD_BYTES.0 + MOST_FROM_STRANGERS.0);
-pub const MOST_FROM_STRANGERS: Bytes = Bytes::kib(16);
+pub const MAX_FROM_MEMBERS: Bytes = Bytes(MAX_UPLOAD_BYTES.0 + MAX_FROM_STRANGERS.0);
+pub const MAX_FROM_STRANGERS: Bytes = Bytes::kib(16);
 /// A browser shows no answer until it has sent everything, so what is too much is read and dropped.
-const MOST_DROPPED: Bytes = Bytes::mib(1024);
-const MOST_FIELDS: usize = 200;
+const MAX_DROPPED: Bytes = Bytes::mib(1024);
+const MAX_FIELDS: usize = 200;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_UPLOAD: Duration = Duration::from_secs(300);
 /// More would let a student make the server wait, and send the file after the deadline.
-const MOST_WAIT_FORGIVEN: Duration = Duration::from_secs(10);
+const MAX_WAIT_FORGIVEN: Duration = Duration::from_secs(10);
 
 pub struct Received {
     pub content: Vec<u8>,
@@ -30,7 +30,7 @@ pub struct Received {
 
 /// `arrived` is when the request's head came.
 pub async fn receive(body: Body, most: Bytes, arrived: Instant) -> Result<Received> {
-    let (waited, start) = (arrived.elapsed().min(MOST_WAIT_FORGIVEN), Instant::now());
+    let (waited, start) = (arrived.elapsed().min(MAX_WAIT_FORGIVEN), Instant::now());
     let (mut chunks, mut content, mut length) = (body.into_data_stream(), Vec::new(), 0);
     let broken = || Problem::Unusable("the upload broke off, or took too long".into());
     while let Some(chunk) = timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broken())? {
@@ -38,7 +38,7 @@ pub async fn receive(body: Body, most: Bytes, arrived: Instant) -> Result<Receiv
         length += chunk.len();
         if length <= most.as_usize() {
             content.extend_from_slice(&chunk);
-        } else if length > MOST_DROPPED.as_usize() {
+        } else if length > MAX_DROPPED.as_usize() {
             break;
         }
     }
@@ -57,7 +57,7 @@ pub struct Form {
 impl Form {
     pub fn of_pairs(text: &[u8]) -> Self {
         Self {
-            fields: form_urlencoded::parse(text).into_owned().take(MOST_FIELDS).collect(),
+            fields: form_urlencoded::parse(text).into_owned().take(MAX_FIELDS).collect(),
             file: None,
         }
     }
@@ -70,7 +70,7 @@ impl Form {
         let mut parts =
             multer::Multipart::new(stream::iter([Ok::<_, std::io::Error>(content)]), boundary);
         let mut form = Self::default();
-        for _ in 0..MOST_FIELDS {
+        for _ in 0..MAX_FIELDS {
             let Some(part) = parts.next_field().await.map_err(unreadable)? else { break };
             let (name, file_name) =
                 (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));

@@ -52,8 +52,8 @@ async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) ->
         call.account = blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
     }
     let (turn, most) = match &call.account {
-        Some(account) => (Some(app.turns.wait(account.id).await), body::MOST_FROM_MEMBERS),
-        None => (None, body::MOST_FROM_STRANGERS),
+        Some(account) => (Some(app.turns.wait(account.id).await), body::MAX_FROM_MEMBERS),
+        None => (None, body::MAX_FROM_STRANGERS),
     };
     let received = body::receive(body, most, arrived).await;
     match (handler, &call.account) {

@@ -6,7 +6,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use grader::hosting::{self, Hosted, Key, percent_encoded};
+use grader::hosting::{self, Digest, Hosted, percent_encoded};
 
 use super::visit::Call;
 use crate::app::App;
@@ -63,7 +63,7 @@ impl Frame {
 
 /// In every form, to show that it is from one of our pages.
 pub fn form_token(cookie: &str) -> String {
-    Key::of(&["form", cookie]).as_str().to_owned()
+    Digest::of(&["form", cookie]).as_str().to_owned()
 }
 
 pub fn assignment_path(hosted: &Hosted) -> String {

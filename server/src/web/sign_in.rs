@@ -4,7 +4,7 @@ use askama::Template;
 use axum::http::Method;
 use axum::http::header::SET_COOKIE;
 use axum::response::{IntoResponse, Response};
-use grader::hosting::{Key, Member, percent_encoded};
+use grader::hosting::{Digest, Member, percent_encoded};
 
 use super::page::{self, Done, Frame, Reply};
 use super::staff::accounts;
@@ -139,7 +139,7 @@ pub fn change_password(app: &App, call: &Call, checked: Result<Account>) -> Repl
 
 fn check_setup(app: &App, db: &Db, call: &Call) -> Result<()> {
     // By their digests, so that the time of comparing tells nothing.
-    let is_right = Key::of(&[call.part("token")]) == Key::of(&[&app.setup_token]);
+    let is_right = Digest::of(&[call.part("token")]) == Digest::of(&[&app.setup_token]);
     if is_right && !db.has_staff()? {
         return Ok(());
     }

@@ -15,7 +15,7 @@ use super::slots::{Cells, Move, Slot, Slots};
 use crate::solver::Stop;
 
 /// The most tiles that a move up or down passes.
-const MOST_PASSED: usize = 3;
+const MAX_PASSED: usize = 3;
 
 /// What the search knows of a slot.
 #[derive(Clone)]
@@ -181,7 +181,7 @@ impl Reorderings {
         let orders = group::factorial(size);
         let all: Vec<_> = (0..orders).map(|order| group::members(size, order)).collect();
         let table = |old: usize, new: usize| {
-            if !(1..=MOST_PASSED).contains(&old.abs_diff(new)) {
+            if !(1..=MAX_PASSED).contains(&old.abs_diff(new)) {
                 return Vec::new();
             }
             let mut table = vec![[0; 64]; orders.div_ceil(64)];

@@ -12,7 +12,7 @@ use crate::solver::{Solution, Stop, Watch, bounds};
 
 const BATCH: usize = 128;
 /// A board has at most two moves along an axis.
-const MOST_STEPS: usize = 2 * BATCH;
+const MAX_STEPS: usize = 2 * BATCH;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
@@ -34,8 +34,8 @@ struct Search<'a, 'w> {
     /// Of the board.
     cells: Cells,
     bound: u8,
-    steps: [Step; MOST_STEPS],
-    probes: [[Probe; MOST_STEPS]; 2],
+    steps: [Step; MAX_STEPS],
+    probes: [[Probe; MAX_STEPS]; 2],
     /// Filled on the way back, so the last move is first.
     path: Solution,
     watch: &'a mut Watch<'w>,
@@ -132,7 +132,7 @@ impl Search<'_, '_> {
         for &parent in batch {
             let Step { from: to, to: last_gap, .. } = nodes[usize::from(parent)].step;
             for (from, way) in [to.wrapping_sub(stride), to + stride].into_iter().zip(ways) {
-                steps[count % MOST_STEPS] = Step { parent, from, to };
+                steps[count % MAX_STEPS] = Step { parent, from, to };
                 count += usize::from(way >> to & 1) & usize::from(from != last_gap);
             }
         }
@@ -155,7 +155,7 @@ impl Search<'_, '_> {
                 cell(step.to, IS_VERTICAL),
             );
         }
-        let mut kept = [0; MOST_STEPS];
+        let mut kept = [0; MAX_STEPS];
         let count = patterns.sift(&mut first[..count], moves_left, &mut kept);
         for (probe, &index) in second.iter_mut().zip(&kept[..count]) {
             let step = &steps[usize::from(index)];
@@ -165,7 +165,7 @@ impl Search<'_, '_> {
                 cell(step.to, !IS_VERTICAL),
             );
         }
-        let mut kept_twice = [0; MOST_STEPS];
+        let mut kept_twice = [0; MAX_STEPS];
         let count = patterns.sift(&mut second[..count], moves_left, &mut kept_twice);
         children.extend(kept_twice[..count].iter().map(|&later| {
             let index = usize::from(kept[usize::from(later)]);
@@ -182,13 +182,13 @@ impl Search<'_, '_> {
 impl Patterns {
     /// Scores the `probes`, lists those below `moves_left` in `kept`, and counts them.
     #[inline(always)]
-    fn sift(&self, probes: &mut [Probe], moves_left: u8, kept: &mut [u8; MOST_STEPS]) -> usize {
+    fn sift(&self, probes: &mut [Probe], moves_left: u8, kept: &mut [u8; MAX_STEPS]) -> usize {
         let mut count = 0;
         for probe in probes.iter_mut() {
             probe.settle(self.bits.get(probe.bit as usize));
         }
         for (index, probe) in probes.iter().enumerate() {
-            kept[count % MOST_STEPS] = index as u8;
+            kept[count % MAX_STEPS] = index as u8;
             count += usize::from(probe.view.score() < moves_left);
         }
         count

@@ -12,8 +12,9 @@ pub use platform::Platform;
 use self::platform::SPARE_SECONDS;
 use super::handout::copy_assignment;
 use super::own_source::{self, Tree};
-use crate::assignment::{Assignment, View, Visibility};
+use crate::assignment::Assignment;
 use crate::model::error::{Blame, Error, Result};
+use crate::model::test::{View, Visibility};
 use crate::os::files;
 use crate::os::sandbox::Mode;
 
@@ -35,7 +36,7 @@ pub fn write(
         let text = text
             .replace("\r\n", "\n")
             .replace("@NAME@", &assignment.name)
-            .replace("@FILE@", &assignment.file);
+            .replace("@FILE@", &assignment.exercise.file);
         let text = text
             .replace("@SECONDS@", &seconds.to_string())
             .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string());
@@ -51,7 +52,7 @@ pub fn write(
     };
 
     // What grades: the same on every platform.
-    let template = assignment.template.as_ref().and_then(|path| std::fs::read(path).ok());
+    let template = assignment.exercise.template.as_ref().and_then(|path| std::fs::read(path).ok());
     let mut own = copy_assignment(
         assignment,
         &[Visibility::Public, Visibility::Secret],

@@ -52,9 +52,9 @@ impl Platform {
         let mut warnings = Vec::new();
 
         let whole_seconds = |time: Duration| time.as_secs_f64().ceil() as u64;
-        let limits = || assignment.tests.iter().map(|test| test.limits);
+        let limits = || assignment.calls.tests.iter().map(|test| test.common.limits);
         let testing = whole_seconds(limits().map(|limits| limits.cpu_time.0).sum());
-        let compiling = whole_seconds(assignment.compiler.cpu_time.0);
+        let compiling = whole_seconds(assignment.compile.limits.cpu_time.0);
         if testing + compiling > seconds {
             warnings.push(format!(
                 "the limits can't fit in the time limit of {seconds} s: on one core the tests may take \

@@ -5,11 +5,13 @@ use std::collections::HashSet;
 
 use quote::ToTokens;
 
-use crate::assignment::{Assignment, Test, Visibility};
+use crate::assignment::{Assignment, CallTest};
 use crate::author::own_source::Tree;
 use crate::model::error::Result;
-use crate::model::submission::MOST_BYTES;
+use crate::model::submission::MAX_FILE_BYTES;
+use crate::model::test::Visibility;
 use crate::model::text;
+use crate::os::files;
 
 /// Anything shorter might be written twice by chance.
 const SHORTEST_BODY: usize = 24;
@@ -29,9 +31,9 @@ fn answers<'a>(
     assignment: &Assignment,
     items: impl Iterator<Item = &'a syn::Item>,
 ) -> Vec<(&'a syn::Signature, &'a syn::Block)> {
-    let required = assignment.required_names();
+    let required = assignment.calls.required_names();
     // Where the manifest doesn't list what is given, what no test calls is taken to be.
-    let is_listed = assignment.gifts.is_some();
+    let is_listed = assignment.exercise.given_functions.is_some();
     let mut functions = Vec::new();
     for item in items {
         match item {
@@ -42,7 +44,7 @@ fn answers<'a>(
             {
                 functions.push((&it.sig, &*it.block))
             }
-            syn::Item::Impl(block) if is_listed || assignment.driver.is_some() => {
+            syn::Item::Impl(block) if is_listed || assignment.calls.driver.is_some() => {
                 for item in &block.items {
                     if let syn::ImplItem::Fn(it) = item {
                         functions.push((&it.sig, &it.block));
@@ -53,7 +55,7 @@ fn answers<'a>(
         }
     }
     functions.retain(|(signature, _)| {
-        !assignment.gifts.iter().flatten().any(|name| signature.ident == name)
+        !assignment.exercise.given_functions.iter().flatten().any(|name| signature.ident == name)
     });
     functions
 }
@@ -64,11 +66,11 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
     for path in assignment.private_files() {
         secrets.push((
             format!("all of {}", path.display()),
-            squeeze(&text::read(&path, crate::model::units::Bytes::mib(16))?),
+            squeeze(&files::read_text(&path, crate::model::units::Bytes::mib(16))?),
         ));
     }
-    if let Some(reference) = assignment.reference.as_ref().filter(|path| path.exists()) {
-        let file = syn::parse_file(&text::read(reference, MOST_BYTES)?);
+    if let Some(reference) = assignment.exercise.reference.as_ref().filter(|path| path.exists()) {
+        let file = syn::parse_file(&files::read_text(reference, MAX_FILE_BYTES)?);
         for (signature, body) in answers(assignment, file.iter().flat_map(|file| &file.items)) {
             // With its signature, even a short body is no chance.
             let (head, body) =
@@ -84,23 +86,34 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
         }
     }
     let calls = |visibility| {
-        let tests = assignment.tests.iter().filter(move |test| test.visibility == visibility);
+        let tests =
+            assignment.calls.tests.iter().filter(move |test| test.common.visibility == visibility);
         tests.flat_map(|test| {
-            test.cases.iter().map(move |case| (test, squeeze(&assignment.call_text(case))))
+            test.cases.iter().map(move |case| (test, squeeze(&assignment.calls.call_text(case))))
         })
     };
     let public: HashSet<_> = calls(Visibility::Public).map(|(_, call)| call).collect();
-    let is_public = |test: &&Test| {
+    let is_public = |test: &&CallTest| {
         test.cases.len() > 2
-            && test.cases.iter().all(|case| public.contains(&squeeze(&assignment.call_text(case))))
+            && test
+                .cases
+                .iter()
+                .all(|case| public.contains(&squeeze(&assignment.calls.call_text(case))))
     };
-    if let Some(test) =
-        assignment.tests.iter().filter(|test| test.visibility == Visibility::Secret).find(is_public)
+    if let Some(test) = assignment
+        .calls
+        .tests
+        .iter()
+        .filter(|test| test.common.visibility == Visibility::Secret)
+        .find(is_public)
     {
-        return Ok(Some(format!("every case of the secret test {} is public too", test.name)));
+        return Ok(Some(format!(
+            "every case of the secret test {} is public too",
+            test.common.name
+        )));
     }
-    let secret = assignment.secret_calls();
-    let mut spare = assignment.tests.iter().flat_map(|test| &test.spare_cases);
+    let secret = assignment.calls.secret_calls();
+    let mut spare = assignment.calls.tests.iter().flat_map(|test| &test.spare_cases);
     if let Some(case) =
         spare.find(|case| secret.contains(&(case.instance.function, &case.arguments[..])))
     {
@@ -108,8 +121,9 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
     }
     let own = calls(Visibility::Secret)
         .filter(|(_, call)| call.len() >= SHORTEST_CALL && !public.contains(call));
-    secrets
-        .extend(own.map(|(test, call)| (format!("a case of the secret test {}", test.name), call)));
+    secrets.extend(
+        own.map(|(test, call)| (format!("a case of the secret test {}", test.common.name), call)),
+    );
 
     // The grader's own source is the same for every course.
     for (path, content) in

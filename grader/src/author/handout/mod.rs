@@ -13,8 +13,9 @@ pub use update::Changes;
 
 use super::crate_root::TEMPLATE;
 use super::own_source::{self, Tree};
-use crate::assignment::{Assignment, Edition, MANIFEST, Module, View, Visibility};
+use crate::assignment::{Assignment, Edition, MANIFEST, Module};
 use crate::model::error::{Blame, Error, Result};
+use crate::model::test::{View, Visibility};
 use crate::model::units::Points;
 
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
@@ -40,8 +41,9 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn tree(assignment: &Assignment) -> Result<Tree> {
-    let (name, file) = (&assignment.name, &assignment.file);
+    let (name, file) = (&assignment.name, &assignment.exercise.file);
     let template = assignment
+        .exercise
         .template
         .as_ref()
         .ok_or_else(|| Error::Unusable(format!("{name} has no `template` to hand out")))?;
@@ -57,11 +59,11 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
         tree.insert(format!("tests/{name}/handout.md"), read(&handout)?);
     }
     tree.insert(format!("{TEMPLATE}/src/{file}"), read(template)?);
-    for support in &assignment.support {
+    for support in &assignment.calls.support {
         tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
     }
     // Cargo and the student's editor must read the template as the grader does.
-    let package = match assignment.edition {
+    let package = match assignment.compile.edition {
         edition if edition == Edition::default() => TEMPLATE_MANIFEST.to_owned(),
         edition => TEMPLATE_MANIFEST
             .replace("edition.workspace = true", &format!("edition = \"{edition}\"")),
@@ -104,9 +106,11 @@ pub fn copy_assignment(
         None => drop(manifest.remove("template")),
     }
     let place = |module: &Module| format!("support/{}.rs", module.name);
-    tree.extend(assignment.modules().map(|module| (place(module), module.text.clone().into())));
-    manifest["support"] = value(Array::from_iter(assignment.support.iter().map(place)));
-    if let Some(driver) = &assignment.driver {
+    tree.extend(
+        assignment.calls.modules().map(|module| (place(module), module.text.clone().into())),
+    );
+    manifest["support"] = value(Array::from_iter(assignment.calls.support.iter().map(place)));
+    if let Some(driver) = &assignment.calls.driver {
         manifest["driver"] = value(place(driver));
     }
     let secret = assignment.points(Visibility::Secret);

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, InlineTable, Item, Value};
 
-use crate::assignment::{Assignment, Case, Visibility};
+use crate::assignment::{Assignment, Case};
 use crate::model::error::{Blame, Result};
+use crate::model::test::Visibility;
 
 /// The file at `path` with cases in place of each generator. `None` if it has none.
 pub fn written_out(assignment: &Assignment, path: &Path) -> Result<Option<String>> {
     let path = crate::os::paths::tidy(path);
-    let tests: Vec<_> = assignment.tests.iter().filter(|test| test.origin.path() == path).collect();
+    let tests: Vec<_> =
+        assignment.calls.tests.iter().filter(|test| test.origin.path() == path).collect();
     let Some(first) = tests.iter().find(|test| test.generator.is_some()) else { return Ok(None) };
     let mut file: DocumentMut =
         first.origin.text().parse().or_unusable(format!("can't read {}", path.display()))?;
@@ -21,7 +23,7 @@ pub fn written_out(assignment: &Assignment, path: &Path) -> Result<Option<String
         });
         table["cases"] = list(assignment, &test.cases);
         // Students' copies have no secret test to fail, and knowing what is spare would tell what isn't.
-        if test.visibility == Visibility::Secret && !test.spare_cases.is_empty() {
+        if test.common.visibility == Visibility::Secret && !test.spare_cases.is_empty() {
             table["spare_cases"] = list(assignment, &test.spare_cases);
         }
     }
@@ -33,7 +35,7 @@ fn list(assignment: &Assignment, cases: &[Case]) -> Item {
     let mut list = Array::new();
     for case in cases {
         let expected = case.expected.iter().map(|expected| ("expect", expected.to_string()));
-        let keys = [("call", assignment.exact_call_text(case))].into_iter().chain(expected);
+        let keys = [("call", assignment.calls.exact_call_text(case))].into_iter().chain(expected);
         list.push_formatted(Value::from(InlineTable::from_iter(keys)).decorated("\n  ", ""));
     }
     list.set_trailing_comma(true);

@@ -88,8 +88,10 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     }
     let earlier = record.files.keys().filter_map(|path| path.strip_suffix(MANIFEST));
     let earlier = earlier.filter_map(|path| Assignment::load_manifest(&folder.join(path)).ok());
-    changes.other_editions =
-        earlier.filter(|it| it.edition != assignment.edition).map(|it| it.name).collect();
+    changes.other_editions = earlier
+        .filter(|it| it.compile.edition != assignment.compile.edition)
+        .map(|it| it.name)
+        .collect();
     declare_modules(assignment, folder)?;
     write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)
@@ -100,13 +102,13 @@ fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
         &folder.join(TEMPLATE),
         "//! The grader reads each assignment's own file, and no other.\n",
     );
-    let moved = if assignment.file == format!("{}.rs", assignment.module) {
+    let moved = if assignment.exercise.file == format!("{}.rs", assignment.exercise.module) {
         String::new()
     } else {
-        format!("#[path = {:?}]\n", assignment.file)
+        format!("#[path = {:?}]\n", assignment.exercise.file)
     };
-    root.declare(&assignment.module, &(moved + STUBBED));
-    assignment.support.iter().for_each(|support| root.declare(&support.name, ""));
+    root.declare(&assignment.exercise.module, &(moved + STUBBED));
+    assignment.calls.support.iter().for_each(|support| root.declare(&support.name, ""));
     root.save()
 }
 

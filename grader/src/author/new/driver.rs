@@ -51,7 +51,7 @@ impl Driver {
         model: &Model,
         moved: &BTreeSet<String>,
         given: &Given,
-        gifts: &[String],
+        given_functions: &[String],
         skipped: &[String],
     ) -> Self {
         let mut driver = Self::default();
@@ -67,10 +67,10 @@ impl Driver {
                     match Method::of(method, block, given) {
                         _ if skipped.iter().any(|name| method.sig.ident == name) => {}
                         Some(method)
-                            if gifts.contains(&method.name)
+                            if given_functions.contains(&method.name)
                                 && (moved.contains(&owner)
                                     || method.receiver == Receiver::Shared) => {}
-                        None if gifts.iter().any(|name| method.sig.ident == name) => {}
+                        None if given_functions.iter().any(|name| method.sig.ident == name) => {}
                         Some(method) => usable.push(method),
                         None => driver.left_out.push(format!("{owner}::{}", method.sig.ident)),
                     }
@@ -79,7 +79,7 @@ impl Driver {
             for (_, block) in model.impls().filter(|(name, _)| *name == owner) {
                 let Some(name) = trait_of(block).filter(|name| name != "Drop") else { continue };
                 let is_graded = |it: &&syn::ImplItemFn| {
-                    !gifts.iter().chain(skipped).any(|name| it.sig.ident == name)
+                    !given_functions.iter().chain(skipped).any(|name| it.sig.ident == name)
                 };
                 for method in methods(block).filter(is_graded) {
                     own_type = own_type.or(convert(&block.self_ty, block, None, given));

@@ -6,7 +6,7 @@ use rustc_lexer::TokenKind;
 use syn::Item;
 
 use super::model::{Edit, Model, definition, edited, names_in};
-use crate::model::text::Position;
+use crate::model::position::Position;
 use crate::model::tokens;
 use crate::model::value::Type;
 

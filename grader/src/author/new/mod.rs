@@ -19,9 +19,10 @@ use self::model::{Model, definition, methods, names_in};
 use super::Progress;
 use super::crate_root::{CrateRoot, REFERENCE, STUBBED, TEMPLATE};
 use super::validate::{self, Check};
-use crate::assignment::{self, Assignment, Module, Signature, View};
+use crate::assignment::{self, Assignment, Module, Signature};
 use crate::model::error::{Error, Problem, Result};
-use crate::model::submission::MOST_BYTES;
+use crate::model::submission::MAX_FILE_BYTES;
+use crate::model::test::View;
 use crate::model::value::{Given, Type};
 use crate::model::{text, tokens};
 use crate::os::machine::Machine;
@@ -73,7 +74,7 @@ pub fn new(request: &Request) -> Result<Made> {
             paths::tidy(&course.join(&folder)).display()
         )));
     }
-    let original = Model::parse(&request.from, &text::read(&request.from, MOST_BYTES)?)?;
+    let original = Model::parse(&request.from, &files::read_text(&request.from, MAX_FILE_BYTES)?)?;
     let ungraded = [&request.given[..], &request.skip].concat();
     refuse_unknown_names(&original, &ungraded)?;
     let mut support = support_modules(request, &original, &module, &course)?;
@@ -121,11 +122,11 @@ pub fn new(request: &Request) -> Result<Made> {
 
     let reference_path = format!("{REFERENCE}/src/{module}.rs");
     let template = template::of(&reference, &request.given)?;
-    let gifts = template::gifts(&template)?;
+    let given_functions = template::given_functions(&template)?;
     let mut tree = BTreeMap::from([
         (
             format!("{folder}/assignment.toml"),
-            manifest(name, &module, &support, driver_text.is_some(), &functions, &gifts),
+            manifest(name, &module, &support, driver_text.is_some(), &functions, &given_functions),
         ),
         (format!("{TEMPLATE}/src/{module}.rs"), template),
         (reference_path.clone(), reference.text().to_owned()),
@@ -223,7 +224,7 @@ fn support_modules(
 ) -> Result<Vec<Module>> {
     let read = |path: &PathBuf| {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
-        Ok(Module { name, path: path.clone(), text: text::read(path, MOST_BYTES)? })
+        Ok(Module { name, path: path.clone(), text: files::read_text(path, MAX_FILE_BYTES)? })
     };
     let mut modules = request.support.iter().map(read).collect::<Result<Vec<_>>>()?;
     let all: Vec<_> = tokens::from(model.text(), 0).collect();
@@ -337,7 +338,7 @@ fn manifest(
     support: &[Module],
     has_driver: bool,
     functions: &[Signature],
-    gifts: &[String],
+    given_functions: &[String],
 ) -> String {
     let mut text = format!(
         "version = 1\ntitle = \"{name}\"\nfile = \"{module}.rs\"\n\
@@ -361,7 +362,7 @@ fn manifest(
         );
     }
     text += &format!(
-        "# The template may have these bodies of the reference, and no other.\ngiven = {gifts:?}\n"
+        "# The template may have these bodies of the reference, and no other.\ngiven = {given_functions:?}\n"
     );
     text += "# A student who fails only secret tests is shown a generated case that is in none of them.\ncounterexamples = true\nfunctions = [\n";
     for function in functions {
@@ -383,7 +384,7 @@ fn refuse_to_overwrite(course: &Path, tree: &BTreeMap<String, String>, model: &P
         let path = course.join(name);
         let is_model =
             name.starts_with(REFERENCE) && path.canonicalize().ok() == model.canonicalize().ok();
-        if path.exists() && !is_model && text::read(&path, MOST_BYTES)? != *new {
+        if path.exists() && !is_model && files::read_text(&path, MAX_FILE_BYTES)? != *new {
             return Err(Error::Unusable(format!(
                 "nothing was written: there is already a {}",
                 paths::tidy(&path).display()

@@ -9,21 +9,21 @@ use rustc_lexer::TokenKind;
 use syn::spanned::Spanned;
 use syn::{Item, UseTree};
 
-use crate::assignment::SourceFile;
+use crate::assignment::AssignmentFile;
 use crate::model::error::{Problem, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
 use crate::model::tokens;
 
 pub struct Model {
-    pub source: Arc<SourceFile>,
+    pub source: Arc<AssignmentFile>,
     pub items: Vec<Item>,
 }
 
 impl Model {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
         // Refuses what nests too deep for the parser.
-        Submission::new(path.to_owned(), text.to_owned())?;
-        let source = Arc::new(SourceFile::of(path, text));
+        SourceFile::new(path.to_owned(), text.to_owned())?;
+        let source = Arc::new(AssignmentFile::of(path, text));
         let file = syn::parse_file(text).map_err(|error| {
             source.mistake(Problem::new(
                 error.span().byte_range(),

@@ -13,14 +13,17 @@ use syn::{Attribute, Item, Visibility};
 
 use super::examples;
 use super::model::{Edit, Model, definition, edited};
-use crate::assignment::{Assignment, Module, View};
-use crate::grade::report::{FailedCase, Failure, TestReport};
+use crate::assignment::{Assignment, Module};
+use crate::grade::report::{TestFailure, TestReport};
 use crate::grade::{Grader, Options};
-use crate::kinds::calls::judge::Verdict;
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
-use crate::model::text::{Position, count, shorten};
+use crate::model::judgement::FailedCase;
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
+use crate::model::test::View;
+use crate::model::text::{count, shorten};
 use crate::model::tokens;
+use crate::model::verdict::Verdict;
 use crate::os::machine::Machine;
 use crate::os::{files, jobs};
 use crate::render::words;
@@ -117,12 +120,15 @@ pub fn run(
 
     write_assignment(folder, module, support, tests.len())?;
     let (assignment, options) =
-        (Assignment::load(folder, View::Staff)?, Options::for_staff(jobs::cores()));
+        (Assignment::load(folder, View::Staff)?, Options::new(View::Staff, jobs::cores()));
     let path = model.source.origin(0..0).path().to_owned();
-    let report = Grader::new(machine, &assignment, &options, None)?
-        .grade(&Submission { path: path.clone(), text, encoding_note: None }, &())?;
+    let report = Grader::new(machine, &assignment, &options, None)?.grade_file(&SourceFile {
+        path: path.clone(),
+        text,
+        encoding_note: None,
+    })?;
 
-    let original = Submission { path, text: model.text().to_owned(), encoding_note: None };
+    let original = SourceFile { path, text: model.text().to_owned(), encoding_note: None };
     let mut failures = Vec::new();
     for ((test, result), first_line) in tests.iter_mut().zip(&report.tests).zip(first_lines) {
         let Some(why) = judge(test, result) else { continue };
@@ -145,7 +151,7 @@ pub fn run(
 }
 
 fn failed_case(result: &TestReport) -> Option<&FailedCase> {
-    if let Some(Failure::Case(case)) = &result.failure { Some(case) } else { None }
+    if let Some(TestFailure::Case(case)) = &result.failure { Some(case) } else { None }
 }
 
 /// Records in `test` how it went, and returns why it failed, if it did.

@@ -67,7 +67,7 @@ pub fn of(model: &Model, given: &[String]) -> Result<String> {
 }
 
 /// Those that `template` has whole.
-pub fn gifts(template: &str) -> Result<Vec<String>> {
+pub fn given_functions(template: &str) -> Result<Vec<String>> {
     let template = Model::parse("the template".as_ref(), template)?;
     let whole = bodies(&template).filter(|(_, body)| !template.written(body).contains("todo!()"));
     Ok(whole.map(|(name, _)| name.to_string()).collect())

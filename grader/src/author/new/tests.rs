@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::calls;
 use super::own_tests::OwnTest;
-use crate::assignment::{Assignment, Misfits, Signature, View};
+use crate::assignment::{Assignment, Misfits, Signature};
 use crate::author::seeds::LEAST_SEEDS;
-use crate::compile::Builder;
 use crate::kinds::calls::oracle::Oracle;
+use crate::kinds::calls::{Builder, control};
 use crate::model::error::{Error, Result};
+use crate::model::test::View;
 use crate::model::value::{Given, Type, Value};
 use crate::os::files;
 use crate::os::machine::Machine;
@@ -94,13 +95,13 @@ pub fn of(
 
     let assignment = Assignment::load_unblessed(folder, View::Staff, Misfits::Refused)?;
     let builder = Builder::new(machine, &assignment, None)?;
-    let oracle = Oracle::new(machine, &assignment, &builder, View::Staff)?;
+    let oracle = Oracle::new(&builder, View::Staff)?;
     if let Some(error) = oracle.first_error() {
         return Err(Error::Unusable(format!(
             "the model answer doesn't compile in the grader\n{error}"
         )));
     }
-    builder.vouch().map_err(|error| match error {
+    control::check_assignment(&builder.scaffold).map_err(|error| match error {
         Error::Unusable(message) => Error::Unusable(format!("{message}\nIf a type needs an `impl` that students would write, give them its methods with `--given`.")),
         other => other,
     })?;
@@ -169,13 +170,14 @@ impl Tried {
         oracle: &Oracle,
     ) -> Result<Self> {
         let mut tried = Self::default();
-        let tests = assignment.tests.iter().zip(sources);
+        let tests = assignment.calls.tests.iter().zip(sources);
         for (test, &source) in tests.filter(|(test, _)| test.function == function) {
-            let call = assignment.exact_call_text(&test.cases[0]);
-            let answer = |seed| match oracle.answers_with_seed(&test.cases, test.limits, seed) {
-                Err(Error::Unusable(_)) => Ok(None),
-                answers => answers.map(|mut answers| answers.pop()),
-            };
+            let call = assignment.calls.exact_call_text(&test.cases[0]);
+            let answer =
+                |seed| match oracle.answers_with_seed(&test.cases, test.common.limits, seed) {
+                    Err(Error::Unusable(_)) => Ok(None),
+                    answers => answers.map(|mut answers| answers.pop()),
+                };
             if tried.cases.iter().all(|other| other.call != call)
                 && let Some(first) = answer(SEED)?
             {

@@ -19,8 +19,8 @@ use super::sheet;
 use crate::assignment::Assignment;
 use crate::assignment::deadline::{Moment, Timing};
 use crate::handin::{self, Entry, Kind, Place, Search, is_clutter};
+use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
-use crate::os::cache::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Platform {
@@ -139,8 +139,10 @@ impl Download {
     }
 
     /// Of the first mebibyte, which is all of any source file.
-    pub fn digest(&self, entry: &Entry) -> Key {
-        Key::of(&[&String::from_utf8_lossy(&self.files.bytes(entry, 1 << 20).unwrap_or_default())])
+    pub fn digest(&self, entry: &Entry) -> Digest {
+        Digest::of(&[&String::from_utf8_lossy(
+            &self.files.bytes(entry, 1 << 20).unwrap_or_default(),
+        )])
     }
 
     pub fn search<'a>(&self, hand_in: &HandIn, assignment: &'a Assignment) -> Result<Search<'a>> {
@@ -232,7 +234,7 @@ fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
     });
     let is_students = |name: &str| {
         ["cargo.toml", "src"].contains(&&*name.to_lowercase())
-            || handin::is_like(name, &assignment.file) && name.contains('.')
+            || handin::is_like(name, &assignment.exercise.file) && name.contains('.')
     };
     let is_platforms =
         |name: &str| name.contains("_attempt_") || name.contains("_assignsubmission_");

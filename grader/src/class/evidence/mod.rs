@@ -5,23 +5,28 @@ mod outline;
 mod own_tests;
 mod solutions;
 mod style;
+mod summary;
 
 use std::path::Path;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+pub use summary::summary;
+
 use self::outline::Outline;
 use self::solutions::Solutions;
-use crate::assignment::{Assignment, EvidenceKind, ManualMark, View};
-use crate::compile::Builder;
-use crate::grade::{Grader, Options, Selection};
+use crate::assignment::{Assignment, EvidenceKind, ManualMark};
+use crate::grade::{Grader, Options};
+use crate::handin;
 use crate::kinds::calls::generate;
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::{Selection, View};
 use crate::model::text::shorten;
 use crate::model::units::Points;
-use crate::os::cache::{Cache, Key};
+use crate::os::cache::Cache;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -60,23 +65,17 @@ fn some_of(names: &[impl AsRef<str>]) -> String {
 pub struct Examiner<'a> {
     machine: &'a Machine,
     assignment: &'a Assignment,
-    builder: &'a Builder<'a>,
     store: Option<&'a Cache>,
-    solutions: OnceLock<Result<Solutions>>,
+    solutions: OnceLock<Result<Solutions<'a>>>,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(
-        machine: &'a Machine,
-        assignment: &'a Assignment,
-        grader: &'a Grader<'a>,
-        store: Option<&'a Cache>,
-    ) -> Self {
-        Self { machine, assignment, builder: grader.builder(), store, solutions: OnceLock::new() }
+    pub fn new(machine: &'a Machine, assignment: &'a Assignment, store: Option<&'a Cache>) -> Self {
+        Self { machine, assignment, store, solutions: OnceLock::new() }
     }
 
     /// One for each of the assignment's manual marks. `score` is without extra credit.
-    pub fn suggest(&self, submission: &Submission, score: Points) -> Result<Vec<Suggestion>> {
+    pub fn suggest(&self, submission: &SourceFile, score: Points) -> Result<Vec<Suggestion>> {
         let suggest = |mark: &ManualMark| match mark.evidence {
             Some(EvidenceKind::Tests) => {
                 let most = self.assignment.max_score();
@@ -93,12 +92,13 @@ impl<'a> Examiner<'a> {
             Some(EvidenceKind::Style) => self.style(mark, submission),
             None => Ok(Suggestion::default()),
         };
-        self.assignment.manual.iter().map(suggest).collect()
+        self.assignment.terms.manual.iter().map(suggest).collect()
     }
 
-    fn style(&self, mark: &ManualMark, submission: &Submission) -> Result<Suggestion> {
-        let solutions =
-            self.solutions.get_or_init(|| Solutions::build(self.machine, self.assignment));
+    fn style(&self, mark: &ManualMark, submission: &SourceFile) -> Result<Suggestion> {
+        let solutions = self
+            .solutions
+            .get_or_init(|| Solutions::build(self.machine, self.assignment, self.store));
         let tools = format!(
             "{:?}",
             crate::os::toolchain::STYLE_TOOLS.map(|name| self
@@ -108,7 +108,7 @@ impl<'a> Examiner<'a> {
                 .is_some())
         );
         let key = solutions.as_ref().ok().map(|it| {
-            Key::of(&[
+            Digest::of(&[
                 "evidence",
                 it.key.as_str(),
                 self.assignment.fingerprint.as_str(),
@@ -139,7 +139,7 @@ impl<'a> Examiner<'a> {
         let own_tests = solutions
             .as_ref()
             .map_err(Error::clone)
-            .and_then(|solutions| own_tests::examine(self, solutions, &outline));
+            .and_then(|solutions| own_tests::examine(solutions, &outline));
         // Half for how it is written, as far as it is, and half for how it is tested.
         let written = outline.share_written();
         let findings = [
@@ -182,19 +182,18 @@ pub fn of_one(
     path: &Path,
     sandbox: Mode,
 ) -> Result<Vec<(ManualMark, Suggestion)>> {
-    if assignment.manual.is_empty() {
+    if assignment.terms.manual.is_empty() {
         return Err(Error::Unusable(format!(
             "{} has no `[[manual]]` mark to gather evidence for",
             assignment.name
         )));
     }
-    let submission = crate::handin::read_submission(path, &assignment)?;
+    let submission = handin::read_file(path, &assignment)?;
     let machine = Machine::open(sandbox, &assignment.private_files())?;
     generate::cases(&mut assignment, &machine, &Selection::default(), View::Student)?;
-    let options = Options::for_staff(jobs::cores());
+    let options = Options::new(View::Staff, jobs::cores());
     let grader = Grader::new(&machine, &assignment, &options, None)?;
-    let score = grader.grade(&submission, &())?.required_score();
-    let suggestions =
-        Examiner::new(&machine, &assignment, &grader, None).suggest(&submission, score)?;
-    Ok(assignment.manual.iter().cloned().zip(suggestions).collect())
+    let score = grader.grade_file(&submission)?.required_score();
+    let suggestions = Examiner::new(&machine, &assignment, None).suggest(&submission, score)?;
+    Ok(assignment.terms.manual.iter().cloned().zip(suggestions).collect())
 }

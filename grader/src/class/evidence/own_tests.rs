@@ -9,24 +9,26 @@ use std::time::Duration;
 
 use super::outline::Outline;
 use super::solutions::{self, CRATE, Solutions};
-use super::{Examiner, Finding, some_of};
-use crate::assignment::Limits;
-use crate::compile::compiler::{Goal, QUICK, Verdict, Workshop};
+use super::{Finding, some_of};
 use crate::compile::items::{Item, Kind};
 use crate::compile::repair::{Cause, Complaint, Repairs};
-use crate::compile::{harness, shim};
+use crate::compile::{BuildDir, CompileResult, Target, names};
+use crate::kinds::calls::Scaffold;
+use crate::kinds::calls::codegen::shim;
 use crate::model::error::{Error, Result};
+use crate::model::fault::Message;
+use crate::model::test::Limits;
 use crate::model::text::count;
 use crate::model::units::{Bytes, Time};
 use crate::model::value::Given;
-use crate::run::{Attempt, Call, Run, SEED, Stop};
+use crate::run::{Call, Request, Run, Runner, Stop};
 
-const MOST_TESTS: usize = 200;
-const MOST_ROUNDS: usize = 8;
+const MAX_TESTS: usize = 200;
+const MAX_ROUNDS: usize = 8;
 /// For all of a student's tests on the reference.
 const TIME: Duration = Duration::from_secs(3);
 /// Of the tests on the reference, this many may fail before the rest are given up.
-const MOST_FAILURES: usize = 20;
+const MAX_FAILURES: usize = 20;
 /// On a wrong sample the tests get this, and five times what they took on the reference.
 const SPARE_TIME: Duration = Duration::from_millis(500);
 
@@ -36,29 +38,35 @@ struct OwnTest {
     should_panic: bool,
 }
 
-pub(super) fn examine(
-    examiner: &Examiner,
-    solutions: &Solutions,
-    outline: &Outline,
-) -> Result<Finding> {
-    let (text, tests) = prepare(outline, &solutions.replaced, &examiner.assignment.given);
+pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<Finding> {
+    let (text, tests) =
+        prepare(outline, &solutions.replaced, &solutions.scaffold.assignment.calls.given);
     if tests.is_empty() {
         return Ok(Finding::new(0.0, "it has no `#[test]`"));
     }
-    let bench = Bench { examiner, workshop: examiner.builder.workshop()?, tests: &tests };
-    bench.workshop.write(Goal::Solutions.library(), &solutions.library)?;
+    let Solutions { scaffold, .. } = solutions;
+    let bench = Bench {
+        scaffold,
+        runner: Runner::new(scaffold.machine),
+        dir: scaffold.dir()?,
+        tests: &tests,
+    };
+    bench.dir.write(solutions::TARGET.library(), &solutions.library)?;
     let all = count(tests.len(), "test");
     let Some((text, compiling)) = bench.repair(&text)? else {
         return Ok(Finding::new(0.0, format!("its {all} can't be compiled against the reference")));
     };
     for number in [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)) {
-        bench.workshop.write(solutions::file(number), bench.copy(&text, number).as_bytes())?;
+        bench.dir.write(solutions::file(number), bench.copy(&text, number))?;
     }
     let numbers = [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)).collect();
-    let numbers =
-        solutions::compile_most(&bench.workshop, QUICK, shim::FILE, numbers, |numbers| {
-            bench.write_root(numbers, &compiling)
-        })?;
+    let numbers = solutions::compile_most(
+        &scaffold.compiler(),
+        &bench.dir,
+        Target::PLAIN,
+        numbers,
+        |numbers| bench.write_root(numbers, &compiling),
+    )?;
 
     let (passing, time) = bench.on_reference(compiling)?;
     let failing: Vec<_> = (0..tests.len())
@@ -131,7 +139,7 @@ fn prepare(
         if (is_test || is_module(item)) && !outline.text[start..].starts_with("pub") {
             opened.insert(start);
         }
-        if is_test && outline.lineage(item).skip(1).all(is_module) && tests.len() < MOST_TESTS {
+        if is_test && outline.lineage(item).skip(1).all(is_module) && tests.len() < MAX_TESTS {
             let mut path: Vec<_> =
                 outline.lineage(item).filter_map(|item| item.names.first().cloned()).collect();
             path.reverse();
@@ -154,23 +162,25 @@ fn prepare(
 }
 
 struct Bench<'a> {
-    examiner: &'a Examiner<'a>,
-    workshop: Workshop<'a>,
+    scaffold: &'a Scaffold<'a>,
+    runner: Runner<'a>,
+    dir: BuildDir,
     tests: &'a [OwnTest],
 }
 
 impl Bench<'_> {
     fn copy(&self, text: &str, number: usize) -> String {
-        let module = &self.examiner.assignment.module;
+        let module = &self.scaffold.assignment.exercise.module;
         format!("{}\npub use {CRATE}::__{number}::r#{module}::*;", solutions::rehomed(text, number))
     }
 
     /// Line N calls the tests on the Nth of `numbers`.
     fn write_root(&self, numbers: &[usize], tests: &[usize]) -> Result<()> {
         let (assignment, mut root) =
-            (self.examiner.assignment, String::from("#![allow(warnings)] "));
+            (self.scaffold.assignment, String::from("#![allow(warnings)] "));
         for &number in numbers {
             let support: String = assignment
+                .calls
                 .support
                 .iter()
                 .map(|it| format!("pub use {CRATE}::__{number}::r#{};", it.name))
@@ -185,7 +195,7 @@ impl Bench<'_> {
                 let _ = write!(
                     root,
                     " {test} => __run(__{number}::r#{}::r#{}, {should_panic}),",
-                    assignment.module,
+                    assignment.exercise.module,
                     path.replace("::", "::r#")
                 );
             }
@@ -193,20 +203,20 @@ impl Bench<'_> {
         }
         let arms: String = numbers
             .iter()
-            .map(|number| format!("{number} => __on{number}(number % {MOST_TESTS}), "))
+            .map(|number| format!("{number} => __on{number}(number % {MAX_TESTS}), "))
             .collect();
         let _ = write!(
             root,
             "extern crate {CRATE}; extern crate {0}; {1}
-            fn __dispatch(number: usize, call: &mut {0}::Call) {{ match number / {MOST_TESTS} {{ {arms}_ => {{}} }} call.result(&()) }}
+            fn __dispatch(number: usize, call: &mut {0}::Call) {{ match number / {MAX_TESTS} {{ {arms}_ => {{}} }} call.result(&()) }}
             fn __run<T: std::process::Termination>(test: fn() -> T, should_panic: bool) {{
                 let passes = std::panic::catch_unwind(|| test().report() == std::process::ExitCode::SUCCESS);
                 assert!(passes.map_or(should_panic, |passes| passes && !should_panic));
             }}",
-            harness::CRATE,
+            names::HARNESS,
             shim::entry(),
         );
-        self.workshop.write(shim::FILE, root.as_bytes())
+        self.dir.write(names::ROOT, root)
     }
 
     /// What compiles of `text`, and the tests that are left in it. `None` if that is nothing.
@@ -215,23 +225,25 @@ impl Bench<'_> {
         let text = solutions::rehomed(text, 0);
         let mut repairs = Repairs::without_stubs(&text);
         let mut tests: Vec<_> = (0..self.tests.len()).collect();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let repaired = repairs.text().replace("__0::", "");
-            self.workshop.write(solutions::file(0), self.copy(&repaired, 0).as_bytes())?;
+            self.dir.write(solutions::file(0), self.copy(&repaired, 0))?;
             self.write_root(&[0], &tests)?;
-            let errors = match self.workshop.compile(Goal::Check)? {
-                Verdict::Compiled { .. } | Verdict::Denied(_) if tests.is_empty() => break,
-                Verdict::Compiled { .. } | Verdict::Denied(_) => {
+            let errors = match self.scaffold.compiler().compile(&self.dir, Target::Check)? {
+                CompileResult::Compiled { .. } | CompileResult::Denied(_) if tests.is_empty() => {
+                    break;
+                }
+                CompileResult::Compiled { .. } | CompileResult::Denied(_) => {
                     return Ok(Some((repaired, tests)));
                 }
-                Verdict::Errors(errors) => errors,
-                Verdict::OverLimit(_) => break,
-                Verdict::Unexplained(how) => return Err(Error::Machine(how)),
+                CompileResult::Errors(errors) => errors,
+                CompileResult::OverLimit(_) => break,
+                CompileResult::Unexplained(how) => return Err(Error::Machine(how)),
             };
             let places =
                 errors.iter().filter_map(|error| error.place_in(&solutions::file(0))).take(100);
             repairs.mend(&Vec::from_iter(places.map(|place| {
-                Complaint::at(place.offset, Cause { is_unsafe: false, message: String::new() })
+                Complaint::at(place.offset, Cause { is_unsafe: false, message: Message::default() })
             })));
             let left = repairs.text();
             tests.retain(|&test| {
@@ -248,7 +260,7 @@ impl Bench<'_> {
     fn run(&self, solution: usize, tests: &[usize], time: Duration) -> Result<Run> {
         let calls: Vec<_> = tests
             .iter()
-            .map(|test| Call { number: solution * MOST_TESTS + test, arguments: Vec::new() })
+            .map(|test| Call { number: solution * MAX_TESTS + test, arguments: Vec::new() })
             .collect();
         let limits = Limits {
             cpu_time: Time(time),
@@ -256,17 +268,8 @@ impl Bench<'_> {
             stack: Bytes::mib(64),
             output: Bytes::mib(16),
         };
-        let path = self.workshop.path(QUICK.library());
-        let run = Attempt {
-            workshop: &self.workshop,
-            path: &path,
-            calls: &calls,
-            limits,
-            cpu_limit: time,
-            seed: SEED,
-            traces_panics: false,
-        }
-        .run()?;
+        let path = self.dir.path(Target::PLAIN.library());
+        let run = self.runner.run(&Request::new(&path, self.dir.user, &calls, limits))?;
         match &run.stop {
             Some(Stop::Killed(why) | Stop::NotLoaded(why)) => Err(Error::Machine(why.clone())),
             _ => Ok(run),
@@ -276,7 +279,7 @@ impl Bench<'_> {
     /// The tests that pass, and the time that they take.
     fn on_reference(&self, mut pending: Vec<usize>) -> Result<(Vec<usize>, Duration)> {
         let (mut passing, mut used) = (Vec::new(), Duration::ZERO);
-        for _ in 0..MOST_FAILURES {
+        for _ in 0..MAX_FAILURES {
             // One endless test leaves the others their time.
             let run = self.run(0, &pending, TIME)?;
             used += if run.stop == Some(Stop::Asleep) { TIME } else { run.cpu };

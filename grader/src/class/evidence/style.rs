@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::outline::Outline;
 use super::{Examiner, Finding, some_of};
-use crate::compile::compiler::{Ending, NO_OUTPUT, Workshop};
 use crate::compile::items::{Item, Kind};
-use crate::compile::{diagnostic, shim};
+use crate::compile::target::NO_OUTPUT;
+use crate::compile::tool::{Privilege, Tool, ToolResult};
+use crate::compile::{BuildDir, diagnostic, names};
+use crate::kinds::calls::codegen::shim;
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
 use crate::model::text::count;
 use crate::os::process::Exit;
 
 /// A file in which rustfmt would change this share of the lines earns nothing for layout.
 const WORST_LAYOUT: f64 = 0.5;
 /// And one with this many findings, nothing from clippy.
-const MOST_LINTS: f64 = 10.0;
+const MAX_LINTS: f64 = 10.0;
 
 pub(super) fn doc_comments(outline: &Outline) -> Finding {
     // A trait documents its methods.
@@ -47,12 +49,12 @@ pub(super) fn doc_comments(outline: &Outline) -> Finding {
 }
 
 /// Runs a tool, confined as the compiler is. `Err` inside is what to say instead of its findings.
-fn run<'a>(
-    examiner: &Examiner<'a>,
-    submission: &Submission,
+fn run(
+    examiner: &Examiner,
+    submission: &SourceFile,
     tool: &str,
     arguments: &str,
-) -> Result<std::result::Result<(Workshop<'a>, Exit, String), Finding>> {
+) -> Result<std::result::Result<(BuildDir, Exit, String), Finding>> {
     let name = tool.trim_end_matches("-driver");
     let Some(program) = examiner.machine.toolchain.tool(tool) else {
         return Ok(Err(Finding::unknown(format!(
@@ -60,39 +62,52 @@ fn run<'a>(
         ))));
     };
     let assignment = examiner.assignment;
-    let workshop = Workshop::new(examiner.machine, assignment.edition, assignment.compiler)?;
-    assignment.support.iter().try_for_each(|module| {
-        workshop.write(shim::support_file(module), module.text.as_bytes())
-    })?;
-    let mut root = format!("#[path = \"{}\"] pub mod r#{};\n", shim::SUBMISSION, assignment.module);
-    root.extend(assignment.support.iter().map(shim::declaration));
+    let dir = BuildDir::new(examiner.machine)?;
+    assignment
+        .calls
+        .support
+        .iter()
+        .try_for_each(|module| dir.write(names::support_file(module), module.text.as_bytes()))?;
+    let mut root =
+        format!("#[path = \"{}\"] pub mod r#{};\n", names::SUBMISSION, assignment.exercise.module);
+    root.extend(assignment.calls.support.iter().map(shim::declaration));
     // Empty settings, or the tools would look for some in the folders above.
     let files = [
-        (shim::FILE, &*root),
-        (shim::SUBMISSION, &submission.text),
+        (names::ROOT, &*root),
+        (names::SUBMISSION, &submission.text),
         ("rustfmt.toml", ""),
         ("clippy.toml", ""),
     ];
-    files.iter().try_for_each(|(name, text)| workshop.write(name, text.as_bytes()))?;
-    let edition = format!("--edition={}", assignment.edition);
+    files.iter().try_for_each(|(name, text)| dir.write(name, text.as_bytes()))?;
+    let edition = format!("--edition={}", assignment.compile.edition);
     let arguments: Vec<_> = arguments.split(' ').map(String::from).chain([edition]).collect();
-    Ok(match workshop.run(&program, &arguments)? {
-        Ending::Exited(exit @ Exit::Code(0 | 1), messages) => Ok((workshop, exit, messages)),
-        Ending::Exited(exit, _) => return Err(Error::Machine(format!("it ended with {exit}"))),
-        Ending::OverLimit(how) => Err(Finding::unknown(format!("{name} {how}"))),
+    let tool = Tool {
+        machine: examiner.machine,
+        program: &program,
+        limits: assignment.compile.limits,
+        privilege: Privilege::None,
+    };
+    Ok(match tool.run(&dir, &arguments)? {
+        ToolResult::Exited { exit: exit @ Exit::Code(0 | 1), output, .. } => {
+            Ok((dir, exit, output))
+        }
+        ToolResult::Exited { exit, .. } => {
+            return Err(Error::Machine(format!("it ended with {exit}")));
+        }
+        ToolResult::OverLimit(how) => Err(Finding::unknown(format!("{name} {how}"))),
     })
 }
 
-pub(super) fn rustfmt(examiner: &Examiner, submission: &Submission) -> Result<Finding> {
-    let arguments = format!("--config-path=rustfmt.toml {}", shim::SUBMISSION);
-    let (workshop, exit, _) = match run(examiner, submission, "rustfmt", &arguments)? {
+pub(super) fn rustfmt(examiner: &Examiner, submission: &SourceFile) -> Result<Finding> {
+    let arguments = format!("--config-path=rustfmt.toml {}", names::SUBMISSION);
+    let (dir, exit, _) = match run(examiner, submission, "rustfmt", &arguments)? {
         Ok(ran) => ran,
         Err(finding) => return Ok(finding),
     };
     if !matches!(exit, Exit::Code(0)) {
         return Ok(Finding::new(0.0, "rustfmt can't read it"));
     }
-    let formatted = String::from_utf8_lossy(&workshop.read(shim::SUBMISSION)?).into_owned();
+    let formatted = String::from_utf8_lossy(&dir.read(names::SUBMISSION)?).into_owned();
     // A diff could take quadratic time.
     let kept: HashSet<_> = formatted.lines().collect();
     let (changed, lines) = (
@@ -108,10 +123,10 @@ pub(super) fn rustfmt(examiner: &Examiner, submission: &Submission) -> Result<Fi
     })
 }
 
-pub(super) fn clippy(examiner: &Examiner, submission: &Submission) -> Result<Finding> {
+pub(super) fn clippy(examiner: &Examiner, submission: &SourceFile) -> Result<Finding> {
     let arguments = format!(
         "{} --crate-type=cdylib {NO_OUTPUT} --error-format=json --cap-lints=warn",
-        shim::FILE
+        names::ROOT
     );
     let (_, exit, messages) = match run(examiner, submission, "clippy-driver", &arguments)? {
         Ok(ran) => ran,
@@ -119,7 +134,7 @@ pub(super) fn clippy(examiner: &Examiner, submission: &Submission) -> Result<Fin
     };
     if !matches!(exit, Exit::Code(0)) {
         let is_placed =
-            diagnostic::all(&messages).any(|it| it.place_in(shim::SUBMISSION).is_some());
+            diagnostic::all(&messages).any(|it| it.place_in(names::SUBMISSION).is_some());
         return if is_placed {
             Ok(Finding::new(0.0, "clippy can't compile it"))
         } else {
@@ -128,7 +143,7 @@ pub(super) fn clippy(examiner: &Examiner, submission: &Submission) -> Result<Fin
     }
     let mut lints: BTreeMap<String, Vec<usize>> = BTreeMap::new();
     for finding in diagnostic::all(&messages) {
-        if let Some((lint, place)) = finding.lint().zip(finding.place_in(shim::SUBMISSION)) {
+        if let Some((lint, place)) = finding.lint().zip(finding.place_in(names::SUBMISSION)) {
             lints.entry(lint.trim_start_matches("clippy::").into()).or_default().push(place.line);
         }
     }
@@ -138,7 +153,7 @@ pub(super) fn clippy(examiner: &Examiner, submission: &Submission) -> Result<Fin
     Ok(match all {
         0 => Finding::new(1.0, "clippy finds nothing"),
         _ => Finding::new(
-            1.0 - all as f64 / MOST_LINTS,
+            1.0 - all as f64 / MAX_LINTS,
             format!("clippy has {}: {}", count(all, "finding"), some_of(&kinds)),
         ),
     })

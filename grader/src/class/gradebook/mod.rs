@@ -18,7 +18,7 @@ use super::people::People;
 use super::record::{Basis, Row, Status};
 use super::sheet::{self, Sheet, Source, title};
 use crate::model::error::{Error, Result};
-use crate::model::text::{count, shorten};
+use crate::model::text::{self, count, shorten};
 use crate::model::units::Points;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -132,7 +132,7 @@ impl Gradebook {
             .rows
             .iter()
             .flat_map(|row| figure_columns.iter().flatten().filter_map(|&it| row.cells.get(it)))
-            .filter(|cell| sheet::number(cell).is_some());
+            .filter(|cell| text::parse_number(cell).is_some());
         let point = if figures.any(|cell| cell.rfind(',') > cell.rfind('.')) { "," } else { "." };
         let show = |points: f64| {
             Points::nearest((points * 100.0).round() / 100.0).to_string().replace('.', point)
@@ -169,7 +169,8 @@ impl Gradebook {
                 continue;
             };
             let new = show(score.min(cap));
-            replaced += usize::from(!old.is_empty() && sheet::number(old) != sheet::number(&new));
+            replaced +=
+                usize::from(!old.is_empty() && text::parse_number(old) != text::parse_number(&new));
             lines.push(cut(&line.row.cells, &new));
             if line.is_doubtful_match(&people[owner]) {
                 let (own, listed) = (people[owner].label(), &line.identity.name);
@@ -231,7 +232,7 @@ fn maximum<'a>(
 ) -> Result<Option<Points>> {
     let mut maximum = None;
     for row in rows.into_iter().filter(|row| !row.cells[column].is_empty()) {
-        let number = sheet::number(&row.cells[column])
+        let number = text::parse_number(&row.cells[column])
             .filter(|number| maximum.is_none_or(|maximum| maximum == *number));
         maximum = Some(number.ok_or_else(|| {
             sheet.mistake(

@@ -4,8 +4,9 @@
 use super::{Gradebook, maximum, unusable};
 use crate::class::download::Platform;
 use crate::class::identity::{Line, Worksheet};
-use crate::class::sheet::{self, Row, Sheet, title};
+use crate::class::sheet::{Row, Sheet, title};
 use crate::model::error::Result;
+use crate::model::text;
 
 pub const ADVICE: &str = "Moodle skips a grade that has changed there since this worksheet was exported, as all have after one upload. For a second upload, export the worksheet again, or tick \"Allow updating records that have been modified more recently\".";
 
@@ -92,7 +93,7 @@ fn modified_columns(sheet: &Sheet, grade_column: usize) -> Vec<usize> {
         cell == "-"
             || has_year
                 && cell.contains(' ')
-                && sheet::number(cell).is_none()
+                && text::parse_number(cell).is_none()
                 && !cell.contains('\n')
     };
     let is_times = |&column: &usize| sheet.rows.iter().all(|row| is_time(&row.cells[column]));

@@ -14,17 +14,16 @@ mod words;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-pub use placeholder::MARKER;
-
 use self::words::Words;
 use super::items::{self, Ending, Item, Kind};
+use super::names::MARKER;
+use crate::model::fault::Message;
 
 /// Why something was taken out.
 #[derive(Clone, PartialEq)]
 pub struct Cause {
     pub is_unsafe: bool,
-    /// For the student.
-    pub message: String,
+    pub message: Message,
 }
 
 pub struct Damage {

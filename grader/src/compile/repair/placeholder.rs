@@ -7,9 +7,6 @@
 use super::words::{ImplHeader, Words};
 use crate::compile::items::{self, Item, Kind};
 
-/// The start of the marker by which the compiler's output is traced to a placeholder or a stub.
-pub const MARKER: &str = "__removed_";
-
 /// The placeholder for `items[index]`, on one line. It is empty if the item leaves no name behind.
 pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
     let (item, words) = (&items[index], Words::of(text, &items[index]));

@@ -4,7 +4,7 @@
 use super::*;
 
 fn cause(message: &str) -> Cause {
-    Cause { is_unsafe: false, message: message.into() }
+    Cause { is_unsafe: false, message: message.to_owned().into() }
 }
 
 /// Complains of the place where `word` first stands in the repaired text.

@@ -3,20 +3,16 @@
 
 mod make;
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
-pub use make::{Grading, make};
+pub use make::{Facts, failing_groups, make, of_test};
 
-use crate::assignment::Visibility;
-use crate::kinds::calls::judge::{Answer, Verdict};
-use crate::model::text::shorten;
+use crate::model::digest::Digest;
+use crate::model::judgement::{Counterexample, FailedCase, Output};
+use crate::model::test::Visibility;
 use crate::model::units::Points;
-use crate::model::value::{Surplus, Value};
-use crate::os::cache::Key;
+use crate::model::verdict::Verdict;
 use crate::os::sandbox::Enforced;
-
-/// Past this, a value is cut short in JSON.
-const MOST_VALUE_CHARS: usize = 20_000;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -44,8 +40,8 @@ pub struct Report {
 /// What a grade came from, so that a disputed one can be made again.
 #[derive(Serialize)]
 pub struct Fingerprints {
-    pub source: Key,
-    pub tests: Key,
+    pub source: Digest,
+    pub tests: Digest,
     pub compiler: String,
 }
 
@@ -78,7 +74,7 @@ pub struct TestReport {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub put_off: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
+    pub failure: Option<TestFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
     /// What a test that passed printed.
@@ -86,17 +82,9 @@ pub struct TestReport {
     pub output: Output,
 }
 
-/// For a function that fails only secret tests: a spare case, which is in no secret test, that it fails too.
-#[derive(Serialize)]
-pub struct Counterexample {
-    pub verdict: Verdict,
-    #[serde(flatten)]
-    pub case: FailedCase,
-}
-
 #[derive(Serialize)]
 #[serde(untagged)]
-pub enum Failure {
+pub enum TestFailure {
     /// From the source alone, so it tells nothing about the test.
     NotRun(NotRun),
     /// Never made for a secret test outside the staff view.
@@ -114,68 +102,9 @@ pub struct NotRun {
     pub through: Option<String>,
 }
 
-#[derive(Serialize)]
-pub struct FailedCase {
-    pub call: String,
-    /// Absent where many answers are right.
-    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
-    pub expected: Option<Value>,
-    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
-    pub actual: Option<Answer>,
-    /// Where order doesn't matter.
-    #[serde(skip)]
-    pub surplus: Option<Surplus>,
-    /// What happened, or what a checker says of the answer.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub location: Option<Location>,
-    /// Likely causes that the call and its result don't show.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
-    #[serde(flatten)]
-    pub output: Output,
-}
-
-#[derive(PartialEq, Serialize)]
-pub struct Location {
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-    /// The text of that line.
-    pub code: String,
-    /// The one that the line is in.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Output {
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub stdout: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub stderr: String,
-}
-
 impl Report {
     /// The score without extra credit, which is what the exit status goes by.
     pub fn required_score(&self) -> Points {
         self.tests.iter().filter(|test| !test.extra_credit).map(|test| test.score).sum()
     }
-}
-
-impl std::fmt::Display for Location {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
-
-#[allow(clippy::ref_option, reason = "serde passes a reference to the field")]
-fn notation<S: Serializer>(
-    value: &Option<impl ToString>,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    value.as_ref().map(|value| shorten(&value.to_string(), MOST_VALUE_CHARS)).serialize(serializer)
 }

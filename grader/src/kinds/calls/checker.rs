@@ -1,14 +1,14 @@
 //! Asks a test's checker about a submission's results.
 
 use super::judge::Objection;
+use super::test_library::{self, TestLibrary};
 use crate::assignment::{Case, Checker, Sight};
-use crate::compile::TestLibrary;
 use crate::model::error::{Error, Result};
 use crate::model::text::shorten;
 use crate::model::value::Value;
-use crate::run::{Run, test_code};
+use crate::run::Run;
 
-const MOST_REASON_CHARS: usize = 2000;
+const MAX_REASON_CHARS: usize = 2000;
 
 /// The first, if it has any. `is_shown` is false for a secret test outside the staff view.
 pub fn objection(
@@ -32,13 +32,13 @@ pub fn objection(
         let all = calls.into_iter().map(|(_, values)| Value::Tuple(values)).collect();
         calls = vec![(first, vec![Value::List(all)])];
     }
-    let checked = test_code::run(library, calls)?;
+    let checked = library.run(calls)?;
     if let Some(stop) = &checked.stop {
         return Err(Error::Machine(format!(
             "{}: the checker `{}` failed, so there is no score. It {}",
             checker.origin.place(),
             checker.name,
-            test_code::explain(stop, is_shown)
+            test_library::explain(stop, is_shown)
         )));
     }
     Ok(checked.results.iter().enumerate().find_map(|(index, outcome)| {
@@ -47,7 +47,7 @@ pub fn objection(
         let [Value::Str(why)] = &fields[..] else { return None };
         Some(Objection {
             case: (!sees_all).then_some(index),
-            why: Some(shorten(why, MOST_REASON_CHARS)),
+            why: Some(shorten(why, MAX_REASON_CHARS)),
         })
     }))
 }

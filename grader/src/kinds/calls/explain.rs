@@ -1,14 +1,18 @@
 //! Says what went wrong with a call, and where to look, in words for a beginner.
 
-use super::judge::{Answer, Mistake};
-use crate::assignment::Limits;
-use crate::model::submission::Submission;
+use super::judge::Reason;
+use crate::compile::names;
+use crate::model::fault::Message;
+use crate::model::judgement::Answer;
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
+use crate::model::test::Limits;
 use crate::model::text::shorten;
 use crate::model::units::Bytes;
-use crate::model::value::{MOST_DEPTH, MOST_PARTS};
+use crate::model::value::{MAX_DEPTH, MAX_PARTS};
 use crate::os::process::Stream;
 use crate::run::Stop;
-use crate::runtime::abi::MOST_RESULT_BYTES;
+use crate::runtime::abi::MAX_RESULT_BYTES;
 
 pub const MUST_PANIC: &str = "This call must panic, but it returned.";
 pub const NO_INPUT: &str = "This code reads standard input, but a test has no standard input: \
@@ -16,8 +20,8 @@ pub const NO_INPUT: &str = "This code reads standard input, but a test has no st
 
 /// For a case that fails only after the `calls` before it.
 pub fn earlier_calls(calls: &[String]) -> String {
-    const MOST_CALLS: usize = 3;
-    let (hidden, last) = calls.split_at(calls.len().saturating_sub(MOST_CALLS));
+    const MAX_CALLS: usize = 3;
+    let (hidden, last) = calls.split_at(calls.len().saturating_sub(MAX_CALLS));
     let last = Vec::from_iter(last.iter().map(|call| shorten(call, 60))).join(", ");
     let more = if hidden.is_empty() { "" } else { "…, " };
     format!(
@@ -27,34 +31,35 @@ pub fn earlier_calls(calls: &[String]) -> String {
 }
 
 /// With the line of `submission` at which it panicked, if it did.
-pub fn stop(stop: &Stop, limits: Limits, submission: &Submission) -> String {
-    let why = mistake(&Mistake::Stopped(stop.clone()), limits).unwrap_or_default();
-    match stop {
-        Stop::Panic { position: Some(position), .. } => {
-            format!("{why}\n{}", submission.quote(*position))
-        }
-        _ => why,
-    }
+pub fn stop(stop: &Stop, limits: Limits, submission: &SourceFile) -> String {
+    let why = why(&Reason::Stopped(stop.clone()), limits).unwrap_or_default();
+    Message::quoting(why, submission, panic_position(stop)).text
+}
+
+/// Where in the submission it panicked, if it did and that is known.
+pub fn panic_position(stop: &Stop) -> Option<Position> {
+    let Stop::Panic { location: Some(location), .. } = stop else { return None };
+    names::in_submission(location)
 }
 
 /// `None` for a wrong answer, which the values explain.
-pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
-    let stop = match mistake {
-        Mistake::WrongAnswer(_, Some(why)) => return Some(why.clone()),
-        Mistake::WrongAnswer(Answer::Whole(_), None) | Mistake::Secret => return None,
-        Mistake::WrongAnswer(Answer::Cut { characters, .. }, None) => {
+pub fn why(reason: &Reason, limits: Limits) -> Option<String> {
+    let stop = match reason {
+        Reason::WrongAnswer(_, Some(why)) => return Some(why.clone()),
+        Reason::WrongAnswer(Answer::Whole(_), None) | Reason::Secret => return None,
+        Reason::WrongAnswer(Answer::Cut { characters, .. }, None) => {
             return Some(format!(
                 "The answer is far larger than expected: {characters} characters, written out."
             ));
         }
-        Mistake::Printed => {
+        Reason::Printed => {
             return Some(
                 "The answer is right, but this assignment allows no printing on standard output. \
                  Change `println!` to `eprintln!`, which costs no points."
                     .into(),
             );
         }
-        Mistake::Stopped(stop) => stop,
+        Reason::Stopped(stop) => stop,
     };
     Some(match stop {
         Stop::Panic { message, .. } => message.clone(),
@@ -79,8 +84,8 @@ pub fn mistake(mistake: &Mistake, limits: Limits) -> Option<String> {
             if *stream == Stream::Stdout { "output" } else { "error" }
         ),
         Stop::ResultTooLarge => format!(
-            "It returned far too much: a test's results may hold {MOST_PARTS} values, nest {MOST_DEPTH} deep, and take {}.",
-            Bytes(MOST_RESULT_BYTES as u64)
+            "It returned far too much: a test's results may hold {MAX_PARTS} values, nest {MAX_DEPTH} deep, and take {}.",
+            Bytes(MAX_RESULT_BYTES as u64)
         ),
         Stop::Crash(how) => format!("It {how}."),
         Stop::Killed(how) => format!("It ended the program ({how})."),

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use super::builder::Builder;
 use super::oracle::{Oracle, reference};
-use crate::assignment::{Assignment, Case, Generator, Limits, Sight, Test, View, Visibility};
-use crate::compile::{Builder, TestLibrary};
-use crate::grade::Selection;
+use super::test_library::{self, TestLibrary};
+use crate::assignment::{Assignment, CallTest, Case, Generator, Sight};
+use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
+use crate::model::test::{Limits, Selection, View};
 use crate::model::units::Time;
 use crate::model::value::{Int, Type, Value, wire};
-use crate::os::cache::Key;
+use crate::os::cache::GRADER_VERSION;
 use crate::os::machine::Machine;
-use crate::run::test_code;
 
 /// How many are drawn for each test. Those that repeat, or are too long to read, are dropped.
 const SPARE_DRAWS: u64 = 200;
@@ -25,25 +26,22 @@ pub fn cases(
     selection: &Selection,
     view: View,
 ) -> Result<()> {
-    let is_in_view = |test: &Test| !selection.public_only || test.visibility == Visibility::Public;
-    let selected = assignment
-        .tests
-        .iter()
-        .filter(|test| is_in_view(test) && selection.matches(assignment, test));
+    let is_in_view = |test: &CallTest| selection.has_visibility_of(&test.common);
+    let selected = assignment.calls.tests.iter().filter(|test| selection.includes(&test.common));
     let functions: BTreeSet<_> = selected.map(|test| test.function).collect();
-    let is_wanted = |test: &Test| {
+    let is_wanted = |test: &CallTest| {
         test.generator.is_some() && is_in_view(test) && functions.contains(&test.function)
     };
-    if !assignment.tests.iter().any(is_wanted) {
+    if !assignment.calls.tests.iter().any(is_wanted) {
         return Ok(());
     }
-    let needs_reference = |test: &Test| test.generator.is_some() && test.has_expected_values();
-    let model = if assignment.tests.iter().any(needs_reference) {
+    let needs_reference = |test: &CallTest| test.generator.is_some() && test.has_expected_values();
+    let model = if assignment.calls.tests.iter().any(needs_reference) {
         reference(assignment)?.text
     } else {
         String::new()
     };
-    assignment.fingerprint = Key::of(&[assignment.fingerprint.as_str(), &model]);
+    assignment.fingerprint = Digest::of(&[assignment.fingerprint.as_str(), &model]);
 
     let builder = OnceLock::new();
     let mut maker = Maker {
@@ -55,14 +53,14 @@ pub fn cases(
         library: None,
         oracle: None,
     };
-    let made = assignment.tests.iter().map(|test| match &test.generator {
+    let made = assignment.calls.tests.iter().map(|test| match &test.generator {
         Some(generator) if is_wanted(test) => maker.cached(test, generator).map(Some),
         _ => Ok(None),
     });
     let made = made.collect::<Result<Vec<_>>>()?;
     drop(maker);
     drop(builder);
-    for (test, made) in assignment.tests.iter_mut().zip(made) {
+    for (test, made) in assignment.calls.tests.iter_mut().zip(made) {
         if let Some((generator, Made { cases, spare_cases })) = test.generator.as_mut().zip(made) {
             generator.has_run = true;
             test.cases.extend(cases);
@@ -76,13 +74,17 @@ pub fn cases(
 
 /// No case of a secret test is spare.
 fn keep_secrets(assignment: &mut Assignment) {
-    let spare: Vec<_> =
-        assignment.tests.iter_mut().map(|test| std::mem::take(&mut test.spare_cases)).collect();
-    let secret = assignment.secret_calls();
+    let spare: Vec<_> = assignment
+        .calls
+        .tests
+        .iter_mut()
+        .map(|test| std::mem::take(&mut test.spare_cases))
+        .collect();
+    let secret = assignment.calls.secret_calls();
     let is_fresh = |case: &Case| !secret.contains(&(case.instance.function, &case.arguments[..]));
     let spare: Vec<_> =
         spare.into_iter().map(|cases| cases.into_iter().filter(is_fresh).collect()).collect();
-    for (test, cases) in assignment.tests.iter_mut().zip(spare) {
+    for (test, cases) in assignment.calls.tests.iter_mut().zip(spare) {
         test.spare_cases = cases;
     }
 }
@@ -104,27 +106,27 @@ struct Maker<'a, 'b> {
 }
 
 impl<'a: 'b, 'b> Maker<'a, 'b> {
-    fn cached(&mut self, test: &Test, generator: &Generator) -> Result<Made> {
+    fn cached(&mut self, test: &CallTest, generator: &Generator) -> Result<Made> {
         let assignment = self.assignment;
         let settings = format!(
             "{:?}",
             (
-                &test.name,
+                &test.common.name,
                 &generator.routine,
                 &generator.instance,
                 generator.count,
                 generator.size,
                 generator.seed,
-                assignment.counterexamples,
-                assignment.edition,
+                assignment.calls.counterexamples,
+                assignment.compile.edition,
                 test.checker.as_ref().map(|it| it.sight),
-                &assignment.functions[test.function].judged
+                &assignment.calls.functions[test.function].judged
             )
         );
-        let signature = &assignment.functions[test.function].text;
+        let signature = &assignment.calls.functions[test.function].text;
         let mut parts = vec![
             "generated",
-            crate::FINGERPRINT,
+            GRADER_VERSION,
             &self.machine.toolchain.version,
             &settings,
             signature,
@@ -132,11 +134,12 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
         ];
         parts.extend(
             assignment
+                .calls
                 .modules()
-                .chain(assignment.test_code.iter().map(|it| &it.module))
+                .chain(assignment.calls.test_code.iter().map(|it| &it.module))
                 .map(|it| it.text.as_str()),
         );
-        let key = Key::of(&parts);
+        let key = Digest::of(&parts);
         if let Some(made) =
             self.machine.cache.get(&key).and_then(|bytes| Made::decode(&bytes, generator))
         {
@@ -147,25 +150,28 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
         Ok(made)
     }
 
-    fn make(&mut self, test: &Test, generator: &Generator) -> Result<Made> {
+    fn make(&mut self, test: &CallTest, generator: &Generator) -> Result<Made> {
         let mut cases = self.draw(test, generator, "case", generator.count)?;
         let (mut spare_cases, mut seen) = (Vec::new(), BTreeSet::new());
         if test.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
             cases.retain(|case| seen.insert(case.arguments.clone()));
-            if self.assignment.counterexamples {
+            if self.assignment.calls.counterexamples {
                 spare_cases = self.draw(test, generator, "spare", SPARE_DRAWS)?;
                 spare_cases.retain(|case| {
-                    self.assignment.call_text(case).len() <= LONGEST_SPARE_CALL
+                    self.assignment.calls.call_text(case).len() <= LONGEST_SPARE_CALL
                         && seen.insert(case.arguments.clone())
                 });
             }
         }
         if test.has_expected_values() {
-            self.answer(&mut cases, test.limits)?;
+            self.answer(&mut cases, test.common.limits)?;
             let share = SPARE_DRAWS.div_ceil(generator.count) as u32;
             self.answer(
                 &mut spare_cases,
-                Limits { cpu_time: Time(test.limits.cpu_time.0 * share), ..test.limits },
+                Limits {
+                    cpu_time: Time(test.common.limits.cpu_time.0 * share),
+                    ..test.common.limits
+                },
             )?;
         }
         Ok(Made { cases, spare_cases })
@@ -180,7 +186,7 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
 
     fn draw(
         &mut self,
-        test: &Test,
+        test: &CallTest,
         generator: &Generator,
         purpose: &str,
         count: u64,
@@ -194,18 +200,20 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
         };
         let call = |number: u64| {
             // By a digest, so that the spare cases, which students see, tell nothing of the others.
-            let digest =
-                Key::of(&[&format!("{purpose} {number} {} {}", generator.seed, test.name)]);
+            let digest = Digest::of(&[&format!(
+                "{purpose} {number} {} {}",
+                generator.seed, test.common.name
+            )]);
             let seed = u64::from_str_radix(&digest.as_str()[..16], 16).unwrap_or_default();
             let size = ((number + 1) * (generator.size + 1) - 1) / count;
             (&generator.routine, [seed, size].map(|it| Value::Int(Int::Natural(it.into()))).into())
         };
-        let run = test_code::run(library, (0..count).map(call))?;
+        let run = library.run((0..count).map(call))?;
         if let Some(stop) = &run.stop {
-            let how = test_code::explain(stop, self.view.shows(test.visibility));
+            let how = test_library::explain(stop, self.view.shows(test.common.visibility));
             return Err(generator.origin.mistake(format!("this generator {how}")));
         }
-        let takes_one = self.assignment.functions[test.function].parameters.len() == 1;
+        let takes_one = self.assignment.calls.functions[test.function].parameters.len() == 1;
         let arguments = |drawn: Value| match drawn {
             Value::Tuple(all) if !takes_one => all,
             only => vec![only],
@@ -217,8 +225,7 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
         let oracle = match &mut self.oracle {
             Some(oracle) => oracle,
             None => {
-                let oracle =
-                    Oracle::new(self.machine, self.assignment, self.builder()?, self.view)?;
+                let oracle = Oracle::new(self.builder()?, self.view)?;
                 self.oracle.insert(oracle)
             }
         };

@@ -1,78 +1,36 @@
 //! Gives a test its verdict. Expected values never reach a submission's process.
 
-use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::{Case, Rules};
-use crate::compile::{Fault, FaultKind};
-use crate::model::text::shorten;
+use crate::model::judgement::Answer;
 use crate::model::value::{Comparison, Value};
+use crate::model::verdict::Verdict;
 use crate::run::{Printed, Run, Stop};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Passed,
-    /// All that a student learns of a secret test that ran and didn't pass.
-    Failed,
-    WrongAnswer,
-    NotImplemented,
-    Panicked,
-    StackOverflow,
-    Crashed,
-    TimedOut,
-    OutOfMemory,
-    OutputLimit,
-    Printed,
-    Missing,
-    WrongSignature,
-    CompileError,
-    RuleBroken,
-    /// In a report that is written while tests are still running.
-    Unfinished,
-}
-
-pub enum Judgement<'a> {
-    /// With what its cases printed.
-    Passed(Vec<Printed>),
-    Failed(Box<Failure>),
-    NotRun(&'a Fault),
-    Unfinished,
-}
-
 /// Of cases that were run: what they printed, or how they failed.
-pub type Outcome = Result<Vec<Printed>, Box<Failure>>;
+pub type TestResult = Result<Vec<Printed>, Box<CaseFailure>>;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Failure {
+pub struct CaseFailure {
     /// The smallest that failed, or all of them if a checker turned them down together.
     pub cases: Range<usize>,
-    pub mistake: Mistake,
+    pub reason: Reason,
     pub printed: Printed,
     /// Whether the case passes in a process of its own, without the cases before it.
     pub passes_alone: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Mistake {
+pub enum Reason {
     /// With a checker's reason, if that is what decided.
     WrongAnswer(Answer, Option<String>),
     Stopped(Stop),
     Printed,
     /// Any of those, where nobody may be told which.
     Secret,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Answer {
-    Whole(#[serde(with = "crate::model::value::wire")] Value),
-    /// Too large to keep.
-    Cut {
-        start: String,
-        characters: usize,
-    },
 }
 
 /// What is wrong with the results of a run.
@@ -91,15 +49,20 @@ pub fn compare(comparison: Comparison, cases: &[Case], run: &Run) -> Option<Obje
     Some(Objection { case: Some(index), why: None })
 }
 
-pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: &Rules) -> Outcome {
+pub fn judge(
+    cases: &[Case],
+    mut run: Run,
+    objection: Option<Objection>,
+    rules: &Rules,
+) -> TestResult {
     let noisy =
         run.printed.iter().position(|printed| !rules.allow_stdout && !printed.stdout.is_empty());
-    let (index, mistake) = match (objection, run.stop, noisy) {
+    let (index, reason) = match (objection, run.stop, noisy) {
         (Some(Objection { case: None, why }), ..) => {
-            let mistake = Mistake::WrongAnswer(Answer::of(Value::List(run.results), None), why);
-            return Err(Failure {
+            let reason = Reason::WrongAnswer(Answer::of(Value::List(run.results), None), why);
+            return Err(CaseFailure {
                 cases: 0..cases.len(),
-                mistake,
+                reason,
                 printed: run.printed.swap_remove(0),
                 passes_alone: false,
             }
@@ -107,18 +70,18 @@ pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: 
         }
         (Some(Objection { case: Some(index), why }), ..) => {
             let answer = Answer::of(run.results.swap_remove(index), cases[index].expected.as_ref());
-            (index, Mistake::WrongAnswer(answer, why))
+            (index, Reason::WrongAnswer(answer, why))
         }
-        (None, Some(stop), _) => (run.results.len(), Mistake::Stopped(stop)),
-        (None, None, Some(index)) => (index, Mistake::Printed),
+        (None, Some(stop), _) => (run.results.len(), Reason::Stopped(stop)),
+        (None, None, Some(index)) => (index, Reason::Printed),
         (None, None, None) => {
             run.printed.retain(|printed| !printed.stdout.is_empty() || !printed.stderr.is_empty());
             return Ok(run.printed);
         }
     };
-    Err(Failure {
+    Err(CaseFailure {
         cases: index..index + 1,
-        mistake,
+        reason,
         printed: run.printed.swap_remove(index),
         passes_alone: false,
     }
@@ -126,34 +89,13 @@ pub fn judge(cases: &[Case], mut run: Run, objection: Option<Objection>, rules: 
 }
 
 /// Without what a secret case could be told from, since an outcome may be stored.
-pub fn without_details(outcome: Outcome) -> Outcome {
+pub fn without_details(outcome: TestResult) -> TestResult {
     outcome.map(|_| Vec::new()).map_err(|failure| {
-        Failure { mistake: Mistake::Secret, printed: Printed::default(), ..*failure }.into()
+        CaseFailure { reason: Reason::Secret, printed: Printed::default(), ..*failure }.into()
     })
 }
 
-impl Answer {
-    /// Judgements are kept until the report is made, so their size is the test's to decide.
-    fn of(actual: Value, expected: Option<&Value>) -> Self {
-        const SPARE_PARTS: usize = 5000;
-        if actual.size() <= 2 * expected.map_or(0, Value::size) + SPARE_PARTS {
-            return Self::Whole(actual);
-        }
-        let text = actual.to_string();
-        Self::Cut { start: shorten(&text, 2000), characters: text.chars().count() }
-    }
-}
-
-impl fmt::Display for Answer {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Whole(value) => value.fmt(f),
-            Self::Cut { start, .. } => f.write_str(start),
-        }
-    }
-}
-
-impl Mistake {
+impl Reason {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::WrongAnswer(..) => Verdict::WrongAnswer,
@@ -167,22 +109,6 @@ impl Mistake {
                 Stop::OutOfTime | Stop::Asleep => Verdict::TimedOut,
                 Stop::Flood(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
                 Stop::Crash(_) | Stop::Killed(_) | Stop::NotLoaded(_) => Verdict::Crashed,
-            },
-        }
-    }
-}
-
-impl Judgement<'_> {
-    pub fn verdict(&self) -> Verdict {
-        match self {
-            Self::Passed(_) => Verdict::Passed,
-            Self::Unfinished => Verdict::Unfinished,
-            Self::Failed(failure) => failure.mistake.verdict(),
-            Self::NotRun(fault) => match fault.kind {
-                FaultKind::Missing => Verdict::Missing,
-                FaultKind::WrongSignature => Verdict::WrongSignature,
-                FaultKind::CompileError => Verdict::CompileError,
-                FaultKind::RuleBroken => Verdict::RuleBroken,
             },
         }
     }

@@ -1,10 +1,37 @@
-//! Tests that call a function.
+//! Tests that call a function and compare what it returns: the `*.toml` files of an assignment.
+//!
+//! `codegen` writes the code that calls the student's functions, and a `Scaffold` puts it in a build
+//! folder. A `Builder` compiles a submission there, and `faults` says which functions can't be
+//! tested. An `Executor` makes the calls, `judge` compares their results, and `explain` words them.
 
-pub mod checker;
+mod builder;
+mod call_graph;
+mod checker;
+pub mod codegen;
+pub mod control;
+mod counterexamples;
+mod driver;
+mod executor;
 pub mod explain;
+mod faults;
 #[cfg(feature = "staff")]
 pub mod generate;
-pub mod judge;
+mod harness;
+mod judge;
 #[cfg(feature = "staff")]
 pub mod oracle;
 pub mod results;
+mod scaffold;
+mod session;
+mod stored;
+mod test_library;
+mod tester;
+mod variants;
+mod wrappers;
+
+pub use builder::Builder;
+pub use executor::{Executor, Task};
+pub use judge::Reason;
+#[cfg(feature = "staff")]
+pub use scaffold::Scaffold;
+pub use session::Calls;

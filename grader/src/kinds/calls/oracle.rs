@@ -1,54 +1,43 @@
 //! The model answer, as the source of expected values.
 
+use super::builder::Builder;
+use super::executor::{Executor, Task};
 use super::explain;
-use crate::assignment::{Assignment, Case, Limits, View};
-use crate::compile::{Build, Builder};
+use crate::assignment::{Assignment, Case};
 use crate::model::error::{Error, Result};
-use crate::model::submission::Submission;
+use crate::model::submission::SourceFile;
+use crate::model::test::{Limits, View};
 use crate::model::text::shorten;
 use crate::model::value::Value;
-use crate::os::machine::Machine;
-use crate::run;
+use crate::{handin, run};
 
-pub fn reference(assignment: &Assignment) -> Result<Submission> {
-    let path = assignment.reference.as_ref().ok_or_else(|| {
+pub fn reference(assignment: &Assignment) -> Result<SourceFile> {
+    let path = assignment.exercise.reference.as_ref().ok_or_else(|| {
         Error::Unusable(format!(
             "this needs the model answer, and {} has no `reference`",
             assignment.name
         ))
     })?;
-    Submission::read(path, &assignment.file)
+    handin::read_file(path, assignment)
 }
 
 pub struct Oracle<'a> {
-    machine: &'a Machine,
     assignment: &'a Assignment,
-    reference: Submission,
-    build: Build<'a>,
+    reference: SourceFile,
+    executor: Executor<'a>,
     /// Decides whether an error may quote the reference, or a case.
     view: View,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(
-        machine: &'a Machine,
-        assignment: &'a Assignment,
-        builder: &'a Builder<'a>,
-        view: View,
-    ) -> Result<Self> {
+    pub fn new(builder: &'a Builder<'a>, view: View) -> Result<Self> {
+        let assignment = builder.scaffold.assignment;
         let reference = reference(assignment)?;
-        Ok(Self { machine, assignment, build: builder.build(&reference)?, reference, view })
+        Ok(Self { assignment, executor: Executor::compile(builder, &reference)?, reference, view })
     }
 
     pub fn first_error(&self) -> Option<&String> {
-        let findings = &self.build.findings;
-        findings
-            .faults
-            .iter()
-            .flatten()
-            .flat_map(|fault| &fault.messages)
-            .chain(&findings.harmless_errors)
-            .next()
+        self.executor.first_error()
     }
 
     /// A result for each of `cases`, which are of one function.
@@ -75,17 +64,16 @@ impl<'a> Oracle<'a> {
                 case.origin.place()
             ))
         };
-        let library = self
-            .build
-            .library_for(first.instance.function)?
-            .map_err(|fault| failure(first, fault.messages.join("\n")))?;
-        let request =
-            run::Request { seed, ..run::Request::new(cases, limits, self.view == View::Staff) };
-        let run = run::run(self.machine, library, request)?;
+        if let Some(fault) = self.executor.fault(first.instance.function) {
+            return Err(failure(first, fault.text()));
+        }
+        let run = self
+            .executor
+            .run(Task { seed, ..Task::new(cases, limits, self.view == View::Staff) })?;
         let Some(stop) = run.stop else { return Ok(run.results) };
         let case = &cases[run.results.len()];
         let why = explain::stop(&stop, limits, &self.reference);
-        let call = shorten(&self.assignment.call_text(case), 500);
+        let call = shorten(&self.assignment.calls.call_text(case), 500);
         let is_deliberate = matches!(stop, run::Stop::Panic { .. })
             && !stop.is_unwritten()
             && case.expected.is_none();

@@ -1,45 +1,50 @@
-//! Keeps the outcomes of a submission's tests, so that after a change to one test only that one runs.
+//! Keeps the results of a submission's tests, so that after a change to one test only that one runs.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 
-use super::judge::Outcome;
-use crate::assignment::{Assignment, Test, View};
+use super::judge::TestResult;
+use crate::assignment::{Assignment, CallTest};
+use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::os::cache::{Cache, Key};
+use crate::model::test::View;
+use crate::os::cache::Cache;
 
-/// All that decides a test's outcome, apart from the build. Its name, points and hint don't.
-pub fn key_of(test: &Test, assignment: &Assignment, view: View) -> Key {
+/// All that decides a test's result, apart from the build. Its name, points and hint don't.
+pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
     let mut text = format!(
         "{:?}",
-        (test.limits, test.comparison, view.shows(test.visibility), test.cases.len())
+        (test.common.limits, test.comparison, view.shows(test.common.visibility), test.cases.len())
     );
     for case in test.cases.iter().chain(&test.spare_cases) {
         let _ = writeln!(text, "{:?}", (&case.instance, &case.arguments, &case.expected));
     }
     if let Some(checker) = &test.checker {
-        let code =
-            assignment.test_code.iter().map(|it| (it.visibility, &it.module.name, &it.module.text));
+        let code = assignment
+            .calls
+            .test_code
+            .iter()
+            .map(|it| (it.visibility, &it.module.name, &it.module.text));
         let _ = write!(text, "{:?}", (&checker.routines, checker.sight, Vec::from_iter(code)));
     }
-    Key::of(&[&text])
+    Digest::of(&[&text])
 }
 
-type ByName = HashMap<String, Outcome>;
+type ByName = HashMap<String, TestResult>;
 
-/// Those of one build.
-pub struct Outcomes<'a> {
-    place: Option<(&'a Cache, Key)>,
+/// The stored test results of one compiled submission.
+pub struct StoredResults<'a> {
+    place: Option<(&'a Cache, Digest)>,
     earlier: ByName,
     /// Only these are kept, so that changed tests leave nothing behind.
     used: Mutex<ByName>,
 }
 
-impl<'a> Outcomes<'a> {
+impl<'a> StoredResults<'a> {
     /// Without a store, nothing is kept.
-    pub fn open(store: Option<&'a Cache>, build: Option<&Key>) -> Self {
-        let place = store.zip(build.map(|build| Key::of(&[build.as_str(), "outcomes"])));
+    pub fn open(store: Option<&'a Cache>, build: Option<&Digest>) -> Self {
+        let place = store.zip(build.map(|build| Digest::of(&[build.as_str(), "outcomes"])));
         let earlier =
             place.as_ref().and_then(|(store, key)| store.get_json(key)).unwrap_or_default();
         Self { place, earlier, used: Mutex::default() }
@@ -48,21 +53,21 @@ impl<'a> Outcomes<'a> {
     /// `part` tells a test's cases from its spare ones. An error is never kept.
     pub fn recall(
         &self,
-        test: Option<&Key>,
+        test: Option<&Digest>,
         part: &str,
-        run: impl FnOnce() -> Result<Outcome>,
-    ) -> Result<Outcome> {
+        run: impl FnOnce() -> Result<TestResult>,
+    ) -> Result<TestResult> {
         let Some(name) = test.map(|key| format!("{} {part}", key.as_str())) else { return run() };
-        let outcome = self.earlier.get(&name).cloned().map_or_else(run, Ok)?;
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(name, outcome.clone());
-        Ok(outcome)
+        let result = self.earlier.get(&name).cloned().map_or_else(run, Ok)?;
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(name, result.clone());
+        Ok(result)
     }
 
-    /// After a grading that `is_partial`, the other tests' outcomes stay too.
-    pub fn save(self, is_partial: bool) {
-        if let Some(((store, key), used)) = self.place.zip(self.used.into_inner().ok()) {
-            let others = self.earlier.into_iter().filter(|_| is_partial);
-            store.put_json(&key, &ByName::from_iter(others.chain(used)));
+    /// After a grading that `is_partial`, the other tests' results stay too.
+    pub fn save(&self, is_partial: bool) {
+        if let Some(((store, key), used)) = self.place.as_ref().zip(self.used.lock().ok()) {
+            let others = self.earlier.iter().filter(|_| is_partial);
+            store.put_json(key, &HashMap::<_, _>::from_iter(others.chain(&*used)));
         }
     }
 }

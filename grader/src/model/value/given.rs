@@ -6,7 +6,7 @@ use super::types::{Container, Named, Scope};
 use super::{Type, Value};
 
 /// A type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }` has no end of instances.
-const MOST_TYPES: usize = 200;
+const MAX_TYPES: usize = 200;
 
 #[derive(Default)]
 pub struct Given {
@@ -170,7 +170,7 @@ impl Given {
             if let Some(Definition { shape: Shape::Unusable(why), .. }) = self.definition(named) {
                 return Err(why.clone());
             }
-            if found.len() == MOST_TYPES || ty.size() > MOST_TYPES {
+            if found.len() == MAX_TYPES || ty.size() > MAX_TYPES {
                 return Err(format!("`{}` leads to ever more types", named.name));
             }
             if !found.contains(&ty) {

@@ -8,7 +8,7 @@ use rustc_lexer::TokenKind::{
 use rustc_lexer::{LiteralKind, unescape};
 
 use super::types::IntType;
-use super::{Given, Int, MOST_DEPTH, MOST_PARTS, Scope, Type};
+use super::{Given, Int, MAX_DEPTH, MAX_PARTS, Scope, Type};
 use crate::model::error::Problem;
 use crate::model::tokens::{self, Token};
 
@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
 
     fn type_arguments(&mut self, given: &Given) -> Parsed<Vec<Type>> {
         // syn recurses, so it is given little.
-        const MOST_TOKENS: usize = 100;
+        const MAX_TOKENS: usize = 100;
         let (first, start) = (self.next, self.here().start);
         self.require(TokenKind::Lt, "`<`")?;
         let mut open = 1;
@@ -103,7 +103,7 @@ impl<'a> Parser<'a> {
             match self.peek() {
                 Some(TokenKind::Lt) => open += 1,
                 Some(TokenKind::Gt) => open -= 1,
-                Some(_) if self.next - first < MOST_TOKENS => {}
+                Some(_) if self.next - first < MAX_TOKENS => {}
                 _ => return Err(self.expected("`>`")),
             }
             self.next += 1;
@@ -121,10 +121,10 @@ impl<'a> Parser<'a> {
     }
 
     fn literal(&mut self) -> Parsed<Literal> {
-        if self.depth == MOST_DEPTH {
+        if self.depth == MAX_DEPTH {
             return Err(Problem::new(
                 self.here(),
-                format!("a value may nest {MOST_DEPTH} deep at most"),
+                format!("a value may nest {MAX_DEPTH} deep at most"),
             ));
         }
         let start = self.here().start;
@@ -226,10 +226,10 @@ impl<'a> Parser<'a> {
         };
         let count = usize::try_from(count).unwrap_or(usize::MAX);
         self.parts = self.parts.saturating_add(count.saturating_mul(parts_each));
-        if self.parts > MOST_PARTS {
+        if self.parts > MAX_PARTS {
             return Err(Problem::new(
                 length.span,
-                format!("a value may have {MOST_PARTS} parts at most"),
+                format!("a value may have {MAX_PARTS} parts at most"),
             ));
         }
         self.require(CloseBracket, "`]`")?;

@@ -22,9 +22,9 @@ pub use literal::{CallLiteral, Literal};
 pub use types::{Container, LONGEST_TUPLE, Scope, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.
-pub const MOST_DEPTH: usize = 128;
+pub const MAX_DEPTH: usize = 128;
 /// How many numbers, strings, lists and so on a test's results may hold together.
-pub const MOST_PARTS: usize = 2_000_000;
+pub const MAX_PARTS: usize = 2_000_000;
 
 pub const PANIC: &str = "panic";
 

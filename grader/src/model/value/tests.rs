@@ -92,7 +92,7 @@ fn any_value_survives_the_notation_and_the_wire() {
         );
         assert_eq!(check(&Literal::parse(&text).expect(&text), &ty, &GIVEN).expect(&text), value);
         assert_eq!(
-            wire::decode(&wire::encode(std::slice::from_ref(&value)), &mut { MOST_PARTS }),
+            wire::decode(&wire::encode(std::slice::from_ref(&value)), &mut { MAX_PARTS }),
             Ok(value)
         );
     }
@@ -108,7 +108,7 @@ fn the_runtime_reads_and_writes_the_same_bytes_as_the_grader() {
                 let value = random_value(&mut random, &ty);
                 let mut out = Writer::new(usize::MAX);
                 <$ty>::decode(&mut Reader(&wire::encode(std::slice::from_ref(&value)))).unwrap().encode(&mut out);
-                assert_eq!(wire::decode(&out.bytes, &mut { MOST_PARTS }), Ok(value));
+                assert_eq!(wire::decode(&out.bytes, &mut { MAX_PARTS }), Ok(value));
             }
         )*};
     }
@@ -118,12 +118,12 @@ fn the_runtime_reads_and_writes_the_same_bytes_as_the_grader() {
 #[test]
 fn depth_and_size_are_capped_in_literals_and_on_the_wire() {
     let nested = |depth: usize| "[".repeat(depth) + &"]".repeat(depth);
-    assert!(Literal::parse(&nested(MOST_DEPTH)).is_ok());
-    assert!(Literal::parse(&nested(MOST_DEPTH + 1)).is_err());
+    assert!(Literal::parse(&nested(MAX_DEPTH)).is_ok());
+    assert!(Literal::parse(&nested(MAX_DEPTH + 1)).is_err());
     assert!(Literal::parse("[[0; 2000]; 2000]").is_err());
 
-    let deep = (0..MOST_DEPTH).fold(Value::Bool(true), |value, _| Value::List(vec![value]));
-    assert_eq!(wire::decode(&wire::encode(&[deep]), &mut { MOST_PARTS }), Err(Refusal::TooLarge));
+    let deep = (0..MAX_DEPTH).fold(Value::Bool(true), |value, _| Value::List(vec![value]));
+    assert_eq!(wire::decode(&wire::encode(&[deep]), &mut { MAX_PARTS }), Err(Refusal::TooLarge));
     let three_parts = wire::encode(&[Value::List(vec![Value::Bool(true); 2])]);
     assert!(wire::decode(&three_parts, &mut 3).is_ok());
     assert_eq!(wire::decode(&three_parts, &mut 2), Err(Refusal::TooLarge));

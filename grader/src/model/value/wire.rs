@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Float, Int, MOST_DEPTH, MOST_PARTS, Record, Value};
+use super::{Float, Int, MAX_DEPTH, MAX_PARTS, Record, Value};
 use crate::runtime::wire::{Reader, Tag, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Decoder<'_> {
         *self.parts_left = self
             .parts_left
             .checked_sub(1)
-            .filter(|_| depth <= MOST_DEPTH)
+            .filter(|_| depth <= MAX_DEPTH)
             .ok_or(Refusal::TooLarge)?;
         let (tag, number) = self.input.header().ok_or(Refusal::Malformed)?;
         let value = match tag {
@@ -126,6 +126,6 @@ pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S
 }
 
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    decode(&Vec::deserialize(deserializer)?, &mut { MOST_PARTS })
+    decode(&Vec::deserialize(deserializer)?, &mut { MAX_PARTS })
         .map_err(|_| serde::de::Error::custom("this is no value"))
 }

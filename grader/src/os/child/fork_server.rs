@@ -3,7 +3,6 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, IoSlice};
 use std::mem::MaybeUninit;
@@ -23,14 +22,13 @@ use crate::os::process::fork_server::ENDS;
 use crate::os::sandbox::Entry;
 
 /// It forks on a thread with the tests' stack, which is then all the threads that a worker needs.
-pub(super) fn serve(channel: &File, entry: Entry, stack: usize, runtime: &OsStr) -> Outcome<()> {
-    worker::preload(runtime);
+pub(super) fn serve(channel: &File, entry: Entry, stack: usize) -> Outcome<()> {
     let as_worker = || -> Outcome<()> {
         fork_workers(channel)?;
         let (Job { confinement: Some(confinement), task: Task::Test(test) }, arguments) =
             Job::receive(channel)?
         else {
-            return Err("a nursery's worker must be given a confined test".into());
+            return Err("a fork server's worker must be given a confined test".into());
         };
         entry.finish(&confinement)?;
         worker::call_all(&test, &arguments)

@@ -1,5 +1,5 @@
-//! The grader as its own child process: a worker or a nursery of them, the start of a
-//! confined compiler, or a canary. It is started afresh and told only its job, so it has
+//! The grader as its own child process: a worker or a fork server of them, the start of a
+//! confined compiler, or a probe. It is started afresh and told only its job, so it has
 //! never held an expected value.
 
 #[cfg(target_os = "linux")]
@@ -37,12 +37,11 @@ pub struct Job {
 
 #[derive(Serialize, Deserialize)]
 pub enum Task {
-    Test(worker::Test),
+    Test(WorkerTask),
     /// Forks workers, each of which is then given a job of its own, with the same library, user and stack.
     #[cfg(target_os = "linux")]
-    Nursery {
+    ForkServer {
         stack: usize,
-        runtime: OsString,
     },
     /// Becomes this program.
     Run {
@@ -51,13 +50,13 @@ pub enum Task {
     },
     /// Tries to start this many threads.
     CountThreads(usize),
-    Canary {
+    Probe {
         private: Vec<OsString>,
         forbidden_folder: OsString,
     },
 }
 
-pub use worker::{Call, Test};
+pub use worker::{Call, WorkerTask};
 
 /// The command for a child, with an empty environment.
 pub fn command() -> Result<Command> {
@@ -116,13 +115,8 @@ fn serve() -> Outcome<()> {
     system::report_faults()?;
     let entry = job.confinement.as_ref().map(Confinement::begin).transpose()?;
     #[cfg(target_os = "linux")]
-    if let (Task::Nursery { stack, runtime }, Some(channel)) = (&job.task, CHANNEL.get()) {
-        return fork_server::serve(
-            channel,
-            entry.ok_or("a nursery must be confined")?,
-            *stack,
-            runtime,
-        );
+    if let (Task::ForkServer { stack }, Some(channel)) = (&job.task, CHANNEL.get()) {
+        return fork_server::serve(channel, entry.ok_or("a fork server must be confined")?, *stack);
     }
     let guards = entry
         .zip(job.confinement.as_ref())
@@ -130,12 +124,12 @@ fn serve() -> Outcome<()> {
     match job.task {
         Task::Test(test) => worker::run(&test, &attachment)?,
         #[cfg(target_os = "linux")]
-        Task::Nursery { .. } => return Err("a nursery needs a channel".into()),
+        Task::ForkServer { .. } => return Err("a fork server needs a channel".into()),
         Task::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }
         Task::CountThreads(most) => worker::count_threads(most),
-        Task::Canary { private, forbidden_folder } => {
+        Task::Probe { private, forbidden_folder } => {
             probe::run(guards, &private, forbidden_folder.as_ref())?
         }
     }

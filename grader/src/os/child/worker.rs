@@ -23,7 +23,7 @@ const TICK: Duration = Duration::from_millis(10);
 const SPARE_STACK: usize = 128 << 10;
 
 #[derive(Serialize, Deserialize)]
-pub struct Test {
+pub struct WorkerTask {
     pub library: OsString,
     pub calls: Vec<Call>,
     pub memory: usize,
@@ -39,7 +39,7 @@ pub struct Call {
     pub length: usize,
 }
 
-pub(super) fn run(test: &Test, arguments: &[u8]) -> io::Result<()> {
+pub(super) fn run(test: &WorkerTask, arguments: &[u8]) -> io::Result<()> {
     let tick = || loop {
         thread::sleep(TICK);
         send(Kind::Tick, &[]);
@@ -72,7 +72,7 @@ pub(super) fn with_stack(
     })
 }
 
-pub(super) fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
+pub(super) fn call_all(test: &WorkerTask, mut arguments: &[u8]) -> ! {
     send(Kind::Ready, &[]);
     let entry = load(&test.library).unwrap_or_else(|error| {
         let cause =
@@ -98,13 +98,6 @@ pub(super) fn call_all(test: &Test, mut arguments: &[u8]) -> ! {
 pub(super) fn count_threads(most: usize) -> ! {
     let start = |_| thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)).ok();
     finish(Kind::Returned, (0..most).map_while(start).count().to_string().as_bytes())
-}
-
-/// The harness with `std`, for libraries that were linked against it. If it can't be loaded, nor can they.
-#[cfg(target_os = "linux")]
-pub(super) fn preload(runtime: &OsStr) {
-    // SAFETY: it is the grader's own code, and is never unloaded.
-    std::mem::forget(unsafe { Library::new(runtime) });
 }
 
 fn load(path: &OsStr) -> Result<Entry, libloading::Error> {

@@ -1,5 +1,5 @@
-//! The grader's side of a nursery: a child that forks workers, one at a time, since
-//! a fork costs a fraction of a new program. `child/nursery.rs` is the other side.
+//! The grader's side of a fork_server: a child that forks workers, one at a time, since
+//! a fork costs a fraction of a new program. `child/fork_server.rs` is the other side.
 
 use std::io::{self, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
@@ -24,19 +24,19 @@ pub const ENDS: usize = 3;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// It dies with the thread that started it.
-pub struct Nursery {
+pub struct ForkServer {
     _process: Spawned,
     /// On it come a worker's id with its ends, then its wait status, and so on.
     channel: UnixStream,
 }
 
 pub(super) struct Forked {
-    nursery: Nursery,
-    /// Until it has ended. The nursery leaves it unreaped for longer than that.
+    fork_server: ForkServer,
+    /// Until it has ended. The fork server leaves it unreaped for longer than that.
     id: Option<Pid>,
 }
 
-impl Nursery {
+impl ForkServer {
     pub fn start(command: &mut Command, input: &[u8]) -> Result<Self> {
         const FAILURE: &str = "can't start a test's process";
         command.stdout(Stdio::null()).stderr(Stdio::null());
@@ -47,7 +47,7 @@ impl Nursery {
         Ok(Self { _process: process, channel })
     }
 
-    /// Gives `input` to the next worker. `None` if the nursery has died.
+    /// Gives `input` to the next worker. `None` if the fork server has died.
     pub fn fork(mut self, input: &[u8]) -> Result<Option<Process>> {
         const FAILURE: &str = "can't hear from a test's process";
         let start = Instant::now();
@@ -76,7 +76,7 @@ impl Nursery {
             return self.last_words(&id[..length]).map_or(Ok(None), Err);
         };
         let pipes = Pipes::new(Some((channel.into(), input)), [Some(stdout), Some(stderr)]);
-        let forked = Forked { nursery: self, id: Pid::from_raw(i32::from_le_bytes(id).max(0)) };
+        let forked = Forked { fork_server: self, id: Pid::from_raw(i32::from_le_bytes(id).max(0)) };
         Ok(Some(Process::new(Handle::Forked(forked), pipes)))
     }
 
@@ -108,14 +108,14 @@ impl Forked {
     }
 
     pub fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
-        if !self.nursery.has_news(most)? {
+        if !self.fork_server.has_news(most)? {
             return Ok(None);
         }
         self.id = None;
         let mut status = [0; 4];
-        // A worker dies with its nursery.
+        // A worker dies with its fork server.
         let status = self
-            .nursery
+            .fork_server
             .channel
             .read_exact(&mut status)
             .map_or(libc::SIGKILL, |()| i32::from_le_bytes(status));
@@ -125,9 +125,9 @@ impl Forked {
 
 impl Process {
     /// The one that it came from, if it has ended and that is ready for the next.
-    pub fn into_nursery(self) -> Option<Nursery> {
+    pub fn into_fork_server(self) -> Option<ForkServer> {
         match self.handle {
-            Handle::Forked(forked) if forked.id.is_none() => Some(forked.nursery),
+            Handle::Forked(forked) if forked.id.is_none() => Some(forked.fork_server),
             _ => None,
         }
     }

@@ -40,7 +40,7 @@ impl Guards {
 #[derive(Clone, Debug, Serialize)]
 pub struct Enforced {
     pub mode: Mode,
-    /// Whether the canary managed nothing.
+    /// Whether the probe managed nothing.
     pub confined: bool,
     #[serde(flatten)]
     pub guards: Guards,
@@ -132,7 +132,7 @@ impl Confinement {
         Self { guards, best_effort: false, grader: std::process::id(), user, role }
     }
 
-    /// Raises, in the calling process, the guards that a nursery can share with its
+    /// Raises, in the calling process, the guards that a fork server can share with its
     /// workers. [`Entry::finish`] raises the rest. The process must have one thread.
     pub fn begin(&self) -> std::result::Result<Entry, String> {
         Entry::begin(self)

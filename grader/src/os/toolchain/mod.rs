@@ -113,19 +113,14 @@ impl Toolchain {
         Ok(Self { rustc, sysroot, version, host, linker })
     }
 
-    fn target_folder(&self) -> PathBuf {
-        self.sysroot.join("lib/rustlib").join(&self.host)
-    }
-
-    /// The linker that rustup's toolchains have.
-    pub fn lld(&self) -> Option<PathBuf> {
-        Some(self.target_folder().join("bin/rust-lld")).filter(|path| path.is_file())
-    }
-
     /// The file with this `ending` of one of the crates that `std` is made of.
+    #[cfg(feature = "staff")]
     pub fn crate_file(&self, name: &str, ending: &str) -> Option<PathBuf> {
         let start = format!("lib{name}-");
-        let files = std::fs::read_dir(self.target_folder().join("lib")).ok()?.flatten();
+        let files =
+            std::fs::read_dir(self.sysroot.join("lib/rustlib").join(&self.host).join("lib"))
+                .ok()?
+                .flatten();
         let mut named = files.filter(|file| file.file_name().to_string_lossy().starts_with(&start));
         named.find_map(|file| {
             Some(file.path()).filter(|path| path.extension() == Some(ending.as_ref()))

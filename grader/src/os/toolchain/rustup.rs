@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::os::cache::Key;
+use crate::model::digest::Digest;
 
 /// A key that changes whenever `program` might come to mean another compiler. `None` unless
 /// it is rustup's proxy, since there is no telling what another wrapper goes by.
-pub fn choice(program: &Path) -> Option<Key> {
+pub fn choice(program: &Path) -> Option<Digest> {
     let in_path = || {
         let name = program.with_extension(env::consts::EXE_EXTENSION);
         env::split_paths(&env::var_os("PATH")?)
@@ -36,5 +36,5 @@ pub fn choice(program: &Path) -> Option<Key> {
         .flatten()
         .map(|entry| (entry.path(), fs::read_link(entry.path()).ok()));
     let facts = (proxy, env::var_os("RUSTUP_TOOLCHAIN"), &here, files, Vec::from_iter(toolchains));
-    Some(Key::of(&["toolchain", &format!("{facts:?}")]))
+    Some(Digest::of(&["toolchain", &format!("{facts:?}")]))
 }

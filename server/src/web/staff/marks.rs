@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use grader::hosting::{self, Hosted, Key, ManualMark};
+use grader::hosting::{self, Digest, Hosted, ManualMark};
 use serde::{Deserialize, Serialize};
 
 use super::edit::{self, Draft, Values};
@@ -71,7 +71,7 @@ pub fn save(visit: &Visit) -> Reply {
 fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Saved> {
     let (form, team) = (visit.form(), db.team(hosted.name(), student)?);
     let (sent, stored) = (edit::seen::<TeamMarks>(form)?, of_team(db, hosted, &team)?);
-    let source_of = |receipt: Option<i64>| -> Result<Option<Key>> {
+    let source_of = |receipt: Option<i64>| -> Result<Option<Digest>> {
         let upload = receipt.map(|receipt| db.upload(receipt)).transpose()?;
         Ok(upload.and_then(|upload| Some(upload.source?.digest)))
     };
@@ -150,7 +150,7 @@ impl Update<'_> {
     }
 
     /// Notes which file and which report the marks were given for.
-    fn store_work(&self, hosted: &Hosted, source: Option<&Key>) -> Result<()> {
+    fn store_work(&self, hosted: &Hosted, source: Option<&Digest>) -> Result<()> {
         let (Recorder { db, account, .. }, name) = (&self.recorder, hosted.name());
         let entry = db.entry(name, account.id)?;
         let is_other_work = entry.marked_source.as_ref() != source

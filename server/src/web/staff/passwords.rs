@@ -6,7 +6,7 @@
 //! only the browser has.
 
 use askama::Template;
-use grader::hosting::{self, Key, count};
+use grader::hosting::{self, Digest, count};
 
 use crate::passwords::{self, Hash};
 use crate::problem::Result;
@@ -36,7 +36,7 @@ struct Slip {
 pub struct Issue<'a> {
     visit: &'a Visit<'a>,
     /// Identifies the form and what was filled in. A script sends no `once`, and then has none.
-    digest: Option<Key>,
+    digest: Option<Digest>,
 }
 
 impl<'a> Issue<'a> {
@@ -44,7 +44,9 @@ impl<'a> Issue<'a> {
     pub fn of(visit: &'a Visit<'a>, fields: &[&str]) -> Self {
         let digest = visit.form().get("once").map(|once| {
             let values = fields.iter().map(|field| visit.form().exactly(field));
-            Key::of(&Vec::from_iter([visit.call.head.uri.path(), once].into_iter().chain(values)))
+            Digest::of(&Vec::from_iter(
+                [visit.call.head.uri.path(), once].into_iter().chain(values),
+            ))
         });
         Self { visit, digest }
     }

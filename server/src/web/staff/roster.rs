@@ -4,7 +4,7 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use grader::hosting::{self, Key, Listed, Member, count};
+use grader::hosting::{self, Digest, Listed, Member, count};
 
 use super::accounts;
 use super::passwords::Issue;
@@ -67,7 +67,7 @@ impl Update {
 /// A digest of all that a plan depends on, apart from the roster.
 fn basis(accounts: &[Account]) -> String {
     let facts = accounts.iter().map(|it| (it.id, it.member(), it.is_staff(), it.is_dropped));
-    Key::of(&[&format!("{:?}", Vec::from_iter(facts))]).as_str().to_owned()
+    Digest::of(&[&format!("{:?}", Vec::from_iter(facts))]).as_str().to_owned()
 }
 
 impl Plan {

@@ -1,14 +1,11 @@
 //! Landlock: which files a process may open.
 
-use std::path::Path;
-
 use landlock::{
     ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr,
     RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 
 use super::{Outcome, Role};
-use crate::compile::harness::RUNTIME;
 
 /// The newest that these rules were tried with. An older kernel enforces the part that it knows.
 const VERSION: ABI = ABI::V6;
@@ -38,10 +35,7 @@ pub fn restrict(role: &Role) -> Outcome {
     let ruleset = match role {
         Role::Worker { library, .. } => ruleset
             .add_rules(path_beneath_rules(LIBRARIES, AccessFs::ReadFile))?
-            .add_rules(path_beneath_rules(
-                [Path::new(library), &Path::new(library).with_file_name(RUNTIME)],
-                AccessFs::ReadFile,
-            ))?,
+            .add_rules(path_beneath_rules([library], AccessFs::ReadFile))?,
         Role::Compiler { readable, folder, .. } => ruleset
             .add_rules(path_beneath_rules(LIBRARIES.iter().chain(&PROGRAMS), read))?
             .add_rules(path_beneath_rules(readable, read))?

@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use super::{Outcome, Role};
 
 const GIB: u64 = 1 << 30;
-const MOST_THREADS: u64 = 1024;
+const MAX_THREADS: u64 = 1024;
 
 pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
     let (address_space, cpu_seconds, file_size, open_files) = match *role {
@@ -22,7 +22,7 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
     lower(Resource::Nofile, open_files)?;
     // The kernel counts all of a user's threads, and tells only how many everybody has.
     if let Some(threads) = threads_on_machine {
-        lower(Resource::Nproc, threads + MOST_THREADS)?;
+        lower(Resource::Nproc, threads + MAX_THREADS)?;
     }
     Ok(())
 }

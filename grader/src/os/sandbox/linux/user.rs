@@ -3,10 +3,11 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
+use walkdir::WalkDir;
 
 use super::Outcome;
 use crate::model::error::{Blame, Result};
@@ -75,18 +76,22 @@ fn make_folder(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }
 
+/// Links or copies a file, or a whole folder, so that every user may read it.
 fn share(from: &Path, to: &Path) -> io::Result<()> {
-    let metadata = from.metadata()?;
-    if metadata.is_dir() {
-        make_folder(to)?;
-        return fs::read_dir(from)?.try_for_each(|entry| {
-            entry.and_then(|entry| share(&entry.path(), &to.join(entry.file_name())))
-        });
+    for entry in WalkDir::new(from).follow_links(true) {
+        let entry = entry?;
+        let target = to
+            .iter()
+            .chain(entry.path().strip_prefix(from).map_err(io::Error::other)?)
+            .collect::<PathBuf>();
+        // A link has the permissions of its original.
+        let is_public = entry.metadata()?.mode() & 0o004 != 0;
+        if entry.file_type().is_dir() {
+            make_folder(&target)?;
+        } else if !is_public || fs::hard_link(entry.path().canonicalize()?, &target).is_err() {
+            fs::copy(entry.path(), &target)?;
+            fs::set_permissions(&target, Permissions::from_mode(0o755))?;
+        }
     }
-    // A link has the permissions of its original.
-    if metadata.mode() & 0o004 != 0 && fs::hard_link(from.canonicalize()?, to).is_ok() {
-        return Ok(());
-    }
-    fs::copy(from, to)?;
-    fs::set_permissions(to, Permissions::from_mode(0o755))
+    Ok(())
 }

@@ -1,12 +1,12 @@
 //! The driver is the course's code, but whether it compiles depends on the student's.
 //! What doesn't is taken out, so that a missing method costs only the functions that use it.
 
-use super::diagnostic::Diagnostic;
-use super::fault::{Fault, FaultKind};
-use super::repair::{Cause, Complaint, Repairs};
-use super::shim;
 use crate::assignment::{Assignment, Module};
-use crate::model::submission::Submission;
+use crate::compile::diagnostic::Diagnostic;
+use crate::compile::repair::{Cause, Complaint, Repairs};
+use crate::compile::{message, names};
+use crate::model::fault::{Fault, FaultKind, Message};
+use crate::model::submission::SourceFile;
 
 /// No such item, method or field, or a private one.
 const ABSENT: [&str; 10] =
@@ -34,33 +34,32 @@ impl<'a> Driver<'a> {
         errors: &[Diagnostic],
         students: &Repairs,
         assignment: &Assignment,
-        submission: &Submission,
+        submission: &SourceFile,
     ) -> bool {
         let mut complaints = Vec::new();
         for error in errors {
-            let Some(place) = error.place_in(&shim::support_file(self.module)) else { continue };
+            let Some(place) = error.place_in(&names::support_file(self.module)) else { continue };
             let names = error.names();
             let (kind, message) = match students.causes_behind(&names).and_then(<[Cause]>::first) {
                 Some(cause) if cause.is_unsafe => (FaultKind::RuleBroken, cause.message.clone()),
                 Some(cause) => (FaultKind::CompileError, cause.message.clone()),
-                None => (
-                    if error.has_code(&ABSENT) {
+                None => {
+                    let kind = if error.has_code(&ABSENT) {
                         FaultKind::Missing
                     } else {
                         FaultKind::WrongSignature
-                    },
-                    format!(
+                    };
+                    let Message { text, location } =
+                        message::for_student(error, assignment, submission);
+                    // The compiler's help would advise a change to the driver.
+                    let text = format!(
                         "The tests can't use your code. Keep the names, the signatures and the `pub` that the template has.\n{}",
-                        // What follows would advise a change to the driver.
-                        error
-                            .for_student(assignment, submission)
-                            .split("\nhelp: ")
-                            .next()
-                            .unwrap_or_default()
-                    ),
-                ),
+                        text.split("\nhelp: ").next().unwrap_or_default()
+                    );
+                    (kind, Message { text, location })
+                }
             };
-            self.faults.push(Fault::of_file(kind, message.clone()));
+            self.faults.push(Fault::new(kind, message.clone()));
             complaints.push(Complaint {
                 names,
                 ..Complaint::at(place.offset, Cause { is_unsafe: false, message })
@@ -89,11 +88,11 @@ pub fn types_only(assignment: &Assignment, driver: &Module) -> String {
         let span = syn::spanned::Spanned::span(item).byte_range();
         let is_kept = match item {
             syn::Item::Use(_) => !crate::model::tokens::from(&driver.text[..span.end], span.start)
-                .any(|token| driver.text[token.span()] == assignment.module),
+                .any(|token| driver.text[token.span()] == assignment.exercise.module),
             syn::Item::Struct(syn::ItemStruct { ident, .. })
             | syn::Item::Enum(syn::ItemEnum { ident, .. })
             | syn::Item::Type(syn::ItemType { ident, .. }) => {
-                assignment.given.is_usable(&driver.name, &ident.to_string())
+                assignment.calls.given.is_usable(&driver.name, &ident.to_string())
             }
             _ => false,
         };

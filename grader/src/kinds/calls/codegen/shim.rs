@@ -4,35 +4,11 @@
 
 use std::fmt::Write;
 
-use super::glue;
-use super::harness::{self, PRELUDE};
+use super::glue::{self, PRELUDE};
 use crate::assignment::{Assignment, Instance, Module};
-use crate::model::text::Position;
+use crate::compile::names::{self, SELF_TEST, SHIM, SUBMISSION, support_file};
 use crate::model::value::{Commas, Type};
 use crate::runtime::abi::ENTRY;
-
-pub const FILE: &str = "__shim.rs";
-/// The student's file, under a name that no message has by chance.
-pub const SUBMISSION: &str = "__submission.rs";
-pub const MODULE: &str = "__shim";
-/// Calls [`PROBED`], so that whatever reads the compiler's output can test itself.
-pub const PROBE: &str = "__probe";
-pub const PROBED: [&str; 2] = ["std::slice::contains", "std::mem::transmute"];
-
-pub fn support_file(support: &Module) -> String {
-    format!("__given_{}.rs", support.name)
-}
-
-/// Reads `…__submission.rs:line:column`.
-pub fn position_in_submission(place: &str) -> Option<Position> {
-    let mut numbers = place
-        .split_once(SUBMISSION)?
-        .1
-        .strip_prefix(':')?
-        .split([':', ' '])
-        .map(|number| number.parse().ok());
-    Some(Position { line: numbers.next()??, column: numbers.next().flatten().unwrap_or(1) })
-}
 
 /// What the shim has for a function.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +28,7 @@ pub fn declaration(module: &Module) -> String {
 pub fn entry() -> String {
     format!(
         "#[unsafe(no_mangle)] extern \"C\" fn {ENTRY}(request: &{0}::Request) {{ {0}::serve(request, \"{SUBMISSION}\", __dispatch) }}",
-        harness::CRATE
+        names::HARNESS
     )
 }
 
@@ -67,16 +43,16 @@ impl<'a> Shim<'a> {
     pub fn new(assignment: &'a Assignment) -> Self {
         let mut head = format!(
             "#![allow(warnings)]\n#[path = \"{SUBMISSION}\"] pub mod r#{};\n",
-            assignment.module
+            assignment.exercise.module
         );
-        head.extend(assignment.modules().map(declaration));
+        head.extend(assignment.calls.modules().map(declaration));
         let _ = writeln!(
             head,
-            "mod {MODULE} {{ extern crate {}; extern crate {}; {PRELUDE}",
-            harness::CRATE,
-            harness::GENERICS
+            "mod {SHIM} {{ extern crate {}; extern crate {}; {PRELUDE}",
+            names::HARNESS,
+            names::GENERICS
         );
-        Self { assignment, instances: assignment.instances().into_keys().collect(), head }
+        Self { assignment, instances: assignment.calls.instances().into_keys().collect(), head }
     }
 
     pub fn number_of(&self, instance: &Instance) -> usize {
@@ -86,7 +62,7 @@ impl<'a> Shim<'a> {
     /// The function whose wrapper is on `line`.
     pub fn function_at(&self, line: usize) -> Option<usize> {
         line.checked_sub(self.head.lines().count() + 1)
-            .filter(|&function| function < self.assignment.functions.len())
+            .filter(|&function| function < self.assignment.calls.functions.len())
     }
 
     /// The line of the wrapper that is called `name`.
@@ -96,7 +72,7 @@ impl<'a> Shim<'a> {
     }
 
     pub fn is_submission(&self, module: &str) -> bool {
-        module == self.assignment.module
+        module == self.assignment.exercise.module
     }
 
     pub fn is_tested(&self, function: usize) -> bool {
@@ -106,18 +82,18 @@ impl<'a> Shim<'a> {
     /// Those that cross into or out of the library.
     pub fn types(&self) -> Vec<Type> {
         let types = |instance: &&Instance| {
-            self.assignment.functions[instance.function].case_types(instance)
+            self.assignment.calls.functions[instance.function].case_types(instance)
         };
         self.instances.iter().flat_map(types).collect()
     }
 
     pub fn text(&self, wrapper: impl Fn(usize) -> Wrapper) -> String {
-        let (assignment, mut text, runtime) = (self.assignment, self.head.clone(), harness::CRATE);
-        for (function, signature) in assignment.functions.iter().enumerate() {
+        let (assignment, mut text, runtime) = (self.assignment, self.head.clone(), names::HARNESS);
+        for (function, signature) in assignment.calls.functions.iter().enumerate() {
             let arguments: Vec<_> =
                 (0..signature.parameters.len()).map(|index| format!("a{index}")).collect();
-            let driver = assignment.driver.as_ref().filter(|_| signature.is_driven);
-            let module = driver.map_or(&assignment.module, |driver| &driver.name);
+            let driver = assignment.calls.driver.as_ref().filter(|_| signature.is_driven);
+            let module = driver.map_or(&assignment.exercise.module, |driver| &driver.name);
             let (declaration, name) = (glue::declaration(assignment, function), &signature.name);
             let _ = match wrapper(function) {
                 Wrapper::Calling => writeln!(
@@ -149,7 +125,7 @@ impl<'a> Shim<'a> {
             text,
             "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{\n{arms}_ => {{}} }} }}
             {}
-            fn {PROBE}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}
+            fn {SELF_TEST}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}
             }}",
             entry()
         );

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::io::{self, Read};
 
-use super::archive::{Kind, Place, entry_at};
-use super::{MOST_ARCHIVE_ENTRIES, MOST_SCANNED, Search};
+use super::{MAX_ARCHIVE_ENTRIES, entry_at};
+use crate::handin::entry::{Kind, Place};
+use crate::handin::{MAX_SCANNED, Search};
 use crate::model::error::Result;
 
 /// What may come between two files. The `tar` crate holds long names and extended headers in memory.
-const MOST_HEADER_BYTES: u64 = 1 << 20;
+const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 /// Like [`io::Take`], but its limit can be changed while the archive borrows it.
 struct Limited<'a> {
@@ -52,22 +53,22 @@ impl Search<'_> {
         content: &mut dyn Read,
         nesting: usize,
     ) -> Result<io::Result<()>> {
-        let left = Cell::new(MOST_HEADER_BYTES);
+        let left = Cell::new(MAX_HEADER_BYTES);
         let mut archive = tar::Archive::new(Limited { inner: content, left: &left });
         for (index, file) in archive.entries().into_iter().flatten().enumerate() {
             crate::os::interrupt::check()?;
             let mut file = match file {
-                Ok(_) if index == MOST_ARCHIVE_ENTRIES => {
+                Ok(_) if index == MAX_ARCHIVE_ENTRIES => {
                     return Ok(Err(io::Error::other("it has too many files")));
                 }
                 Ok(file) => file,
                 Err(why) => return Ok(Err(why)),
             };
-            self.spend_scanning(file.size().saturating_add(MOST_HEADER_BYTES - left.get()));
+            self.spend_scanning(file.size().saturating_add(MAX_HEADER_BYTES - left.get()));
             if self.excess.is_some() {
                 return Ok(Ok(()));
             }
-            left.set(file.size() + MOST_HEADER_BYTES);
+            left.set(file.size() + MAX_HEADER_BYTES);
             let kind = match file.header().entry_type() {
                 kind if kind.is_file() => Kind::File,
                 kind if kind.is_symlink() || kind.is_hard_link() => Kind::Link,
@@ -81,17 +82,17 @@ impl Search<'_> {
             if let Err(why) = io::copy(&mut file, &mut io::sink()) {
                 return Ok(Err(why));
             }
-            left.set(MOST_HEADER_BYTES);
+            left.set(MAX_HEADER_BYTES);
         }
         // Gzip's checksum comes after the archive's padding.
-        let mut padding = archive.into_inner().inner.take(MOST_HEADER_BYTES);
+        let mut padding = archive.into_inner().inner.take(MAX_HEADER_BYTES);
         Ok(io::copy(&mut padding, &mut io::sink()).map(|bytes| self.spend_scanning(bytes)))
     }
 
     fn spend_scanning(&mut self, bytes: u64) {
         self.scanned_bytes_left = self.scanned_bytes_left.saturating_sub(bytes);
         if self.scanned_bytes_left == 0 {
-            self.excess = Some(format!("its tar archives hold more than {MOST_SCANNED}"));
+            self.excess = Some(format!("its tar archives hold more than {MAX_SCANNED}"));
         }
     }
 }

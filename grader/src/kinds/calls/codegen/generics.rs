@@ -7,7 +7,7 @@ use crate::assignment::Assignment;
 use crate::model::value::{Container, Type};
 
 /// Each adds to the one-off compile, and to every link.
-const MOST_TYPES: usize = 12;
+const MAX_TYPES: usize = 12;
 
 /// It is never run.
 const USES: &str = "
@@ -29,9 +29,10 @@ pub fn numbers() {
 
 pub fn source(assignment: &Assignment) -> String {
     let mut pending: Vec<_> = assignment
+        .calls
         .instances()
         .into_keys()
-        .flat_map(|it| assignment.functions[it.function].case_types(it))
+        .flat_map(|it| assignment.calls.functions[it.function].case_types(it))
         .map(|ty| ty.owned())
         .collect();
     let mut elements = BTreeSet::new();
@@ -50,6 +51,6 @@ pub fn source(assignment: &Assignment) -> String {
         pending.extend_from_slice(ty.parts());
     }
     let uses =
-        elements.iter().take(MOST_TYPES).map(|(_, ty)| format!("lists::<{ty}>(&[], Vec::new());"));
+        elements.iter().take(MAX_TYPES).map(|(_, ty)| format!("lists::<{ty}>(&[], Vec::new());"));
     format!("use std::cmp::Ordering;{USES}pub fn all() {{ {} }}", String::from_iter(uses))
 }

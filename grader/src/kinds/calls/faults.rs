@@ -4,88 +4,74 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::diagnostic::Diagnostic;
-use super::items::{self, Item, Kind};
-use super::library::Library;
-use super::repair::{Cause, Damage};
-use super::rounds::Compiled;
-use super::rules::Breaches;
+use super::call_graph::CallGraph;
+use super::scaffold::Scaffold;
+use super::wrappers::Wrappers;
 use crate::assignment::{Assignment, Signature};
+use crate::compile::diagnostic::Diagnostic;
+use crate::compile::items::{self, Item, Kind};
+use crate::compile::repair::{Cause, Damage};
+use crate::compile::rounds::Repaired;
+use crate::compile::rules::Breaches;
+use crate::compile::{BuildDir, ir};
 use crate::model::error::{Error, Result, closest};
-use crate::model::submission::Submission;
-use crate::model::text::Position;
+use crate::model::fault::{Fault, FaultKind, Message};
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
 
 /// More would bury the first, which is the one to fix.
-const MOST_MESSAGES: usize = 3;
+const MAX_MESSAGES: usize = 3;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fault {
-    pub kind: FaultKind,
-    pub messages: Vec<String>,
-    /// The function in which the mistake is, if that is another.
-    pub through: Option<String>,
+/// What compiling a submission has shown.
+#[derive(Serialize, Deserialize)]
+pub struct Findings {
+    /// A fault or none for each of the assignment's functions.
+    pub faults: Vec<Option<Fault>>,
+    /// Errors in code that no required function uses.
+    pub harmless_errors: Vec<Message>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FaultKind {
-    Missing,
-    WrongSignature,
-    CompileError,
-    RuleBroken,
-}
-
-impl Fault {
-    pub(super) fn of_file(kind: FaultKind, message: String) -> Self {
-        Self { kind, messages: vec![message], through: None }
-    }
-
-    /// A compile error takes precedence over `unsafe`, and the function's own errors come first.
-    fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Self> {
-        let is_own = |item: &Item| item.names.contains(&function.name);
-        let is_unsafe =
-            damaged.iter().flat_map(|(_, damage)| &damage.causes).all(|cause| cause.is_unsafe);
-        damaged
-            .retain(|(_, damage)| damage.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
-        damaged.sort_by_key(|(item, _)| !is_own(item));
-        let &(first, _) = damaged.first()?;
-        let mut messages = Vec::new();
-        for cause in damaged
-            .iter()
-            .filter(|(item, _)| is_own(item) == is_own(first))
-            .flat_map(|(_, damage)| &damage.causes)
-        {
-            if messages.len() < MOST_MESSAGES && !messages.contains(&cause.message) {
-                messages.push(cause.message.clone());
-            }
+/// A compile error takes precedence over `unsafe`, and the function's own errors come first.
+fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Fault> {
+    let is_own = |item: &Item| item.names.contains(&function.name);
+    let is_unsafe =
+        damaged.iter().flat_map(|(_, damage)| &damage.causes).all(|cause| cause.is_unsafe);
+    damaged.retain(|(_, damage)| damage.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
+    damaged.sort_by_key(|(item, _)| !is_own(item));
+    let &(first, _) = damaged.first()?;
+    let mut messages = Vec::new();
+    for cause in damaged
+        .iter()
+        .filter(|(item, _)| is_own(item) == is_own(first))
+        .flat_map(|(_, damage)| &damage.causes)
+    {
+        if messages.len() < MAX_MESSAGES && !messages.contains(&cause.message) {
+            messages.push(cause.message.clone());
         }
-        Some(Self {
-            kind: if is_unsafe { FaultKind::RuleBroken } else { FaultKind::CompileError },
-            messages,
-            through: first.names.first().filter(|_| !is_own(first)).cloned(),
-        })
     }
+    Some(Fault {
+        kind: if is_unsafe { FaultKind::RuleBroken } else { FaultKind::CompileError },
+        messages,
+        through: first.names.first().filter(|_| !is_own(first)).cloned(),
+    })
 }
 
-/// A fault or none for each function, and the errors that cost no function anything.
-pub fn assign(
-    assignment: &Assignment,
-    submission: &Submission,
-    compiled: &Compiled,
-    library: &Library,
-) -> Result<(Vec<Option<Fault>>, Vec<String>)> {
+/// `dir` has the library of the `compiled` submission, which the `wrappers` call.
+pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<Findings> {
+    let Wrappers { scaffold: Scaffold { assignment, shim, .. }, submission, .. } = *wrappers;
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
     let damaged: Vec<_> = compiled.repairs.damaged().collect();
     let mut costly: Vec<&Cause> = Vec::new();
-    let (mut faults, mut items) = (Vec::new(), None);
-    for (function, signature) in assignment.functions.iter().enumerate() {
+    let (mut faults, mut items, mut graph) = (Vec::new(), None, None);
+    for (function, signature) in assignment.calls.functions.iter().enumerate() {
         let mut reached = Vec::new();
         let mut other = None;
-        let driver = compiled.driver.as_ref().filter(|_| signature.is_driven);
+        let driver = wrappers.driver.as_ref().filter(|_| signature.is_driven);
         if let Some(fault) = driver.and_then(|driver| driver.fault(&signature.name)) {
             let causes = damaged.iter().flat_map(|(_, damage)| &damage.causes);
             costly.extend(causes.filter(|cause| fault.messages.contains(&cause.message)));
             other = Some(fault);
-        } else if let Some(error) = compiled.misfits.get(&function) {
+        } else if let Some(error) = wrappers.errors.get(&function) {
             let defines = |item: &Item| item.names.contains(&signature.name);
             reached.extend(
                 damaged.iter().filter(|(item, damage)| {
@@ -109,8 +95,11 @@ pub fn assign(
                 costly.push(cause);
             }
             other = Some(fault);
-        } else if (breaches.is_some() || !damaged.is_empty()) && library.is_tested(function) {
-            let calls = library.calls()?;
+        } else if (breaches.is_some() || !damaged.is_empty()) && shim.is_tested(function) {
+            let calls = match &mut graph {
+                Some(graph) => graph,
+                None => graph.insert(CallGraph::read(&ir::read(dir)?, shim)),
+            };
             if !calls.knows(function) {
                 return Err(Error::Machine("this compiler's LLVM IR is in a form that the grader can't read; update the grader".into()));
             }
@@ -120,7 +109,7 @@ pub fn assign(
                 .map_or(BTreeSet::new(), |breaches| breaches.at(&calls.owned_by(function)));
             let messages: Vec<_> = own
                 .iter()
-                .take(MOST_MESSAGES)
+                .take(MAX_MESSAGES)
                 .map(|breach| breach.message(assignment, submission))
                 .collect();
             other = (!messages.is_empty()).then_some(Fault {
@@ -130,36 +119,37 @@ pub fn assign(
             });
         }
         costly.extend(reached.iter().flat_map(|(_, damage)| &damage.causes));
-        faults.push(Fault::from_damage(signature, reached).or(other));
+        faults.push(from_damage(signature, reached).or(other));
     }
 
-    let mut harmless: Vec<String> = Vec::new();
+    let mut harmless: Vec<Message> = Vec::new();
     for cause in damaged.iter().flat_map(|(_, damage)| &damage.causes) {
         if !cause.is_unsafe
             && !costly.contains(&cause)
             && !harmless.contains(&cause.message)
-            && harmless.len() < MOST_MESSAGES
+            && harmless.len() < MAX_MESSAGES
         {
             harmless.push(cause.message.clone());
         }
     }
-    if !assignment.partial_credit {
+    if !assignment.compile.partial_credit {
         spread(&mut faults, &mut harmless);
     }
-    let room = MOST_MESSAGES.saturating_sub(harmless.len());
+    let room = MAX_MESSAGES.saturating_sub(harmless.len());
     harmless.extend(compiled.denied.iter().take(room).map(|lint| {
-        format!("{lint}\nThis is a lint. The grader lets it pass, but `cargo build` won't.")
+        lint.clone()
+            .followed_by("\nThis is a lint. The grader lets it pass, but `cargo build` won't.")
     }));
-    Ok((faults, harmless))
+    Ok(Findings { faults, harmless_errors: harmless })
 }
 
 /// All or nothing: what would stop `cargo test` from compiling costs every test.
-fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<String>) {
+fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<Message>) {
     let first = faults.iter().flatten().find(|fault| fault.kind != FaultKind::RuleBroken);
     let mut messages =
         first.map_or_else(|| std::mem::take(harmless), |fault| fault.messages.clone());
     if !messages.is_empty() {
-        messages.push("This assignment is graded only once all of it compiles.".into());
+        messages.push("This assignment is graded only once all of it compiles.".to_owned().into());
         for fault in faults
             .iter_mut()
             .filter(|fault| fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::RuleBroken))
@@ -182,7 +172,7 @@ fn misfit(
     assignment: &Assignment,
     signature: &Signature,
     error: &Diagnostic,
-    submission: &Submission,
+    submission: &SourceFile,
     items: &[Item],
 ) -> Fault {
     let (name, wanted) = (signature.name.trim_start_matches("r#"), &signature.text);
@@ -197,17 +187,16 @@ fn misfit(
     let written = functions()
         .filter(|(other, ..)| *other == name)
         .max_by_key(|(.., is_outermost)| *is_outermost);
-    let place = |head: &std::ops::Range<usize>| {
-        format!("\n{}", submission.quote(Position::of(&submission.text, head.start)))
-    };
-    let here = written.map(|(_, head, _)| place(head)).unwrap_or_default();
+    let position = written.map(|(_, head, _)| Position::of(&submission.text, head.start));
+    let here = |text: String| Message::quoting(text, submission, position);
+    let should_be = format!("\nIt should be:\n    pub {wanted}");
 
     let (kind, message) = if error.has_code(&["E0603"]) {
-        (FaultKind::Missing, format!("`{name}` is private. Write `pub` before it.{here}"))
+        (FaultKind::Missing, here(format!("`{name}` is private. Write `pub` before it.")))
     } else if !is_absent(error) {
         let is_redefined = |item: &&Item| {
             let is_given =
-                |name: &String| assignment.given.has(name) && wanted.contains(name.as_str());
+                |name: &String| assignment.calls.given.has(name) && wanted.contains(name.as_str());
             item.kind == Kind::Other
                 && item.names.iter().any(is_given)
                 && !submission.text[item.first.start..].starts_with("impl")
@@ -230,27 +219,26 @@ fn misfit(
         };
         (
             FaultKind::WrongSignature,
-            format!(
-                "`{name}` doesn't fit the signature that the tests call: {reason}.{advice}{here}\nIt should be:\n    pub {wanted}"
-            ),
+            here(format!(
+                "`{name}` doesn't fit the signature that the tests call: {reason}.{advice}"
+            ))
+            .followed_by(&should_be),
         )
     } else if written.is_some() {
         (
             FaultKind::Missing,
-            format!(
-                "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`.{here}"
-            ),
+            here(format!(
+                "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`."
+            )),
         )
     } else {
         let similar = closest(name, functions().map(|(other, ..)| other))
             .map(|other| format!(" Is `{other}` a misspelling of it?"));
         (
             FaultKind::Missing,
-            format!(
-                "There is no function `{name}`.{}\nIt should be:\n    pub {wanted}",
-                similar.unwrap_or_default()
-            ),
+            format!("There is no function `{name}`.{}{should_be}", similar.unwrap_or_default())
+                .into(),
         )
     };
-    Fault::of_file(kind, message)
+    Fault::new(kind, message)
 }

@@ -2,16 +2,19 @@
 
 use std::fmt::Write;
 
-use super::harness::CRATE;
 use crate::assignment::{Assignment, Instance, Module};
+use crate::compile::names::HARNESS;
 use crate::model::value::{Commas, Given, Type, Variant};
+
+/// The names that a manifest's signatures may use without a path.
+pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
 /// Generated code knows a function by this and its number, so that its own name can clash with nothing.
 pub const WRAPPER: &str = "wrapper_";
 
 /// The function's signature under its wrapper's name, on one line.
 pub fn declaration(assignment: &Assignment, function: usize) -> String {
-    format!("fn {WRAPPER}{function}{}", assignment.functions[function].after_name)
+    format!("fn {WRAPPER}{function}{}", assignment.calls.functions[function].after_name)
 }
 
 /// As in `self::wrapper_3::<String>`.
@@ -22,13 +25,13 @@ pub fn name_of(instance: &Instance) -> String {
 
 /// Then its caller has to be compiled with the support modules, and can't be in the harness.
 pub fn has_given_types(assignment: &Assignment, instance: &Instance) -> bool {
-    let types = assignment.functions[instance.function].case_types(instance);
+    let types = assignment.calls.functions[instance.function].case_types(instance);
     types.iter().any(|ty| ty.has(&|part| matches!(part, Type::Given(..))))
 }
 
 /// `pub fn __call_N(call, function)`, on one line. It decodes arguments and encodes the result.
 pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> String {
-    let signature = &assignment.functions[instance.function];
+    let signature = &assignment.calls.functions[instance.function];
     let written = |ty: &Type| signature.concrete(ty, instance).code();
     let (mut types, mut decode, mut arguments) = (Vec::new(), String::new(), Vec::new());
     for (index, parameter) in signature.parameters.iter().enumerate() {
@@ -55,7 +58,7 @@ pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> St
     );
     judged.extend(signature.judged_parameters.iter().map(|index| format!("a{index}")));
     format!(
-        "#[inline(never)] pub fn __call_{number}(call: &mut {CRATE}::Call, function: fn({}) -> {}) \
+        "#[inline(never)] pub fn __call_{number}(call: &mut {HARNESS}::Call, function: fn({}) -> {}) \
          {{ {decode}let result = function({}); call.result(&({})) }}",
         Commas(&types),
         written(&signature.result),
@@ -77,8 +80,8 @@ pub fn codecs(given: &Given, types: &[Type], module: &Module) -> String {
         return text;
     }
     format!(
-        "\nmod __codec {{ extern crate {CRATE}; use self::{CRATE}::{{Decode, Encode, Reader, Writer}}; {}\n{text}}}",
-        super::harness::PRELUDE
+        "\nmod __codec {{ extern crate {HARNESS}; use self::{HARNESS}::{{Decode, Encode, Reader, Writer}}; {}\n{text}}}",
+        PRELUDE
     )
 }
 

@@ -9,10 +9,11 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use crate::model::error::{Error, Excerpt, Mistake, Problem, Result};
-use crate::model::text::{self, Position};
+use crate::model::position::Position;
 use crate::model::units::Bytes;
+use crate::os::files;
 
-const MOST_BYTES: Bytes = Bytes::mib(16);
+const MAX_BYTES: Bytes = Bytes::mib(16);
 
 /// What comes along with text from a web page or a word processor, and is hard to see.
 const PASTED: [(&[char], &str); 3] = [
@@ -24,7 +25,7 @@ const PASTED: [(&[char], &str); 3] = [
     (&['`'], "if this is a Markdown fence, remove it"),
 ];
 
-pub struct SourceFile {
+pub struct AssignmentFile {
     path: PathBuf,
     text: String,
     /// False for a secret test file outside the staff view.
@@ -34,7 +35,7 @@ pub struct SourceFile {
 /// Where something was written.
 #[derive(Clone)]
 pub struct Origin {
-    file: Arc<SourceFile>,
+    file: Arc<AssignmentFile>,
     span: Range<usize>,
 }
 
@@ -53,7 +54,7 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
-impl SourceFile {
+impl AssignmentFile {
     /// `text` is the file, or a part from its start.
     pub fn of(path: &Path, text: &str) -> Self {
         Self { path: path.to_owned(), text: text.to_owned(), quotable: true }
@@ -61,7 +62,7 @@ impl SourceFile {
 
     pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
         let path = crate::os::paths::tidy(path);
-        let text = text::read(&path, MOST_BYTES)?;
+        let text = files::read_text(&path, MAX_BYTES)?;
         Ok(Arc::new(Self { text, path, quotable }))
     }
 
@@ -161,6 +162,18 @@ impl Origin {
         self.file.mistake(Problem::new(self.span.clone(), message).help(help))
     }
 
+    /// `path:line`.
+    pub fn place(&self) -> String {
+        format!(
+            "{}:{}",
+            self.file.path.display(),
+            Position::of(&self.file.text, self.span.start).line
+        )
+    }
+}
+
+#[cfg(feature = "staff")]
+impl Origin {
     pub fn text(&self) -> &str {
         &self.file.text
     }
@@ -171,14 +184,5 @@ impl Origin {
 
     pub fn span(&self) -> Range<usize> {
         self.span.clone()
-    }
-
-    /// `path:line`.
-    pub fn place(&self) -> String {
-        format!(
-            "{}:{}",
-            self.file.path.display(),
-            Position::of(&self.file.text, self.span.start).line
-        )
     }
 }

@@ -1,0 +1,138 @@
+//! The tests that call a function, and the course's code that they need.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::case::Case;
+use super::file::Origin;
+use super::module::Module;
+use super::signature::{Instance, Signature};
+use super::test_code::{Checker, Generator, Sight, TestModule};
+use crate::model::test::Test;
+use crate::model::tokens;
+use crate::model::value::{Commas, Comparison, Given};
+
+pub struct CallTests {
+    pub functions: Vec<Signature>,
+    pub support: Vec<Module>,
+    /// The course's code that calls the student's, where tests can't do that themselves.
+    pub driver: Option<Module>,
+    /// The types of the support modules and the driver.
+    pub given: Given,
+    /// The modules that have the checkers and generators.
+    pub test_code: Vec<TestModule>,
+    /// Whether a student who fails only secret tests is shown a spare case.
+    pub counterexamples: bool,
+    /// They are in written order, public first.
+    pub tests: Vec<CallTest>,
+}
+
+pub struct CallTest {
+    pub common: Test,
+    /// An index into [`CallTests::functions`].
+    pub function: usize,
+    pub comparison: Comparison,
+    pub checker: Option<Checker>,
+    /// Its cases are added by `kinds::calls::generate`.
+    pub generator: Option<Generator>,
+    /// They are in the order of [`CallTest::arrange`].
+    pub cases: Vec<Case>,
+    /// They earn no points, and may be shown as counterexamples.
+    pub spare_cases: Vec<Case>,
+    pub origin: Origin,
+}
+
+impl CallTest {
+    /// Whether its cases need the model answer's results.
+    pub fn has_expected_values(&self) -> bool {
+        self.checker.as_ref().is_none_or(|checker| checker.sight == Sight::WithModel)
+    }
+
+    /// Sorts the cases by size, so that the first to fail is the easiest to think about.
+    /// A checker that sees all cases at once gets them as they were written.
+    pub fn arrange(&mut self) {
+        if self.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
+            self.cases.sort_by_cached_key(Case::size);
+        }
+        self.spare_cases.sort_by_cached_key(Case::size);
+    }
+
+    /// Every instance that it calls, with a place that does.
+    pub fn instances(&self) -> impl Iterator<Item = (&Instance, &Origin)> {
+        let cases =
+            self.cases.iter().chain(&self.spare_cases).map(|case| (&case.instance, &case.origin));
+        cases.chain(self.generator.iter().map(|generator| (&generator.instance, &generator.origin)))
+    }
+}
+
+impl CallTests {
+    /// Every instance that a test calls, with the first place that does. The order
+    /// doesn't depend on the tests, so neither does the compiled library.
+    pub fn instances(&self) -> BTreeMap<&Instance, &Origin> {
+        let mut instances = BTreeMap::new();
+        for (instance, origin) in self.tests.iter().flat_map(CallTest::instances) {
+            instances.entry(instance).or_insert(origin);
+        }
+        instances
+    }
+
+    pub fn call_text(&self, case: &Case) -> String {
+        self.call_with(case, case.names_types)
+    }
+
+    /// One that is read back as the same case. Values are shown without the suffixes that fixed their types.
+    #[cfg(feature = "staff")]
+    pub fn exact_call_text(&self, case: &Case) -> String {
+        self.call_with(
+            case,
+            case.instance.type_arguments.iter().any(|ty| *ty != crate::model::value::Type::DEFAULT),
+        )
+    }
+
+    fn call_with(&self, case: &Case, names_types: bool) -> String {
+        let types = if names_types {
+            format!("::<{}>", Commas(&case.instance.type_arguments))
+        } else {
+            String::new()
+        };
+        format!(
+            "{}{types}({})",
+            self.functions[case.instance.function].name,
+            Commas(&case.arguments)
+        )
+    }
+
+    /// The function and the arguments of each case of a secret test.
+    #[cfg(feature = "staff")]
+    pub fn secret_calls(&self) -> BTreeSet<(usize, &[crate::model::value::Value])> {
+        let tests = self
+            .tests
+            .iter()
+            .filter(|test| test.common.visibility == crate::model::test::Visibility::Secret);
+        tests
+            .flat_map(|test| test.cases.iter().map(|case| (test.function, &case.arguments[..])))
+            .collect()
+    }
+
+    /// The functions that a submission has to define. Of a driver's calls this is a guess:
+    /// all but those that any file might have.
+    pub fn required_names(&self) -> BTreeSet<&str> {
+        let own = self.functions.iter().filter(|function| !function.is_driven);
+        let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
+        if let Some(Module { text, .. }) = &self.driver {
+            let words: Vec<_> = tokens::from(text, 0).map(|token| &text[token.span()]).collect();
+            let calls = words
+                .windows(3)
+                .filter(|near| near[0] != "fn" && near[2] == "(")
+                .map(|near| near[1]);
+            names.extend(calls.filter(|name| {
+                name.starts_with(char::is_lowercase) && !["new", "default"].contains(name)
+            }));
+        }
+        names
+    }
+
+    /// The modules that the course gives.
+    pub fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.support.iter().chain(&self.driver)
+    }
+}

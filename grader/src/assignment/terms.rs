@@ -1,0 +1,71 @@
+//! An assignment's terms: its deadline, the marks that staff give, and the server's settings.
+
+#![cfg_attr(
+    not(feature = "staff"),
+    expect(dead_code, reason = "a student's build only checks them")
+)]
+
+use serde::{Deserialize, Serialize};
+
+use super::file::Origin;
+use crate::model::units::Points;
+
+/// No test's result depends on these.
+pub struct Terms {
+    pub deadline: DeadlineKeys,
+    pub server: ServerKeys,
+    pub manual: Vec<ManualMark>,
+}
+
+/// A mark that staff give, beside the tests.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ManualMark {
+    pub name: String,
+    /// The most that can be given.
+    pub points: Points,
+    pub evidence: Option<EvidenceKind>,
+    /// Whether it is part of the score and of the maximum.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts: bool,
+}
+
+/// What the grader suggests a mark from.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Tests,
+    Style,
+}
+
+/// Which of a student's attempts counts.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attempt {
+    #[default]
+    Last,
+    Best,
+}
+
+/// As written: only the staff's build knows about time zones.
+pub struct DeadlineKeys {
+    pub due: Option<Written>,
+    pub late: Option<Written>,
+    pub attempt: Attempt,
+}
+
+/// What only the submit server goes by.
+#[derive(Clone, Copy)]
+pub struct ServerKeys {
+    /// How many early looks at the secret tests a team has in any 24 hours.
+    pub tokens: u8,
+    /// Whether two students may work together.
+    pub partners: bool,
+    /// Whether each student also hands in a report.
+    pub report: bool,
+}
+
+pub struct Written {
+    pub text: String,
+    pub origin: Origin,
+}

@@ -1,0 +1,188 @@
+//! Reads the symbols of a library's unoptimised LLVM IR, and which of them mention which.
+//!
+//! There generics and traits are resolved, so a method that is called only by `format!`, `==` or a
+//! drop is mentioned, and one that is never called isn't.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use super::dir::BuildDir;
+use super::names::{self, MARKER};
+use super::target::IR;
+use crate::model::error::{Blame, Result};
+use crate::os::paths;
+
+/// Part of the symbol of `std::io::stdin`, in both ways of mangling names.
+const STDIN: &str = "2io5stdio5stdin";
+
+/// What comes before the contents of a byte string.
+const DATA: &str = " x i8] c\"";
+
+/// A function or closure in the submission or the shim. All its instances are one site.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Site {
+    pub is_wrapper: bool,
+    pub line: usize,
+    pub name: String,
+}
+
+#[derive(Default)]
+pub struct Symbol {
+    pub site: Option<Site>,
+    /// The indices of the symbols that its code names.
+    pub mentions: Vec<usize>,
+    pub is_stdin: bool,
+    /// Its text, if it is the marker of a stub.
+    pub marker: Option<String>,
+}
+
+/// Whether the compiler has left IR in `dir`. A build that came from the cache has none.
+pub fn exists(dir: &BuildDir) -> bool {
+    paths::list(dir.top(), "ll").is_ok_and(|files| !files.is_empty())
+}
+
+/// The IR in `dir` as one module, without the bytes of its constants.
+pub fn read(dir: &BuildDir) -> Result<String> {
+    let read = |path: &Path| -> Result<String> {
+        let bytes = read_without_data(path).or_machine("can't read the compiler's IR")?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    if dir.path(IR).exists() {
+        return read(&dir.path(IR));
+    }
+    let mut whole = String::new();
+    for (number, path) in paths::list(dir.top(), "ll")?.iter().enumerate() {
+        // An incremental build has many parts, and each numbers its own metadata and vtables.
+        let part = read(path)?;
+        let code = part.split("\n!0 = ").next().unwrap_or_default();
+        whole += &code.replace("@vtable.", &format!("@vtable.{number}."));
+    }
+    Ok(whole)
+}
+
+/// If `ir` has no line tables, `site_by_path` is asked for the site of each function's path.
+pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> Vec<Symbol> {
+    let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((ir, ""));
+    let sites = sites(metadata);
+    let (mut symbols, mut numbers) = (Vec::<Symbol>::new(), HashMap::new());
+    let mut number_of = |name: &'a str, symbols: &mut Vec<Symbol>| {
+        *numbers.entry(name).or_insert_with(|| {
+            symbols.push(Symbol { is_stdin: name.contains(STDIN), ..Symbol::default() });
+            symbols.len() - 1
+        })
+    };
+    let (mut current, mut path) = (None, "");
+    for line in code.lines() {
+        if let Some(comment) =
+            line.strip_prefix("; ").filter(|it| !it.starts_with("Function Attrs"))
+        {
+            path = comment;
+        }
+        if line.starts_with(';') || !line.contains('@') {
+            continue;
+        }
+        let mut names = symbol_names(line).into_iter();
+        if !line.starts_with(' ') {
+            current = names.next().map(|name| number_of(name, &mut symbols));
+            if let Some((current, (_, data))) = current.zip(line.split_once(DATA)) {
+                let text = data.split('"').next().filter(|text| text.starts_with(MARKER));
+                symbols[current].marker = text.map(str::to_owned);
+            }
+            if let Some(current) = current.filter(|_| line.starts_with("define")) {
+                symbols[current].site = match line.rsplit_once(" !dbg ") {
+                    Some((_, debug)) => {
+                        debug.split(' ').next().and_then(|id| sites.get(id)).cloned()
+                    }
+                    None if sites.is_empty() => site_by_path(std::mem::take(&mut path)),
+                    None => None,
+                };
+            }
+        }
+        let mentions: Vec<_> = names.map(|name| number_of(name, &mut symbols)).collect();
+        if let Some(current) = current {
+            symbols[current].mentions.extend(mentions);
+        }
+    }
+    symbols
+}
+
+/// An IR file with only the start of each byte string, since one can take hundreds of megabytes.
+fn read_without_data(path: &Path) -> io::Result<Vec<u8>> {
+    const KEPT_BYTES: u64 = 32;
+    let (mut file, mut ir) = (BufReader::with_capacity(1 << 16, File::open(path)?), Vec::new());
+    while file.read_until(b'"', &mut ir)? > 0 {
+        if ir.ends_with(DATA.as_bytes()) {
+            file.by_ref().take(KEPT_BYTES).read_until(b'"', &mut ir)?;
+            if !ir.ends_with(b"\"") {
+                file.skip_until(b'"')?;
+                ir.push(b'"');
+            }
+        }
+    }
+    Ok(ir)
+}
+
+/// The `@names` on a line, without those that are only the text of a string.
+fn symbol_names(line: &str) -> Vec<&str> {
+    let (mut names, mut rest) = (Vec::new(), line);
+    loop {
+        let Some((before, after)) = rest.split_once('@') else { return names };
+        // LLVM writes a quote inside a string as `\22`.
+        if let Some((_, inside)) = before.split_once('"').and_then(|_| rest.split_once('"')) {
+            rest = inside.split_once('"').map_or("", |(_, after)| after);
+            continue;
+        }
+        let (name, after) = match after.strip_prefix('"') {
+            Some(quoted) => quoted.split_once('"'),
+            None => after.split_once(['(', ' ', ',', ')']),
+        }
+        .unwrap_or((after, ""));
+        names.push(name);
+        rest = after;
+    }
+}
+
+/// By the id of their debug information, such as `!12`.
+fn sites(metadata: &str) -> HashMap<&str, Site> {
+    fn field<'a>(line: &'a str, key: &str, end: char) -> Option<&'a str> {
+        line.split_once(key)?.1.split(end).next()
+    }
+    let (mut files, mut functions) = (HashMap::new(), Vec::new());
+    for (id, node) in metadata.lines().filter_map(|line| line.split_once(' ')) {
+        if let Some(file) = node.strip_prefix("= !DIFile(filename: \"") {
+            files.extend(
+                [names::ROOT, names::SUBMISSION]
+                    .into_iter()
+                    .find(|name| file.starts_with(name))
+                    .map(|name| (id, name)),
+            );
+        } else if let Some(function) = node.strip_prefix("= distinct !DISubprogram(name: \"") {
+            functions.push((id, function));
+        }
+    }
+    let site = |function: &str| {
+        // The linkage name in between is long, and slow to search in a debug build.
+        let numbers = function.rsplit('"').next()?;
+        let file = files.get(field(numbers, "file: ", ',')?)?;
+        let name = unescape(function.split(['<', '"']).next()?);
+        Some(Site {
+            is_wrapper: *file == names::ROOT,
+            line: field(numbers, "line: ", ',')?.parse().ok()?,
+            name,
+        })
+    };
+    functions.into_iter().filter_map(|(id, function)| Some((id, site(function)?))).collect()
+}
+
+/// LLVM writes each byte outside ASCII as `\C3`.
+fn unescape(name: &str) -> String {
+    let mut parts = name.split('\\');
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for (digits, rest) in parts.filter_map(|part| part.split_at_checked(2)) {
+        bytes.extend(u8::from_str_radix(digits, 16).ok());
+        bytes.extend(rest.as_bytes());
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

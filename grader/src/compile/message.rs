@@ -1,0 +1,84 @@
+//! The compiler's messages as a student should read them.
+//!
+//! The compiler's advice assumes a cargo package. A submission is one file, so some of it can't work.
+
+use super::diagnostic::Diagnostic;
+use super::names::{self, MARKER};
+use crate::assignment::Assignment;
+use crate::model::fault::Message;
+use crate::model::position::Position;
+use crate::model::submission::SourceFile;
+use crate::model::text::shorten;
+
+/// Words of the compiler's help that needs another file, a crate or a flag.
+const UNWORKABLE: [&str; 10] = [
+    "cargo add",
+    "Cargo.toml",
+    "missing a crate",
+    "extern crate",
+    "create file",
+    "elsewhere in the crate",
+    "--edition",
+    "edition-guide",
+    "#![feature",
+    "#![recursion_limit",
+];
+
+/// The compiler's own text, with the student's paths, and without the parts about the shim.
+pub fn for_student(
+    error: &Diagnostic,
+    assignment: &Assignment,
+    submission: &SourceFile,
+) -> Message {
+    let mut parts = error.parts();
+    // A beginner can do nothing about a place in `std`.
+    let is_in_std = |part: &String| !part.contains(names::SUBMISSION) && part.contains("/library/");
+    let ours = [names::SHIM, MARKER];
+    parts.retain(|part| !ours.iter().any(|name| part.contains(name)) && !is_in_std(part));
+    let advice = replace_advice(error, &mut parts, assignment);
+    let mut text = parts.concat();
+    if !text.starts_with(&error.level) {
+        let line =
+            error.place_in(names::SUBMISSION).map(|span| Position { line: span.line, column: 1 });
+        let place = line.map(|line| submission.quote(line) + "\n").unwrap_or_default();
+        text.insert_str(0, &format!("{}: {}\n{place}", error.level, error.message));
+    }
+    text = text.replace(names::SUBMISSION, &submission.path.to_string_lossy());
+    for support in assignment.calls.modules() {
+        text = text.replace(&names::support_file(support), &support.path.to_string_lossy());
+    }
+    let text = shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000);
+    Message {
+        text: Vec::from_iter([text].into_iter().chain(advice)).join("\n"),
+        location: error.shown_position().map(|position| submission.locate(position)),
+    }
+}
+
+/// Removes such help from the `parts` of `error`, and returns what to say instead.
+fn replace_advice(
+    error: &Diagnostic,
+    parts: &mut Vec<String>,
+    assignment: &Assignment,
+) -> Option<String> {
+    let (file, edition) = (&assignment.exercise.file, assignment.compile.edition);
+    let mentions = |words: &[&str]| words.iter().any(|word| error.rendered.contains(word));
+    parts.retain(|part| {
+        let is_help = ["= ", "help"].iter().any(|start| part.trim_start().starts_with(start));
+        !(is_help && UNWORKABLE.iter().any(|words| part.contains(words)))
+    });
+    if error.has_code(&["E0583"]) {
+        Some(format!(
+            "Only {file} is graded. Move the module's code into it, as `mod name {{ … }}`."
+        ))
+    } else if error.has_code(&["E0463"]) || mentions(&["cargo add", "missing a crate"]) {
+        Some(format!(
+            "Only {file} is graded, with `std` and the given modules. No crate can be added."
+        ))
+    } else if error.message.starts_with("couldn't read") {
+        Some(format!("Only {file} is graded, and it can read no other file."))
+    } else if mentions(&["--edition", "edition-guide"]) {
+        Some(format!("This assignment is compiled as Rust {edition}."))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,32 @@
+//! The names of the files and crates in a build folder. Each begins with `__`, so that no message
+//! of the compiler has it by chance.
+
+use crate::assignment::Module;
+use crate::model::position::{Location, Position};
+
+/// The crate root, which a kind of test generates around the submission.
+pub const ROOT: &str = "__shim.rs";
+/// The module of [`ROOT`] that has the generated code.
+pub const SHIM: &str = "__shim";
+/// The student's file.
+pub const SUBMISSION: &str = "__submission.rs";
+/// The crate of the `runtime`, which every library links.
+pub const RUNTIME: &str = "__runtime";
+/// The crate that decodes arguments and encodes results.
+pub const HARNESS: &str = "__harness";
+/// The crate with the generic code of `std` that is compiled ahead.
+pub const GENERICS: &str = "__generics";
+/// This function of [`SHIM`] makes the [`SELF_TEST_CALLS`], so that the reader of MIR can test itself.
+pub const SELF_TEST: &str = "__probe";
+pub const SELF_TEST_CALLS: [&str; 2] = ["std::slice::contains", "std::mem::transmute"];
+/// The start of the marker by which the compiler's output is traced to what repair has removed.
+pub const MARKER: &str = "__removed_";
+
+pub fn support_file(module: &Module) -> String {
+    format!("__given_{}.rs", module.name)
+}
+
+/// The position in `location`, if that is in the student's file.
+pub fn in_submission(location: &Location) -> Option<Position> {
+    (location.file == SUBMISSION).then_some(location.position)
+}

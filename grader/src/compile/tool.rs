@@ -1,0 +1,172 @@
+//! Runs one program of the toolchain in a build folder, confined and under limits.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fmt, fs};
+
+use super::dir::BuildDir;
+use crate::assignment::CompilerLimits;
+use crate::model::error::{Error, Result};
+use crate::model::units::{Bytes, Time};
+use crate::os::child::{self, Job, Task};
+use crate::os::machine::Machine;
+use crate::os::message::Inbox;
+use crate::os::process::{Event, Exit, Process, Sleep, Stream};
+use crate::os::sandbox::Role;
+
+const MAX_MESSAGES: Bytes = Bytes::mib(8);
+const MAX_FILE: Bytes = Bytes::mib(128);
+/// The IR spells out each byte of a table in three, and must not be the tighter limit.
+const MAX_IR: Bytes = Bytes::mib(512);
+
+pub struct Tool<'a> {
+    pub machine: &'a Machine,
+    pub program: &'a Path,
+    pub limits: CompilerLimits,
+    pub privilege: Privilege,
+}
+
+/// What one run of a tool may do that others may not.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Privilege {
+    None,
+    UnstableFlags,
+    /// It makes an archive of trusted code, and may need to go without Landlock for that.
+    Archiving,
+}
+
+pub enum ToolResult {
+    Exited { exit: Exit, output: String, cpu: Duration },
+    OverLimit(Limit),
+}
+
+/// A limit that a tool ran into. It is shown after words such as "compiling it".
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Limit {
+    Time(Time),
+    Memory(Bytes),
+    Messages,
+    FileSize(Bytes),
+    /// The tool slept for too long.
+    Stalled,
+    Stack,
+}
+
+impl Tool<'_> {
+    pub fn run(&self, dir: &BuildDir, arguments: &[String]) -> Result<ToolResult> {
+        self.watch(dir, self.start(dir, arguments)?)
+    }
+
+    fn start(&self, dir: &BuildDir, arguments: &[String]) -> Result<Process> {
+        let (toolchain, folder) = (&self.machine.toolchain, dir.top());
+        let role = Role::Compiler {
+            readable: toolchain.folders(),
+            folder: folder.into(),
+            memory: self.limits.memory.0,
+            cpu_seconds: self.limits.cpu_time.0.as_secs(),
+            archives_trusted_code: self.privilege == Privilege::Archiving,
+        };
+        let confinement = self.machine.sandbox.confinement(dir.user, role);
+        let mut command =
+            if confinement.is_some() { child::command()? } else { unconfined(self.program) };
+        command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("RUSTC_ICE", "0");
+        // A student might ask `env!` for these, since cargo sets them.
+        command.envs([
+            ("CARGO_PKG_NAME", "student-template"),
+            ("CARGO_PKG_VERSION", "0.1.0"),
+            ("CARGO_CRATE_NAME", "student_template"),
+        ]);
+        command.env(
+            "RUSTC_BOOTSTRAP",
+            if self.privilege == Privilege::UnstableFlags { "1" } else { "-1" },
+        );
+        let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
+        if confinement.is_none() {
+            return Process::start(command.args(arguments), None);
+        }
+        let task = Task::Run { program: self.program.into(), arguments };
+        Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()))
+    }
+
+    fn watch(&self, dir: &BuildDir, mut process: Process) -> Result<ToolResult> {
+        let CompilerLimits { cpu_time, memory } = self.limits;
+        // Where the system tells no CPU time, this is the limit on time.
+        let mut sleep = Sleep::after(cpu_time.0 + Duration::from_secs(10), Duration::ZERO);
+        let (mut messages, mut inbox) = (Vec::new(), Inbox::default());
+        let exit = loop {
+            let over = match process.next()? {
+                Event::Ended(exit) => break exit,
+                Event::Data(Stream::Channel, bytes) => {
+                    inbox.add(&bytes);
+                    None
+                }
+                Event::Data(_, bytes) => {
+                    messages.extend(bytes);
+                    (messages.len() > MAX_MESSAGES.as_usize()).then_some(Limit::Messages)
+                }
+                Event::Tick => match process.usage() {
+                    usage if usage.cpu > cpu_time.0 => Some(Limit::Time(cpu_time)),
+                    usage if usage.resident > memory.0 => Some(Limit::Memory(memory)),
+                    usage if sleep.look(usage.cpu, process.state()).is_some() => {
+                        Some(Limit::Stalled)
+                    }
+                    _ => oversized(dir),
+                },
+            };
+            if let Some(over) = over {
+                return Ok(ToolResult::OverLimit(over));
+            }
+        };
+        if let Ok(Some(failure)) = inbox.take() {
+            return Err(Error::Machine(format!("can't start the compiler: {}", failure.text())));
+        }
+        if let Some(over) = oversized(dir) {
+            return Ok(ToolResult::OverLimit(over));
+        }
+        Ok(ToolResult::Exited {
+            exit,
+            output: String::from_utf8_lossy(&messages).into_owned(),
+            cpu: process.usage().cpu,
+        })
+    }
+}
+
+fn oversized(dir: &BuildDir) -> Option<Limit> {
+    fs::read_dir(dir.top()).ok()?.flatten().find_map(|file| {
+        let is_ir = file.path().extension().is_some_and(|ending| ending == "ll");
+        let limit = if is_ir { MAX_IR } else { MAX_FILE };
+        (file.metadata().ok()?.len() > limit.0).then_some(Limit::FileSize(limit))
+    })
+}
+
+/// The command gets only the part of the environment that linkers need, since `env!` can read it.
+fn unconfined(program: &Path) -> Command {
+    const KEPT: [&str; 6] =
+        ["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "NIX_"];
+    let mut command = Command::new(program);
+    // Windows finds its linker through too many variables to list.
+    if cfg!(unix) {
+        let is_kept = |name: &OsString| {
+            KEPT.iter().any(|kept| name.as_encoded_bytes().starts_with(kept.as_bytes()))
+        };
+        command.env_clear().envs(env::vars_os().filter(|(name, _)| is_kept(name)));
+    }
+    command
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Time(time) => write!(f, "took more than {time}"),
+            Self::Memory(memory) => write!(f, "took more than {memory} of memory"),
+            Self::Messages => write!(f, "gave more than {MAX_MESSAGES} of messages"),
+            Self::FileSize(size) => write!(f, "made a file of more than {size}"),
+            Self::Stalled => f.write_str("didn't finish"),
+            Self::Stack => f.write_str(
+                "overflowed the compiler's stack: an expression or a type nests too deep",
+            ),
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Grades submissions to one assignment, with whichever kinds of test it has.
+
+use std::num::NonZeroUsize;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::report::{self, Report};
+use super::schedule::{Ending, Entry, Schedule};
+use crate::assignment::Assignment;
+use crate::kinds::{self, Kind, Session, Setup, Turn};
+use crate::model::error::{Blame, Error, Result, closest};
+use crate::model::judgement::Judgement;
+use crate::model::submission::{SourceFile, Submission};
+use crate::model::test::{Selection, Test, View};
+use crate::model::verdict::Verdict;
+use crate::os::cache::Cache;
+use crate::os::jobs;
+use crate::os::machine::Machine;
+
+pub struct Options {
+    pub selection: Selection,
+    pub view: View,
+    pub jobs: NonZeroUsize,
+    /// This makes the first grading of a file slower, and those after an edit quicker.
+    pub expects_edits: bool,
+}
+
+impl Options {
+    /// All tests are run, and the submissions are unrelated to each other.
+    pub fn new(view: View, jobs: NonZeroUsize) -> Self {
+        Self { selection: Selection::default(), view, jobs, expects_edits: false }
+    }
+
+    pub fn setup<'a>(
+        &'a self,
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        store: Option<&'a Cache>,
+    ) -> Setup<'a> {
+        let Self { ref selection, view, expects_edits, .. } = *self;
+        Setup { machine, assignment, selection, view, store, expects_edits }
+    }
+}
+
+/// Is told of each test as it is judged.
+pub trait Observer: Sync {
+    /// The time until the grading will be stopped, if it will. The tests that have finished by then count.
+    fn time_left(&self) -> Option<Duration> {
+        None
+    }
+
+    /// Is called before the first test too. `so_far` makes a report in which the rest are unfinished.
+    fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
+}
+
+impl Observer for () {
+    fn judged(&self, _: usize, _: usize, _: &dyn Fn() -> Result<Report>) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub struct Grader<'a> {
+    setup: Setup<'a>,
+    jobs: NonZeroUsize,
+    kinds: Vec<Box<dyn Kind + 'a>>,
+}
+
+impl<'a> Grader<'a> {
+    /// Builds and results are kept in `store`, if there is one.
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        options: &'a Options,
+        store: Option<&'a Cache>,
+    ) -> Result<Self> {
+        refuse_empty(&options.selection, assignment)?;
+        let setup = options.setup(machine, assignment, store);
+        Ok(Self { setup, jobs: options.jobs, kinds: kinds::all(setup)? })
+    }
+
+    pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
+        let (mut sessions, mut tests) = (Vec::new(), Vec::new());
+        for (session, kind) in self.kinds.iter().enumerate() {
+            sessions.push(kind.compile(submission)?);
+            tests.extend(kind.tests().into_iter().enumerate().map(|(index, test)| Listed {
+                test,
+                session,
+                index,
+            }));
+        }
+        let entry = |&Listed { test, .. }: &Listed<'_>| Entry {
+            group: tests
+                .iter()
+                .position(|other| other.test.group == test.group)
+                .unwrap_or_default(),
+            cpu_time: test.limits.cpu_time.0,
+            is_shown: self.setup.view.shows(test.visibility),
+        };
+        let mut grading = Grading {
+            setup: self.setup,
+            submission,
+            observer,
+            sessions,
+            schedule: Mutex::new(Schedule::new(
+                tests.iter().map(entry).collect(),
+                observer.time_left(),
+            )),
+            judgements: Mutex::new(tests.iter().map(|_| Judgement::Unfinished).collect()),
+            tests,
+            put_off: Vec::new(),
+            start: Instant::now(),
+        };
+        let jobs =
+            jobs::that_fit(self.jobs, grading.tests.iter().map(|it| it.test.limits.footprint()));
+        grading.run_waiting_tests(jobs)?;
+        let put_off = lock(&grading.schedule)?.begin_hidden();
+        grading.put_off = put_off;
+        grading.run_waiting_tests(jobs)?;
+        grading.finish()
+    }
+
+    /// Grades a submission that is only the assignment's file.
+    pub fn grade_file(&self, file: &SourceFile) -> Result<Report> {
+        self.grade(&Submission::of_one(&self.setup.assignment.exercise.file, file.clone()), &())
+    }
+}
+
+fn refuse_empty(selection: &Selection, assignment: &Assignment) -> Result<()> {
+    if assignment.tests().any(|test| selection.includes(test)) {
+        return Ok(());
+    }
+    let kind = if selection.public_only { "public test" } else { "test" };
+    let Some(text) = &selection.only else {
+        return Err(Error::Unusable(format!("{} has no {kind}", assignment.name)));
+    };
+    let similar = closest(text, assignment.tests().map(|test| test.group.as_str()));
+    let help = similar
+        .filter(|name| name != text)
+        .map(|name| format!("; did you mean `{name}`?"))
+        .unwrap_or_default();
+    Err(Error::Unusable(format!("no {kind} has `{text}` in its name or its function's{help}")))
+}
+
+/// A test, the index of the session that judges it, and its own index there.
+struct Listed<'a> {
+    test: &'a Test,
+    session: usize,
+    index: usize,
+}
+
+/// One submission while its tests run.
+struct Grading<'a> {
+    setup: Setup<'a>,
+    submission: &'a Submission,
+    observer: &'a dyn Observer,
+    sessions: Vec<Box<dyn Session + 'a>>,
+    tests: Vec<Listed<'a>>,
+    schedule: Mutex<Schedule>,
+    /// There is one for each test.
+    judgements: Mutex<Vec<Judgement>>,
+    /// The indices of the public tests that had to wait until secret ones had begun.
+    put_off: Vec<usize>,
+    start: Instant,
+}
+
+impl Grading<'_> {
+    fn run_waiting_tests(&self, jobs: usize) -> Result<()> {
+        self.tell_observer(&lock(&self.judgements)?)?;
+        jobs::each(&vec![(); jobs.min(self.tests.len())], jobs, |_, ()| {
+            self.take_turns().inspect_err(|_| drop(lock(&self.schedule).map(|mut it| it.abandon())))
+        })
+    }
+
+    fn take_turns(&self) -> Result<()> {
+        loop {
+            let Some(turn) = lock(&self.schedule)?.next(self.start.elapsed()) else {
+                return Ok(());
+            };
+            let (Listed { test, session, index }, began) = (&self.tests[turn.test], Instant::now());
+            let judgement = self.sessions[*session].judge(Turn { test: *index, ..turn })?;
+            let ending = match judgement.verdict() {
+                // Running out of time can go by any of these names.
+                Verdict::TimedOut | Verdict::OutputLimit | Verdict::StackOverflow
+                    if turn.cpu_time < test.limits.cpu_time.0 =>
+                {
+                    Ending::CutShort
+                }
+                Verdict::TimedOut => Ending::TimedOut,
+                _ => Ending::Judged,
+            };
+            lock(&self.schedule)?.finish(&turn, began.elapsed(), ending);
+            let mut judgements = lock(&self.judgements)?;
+            if ending != Ending::CutShort {
+                judgements[turn.test] = judgement;
+            }
+            self.tell_observer(&judgements)?;
+        }
+    }
+
+    fn tell_observer(&self, judgements: &[Judgement]) -> Result<()> {
+        let done = judgements.iter().filter(|it| !matches!(it, Judgement::Unfinished)).count();
+        self.observer.judged(done, judgements.len(), &|| self.report(judgements))
+    }
+
+    fn finish(&self) -> Result<Report> {
+        let judgements = lock(&self.judgements)?;
+        let mut report = self.report(&judgements)?;
+        for (number, session) in self.sessions.iter().enumerate() {
+            let [start, end] =
+                [number, number + 1].map(|next| self.tests.partition_point(|it| it.session < next));
+            for (index, counterexample) in session.finish(&judgements[start..end])? {
+                report.tests[start + index].counterexample = Some(counterexample);
+            }
+        }
+        Ok(report)
+    }
+
+    fn report(&self, judgements: &[Judgement]) -> Result<Report> {
+        let Setup { machine, assignment, selection, view, .. } = self.setup;
+        let judged = |(index, (listed, judgement)): (usize, (&Listed, _))| {
+            report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
+        };
+        let tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
+        // What calls what matters only if a failing function may have another to blame.
+        let failing = report::failing_groups(&tests).len();
+        let with_callees = failing > 1 || failing == 1 && selection.only.is_some();
+        let groups = self.sessions.iter().map(|session| session.groups(with_callees));
+        Ok(report::make(report::Facts {
+            assignment,
+            submission: self.submission,
+            selection,
+            sandbox: &machine.sandbox.enforced,
+            compiler: &machine.toolchain.version,
+            tests,
+            groups: groups.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(),
+            harmless_errors: self.sessions.iter().flat_map(|it| it.harmless_errors()).collect(),
+        }))
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> Result<MutexGuard<'_, T>> {
+    mutex.lock().or_machine("a job failed")
+}

@@ -1,0 +1,80 @@
+//! Compiles a submission with its scaffold, or takes the build from the store.
+
+use super::faults::{self, Findings};
+use super::scaffold::Scaffold;
+use super::stored::{self, Build};
+use super::wrappers::Wrappers;
+use crate::assignment::Assignment;
+use crate::compile::incremental;
+use crate::compile::rounds::Rounds;
+use crate::model::error::Result;
+use crate::model::submission::SourceFile;
+use crate::os::cache::Cache;
+use crate::os::machine::Machine;
+use crate::os::shortcuts::Shortcut;
+
+pub struct Builder<'a> {
+    pub scaffold: Scaffold<'a>,
+    /// Builds are kept here, so that a change to the tests compiles nothing again.
+    pub(super) store: Option<&'a Cache>,
+    /// Whether the same file is likely to come again, edited.
+    pub(super) expects_edits: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        store: Option<&'a Cache>,
+    ) -> Result<Self> {
+        Ok(Self {
+            scaffold: Scaffold::new(machine, assignment, store)?,
+            store,
+            expects_edits: false,
+        })
+    }
+
+    pub(super) fn build(&self, submission: &SourceFile) -> Result<Build> {
+        let Some(store) = self.store else { return self.compile(submission) };
+        let key = stored::key(&self.scaffold, submission);
+        if let Some(build) = stored::get(&self.scaffold, store, &key)? {
+            return Ok(build);
+        }
+        let build = self.compile(submission)?;
+        stored::put(&self.scaffold, &build, store, &key)?;
+        Ok(Build { key: Some(key), ..build })
+    }
+
+    fn compile(&self, submission: &SourceFile) -> Result<Build> {
+        let Scaffold { machine, assignment, .. } = self.scaffold;
+        let is_incremental = self.expects_edits && machine.uses(Shortcut::Incremental);
+        let state = is_incremental.then(|| incremental::key(machine, assignment, submission));
+        let dir = match &state {
+            Some(state) => self.scaffold.fill(incremental::restore(machine, state)?)?,
+            None => self.scaffold.dir()?,
+        };
+        let mut wrappers = Wrappers::new(&self.scaffold, submission);
+        let rounds =
+            Rounds { machine, assignment, dir: &dir, submission, calling_code: &mut wrappers };
+        match rounds.compile(is_incremental)? {
+            Ok(compiled) => {
+                if let Some(state) = state.filter(|_| !compiled.is_changed()) {
+                    incremental::keep(machine, &dir, &state);
+                }
+                Ok(Build {
+                    findings: faults::find(&wrappers, &compiled, &dir)?,
+                    dir: Some(dir),
+                    key: None,
+                })
+            }
+            Err(fault) => {
+                let faults = vec![Some(fault); assignment.calls.functions.len()];
+                Ok(Build {
+                    dir: None,
+                    findings: Findings { faults, harmless_errors: Vec::new() },
+                    key: None,
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Which code each required function can reach, going by the compiler's IR.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::codegen::shim::Shim;
+use crate::compile::ir::{self, Site, Symbol};
+use crate::compile::names;
+use crate::compile::target::CRATE;
+
+/// What a required function calls itself, or through its helpers.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Uses {
+    /// The other required functions.
+    pub callees: BTreeSet<usize>,
+    pub standard_input: bool,
+}
+
+pub struct CallGraph {
+    symbols: Vec<Symbol>,
+    /// For each required function, the instances of its wrapper.
+    wrappers: BTreeMap<usize, Vec<usize>>,
+    /// The required function that each site is.
+    required: BTreeMap<Site, usize>,
+}
+
+impl CallGraph {
+    pub fn read(ir: &str, shim: &Shim) -> Self {
+        let symbols = ir::symbols(ir, |path| site_by_path(path, shim));
+        let (mut wrappers, mut required) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for (number, symbol) in symbols.iter().enumerate() {
+            if let Some(function) = symbol
+                .site
+                .as_ref()
+                .filter(|site| site.is_wrapper)
+                .and_then(|site| shim.function_at(site.line))
+            {
+                wrappers.entry(function).or_default().push(number);
+                required.extend(
+                    symbol
+                        .mentions
+                        .iter()
+                        .filter_map(|&callee| Some((symbols[callee].site.clone()?, function))),
+                );
+            }
+        }
+        Self { symbols, wrappers, required }
+    }
+
+    /// False if the function has no wrapper, or the IR wasn't understood.
+    pub fn knows(&self, function: usize) -> bool {
+        self.wrappers.contains_key(&function)
+    }
+
+    /// All that `function` can reach.
+    fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
+        self.walk(function, |_| true)
+    }
+
+    /// What it can reach that isn't another required function's to answer for.
+    pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
+        let mut others = BTreeSet::new();
+        for other in self.required_by(function) {
+            others.extend(self.reached_by(other));
+        }
+        let mut owned = self.walk(function, |site| {
+            self.required.get(site).is_none_or(|&it| it == function)
+                || self.is_called_by_wrapper(site, function)
+        });
+        // Such as its own `PartialEq`, which only a required generic function calls for it.
+        owned.extend(self.reached_by(function).difference(&others));
+        owned
+    }
+
+    pub fn uses(&self, function: usize) -> Uses {
+        Uses { callees: self.called_by(function), standard_input: self.reads_input(function) }
+    }
+
+    /// The other required functions that it calls itself, or through its helpers.
+    fn called_by(&self, function: usize) -> BTreeSet<usize> {
+        let mut called = BTreeSet::new();
+        self.walk(function, |site| match self.required.get(site) {
+            Some(&other) if !self.is_called_by_wrapper(site, function) => {
+                called.insert(other);
+                false
+            }
+            _ => true,
+        });
+        called
+    }
+
+    /// The other required functions that it can reach.
+    fn required_by(&self, function: usize) -> BTreeSet<usize> {
+        let reached = self.reached_by(function).into_iter();
+        reached
+            .filter_map(|site| self.required.get(site).copied())
+            .filter(|&other| other != function)
+            .collect()
+    }
+
+    /// Two required functions can be one, by `pub use`.
+    fn is_called_by_wrapper(&self, site: &Site, function: usize) -> bool {
+        let wrappers = self.wrappers.get(&function).into_iter().flatten();
+        wrappers
+            .flat_map(|&wrapper| &self.symbols[wrapper].mentions)
+            .any(|&callee| self.symbols[callee].site.as_ref() == Some(site))
+    }
+
+    /// The markers of the stubs that `function` can reach.
+    pub fn stubs_reached_by(&self, function: usize) -> BTreeSet<&str> {
+        let symbols = self.symbols_from(function, |_| true).into_iter();
+        symbols.filter_map(|symbol| symbol.marker.as_deref()).collect()
+    }
+
+    /// Whether `function` can reach `std::io::stdin`.
+    fn reads_input(&self, function: usize) -> bool {
+        self.symbols_from(function, |_| true).iter().any(|symbol| symbol.is_stdin)
+    }
+
+    fn walk(&self, function: usize, enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {
+        self.symbols_from(function, enter).into_iter().flat_map(|symbol| &symbol.site).collect()
+    }
+
+    fn symbols_from(&self, function: usize, mut enter: impl FnMut(&Site) -> bool) -> Vec<&Symbol> {
+        let mut pending = self.wrappers.get(&function).cloned().unwrap_or_default();
+        let (mut seen, mut reached) = (vec![false; self.symbols.len()], Vec::new());
+        while let Some(number) = pending.pop() {
+            let symbol = &self.symbols[number];
+            if !std::mem::replace(&mut seen[number], true)
+                && symbol.site.as_ref().is_none_or(&mut enter)
+            {
+                reached.push(symbol);
+                pending.extend(&symbol.mentions);
+            }
+        }
+        reached
+    }
+}
+
+/// Without line tables, from the comment above a function. That is enough to tell which
+/// required functions call each other, but not where anything is.
+fn site_by_path(path: &str, shim: &Shim) -> Option<Site> {
+    let (module, rest) = path.strip_prefix(CRATE)?.strip_prefix("::")?.split_once("::")?;
+    let name = rest.split("::<").next()?.to_owned();
+    match module {
+        names::SHIM => Some(Site { is_wrapper: true, line: shim.line_of(&name)?, name }),
+        _ => shim.is_submission(module).then_some(Site { is_wrapper: false, line: 0, name }),
+    }
+}

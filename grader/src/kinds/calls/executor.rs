@@ -1,0 +1,206 @@
+//! Makes a test's calls, and decides which form of the library they need.
+//!
+//! Verdicts are those of optimised code, but optimising takes longer than most tests. So a test is
+//! tried unoptimised first, and the optimised library is built only for one that runs long, or out
+//! of stack or memory.
+
+use std::time::Duration;
+
+use super::builder::Builder;
+use super::call_graph::Uses;
+use super::scaffold::Scaffold;
+use super::stored::Build;
+use super::variants::Variants;
+use crate::assignment::Case;
+use crate::compile::{Target, names};
+use crate::model::error::{Error, Result};
+use crate::model::fault::Fault;
+use crate::model::submission::SourceFile;
+use crate::model::test::Limits;
+use crate::model::tokens;
+use crate::model::value::{Value, wire};
+use crate::run::{Call, Request, Run, Runner, SEED, Stop};
+
+/// A trial gets a quarter of the limit, but at least this.
+const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
+/// And at most about what optimising takes.
+const LONGEST_TRIAL: Duration = Duration::from_millis(750);
+
+/// What to run of one test.
+#[derive(Clone, Copy)]
+pub struct Task<'a> {
+    pub cases: &'a [Case],
+    pub limits: Limits,
+    /// Whether anyone will read how it failed.
+    pub is_shown: bool,
+    pub seed: u64,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(cases: &'a [Case], limits: Limits, is_shown: bool) -> Self {
+        Self { cases, limits, is_shown, seed: SEED }
+    }
+}
+
+/// A compiled submission whose functions can be called.
+pub struct Executor<'a> {
+    scaffold: &'a Scaffold<'a>,
+    /// It comes first, so that its processes end before the build's folder is removed.
+    runner: Runner<'a>,
+    variants: Variants<'a>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn compile(builder: &'a Builder<'a>, submission: &SourceFile) -> Result<Self> {
+        let (scaffold, build) = (&builder.scaffold, builder.build(submission)?);
+        Ok(Self {
+            scaffold,
+            runner: Runner::new(scaffold.machine),
+            variants: Variants::new(builder, build),
+        })
+    }
+
+    pub(super) fn build(&self) -> &Build {
+        &self.variants.build
+    }
+
+    /// Why `function` can't be called, if it can't.
+    pub fn fault(&self, function: usize) -> Option<&Fault> {
+        self.build().findings.faults[function].as_ref()
+    }
+
+    /// The first compile error, whether or not it costs a test.
+    #[cfg(feature = "staff")]
+    pub fn first_error(&self) -> Option<&String> {
+        let findings = &self.build().findings;
+        findings
+            .faults
+            .iter()
+            .flatten()
+            .flat_map(|fault| &fault.messages)
+            .chain(&findings.harmless_errors)
+            .map(|it| &it.text)
+            .next()
+    }
+
+    pub(super) fn uses(&self, function: usize) -> Result<Uses> {
+        self.variants.uses(function)
+    }
+
+    /// The function must have no [`Self::fault`].
+    pub fn run(&self, task: Task) -> Result<Run> {
+        let call = |case: &Case| Call {
+            number: self.scaffold.shim.number_of(&case.instance),
+            arguments: wire::encode(&case.arguments),
+        };
+        let calls: Vec<_> = task.cases.iter().map(call).collect();
+        let dir = self.variants.dir()?;
+        let library = dir.path(Target::PLAIN.library());
+        let request =
+            Request { seed: task.seed, ..Request::new(&library, dir.user, &calls, task.limits) };
+        let run = self.run_as_if_optimised(request, task)?;
+        self.rule_out_machine(&run, request)?;
+        match run.stop {
+            Some(Stop::OutOfTime) => Ok(run.blame_flood()),
+            // It began in `std` or a support module. A run with line tables can say where it was called from.
+            Some(Stop::Panic { location: None, .. }) if task.is_shown => {
+                let traced =
+                    Request { library: self.variants.traced()?, traces_panics: true, ..request };
+                let traced = self.past_expected_panics(traced, task.cases)?;
+                let is_same = matches!(traced.stop, Some(Stop::Panic { .. }))
+                    && traced.results == run.results;
+                Ok(if is_same { traced } else { run })
+            }
+            _ => Ok(run),
+        }
+    }
+
+    fn run_as_if_optimised(&self, request: Request, task: Task) -> Result<Run> {
+        let optimised = || {
+            self.past_expected_panics(
+                Request { library: self.variants.optimised()?, ..request },
+                task.cases,
+            )
+        };
+        // Where optimised code runs out of time, a trial could only give a hidden failure another name.
+        let early =
+            match (!task.is_shown && self.variants.has_optimised()).then(optimised).transpose()? {
+                Some(run) if run.stop == Some(Stop::OutOfTime) => return Ok(run),
+                other => other,
+            };
+        let cpu_limit =
+            (request.cpu_limit / 4).clamp(SHORTEST_TRIAL, LONGEST_TRIAL).min(request.cpu_limit);
+        let trial = self.past_expected_panics(Request { cpu_limit, ..request }, task.cases)?;
+        if !matches!(trial.stop, Some(Stop::OutOfTime | Stop::OutOfMemory | Stop::StackOverflow)) {
+            return Ok(trial);
+        }
+        let decisive = early.map_or_else(optimised, Ok)?;
+        // The optimiser can turn endless recursion into an endless loop. The first name teaches more.
+        let is_same_fault = (&trial.stop, &decisive.stop)
+            == (&Some(Stop::StackOverflow), &Some(Stop::OutOfTime))
+            && decisive.results.len() == trial.results.len();
+        Ok(if is_same_fault { trial } else { decisive })
+    }
+
+    /// Fails if the machine, and not the submission, is why `run` stopped.
+    fn rule_out_machine(&self, run: &Run, request: Request) -> Result<()> {
+        let (scratch, limits) = (self.scaffold.machine.scratch.path(), request.limits);
+        let why = match &run.stop {
+            Some(Stop::Killed(how)) if !self.can_kill_itself()? => format!(
+                "a test's process was killed from outside, twice ({how}); the machine may be short of memory"
+            ),
+            // It is the submission's fault only if a library without its code does load.
+            Some(Stop::NotLoaded(_)) => {
+                let control = Request { library: self.variants.control()?, calls: &[], ..request };
+                let Some(stop) = self.runner.run(&control)?.stop else { return Ok(()) };
+                let why = if let Stop::NotLoaded(why) = stop { why } else { format!("{stop:?}") };
+                format!(
+                    "can't load a compiled library: {why}\nIf {} is mounted noexec, set TMPDIR to a folder that isn't.",
+                    scratch.parent().unwrap_or(scratch).display()
+                )
+            }
+            // The allocator can't tell its limit from the system's refusal.
+            Some(Stop::OutOfMemory)
+                if Vec::<u8>::new().try_reserve_exact(limits.footprint().as_usize()).is_err() =>
+            {
+                format!(
+                    "this machine can't give a test the {} of memory that it may use",
+                    limits.memory
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Machine(why))
+    }
+
+    /// Whether the submission may be what sent its process a signal. seccomp lets it send none.
+    fn can_kill_itself(&self) -> Result<bool> {
+        let text =
+            String::from_utf8_lossy(&self.variants.dir()?.read(names::SUBMISSION)?).into_owned();
+        let has_means = tokens::from(&text, 0)
+            .any(|it| ["unsafe", "extern", "Command"].contains(&&text[it.span()]));
+        Ok(has_means && !self.scaffold.machine.sandbox.guards().seccomp)
+    }
+
+    /// A worker isn't told what is expected, and ends at any panic. Where a case expects that, a new
+    /// worker takes the next cases, with the time that is left.
+    fn past_expected_panics(&self, whole: Request, cases: &[Case]) -> Result<Run> {
+        let mut run = self.runner.run(&whole)?;
+        while let Some(stop @ Stop::Panic { .. }) = &run.stop
+            && !stop.is_unwritten()
+            && cases.get(run.results.len()).is_some_and(|case| case.must_panic)
+        {
+            run.results.push(Value::panic());
+            run.stop = None;
+            let (calls, cpu_limit) =
+                (&whole.calls[run.results.len()..], whole.cpu_limit.saturating_sub(run.cpu));
+            if !calls.is_empty() {
+                let rest = self.runner.run(&Request { calls, cpu_limit, ..whole })?;
+                run.results.extend(rest.results);
+                run.printed.extend(rest.printed);
+                (run.stop, run.cpu) = (rest.stop, run.cpu + rest.cpu);
+            }
+        }
+        Ok(run)
+    }
+}

@@ -1,0 +1,177 @@
+//! Calls as a [`Kind`] of test.
+
+use super::builder::Builder;
+use super::executor::{Executor, Task};
+use super::results::{self, StoredResults};
+use super::test_library::TestLibrary;
+use super::tester::Tester;
+use super::{counterexamples, judge};
+use crate::assignment::{CallTest, Signature};
+use crate::kinds::kind::{Group, Kind, Session, Setup, Turn};
+use crate::model::digest::Digest;
+use crate::model::error::Result;
+use crate::model::judgement::{Counterexample, Judgement};
+use crate::model::submission::{SourceFile, Submission};
+use crate::model::test::{Limits, Test, View};
+use crate::model::units::Time;
+
+pub struct Calls<'a> {
+    setup: Setup<'a>,
+    tests: Vec<&'a CallTest>,
+    /// The key of each test's stored results. The list is empty if nothing is stored.
+    keys: Vec<Digest>,
+    builder: Builder<'a>,
+    checkers: Option<TestLibrary<'a>>,
+}
+
+struct CallSession<'a> {
+    kind: &'a Calls<'a>,
+    tester: Tester<'a>,
+    results: StoredResults<'a>,
+}
+
+impl<'a> Calls<'a> {
+    pub fn new(setup: Setup<'a>) -> Result<Self> {
+        let Setup { machine, assignment, selection, view, store, expects_edits } = setup;
+        let tests = Vec::from_iter(
+            assignment.calls.tests.iter().filter(|test| selection.includes(&test.common)),
+        );
+        if let Some(generator) =
+            tests.iter().flat_map(|test| &test.generator).find(|it| !it.has_run)
+        {
+            let help = "`grader handout` and `grader bundle` write its cases out for this one";
+            return Err(generator.origin.help("only the staff's grader can run a generator", help));
+        }
+        let builder = Builder { expects_edits, ..Builder::new(machine, assignment, store)? };
+        let has_checkers = tests.iter().any(|test| test.checker.is_some());
+        let checkers = has_checkers.then(|| TestLibrary::new(&builder, view)).transpose()?;
+        let stored = tests.iter().filter(|_| store.is_some());
+        let keys = stored.map(|test| results::key_of(test, assignment, view)).collect();
+        Ok(Self { setup, tests, keys, builder, checkers })
+    }
+
+    /// Compiles `submission`, for a caller that picks the cases to run by itself.
+    pub fn tester(&'a self, submission: &'a SourceFile) -> Result<Tester<'a>> {
+        let executor = Executor::compile(&self.builder, submission)?;
+        Ok(Tester {
+            assignment: self.setup.assignment,
+            submission,
+            executor,
+            checkers: self.checkers.as_ref(),
+        })
+    }
+}
+
+impl Kind for Calls<'_> {
+    fn tests(&self) -> Vec<&Test> {
+        self.tests.iter().map(|test| &test.common).collect()
+    }
+
+    fn compile<'a>(&'a self, submission: &'a Submission) -> Result<Box<dyn Session + 'a>> {
+        let tester = self.tester(submission.file(&self.setup.assignment.exercise.file)?)?;
+        let results = StoredResults::open(self.setup.store, tester.executor.build().key.as_ref());
+        Ok(Box::new(CallSession { kind: self, tester, results }))
+    }
+}
+
+impl Session for CallSession<'_> {
+    fn judge(&self, turn: Turn) -> Result<Judgement> {
+        let test = self.kind.tests[turn.test];
+        if let Some(fault) = self.tester.executor.fault(test.function) {
+            return Ok(Judgement::NotRun(fault.clone()));
+        }
+        let Test { limits, visibility, .. } = test.common;
+        // A stored result must be that of the test's own limits and visibility.
+        let is_usual = turn.cpu_time == limits.cpu_time.0
+            && turn.is_shown == self.kind.setup.view.shows(visibility);
+        let task = Task::new(
+            &test.cases,
+            Limits { cpu_time: Time(turn.cpu_time), ..limits },
+            turn.is_shown,
+        );
+        // The schedule needs the verdict of a hidden test, which its stored result doesn't keep.
+        let mut verdict = None;
+        let result = self.results.recall(
+            self.kind.keys.get(turn.test).filter(|_| is_usual),
+            "cases",
+            || {
+                let result = self.tester.run_and_isolate(test, task)?;
+                verdict = result.as_ref().err().map(|failure| failure.reason.verdict());
+                Ok(if turn.is_shown { result } else { judge::without_details(result) })
+            },
+        )?;
+        Ok(match result {
+            Ok(printed) => Judgement::Passed(self.tester.output(&printed)),
+            Err(failure) => {
+                let case = turn
+                    .is_shown
+                    .then(|| self.tester.describe(test, &test.cases, &failure))
+                    .transpose()?;
+                Judgement::Failed(verdict.unwrap_or(failure.reason.verdict()), case.map(Box::new))
+            }
+        })
+    }
+
+    fn groups(&self, with_callees: bool) -> Result<Vec<Group>> {
+        let functions = &self.tester.assignment.calls.functions;
+        let group = |(function, signature): (usize, &Signature)| {
+            let uses = with_callees.then(|| self.tester.executor.uses(function)).transpose()?;
+            Ok(Group {
+                name: signature.name.clone(),
+                line: self
+                    .tester
+                    .submission
+                    .definition(&signature.name)
+                    .map(|position| position.line),
+                callees: uses
+                    .iter()
+                    .flat_map(|uses| &uses.callees)
+                    .map(|&it| functions[it].name.clone())
+                    .collect(),
+            })
+        };
+        functions.iter().enumerate().map(group).collect()
+    }
+
+    fn harmless_errors(&self) -> Vec<String> {
+        let errors = &self.tester.executor.build().findings.harmless_errors;
+        errors.iter().map(|message| message.text.clone()).collect()
+    }
+
+    fn finish(&self, judgements: &[Judgement]) -> Result<Vec<(usize, Counterexample)>> {
+        let Setup { assignment, selection, view, .. } = self.kind.setup;
+        let mut found = Vec::new();
+        for function in
+            (0..assignment.calls.functions.len()).filter(|_| assignment.calls.counterexamples)
+        {
+            found.extend(self.counterexample(function, judgements)?);
+        }
+        self.results.save(selection.public_only || view == View::Staff);
+        Ok(found)
+    }
+}
+
+impl CallSession<'_> {
+    /// One is looked for only if `function` fails, and the reader would otherwise see no failing case.
+    fn counterexample(
+        &self,
+        function: usize,
+        judgements: &[Judgement],
+    ) -> Result<Option<(usize, Counterexample)>> {
+        let Calls { tests, keys, setup, .. } = self.kind;
+        let own = (0..tests.len()).filter(|&test| tests[test].function == function);
+        let (failed, passed): (Vec<_>, Vec<_>) =
+            own.partition(|&test| matches!(judgements[test], Judgement::Failed(..)));
+        if failed.is_empty()
+            || failed.iter().any(|&test| setup.view.shows(tests[test].common.visibility))
+        {
+            return Ok(None);
+        }
+        let candidates = failed.iter().chain(&passed).map(|&test| (tests[test], keys.get(test)));
+        let found = counterexamples::find(&self.tester, &self.results, candidates)?;
+        Ok(found.map(|(source, counterexample)| {
+            let same = failed.iter().find(|&&test| tests[test].common.name == source.common.name);
+            (*same.unwrap_or(&failed[0]), counterexample)
+        }))
+    }
+}

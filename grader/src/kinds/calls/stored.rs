@@ -1,0 +1,100 @@
+//! A build as it is kept between runs: what was found, the library, and the
+//! repaired source from which an optimised one can be made.
+
+use serde::{Deserialize, Serialize};
+
+use super::codegen::shim::Wrapper;
+use super::faults::Findings;
+use super::scaffold::Scaffold;
+use crate::compile::{BuildDir, Target, names};
+use crate::model::digest::Digest;
+use crate::model::error::Result;
+use crate::model::submission::SourceFile;
+use crate::os::cache::{Cache, GRADER_VERSION};
+
+/// A compiled submission.
+pub struct Build {
+    /// The folder with its unoptimised library. If nothing compiled there is none, and every function has a fault.
+    pub dir: Option<BuildDir>,
+    pub findings: Findings,
+    /// The key under which it is stored, if it is.
+    pub key: Option<Digest>,
+}
+
+/// The files that repair may have changed.
+pub fn sources(scaffold: &Scaffold) -> Vec<String> {
+    let driver = scaffold.assignment.calls.driver.iter().map(names::support_file);
+    [names::SUBMISSION.into(), names::ROOT.into()].into_iter().chain(driver).collect()
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<F> {
+    findings: F,
+    /// The texts of [`sources`], or nothing if there is no library.
+    sources: Vec<String>,
+}
+
+/// No test is part of it, apart from the types that tests call functions with.
+pub fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
+    let (machine, assignment) = (scaffold.machine, scaffold.assignment);
+    // What an unconfined compiler could read must not reach a confined test.
+    let settings = format!(
+        "{:?}",
+        (
+            &assignment.compile.rules,
+            assignment.compile.partial_credit,
+            assignment.compile.edition,
+            assignment.compile.limits,
+            machine.sandbox.guards(),
+            &submission.path
+        )
+    );
+    let shim = scaffold.shim.text(|_| Wrapper::Calling);
+    let judged =
+        format!("{:?}", Vec::from_iter(assignment.calls.functions.iter().map(|it| &it.judged)));
+    let mut parts = vec![
+        "build",
+        GRADER_VERSION,
+        &machine.toolchain.version,
+        &machine.toolchain.host,
+        &settings,
+        &shim,
+        &judged,
+        &submission.text,
+    ];
+    parts.extend(assignment.calls.modules().map(|support| support.text.as_str()));
+    Digest::of(&parts)
+}
+
+fn library_key(key: &Digest) -> Digest {
+    Digest::of(&[key.as_str(), "library"])
+}
+
+pub fn get(scaffold: &Scaffold, store: &Cache, key: &Digest) -> Result<Option<Build>> {
+    let Some(Stored::<Findings> { findings, sources }) = store.get_json(key) else {
+        return Ok(None);
+    };
+    let mut build = Build { dir: None, findings, key: Some(key.clone()) };
+    if !sources.is_empty() {
+        let Some(library) = store.get(&library_key(key)) else { return Ok(None) };
+        let dir = build.dir.insert(scaffold.dir()?);
+        dir.write(Target::PLAIN.library(), library)?;
+        self::sources(scaffold)
+            .iter()
+            .zip(sources)
+            .try_for_each(|(name, text)| dir.write(name, text))?;
+    }
+    Ok(Some(build))
+}
+
+pub fn put(scaffold: &Scaffold, build: &Build, store: &Cache, key: &Digest) -> Result<()> {
+    let mut sources = Vec::new();
+    if let Some(dir) = &build.dir {
+        store.put(&library_key(key), &dir.read(&Target::PLAIN.library())?);
+        for name in &self::sources(scaffold) {
+            sources.push(String::from_utf8_lossy(&dir.read(name)?).into_owned());
+        }
+    }
+    store.put_json(key, &Stored { findings: &build.findings, sources });
+    Ok(())
+}

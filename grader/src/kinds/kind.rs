@@ -1,0 +1,69 @@
+//! What every kind of test must be able to do.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use crate::assignment::Assignment;
+use crate::model::error::Result;
+use crate::model::judgement::{Counterexample, Judgement};
+use crate::model::submission::Submission;
+use crate::model::test::{Selection, Test, View};
+use crate::os::cache::Cache;
+use crate::os::machine::Machine;
+
+/// What a kind is given before it sees any submission.
+#[derive(Clone, Copy)]
+pub struct Setup<'a> {
+    pub machine: &'a Machine,
+    pub assignment: &'a Assignment,
+    pub selection: &'a Selection,
+    pub view: View,
+    /// Builds and results are kept here, so that a regrade repeats only what has changed.
+    pub store: Option<&'a Cache>,
+    /// Whether the same file is likely to come again, edited.
+    pub expects_edits: bool,
+}
+
+/// One kind of test, ready for any submission to one assignment.
+pub trait Kind: Send + Sync {
+    /// Its tests that are selected. A [`Session`] knows a test by its index in this list.
+    fn tests(&self) -> Vec<&Test>;
+
+    /// Code that doesn't compile is no error here. The tests that need it are judged as not run.
+    fn compile<'a>(&'a self, submission: &'a Submission) -> Result<Box<dyn Session + 'a>>;
+}
+
+/// Tests one compiled submission. Several threads may judge its tests at once.
+pub trait Session: Sync {
+    fn judge(&self, turn: Turn) -> Result<Judgement>;
+
+    /// The groups of this kind's tests, selected or not, in the order of the report.
+    /// Finding what they call is slow, so it is done only if `with_callees` is set.
+    fn groups(&self, with_callees: bool) -> Result<Vec<Group>>;
+
+    /// Compile errors that cost no test anything.
+    fn harmless_errors(&self) -> Vec<String>;
+
+    /// Is called once, with a judgement for each test. It stores what a regrade can use, and
+    /// returns failing cases that may be shown beside secret tests, by the index of the test.
+    fn finish(&self, judgements: &[Judgement]) -> Result<Vec<(usize, Counterexample)>>;
+}
+
+/// One run of one test.
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub test: usize,
+    /// The test's own limit, or less if the grading is short of time.
+    pub cpu_time: Duration,
+    /// Whether the reader may see how the test went. If not, the judgement must have no details.
+    pub is_shown: bool,
+}
+
+/// The part of a submission that a group of tests exercises, such as one function.
+pub struct Group {
+    pub name: String,
+    /// The line on which the submission defines it.
+    pub line: Option<usize>,
+    /// The other groups whose code it calls.
+    pub callees: BTreeSet<String>,
+}

@@ -1,0 +1,32 @@
+//! SHA-256 digests, which name what is cached and tell whether something has changed.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+/// A digest of everything that something was made from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest(String);
+
+impl Digest {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The plain SHA-256, as other tools compute it.
+    pub fn of_file(content: &[u8]) -> Self {
+        Self::in_hex(&Sha256::digest(content))
+    }
+
+    fn in_hex(digest: &[u8]) -> Self {
+        Self(digest.iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    pub fn of(parts: &[&str]) -> Self {
+        let mut digest = Sha256::new();
+        for part in parts {
+            digest.update(part.len().to_le_bytes());
+            digest.update(part);
+        }
+        Self::in_hex(&digest.finalize())
+    }
+}

@@ -1,0 +1,130 @@
+//! What a kind of test says of one test: its verdict, and what a reader may be shown of it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::fault::Fault;
+use super::text::shorten;
+use super::value::{Surplus, Value};
+use super::verdict::Verdict;
+
+/// Past this, a value is cut short in JSON.
+pub const MAX_VALUE_CHARS: usize = 20_000;
+
+pub enum Judgement {
+    Passed(Output),
+    /// There is no case if the test's details may not be shown.
+    Failed(Verdict, Option<Box<FailedCase>>),
+    NotRun(Fault),
+    Unfinished,
+}
+
+impl Judgement {
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::Passed(_) => Verdict::Passed,
+            Self::Failed(verdict, _) => *verdict,
+            Self::NotRun(fault) => fault.verdict(),
+            Self::Unfinished => Verdict::Unfinished,
+        }
+    }
+}
+
+/// For a function that fails only secret tests: a spare case, which is in no secret test, that it fails too.
+#[derive(Clone, Serialize)]
+pub struct Counterexample {
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub case: FailedCase,
+}
+
+#[derive(Clone, Serialize)]
+pub struct FailedCase {
+    pub call: String,
+    /// Absent where many answers are right.
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub expected: Option<Value>,
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub actual: Option<Answer>,
+    /// Where order doesn't matter.
+    #[serde(skip)]
+    pub surplus: Option<Surplus>,
+    /// What happened, or what a checker says of the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<SourceLine>,
+    /// Likely causes that the call and its result don't show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    pub output: Output,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The text of that line.
+    pub code: String,
+    /// The one that the line is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Output {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stdout: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Answer {
+    Whole(#[serde(with = "crate::model::value::wire")] Value),
+    /// Too large to keep.
+    Cut {
+        start: String,
+        characters: usize,
+    },
+}
+
+impl Answer {
+    /// Judgements are kept until the report is made, so their size is the test's to decide.
+    pub fn of(actual: Value, expected: Option<&Value>) -> Self {
+        const SPARE_PARTS: usize = 5000;
+        if actual.size() <= 2 * expected.map_or(0, Value::size) + SPARE_PARTS {
+            return Self::Whole(actual);
+        }
+        let text = actual.to_string();
+        Self::Cut { start: shorten(&text, 2000), characters: text.chars().count() }
+    }
+}
+
+impl fmt::Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Whole(value) => value.fmt(f),
+            Self::Cut { start, .. } => f.write_str(start),
+        }
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+#[allow(clippy::ref_option, reason = "serde passes a reference to the field")]
+fn notation<S: Serializer>(
+    value: &Option<impl ToString>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    value.as_ref().map(|value| shorten(&value.to_string(), MAX_VALUE_CHARS)).serialize(serializer)
+}

@@ -1,0 +1,47 @@
+//! Places in source code.
+
+use serde::{Deserialize, Serialize};
+
+/// A line and a column in characters, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    pub fn of(text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        Self {
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+        }
+    }
+
+    /// The byte offset in `text`, or the nearest that there is.
+    pub fn offset(self, text: &str) -> usize {
+        let lines = text.split_inclusive('\n').take(self.line.saturating_sub(1));
+        let start: usize = lines.map(str::len).sum();
+        let before = text[start..].chars().take(self.column.saturating_sub(1));
+        start + before.take_while(|&c| c != '\n').map(char::len_utf8).sum::<usize>()
+    }
+}
+
+/// A position in a named file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    pub position: Position,
+}
+
+impl Location {
+    /// Reads `file:line:column`, as the compiler and backtraces write it. The file loses its folders.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (path, numbers) = text.split_once(".rs:")?;
+        let mut numbers = numbers.split([':', ' ']).map(|number| number.parse().ok());
+        let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(1));
+        let stem = path.rsplit(['/', '\\', ' ']).next()?;
+        Some(Self { file: format!("{stem}.rs"), position: Position { line, column } })
+    }
+}

@@ -1,0 +1,26 @@
+//! The shortcuts that make grading faster and change no result. `docs/performance.md` says what
+//! each gains.
+
+use std::env;
+
+#[derive(Clone, Copy)]
+pub enum Shortcut {
+    /// `kinds::calls::codegen::generics` compiles the generic code of `std` once for an assignment.
+    Generics,
+    /// `compile::incremental` keeps the compiler's state between gradings of one file.
+    Incremental,
+    /// `run::workers` forks each test's process from a server, and starts no new program.
+    ForkServer,
+}
+
+impl Shortcut {
+    /// Whether `GRADER_WITHOUT` names it, as the benchmark does to measure it.
+    pub(super) fn is_switched_off(self) -> bool {
+        let name = match self {
+            Self::Generics => "generics",
+            Self::Incremental => "incremental",
+            Self::ForkServer => "fork-server",
+        };
+        env::var("GRADER_WITHOUT").is_ok_and(|names| names.split(',').any(|it| it == name))
+    }
+}
