@@ -12,7 +12,7 @@ mod manifest;
 mod module;
 mod rules;
 #[cfg(feature = "staff")]
-pub mod samples;
+pub mod sample;
 mod signature;
 mod terms;
 mod test_code;

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::{Progress, handout, patterns, seeds, signatures};
-use crate::assignment::samples::{self, Sample};
+use crate::assignment::sample::{self, Sample};
 use crate::assignment::{Assignment, Module};
 use crate::grade::report::{Report, TestFailure, TestReport};
 use crate::grade::{Grader, Options};
@@ -274,7 +274,7 @@ fn sample_results(
     reference: &SourceFile,
     progress: Progress,
 ) -> Result<Check> {
-    let samples = samples::all(assignment, &reference.text)?;
+    let samples = sample::all(assignment, &reference.text)?;
     let mut check = Check::new(
         format!(
             "Sample solutions get the results that they declare ({})",

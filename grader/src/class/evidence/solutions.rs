@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::outline::Outline;
-use crate::assignment::{Assignment, samples};
+use crate::assignment::{Assignment, sample};
 use crate::compile::items::{Item, Kind};
 use crate::compile::{BuildDir, Compiler, Target};
 use crate::kinds::calls::Scaffold;
@@ -47,7 +47,7 @@ impl<'a> Solutions<'a> {
     ) -> Result<Self> {
         let reference = reference(assignment)?.text;
         let samples =
-            samples::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
+            sample::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
         let samples: Vec<_> = samples
             .into_iter()
             .filter(|sample| sample.is_wrong)
