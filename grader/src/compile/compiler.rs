@@ -1,4 +1,5 @@
-//! Runs `rustc`, and runs it again where the machine or a kept state may have made it fail.
+//! Runs `rustc`. A failure that the machine or old incremental state may have caused is tried
+//! again.
 
 use std::cell::Cell;
 use std::fs;
@@ -30,7 +31,7 @@ impl<'a> Compiler<'a> {
         Self::new(machine, assignment.compile.edition, assignment.compile.limits)
     }
 
-    /// The CPU time of all its runs so far, where the system tells it.
+    /// Returns the CPU time of all runs so far, or zero where the system doesn't report it.
     pub fn cpu_used(&self) -> Duration {
         self.cpu_used.get()
     }
@@ -41,7 +42,7 @@ impl<'a> Compiler<'a> {
         if let CompileResult::OverLimit(limit) = result {
             self.rule_out_machine(limit)?;
         }
-        // Nobody is blamed for what may be a fault of the kept state.
+        // The incremental state may be damaged, so the student is judged by a compile without it.
         let extras = target.extras();
         if extras.is_incremental
             && (result.is_suspect() || matches!(result, CompileResult::OverLimit(_)))

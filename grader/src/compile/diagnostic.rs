@@ -59,14 +59,15 @@ pub fn all(messages: &str) -> impl Iterator<Item = Diagnostic> {
     messages.lines().filter_map(read)
 }
 
-/// What one run of the compiler said, by what the grader does about it.
+/// The messages of one run of the compiler, sorted by what the grader does about them.
 #[derive(Default)]
 pub struct Messages {
-    /// Uses of what repair has removed count as errors. They come first, being the cause of others.
+    /// A use of an item that repair removed counts as an error. Those are listed first, since they
+    /// cause others.
     pub errors: Vec<Diagnostic>,
-    /// The lints that are errors, by default or by the student's own choice.
+    /// These lints are errors, by default or by the student's own choice.
     pub denied: Vec<Diagnostic>,
-    /// The lints that the grader asks for.
+    /// These are the warnings that the grader asked the compiler for.
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -84,7 +85,7 @@ pub fn parse(text: &str) -> Messages {
                 &mut messages.errors
             }
             "error" if diagnostic.message.starts_with("aborting due to") => continue,
-            // That lint is the only thing that ends an endless constant.
+            // Only this lint stops the compiler in an endless constant, so it must stay an error.
             "error" if is_lint && !diagnostic.has_code(&["long_running_const_eval"]) => {
                 &mut messages.denied
             }
@@ -101,12 +102,13 @@ pub fn parse(text: &str) -> Messages {
 }
 
 impl Span {
-    /// The outermost use of a macro in `file` that led here, or else this.
+    /// Returns the outermost span in `file`. For an error inside a macro, that is the macro's call.
     fn within(&self, file: &str) -> Option<&Self> {
         self.expansions_in(file).last()
     }
 
-    /// This span and the uses of macros that led to it, innermost first, as far as they are in `file`.
+    /// Returns this span and the macro calls that led to it, innermost first, if they are in
+    /// `file`.
     fn expansions_in(&self, file: &str) -> impl Iterator<Item = &Self> {
         let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
         chain.filter(move |span| span.file_name == file)
@@ -114,7 +116,7 @@ impl Span {
 }
 
 impl Diagnostic {
-    /// Such as `clippy::needless_return`.
+    /// Returns the name of the lint, such as `clippy::needless_return`, if this is a lint.
     pub fn lint(&self) -> Option<&str> {
         self.code.as_ref().map(|code| code.code.as_str()).filter(|code| !code.starts_with('E'))
     }
@@ -137,7 +139,8 @@ impl Diagnostic {
         self.names().iter().any(|name| name.starts_with(MARKER))
     }
 
-    /// Whether the compiler failed to open `std` or the harness, as it does when short of memory or files.
+    /// Whether the compiler failed to open `std` or the harness, as it does when it is short of
+    /// memory or files.
     pub fn is_about_loading_std(&self) -> bool {
         let is_ours = |name: &&str| {
             ["std", "core", "alloc", names::RUNTIME, names::HARNESS, names::GENERICS].contains(name)
@@ -147,12 +150,13 @@ impl Diagnostic {
         is_about_crate && self.names().iter().any(is_ours)
     }
 
-    /// Such as the linker's failure, or a full disk.
+    /// Whether the message points at no source line, as when the linker fails or the disk is full.
     pub fn is_nowhere(&self) -> bool {
         self.spans.is_empty() && self.children.iter().all(Self::is_nowhere)
     }
 
-    /// In an error that has no place, the line that shows that only a submission can have caused it.
+    /// An error with no source line may be the machine's. This returns a line of the message that
+    /// shows that only a submission can have caused it.
     pub fn submissions_own_doing(&self) -> Option<&str> {
         const SIGNS: [&str; 9] = [
             "undefined symbol",
@@ -168,18 +172,19 @@ impl Diagnostic {
         self.rendered.lines().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
     }
 
-    /// Where in `file` the mistake is.
+    /// Returns the place in `file` that the message marks as the mistake.
     pub fn place_in(&self, file: &str) -> Option<&Span> {
         self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.within(file))
     }
 
-    /// Every place in `file` that the message points at, notes last.
+    /// Returns every place in `file` that the message points at, with those of its notes last.
     pub fn places_in(&self, file: &str) -> Vec<&Span> {
         let spans = self.spans.iter().chain(self.children.iter().flat_map(|child| &child.spans));
         spans.filter_map(|span| span.within(file)).collect()
     }
 
-    /// The names in backticks. Only the notes say which type lacks a trait, or which methods clash.
+    /// Returns the names that the message quotes in backticks. For two errors the notes are read
+    /// too, since only they say which type lacks a trait, or which methods clash.
     pub fn names(&self) -> Vec<&str> {
         let notes = self.children.iter().filter(|_| self.has_code(&["E0277", "E0034"]));
         let quoted = [self]
@@ -189,7 +194,7 @@ impl Diagnostic {
         quoted.flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect()
     }
 
-    /// The compiler's own text, divided so that each part is about one file.
+    /// Divides the compiler's text so that each part is about one file.
     pub(super) fn parts(&self) -> Vec<String> {
         let mut parts = vec![String::new()];
         for line in
@@ -203,12 +208,12 @@ impl Diagnostic {
         parts
     }
 
-    /// The compiler's own text, without the parts about `file`.
+    /// Returns the compiler's text without the parts about `file`.
     pub fn without(&self, file: &str) -> String {
         self.parts().into_iter().filter(|part| !part.contains(file)).collect()
     }
 
-    /// The first place in the submission that the compiler's text points at with an arrow.
+    /// Returns the first place in the submission that the compiler's text points at with an arrow.
     pub(super) fn shown_position(&self) -> Option<Position> {
         let spans = [self].into_iter().chain(&self.children).flat_map(|part| &part.spans);
         let mut primary = spans.filter(|span| span.is_primary);

@@ -10,7 +10,7 @@ use crate::model::error::{Blame, Result};
 use crate::os::machine::Machine;
 use crate::os::sandbox::{self, User};
 
-/// It is removed when dropped.
+/// The folder is removed when this value is dropped.
 pub struct BuildDir {
     folder: TempDir,
     /// The sandbox runs the compiler and the tests as this user, if the grader is root.
@@ -57,7 +57,7 @@ impl BuildDir {
         fs::read(&path).or_machine(format!("can't read the compiler's {}", path.display()))
     }
 
-    /// Makes a file that everyone may read available here, under the same name.
+    /// Puts `original`, which every user may read, into this folder under the same name.
     pub fn link(&self, original: &Path) -> Result<()> {
         let path = self.path(original.file_name().unwrap_or_default());
         // A compiler that runs as the grader's user could write through a link, so it gets a copy.

@@ -1,7 +1,8 @@
 //! Keeps the compiler's incremental state between gradings of one file, as cargo does between builds.
 //!
-//! A confined compiler can't reach the cache, so the state is packed into one entry, and unpacked for
-//! each run. It is good only in a folder of the same name, so that is kept too.
+//! A confined compiler can't reach the cache, so the state is packed into one cache entry and
+//! unpacked for each run. The compiler accepts it only in a folder of the same name, so the name is
+//! kept too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use crate::os::machine::Machine;
 
 const MAX_BYTES: u64 = 32 << 20;
 
-/// The first line of an entry. The files' contents follow it.
+/// The first line of a cache entry. The files' contents follow it.
 #[derive(Default, Serialize, Deserialize)]
 struct Contents {
     folder: String,
@@ -31,7 +32,8 @@ pub fn key(machine: &Machine, assignment: &Assignment, file: &SourceFile) -> Dig
     Digest::of(&["incremental", &machine.toolchain.version, &settings])
 }
 
-/// A build folder with what the last run left, if that is cached and no other grader has its name.
+/// Returns a build folder with the last run's state. The folder is empty if nothing is cached, or
+/// if another grader is using its name.
 pub fn restore(machine: &Machine, key: &Digest) -> Result<BuildDir> {
     let entry = machine.cache.get(key).unwrap_or_default();
     let (header, mut rest) =
@@ -51,7 +53,7 @@ pub fn restore(machine: &Machine, key: &Digest) -> Result<BuildDir> {
     Ok(dir)
 }
 
-/// If this fails, the next run compiles afresh.
+/// Stores the state that is in `dir`. If that fails, the next run only takes longer.
 pub fn keep(machine: &Machine, dir: &BuildDir, key: &Digest) -> Option<()> {
     let entries = |folder: &Path| {
         Some(Vec::from_iter(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path())))

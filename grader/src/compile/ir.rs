@@ -1,7 +1,7 @@
 //! Reads the symbols of a library's unoptimised LLVM IR, and which of them mention which.
 //!
-//! There generics and traits are resolved, so a method that is called only by `format!`, `==` or a
-//! drop is mentioned, and one that is never called isn't.
+//! In the IR, generics and traits are resolved. So a method that only `format!`, `==` or a drop
+//! calls is mentioned, and a method that is never called isn't.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,13 +14,14 @@ use super::target::IR;
 use crate::model::error::{Blame, Result};
 use crate::os::paths;
 
-/// Part of the symbol of `std::io::stdin`, in both ways of mangling names.
+/// The symbol of `std::io::stdin` contains this, in both of Rust's ways of mangling names.
 const STDIN: &str = "2io5stdio5stdin";
 
-/// What comes before the contents of a byte string.
+/// In the IR, this comes just before the contents of a byte string.
 const DATA: &str = " x i8] c\"";
 
-/// A function or closure in the submission or the shim. All its instances are one site.
+/// A function or closure in the submission or the shim. All instances of a generic function are one
+/// site.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub is_wrapper: bool,
@@ -31,10 +32,10 @@ pub struct Site {
 #[derive(Default)]
 pub struct Symbol {
     pub site: Option<Site>,
-    /// The indices of the symbols that its code names.
+    /// These are the indices of the symbols that this symbol's code names.
     pub mentions: Vec<usize>,
     pub is_stdin: bool,
-    /// Its text, if it is the marker of a stub.
+    /// If the symbol is the string by which repair labels a stub, this is its text.
     pub marker: Option<String>,
 }
 
@@ -43,7 +44,7 @@ pub fn exists(dir: &BuildDir) -> bool {
     paths::list(dir.top(), "ll").is_ok_and(|files| !files.is_empty())
 }
 
-/// The IR in `dir` as one module, without the bytes of its constants.
+/// Reads the IR in `dir` as one module, without the contents of its byte strings.
 pub fn read(dir: &BuildDir) -> Result<String> {
     let read = |path: &Path| -> Result<String> {
         let bytes = read_without_data(path).or_machine("can't read the compiler's IR")?;
@@ -62,7 +63,7 @@ pub fn read(dir: &BuildDir) -> Result<String> {
     Ok(whole)
 }
 
-/// If `ir` has no line tables, `site_by_path` is asked for the site of each function's path.
+/// Lists the symbols of `ir`. If it has no line tables, `site_by_path` gives each function's site.
 pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> Vec<Symbol> {
     let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((ir, ""));
     let sites = sites(metadata);
@@ -108,7 +109,8 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
     symbols
 }
 
-/// An IR file with only the start of each byte string, since one can take hundreds of megabytes.
+/// Reads an IR file, but keeps only the start of each byte string, which can take hundreds of
+/// megabytes.
 fn read_without_data(path: &Path) -> io::Result<Vec<u8>> {
     const KEPT_BYTES: u64 = 32;
     let (mut file, mut ir) = (BufReader::with_capacity(1 << 16, File::open(path)?), Vec::new());
@@ -124,7 +126,7 @@ fn read_without_data(path: &Path) -> io::Result<Vec<u8>> {
     Ok(ir)
 }
 
-/// The `@names` on a line, without those that are only the text of a string.
+/// Returns the `@names` on a line, without those that stand inside a string.
 fn symbol_names(line: &str) -> Vec<&str> {
     let (mut names, mut rest) = (Vec::new(), line);
     loop {
@@ -144,7 +146,7 @@ fn symbol_names(line: &str) -> Vec<&str> {
     }
 }
 
-/// By the id of their debug information, such as `!12`.
+/// Returns the sites by the id of their debug information, such as `!12`.
 fn sites(metadata: &str) -> HashMap<&str, Site> {
     fn field<'a>(line: &'a str, key: &str, end: char) -> Option<&'a str> {
         line.split_once(key)?.1.split(end).next()
@@ -176,7 +178,7 @@ fn sites(metadata: &str) -> HashMap<&str, Site> {
     functions.into_iter().filter_map(|(id, function)| Some((id, site(function)?))).collect()
 }
 
-/// LLVM writes each byte outside ASCII as `\C3`.
+/// Undoes LLVM's escapes, which write each byte outside ASCII in the form `\C3`.
 fn unescape(name: &str) -> String {
     let mut parts = name.split('\\');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();

@@ -11,7 +11,7 @@ use rustc_lexer::TokenKind::{
 use crate::model::tokens::{self, Token};
 
 const MAX_DEPTH: usize = 16;
-/// Each may cost a pass over the rest of the file.
+/// Each unbalanced item may cost a pass over the rest of the file, so their number is limited.
 const MAX_LOPSIDED: usize = 64;
 
 const KEYWORDS: [&str; 12] = [
@@ -30,28 +30,28 @@ const KEYWORDS: [&str; 12] = [
 ];
 
 pub struct Item {
-    /// With the comments and attributes before it.
+    /// The span includes the comments and attributes before the item.
     pub span: Range<usize>,
-    /// Its first token.
+    /// The span of the item's first token.
     pub first: Range<usize>,
     pub kind: Kind,
-    /// What other code might know it by.
+    /// The names by which other code might refer to the item.
     pub names: Vec<String>,
-    /// The item that it is part of.
+    /// The index of the item that contains this one.
     pub parent: Option<usize>,
     pub ending: Ending,
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Kind {
-    /// `head` is from `pub` or `fn` to the body, and `body` includes the braces.
+    /// `head` runs from `pub` or `fn` up to the body, and `body` includes the braces.
     Function {
         head: Range<usize>,
         body: Range<usize>,
     },
     /// A `use`, or one entry in its braces.
     Import,
-    /// Of a macro, which may define anything that it mentions.
+    /// A call of a macro, which may define any name that it mentions.
     Invocation,
     Other,
 }
@@ -61,11 +61,11 @@ pub enum Ending {
     Proper,
     /// The next item begins where a semicolon was due.
     Missing,
-    /// Its brackets or quotes don't pair up, so its end is taken from the indentation.
+    /// The item's brackets or quotes don't pair up, so its end is guessed from the indentation.
     Lopsided,
 }
 
-/// In the order of the text, each before its parts.
+/// Returns the items in the order of the text. An item comes before those that it contains.
 pub fn split(text: &str) -> Vec<Item> {
     let mut splitter = Splitter { text, items: Vec::new() };
     let all: Vec<_> = tokens::from(text, 0).collect();
@@ -82,12 +82,12 @@ pub fn split(text: &str) -> Vec<Item> {
     splitter.items
 }
 
-/// The item at `index`, then the one that it is part of, and so on.
+/// Returns `index`, then the index of the item that contains it, and so on outward.
 pub fn lineage(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(index), |&index| items[index].parent)
 }
 
-/// The index of the first token after an item's attributes, and of the one that says what it is.
+/// Returns the index of the first token after an item's attributes, and the index of its keyword.
 pub fn preamble(text: &str, tokens: &[Token]) -> (usize, usize) {
     Splitter { text, items: Vec::new() }.preamble(tokens)
 }
@@ -113,7 +113,8 @@ pub fn is_balanced(tokens: &[Token]) -> bool {
     tokens.iter().all(is_fitting) && open.is_empty()
 }
 
-/// The index after the token at `index`, and after all that it encloses.
+/// Returns the index after the token at `index`. If that token opens a bracket, the whole group is
+/// skipped.
 fn skip(tokens: &[Token], index: usize) -> usize {
     let mut depth = 0_usize;
     let closing = tokens[index..].iter().position(|token| {
@@ -151,7 +152,7 @@ impl<'a> Splitter<'a> {
         self.items.len() - 1
     }
 
-    /// `start` is where the text that belongs to the first item starts.
+    /// Adds the items in `tokens`. The span of the first one begins at the offset `start`.
     fn items(
         &mut self,
         mut tokens: &[Token],
@@ -227,7 +228,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// How many tokens the item has.
+    /// Returns the number of tokens in the first item, and how that item ends.
     fn extent(&self, tokens: &[Token], keyword: usize) -> (usize, Ending) {
         if keyword == 0 && [0, 1, 2].map(|index| self.word(tokens.get(index))) == ["#", "!", "["] {
             return (skip(tokens, 2), Ending::Proper);
@@ -260,7 +261,7 @@ impl<'a> Splitter<'a> {
             && self.text[before.end..token.start].contains('\n')
     }
 
-    /// The tokens inside the braces with which `own` ends.
+    /// Returns the range of the tokens inside the braces with which `own` ends.
     fn block(&self, own: &[Token], keyword: usize) -> Option<Range<usize>> {
         let mut starts = std::iter::successors(Some(keyword), |&index| {
             (index < own.len()).then(|| skip(own, index))
@@ -271,13 +272,14 @@ impl<'a> Splitter<'a> {
         Some(open + 1..(own.len() - 1).max(open + 1))
     }
 
-    /// The last name of each entry.
+    /// Returns the last name of each entry of a `use`.
     fn imported(&self, tokens: &[Token]) -> Vec<String> {
         let entries = tokens.split(|token| token.kind == Comma);
         entries.filter_map(|entry| self.names(entry).pop()).collect()
     }
 
-    /// An item for each entry in the braces, so that one bad import doesn't take the others with it.
+    /// Adds an item for each entry in the braces, so that one bad import doesn't take the others
+    /// with it.
     fn imports(&mut self, tokens: &[Token], parent: usize, depth: usize) {
         let Some(open) =
             tokens.iter().position(|token| token.kind == OpenBrace).filter(|_| depth < MAX_DEPTH)
@@ -304,7 +306,8 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Two slips can cancel out, and leave the functions between them inside the first.
+    /// Whether one function seems to contain the next. That happens when a missing and a surplus
+    /// brace cancel out.
     fn has_swallowed_a_function(&self, tokens: &[Token]) -> bool {
         self.items.iter().any(|item| {
             let Kind::Function { head, body } = &item.kind else { return false };
@@ -318,7 +321,7 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    /// If only blanks are before `offset` on its line, how wide they are.
+    /// Returns the width of the blanks before `offset` on its line, if nothing else is before it.
     fn indentation(&self, offset: usize) -> Option<usize> {
         let before = self.text[..offset].trim_end_matches([' ', '\t']);
         let width = |blank| if blank == b'\t' { 4 } else { 1 };
@@ -326,19 +329,22 @@ impl<'a> Splitter<'a> {
             .then(|| self.text[before.len()..offset].bytes().map(width).sum())
     }
 
-    /// One stray space is no indentation.
+    /// Whether `offset` begins a line that is indented no further than `margin`, give or take one
+    /// stray space.
     fn is_at(&self, margin: usize, offset: usize) -> bool {
         self.indentation(offset).is_some_and(|indentation| indentation <= margin + 1)
     }
 
-    /// Where a quotation or a comment that isn't closed runs on into a line that begins with `start`.
+    /// A string or comment that isn't closed runs on into later functions. This finds a line inside
+    /// `token` that begins with `start`.
     fn function_in(&self, token: &Token, margin: usize, start: &str) -> Option<usize> {
         let found =
             self.word(Some(token)).match_indices(start).map(|(offset, _)| token.start + offset);
         { found }.find(|&offset| offset > token.start && self.is_at(margin, offset))
     }
 
-    /// For a file whose brackets don't pair up: an item ends where another begins, no further in.
+    /// Splits a file whose brackets don't pair up. An item ends where another begins at the same
+    /// indentation.
     fn by_indentation(&mut self) {
         let (mut start, mut lopsided) = (0, 0);
         loop {
@@ -367,7 +373,7 @@ impl<'a> Splitter<'a> {
             if matches!(tokens[0].kind, TokenKind::BlockComment { .. })
                 && self.is_defined_again_at(end)
             {
-                // An earlier try that was meant to be commented out.
+                // The unclosed comment was meant to hide an earlier version of a function.
                 end = self.text.len();
             }
             let names = self
@@ -388,7 +394,8 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    /// The tokens of the item at `start`, going by indentation, and where their text ends.
+    /// Returns the tokens of the item at `start`, going by indentation, and the offset at which it
+    /// ends.
     fn stretch(&self, start: usize, may_stop: bool) -> (Vec<Token>, usize) {
         let (mut own, mut margin, mut has_begun) = (Vec::<Token>::new(), 0, false);
         for token in tokens::from(self.text, start) {

@@ -1,4 +1,4 @@
-//! The compiler's messages as a student should read them.
+//! Rewrites the compiler's messages for a student to read.
 //!
 //! The compiler's advice assumes a cargo package. A submission is one file, so some of it can't work.
 
@@ -10,7 +10,8 @@ use crate::model::position::Position;
 use crate::model::submission::SourceFile;
 use crate::model::text::shorten;
 
-/// Words of the compiler's help that needs another file, a crate or a flag.
+/// A piece of the compiler's help that has any of these words needs another file, a crate or a
+/// flag.
 const UNWORKABLE: [&str; 10] = [
     "cargo add",
     "Cargo.toml",
@@ -24,7 +25,8 @@ const UNWORKABLE: [&str; 10] = [
     "#![recursion_limit",
 ];
 
-/// The compiler's own text, with the student's paths, and without the parts about the shim.
+/// Returns the compiler's text with the student's paths, and without the parts about generated
+/// code.
 pub fn for_student(
     error: &Diagnostic,
     assignment: &Assignment,
@@ -54,7 +56,7 @@ pub fn for_student(
     }
 }
 
-/// Removes such help from the `parts` of `error`, and returns what to say instead.
+/// Removes the help that can't work from the `parts` of `error`, and returns what to say instead.
 fn replace_advice(
     error: &Diagnostic,
     parts: &mut Vec<String>,

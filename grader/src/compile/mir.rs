@@ -1,6 +1,6 @@
-//! What each of a submission's functions uses, read from the compiler's MIR. There
-//! a function has its full path, whether it was called as a method, renamed, or only
-//! passed as a value. The format isn't stable, so every reading is tested on the shim's probe.
+//! Reads from the compiler's MIR which functions and constants each body of a submission uses.
+//! There a function has its full path, whether it was called as a method, renamed, or only passed
+//! as a value. The format isn't stable, so each reading is checked against [`names::SELF_TEST`].
 
 use std::collections::HashMap;
 
@@ -14,30 +14,29 @@ const TRANSMUTE: &str = "std::mem::transmute";
 #[derive(Default)]
 pub struct Mir {
     pub bodies: Vec<Body>,
-    /// Where there is inline assembly.
+    /// These are the places in the submission that have inline assembly.
     pub assembly: Vec<Position>,
 }
 
 #[derive(Default)]
 pub struct Body {
-    /// As the compiler prints it.
     pub path: String,
-    /// With its parameters and result.
+    /// The line that opens the body. For a function it has the parameters and the result type.
     pub header: String,
-    /// A function or closure; otherwise a constant or static.
+    /// Whether this is a function or closure, and not a constant or static.
     pub is_function: bool,
     pub is_wrapper: bool,
-    /// Of its result type.
+    /// The source line on which the body's result type stands.
     pub line: usize,
     pub uses: Vec<Use>,
-    /// The paths of the constants and statics that it names.
+    /// The paths of the constants and statics that the body names.
     pub constants: Vec<String>,
 }
 
 pub struct Use {
     /// A function's path, as the compiler prints it.
     pub path: String,
-    /// `None` in a wrapper.
+    /// A use in generated code has no position.
     pub position: Option<Position>,
 }
 
@@ -117,7 +116,8 @@ fn position_in_submission(span: &str) -> Option<Position> {
     names::in_submission(&Location::parse(span)?)
 }
 
-/// A call of `transmute` is a cast in the MIR. The casts that the compiler adds itself copy their operand.
+/// Returns the place of `statement` if it calls `transmute`, which is a cast in the MIR. Casts that
+/// the compiler adds by itself are left out: they copy their operand.
 fn transmuted_at(statement: &str) -> Option<&str> {
     let (cast, comment) = statement.split_once(" (Transmute);")?;
     let (_, operand) = cast.split_once(" = ")?;
@@ -146,7 +146,8 @@ fn header(line: &str) -> Option<Body> {
 }
 
 impl Body {
-    /// `constant` reads `TYPE, val: VALUE }`. A function's type ends in `{its path}`.
+    /// Records the use of `constant`, which has the form `TYPE, val: VALUE }`. The type of a
+    /// function ends with its path in braces.
     fn note(&mut self, constant: &str, span: &str) {
         if !is_students(span) {
             return;
@@ -167,7 +168,8 @@ impl Body {
             value.strip_prefix("Value(").and_then(|value| value.strip_suffix(") }"))
             && ty.strip_suffix('}').is_some_and(|ty| ty.ends_with(path))
         {
-            // The function is defined there, but only `std::mem` offers it.
+            // `transmute` is defined in `std::intrinsics`, but students and rules know it from
+            // `std::mem`.
             self.note_use(&path.replacen("std::intrinsics::transmute", TRANSMUTE, 1), span);
         }
     }
@@ -179,7 +181,8 @@ impl Body {
     }
 }
 
-/// What a macro of `std` expands to is the macro's business.
+/// Code that a macro of `std` expands to has the macro's span, and so doesn't count as the
+/// student's.
 fn is_students(span: &str) -> bool {
     span.starts_with(names::SUBMISSION) || span.starts_with(names::ROOT)
 }

@@ -16,17 +16,19 @@ pub const RUNTIME: &str = "__runtime";
 pub const HARNESS: &str = "__harness";
 /// The crate with the generic code of `std` that is compiled ahead.
 pub const GENERICS: &str = "__generics";
-/// This function of [`SHIM`] makes the [`SELF_TEST_CALLS`], so that the reader of MIR can test itself.
+/// This function of [`SHIM`] makes the [`SELF_TEST_CALLS`]. If the MIR reader doesn't find them,
+/// the format has changed.
 pub const SELF_TEST: &str = "__probe";
 pub const SELF_TEST_CALLS: [&str; 2] = ["std::slice::contains", "std::mem::transmute"];
-/// The start of the marker by which the compiler's output is traced to what repair has removed.
+/// Repair labels whatever it takes out with this prefix and a number. The label then shows in the
+/// compiler's messages and IR wherever that item is used.
 pub const MARKER: &str = "__removed_";
 
 pub fn support_file(module: &Module) -> String {
     format!("__given_{}.rs", module.name)
 }
 
-/// The position in `location`, if that is in the student's file.
+/// Returns the position of `location`, if that is in the student's file.
 pub fn in_submission(location: &Location) -> Option<Position> {
     (location.file == SUBMISSION).then_some(location.position)
 }

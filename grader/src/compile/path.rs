@@ -1,7 +1,7 @@
-//! Paths as the compiler prints them, brought to the form that rules are written in.
+//! Converts the paths that the compiler prints to the form in which rules are written.
 
-/// `core::slice::<impl [T]>::contains` is `std::slice::contains`, and
-/// `<Iter<T> as std::iter::Iterator>::map::<U>` is `std::iter::Iterator::map`.
+/// Turns `core::slice::<impl [T]>::contains` into `std::slice::contains`, and `<Iter<T> as
+/// std::iter::Iterator>::map::<U>` into `std::iter::Iterator::map`.
 pub fn plain(path: &str) -> Vec<String> {
     let mut plain: Vec<String> = Vec::new();
     for segment in split_outside_brackets(path, "::") {
@@ -34,13 +34,13 @@ pub fn is_std(path: &[String]) -> bool {
     path.first().is_some_and(|root| ["std", "core", "alloc"].contains(&root.as_str()))
 }
 
-/// The type before `as`, without its arguments.
+/// Returns `Type` for a path such as `<Type<T> as Trait>::method`.
 pub fn implementor(path: &str) -> Option<&str> {
     let inner = split_outside_brackets(path, "::").first()?.strip_prefix('<')?.strip_suffix('>')?;
     split_outside_brackets(inner, " as ").first()?.split('<').next()
 }
 
-/// Every path of `std` that `text` has, in type arguments too.
+/// Returns every path into `std` that `text` has, including those in type arguments.
 pub fn std_paths_in(text: &str) -> impl Iterator<Item = Vec<String>> {
     let paths = text
         .split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':')

@@ -11,11 +11,11 @@ pub enum CompileResult {
     Compiled {
         warnings: Vec<Diagnostic>,
     },
-    /// Only lints stopped it.
+    /// The code is valid, but lints that are set to `deny` stopped the compiler.
     Denied(Vec<Diagnostic>),
     Errors(Vec<Diagnostic>),
     OverLimit(Limit),
-    /// It failed with no diagnostic.
+    /// The compiler failed without an error message.
     Unexplained(String),
 }
 
@@ -24,12 +24,12 @@ impl CompileResult {
         matches!(self, Self::Compiled { .. })
     }
 
-    /// The compiler's errors. There are none if it failed in another way.
+    /// Returns the compiler's errors. There are none if it failed in another way.
     pub fn errors(&self) -> &[Diagnostic] {
         if let Self::Errors(errors) = self { errors } else { &[] }
     }
 
-    /// Whether the machine may have caused it.
+    /// Whether the machine, and not the source, may have caused this result.
     pub(super) fn is_suspect(&self) -> bool {
         match self {
             Self::Unexplained(_) => true,
@@ -58,7 +58,8 @@ impl From<ToolResult> for CompileResult {
             Exit::Code(0 | 1) if !errors.is_empty() => Self::Errors(errors),
             Exit::Code(0) => Self::Compiled { warnings },
             Exit::Code(1) if !denied.is_empty() => Self::Denied(denied),
-            // The compiler says so itself. A long chain of operators does it without any brackets.
+            // A long chain of operators can overflow the compiler's stack, and it then names this
+            // variable.
             Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => {
                 Self::OverLimit(Limit::Stack)
             }

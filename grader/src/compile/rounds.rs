@@ -22,13 +22,13 @@ use crate::model::tokens;
 use crate::os::machine::Machine;
 
 const MAX_ROUNDS: usize = 80;
-/// In one round. The rest come up again in the next.
+/// One round handles at most this many errors. The rest come up again in the next.
 const MAX_ERRORS: usize = 100;
 const MAX_DAMAGED_ITEMS: usize = 500;
-/// All rounds together get this many times the limit of one.
+/// All rounds together may take this many times the CPU time that one compile may.
 const MAX_TIME: u32 = 3;
 
-/// The errors for two imports, items, methods or `impl` blocks where there may be only one.
+/// These errors mean that an import, item, method or `impl` block is there twice.
 const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
 
 /// The code that a kind of test puts around a submission. A part of it fails to compile if the
@@ -73,7 +73,7 @@ enum Next {
 }
 
 impl<'a> Rounds<'a, '_> {
-    /// Leaves an unoptimised library in the folder. A [`Fault`] means that nothing can be tested.
+    /// Leaves an unoptimised library in the folder. A [`Fault`] means that no test can run.
     pub fn compile(
         mut self,
         is_incremental: bool,
@@ -84,7 +84,7 @@ impl<'a> Rounds<'a, '_> {
             denied: Vec::new(),
             mir: None,
         };
-        // Lints are heeded at first, since that is how the student learns of them.
+        // The first round lets denied lints fail, since that is how the student is told of them.
         let mut target =
             Target::Unoptimised(Extras { is_incremental, heeds_lints: true, ..self.extras(false) });
         for round in 0..MAX_ROUNDS {
@@ -104,7 +104,8 @@ impl<'a> Rounds<'a, '_> {
                     state.denied = self.students_own(&lints, state.is_changed());
                     self.library(&state)
                 }
-                // The flags for MIR spell out every path in messages, so get these without them.
+                // The flags for MIR make messages spell out every path, so the errors are fetched
+                // again without them.
                 CompileResult::Errors(errors)
                     if round == 0
                         && target.extras().has_mir
@@ -151,12 +152,13 @@ impl<'a> Rounds<'a, '_> {
         Extras { has_mir: rules.restrict_std() || !rules.allow_unsafe, has_lines, ..Extras::NONE }
     }
 
-    /// The round that makes the library, once a check has found no error.
+    /// Returns the round that makes the library, which follows a check that found no error.
     fn library(&self, state: &Repaired) -> Next {
         Next::Compile(Target::Unoptimised(self.extras(state.is_changed())))
     }
 
-    /// In a repaired file, a lint that the student turned on may be about the text that repair added.
+    /// Returns the lints that are about the student's own text. In a repaired file, a lint that the
+    /// student turned on may be about text that repair added.
     fn students_own(&self, lints: &[Diagnostic], is_repaired: bool) -> Vec<Message> {
         let own = lints.iter().filter(|lint| {
             lint.place_in(names::SUBMISSION).is_some() && (!is_repaired || lint.is_on_by_default())
@@ -203,7 +205,7 @@ impl<'a> Rounds<'a, '_> {
             });
         }
         state.mir = Some(mir).filter(|mir| Breaches::find(self.assignment, mir).is_some());
-        // It takes line tables to tell which functions reach a breach.
+        // Only IR with line tables shows which functions reach the code that breaks a rule.
         let needs_lines = state.mir.is_some() && !target.extras().has_lines;
         Ok(if needs_lines {
             Next::Compile(Target::Unoptimised(self.extras(true)))
@@ -236,7 +238,8 @@ impl<'a> Rounds<'a, '_> {
         Ok(repairs.mend(&complaints) || self.calling_code.leave_out(errors, repairs)?)
     }
 
-    /// The compiler's own message is used if it points at `item`, as it does for one slip by itself.
+    /// Explains why the brackets of `item` don't pair up, in the compiler's words if it points at
+    /// that item.
     fn unbalanced(&self, item: &Item, errors: &[Diagnostic]) -> Cause {
         let is_about_it = |error: &&Diagnostic| {
             let places = error.places_in(names::SUBMISSION);
@@ -279,8 +282,8 @@ fn offsets<'a>(warnings: impl Iterator<Item = &'a Diagnostic>) -> impl Iterator<
     warnings.filter_map(|warning| Some(warning.place_in(names::SUBMISSION)?.offset))
 }
 
-/// Without the import that named it, a constant or a variant in a pattern is a new variable, which
-/// matches anything. This takes out the functions that have such a variable. False if none has.
+/// Without its import, a constant or a variant in a pattern becomes a new variable, which matches
+/// anything. This takes out the functions with such a variable, and returns whether there were any.
 fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool {
     let Some(cause) = repairs.lost_unknown_names().cloned() else { return false };
     let is_stray = |warning: &&Diagnostic| {
@@ -299,7 +302,8 @@ fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool
     repairs.mend(&complaints)
 }
 
-/// Code from any other file, even the submission under a second name, would escape the rules.
+/// Whether the compiler read only the files that it was given. Code from any other file, even the
+/// submission under a second name, would escape the rules.
 fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
     let mut known: Vec<_> = assignment.calls.modules().map(names::support_file).collect();
     known.extend([names::ROOT, names::SUBMISSION].map(String::from));

@@ -13,7 +13,7 @@ use crate::model::submission::SourceFile;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Breach {
     position: Option<Position>,
-    /// Of what is forbidden.
+    /// This is the path of the forbidden function or type.
     path: Vec<String>,
 }
 
@@ -24,7 +24,7 @@ pub struct Breaches<'a> {
 }
 
 impl<'a> Breaches<'a> {
-    /// `None` if there is none.
+    /// Returns `None` if no body breaks a rule.
     pub fn find(assignment: &Assignment, mir: &'a Mir) -> Option<Self> {
         let is_ours = |body: &Body| body.is_wrapper && body.name().starts_with("__");
         let in_body = |body: &Body| {
@@ -38,7 +38,7 @@ impl<'a> Breaches<'a> {
         by_body.iter().any(|breaches| !breaches.is_empty()).then_some(Self { mir, by_body })
     }
 
-    /// Those in the code at `sites`, and in the constants that it names.
+    /// Returns the breaches in the code at `sites`, and in the constants that this code names.
     pub fn at(&self, sites: &BTreeSet<&Site>) -> BTreeSet<Breach> {
         let mut pending: Vec<usize> = sites.iter().flat_map(|site| self.bodies_at(site)).collect();
         let mut seen = BTreeSet::new();
@@ -55,7 +55,7 @@ impl<'a> Breaches<'a> {
         seen.into_iter().flat_map(|index| self.by_body[index].clone()).collect()
     }
 
-    /// Of the bodies with the site's name, the first from its line on.
+    /// Several bodies may have the site's name. This returns the first at or after the site's line.
     fn bodies_at(&self, site: &Site) -> Vec<usize> {
         let named = self.matching(|body| {
             body.is_function && body.is_wrapper == site.is_wrapper && body.name() == site.name
@@ -70,7 +70,8 @@ impl<'a> Breaches<'a> {
         named.into_iter().filter(|index| Some(distance(index)) == nearest).collect()
     }
 
-    /// An associated constant is named by its trait where it is used, and by its `impl` where it is defined.
+    /// Finds the constants at `path`. An associated constant has its trait's path where it is used,
+    /// but the path of its `impl` where it is defined.
     fn constants_at(&self, path: &str) -> Vec<usize> {
         let exact = self.matching(|body| !body.is_function && body.path == path);
         let in_impl = |body: &Body| {
@@ -100,7 +101,8 @@ fn breach(assignment: &Assignment, mir: &Mir, used: &Use) -> Option<Breach> {
     (!is_allowed && !is_own_method(mir, &used.path, &callee)).then(|| at(callee))
 }
 
-/// A method of one of `std`'s traits that the student wrote, for a type of their own.
+/// Whether `path` is the student's own implementation, for their own type, of a method of a `std`
+/// trait.
 fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
     let Some(ty) =
         path::implementor(path).filter(|ty| ty.contains("::") && !path::is_std(&path::plain(ty)))
@@ -117,7 +119,8 @@ fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
 
 impl Breach {
     pub fn message(&self, assignment: &Assignment, submission: &SourceFile) -> Message {
-        // `Iterator::map` and `slice::get` read best short, `std::fs::read` whole.
+        // A method is shown with its type or trait, as `Iterator::map`. A function keeps its whole
+        // path.
         let is_method = |owner: &String| {
             owner.starts_with(char::is_uppercase)
                 || ["slice", "str", "array"].contains(&owner.as_str())

@@ -9,8 +9,8 @@ pub const IR: &str = "quick.ll";
 /// The list of the source files that the compiler read.
 pub const INPUTS: &str = "quick.d";
 pub const INCREMENTAL_FOLDER: &str = "incremental";
-/// Makes the compiler check a `cdylib` and write nothing. A file, though empty, would be moved into
-/// place from another folder, which Landlock's first version refuses.
+/// This flag makes the compiler check a `cdylib` and write nothing. Even an empty output file would
+/// be renamed across folders, which Landlock's first version refuses.
 pub const NO_OUTPUT: &str = "--emit=metadata=-";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +33,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extras {
     pub has_mir: bool,
-    /// Whether the IR has line tables, which take a fifth of the time.
+    /// Whether the IR has line tables, which take a fifth of the compiler's time.
     pub has_lines: bool,
     /// Whether the crate is compiled in many parts, of which only the changed ones are compiled again.
     pub is_incremental: bool,
@@ -50,7 +50,7 @@ impl Target {
     /// An unoptimised build with no extra output.
     pub const PLAIN: Self = Self::Unoptimised(Extras::NONE);
 
-    /// The source file that the compiler starts from.
+    /// Returns the name of the source file that the compiler starts from.
     pub fn root(self) -> String {
         match self {
             Self::Archive { name, .. } => format!("{name}.rs"),
@@ -58,7 +58,7 @@ impl Target {
         }
     }
 
-    /// The file that the compiler writes.
+    /// Returns the name of the file that the compiler writes.
     pub fn library(self) -> String {
         let suffix = match self {
             Self::Archive { name, .. } => return format!("lib{name}.rlib"),
@@ -91,7 +91,7 @@ impl Target {
                 )
             }
             Self::Check => format!("{library} {NO_OUTPUT}"),
-            // With no passes, not even `#[inline(always)]` hides a call from the IR.
+            // LLVM runs no passes, so that not even `#[inline(always)]` hides a call from the IR.
             Self::Unoptimised(_) => {
                 format!("{library} -Cstrip=symbols -Cno-prepopulate-passes --emit=llvm-ir,link")
             }

@@ -18,7 +18,8 @@ use crate::os::sandbox::Role;
 
 const MAX_MESSAGES: Bytes = Bytes::mib(8);
 const MAX_FILE: Bytes = Bytes::mib(128);
-/// The IR spells out each byte of a table in three, and must not be the tighter limit.
+/// The IR takes three bytes for each byte of a constant, so its limit is higher than that of other
+/// files.
 const MAX_IR: Bytes = Bytes::mib(512);
 
 pub struct Tool<'a> {
@@ -33,7 +34,8 @@ pub struct Tool<'a> {
 pub enum Privilege {
     None,
     UnstableFlags,
-    /// It makes an archive of trusted code, and may need to go without Landlock for that.
+    /// The tool makes an archive of trusted code. With Landlock's first version, it must do that
+    /// without Landlock.
     Archiving,
 }
 
@@ -92,7 +94,7 @@ impl Tool<'_> {
 
     fn watch(&self, dir: &BuildDir, mut process: Process) -> Result<ToolResult> {
         let CompilerLimits { cpu_time, memory } = self.limits;
-        // Where the system tells no CPU time, this is the limit on time.
+        // Where the system doesn't report CPU time, this wall-clock limit is the only one.
         let mut sleep = Sleep::after(cpu_time.0 + Duration::from_secs(10), Duration::ZERO);
         let (mut messages, mut inbox) = (Vec::new(), Inbox::default());
         let exit = loop {
@@ -141,7 +143,8 @@ fn oversized(dir: &BuildDir) -> Option<Limit> {
     })
 }
 
-/// The command gets only the part of the environment that linkers need, since `env!` can read it.
+/// Makes a command with only the variables that linkers need, since a submission's `env!` can read
+/// the rest.
 fn unconfined(program: &Path) -> Command {
     const KEPT: [&str; 6] =
         ["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "NIX_"];

@@ -21,7 +21,8 @@ pub struct Options {
     pub selection: Selection,
     pub view: View,
     pub jobs: NonZeroUsize,
-    /// This makes the first grading of a file slower, and those after an edit quicker.
+    /// Whether the compiler keeps incremental state. That slows the first grading of a file, and
+    /// speeds up those after an edit.
     pub expects_edits: bool,
 }
 
@@ -42,14 +43,16 @@ impl Options {
     }
 }
 
-/// Is told of each test as it is judged.
+/// An observer is told of each test as it is judged.
 pub trait Observer: Sync {
-    /// The time until the grading will be stopped, if it will. The tests that have finished by then count.
+    /// Returns the time until the grading will be stopped, if it will. The tests that have finished
+    /// by then count.
     fn time_left(&self) -> Option<Duration> {
         None
     }
 
-    /// Is called before the first test too. `so_far` makes a report in which the rest are unfinished.
+    /// This is called once before the first test too. `so_far` makes a report in which the
+    /// remaining tests are unfinished.
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
 }
 
@@ -156,7 +159,7 @@ struct Grading<'a> {
     sessions: Vec<Box<dyn Session + 'a>>,
     tests: Vec<Listed<'a>>,
     schedule: Mutex<Schedule>,
-    /// There is one for each test.
+    /// There is one judgement for each of `tests`.
     judgements: Mutex<Vec<Judgement>>,
     /// The indices of the public tests that had to wait until secret ones had begun.
     put_off: Vec<usize>,
@@ -179,7 +182,8 @@ impl Grading<'_> {
             let (Listed { test, session, index }, began) = (&self.tests[turn.test], Instant::now());
             let judgement = self.sessions[*session].judge(Turn { test: *index, ..turn })?;
             let ending = match judgement.verdict() {
-                // Running out of time can go by any of these names.
+                // A test whose turn was shortened may get any of these verdicts only for lack of
+                // time.
                 Verdict::TimedOut | Verdict::OutputLimit | Verdict::StackOverflow
                     if turn.cpu_time < test.limits.cpu_time.0 =>
                 {
@@ -221,7 +225,8 @@ impl Grading<'_> {
             report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
         };
         let tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
-        // What calls what matters only if a failing function may have another to blame.
+        // The call graph is slow to read, and is needed only if one failing function may be to
+        // blame for another.
         let failing = report::failing_groups(&tests).len();
         let with_callees = failing > 1 || failing == 1 && selection.only.is_some();
         let groups = self.sessions.iter().map(|session| session.groups(with_callees));

@@ -1,4 +1,5 @@
-//! The one way through: compile a submission, judge its tests in turn, and report.
+//! Grades a submission: compiles it, judges its tests in turn, and makes the report. Every command
+//! that grades comes through here.
 
 mod grader;
 pub mod report;

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use crate::kinds::Turn;
 
-/// The first turns of all groups together take at most one part in this many of the time.
+/// The first turns of all groups together may take the time limit divided by this.
 const FIRST_TURNS_DIVISOR: u32 = 10;
 const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
@@ -43,7 +43,7 @@ struct History {
     /// A turn that is still running counts in full, so that other jobs take other groups.
     time_used: Duration,
     longest_turn: Duration,
-    /// The CPU time that its next turn may take.
+    /// The CPU time that the group's next turn may take.
     allowance: Duration,
 }
 
@@ -70,7 +70,8 @@ impl Schedule {
         Self { entries, waiting, groups, time_limit, has_begun_hidden: false }
     }
 
-    /// The turn to begin at `elapsed`. There is none for a hidden test before [`Self::begin_hidden`].
+    /// Returns the turn to begin now, at `elapsed`. Hidden tests get no turn before
+    /// [`Self::begin_hidden`].
     pub fn next(&mut self, elapsed: Duration) -> Option<Turn> {
         let mut ready = self.waiting.iter().enumerate().filter(|&(_, &test)| {
             self.has_begun_hidden || self.may_run_shown(self.entries[test], elapsed)
@@ -90,7 +91,8 @@ impl Schedule {
         Some(Turn { test, cpu_time, is_shown: !self.has_begun_hidden })
     }
 
-    /// Hidden tests get half of the time, and three quarters against a group that has timed out.
+    /// Whether a shown test may still begin. Half of the time is kept for hidden tests, and three
+    /// quarters if this test's group has timed out before.
     fn may_run_shown(&self, entry: Entry, elapsed: Duration) -> bool {
         let leaves_enough = |limit: Duration| {
             let history = &self.groups[&entry.group];
@@ -117,7 +119,8 @@ impl Schedule {
         }
     }
 
-    /// Lets hidden tests run; no turn may be running. Returns the shown tests that were put off.
+    /// Lets hidden tests run, and returns the shown tests that were put off. No turn may be
+    /// running.
     pub fn begin_hidden(&mut self) -> Vec<usize> {
         self.has_begun_hidden = true;
         self.waiting.iter().copied().filter(|&test| self.entries[test].is_shown).collect()

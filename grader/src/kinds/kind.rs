@@ -26,7 +26,8 @@ pub struct Setup<'a> {
 
 /// One kind of test, ready for any submission to one assignment.
 pub trait Kind: Send + Sync {
-    /// Its tests that are selected. A [`Session`] knows a test by its index in this list.
+    /// Returns the selected tests of this kind. A [`Session`] knows a test by its index in this
+    /// list.
     fn tests(&self) -> Vec<&Test>;
 
     /// Code that doesn't compile is no error here. The tests that need it are judged as not run.
@@ -37,15 +38,15 @@ pub trait Kind: Send + Sync {
 pub trait Session: Sync {
     fn judge(&self, turn: Turn) -> Result<Judgement>;
 
-    /// The groups of this kind's tests, selected or not, in the order of the report.
-    /// Finding what they call is slow, so it is done only if `with_callees` is set.
+    /// Returns the groups of this kind's tests, selected or not, in the order of the report.
+    /// Finding what they call is slow, so that is done only if `with_callees` is set.
     fn groups(&self, with_callees: bool) -> Result<Vec<Group>>;
 
-    /// Compile errors that cost no test anything.
+    /// Returns the compile errors that cost no test anything.
     fn harmless_errors(&self) -> Vec<String>;
 
-    /// Is called once, with a judgement for each test. It stores what a regrade can use, and
-    /// returns failing cases that may be shown beside secret tests, by the index of the test.
+    /// This is called once, with a judgement for each test. It stores what a regrade can use, and
+    /// returns the failing cases that may be shown beside secret tests, each with its test's index.
     fn finish(&self, judgements: &[Judgement]) -> Result<Vec<(usize, Counterexample)>>;
 }
 

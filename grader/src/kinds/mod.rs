@@ -10,7 +10,7 @@ pub use kind::{Group, Kind, Session, Setup, Turn};
 
 use crate::model::error::Result;
 
-/// The kinds, in the order in which a report lists their tests.
+/// Returns the kinds in the order in which a report lists their tests.
 pub fn all<'a>(setup: Setup<'a>) -> Result<Vec<Box<dyn Kind + 'a>>> {
     Ok(vec![Box::new(calls::Calls::new(setup)?)])
 }

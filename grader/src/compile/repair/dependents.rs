@@ -1,5 +1,5 @@
-//! The items that must go with one that repair takes out, because they would still compile, and
-//! then do something other than what the student wrote. No name leads the compiler to these.
+//! Finds the items that must be removed together with a broken one. They would still compile, but
+//! would do something other than what the student wrote, and no compile error would show it.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use super::words::{ImplHeader, Words};
 use crate::compile::items::{Item, Kind};
 use crate::model::tokens;
 
-/// Those of `items[index]`, which is removed. `is_removed` says which others are.
+/// Returns the dependents of `items[index]`, which has been removed.
 pub fn of_item(
     text: &str,
     items: &[Item],
@@ -53,8 +53,8 @@ pub fn of_item(
     dependents
 }
 
-/// The other `impl` blocks of a type that could take the calls of the one at `index`: its `Deref`,
-/// and those of the same trait between which the compiler may choose by itself.
+/// Returns the `impl` blocks that could take the calls meant for the block at `index`. They are the
+/// type's `Deref`, and blocks of the same trait that type inference might choose.
 fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     let can_stand_in = |lost: &ImplHeader, other: &ImplHeader| {
         other.trait_name() == "Deref" && lost.trait_name() != "Deref"
@@ -64,14 +64,16 @@ fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     related_impls(text, items, index, can_stand_in)
 }
 
-/// The other `impl` blocks of the same trait for the same type. They keep its methods' names in use.
+/// Returns the other `impl` blocks of the same trait for the same type. While one remains, the
+/// methods need no placeholder.
 pub fn twins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     related_impls(text, items, index, |lost, other| {
         other.trait_name() == lost.trait_name() && other.self_type == lost.self_type
     })
 }
 
-/// The `Deref` and the other blocks of the same trait, for the type of the block at `index`.
+/// Returns the wanted blocks among the `Deref` and the other blocks of the same trait, for the type
+/// of the block at `index`.
 fn related_impls(
     text: &str,
     items: &[Item],
@@ -97,7 +99,7 @@ fn related_impls(
         .collect()
 }
 
-/// Whether a value that was meant as a `lost` could pass for an `other`. A reference can be
+/// Whether a value of the type `lost` could pass for one of the type `other`. A reference can be
 /// coerced, and a literal takes whichever number type is left, though `i32` and `f64` come first.
 fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool {
     let is_exact = |name: &str| {
@@ -117,7 +119,8 @@ fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool 
     }
 }
 
-/// The types whose `Drop` was in `span`. Their values would go without it, and nothing would say so.
+/// Returns the types whose `Drop` was in `span`. Their values would be dropped without it, and no
+/// error would say so.
 pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize> {
     let words: Vec<_> =
         tokens::from(&text[..span.end], span.start).map(|it| &text[it.span()]).collect();
@@ -136,7 +139,8 @@ pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize
     types
 }
 
-/// The type that an inherent `impl` block is for, if not even a placeholder can keep its methods' names.
+/// Returns the type of the inherent `impl` block at `index`. It must go if no placeholder can keep
+/// the methods' names.
 pub fn of_lost_methods(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     let words = Words::of(text, &items[index]);
     let is_inherent = words.impl_header().is_some_and(|header| header.is_inherent());
@@ -147,7 +151,8 @@ fn is_macro_call(text: &str, item: &Item) -> bool {
     item.kind == Kind::Invocation && Words::of(text, item).all.get(1) == Some(&"!")
 }
 
-/// The structs and enums with these names. An import stands for a type that the course gives.
+/// Returns the structs and enums with these names. For a type that the course gives, its import is
+/// returned.
 fn types(text: &str, items: &[Item], names: &[String]) -> Vec<usize> {
     let is_wanted = |index: &usize| {
         let item = &items[*index];

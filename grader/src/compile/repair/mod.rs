@@ -1,9 +1,9 @@
-//! Takes what doesn't compile out of a submission. A function first loses its
-//! body, so that its callers still compile; if that doesn't help, it goes whole.
-//! Every line keeps its number.
+//! Takes what doesn't compile out of a submission. A function first has its body replaced by a
+//! stub, so that its callers still compile. If that doesn't help, it is removed. Every line keeps
+//! its number.
 //!
-//! What is left must mean what the student wrote. So a `placeholder` keeps the name of a
-//! removed item from meaning anything else, and its `dependents` go with it.
+//! What is left must mean what the student wrote. So a `placeholder` keeps a removed item's name
+//! from meaning anything else, and the item's `dependents` are removed too.
 
 mod dependents;
 mod placeholder;
@@ -33,22 +33,22 @@ pub struct Damage {
 
 pub struct Repairs<'a> {
     original: &'a str,
-    /// Found when first needed: most submissions compile.
+    /// The items are found only when first needed, since most submissions compile.
     items: Vec<Item>,
     damage: BTreeMap<usize, Damage>,
     /// The removed items whose placeholders don't compile either.
     without_placeholder: BTreeSet<usize>,
-    /// Otherwise a function goes whole at once.
+    /// If this is false, a function with an error is removed at once.
     may_stub: bool,
 }
 
-/// An error, placed in the repaired text.
+/// An error, with its offsets in the repaired text.
 pub struct Complaint<'a> {
     pub offset: usize,
-    /// Every place that the message points at.
+    /// These are the offsets of all places that the message points at.
     pub places: Vec<usize>,
     pub is_defined_twice: bool,
-    /// Those that the error is about.
+    /// These are the names that the message quotes.
     pub names: Vec<&'a str>,
     pub cause: Cause,
 }
@@ -57,14 +57,14 @@ pub struct Complaint<'a> {
 struct Insertion {
     offset: usize,
     text: String,
-    /// The item whose placeholder this is. A stub has none.
+    /// If the text is a placeholder and not a stub, this is the index of the item that it replaces.
     placeholder_of: Option<usize>,
 }
 
 /// Where an offset in the repaired text is.
 enum Place {
     Original(usize),
-    /// In the placeholder of this item.
+    /// The offset is in the placeholder of the item with this index.
     Placeholder(usize),
 }
 
@@ -97,7 +97,8 @@ impl<'a> Repairs<'a> {
         self.damage.iter().map(|(&index, damage)| (&self.items[index], damage))
     }
 
-    /// The causes of a removed import or macro call. Nothing says which names those would have defined.
+    /// Returns why an import or a macro call was removed, if one was. Nothing says which names it
+    /// would have defined.
     pub fn lost_unknown_names(&self) -> Option<&Cause> {
         let defines_unknown_names = |item: &Item| match item.kind {
             Kind::Import => true,
@@ -127,7 +128,7 @@ impl<'a> Repairs<'a> {
         String::from_utf8_lossy(&bytes).into_owned()
     }
 
-    /// The stubbed functions, each with its body.
+    /// Returns the index and the body of each stubbed function.
     fn stubs(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
         self.damage.keys().filter_map(|&index| match &self.items[index].kind {
             Kind::Function { body, .. } if !self.is_gone(index) => Some((index, body.clone())),
@@ -135,13 +136,13 @@ impl<'a> Repairs<'a> {
         })
     }
 
-    /// The stubbed functions whose markers are among `texts`.
+    /// Returns the stubbed functions whose markers are among `texts`.
     pub fn stubs_among(&self, texts: &BTreeSet<&str>) -> Vec<(&Item, &Damage)> {
         let marked = self.stubs().filter(|(index, _)| texts.contains(self.marker(*index).as_str()));
         marked.map(|(index, _)| (&self.items[index], &self.damage[&index])).collect()
     }
 
-    /// In the order of the text.
+    /// Returns the stubs and placeholders in the order of the text.
     fn insertions(&self) -> Vec<Insertion> {
         // A stub never runs. Its marker shows in the IR, and so tells which functions could reach it.
         let stub = |(index, body): (usize, Range<usize>)| Insertion {
@@ -157,7 +158,8 @@ impl<'a> Repairs<'a> {
                 && dependents::twins(self.original, &self.items, index)
                     .into_iter()
                     .all(|twin| self.is_gone(twin));
-            // An entry of a `use` can have no item beside it, but the whole `use` can.
+            // A placeholder can't stand inside the braces of a `use`, so it follows the whole
+            // `use`.
             let imports = items::lineage(&self.items, index)
                 .take_while(|&outer| self.items[outer].kind == Kind::Import);
             let offset = imports
@@ -175,7 +177,8 @@ impl<'a> Repairs<'a> {
         all
     }
 
-    /// A driver is repaired beside a submission, and their markers must differ.
+    /// Returns the label of an item's stub or placeholder. A driver is repaired beside a
+    /// submission, so its labels differ.
     fn marker(&self, index: usize) -> String {
         format!("{MARKER}{}{index}", if self.may_stub { "" } else { "given_" })
     }
@@ -194,8 +197,8 @@ impl<'a> Repairs<'a> {
         }
     }
 
-    /// Takes out the items whose brackets or quotes don't pair up, with `cause` for the span
-    /// of each. Until they are gone, the compiler can only guess at places. False if there are none.
+    /// Takes out the items whose brackets or quotes don't pair up, and returns whether there were
+    /// any. Until they are gone, the places in the compiler's messages are only guesses.
     pub fn straighten(&mut self, cause: impl Fn(&Item) -> Cause) -> bool {
         self.split();
         let is_new = |index: &usize| {
@@ -215,7 +218,8 @@ impl<'a> Repairs<'a> {
         !lopsided.is_empty()
     }
 
-    /// Takes out what one round of the compiler complained of. False if that changed nothing.
+    /// Takes out the items that one round's errors are in, and returns whether that changed
+    /// anything.
     pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
         self.split();
         let insertions = self.insertions();
@@ -230,7 +234,8 @@ impl<'a> Repairs<'a> {
         for complaint in complaints {
             let causes = self.root_causes(complaint, &insertions);
             for index in culprits(complaint) {
-                // A placeholder has the wrong types, so its users' other errors are our doing.
+                // A placeholder has the wrong types, so any other error in code that uses it was
+                // caused by repair.
                 if users.contains(&index) && !complaint.is_about_placeholder() {
                     continue;
                 }
@@ -250,7 +255,7 @@ impl<'a> Repairs<'a> {
         has_changed
     }
 
-    /// Gives up the placeholders that have errors of their own. False if none has.
+    /// Drops the placeholders that have errors of their own, and returns whether there were any.
     fn drop_placeholders(&mut self, complaints: &[Complaint], insertions: &[Insertion]) -> bool {
         let mut has_changed = false;
         for complaint in complaints {
@@ -266,7 +271,8 @@ impl<'a> Repairs<'a> {
     }
 
     fn inflict(&mut self, index: usize, damage: Damage) {
-        // Errors in a stub are about our text, so the first ones stand.
+        // An item that fails again is removed. Its first causes stay, since later errors may be
+        // about the stub.
         self.damage.entry(index).and_modify(|earlier| earlier.is_removed = true).or_insert(damage);
         let (text, items) = (self.original, &self.items);
         let dependents = match &items[index].kind {
@@ -288,7 +294,7 @@ impl<'a> Repairs<'a> {
         }
     }
 
-    /// Why the item was removed that an error with these `names` is about, if it is about one.
+    /// If one of `names` is that of a removed item, returns why the item was removed.
     pub fn causes_behind(&self, names: &[&str]) -> Option<&[Cause]> {
         let removed = || self.damage.iter().filter(|(_, damage)| damage.is_removed);
         let is_marked = |index: usize| names.contains(&self.marker(index).as_str());
@@ -300,7 +306,8 @@ impl<'a> Repairs<'a> {
         Some(&damage.causes)
     }
 
-    /// An error about something that was taken out is ours. The student gets the reason why it was.
+    /// An error about a removed item was caused by repair. The student is shown why that item was
+    /// removed instead.
     fn root_causes(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<Cause> {
         // A constant can run into a stub while it is being compiled.
         let is_entered = |item: &Item| {
@@ -368,7 +375,8 @@ impl<'a> Repairs<'a> {
             path
         };
         let (first, second) = (path(first), path(second));
-        // `std` offers many items under two paths, and their types tell the others apart.
+        // `std` offers many items under two paths. If these two do differ, a type error will show
+        // it.
         let is_plainly_std = |path: &[&str]| path.first() == Some(&"std") && !path.contains(&"as");
         first == second || is_plainly_std(&first) && is_plainly_std(&second)
     }

@@ -7,7 +7,8 @@
 use super::words::{ImplHeader, Words};
 use crate::compile::items::{self, Item, Kind};
 
-/// The placeholder for `items[index]`, on one line. It is empty if the item leaves no name behind.
+/// Returns the placeholder for `items[index]`, on one line. It is empty if the item defined no
+/// name.
 pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
     let (item, words) = (&items[index], Words::of(text, &items[index]));
     let deprecated = format!("#[deprecated(note = \"`{marker}`\")]");
@@ -64,7 +65,7 @@ fn first(mut texts: impl Iterator<Item = String>) -> String {
     texts.next().unwrap_or_default()
 }
 
-/// An empty item of the same kind and name.
+/// Returns an empty item of the same kind and name.
 fn defined(words: &Words, name: &str) -> Option<String> {
     Some(match words.keyword() {
         _ if name == "_" => return None,
@@ -77,7 +78,8 @@ fn defined(words: &Words, name: &str) -> Option<String> {
     })
 }
 
-/// An import doesn't say what kind of item it names, so this goes by the first letter.
+/// Returns an empty item for each imported name. An import doesn't say what kind of item it names,
+/// so the first letter decides.
 fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
     let definition = |entry: &[&str]| {
         let name = entry.iter().rev().find(|word| !["}", ";"].contains(word))?;
@@ -94,7 +96,8 @@ fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
     words.all.split(|word| *word == ",").filter_map(definition).collect()
 }
 
-/// A trait that gives the type the methods and constants which the `impl` block gave it.
+/// Returns a trait that gives the type the same methods and constants as the removed `impl` block
+/// did.
 fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
     let mut members: Vec<_> = members(words, deprecated, "").collect();
     members.sort();
@@ -113,7 +116,8 @@ fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -
     )
 }
 
-/// One for each method and constant in `words`. The receiver decides which calls a method gets.
+/// Returns a placeholder for each method and constant in `words`. A method keeps its form of
+/// `self`, which decides the calls that resolve to it.
 fn members<'a>(
     words: &'a Words,
     deprecated: &'a str,

@@ -1,5 +1,5 @@
-//! What repair makes of a file, given where the compiler complains. `tests/cli/meaning.rs` shows
-//! with the real compiler that the placeholders do their job.
+//! Tests what repair makes of a file, given where the errors are. `tests/cli/meaning.rs` shows with
+//! the real compiler that the placeholders do their job.
 
 use super::*;
 
@@ -7,13 +7,13 @@ fn cause(message: &str) -> Cause {
     Cause { is_unsafe: false, message: message.to_owned().into() }
 }
 
-/// Complains of the place where `word` first stands in the repaired text.
+/// Reports an error at the place where `word` first stands in the repaired text.
 fn complain(repairs: &mut Repairs, word: &str) -> bool {
     let offset = repairs.text().find(word).unwrap();
     repairs.mend(&[Complaint::at(offset, cause(word))])
 }
 
-/// One round for each of `errors`.
+/// Repairs `source` in one round for each of `errors`.
 fn repaired<'a>(source: &'a str, errors: &[&str]) -> Repairs<'a> {
     let mut repairs = Repairs::new(source);
     errors.iter().for_each(|word| assert!(complain(&mut repairs, word), "{word} in {source}"));
@@ -24,7 +24,7 @@ fn squeezed(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
-/// Such as `removed impl T P, stubbed fn k`.
+/// Lists the repairs in the form `removed impl T P, stubbed fn k`.
 fn summary(repairs: &Repairs) -> String {
     let line = |(item, damage): (&Item, &Damage)| {
         let keyword = Words::of(repairs.original, item).keyword();

@@ -1,4 +1,5 @@
-//! What an item says of itself, read from its tokens, since it may not parse.
+//! Reads an item's keyword, members and `impl` header from its tokens, since the item may not
+//! parse.
 
 use crate::compile::items::{self, Item};
 use crate::model::tokens::{self, Token};
@@ -14,9 +15,9 @@ pub struct Words<'a> {
 /// The parts of `impl<T> Trait for Type<T> where T: Copy`, each on one line.
 pub struct ImplHeader {
     pub generics: String,
-    /// It is empty in an inherent `impl`.
+    /// The path is empty in an inherent `impl`.
     pub trait_path: String,
-    /// With the `where` clause.
+    /// The type is followed by the `where` clause, if there is one.
     pub self_type: String,
 }
 
@@ -29,18 +30,18 @@ impl ImplHeader {
         self.trait_path.contains('<')
     }
 
-    /// `usize` for `std::ops::Index<usize>`, and nothing for `Add`.
+    /// Returns `usize` for `std::ops::Index<usize>`, and nothing for `Add`.
     pub fn trait_arguments(&self) -> &str {
         let arguments = self.trait_path.trim().split_once('<').map(|(_, rest)| rest);
         arguments.and_then(|it| it.strip_suffix('>')).unwrap_or_default().trim()
     }
 
-    /// `Index` for `std::ops::Index<usize>`.
+    /// Returns `Index` for `std::ops::Index<usize>`.
     pub fn trait_name(&self) -> &str {
         last_name(&self.trait_path)
     }
 
-    /// `Stack` for `&'a crate::Stack<T> where T: Copy`.
+    /// Returns `Stack` for `&'a crate::Stack<T> where T: Copy`.
     pub fn type_name(&self) -> &str {
         last_name(&self.self_type)
     }
@@ -75,7 +76,8 @@ impl<'a> Words<'a> {
         root.is_some_and(|root| ["std", "core", "alloc"].contains(root))
     }
 
-    /// The words from each `fn` or `const` on, in an `impl` block or in one member of it.
+    /// Returns the words from each `fn` or `const` on. The item may be an `impl` block or one
+    /// member of it.
     pub fn members(&self) -> impl Iterator<Item = &[&'a str]> {
         let (level, mut depth) = (usize::from(self.keyword() == "impl"), 0_usize);
         // Where a brace is missing or left over, the depth says nothing.
@@ -91,7 +93,7 @@ impl<'a> Words<'a> {
         })
     }
 
-    /// `None` for any other item, and where the header's brackets don't pair up.
+    /// Returns `None` if the item is no `impl` block, or if its header's brackets don't pair up.
     pub fn impl_header(&self) -> Option<ImplHeader> {
         let end = self.all.iter().position(|word| *word == "{")?;
         if self.keyword() != "impl" || !items::is_balanced(&self.tokens[..end]) {

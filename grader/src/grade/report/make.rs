@@ -27,7 +27,7 @@ pub struct Facts<'a> {
     pub harmless_errors: Vec<String>,
 }
 
-/// What a reader with this `view` may know of a test.
+/// Returns what a reader with this `view` may know of a test.
 pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) -> TestReport {
     let mut report = TestReport {
         name: test.name.clone(),
@@ -59,7 +59,7 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
     report
 }
 
-/// The names of the groups in which a test has failed.
+/// Returns the names of the groups in which a test has failed.
 pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
     let failed =
         tests.iter().filter(|test| !matches!(test.verdict, Verdict::Passed | Verdict::Unfinished));
@@ -103,7 +103,8 @@ impl Facts<'_> {
         self.tests.iter().filter(move |test| test.function == group)
     }
 
-    /// It goes by the redacted tests, so it gives nothing away. A group with no test here has no entry.
+    /// Reports on one group, if it has a test here. Only redacted tests are read, so nothing secret
+    /// is given away.
     fn of_group(&self, group: &Group) -> Option<FunctionReport> {
         self.tests_of(&group.name).next()?;
         let failing = failing_groups(&self.tests);
@@ -128,8 +129,8 @@ impl Facts<'_> {
         })
     }
 
-    /// The groups that may be why `group` fails. The search goes down through those that fail or
-    /// weren't tested, and stops at one that works.
+    /// Returns the groups that may be why `group` fails. The search follows calls through groups
+    /// that fail or weren't tested, and stops at those that work.
     fn suspects<'a>(&'a self, group: &'a Group, failing: &BTreeSet<&str>) -> BTreeSet<&'a str> {
         let is_suspect = |name: &str| {
             name != group.name && (failing.contains(name) || self.tests_of(name).next().is_none())

@@ -1,5 +1,5 @@
-//! What a reader may know about a graded submission. It is redacted as it is
-//! made, so a renderer has no secret to leak. The JSON format is this, serialised.
+//! The report holds what a reader may know about a graded submission. It is redacted as it is made,
+//! so a renderer has no secret to leak. Serialised, it is the JSON format.
 
 mod make;
 
@@ -27,7 +27,7 @@ pub struct Report {
     pub secret_points_not_run: Option<Points>,
     pub sandbox: Enforced,
     pub fingerprints: Fingerprints,
-    /// Those with a test in this report, in the manifest's order.
+    /// The functions that have a test in this report, in the manifest's order.
     pub functions: Vec<FunctionReport>,
     /// Compile errors in code that no required function uses.
     pub harmless_errors: Vec<String>,
@@ -48,14 +48,14 @@ pub struct Fingerprints {
 #[derive(Serialize)]
 pub struct FunctionReport {
     pub name: String,
-    /// Where the submission defines it.
+    /// The line on which the submission defines the function.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
     pub score: Points,
     pub max_score: Points,
-    /// If it fails: the other failing functions that it calls.
+    /// If the function fails, these are the other failing functions that it calls.
     pub calls_failing: Vec<String>,
-    /// And those that `--only` left out.
+    /// If the function fails, these are the functions that it calls and that `--only` left out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub calls_untested: Vec<String>,
 }
@@ -85,25 +85,25 @@ pub struct TestReport {
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum TestFailure {
-    /// From the source alone, so it tells nothing about the test.
+    /// This failure follows from the source alone, so it tells nothing about the test.
     NotRun(NotRun),
-    /// Never made for a secret test outside the staff view.
+    /// This failure is never made for a secret test, except in the staff view.
     Case(Box<FailedCase>),
 }
 
 #[derive(PartialEq, Serialize)]
 pub struct NotRun {
     pub message: String,
-    /// The first that the message points at.
+    /// The first line that the message points at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
-    /// The function in which the mistake is, if that is another.
+    /// The function that has the mistake, if it is not the tested one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub through: Option<String>,
 }
 
 impl Report {
-    /// The score without extra credit, which is what the exit status goes by.
+    /// Returns the score without extra credit, which decides the exit status.
     pub fn required_score(&self) -> Points {
         self.tests.iter().filter(|test| !test.extra_credit).map(|test| test.score).sum()
     }

@@ -1,4 +1,4 @@
-//! Which code each required function can reach, going by the compiler's IR.
+//! Finds the code that each required function can reach, from the compiler's IR.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,16 +12,16 @@ use crate::compile::target::CRATE;
 /// What a required function calls itself, or through its helpers.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Uses {
-    /// The other required functions.
+    /// The indices of the other required functions that are called.
     pub callees: BTreeSet<usize>,
     pub standard_input: bool,
 }
 
 pub struct CallGraph {
     symbols: Vec<Symbol>,
-    /// For each required function, the instances of its wrapper.
+    /// For each required function, these are the indices of the symbols of its wrapper.
     wrappers: BTreeMap<usize, Vec<usize>>,
-    /// The required function that each site is.
+    /// The index of each required function, by its site.
     required: BTreeMap<Site, usize>,
 }
 
@@ -48,17 +48,18 @@ impl CallGraph {
         Self { symbols, wrappers, required }
     }
 
-    /// False if the function has no wrapper, or the IR wasn't understood.
+    /// Whether the IR has a wrapper for `function`. If it should and hasn't, the IR's format has
+    /// changed.
     pub fn knows(&self, function: usize) -> bool {
         self.wrappers.contains_key(&function)
     }
 
-    /// All that `function` can reach.
     fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
         self.walk(function, |_| true)
     }
 
-    /// What it can reach that isn't another required function's to answer for.
+    /// Returns the code for which `function` is held to the rules: what it can reach, less what
+    /// belongs to other required functions.
     pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
         let mut others = BTreeSet::new();
         for other in self.required_by(function) {
@@ -68,7 +69,8 @@ impl CallGraph {
             self.required.get(site).is_none_or(|&it| it == function)
                 || self.is_called_by_wrapper(site, function)
         });
-        // Such as its own `PartialEq`, which only a required generic function calls for it.
+        // A required generic function may call this function's own code, such as a `PartialEq`, on
+        // its behalf.
         owned.extend(self.reached_by(function).difference(&others));
         owned
     }
@@ -77,7 +79,7 @@ impl CallGraph {
         Uses { callees: self.called_by(function), standard_input: self.reads_input(function) }
     }
 
-    /// The other required functions that it calls itself, or through its helpers.
+    /// Returns the other required functions that `function` calls, directly or through its helpers.
     fn called_by(&self, function: usize) -> BTreeSet<usize> {
         let mut called = BTreeSet::new();
         self.walk(function, |site| match self.required.get(site) {
@@ -90,7 +92,7 @@ impl CallGraph {
         called
     }
 
-    /// The other required functions that it can reach.
+    /// Returns the other required functions that `function` can reach by any chain of calls.
     fn required_by(&self, function: usize) -> BTreeSet<usize> {
         let reached = self.reached_by(function).into_iter();
         reached
@@ -99,7 +101,8 @@ impl CallGraph {
             .collect()
     }
 
-    /// Two required functions can be one, by `pub use`.
+    /// Whether `site` is `function` itself. With `pub use`, two required functions can share one
+    /// site.
     fn is_called_by_wrapper(&self, site: &Site, function: usize) -> bool {
         let wrappers = self.wrappers.get(&function).into_iter().flatten();
         wrappers
@@ -107,7 +110,7 @@ impl CallGraph {
             .any(|&callee| self.symbols[callee].site.as_ref() == Some(site))
     }
 
-    /// The markers of the stubs that `function` can reach.
+    /// Returns the markers of the stubs that `function` can reach.
     pub fn stubs_reached_by(&self, function: usize) -> BTreeSet<&str> {
         let symbols = self.symbols_from(function, |_| true).into_iter();
         symbols.filter_map(|symbol| symbol.marker.as_deref()).collect()
@@ -138,8 +141,8 @@ impl CallGraph {
     }
 }
 
-/// Without line tables, from the comment above a function. That is enough to tell which
-/// required functions call each other, but not where anything is.
+/// Makes a site from a function's path, for IR without line tables. That is enough to tell which
+/// required functions call each other, but not on which line.
 fn site_by_path(path: &str, shim: &Shim) -> Option<Site> {
     let (module, rest) = path.strip_prefix(CRATE)?.strip_prefix("::")?.split_once("::")?;
     let name = rest.split("::<").next()?.to_owned();

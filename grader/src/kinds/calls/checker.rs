@@ -10,7 +10,8 @@ use crate::run::Run;
 
 const MAX_REASON_CHARS: usize = 2000;
 
-/// The first, if it has any. `is_shown` is false for a secret test outside the staff view.
+/// Returns the checker's first objection, if it has any. `is_shown` is false for a secret test
+/// outside the staff view.
 pub fn objection(
     library: &TestLibrary,
     checker: &Checker,
@@ -43,7 +44,7 @@ pub fn objection(
     }
     Ok(checked.results.iter().enumerate().find_map(|(index, outcome)| {
         let Value::Variant(_, fields) = outcome else { return None };
-        // `Ok` holds no text.
+        // Only an `Err` holds a string.
         let [Value::Str(why)] = &fields[..] else { return None };
         Some(Objection {
             case: (!sees_all).then_some(index),

@@ -1,4 +1,5 @@
-//! Builds without a student's code. If one of these fails, the fault isn't the student's.
+//! Control builds, which have none of a student's code. If one of them fails, the student isn't to
+//! blame.
 
 use super::codegen::glue;
 use super::codegen::shim::Wrapper;
@@ -36,7 +37,8 @@ pub(super) fn build(scaffold: &Scaffold) -> Result<BuildDir> {
     ))
 }
 
-/// Makes sure that a signature or a driver that doesn't compile is the student's doing.
+/// Fails if the assignment's own signatures or driver don't compile, so that no student is blamed
+/// for that.
 pub fn check_assignment(scaffold: &Scaffold) -> Result<()> {
     if scaffold.is_sound.get().is_none() {
         check_types_and_driver(scaffold)?;
@@ -45,8 +47,8 @@ pub fn check_assignment(scaffold: &Scaffold) -> Result<()> {
     Ok(())
 }
 
-/// Shows what the harness couldn't: that signatures with the assignment's own types are
-/// sound, and that the driver fits the reference, where there is one.
+/// Checks what the harness can't: the signatures that name the assignment's own types, and that the
+/// driver compiles with the reference.
 fn check_types_and_driver(scaffold: &Scaffold) -> Result<()> {
     let assignment = scaffold.assignment;
     if assignment.calls.driver.is_none()
@@ -81,7 +83,7 @@ fn check_types_and_driver(scaffold: &Scaffold) -> Result<()> {
     blame_assignment(scaffold, scaffold.compiler().compile(&dir, Target::Check)?.errors())
 }
 
-/// An error if any of `errors` is in the assignment's own code.
+/// Fails if any of `errors` is in the assignment's own code.
 fn blame_assignment(scaffold: &Scaffold, errors: &[Diagnostic]) -> Result<()> {
     let assignment = scaffold.assignment;
     for module in assignment.calls.modules() {

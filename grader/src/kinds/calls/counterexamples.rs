@@ -13,8 +13,8 @@ use crate::model::judgement::{Counterexample, FailedCase};
 /// This many tests of a function are tried. Each may take its whole time, twice.
 const MAX_TESTS: usize = 3;
 
-/// `tests` are one function's, each with the key of its stored results, and the failed ones first.
-/// This returns the first of them that has a failing spare case, and that case.
+/// Returns the first of `tests` that has a failing spare case, and that case. The tests are one
+/// function's, failed ones first, each with the key of its stored results.
 pub fn find<'t>(
     tester: &Tester,
     results: &StoredResults,
@@ -46,7 +46,7 @@ fn run_spare_cases(tester: &Tester, test: &CallTest) -> Result<TestResult> {
     let Err(first) = tester.run(test, Task::new(cases, limits, false))? else {
         return Ok(Ok(Vec::new()));
     };
-    // It is run alone too, since the cases before it may have used up the time.
+    // The failing case is run again alone, since the cases before it may have used up the time.
     let alone = tester.run(test, Task::new(&cases[first.cases.clone()], limits, true))?;
     Ok(alone.map_err(|failure| CaseFailure { cases: first.cases, ..*failure }.into()))
 }

@@ -1,5 +1,5 @@
-//! The driver is the course's code, but whether it compiles depends on the student's.
-//! What doesn't is taken out, so that a missing method costs only the functions that use it.
+//! The driver is the course's code, but whether it compiles depends on the student's. The parts
+//! that don't compile are taken out, so that a missing method costs only the tests that use it.
 
 use crate::assignment::{Assignment, Module};
 use crate::compile::diagnostic::Diagnostic;
@@ -8,14 +8,14 @@ use crate::compile::{message, names};
 use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::submission::SourceFile;
 
-/// No such item, method or field, or a private one.
+/// These errors say that an item, method or field is absent or private.
 const ABSENT: [&str; 10] =
     ["E0405", "E0412", "E0422", "E0425", "E0432", "E0433", "E0599", "E0603", "E0616", "E0624"];
 
 pub struct Driver<'a> {
     pub module: &'a Module,
     repairs: Repairs<'a>,
-    /// Each has one message, which is that of a cause of the repairs.
+    /// The faults behind the repairs. Each has the same message as the cause of one repair.
     faults: Vec<Fault>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Driver<'a> {
         self.repairs.text()
     }
 
-    /// Takes out what `errors` are in. False if none is in the driver.
+    /// Takes out the items that `errors` are in, and returns whether any is in the driver.
     pub fn prune(
         &mut self,
         errors: &[Diagnostic],
@@ -68,7 +68,7 @@ impl<'a> Driver<'a> {
         self.repairs.mend(&complaints)
     }
 
-    /// Why `function` was taken out, if it was.
+    /// Returns why `function` was taken out, if it was.
     pub fn fault(&self, function: &str) -> Option<Fault> {
         let (_, damage) = self
             .repairs
@@ -79,7 +79,8 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// The driver as it compiles with no submission: its imports from `std`, and the types that tests can pass.
+/// Returns the part of the driver that compiles with no submission: its imports from `std`, and the
+/// types that tests can pass.
 pub fn types_only(assignment: &Assignment, driver: &Module) -> String {
     let mut text = driver.text.clone();
     for item in

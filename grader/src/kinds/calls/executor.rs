@@ -21,9 +21,9 @@ use crate::model::tokens;
 use crate::model::value::{Value, wire};
 use crate::run::{Call, Request, Run, Runner, SEED, Stop};
 
-/// A trial gets a quarter of the limit, but at least this.
+/// The unoptimised trial gets a quarter of the test's limit, but at least this.
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
-/// And at most about what optimising takes.
+/// A trial gets at most this, which is about the time that optimising takes.
 const LONGEST_TRIAL: Duration = Duration::from_millis(750);
 
 /// What to run of one test.
@@ -31,7 +31,7 @@ const LONGEST_TRIAL: Duration = Duration::from_millis(750);
 pub struct Task<'a> {
     pub cases: &'a [Case],
     pub limits: Limits,
-    /// Whether anyone will read how it failed.
+    /// Whether anyone will read how the test failed.
     pub is_shown: bool,
     pub seed: u64,
 }
@@ -45,7 +45,7 @@ impl<'a> Task<'a> {
 /// A compiled submission whose functions can be called.
 pub struct Executor<'a> {
     scaffold: &'a Scaffold<'a>,
-    /// It comes first, so that its processes end before the build's folder is removed.
+    /// The runner is dropped first, so that its processes end before the build's folder is removed.
     runner: Runner<'a>,
     variants: Variants<'a>,
 }
@@ -64,12 +64,12 @@ impl<'a> Executor<'a> {
         &self.variants.build
     }
 
-    /// Why `function` can't be called, if it can't.
+    /// Returns why `function` can't be called, if it can't.
     pub fn fault(&self, function: usize) -> Option<&Fault> {
         self.build().findings.faults[function].as_ref()
     }
 
-    /// The first compile error, whether or not it costs a test.
+    /// Returns the first compile error, whether or not it costs a test.
     #[cfg(feature = "staff")]
     pub fn first_error(&self) -> Option<&String> {
         let findings = &self.build().findings;
@@ -87,7 +87,7 @@ impl<'a> Executor<'a> {
         self.variants.uses(function)
     }
 
-    /// The function must have no [`Self::fault`].
+    /// Runs the cases of `task`, whose function must have no [`Self::fault`].
     pub fn run(&self, task: Task) -> Result<Run> {
         let call = |case: &Case| Call {
             number: self.scaffold.shim.number_of(&case.instance),
@@ -102,7 +102,8 @@ impl<'a> Executor<'a> {
         self.rule_out_machine(&run, request)?;
         match run.stop {
             Some(Stop::OutOfTime) => Ok(run.blame_flood()),
-            // It began in `std` or a support module. A run with line tables can say where it was called from.
+            // The panic began in `std` or a support module. A library with line tables can name the
+            // student's line.
             Some(Stop::Panic { location: None, .. }) if task.is_shown => {
                 let traced =
                     Request { library: self.variants.traced()?, traces_panics: true, ..request };
@@ -122,7 +123,8 @@ impl<'a> Executor<'a> {
                 task.cases,
             )
         };
-        // Where optimised code runs out of time, a trial could only give a hidden failure another name.
+        // A hidden test that runs out of time even when optimised needs no trial, since nobody is
+        // told how it failed.
         let early =
             match (!task.is_shown && self.variants.has_optimised()).then(optimised).transpose()? {
                 Some(run) if run.stop == Some(Stop::OutOfTime) => return Ok(run),
@@ -135,7 +137,8 @@ impl<'a> Executor<'a> {
             return Ok(trial);
         }
         let decisive = early.map_or_else(optimised, Ok)?;
-        // The optimiser can turn endless recursion into an endless loop. The first name teaches more.
+        // The optimiser can turn endless recursion into an endless loop. A stack overflow tells the
+        // student more.
         let is_same_fault = (&trial.stop, &decisive.stop)
             == (&Some(Stop::StackOverflow), &Some(Stop::OutOfTime))
             && decisive.results.len() == trial.results.len();
@@ -149,7 +152,7 @@ impl<'a> Executor<'a> {
             Some(Stop::Killed(how)) if !self.can_kill_itself()? => format!(
                 "a test's process was killed from outside, twice ({how}); the machine may be short of memory"
             ),
-            // It is the submission's fault only if a library without its code does load.
+            // The submission is to blame only if a library without its code does load.
             Some(Stop::NotLoaded(_)) => {
                 let control = Request { library: self.variants.control()?, calls: &[], ..request };
                 let Some(stop) = self.runner.run(&control)?.stop else { return Ok(()) };
@@ -173,7 +176,8 @@ impl<'a> Executor<'a> {
         Err(Error::Machine(why))
     }
 
-    /// Whether the submission may be what sent its process a signal. seccomp lets it send none.
+    /// Whether the submission could have sent its own process a signal. Under seccomp it can send
+    /// none.
     fn can_kill_itself(&self) -> Result<bool> {
         let text =
             String::from_utf8_lossy(&self.variants.dir()?.read(names::SUBMISSION)?).into_owned();
@@ -182,8 +186,8 @@ impl<'a> Executor<'a> {
         Ok(has_means && !self.scaffold.machine.sandbox.guards().seccomp)
     }
 
-    /// A worker isn't told what is expected, and ends at any panic. Where a case expects that, a new
-    /// worker takes the next cases, with the time that is left.
+    /// Runs `whole`, and goes on after each panic that a case expects. A worker ends at any panic,
+    /// so a new one takes the remaining cases, with the time that is left.
     fn past_expected_panics(&self, whole: Request, cases: &[Case]) -> Result<Run> {
         let mut run = self.runner.run(&whole)?;
         while let Some(stop @ Stop::Panic { .. }) = &run.stop

@@ -18,7 +18,7 @@ pub const MUST_PANIC: &str = "This call must panic, but it returned.";
 pub const NO_INPUT: &str = "This code reads standard input, but a test has no standard input: \
     every read finds the end at once. The function gets all that it needs as arguments.";
 
-/// For a case that fails only after the `calls` before it.
+/// Explains a case that fails only after the `calls` before it.
 pub fn earlier_calls(calls: &[String]) -> String {
     const MAX_CALLS: usize = 3;
     let (hidden, last) = calls.split_at(calls.len().saturating_sub(MAX_CALLS));
@@ -30,19 +30,19 @@ pub fn earlier_calls(calls: &[String]) -> String {
     )
 }
 
-/// With the line of `submission` at which it panicked, if it did.
+/// Explains `stop`, and quotes the line of `submission` at which it panicked, if it did.
 pub fn stop(stop: &Stop, limits: Limits, submission: &SourceFile) -> String {
     let why = why(&Reason::Stopped(stop.clone()), limits).unwrap_or_default();
     Message::quoting(why, submission, panic_position(stop)).text
 }
 
-/// Where in the submission it panicked, if it did and that is known.
+/// Returns where in the submission the panic began, if that is known.
 pub fn panic_position(stop: &Stop) -> Option<Position> {
     let Stop::Panic { location: Some(location), .. } = stop else { return None };
     names::in_submission(location)
 }
 
-/// `None` for a wrong answer, which the values explain.
+/// Explains a failure. A plain wrong answer gets no words, since its diff explains it.
 pub fn why(reason: &Reason, limits: Limits) -> Option<String> {
     let stop = match reason {
         Reason::WrongAnswer(_, Some(why)) => return Some(why.clone()),

@@ -19,19 +19,20 @@ use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::position::Position;
 use crate::model::submission::SourceFile;
 
-/// More would bury the first, which is the one to fix.
+/// More messages would bury the first, which is the one to fix.
 const MAX_MESSAGES: usize = 3;
 
 /// What compiling a submission has shown.
 #[derive(Serialize, Deserialize)]
 pub struct Findings {
-    /// A fault or none for each of the assignment's functions.
+    /// For each of the assignment's functions, this says why it can't be tested, if it can't.
     pub faults: Vec<Option<Fault>>,
-    /// Errors in code that no required function uses.
+    /// These errors are in code that no required function uses.
     pub harmless_errors: Vec<Message>,
 }
 
-/// A compile error takes precedence over `unsafe`, and the function's own errors come first.
+/// Makes the fault of a function that reaches repaired items. A compile error is reported in
+/// preference to `unsafe`, and the function's own errors in preference to those of its helpers.
 fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Fault> {
     let is_own = |item: &Item| item.names.contains(&function.name);
     let is_unsafe =
@@ -56,7 +57,8 @@ fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Opti
     })
 }
 
-/// `dir` has the library of the `compiled` submission, which the `wrappers` call.
+/// Finds each function's fault. `dir` has the library of the `compiled` submission, which the
+/// `wrappers` call.
 pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<Findings> {
     let Wrappers { scaffold: Scaffold { assignment, shim, .. }, submission, .. } = *wrappers;
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
@@ -143,7 +145,7 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
     Ok(Findings { faults, harmless_errors: harmless })
 }
 
-/// All or nothing: what would stop `cargo test` from compiling costs every test.
+/// Without partial credit, whatever would stop `cargo test` from compiling costs every test.
 fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<Message>) {
     let first = faults.iter().flatten().find(|fault| fault.kind != FaultKind::RuleBroken);
     let mut messages =
@@ -211,7 +213,8 @@ fn misfit(
             }
             None => String::new(),
         };
-        // The compiler speaks from the wrapper's side, so its "expected" is what the student wrote.
+        // The compiler's message would mislead: seen from the wrapper, "expected" is what the
+        // student wrote.
         let reason = match error {
             _ if error.has_code(&["E0308"]) => "a parameter or the result has another type",
             _ if error.has_code(&["E0061"]) => "it takes another number of parameters",

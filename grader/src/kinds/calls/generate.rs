@@ -15,11 +15,13 @@ use crate::model::value::{Int, Type, Value, wire};
 use crate::os::cache::GRADER_VERSION;
 use crate::os::machine::Machine;
 
-/// How many are drawn for each test. Those that repeat, or are too long to read, are dropped.
+/// This many spare cases are drawn for each test. Those that repeat, or are too long to read, are
+/// dropped.
 const SPARE_DRAWS: u64 = 200;
 const LONGEST_SPARE_CALL: usize = 200;
 
-/// For the tests in `selection`, and the others of the same functions, which spare cases must differ from.
+/// Generates the cases of the tests in `selection`. The other tests of the same functions get
+/// theirs too, since a spare case must differ from all secret cases.
 pub fn cases(
     assignment: &mut Assignment,
     machine: &Machine,
@@ -72,7 +74,7 @@ pub fn cases(
     Ok(())
 }
 
-/// No case of a secret test is spare.
+/// Drops the spare cases that a secret test has too, since a spare case may be shown.
 fn keep_secrets(assignment: &mut Assignment) {
     let spare: Vec<_> = assignment
         .calls
@@ -199,7 +201,8 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
             }
         };
         let call = |number: u64| {
-            // By a digest, so that the spare cases, which students see, tell nothing of the others.
+            // Seeds come from a digest, so that the spare cases, which students see, tell nothing
+            // of the others.
             let digest = Digest::of(&[&format!(
                 "{purpose} {number} {} {}",
                 generator.seed, test.common.name
@@ -248,7 +251,8 @@ fn case(generator: &Generator, arguments: Vec<Value>, expected: Option<Value>) -
 }
 
 impl Made {
-    /// Two lists, in which each case is a list of its arguments, and then its expected value if it has one.
+    /// Encodes two lists. Each case in them is a list of its arguments, followed by its expected
+    /// value if it has one.
     fn encode(&self) -> Vec<u8> {
         let value = |case: &Case| {
             Value::List(

@@ -72,7 +72,8 @@ impl Harness {
         self.folder.path().join(target.library())
     }
 
-    /// A crate that uses the `runtime` fits only that very file, so its key has that file's digest.
+    /// Compiles a crate into the folder, or takes it from a cache. A crate that uses the `runtime`
+    /// links only with that very file, so its key has the file's digest.
     fn add(
         &self,
         machine: &Machine,
@@ -113,7 +114,8 @@ impl Harness {
     }
 }
 
-/// So that each submission's user can read it through a link, whatever the umask.
+/// Writes a file that every user may read, whatever the umask. Each submission is compiled as
+/// another user.
 fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::write(path, content)?;
     #[cfg(unix)]
@@ -121,14 +123,16 @@ fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether it names nothing of the assignment's, so that compiling the harness shows it to be sound.
+/// Whether `signature` names none of the assignment's own types. Compiling the harness then proves
+/// it valid.
 pub fn stands_alone(signature: &Signature) -> bool {
     !signature.after_name.contains("crate ::")
 }
 
 struct Source<'a> {
     text: String,
-    /// What each of the first lines was made from.
+    /// For each of the first lines, this is the place in the assignment that the line was made
+    /// from.
     origins: Vec<&'a Origin>,
 }
 

@@ -10,12 +10,12 @@ use crate::model::value::{Comparison, Value};
 use crate::model::verdict::Verdict;
 use crate::run::{Printed, Run, Stop};
 
-/// Of cases that were run: what they printed, or how they failed.
+/// What the cases of a test printed if they all passed, or how one failed.
 pub type TestResult = Result<Vec<Printed>, Box<CaseFailure>>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct CaseFailure {
-    /// The smallest that failed, or all of them if a checker turned them down together.
+    /// The first case that failed, or all cases if a checker rejected them together.
     pub cases: Range<usize>,
     pub reason: Reason,
     pub printed: Printed,
@@ -25,22 +25,22 @@ pub struct CaseFailure {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Reason {
-    /// With a checker's reason, if that is what decided.
+    /// The second field is the checker's reason, if a checker decided.
     WrongAnswer(Answer, Option<String>),
     Stopped(Stop),
     Printed,
-    /// Any of those, where nobody may be told which.
+    /// The test failed in one of the ways above, and the reader may not be told which.
     Secret,
 }
 
 /// What is wrong with the results of a run.
 pub struct Objection {
-    /// `None` if it is to all of them together.
+    /// The index of the wrong result. There is none if a checker rejects all results together.
     pub case: Option<usize>,
     pub why: Option<String>,
 }
 
-/// For a test with no checker.
+/// Compares the results of a test that has no checker with the expected values.
 pub fn compare(comparison: Comparison, cases: &[Case], run: &Run) -> Option<Objection> {
     let is_wrong = |(case, result): (&Case, &Value)| {
         !case.expected.as_ref().is_some_and(|expected| comparison.accepts(expected, result))
@@ -88,7 +88,7 @@ pub fn judge(
     .into())
 }
 
-/// Without what a secret case could be told from, since an outcome may be stored.
+/// Removes all that could give a secret case away, since the result may be stored.
 pub fn without_details(outcome: TestResult) -> TestResult {
     outcome.map(|_| Vec::new()).map_err(|failure| {
         CaseFailure { reason: Reason::Secret, printed: Printed::default(), ..*failure }.into()

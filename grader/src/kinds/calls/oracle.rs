@@ -1,4 +1,4 @@
-//! The model answer, as the source of expected values.
+//! Runs the reference to get expected values.
 
 use super::builder::Builder;
 use super::executor::{Executor, Task};
@@ -25,7 +25,7 @@ pub struct Oracle<'a> {
     assignment: &'a Assignment,
     reference: SourceFile,
     executor: Executor<'a>,
-    /// Decides whether an error may quote the reference, or a case.
+    /// The view decides whether an error may quote the reference or a case.
     view: View,
 }
 
@@ -40,7 +40,7 @@ impl<'a> Oracle<'a> {
         self.executor.first_error()
     }
 
-    /// A result for each of `cases`, which are of one function.
+    /// Returns the reference's result for each of `cases`, which all call one function.
     pub fn answers(&self, cases: &[Case], limits: Limits) -> Result<Vec<Value>> {
         self.answers_with_seed(cases, limits, run::SEED)
     }

@@ -11,7 +11,8 @@ use crate::model::error::Result;
 use crate::model::test::View;
 use crate::os::cache::Cache;
 
-/// All that decides a test's result, apart from the build. Its name, points and hint don't.
+/// Returns a digest of all that decides a test's result, apart from the build. Its name, points and
+/// hint are left out.
 pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
     let mut text = format!(
         "{:?}",
@@ -37,7 +38,8 @@ type ByName = HashMap<String, TestResult>;
 pub struct StoredResults<'a> {
     place: Option<(&'a Cache, Digest)>,
     earlier: ByName,
-    /// Only these are kept, so that changed tests leave nothing behind.
+    /// Only the results that this grading used are stored again, so that changed tests leave
+    /// nothing behind.
     used: Mutex<ByName>,
 }
 
@@ -50,7 +52,8 @@ impl<'a> StoredResults<'a> {
         Self { place, earlier, used: Mutex::default() }
     }
 
-    /// `part` tells a test's cases from its spare ones. An error is never kept.
+    /// Returns the stored result, or else calls `run`. `part` tells a test's cases from its spare
+    /// cases. An error is never stored.
     pub fn recall(
         &self,
         test: Option<&Digest>,
@@ -63,7 +66,8 @@ impl<'a> StoredResults<'a> {
         Ok(result)
     }
 
-    /// After a grading that `is_partial`, the other tests' results stay too.
+    /// Stores the results. If the grading `is_partial`, the results of the tests that it left out
+    /// are kept too.
     pub fn save(&self, is_partial: bool) {
         if let Some(((store, key), used)) = self.place.as_ref().zip(self.used.lock().ok()) {
             let others = self.earlier.iter().filter(|_| is_partial);

@@ -1,4 +1,4 @@
-//! All that is compiled with a submission, and is the same for every submission to an assignment.
+//! The scaffold is the code that is compiled with every submission to an assignment.
 
 use std::sync::OnceLock;
 
@@ -16,7 +16,8 @@ pub struct Scaffold<'a> {
     pub assignment: &'a Assignment,
     pub(super) shim: Shim<'a>,
     pub(super) harness: Harness,
-    /// It is set once `control::check_assignment` has succeeded. A failure may be the machine's, and isn't kept.
+    /// This is set once `control::check_assignment` has succeeded. A failure may be the machine's,
+    /// and isn't kept.
     pub(super) is_sound: OnceLock<()>,
 }
 
@@ -45,7 +46,7 @@ impl<'a> Scaffold<'a> {
         Compiler::for_assignment(self.machine, self.assignment)
     }
 
-    /// A new folder with the harness and the course's modules in it.
+    /// Makes a build folder with the harness and the course's modules in it.
     pub fn dir(&self) -> Result<BuildDir> {
         self.fill(BuildDir::new(self.machine)?)
     }

@@ -1,4 +1,4 @@
-//! Calls as a [`Kind`] of test.
+//! Implements [`Kind`] and [`Session`] for tests that call a function.
 
 use super::builder::Builder;
 use super::executor::{Executor, Task};
@@ -152,7 +152,8 @@ impl Session for CallSession<'_> {
 }
 
 impl CallSession<'_> {
-    /// One is looked for only if `function` fails, and the reader would otherwise see no failing case.
+    /// Looks for a counterexample if `function` fails, and the reader would otherwise see no
+    /// failing case.
     fn counterexample(
         &self,
         function: usize,

@@ -1,5 +1,5 @@
-//! A build as it is kept between runs: what was found, the library, and the
-//! repaired source from which an optimised one can be made.
+//! Keeps builds between runs. A stored build has its faults, its library, and the repaired source
+//! from which an optimised library can be made.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,7 +21,7 @@ pub struct Build {
     pub key: Option<Digest>,
 }
 
-/// The files that repair may have changed.
+/// Returns the names of the files that repair may have changed.
 pub fn sources(scaffold: &Scaffold) -> Vec<String> {
     let driver = scaffold.assignment.calls.driver.iter().map(names::support_file);
     [names::SUBMISSION.into(), names::ROOT.into()].into_iter().chain(driver).collect()
@@ -34,7 +34,8 @@ struct Stored<F> {
     sources: Vec<String>,
 }
 
-/// No test is part of it, apart from the types that tests call functions with.
+/// Returns the key of a build. Of the tests, only their type arguments affect it, so a changed test
+/// needs no new build.
 pub fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
     let (machine, assignment) = (scaffold.machine, scaffold.assignment);
     // What an unconfined compiler could read must not reach a confined test.

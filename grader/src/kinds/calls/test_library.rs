@@ -34,12 +34,13 @@ const LIMITS: Limits = Limits {
 pub struct TestLibrary<'a> {
     runner: Runner<'a>,
     dir: BuildDir,
-    /// They are sorted, and a routine's number is its index here.
+    /// The routines are sorted, and a routine's number is its index here.
     routines: Vec<Routine>,
 }
 
 impl<'a> TestLibrary<'a> {
-    /// `view` decides whether an error in secret code is quoted.
+    /// Compiles the library, or takes it from the cache. `view` decides whether an error may quote
+    /// secret code.
     pub fn new(builder: &Builder<'a>, view: View) -> Result<Self> {
         let Scaffold { machine, assignment, .. } = builder.scaffold;
         let (routines, edition) = (routines(assignment), assignment.compile.edition);
@@ -120,7 +121,7 @@ pub fn explain(stop: &Stop, is_shown: bool) -> String {
     }
 }
 
-/// Each with a place that names it.
+/// Returns the checkers and generators, each with the first place that names it.
 fn routines(assignment: &Assignment) -> BTreeMap<&Routine, &Origin> {
     let mut routines = BTreeMap::new();
     for test in assignment.calls.tests.iter().rev() {
@@ -137,7 +138,8 @@ fn file_of(home: &TestModule) -> String {
     format!("__{}_{}.rs", home.visibility.folder(), home.module.name)
 }
 
-/// By name. The root's second line calls the first routine, and so on.
+/// Returns the library's source files by name. The second line of the root calls the first routine,
+/// and so on.
 fn files(assignment: &Assignment, routines: &[&Routine]) -> BTreeMap<String, String> {
     let mut root = format!(
         "#![allow(warnings)] extern crate {HARNESS}; {PRELUDE} fn __dispatch(number: usize, call: &mut {HARNESS}::Call) {{ match number {{\n"

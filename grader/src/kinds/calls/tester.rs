@@ -21,12 +21,12 @@ pub struct Tester<'a> {
     pub(super) assignment: &'a Assignment,
     pub(super) submission: &'a SourceFile,
     pub executor: Executor<'a>,
-    /// It is there if any test has a checker.
+    /// The library is there if any test has a checker.
     pub(super) checkers: Option<&'a TestLibrary<'a>>,
 }
 
 impl Tester<'_> {
-    /// The result has all its details, even if the test is secret.
+    /// Runs and judges the cases. The result has all its details, even if the test is secret.
     pub fn run(&self, test: &CallTest, task: Task) -> Result<TestResult> {
         let mut run = self.executor.run(task)?;
         let objection = match test.checker.as_ref().zip(self.checkers) {
@@ -68,7 +68,7 @@ impl Tester<'_> {
         }
     }
 
-    /// What a reader is shown of a `failure` among `all`, which are cases or spare cases of `test`.
+    /// Describes a `failure` among `all`, which are the cases or the spare cases of `test`.
     pub(super) fn describe(
         &self,
         test: &CallTest,
@@ -84,7 +84,7 @@ impl Tester<'_> {
             if let Reason::Stopped(stop) = reason { explain::panic_position(stop) } else { None };
         let earlier =
             || all[..failure.cases.start].iter().map(|it| self.assignment.calls.call_text(it));
-        // The text is searched first, since the calls take a while to read.
+        // The text is searched first, since the call graph is slow to read.
         let reads_input = self.submission.text.contains("stdin")
             && self.executor.uses(test.function)?.standard_input;
         let notes = [
@@ -111,7 +111,7 @@ impl Tester<'_> {
                 function: self.submission.function_at(position),
             }),
             notes: notes.into_iter().flatten().collect(),
-            // It is about the answer, which was right.
+            // A hint is about the answer, and a test that only printed has the right answer.
             hint: test.common.hint.clone().filter(|_| !matches!(reason, Reason::Printed)),
             output: self.output(std::slice::from_ref(printed)),
         })

@@ -1,4 +1,4 @@
-//! What is made from a build only when a test needs it: other forms of its library, and its call graph.
+//! Makes the other forms of a build's library, and its call graph, when a test first needs them.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -18,7 +18,7 @@ pub struct Variants<'a> {
     optimised: OnceLock<Result<PathBuf>>,
     traced: OnceLock<Result<PathBuf>>,
     control: OnceLock<Result<PathBuf>>,
-    /// One for each of the assignment's functions.
+    /// There is one entry for each of the assignment's functions.
     uses: OnceLock<Result<Vec<Uses>>>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Variants<'a> {
         Ok(shared(self.optimised.get_or_init(|| self.compile(Target::Optimised)))?)
     }
 
-    /// Whether [`Self::optimised`] would cost nothing.
+    /// Whether the optimised library has been built already.
     pub fn has_optimised(&self) -> bool {
         self.optimised.get().is_some()
     }
@@ -46,7 +46,7 @@ impl<'a> Variants<'a> {
         Ok(shared(self.traced.get_or_init(|| self.compile(Target::Traced)))?)
     }
 
-    /// A library with none of the submission's code, in the same folder as the others.
+    /// Returns a library with none of the submission's code, in the same folder as the others.
     pub fn control(&self) -> Result<&Path> {
         let copy = || {
             let (dir, library) = (self.dir()?, Target::PLAIN.library());
@@ -77,7 +77,7 @@ impl<'a> Variants<'a> {
         Ok(shared(self.uses.get_or_init(recall))?[function].clone())
     }
 
-    /// Where the `part` of this build is stored, if builds are.
+    /// Returns the store and the key for `part` of this build, if builds are stored.
     fn stored_as(&self, part: &str) -> Option<(&Cache, Digest)> {
         self.builder.store.zip(self.build.key.as_ref().map(|key| Digest::of(&[key.as_str(), part])))
     }
@@ -102,7 +102,8 @@ impl<'a> Variants<'a> {
         Ok(dir.path(name))
     }
 
-    /// A stored build has no IR. It is made in a new folder, since tests may be running in the old.
+    /// Compiles a stored build again to get its IR. That happens in a new folder, since tests may
+    /// be running in the old one.
     fn compile_again(&self) -> Result<BuildDir> {
         let scaffold = &self.builder.scaffold;
         let dir = scaffold.dir()?;

@@ -1,4 +1,5 @@
-//! The shim's wrappers and the driver, as they stand while a submission is being repaired.
+//! Keeps track of the wrappers and the parts of the driver that still compile while a submission is
+//! repaired.
 
 use std::collections::BTreeMap;
 
@@ -33,7 +34,7 @@ impl<'a> Wrappers<'a> {
             .any(|driver| error.place_in(&names::support_file(driver.module)).is_some())
     }
 
-    /// The function whose wrapper `error` is in.
+    /// Returns the function whose wrapper `error` is in.
     fn function_of(&self, error: &Diagnostic) -> Option<usize> {
         let place = error.place_in(names::ROOT).filter(|_| !self.is_in_driver(error))?;
         self.scaffold.shim.function_at(place.line)

@@ -1,15 +1,15 @@
-//! `std`'s generic code for lists, compiled once for an assignment's types. An unoptimised
-//! build uses what a crate before it has compiled, and that is half of a usual submission's code.
+//! Generates a crate that instantiates `std`'s list code for an assignment's types. An unoptimised
+//! build reuses those instances, which are otherwise half of a usual submission's code.
 
 use std::collections::BTreeSet;
 
 use crate::assignment::Assignment;
 use crate::model::value::{Container, Type};
 
-/// Each adds to the one-off compile, and to every link.
+/// Each type makes the crate slower to compile, and every submission slower to link.
 const MAX_TYPES: usize = 12;
 
-/// It is never run.
+/// This code is only compiled, and never run.
 const USES: &str = "
 fn lists<T: Clone + PartialOrd>(x: &[T], mut v: Vec<T>) {
     let (mut w, a) = (Vec::with_capacity(1), x[0].clone());

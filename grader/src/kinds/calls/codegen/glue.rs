@@ -1,4 +1,4 @@
-//! Generated code that carries values into and out of a library.
+//! Generates the code that carries values into and out of a library.
 
 use std::fmt::Write;
 
@@ -9,27 +9,30 @@ use crate::model::value::{Commas, Given, Type, Variant};
 /// The names that a manifest's signatures may use without a path.
 pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
-/// Generated code knows a function by this and its number, so that its own name can clash with nothing.
+/// A wrapper is named by this prefix and its function's index, so that a student's names can't
+/// clash with it.
 pub const WRAPPER: &str = "wrapper_";
 
-/// The function's signature under its wrapper's name, on one line.
+/// Returns the function's signature under its wrapper's name, on one line.
 pub fn declaration(assignment: &Assignment, function: usize) -> String {
     format!("fn {WRAPPER}{function}{}", assignment.calls.functions[function].after_name)
 }
 
-/// As in `self::wrapper_3::<String>`.
+/// Returns the path of an instance's wrapper, such as `self::wrapper_3::<String>`.
 pub fn name_of(instance: &Instance) -> String {
     let types: Vec<_> = instance.type_arguments.iter().map(Type::code).collect();
     format!("self::{WRAPPER}{}::<{}>", instance.function, Commas(&types))
 }
 
-/// Then its caller has to be compiled with the support modules, and can't be in the harness.
+/// Whether `instance` uses the assignment's own types. Its caller must then be compiled with them,
+/// and can't be in the harness.
 pub fn has_given_types(assignment: &Assignment, instance: &Instance) -> bool {
     let types = assignment.calls.functions[instance.function].case_types(instance);
     types.iter().any(|ty| ty.has(&|part| matches!(part, Type::Given(..))))
 }
 
-/// `pub fn __call_N(call, function)`, on one line. It decodes arguments and encodes the result.
+/// Returns `pub fn __call_N(call, function)` on one line. That function decodes the arguments,
+/// makes the call and encodes the result.
 pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> String {
     let signature = &assignment.calls.functions[instance.function];
     let written = |ty: &Type| signature.concrete(ty, instance).code();
@@ -67,8 +70,8 @@ pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> St
     )
 }
 
-/// To follow the text of `module`: the codecs of those of `types` that it defines.
-/// Only there are their private fields in reach.
+/// Returns the codecs for those of `types` that `module` defines. They are appended to the module,
+/// where they can reach private fields.
 pub fn codecs(given: &Given, types: &[Type], module: &Module) -> String {
     let mut text = String::new();
     for ty in given.within(types.to_vec()).unwrap_or_default() {
@@ -88,7 +91,7 @@ pub fn codecs(given: &Given, types: &[Type], module: &Module) -> String {
 fn codec(ty: &Type, variants: &[Variant]) -> String {
     let (mut decode, mut encode) = (String::new(), String::new());
     for Variant { name, names, fields } in variants {
-        // Braces do for every shape: `Token::Num { 0: x }`.
+        // Braces work for tuple variants too, as in `Token::Num { 0: x }`.
         let labels =
             names.clone().unwrap_or_else(|| (0..fields.len()).map(|it| it.to_string()).collect());
         let with = |value: &dyn Fn(usize) -> String| {

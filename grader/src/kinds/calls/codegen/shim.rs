@@ -1,6 +1,6 @@
-//! The crate root that is generated around a submission. A wrapper with the
-//! manifest's signature calls each function, so the compiler itself decides
-//! whether the student's signature fits.
+//! The shim is the crate root that is generated around a submission. For each function it has a
+//! wrapper with the manifest's signature, so the compiler itself decides whether the student's
+//! signature fits.
 
 use std::fmt::Write;
 
@@ -14,17 +14,17 @@ use crate::runtime::abi::ENTRY;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrapper {
     Calling,
-    /// It has the signature, and calls nothing.
+    /// The wrapper has the signature, but calls nothing.
     Idle,
     Absent,
 }
 
-/// The line that makes a given module part of a crate.
+/// Returns the line that makes a given module part of a crate.
 pub fn declaration(module: &Module) -> String {
     format!("#[path = \"{}\"] pub mod r#{};\n", support_file(module), module.name)
 }
 
-/// The function that a worker calls. It hands each request to `__dispatch`.
+/// Returns the function that a worker calls, which hands each request to `__dispatch`.
 pub fn entry() -> String {
     format!(
         "#[unsafe(no_mangle)] extern \"C\" fn {ENTRY}(request: &{0}::Request) {{ {0}::serve(request, \"{SUBMISSION}\", __dispatch) }}",
@@ -34,7 +34,7 @@ pub fn entry() -> String {
 
 pub struct Shim<'a> {
     assignment: &'a Assignment,
-    /// Sorted. An instance's number is its place here.
+    /// The instances are sorted, and an instance's number is its index here.
     instances: Vec<&'a Instance>,
     head: String,
 }
@@ -59,13 +59,13 @@ impl<'a> Shim<'a> {
         self.instances.partition_point(|other| *other < instance)
     }
 
-    /// The function whose wrapper is on `line`.
+    /// Returns the function whose wrapper is on `line`.
     pub fn function_at(&self, line: usize) -> Option<usize> {
         line.checked_sub(self.head.lines().count() + 1)
             .filter(|&function| function < self.assignment.calls.functions.len())
     }
 
-    /// The line of the wrapper that is called `name`.
+    /// Returns the line of the wrapper that is called `name`.
     pub fn line_of(&self, name: &str) -> Option<usize> {
         let function: usize = name.strip_prefix(glue::WRAPPER)?.parse().ok()?;
         Some(self.head.lines().count() + 1 + function)
@@ -79,7 +79,7 @@ impl<'a> Shim<'a> {
         self.instances.iter().any(|instance| instance.function == function)
     }
 
-    /// Those that cross into or out of the library.
+    /// Returns the types of the values that cross into or out of the library.
     pub fn types(&self) -> Vec<Type> {
         let types = |instance: &&Instance| {
             self.assignment.calls.functions[instance.function].case_types(instance)
