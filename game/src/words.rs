@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::solver::{Scoring, Solver};
-
 /// With commas between the thousands.
 pub fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
@@ -18,17 +16,6 @@ pub fn time(time: Duration) -> String {
         millis @ ..10.0 => format!("{millis:.2} ms"),
         millis @ ..1000.0 => format!("{millis:.0} ms"),
         millis => format!("{:.1} s", millis / 1000.0),
-    }
-}
-
-pub fn name(solver: Solver) -> &'static str {
-    match solver {
-        Solver::Dfs => "Depth-first",
-        Solver::Fast => "Fast",
-        Solver::Optimal(Scoring::None) => "Optimal, no score",
-        Solver::Optimal(Scoring::Manhattan) => "Optimal, Manhattan",
-        Solver::Optimal(Scoring::LinearConflict) => "Optimal, linear conflict",
-        Solver::Optimal(Scoring::Patterns) => "Optimal, pattern databases",
     }
 }
 

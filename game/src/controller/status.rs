@@ -136,7 +136,7 @@ fn searching(solver: Solver, progress: &Progress, shown: Option<Visit>) -> Statu
     let (depth, visited) =
         shown.map_or((progress.bound(), progress.visited()), |it| (it.depth, it.number));
     let detail = format!("Depth {depth}  ·  {} visited", count(visited as usize, "board"));
-    let status = Status::new(Tone::Busy, format!("Searching: {}", words::name(solver)), detail);
+    let status = Status::new(Tone::Busy, format!("Searching: {}", solver.name()), detail);
     if shown.is_some() { status } else { status.with(Bar::Endless) }
 }
 

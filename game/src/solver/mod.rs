@@ -106,6 +106,17 @@ impl Solver {
         }
     }
 
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dfs => "Depth-first",
+            Self::Fast => "Fast",
+            Self::Optimal(Scoring::None) => "Optimal, no score",
+            Self::Optimal(Scoring::Manhattan) => "Optimal, Manhattan",
+            Self::Optimal(Scoring::LinearConflict) => "Optimal, linear conflict",
+            Self::Optimal(Scoring::Patterns) => "Optimal, pattern databases",
+        }
+    }
+
     pub fn is_shortest(self) -> bool {
         self != Self::Fast
     }

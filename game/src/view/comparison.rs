@@ -38,7 +38,7 @@ pub fn show(context: &Context, comparison: &Comparison, commands: &mut Vec<Comma
         ui.separator();
         for (solver, row) in comparison.rows() {
             let ([moves, visited, time], colour) = cells(&row);
-            line(ui, [words::name(solver).into(), moves, visited, time], colour);
+            line(ui, [solver.name().into(), moves, visited, time], colour);
         }
         ui.add_space(8.0);
         let name = if comparison.is_running() { "Cancel" } else { "Close" };
