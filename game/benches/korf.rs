@@ -84,19 +84,13 @@ fn main() {
         let file = fs::read_dir(&tables).unwrap().next().unwrap().unwrap();
         let megabytes = file.metadata().unwrap().len() as f64 / 1e6;
         let remark = format!("{megabytes:.0} MB, built in {:.1} s", building.seconds);
-        row(
-            &format!("Pattern databases, {size}"),
-            &median(|| run(folder, &all, &options)),
-            &remark,
-        );
+        let solving = median(|| run(folder, &all, &options));
+        row(&format!("Pattern databases, {size}"), &solving, &remark);
     }
     let fast = median(|| run(folder, &all, "--method fast"));
     let fewest: usize = all.iter().map(|board| board.fewest_moves).sum();
-    row(
-        "`fast`",
-        &fast,
-        &format!("{:.2} times the fewest moves", fast.moves as f64 / fewest as f64),
-    );
+    let ratio = fast.moves as f64 / fewest as f64;
+    row("`fast`", &fast, &format!("{ratio:.2} times the fewest moves"));
 
     let visited = run(folder, &all, "--method optimal").visited;
     let mut by_effort: Vec<usize> = (0..all.len()).collect();
@@ -111,10 +105,7 @@ fn main() {
         [("Linear conflict", "linear-conflict"), ("Pattern databases, small", "patterns")]
     {
         let run = scored(score);
-        row(
-            name,
-            &run,
-            &format!("{:.1} times as fast as Manhattan", manhattan.seconds / run.seconds),
-        );
+        let speedup = manhattan.seconds / run.seconds;
+        row(name, &run, &format!("{speedup:.1} times as fast as Manhattan"));
     }
 }

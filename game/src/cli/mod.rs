@@ -58,11 +58,7 @@ impl Solvers {
     }
 
     fn student(&self) -> Result<Option<Student>, Failure> {
-        let student = |file: PathBuf| {
-            let student = Student { file, assignment: self.assignment.clone() };
-            student.check().map(|()| student)
-        };
-        self.solver.clone().map(student).transpose()
+        self.solver.as_ref().map(|file| Student::open(file, &self.assignment)).transpose()
     }
 }
 

@@ -99,12 +99,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         let next = move || questions.lock().unwrap_or_else(PoisonError::into_inner).next();
         thread::spawn(move || {
             std::iter::from_fn(next).try_for_each(|(index, question)| {
-                let reply = panic::catch_unwind(AssertUnwindSafe(|| desk.reply(question)))
-                    .unwrap_or_else(|_| {
-                        Err(Failure::Machine(
-                            "the game has a bug; please report the message above".into(),
-                        ))
-                    });
+                let bug = "the game has a bug; please report the message above";
+                let reply = panic::catch_unwind(AssertUnwindSafe(|| desk.solve(question)))
+                    .unwrap_or_else(|_| Err(Failure::Machine(bug.into())));
                 sender.send((index, reply)).ok()
             })
         });
@@ -135,16 +132,12 @@ fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
         }
     };
     let lines = std::iter::from_fn(read).fuse().zip(1..);
-    let is_blank = |text: &str| text.trim().is_empty();
-    Box::new(
-        lines
-            .filter(move |(text, _)| !text.as_deref().is_ok_and(is_blank))
-            .map(|(text, line)| Question { text, line: Some(line) }),
-    )
+    let not_blank = lines.filter(|(text, _)| !text.as_ref().is_ok_and(|it| it.trim().is_empty()));
+    Box::new(not_blank.map(|(text, line)| Question { text, line: Some(line) }))
 }
 
 impl Desk {
-    fn reply(&self, Question { text, line }: Question) -> Result<Reply, Failure> {
+    fn solve(&self, Question { text, line }: Question) -> Result<Reply, Failure> {
         let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
         let unusable = |why: &dyn std::fmt::Display| Failure::Unusable(format!("{place}{why}"));
         let board: Board =
@@ -172,13 +165,8 @@ impl Desk {
             Err(stop @ Stop::TooLarge(_)) => return Err(unusable(&stop)),
             Err(stop) => return Ok(unsettled("gave up", stop.to_string())),
         };
-        let stats = || {
-            format!(
-                "{place}{} boards visited in {:.6} s",
-                watch.visited(),
-                watch.time().as_secs_f64()
-            )
-        };
+        let (visited, seconds) = (watch.visited(), watch.time().as_secs_f64());
+        let stats = || format!("{place}{visited} boards visited in {seconds:.6} s");
         Ok(Reply { remark: self.stats.then(stats), ..reply })
     }
 }
@@ -188,9 +176,10 @@ fn moves(tiles: impl ExactSizeIterator<Item = Tile>) -> String {
     tiles.fold(count, |line, tile| format!("{line} {tile}"))
 }
 
-type Numbered = (usize, Result<Reply, Failure>);
-
-fn print_in_order(replies: &Receiver<Numbered>, progress: &Progress) -> Result<ExitCode, Failure> {
+fn print_in_order(
+    replies: &Receiver<(usize, Result<Reply, Failure>)>,
+    progress: &Progress,
+) -> Result<ExitCode, Failure> {
     let (mut early, mut printed, mut status) = (BTreeMap::new(), 0, ExitCode::SUCCESS);
     let mut bar: Option<ProgressBar> = None;
     loop {

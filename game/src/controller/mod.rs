@@ -366,10 +366,13 @@ impl Controller {
         let Activity::Searching { solver, job, film } = &mut self.activity else { return };
         self.pace.advance(seconds * self.speed * BOARDS_PER_MOVE);
         while let Some(running) = film {
-            match self.pace.is_due().then(|| running.forward()) {
-                Some(Ok(())) => self.pace.stepped(),
-                Some(Err(TryRecvError::Disconnected)) => *film = None,
-                Some(Err(TryRecvError::Empty)) | None => return,
+            if !self.pace.is_due() {
+                return;
+            }
+            match running.forward() {
+                Ok(()) => self.pace.stepped(),
+                Err(TryRecvError::Disconnected) => *film = None,
+                Err(TryRecvError::Empty) => return,
             }
         }
         let Some(Finding { solution, visited, time }) = job.outcome() else { return };
@@ -430,7 +433,7 @@ impl Motion {
     }
 
     fn later(self, seconds: f32) -> Option<Self> {
-        Some(Self { share: self.share + seconds / self.seconds, ..self })
-            .filter(|it| it.share < 1.0)
+        let share = self.share + seconds / self.seconds;
+        (share < 1.0).then_some(Self { share, ..self })
     }
 }

@@ -18,7 +18,7 @@ impl Pace {
 
     /// Whether time will bring a step.
     pub fn is_moving(self) -> bool {
-        !self.is_paused || self.due >= 1.0
+        !self.is_paused || self.is_due()
     }
 
     pub fn pause(&mut self) {

@@ -42,21 +42,12 @@ pub struct Controls {
 
 impl Status {
     fn new(tone: Tone, headline: impl Into<String>, detail: impl ToString) -> Self {
-        Self {
-            tone,
-            headline: headline.into(),
-            detail: detail.to_string(),
-            is_code: false,
-            bar: None,
-        }
+        let (headline, detail) = (headline.into(), detail.to_string());
+        Self { tone, headline, detail, is_code: false, bar: None }
     }
 
     fn with(self, bar: Bar) -> Self {
         Self { bar: Some(bar), ..self }
-    }
-
-    fn in_code(self) -> Self {
-        Self { is_code: true, ..self }
     }
 }
 
@@ -113,14 +104,12 @@ impl Controller {
     pub fn refused_tile(&self) -> Option<Tile> {
         let illegal = match (&self.notice, &self.activity) {
             (Some(Notice::Illegal(illegal)), _) => illegal,
-            (
-                _,
-                Activity::Replaying(Replay {
-                    moves,
-                    made,
-                    source: Source::Student(Verdict::Illegal { why, .. }),
-                }),
-            ) if *made == moves.len() => why,
+            (_, Activity::Replaying(replay)) if replay.made == replay.moves.len() => {
+                let Source::Student(Verdict::Illegal { why, .. }) = &replay.source else {
+                    return None;
+                };
+                why
+            }
             _ => return None,
         };
         if let IllegalMove::NotNextToGap(tile) = illegal { Some(*tile) } else { None }
@@ -157,11 +146,8 @@ impl Replay {
                 if made < moves {
                     under_way(format!("{kind}: {all}"), &format!("  ·  {effort}"))
                 } else {
-                    Status::new(
-                        Tone::Good,
-                        format!("Solved by the computer in {all}"),
-                        format!("{kind}  ·  {effort}"),
-                    )
+                    let headline = format!("Solved by the computer in {all}");
+                    Status::new(Tone::Good, headline, format!("{kind}  ·  {effort}"))
                 }
             }
             Source::Student(verdict) if made < moves => {
@@ -169,23 +155,19 @@ impl Replay {
                 let more = if of > moves { ", and the next is illegal" } else { "" };
                 under_way(format!("Your solver's answer: {}", count(of, "move")), more)
             }
-            Source::Student(verdict) => match verdict {
-                Verdict::Solves => {
-                    Status::new(Tone::Good, format!("Solved by your solver in {all}"), verdict)
-                }
-                Verdict::RightlyRefuses(_) => {
-                    Status::new(Tone::Good, "This board can't be solved", verdict)
-                }
-                Verdict::Illegal { .. } => {
-                    Status::new(Tone::Bad, "Stopped at an illegal move", verdict)
-                }
-                Verdict::EndsUnsolved { .. } | Verdict::WronglyRefuses => {
-                    Status::new(Tone::Bad, "Your solver's answer is wrong", verdict)
-                }
-                Verdict::NoAnswer(_) => {
-                    Status::new(Tone::Bad, "Your solver gave no answer", verdict).in_code()
-                }
-            },
+            Source::Student(verdict) => {
+                let (tone, headline) = match verdict {
+                    Verdict::Solves => (Tone::Good, &*format!("Solved by your solver in {all}")),
+                    Verdict::RightlyRefuses(_) => (Tone::Good, "This board can't be solved"),
+                    Verdict::Illegal { .. } => (Tone::Bad, "Stopped at an illegal move"),
+                    Verdict::EndsUnsolved { .. } | Verdict::WronglyRefuses => {
+                        (Tone::Bad, "Your solver's answer is wrong")
+                    }
+                    Verdict::NoAnswer(_) => (Tone::Bad, "Your solver gave no answer"),
+                };
+                let is_code = matches!(verdict, Verdict::NoAnswer(_));
+                Status { is_code, ..Status::new(tone, headline, verdict) }
+            }
         }
     }
 }
@@ -205,7 +187,9 @@ impl Notice {
             Self::Stopped(stop @ Stop::Unsolvable(_)) => bad("This board can't be solved", stop),
             Self::Stopped(stop @ Stop::TooLarge(_)) => bad("Too large for this method", stop),
             Self::Stopped(stop) => bad("The search gave up", stop),
-            Self::CantAsk(why) => Status::new(Tone::Bad, "Your solver can't be run", why).in_code(),
+            Self::CantAsk(why) => {
+                Status { is_code: true, ..Status::new(Tone::Bad, "Your solver can't be run", why) }
+            }
             Self::NoPicture(why) => bad("That picture can't be used", why),
             Self::NoPictureChosen => Status::new(
                 Tone::Plain,

@@ -63,6 +63,11 @@ impl Side {
     pub fn neighbours(self, cell: usize) -> impl Iterator<Item = usize> {
         Direction::ALL.into_iter().filter_map(move |direction| self.beside(cell, direction))
     }
+
+    /// Lists the neighbours of every cell, so that a search works them out only once.
+    pub fn neighbours_by_cell(self) -> Vec<Vec<usize>> {
+        (0..self.cells()).map(|cell| self.neighbours(cell).collect()).collect()
+    }
 }
 
 impl fmt::Display for Side {
@@ -181,10 +186,8 @@ impl Board {
     pub fn reflected(&self) -> Self {
         let (side, solved) = (self.side, Self::solved(self.side));
         let across = |cell: usize| side.column(cell) * side.get() + side.row(cell);
-        Self::of(
-            side,
-            (0..side.cells()).map(|cell| solved.at(across(side.home(self.at(across(cell)))))),
-        )
+        let renumber = |tile: Tile| solved.at(across(side.home(tile)));
+        Self::of(side, (0..side.cells()).map(|cell| renumber(self.at(across(cell)))))
     }
 
     /// Why no moves solve it, if none do.
@@ -193,12 +196,10 @@ impl Board {
         let smaller_after = |cell: usize| {
             tiles[cell..].iter().filter(|&&later| later != GAP && later < tiles[cell]).count()
         };
+        let rows_below_gap = side.get() - 1 - side.row(self.gap());
         (!fifteen::is_solvable(&self.list())).then(|| Obstacle {
             inversions: (0..tiles.len()).map(smaller_after).sum(),
-            rows_below_gap: side
-                .get()
-                .is_multiple_of(2)
-                .then(|| side.get() - 1 - side.row(self.gap())),
+            rows_below_gap: side.get().is_multiple_of(2).then_some(rows_below_gap),
         })
     }
 }

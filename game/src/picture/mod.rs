@@ -35,17 +35,11 @@ impl Picture {
             _ => format!("the picture {name} is damaged or cut short"),
         })?;
         let across = image.width().min(image.height());
-        let square = image.crop_imm(
-            (image.width() - across) / 2,
-            (image.height() - across) / 2,
-            across,
-            across,
-        );
-        let square = if across > MAX_PIXELS_ACROSS {
-            square.thumbnail(MAX_PIXELS_ACROSS, MAX_PIXELS_ACROSS)
-        } else {
-            square
-        };
+        let (left, top) = ((image.width() - across) / 2, (image.height() - across) / 2);
+        let mut square = image.crop_imm(left, top, across, across);
+        if across > MAX_PIXELS_ACROSS {
+            square = square.thumbnail(MAX_PIXELS_ACROSS, MAX_PIXELS_ACROSS);
+        }
         let pixels = square.into_rgba8();
         Ok(Self(RgbImage::from_fn(pixels.width(), pixels.height(), |x, y| {
             let [colour @ .., cover] = pixels.get_pixel(x, y).0.map(u16::from);

@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Neighbours, Solution, Stop, Watch, bounds};
+use super::{Solution, Stop, Watch, bounds};
 use crate::model::Board;
 
 /// The visited set then takes 170 MB, and half as much again while it grows.
 pub const MAX_BOARDS: usize = 3_500_000;
 
 struct Search<'a, 'w> {
-    neighbours: &'a Neighbours,
+    neighbours: &'a [Vec<usize>],
     /// For each board, the most moves that were left on meeting it. A round that
     /// failed shows that those are too few, so the next round keeps them.
     visited: FxHashMap<Board, u8>,
@@ -22,9 +22,8 @@ struct Search<'a, 'w> {
 
 /// The bound is a `u8`, which keeps the recursion shallow.
 pub fn solve(board: Board, most_boards: usize, watch: &mut Watch) -> Result<Solution, Stop> {
-    let neighbours = &Neighbours::new(board.side());
     let mut search = Search {
-        neighbours,
+        neighbours: &board.side().neighbours_by_cell(),
         visited: FxHashMap::default(),
         most_boards,
         searched: 0,
@@ -59,8 +58,7 @@ impl Search<'_, '_> {
             return Ok(false);
         }
         *most_left = moves_left;
-        for &cell in self.neighbours.of(board.gap()).iter().filter(|&&cell| Some(cell) != last_gap)
-        {
+        for &cell in self.neighbours[board.gap()].iter().filter(|&&cell| Some(cell) != last_gap) {
             let next = board.with_gap_at(cell);
             self.path.push(board.at(cell));
             self.watch.visit(self.path.len(), || next)?;

@@ -4,7 +4,7 @@ use reference::fifteen;
 use rustc_hash::FxHashSet;
 
 use super::score::{LinearConflict, Score};
-use super::{Neighbours, Solution, Stop, Watch};
+use super::{Solution, Stop, Watch};
 use crate::model::{Board, Side, Tile};
 
 /// Boards that are kept at each depth.
@@ -34,12 +34,13 @@ struct Step {
 
 /// `board` is solvable.
 pub fn solve(board: Board, width: usize, watch: &mut Watch) -> Result<Solution, Stop> {
-    let (score, neighbours) = (LinearConflict::new(board.side()), Neighbours::new(board.side()));
+    let (score, neighbours) =
+        (LinearConflict::new(board.side()), board.side().neighbours_by_cell());
     let urgencies = urgencies(board.side());
     let step = Step { parent: 0, tile: 0 };
     let start = Candidate {
         board,
-        score: score.note(&board),
+        score: score.estimate(&board),
         urgency: 0,
         last_gap: board.gap() as u8,
         step,
@@ -53,15 +54,14 @@ pub fn solve(board: Board, width: usize, watch: &mut Watch) -> Result<Solution, 
         let mut next = Vec::with_capacity(3 * beam.len());
         for (parent, from) in (0..).zip(&beam) {
             let gap = from.board.gap();
-            for &cell in
-                neighbours.of(gap).iter().filter(|&&cell| cell != usize::from(from.last_gap))
+            for &cell in neighbours[gap].iter().filter(|&&cell| cell != usize::from(from.last_gap))
             {
                 let (board, tile) = (from.board.with_gap_at(cell), from.board.at(cell));
                 let urgency = &urgencies[usize::from(tile)];
                 watch.visit(depth, || board)?;
                 next.push(Candidate {
                     board,
-                    score: score.after(&from.score, &from.board, cell),
+                    score: score.after_move(from.score, &from.board, cell),
                     urgency: from.urgency + urgency[gap] - urgency[cell],
                     last_gap: gap as u8,
                     step: Step { parent, tile },

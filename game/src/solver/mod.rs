@@ -77,9 +77,13 @@ impl Solver {
 
     /// What can be said without searching.
     pub fn admit(self, board: &Board) -> Result<(), Stop> {
-        let is_too_large = matches!(self, Self::Optimal(_)) && board.side() > Side::CLASSIC;
-        let too_large = is_too_large.then_some(Stop::TooLarge(board.side()));
-        board.obstacle().map(Stop::Unsolvable).or(too_large).map_or(Ok(()), Err)
+        if let Some(parity) = board.obstacle() {
+            return Err(Stop::Unsolvable(parity));
+        }
+        if matches!(self, Self::Optimal(_)) && board.side() > Side::CLASSIC {
+            return Err(Stop::TooLarge(board.side()));
+        }
+        Ok(())
     }
 
     pub fn solve(self, board: Board, shelf: &Shelf, watch: &mut Watch) -> Result<Solution, Stop> {
@@ -99,7 +103,7 @@ impl Solver {
                 optimal::solve(board, &LinearConflict::new(side), watch)
             }
             Self::Optimal(Scoring::Patterns) => {
-                let patterns = shelf.patterns(side, watch.progress())?;
+                let patterns = shelf.patterns(side, watch.progress)?;
                 watch.restart_clock();
                 patterns.solve(board, watch)
             }
@@ -140,19 +144,6 @@ impl fmt::Display for Stop {
             Self::OutOfTime => f.write_str("The search ran out of time."),
             Self::Cancelled => f.write_str("The search was cancelled."),
         }
-    }
-}
-
-/// The cells next to each cell, worked out once for a search.
-struct Neighbours(Vec<Vec<usize>>);
-
-impl Neighbours {
-    fn new(side: Side) -> Self {
-        Self((0..side.cells()).map(|cell| side.neighbours(cell).collect()).collect())
-    }
-
-    fn of(&self, cell: usize) -> &[usize] {
-        &self.0[cell]
     }
 }
 

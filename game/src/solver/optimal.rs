@@ -2,12 +2,12 @@
 //! out of reach, with the bound raised until a solution is found (Korf, 1985).
 
 use super::score::Score;
-use super::{Neighbours, Solution, Stop, Watch, bounds};
+use super::{Solution, Stop, Watch, bounds};
 use crate::model::Board;
 
 struct Search<'a, 'w, S> {
     score: &'a S,
-    neighbours: &'a Neighbours,
+    neighbours: &'a [Vec<usize>],
     board: Board,
     bound: u16,
     /// Filled on the way back, so the last move is first.
@@ -17,12 +17,12 @@ struct Search<'a, 'w, S> {
 
 /// `board` is solvable, and at most 4×4, so 80 moves will do.
 pub fn solve<S: Score>(board: Board, score: &S, watch: &mut Watch) -> Result<Solution, Stop> {
-    let (note, neighbours) = (score.note(&board), &Neighbours::new(board.side()));
+    let (estimate, neighbours) = (score.estimate(&board), &board.side().neighbours_by_cell());
     let mut search = Search { score, neighbours, board, bound: 0, path: Solution::new(), watch };
-    for bound in bounds(&board, S::moves(&note).max(1) as u8) {
+    for bound in bounds(&board, estimate.max(1) as u8) {
         search.bound = bound.into();
         search.watch.deepen(bound.into());
-        if search.finds_way(&note, board.gap(), bound.into())? {
+        if search.finds_way(estimate, board.gap(), bound.into())? {
             search.path.reverse();
             return Ok(search.path);
         }
@@ -31,26 +31,21 @@ pub fn solve<S: Score>(board: Board, score: &S, watch: &mut Watch) -> Result<Sol
 }
 
 impl<S: Score> Search<'_, '_, S> {
-    fn finds_way(
-        &mut self,
-        note: &S::Note,
-        last_gap: usize,
-        moves_left: u16,
-    ) -> Result<bool, Stop> {
+    fn finds_way(&mut self, estimate: u16, last_gap: usize, moves_left: u16) -> Result<bool, Stop> {
         if moves_left == 0 {
             return Ok(self.board.is_solved());
         }
         let gap = self.board.gap();
-        for &cell in self.neighbours.of(gap) {
+        for &cell in &self.neighbours[gap] {
             if cell == last_gap {
                 continue;
             }
-            let next = self.score.after(note, &self.board, cell);
-            self.watch
-                .visit(usize::from(self.bound - moves_left) + 1, || self.board.with_gap_at(cell))?;
-            if S::moves(&next) < moves_left {
+            let next = self.score.after_move(estimate, &self.board, cell);
+            let depth = usize::from(self.bound - moves_left) + 1;
+            self.watch.visit(depth, || self.board.with_gap_at(cell))?;
+            if next < moves_left {
                 self.board.move_gap(cell);
-                let is_found = self.finds_way(&next, gap, moves_left - 1)?;
+                let is_found = self.finds_way(next, gap, moves_left - 1)?;
                 self.board.move_gap(gap);
                 if is_found {
                     self.path.push(self.board.at(cell));

@@ -3,27 +3,21 @@
 use crate::model::{Board, GAP, MAX_CELLS, Side, Tile};
 
 pub trait Score {
-    /// What is kept about a board, so that the next needn't be scored from nothing.
-    type Note: Copy;
+    fn estimate(&self, board: &Board) -> u16;
 
-    fn note(&self, board: &Board) -> Self::Note;
-
-    /// The note on `board` once the tile in `cell` has slid into the gap.
-    fn after(&self, note: &Self::Note, board: &Board, cell: usize) -> Self::Note;
-
-    fn moves(note: &Self::Note) -> u16;
+    /// Updates the `estimate` of `board` for a slide of the tile in `cell` into the gap.
+    /// This is quicker than scoring the new board from nothing.
+    fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16;
 }
 
 pub struct Blind;
 
 impl Score for Blind {
-    type Note = ();
+    fn estimate(&self, _: &Board) -> u16 {
+        0
+    }
 
-    fn note(&self, _: &Board) {}
-
-    fn after(&self, (): &(), _: &Board, _: usize) {}
-
-    fn moves((): &()) -> u16 {
+    fn after_move(&self, _: u16, _: &Board, _: usize) -> u16 {
         0
     }
 }
@@ -49,19 +43,13 @@ impl Manhattan {
 }
 
 impl Score for Manhattan {
-    type Note = u16;
-
-    fn note(&self, board: &Board) -> u16 {
+    fn estimate(&self, board: &Board) -> u16 {
         board.tiles().iter().enumerate().map(|(cell, &tile)| self.distance(tile, cell)).sum()
     }
 
-    fn after(&self, note: &u16, board: &Board, cell: usize) -> u16 {
+    fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16 {
         let tile = board.at(cell);
-        note + self.distance(tile, board.gap()) - self.distance(tile, cell)
-    }
-
-    fn moves(note: &u16) -> u16 {
-        *note
+        estimate + self.distance(tile, board.gap()) - self.distance(tile, cell)
     }
 }
 
@@ -105,26 +93,20 @@ impl LinearConflict {
 }
 
 impl Score for LinearConflict {
-    type Note = u16;
-
-    fn note(&self, board: &Board) -> u16 {
+    fn estimate(&self, board: &Board) -> u16 {
         let both = |line| self.detours(board, ROW, line) + self.detours(board, COLUMN, line);
-        self.manhattan.note(board) + (0..self.side.get()).map(both).sum::<u16>()
+        self.manhattan.estimate(board) + (0..self.side.get()).map(both).sum::<u16>()
     }
 
-    fn after(&self, note: &u16, board: &Board, cell: usize) -> u16 {
+    fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16 {
         let (from, to) = (self.lines[cell], self.lines[board.gap()]);
         // Only the tile's own line can change, and only if it enters or leaves that.
         let axis = if from[ROW] == to[ROW] { COLUMN } else { ROW };
         let home = self.home_line(board.at(cell), axis);
-        let moved = self.manhattan.after(note, board, cell);
+        let moved = self.manhattan.after_move(estimate, board, cell);
         if home != from[axis] && home != to[axis] {
             return moved;
         }
         moved + self.detours(&board.with_gap_at(cell), axis, home) - self.detours(board, axis, home)
-    }
-
-    fn moves(note: &u16) -> u16 {
-        *note
     }
 }

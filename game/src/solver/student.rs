@@ -1,7 +1,7 @@
 //! A student's `solve`, compiled and run by the grader, within the assignment's limits.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use grader::{Caller, Failure, Returned};
@@ -16,7 +16,7 @@ static RUNNING: RwLock<()> = RwLock::new(());
 #[derive(Clone, Debug)]
 pub struct Student {
     pub file: PathBuf,
-    pub assignment: PathBuf,
+    assignment: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,8 +46,9 @@ pub enum Verdict {
 
 impl Student {
     /// Whether the file and the assignment can be read.
-    pub fn check(&self) -> Result<(), Failure> {
-        Caller::open(&self.assignment, &self.file).map(drop)
+    pub fn open(file: &Path, assignment: &Path) -> Result<Self, Failure> {
+        Caller::open(assignment, file)?;
+        Ok(Self { file: file.into(), assignment: assignment.into() })
     }
 
     /// The file is read afresh, so that it can be edited between calls.
@@ -100,10 +101,8 @@ impl Attempt {
     pub fn judge(board: Board, answer: Option<&[i32]>) -> Self {
         let mut moves = Solution::new();
         let Some(answer) = answer else {
-            return Self {
-                moves,
-                verdict: board.obstacle().map_or(Verdict::WronglyRefuses, Verdict::RightlyRefuses),
-            };
+            let verdict = board.obstacle().map_or(Verdict::WronglyRefuses, Verdict::RightlyRefuses);
+            return Self { moves, verdict };
         };
         let mut game = Game::new(board);
         for &tile in answer {
@@ -127,12 +126,8 @@ impl fmt::Display for Verdict {
         match self {
             Self::Solves => f.write_str("The moves solve the board."),
             Self::Illegal { number: nth, of, why } => {
-                write!(
-                    f,
-                    "Move {} of {} is illegal. {why}",
-                    number(*nth as u64),
-                    number(*of as u64)
-                )
+                let (nth, total) = (number(*nth as u64), number(*of as u64));
+                write!(f, "Move {nth} of {total} is illegal. {why}")
             }
             Self::EndsUnsolved { moves } => {
                 write!(f, "After the answer's {}, the board is not solved.", count(*moves, "move"))

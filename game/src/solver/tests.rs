@@ -57,16 +57,16 @@ fn each_search_for_a_shortest_solution_agrees_with_breadth_first_search() {
 fn scores_are_never_too_high_and_follow_each_move() {
     let (manhattan, conflict) = (Manhattan::new(side(3)), LinearConflict::new(side(3)));
     for (board, moves) in distances(side(3), 31) {
-        let (low, high) = (manhattan.note(&board), conflict.note(&board));
+        let (low, high) = (manhattan.estimate(&board), conflict.estimate(&board));
         assert!(low <= high && usize::from(high) <= moves, "{board:?}");
     }
-    assert_eq!(conflict.note(&board("3 2 1 4 5 6 7 8 0")), 4 + 4);
+    assert_eq!(conflict.estimate(&board("3 2 1 4 5 6 7 8 0")), 4 + 4);
     for side in Side::ALL {
         let conflict = LinearConflict::new(side);
         for board in (0..200).map(|seed| Board::scrambled(side, 60, seed)) {
             for cell in side.neighbours(board.gap()) {
-                let after = conflict.after(&conflict.note(&board), &board, cell);
-                assert_eq!(after, conflict.note(&board.with_gap_at(cell)));
+                let after = conflict.after_move(conflict.estimate(&board), &board, cell);
+                assert_eq!(after, conflict.estimate(&board.with_gap_at(cell)));
             }
         }
     }

@@ -61,7 +61,7 @@ pub struct Visit {
 
 /// The search's end.
 pub struct Watch<'a> {
-    progress: &'a Progress,
+    pub(super) progress: &'a Progress,
     visited: u64,
     next_report: u64,
     audience: Option<SyncSender<Visit>>,
@@ -97,10 +97,6 @@ impl<'a> Watch<'a> {
     /// Without the loading of tables.
     pub fn time(&self) -> Duration {
         self.started.elapsed()
-    }
-
-    pub(super) fn progress(&self) -> &'a Progress {
-        self.progress
     }
 
     pub(super) fn has_audience(&self) -> bool {

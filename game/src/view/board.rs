@@ -61,13 +61,8 @@ pub fn show(
         () => theme::CONTROL,
     };
     let painter = ui.painter();
-    painter.rect(
-        tray,
-        tray.width() * 0.035,
-        theme::TRAY,
-        Stroke::new(2.5, rim),
-        StrokeKind::Outside,
-    );
+    let border = Stroke::new(2.5, rim);
+    painter.rect(tray, tray.width() * 0.035, theme::TRAY, border, StrokeKind::Outside);
     if let Some(picture) = picture.filter(|_| is_won) {
         let whole = RectShape::filled(grid.square, tray.width() * 0.02, Color32::WHITE);
         painter.add(whole.with_texture(picture, WHOLE_PICTURE));
@@ -94,12 +89,8 @@ pub fn show(
             }
             if is_refused || movable == Some(cell) {
                 let stroke = Stroke::new(3.0, if is_refused { theme::RED } else { theme::BLUE });
-                painter.rect_stroke(
-                    place.shrink(place.width() * 0.02),
-                    place.width() * 0.1,
-                    stroke,
-                    StrokeKind::Middle,
-                );
+                let outline = place.shrink(place.width() * 0.02);
+                painter.rect_stroke(outline, place.width() * 0.1, stroke, StrokeKind::Middle);
             }
         }
     }
@@ -136,10 +127,8 @@ fn picture_tile(
 ) {
     let (pitch, part) = (cell.width(), Grid { square: WHOLE_PICTURE, side }.cell(side.home(tile)));
     let face = cell.shrink(pitch * 0.015);
-    painter.add(
-        RectShape::filled(face, pitch * 0.06, Color32::WHITE)
-            .with_texture(picture, part.shrink(part.width() * 0.015)),
-    );
+    let shape = RectShape::filled(face, pitch * 0.06, Color32::WHITE);
+    painter.add(shape.with_texture(picture, part.shrink(part.width() * 0.015)));
     let corner = Rect::from_min_size(face.min + Vec2::splat(5.0), vec2(26.0, 20.0));
     painter.rect_filled(corner, 6.0, Color32::from_black_alpha(150));
     numeral(painter, corner, tile, 13.0, badge);

@@ -55,14 +55,10 @@ fn cells(row: &Row) -> ([String; 3], Color32) {
         Row::Waiting => (only(""), theme::FAINT),
         Row::Running(progress) => match progress.tables_built() {
             Some(share) => (only(&format!("tables: {:.0}%", share * 100.0)), theme::BLUE),
-            None => (
-                [
-                    format!("depth {}", progress.bound()),
-                    words::number(progress.visited()),
-                    String::new(),
-                ],
-                theme::BLUE,
-            ),
+            None => {
+                let depth = format!("depth {}", progress.bound());
+                ([depth, words::number(progress.visited()), String::new()], theme::BLUE)
+            }
         },
         Row::Done(finding) => {
             let (moves, colour) = match &finding.solution {
@@ -71,14 +67,8 @@ fn cells(row: &Row) -> ([String; 3], Color32) {
                 Err(Stop::OutOfTime) => ("out of time".into(), theme::RED),
                 Err(_) => ("gave up".into(), theme::RED),
             };
-            (
-                [
-                    moves,
-                    words::number(finding.visited),
-                    finding.time.map(words::time).unwrap_or_default(),
-                ],
-                colour,
-            )
+            let time = finding.time.map(words::time).unwrap_or_default();
+            ([moves, words::number(finding.visited), time], colour)
         }
     }
 }

@@ -62,21 +62,18 @@ pub fn show(controller: Controller) -> Result<(), String> {
 impl eframe::App for Window {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let now = Instant::now();
-        self.controller
-            .tick(self.last_frame.map_or(Duration::ZERO, |last| (now - last).min(LONGEST_FRAME)));
+        let elapsed = self.last_frame.map_or(Duration::ZERO, |last| now - last);
+        self.controller.tick(elapsed.min(LONGEST_FRAME));
         let context = &ui.ctx().clone();
         let mut commands = self.keys_and_drops(context);
         let picture = self.texture(context);
         let controller = &self.controller;
 
         let frame = Frame::new().fill(theme::PANEL).inner_margin(20);
-        egui::Panel::right("panel").exact_size(320.0).resizable(false).frame(frame).show(
-            ui,
-            |ui| {
-                ScrollArea::vertical()
-                    .show(ui, |ui| self.panel.show(ui, controller, &mut commands));
-            },
-        );
+        let side_panel = egui::Panel::right("panel").exact_size(320.0).resizable(false);
+        side_panel.frame(frame).show(ui, |ui| {
+            ScrollArea::vertical().show(ui, |ui| self.panel.show(ui, controller, &mut commands));
+        });
         CentralPanel::default().frame(frame.fill(theme::TABLE)).show(ui, |ui| {
             table(ui, controller, picture, &mut commands);
         });
@@ -162,11 +159,8 @@ fn table(
                     commands.push(Command::Undo);
                 }
                 ui.add_space(6.0);
-                ui.label(
-                    RichText::new(words::count(controller.moves(), "move"))
-                        .heading()
-                        .color(theme::GOLD),
-                );
+                let moves = words::count(controller.moves(), "move");
+                ui.label(RichText::new(moves).heading().color(theme::GOLD));
             });
         });
     });

@@ -64,10 +64,8 @@ impl Panel {
         let sides = Side::ALL.map(|side| (side, side.to_string()));
         commands.extend(choice(ui, side, &sides).map(|side| self.scramble(side)));
         ui.columns_const(|[left, right]| {
-            if wide(left, Button::new("Scramble"))
-                .on_hover_text("Random moves from solved (N)")
-                .clicked()
-            {
+            let scramble = wide(left, Button::new("Scramble"));
+            if scramble.on_hover_text("Random moves from solved (N)").clicked() {
                 commands.push(self.scramble(side));
             }
             let moves =

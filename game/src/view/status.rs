@@ -1,7 +1,7 @@
 //! Under the board: what is going on, and the controls of a solution or a search.
 
 use eframe::egui::{
-    Align, Button, Label, Layout, Rect, RichText, ScrollArea, Sense, Slider, TextWrapMode, Ui, vec2,
+    Align, Button, Label, Layout, Rect, RichText, ScrollArea, Sense, Slider, Ui, vec2,
 };
 
 use super::theme;
@@ -11,21 +11,14 @@ pub fn message(ui: &mut Ui, status: &Status) {
     let colour = theme::of_tone(status.tone);
     ui.spacing_mut().item_spacing.y = 5.0;
     ui.label(RichText::new(&status.headline).heading().color(colour));
-    ScrollArea::new([status.is_code, true])
-        .auto_shrink([false, true])
-        .min_scrolled_height(0.0)
-        .show(ui, |ui| {
-            let detail = RichText::new(&status.detail).color(theme::FAINT);
-            ui.add(
-                Label::new(if status.is_code { detail.monospace() } else { detail })
-                    .selectable(status.is_code)
-                    .wrap_mode(if status.is_code {
-                        TextWrapMode::Extend
-                    } else {
-                        TextWrapMode::Wrap
-                    }),
-            );
-        });
+    let detail = RichText::new(&status.detail).color(theme::FAINT);
+    let label = if status.is_code {
+        Label::new(detail.monospace()).selectable(true).extend()
+    } else {
+        Label::new(detail).selectable(false).wrap()
+    };
+    let area = ScrollArea::new([status.is_code, true]).auto_shrink([false, true]);
+    area.min_scrolled_height(0.0).show(ui, |ui| ui.add(label));
     let Some(bar) = status.bar else { return };
     ui.add_space(3.0);
     let (track, _) = ui.allocate_exact_size(vec2(ui.available_width(), 5.0), Sense::hover());
@@ -44,22 +37,14 @@ pub fn message(ui: &mut Ui, status: &Status) {
 pub fn controls(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command>) {
     let controls = controller.controls();
     let can_go_on = controls.can_step_forward;
+    let pause = if controls.is_paused { "Resume" } else { "Pause" };
+    let stop = if controls.is_searching { "Cancel" } else { "Stop" };
     let buttons = [
         ("Back", "One step back (comma)", controls.can_step_back, Command::StepBack),
-        (
-            if controls.is_paused { "Resume" } else { "Pause" },
-            "Space",
-            can_go_on,
-            Command::PauseOrResume,
-        ),
+        (pause, "Space", can_go_on, Command::PauseOrResume),
         ("Step", "One step forward (full stop)", can_go_on, Command::StepForward),
         ("Skip", "To the end (End)", can_go_on, Command::Skip),
-        (
-            if controls.is_searching { "Cancel" } else { "Stop" },
-            "Escape",
-            controls.can_stop,
-            Command::Stop,
-        ),
+        (stop, "Escape", controls.can_stop, Command::Stop),
     ];
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
@@ -78,12 +63,8 @@ pub fn controls(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command
             } else {
                 (speed, "moves")
             };
-            ui.add_sized(
-                [92.0, 30.0],
-                Label::new(
-                    RichText::new(format!("{rate:.0} {noun}/s")).small().color(theme::FAINT),
-                ),
-            );
+            let rate = RichText::new(format!("{rate:.0} {noun}/s")).small().color(theme::FAINT);
+            ui.add_sized([92.0, 30.0], Label::new(rate));
             ui.spacing_mut().slider_width = (ui.available_width() - 14.0).clamp(40.0, 220.0);
             ui.spacing_mut().interact_size.y = 20.0;
             let slider =

@@ -30,16 +30,7 @@ struct Screen {
 impl Screen {
     fn new() -> Self {
         let (desk, mut command) = (Desk::new(), Command::new("Xvfb"));
-        command.args([
-            "-displayfd",
-            "1",
-            "-nolisten",
-            "tcp",
-            "-screen",
-            "0",
-            "980x740x24",
-            "-fbdir",
-        ]);
+        command.args("-displayfd 1 -nolisten tcp -screen 0 980x740x24 -fbdir".split(' '));
         let mut server =
             Running(command.arg(desk.path("")).stdout(Stdio::piped()).spawn().unwrap());
         let number =
@@ -49,14 +40,8 @@ impl Screen {
 
     fn input(&self, words: &str) {
         let mut command = Command::new("xdotool");
-        assert!(
-            command
-                .args(words.split(' '))
-                .env("DISPLAY", &self.display)
-                .status()
-                .unwrap()
-                .success()
-        );
+        command.args(words.split(' ')).env("DISPLAY", &self.display);
+        assert!(command.status().unwrap().success());
     }
 
     /// Until a tile's worth of pixels has the `colour`. The server's file ends with its pixels.
@@ -65,9 +50,8 @@ impl Screen {
         let start = Instant::now();
         while start.elapsed().as_secs() < 60 {
             let frame = std::fs::read(self.desk.path("Xvfb_screen0")).unwrap();
-            if frame.rchunks_exact(4).filter(|pixel| pixel[..3] == [blue, green, red]).count()
-                > 6000
-            {
+            let matching = frame.rchunks_exact(4).filter(|pixel| pixel[..3] == [blue, green, red]);
+            if matching.count() > 6000 {
                 return;
             }
             thread::sleep(Duration::from_millis(50));
