@@ -9,8 +9,8 @@ use std::time::Instant;
 use indicatif::HumanCount;
 
 const ROUNDS: usize = 5;
-/// So many boards are also searched without pattern databases.
-const EASIEST: usize = 25;
+/// The searches without pattern databases are slow, so they get only this many boards.
+const EASY_BOARDS: usize = 25;
 
 #[derive(Clone, Copy)]
 struct Board {
@@ -19,11 +19,10 @@ struct Board {
 }
 
 struct Run {
-    /// Of the whole process, with the reading or building of tables.
+    /// This is the time of the whole process, which includes reading or building the tables.
     seconds: f64,
     moves: usize,
-    /// For each board.
-    visited: Vec<u64>,
+    visited_by_board: Vec<u64>,
 }
 
 fn korf() -> Vec<Board> {
@@ -52,7 +51,7 @@ fn run(folder: &Path, boards: &[Board], options: &str) -> Run {
     if options.contains("optimal") {
         assert_eq!(moves, boards.iter().map(|board| board.fewest_moves).sum());
     }
-    Run { seconds, moves, visited: column(&output.stderr, 2) }
+    Run { seconds, moves, visited_by_board: column(&output.stderr, 2) }
 }
 
 fn median(run: impl Fn() -> Run) -> Run {
@@ -62,12 +61,13 @@ fn median(run: impl Fn() -> Run) -> Run {
 }
 
 fn row(search: &str, run: &Run, remark: &str) {
-    let (boards, visited) = (run.visited.len(), HumanCount(run.visited.iter().sum()));
+    let (boards, visited) =
+        (run.visited_by_board.len(), HumanCount(run.visited_by_board.iter().sum()));
     println!("| {search} | {boards} | {visited} | {:.3} s | {remark} |", run.seconds);
 }
 
 fn main() {
-    // `cargo test --all-targets` runs this too, and doesn't pass the flag.
+    // `cargo test --all-targets` runs this program too, but without `--bench`.
     if env::args().all(|argument| argument != "--bench") {
         return;
     }
@@ -92,10 +92,10 @@ fn main() {
     let ratio = fast.moves as f64 / fewest as f64;
     row("`fast`", &fast, &format!("{ratio:.2} times the fewest moves"));
 
-    let visited = run(folder, &all, "--method optimal").visited;
+    let visited = run(folder, &all, "--method optimal").visited_by_board;
     let mut by_effort: Vec<usize> = (0..all.len()).collect();
     by_effort.sort_by_key(|&board| visited[board]);
-    let easiest: Vec<Board> = by_effort[..EASIEST].iter().map(|&board| all[board]).collect();
+    let easiest: Vec<Board> = by_effort[..EASY_BOARDS].iter().map(|&board| all[board]).collect();
     let scored = |score: &str| {
         median(|| run(folder, &easiest, &format!("--method optimal --score {score}")))
     };

@@ -1,8 +1,8 @@
-//! Numbers and names for people to read.
+//! Formats numbers, times and messages for people to read.
 
 use std::time::Duration;
 
-/// With commas between the thousands.
+/// Formats `count` with commas between the thousands.
 pub fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }
@@ -19,7 +19,7 @@ pub fn time(time: Duration) -> String {
     }
 }
 
-/// An error message, with a capital and a full stop.
+/// Gives an error message a capital letter and a full stop.
 pub fn sentence(message: &str) -> String {
     let mut letters = message.trim_end_matches('.').chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()

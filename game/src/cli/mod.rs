@@ -1,4 +1,4 @@
-//! The command line.
+//! Parses the command line, and opens the window or runs `game solve`.
 
 mod solve;
 
@@ -12,7 +12,7 @@ use grader::Failure;
 use crate::controller::Controller;
 use crate::model::Board;
 use crate::picture::Picture;
-use crate::solver::{Shelf, Student, TableSize};
+use crate::solver::{StudentSolver, TableCache, TableSize};
 use crate::view;
 
 /// The 15-puzzle: play it, watch it solved, watch your own solver.
@@ -28,7 +28,7 @@ struct CommandLine {
     #[arg(long, value_name = "FILE")]
     picture: Option<PathBuf>,
     #[command(flatten)]
-    solvers: Solvers,
+    solvers: SolverOptions,
 }
 
 #[derive(Subcommand)]
@@ -38,9 +38,9 @@ enum Command {
     Solve(solve::Arguments),
 }
 
-/// What both the window and `solve` take.
+/// The options that the window and `game solve` share.
 #[derive(clap::Args)]
-struct Solvers {
+struct SolverOptions {
     /// Run the `solve` in a student's fifteen.rs, within the grader's limits
     #[arg(long, value_name = "FILE")]
     solver: Option<PathBuf>,
@@ -52,13 +52,13 @@ struct Solvers {
     tables: TableSize,
 }
 
-impl Solvers {
-    fn shelf(&self, threads: NonZeroUsize) -> Shelf {
-        Shelf::new(self.tables, grader::cache_folder(), threads)
+impl SolverOptions {
+    fn table_cache(&self, threads: NonZeroUsize) -> TableCache {
+        TableCache::new(self.tables, grader::cache_folder(), threads)
     }
 
-    fn student(&self) -> Result<Option<Student>, Failure> {
-        self.solver.as_ref().map(|file| Student::open(file, &self.assignment)).transpose()
+    fn student(&self) -> Result<Option<StudentSolver>, Failure> {
+        self.solver.as_ref().map(|file| StudentSolver::open(file, &self.assignment)).transpose()
     }
 }
 
@@ -72,7 +72,7 @@ pub fn main() -> ExitCode {
         Some(Command::Solve(arguments)) => solve::run(arguments),
         None => open_window(&arguments).map(|()| ExitCode::SUCCESS),
     };
-    Student::wait_for_runs();
+    StudentSolver::wait_for_runs();
     outcome.unwrap_or_else(|failure| {
         eprintln!("error: {failure}");
         ExitCode::from(failure.exit_status())
@@ -80,10 +80,10 @@ pub fn main() -> ExitCode {
 }
 
 fn open_window(arguments: &CommandLine) -> Result<(), Failure> {
-    let (shelf, student) = (arguments.solvers.shelf(cores()), arguments.solvers.student()?);
+    let (tables, student) = (arguments.solvers.table_cache(cores()), arguments.solvers.student()?);
     let picture =
         arguments.picture.as_deref().map(Picture::open).transpose().map_err(Failure::Unusable)?;
-    let mut controller = Controller::new(shelf, student, picture, fastrand::u64(..));
+    let mut controller = Controller::new(tables, student, picture, fastrand::u64(..));
     if let Some(board) = arguments.board {
         controller.begin(board);
     }

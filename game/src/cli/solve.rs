@@ -1,4 +1,4 @@
-//! `game solve`.
+//! Implements `game solve`, which solves boards on several threads and prints them in input order.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
@@ -14,9 +14,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use grader::Failure;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Solvers, cores};
+use super::{SolverOptions, cores};
 use crate::model::{Board, Goal, Tile};
-use crate::solver::{Method, Progress, Scoring, Shelf, Solver, Stop, Student, Verdict, Watch};
+use crate::solver::{
+    Method, Monitor, Progress, Scoring, Solver, StopReason, StudentSolver, TableCache, Verdict,
+};
 
 pub const EPILOGUE: &str = "\
 Each board gets a line: the number of moves and then the tiles to slide, or `unsolvable`,
@@ -28,7 +30,7 @@ Exit status:
   2  the call or a board can't be used
   3  a fault of the game or the machine";
 
-/// Far more than a 6×6 board takes.
+/// This is far more than a 6×6 board needs.
 const MAX_LINE_BYTES: u64 = 4096;
 const MAX_JOBS: usize = 256;
 
@@ -53,28 +55,28 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "solver")]
     stats: bool,
     #[command(flatten)]
-    solvers: Solvers,
+    solvers: SolverOptions,
 }
 
-/// A board's text, and where it was.
-struct Question {
+/// The text of one board, with its line number if it came from standard input.
+struct BoardInput {
     text: io::Result<String>,
     line: Option<usize>,
 }
 
-struct Reply {
+struct BoardOutput {
     line: String,
-    remark: Option<String>,
-    is_settled: bool,
+    note: Option<String>,
+    is_success: bool,
 }
 
-/// What the threads share.
-struct Desk {
+/// The settings and tables that all solving threads share.
+struct Context {
     solver: Solver,
-    student: Option<Student>,
+    student: Option<StudentSolver>,
     goal: Goal,
     stats: bool,
-    shelf: Shelf,
+    tables: TableCache,
     progress: Progress,
 }
 
@@ -83,36 +85,36 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         return Err(Failure::Unusable("--score goes with --method optimal".into()));
     }
     let jobs = arguments.jobs.unwrap_or_else(cores);
-    let desk = Arc::new(Desk {
+    let context = Arc::new(Context {
         solver: Solver::new(arguments.method, arguments.score.unwrap_or(Scoring::Patterns)),
         student: arguments.solvers.student()?,
         goal: arguments.goal,
         stats: arguments.stats,
-        shelf: arguments.solvers.shelf(jobs.min(cores())),
+        tables: arguments.solvers.table_cache(jobs.min(cores())),
         progress: Progress::default(),
     });
-    let questions = Arc::new(Mutex::new(questions(&arguments.board).enumerate()));
-    let (sender, replies) = mpsc::channel();
-    // Not scoped: after a bad board, nobody should wait for a thread that waits for input.
+    let inputs = Arc::new(Mutex::new(inputs(&arguments.board).enumerate()));
+    let (sender, outputs) = mpsc::channel();
+    // The threads are not scoped, so that an error can end the program while one waits for input.
     for _ in 0..jobs.get().min(MAX_JOBS) {
-        let (desk, questions, sender) = (Arc::clone(&desk), Arc::clone(&questions), sender.clone());
-        let next = move || questions.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let (context, inputs, sender) = (Arc::clone(&context), Arc::clone(&inputs), sender.clone());
+        let next = move || inputs.lock().unwrap_or_else(PoisonError::into_inner).next();
         thread::spawn(move || {
-            std::iter::from_fn(next).try_for_each(|(index, question)| {
+            std::iter::from_fn(next).try_for_each(|(index, input)| {
                 let bug = "the game has a bug; please report the message above";
-                let reply = panic::catch_unwind(AssertUnwindSafe(|| desk.solve(question)))
+                let output = panic::catch_unwind(AssertUnwindSafe(|| context.solve(input)))
                     .unwrap_or_else(|_| Err(Failure::Machine(bug.into())));
-                sender.send((index, reply)).ok()
+                sender.send((index, output)).ok()
             })
         });
     }
     drop(sender);
-    print_in_order(&replies, &desk.progress)
+    print_in_order(&outputs, &context.progress)
 }
 
-fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
+fn inputs(words: &[String]) -> Box<dyn Iterator<Item = BoardInput> + Send> {
     if !words.is_empty() {
-        return Box::new([Question { text: Ok(words.join(" ")), line: None }].into_iter());
+        return Box::new([BoardInput { text: Ok(words.join(" ")), line: None }].into_iter());
     }
     if io::stdin().is_terminal() {
         eprintln!("Type a board on each line, such as: 1 2 3 4 5 6 0 7 8");
@@ -133,41 +135,41 @@ fn questions(words: &[String]) -> Box<dyn Iterator<Item = Question> + Send> {
     };
     let lines = std::iter::from_fn(read).fuse().zip(1..);
     let not_blank = lines.filter(|(text, _)| !text.as_ref().is_ok_and(|it| it.trim().is_empty()));
-    Box::new(not_blank.map(|(text, line)| Question { text, line: Some(line) }))
+    Box::new(not_blank.map(|(text, line)| BoardInput { text, line: Some(line) }))
 }
 
-impl Desk {
-    fn solve(&self, Question { text, line }: Question) -> Result<Reply, Failure> {
+impl Context {
+    fn solve(&self, BoardInput { text, line }: BoardInput) -> Result<BoardOutput, Failure> {
         let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
         let unusable = |why: &dyn std::fmt::Display| Failure::Unusable(format!("{place}{why}"));
         let board: Board =
             text.map_err(|why| unusable(&why))?.parse().map_err(|why| unusable(&why))?;
-        let unsettled = |line: &str, why: String| Reply {
+        let failure = |line: &str, why: String| BoardOutput {
             line: line.into(),
-            remark: Some(format!("{place}{why}")),
-            is_settled: false,
+            note: Some(format!("{place}{why}")),
+            is_success: false,
         };
-        let settled = |line: String| Reply { line, remark: None, is_settled: true };
+        let success = |line: String| BoardOutput { line, note: None, is_success: true };
         if let Some(student) = &self.student {
             let attempt = student.solve(&board)?;
             return Ok(match attempt.verdict {
-                Verdict::Solves => settled(moves(attempt.moves.into_iter())),
-                Verdict::RightlyRefuses(_) => settled("unsolvable".into()),
-                wrong => unsettled("failed", wrong.to_string()),
+                Verdict::Solves => success(moves(attempt.moves.into_iter())),
+                Verdict::RightlyRefuses(_) => success("unsolvable".into()),
+                wrong => failure("failed", wrong.to_string()),
             });
         }
-        let mut watch = Watch::new(&self.progress);
-        let reply = match self.solver.solve(self.goal.to_last(board), &self.shelf, &mut watch) {
+        let mut monitor = Monitor::new(&self.progress);
+        let output = match self.solver.solve(self.goal.to_last(board), &self.tables, &mut monitor) {
             Ok(tiles) => {
-                settled(moves(tiles.into_iter().map(|tile| self.goal.rename(tile, board.side()))))
+                success(moves(tiles.into_iter().map(|tile| self.goal.renumber(tile, board.side()))))
             }
-            Err(Stop::Unsolvable(_)) => settled("unsolvable".into()),
-            Err(stop @ Stop::TooLarge(_)) => return Err(unusable(&stop)),
-            Err(stop) => return Ok(unsettled("gave up", stop.to_string())),
+            Err(StopReason::Unsolvable(_)) => success("unsolvable".into()),
+            Err(stop @ StopReason::TooLarge(_)) => return Err(unusable(&stop)),
+            Err(stop) => return Ok(failure("gave up", stop.to_string())),
         };
-        let (visited, seconds) = (watch.visited(), watch.time().as_secs_f64());
+        let (visited, seconds) = (monitor.visited(), monitor.time().as_secs_f64());
         let stats = || format!("{place}{visited} boards visited in {seconds:.6} s");
-        Ok(Reply { remark: self.stats.then(stats), ..reply })
+        Ok(BoardOutput { note: self.stats.then(stats), ..output })
     }
 }
 
@@ -177,37 +179,39 @@ fn moves(tiles: impl ExactSizeIterator<Item = Tile>) -> String {
 }
 
 fn print_in_order(
-    replies: &Receiver<(usize, Result<Reply, Failure>)>,
+    outputs: &Receiver<(usize, Result<BoardOutput, Failure>)>,
     progress: &Progress,
 ) -> Result<ExitCode, Failure> {
-    let (mut early, mut printed, mut status) = (BTreeMap::new(), 0, ExitCode::SUCCESS);
+    let (mut unprinted, mut printed, mut status) = (BTreeMap::new(), 0, ExitCode::SUCCESS);
     let mut bar: Option<ProgressBar> = None;
     loop {
-        match replies.recv_timeout(Duration::from_millis(40)) {
-            Ok((index, reply)) => drop(early.insert(index, reply)),
+        match outputs.recv_timeout(Duration::from_millis(40)) {
+            Ok((index, output)) => drop(unprinted.insert(index, output)),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(status),
         }
-        match progress.tables_built().filter(|_| !early.contains_key(&printed)) {
-            Some(share) => bar.get_or_insert_with(table_bar).set_position((share * 100.0) as u64),
+        match progress.table_progress().filter(|_| !unprinted.contains_key(&printed)) {
+            Some(fraction) => {
+                bar.get_or_insert_with(table_bar).set_position((fraction * 100.0) as u64)
+            }
             None => bar.take().iter().for_each(ProgressBar::finish_and_clear),
         }
-        while let Some(reply) = early.remove(&printed) {
-            let Reply { line, remark, is_settled } = reply?;
+        while let Some(output) = unprinted.remove(&printed) {
+            let BoardOutput { line, note, is_success } = output?;
             match writeln!(io::stdout(), "{line}") {
                 Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok(status),
                 written => written.map_err(|cause| {
                     Failure::Machine(format!("can't write the solutions: {cause}"))
                 })?,
             }
-            remark.iter().for_each(|remark| eprintln!("{remark}"));
-            status = if is_settled { status } else { ExitCode::FAILURE };
+            note.iter().for_each(|note| eprintln!("{note}"));
+            status = if is_success { status } else { ExitCode::FAILURE };
             printed += 1;
         }
     }
 }
 
-/// It shows only on a terminal.
+/// Makes the progress bar for building tables, which is drawn only on a terminal.
 fn table_bar() -> ProgressBar {
     let style =
         ProgressStyle::with_template("Building pattern databases, once  {bar:30} {percent:>3}%");

@@ -1,14 +1,14 @@
-//! Every method and scoring function on one board, in turn, so that their times compare.
+//! Runs every solver on one board. They run one at a time, so that their times are comparable.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::job::Job;
-use super::search::{self, Finding};
+use super::search::{self, SearchResult};
 use crate::model::Board;
-use crate::solver::{Progress, Scoring, Shelf, Solver};
+use crate::solver::{Progress, Scoring, Solver, TableCache};
 
-/// The quickest first, so that the table fills early.
+/// The quickest solvers come first, so that the table starts to fill early.
 const SOLVERS: [Solver; 6] = [
     Solver::Fast,
     Solver::Optimal(Scoring::Patterns),
@@ -20,36 +20,36 @@ const SOLVERS: [Solver; 6] = [
 
 pub struct Comparison {
     board: Board,
-    shelf: Arc<Shelf>,
-    findings: Vec<Finding>,
-    running: Option<Job<Finding>>,
+    tables: Arc<TableCache>,
+    results: Vec<SearchResult>,
+    running: Option<Job<SearchResult>>,
 }
 
 pub enum Row<'a> {
-    Done(&'a Finding),
+    Done(&'a SearchResult),
     Running(&'a Progress),
     Waiting,
 }
 
 impl Comparison {
-    /// For each search.
-    pub const ALLOWANCE: Duration = Duration::from_secs(5);
+    pub const MAX_SEARCH_TIME: Duration = Duration::from_secs(5);
 
-    pub(super) fn start(board: Board, shelf: &Arc<Shelf>) -> Self {
+    pub(super) fn start(board: Board, tables: &Arc<TableCache>) -> Self {
         let mut comparison =
-            Self { board, shelf: Arc::clone(shelf), findings: Vec::new(), running: None };
+            Self { board, tables: Arc::clone(tables), results: Vec::new(), running: None };
         comparison.start_next();
         comparison
     }
 
     fn start_next(&mut self) {
-        let start = |&solver| search::start(solver, self.board, &self.shelf, None, Self::ALLOWANCE);
-        self.running = SOLVERS.get(self.findings.len()).map(start);
+        let start =
+            |&solver| search::start(solver, self.board, &self.tables, None, Self::MAX_SEARCH_TIME);
+        self.running = SOLVERS.get(self.results.len()).map(start);
     }
 
     pub(super) fn tick(&mut self) {
-        if let Some(finding) = self.running.as_mut().and_then(Job::outcome) {
-            self.findings.push(finding);
+        if let Some(result) = self.running.as_mut().and_then(Job::take_result) {
+            self.results.push(result);
             self.start_next();
         }
     }
@@ -64,7 +64,7 @@ impl Comparison {
 
     pub fn rows(&self) -> impl Iterator<Item = (Solver, Row<'_>)> {
         let running = self.running.iter().map(|job| Row::Running(job.progress()));
-        let rows = self.findings.iter().map(Row::Done).chain(running);
+        let rows = self.results.iter().map(Row::Done).chain(running);
         SOLVERS.into_iter().zip(rows.chain(std::iter::repeat_with(|| Row::Waiting)))
     }
 }

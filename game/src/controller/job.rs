@@ -1,11 +1,11 @@
-//! Work on another thread, so that the window never waits.
+//! Runs work on another thread, so that the window never waits.
 
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use crate::solver::Progress;
 
-/// Cancelled when dropped.
+/// Work that runs on its own thread. Dropping the job cancels the work.
 pub struct Job<T> {
     thread: Option<JoinHandle<T>>,
     progress: Arc<Progress>,
@@ -22,10 +22,10 @@ impl<T: Send + 'static> Job<T> {
         &self.progress
     }
 
-    /// Gives it once.
-    pub fn outcome(&mut self) -> Option<T> {
-        let outcome = self.thread.take_if(|thread| thread.is_finished())?.join();
-        Some(outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    /// Returns the result if the work has finished. Later calls return `None`.
+    pub fn take_result(&mut self) -> Option<T> {
+        let result = self.thread.take_if(|thread| thread.is_finished())?.join();
+        Some(result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
 }
 

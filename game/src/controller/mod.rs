@@ -20,22 +20,20 @@ use grader::Failure;
 pub use self::comparison::{Comparison, Row};
 use self::job::Job;
 use self::pace::Pace;
-use self::search::{Film, Finding};
+use self::search::{Playback, SearchResult};
 pub use self::status::{Bar, Status, Tone};
 use crate::model::{BadBoard, Board, Direction, Game, IllegalMove, Side, Slide, Tile};
 use crate::picture::Picture;
-use crate::solver::{Attempt, Shelf, Solution, Solver, Stop, Student, Verdict};
+use crate::solver::{Attempt, Solution, Solver, StopReason, StudentSolver, TableCache, Verdict};
 
-/// In moves a second.
-pub const SPEEDS: RangeInclusive<f32> = 1.0..=100.0;
-/// A search shows so many boards in the time of one move.
+pub const MOVES_PER_SECOND: RangeInclusive<f32> = 1.0..=100.0;
+/// The playback of a search shows this many boards in the time that a solution takes for one move.
 pub const BOARDS_PER_MOVE: f32 = 25.0;
-pub const FIRST_SCRAMBLE: u16 = 40;
-/// In seconds.
-const SLIDE_TIME: f32 = 0.14;
-const REFUSAL_TIME: f32 = 0.5;
-/// How long a notice may hide the progress of a search.
-const NOTICE_TIME: Duration = Duration::from_secs(3);
+pub const DEFAULT_SCRAMBLE_MOVES: u16 = 40;
+const SLIDE_SECONDS: f32 = 0.14;
+const REFUSAL_SECONDS: f32 = 0.5;
+/// A notice hides the progress of a search for at most this long.
+const MAX_NOTICE_TIME: Duration = Duration::from_secs(3);
 
 pub enum Command {
     Scramble {
@@ -49,13 +47,13 @@ pub enum Command {
     Undo,
     Solve {
         solver: Solver,
-        is_filmed: bool,
+        shows_search: bool,
     },
-    AskStudent,
+    RunStudentSolver,
     PauseOrResume,
     StepForward,
     StepBack,
-    /// To the end of the search, or of the solution.
+    /// Jumps to the end of the search or of the solution.
     Skip,
     /// Ends the search or the solution where it is.
     Stop,
@@ -63,49 +61,50 @@ pub enum Command {
     Compare,
     CloseComparison,
     ShowPicture(bool),
-    /// The source may wait for the user to choose, and gives `None` if they don't.
+    /// The function returns the picture's path. It may wait for the user to choose a file, and
+    /// returns `None` if they choose none.
     OpenPicture(Box<dyn FnOnce() -> Option<PathBuf> + Send>),
 }
 
 enum Activity {
     Playing,
-    Searching { solver: Solver, job: Job<Finding>, film: Option<Film> },
-    Asking(Job<Option<Result<Attempt, Failure>>>),
+    Searching { solver: Solver, job: Job<SearchResult>, playback: Option<Playback> },
+    RunningStudent(Job<Option<Result<Attempt, Failure>>>),
     Replaying(Replay),
 }
 
 struct Replay {
     moves: Solution,
-    made: usize,
-    source: Source,
+    moves_made: usize,
+    source: SolutionSource,
 }
 
-enum Source {
+enum SolutionSource {
     Search { solver: Solver, visited: u64, time: Option<Duration> },
     Student(Verdict),
 }
 
-/// What there is to say, until the next command.
+/// A message that replaces the usual status until the next command.
 enum Notice {
     Illegal(IllegalMove),
-    NotTheGame,
+    MoveDuringPlayback,
     BadBoard(BadBoard),
-    Stopped(Stop),
-    CantAsk(Failure),
+    Stopped(StopReason),
+    StudentSolverFailed(Failure),
     NoPicture(String),
     NoPictureChosen,
 }
 
-/// Something on the board that takes a moment. Its `share` goes from 0 to 1.
+/// A short animation on the board. Its `fraction` rises from 0 to 1 as it plays.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Motion {
-    pub kind: MotionKind,
-    pub share: f32,
+pub struct Animation {
+    pub kind: AnimationKind,
+    pub fraction: f32,
     seconds: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MotionKind {
+pub enum AnimationKind {
     Slide(Slide),
     Refusal,
 }
@@ -117,57 +116,61 @@ pub struct Controller {
     speed: f32,
     notice: Option<Notice>,
     notice_age: Duration,
-    motion: Option<Motion>,
+    animation: Option<Animation>,
     comparison: Option<Comparison>,
     picture: Arc<Picture>,
     shows_picture: bool,
-    opening: Option<Job<Result<Picture, Notice>>>,
-    shelf: Arc<Shelf>,
-    student: Option<Student>,
+    picture_job: Option<Job<Result<Picture, Notice>>>,
+    tables: Arc<TableCache>,
+    student: Option<StudentSolver>,
     random: fastrand::Rng,
 }
 
 impl Controller {
     pub fn new(
-        shelf: Shelf,
-        student: Option<Student>,
+        tables: TableCache,
+        student: Option<StudentSolver>,
         picture: Option<Picture>,
         seed: u64,
     ) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         Self {
-            game: Game::new(Board::scrambled(Side::CLASSIC, FIRST_SCRAMBLE, random.u64(..))),
+            game: Game::new(Board::scrambled(
+                Side::CLASSIC,
+                DEFAULT_SCRAMBLE_MOVES,
+                random.u64(..),
+            )),
             activity: Activity::Playing,
             pace: Pace::default(),
             speed: 4.0,
             notice: None,
             notice_age: Duration::ZERO,
-            motion: None,
+            animation: None,
             comparison: None,
             shows_picture: picture.is_some(),
             picture: Arc::new(picture.unwrap_or_else(Picture::built_in)),
-            opening: None,
-            shelf: Arc::new(shelf),
+            picture_job: None,
+            tables: Arc::new(tables),
             student,
             random,
         }
     }
 
-    /// The board to draw: the game's, unless a search is being shown.
+    /// Returns the board to draw, which is the game's board unless a search is being shown.
     pub fn board(&self) -> Board {
-        self.film().map_or(self.game.board(), |film| film.shown().board)
+        self.playback().map_or(self.game.board(), |playback| playback.shown().board)
     }
 
-    pub fn is_filming(&self) -> bool {
-        self.film().is_some()
+    pub fn is_showing_search(&self) -> bool {
+        self.playback().is_some()
     }
 
     pub fn moves(&self) -> usize {
         self.game.moves()
     }
 
-    pub fn motion(&self) -> Option<Motion> {
-        self.motion
+    pub fn animation(&self) -> Option<Animation> {
+        self.animation
     }
 
     pub fn speed(&self) -> f32 {
@@ -182,28 +185,32 @@ impl Controller {
         self.shows_picture.then_some(&self.picture)
     }
 
-    pub fn student(&self) -> Option<&Student> {
+    pub fn student(&self) -> Option<&StudentSolver> {
         self.student.as_ref()
     }
 
-    /// Whether anything will change without a command.
+    /// Returns whether anything will change without a further command.
     pub fn is_busy(&self) -> bool {
         let is_active = match &self.activity {
             Activity::Playing => false,
-            Activity::Searching { film: Some(_), .. } | Activity::Replaying(_) => {
+            Activity::Searching { playback: Some(_), .. } | Activity::Replaying(_) => {
                 self.pace.is_moving()
             }
-            Activity::Searching { .. } | Activity::Asking(_) => true,
+            Activity::Searching { .. } | Activity::RunningStudent(_) => true,
         };
         let is_comparing = self.comparison.as_ref().is_some_and(Comparison::is_running);
-        is_active || is_comparing || self.motion.is_some() || self.opening.is_some()
+        is_active || is_comparing || self.animation.is_some() || self.picture_job.is_some()
     }
 
-    fn film(&self) -> Option<&Film> {
-        if let Activity::Searching { film, .. } = &self.activity { film.as_ref() } else { None }
+    fn playback(&self) -> Option<&Playback> {
+        if let Activity::Searching { playback, .. } = &self.activity {
+            playback.as_ref()
+        } else {
+            None
+        }
     }
 
-    pub fn obey(&mut self, command: Command) {
+    pub fn handle(&mut self, command: Command) {
         (self.notice, self.notice_age) = (None, Duration::ZERO);
         match command {
             Command::Scramble { side, moves } => {
@@ -221,20 +228,22 @@ impl Controller {
             Command::Slide(tile) => self.play(|game| game.slide(tile.into())),
             Command::Push(direction) => self.play(|game| game.push(direction)),
             Command::Undo => self.undo(),
-            Command::Solve { solver, is_filmed } => self.solve(solver, is_filmed),
-            Command::AskStudent => self.ask_student(),
+            Command::Solve { solver, shows_search } => self.solve(solver, shows_search),
+            Command::RunStudentSolver => self.run_student_solver(),
             Command::PauseOrResume if self.pace.is_paused() => self.pace.resume(),
             Command::PauseOrResume => self.pace.pause(),
             Command::StepForward => self.pace.step(),
             Command::StepBack => self.step_back(),
             Command::Skip => self.skip(),
             Command::Stop => self.stop(),
-            Command::SetSpeed(speed) => self.speed = speed.clamp(*SPEEDS.start(), *SPEEDS.end()),
+            Command::SetSpeed(speed) => {
+                self.speed = speed.clamp(*MOVES_PER_SECOND.start(), *MOVES_PER_SECOND.end())
+            }
             Command::Compare => self.compare(),
             Command::CloseComparison => self.comparison = None,
-            Command::ShowPicture(is_so) => self.shows_picture = is_so,
+            Command::ShowPicture(is_shown) => self.shows_picture = is_shown,
             Command::OpenPicture(source) => {
-                self.opening = Some(Job::start(|_| {
+                self.picture_job = Some(Job::start(|_| {
                     Picture::open(&source().ok_or(Notice::NoPictureChosen)?)
                         .map_err(Notice::NoPicture)
                 }));
@@ -244,25 +253,25 @@ impl Controller {
 
     pub fn begin(&mut self, board: Board) {
         (self.game, self.activity) = (Game::new(board), Activity::Playing);
-        (self.motion, self.comparison) = (None, None);
+        (self.animation, self.comparison) = (None, None);
     }
 
-    /// A legal move takes over from a search or a solution.
+    /// Makes the player's move. A legal move ends any search or replay that is under way.
     fn play(&mut self, make: impl FnOnce(&mut Game) -> Result<Slide, IllegalMove>) {
-        // The tiles that the player sees are not the game's.
-        if self.is_filming() {
-            self.notice = Some(Notice::NotTheGame);
-            return self.animate(MotionKind::Refusal, REFUSAL_TIME);
+        // The player is looking at one of the search's boards, not at the game's.
+        if self.is_showing_search() {
+            self.notice = Some(Notice::MoveDuringPlayback);
+            return self.animate(AnimationKind::Refusal, REFUSAL_SECONDS);
         }
         match make(&mut self.game) {
             Ok(slide) => {
                 self.activity = Activity::Playing;
-                self.animate(MotionKind::Slide(slide), SLIDE_TIME);
+                self.animate(AnimationKind::Slide(slide), SLIDE_SECONDS);
             }
             Err(illegal) => {
                 self.pace.pause();
                 self.notice = Some(Notice::Illegal(illegal));
-                self.animate(MotionKind::Refusal, REFUSAL_TIME);
+                self.animate(AnimationKind::Refusal, REFUSAL_SECONDS);
             }
         }
     }
@@ -273,50 +282,52 @@ impl Controller {
         }
         if let Some(slide) = self.game.undo() {
             self.activity = Activity::Playing;
-            self.animate(MotionKind::Slide(slide), SLIDE_TIME);
+            self.animate(AnimationKind::Slide(slide), SLIDE_SECONDS);
         }
     }
 
-    fn solve(&mut self, solver: Solver, is_filmed: bool) {
+    fn solve(&mut self, solver: Solver, shows_search: bool) {
         let board = self.game.board();
         self.activity = Activity::Playing;
-        self.notice = solver.admit(&board).err().map(Notice::Stopped);
+        self.notice = solver.check_board(&board).err().map(Notice::Stopped);
         if self.notice.is_none() && !board.is_solved() {
-            let (film, audience) = is_filmed.then(|| Film::new(board)).unzip();
-            let job = search::start(solver, board, &self.shelf, audience, Duration::MAX);
+            let (playback, viewer) = shows_search.then(|| Playback::new(board)).unzip();
+            let job = search::start(solver, board, &self.tables, viewer, Duration::MAX);
             (self.activity, self.pace) =
-                (Activity::Searching { solver, job, film }, Pace::default());
-            self.motion = None;
+                (Activity::Searching { solver, job, playback }, Pace::default());
+            self.animation = None;
         }
     }
 
-    fn ask_student(&mut self) {
+    fn run_student_solver(&mut self) {
         if let Some(student) = self.student.clone() {
             let board = self.game.board();
-            self.activity = Activity::Asking(Job::start(move |progress| {
-                student.solve_in_turn(&board, progress)
+            self.activity = Activity::RunningStudent(Job::start(move |progress| {
+                student.solve_after_earlier_runs(&board, progress)
             }));
         }
     }
 
     fn compare(&mut self) {
-        // Another search would slow those that are timed.
+        // Any running search is ended, because it would slow the searches that are timed.
         self.activity = Activity::Playing;
         let board = self.game.board();
-        match board.obstacle() {
-            Some(obstacle) => self.notice = Some(Notice::Stopped(Stop::Unsolvable(obstacle))),
-            None => self.comparison = Some(Comparison::start(board, &self.shelf)),
+        match board.why_unsolvable() {
+            Some(parity) => self.notice = Some(Notice::Stopped(StopReason::Unsolvable(parity))),
+            None => self.comparison = Some(Comparison::start(board, &self.tables)),
         }
     }
 
     fn step_back(&mut self) {
         self.pace.pause();
         match &mut self.activity {
-            Activity::Searching { film: Some(film), .. } => film.back(),
-            Activity::Replaying(replay) if replay.made > 0 => {
-                replay.made -= 1;
-                self.motion =
-                    self.game.undo().map(|slide| Motion::new(MotionKind::Slide(slide), SLIDE_TIME));
+            Activity::Searching { playback: Some(playback), .. } => playback.back(),
+            Activity::Replaying(replay) if replay.moves_made > 0 => {
+                replay.moves_made -= 1;
+                self.animation = self
+                    .game
+                    .undo()
+                    .map(|slide| Animation::new(AnimationKind::Slide(slide), SLIDE_SECONDS));
             }
             _ => {}
         }
@@ -324,62 +335,64 @@ impl Controller {
 
     fn skip(&mut self) {
         match &mut self.activity {
-            Activity::Searching { film, .. } => (*film, self.pace) = (None, Pace::default()),
-            _ => self.pace.hurry(),
+            Activity::Searching { playback, .. } => {
+                (*playback, self.pace) = (None, Pace::default())
+            }
+            _ => self.pace.skip_to_end(),
         }
     }
 
     fn stop(&mut self) {
-        if let Activity::Searching { .. } | Activity::Asking(_) = self.activity {
-            self.notice = Some(Notice::Stopped(Stop::Cancelled));
+        if let Activity::Searching { .. } | Activity::RunningStudent(_) = self.activity {
+            self.notice = Some(Notice::Stopped(StopReason::Cancelled));
         }
         self.activity = Activity::Playing;
     }
 
-    fn animate(&mut self, kind: MotionKind, seconds: f32) {
-        self.motion = Some(Motion::new(kind, seconds));
+    fn animate(&mut self, kind: AnimationKind, seconds: f32) {
+        self.animation = Some(Animation::new(kind, seconds));
     }
 
     pub fn tick(&mut self, elapsed: Duration) {
         let seconds = elapsed.as_secs_f32();
-        self.motion = self.motion.and_then(|motion| motion.later(seconds));
+        self.animation = self.animation.and_then(|animation| animation.advanced_by(seconds));
         self.notice_age += elapsed;
-        if self.controls().is_searching && self.notice_age > NOTICE_TIME {
+        if self.controls().is_searching && self.notice_age > MAX_NOTICE_TIME {
             self.notice = None;
         }
         if let Some(comparison) = &mut self.comparison {
             comparison.tick();
         }
-        if let Some(opened) = self.opening.as_mut().and_then(Job::outcome) {
-            self.opening = None;
+        if let Some(opened) = self.picture_job.as_mut().and_then(Job::take_result) {
+            self.picture_job = None;
             match opened {
                 Ok(picture) => (self.picture, self.shows_picture) = (Arc::new(picture), true),
                 Err(notice) => (self.notice, self.notice_age) = (Some(notice), Duration::ZERO),
             }
         }
-        self.follow_search(seconds);
-        self.follow_student();
-        self.follow_replay(seconds);
+        self.advance_search(seconds);
+        self.poll_student();
+        self.advance_replay(seconds);
     }
 
-    fn follow_search(&mut self, seconds: f32) {
-        let Activity::Searching { solver, job, film } = &mut self.activity else { return };
+    fn advance_search(&mut self, seconds: f32) {
+        let Activity::Searching { solver, job, playback } = &mut self.activity else { return };
         self.pace.advance(seconds * self.speed * BOARDS_PER_MOVE);
-        while let Some(running) = film {
+        while let Some(running) = playback {
             if !self.pace.is_due() {
                 return;
             }
             match running.forward() {
-                Ok(()) => self.pace.stepped(),
-                Err(TryRecvError::Disconnected) => *film = None,
+                Ok(()) => self.pace.record_step(),
+                Err(TryRecvError::Disconnected) => *playback = None,
                 Err(TryRecvError::Empty) => return,
             }
         }
-        let Some(Finding { solution, visited, time }) = job.outcome() else { return };
+        let Some(SearchResult { solution, visited, time }) = job.take_result() else { return };
         match solution {
             Ok(moves) => {
-                let source = Source::Search { solver: *solver, visited, time };
-                // Who stepped through the search will want to step through its solution.
+                let source = SolutionSource::Search { solver: *solver, visited, time };
+                // A user who stepped through the search will want to step through its solution too.
                 let was_stepped = self.pace.is_paused() && time.is_none();
                 self.replay(moves, source);
                 if was_stepped {
@@ -392,48 +405,51 @@ impl Controller {
         }
     }
 
-    fn follow_student(&mut self) {
-        let Activity::Asking(job) = &mut self.activity else { return };
-        match job.outcome().flatten() {
-            Some(Ok(attempt)) => self.replay(attempt.moves, Source::Student(attempt.verdict)),
+    fn poll_student(&mut self) {
+        let Activity::RunningStudent(job) = &mut self.activity else { return };
+        match job.take_result().flatten() {
+            Some(Ok(attempt)) => {
+                self.replay(attempt.moves, SolutionSource::Student(attempt.verdict))
+            }
             Some(Err(why)) => {
-                (self.activity, self.notice) = (Activity::Playing, Some(Notice::CantAsk(why)))
+                (self.activity, self.notice) =
+                    (Activity::Playing, Some(Notice::StudentSolverFailed(why)))
             }
             None => {}
         }
     }
 
-    fn replay(&mut self, moves: Solution, source: Source) {
-        self.activity = Activity::Replaying(Replay { moves, made: 0, source });
+    fn replay(&mut self, moves: Solution, source: SolutionSource) {
+        self.activity = Activity::Replaying(Replay { moves, moves_made: 0, source });
         (self.pace, self.notice) = (Pace::default(), None);
     }
 
-    fn follow_replay(&mut self, seconds: f32) {
+    fn advance_replay(&mut self, seconds: f32) {
         let Activity::Replaying(replay) = &mut self.activity else { return };
         self.pace.advance(seconds * self.speed);
-        let slide_time = if self.pace.is_paused() { SLIDE_TIME } else { 0.8 / self.speed };
+        let slide_time = if self.pace.is_paused() { SLIDE_SECONDS } else { 0.8 / self.speed };
         while self.pace.is_due() {
-            let Some(&tile) = replay.moves.get(replay.made) else {
-                if let Source::Student(Verdict::Illegal { .. }) = replay.source {
-                    self.motion = Some(Motion::new(MotionKind::Refusal, REFUSAL_TIME));
+            let Some(&tile) = replay.moves.get(replay.moves_made) else {
+                if let SolutionSource::Student(Verdict::Illegal { .. }) = replay.source {
+                    self.animation = Some(Animation::new(AnimationKind::Refusal, REFUSAL_SECONDS));
                 }
                 return self.pace.pause();
             };
             let slide = self.game.slide(tile.into()).expect("a replay has only legal moves");
-            self.motion = Some(Motion::new(MotionKind::Slide(slide), slide_time));
-            replay.made += 1;
-            self.pace.stepped();
+            self.animation = Some(Animation::new(AnimationKind::Slide(slide), slide_time));
+            replay.moves_made += 1;
+            self.pace.record_step();
         }
     }
 }
 
-impl Motion {
-    fn new(kind: MotionKind, seconds: f32) -> Self {
-        Self { kind, share: 0.0, seconds }
+impl Animation {
+    fn new(kind: AnimationKind, seconds: f32) -> Self {
+        Self { kind, fraction: 0.0, seconds }
     }
 
-    fn later(self, seconds: f32) -> Option<Self> {
-        let share = self.share + seconds / self.seconds;
-        (share < 1.0).then_some(Self { share, ..self })
+    fn advanced_by(self, seconds: f32) -> Option<Self> {
+        let fraction = self.fraction + seconds / self.seconds;
+        (fraction < 1.0).then_some(Self { fraction, ..self })
     }
 }

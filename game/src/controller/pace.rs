@@ -1,14 +1,14 @@
-//! When the next step of a solution or a search is due.
+//! Decides when the next step of a solution or a search is due.
 
-/// So that even a jump to the end of a huge answer leaves the window alive.
+/// This limit keeps the window responsive during a skip to the end of a huge answer.
 const MAX_STEPS_AT_ONCE: f32 = 5000.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
     is_paused: bool,
-    /// Steps, and the part of one, that are owed.
+    /// This many steps are due. The fraction is the progress towards the next step.
     due: f32,
-    is_hurried: bool,
+    is_skipping: bool,
 }
 
 impl Pace {
@@ -16,7 +16,7 @@ impl Pace {
         self.is_paused
     }
 
-    /// Whether time will bring a step.
+    /// Returns whether a step will be taken without a further command.
     pub fn is_moving(self) -> bool {
         !self.is_paused || self.is_due()
     }
@@ -29,22 +29,22 @@ impl Pace {
         *self = Self { due: 1.0, ..Self::default() };
     }
 
-    /// Pauses, with one more step to go.
+    /// Pauses, and makes one more step due.
     pub fn step(&mut self) {
         let owed = if self.is_paused { self.due } else { 0.0 };
-        *self = Self { is_paused: true, due: owed + 1.0, is_hurried: false };
+        *self = Self { is_paused: true, due: owed + 1.0, is_skipping: false };
     }
 
-    pub fn hurry(&mut self) {
-        *self = Self { is_hurried: true, ..Self::default() };
+    pub fn skip_to_end(&mut self) {
+        *self = Self { is_skipping: true, ..Self::default() };
     }
 
-    /// Time enough for so many `steps` has passed.
+    /// Records that enough time has passed for this many `steps`.
     pub fn advance(&mut self, steps: f32) {
-        if self.is_hurried {
+        if self.is_skipping {
             self.due = MAX_STEPS_AT_ONCE;
         } else if !self.is_paused {
-            // Steps that couldn't be made are not made up for.
+            // Steps that weren't taken in time don't pile up, so there is no burst after a delay.
             self.due = (self.due.fract() + steps).max(self.due).min(MAX_STEPS_AT_ONCE);
         }
     }
@@ -53,7 +53,7 @@ impl Pace {
         self.due >= 1.0
     }
 
-    pub fn stepped(&mut self) {
+    pub fn record_step(&mut self) {
         self.due -= 1.0;
     }
 }

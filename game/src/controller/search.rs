@@ -1,4 +1,4 @@
-//! A search in the background, and the film of it.
+//! Runs a search in the background, and plays back the boards that it visits.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,74 +7,77 @@ use std::time::Duration;
 
 use super::job::Job;
 use crate::model::Board;
-use crate::solver::{Shelf, Solution, Solver, Stop, Visit, Watch};
+use crate::solver::{Monitor, Solution, Solver, StopReason, TableCache, Visit};
 
-/// How far the search may run ahead of its film.
+/// The search may run this many boards ahead of its playback.
 const MAX_AHEAD: usize = 256;
-/// How far the film can be stepped back.
-const MAX_KEPT: usize = 10_000;
+/// The playback keeps this many boards for stepping back.
+const MAX_HISTORY: usize = 10_000;
 
 #[derive(Clone, Debug)]
-pub struct Finding {
-    pub solution: Result<Solution, Stop>,
+pub struct SearchResult {
+    pub solution: Result<Solution, StopReason>,
     pub visited: u64,
-    /// Absent where the search waited for its film.
+    /// This is `None` if the search was shown, because it then spent time waiting for the playback.
     pub time: Option<Duration>,
 }
 
 pub fn start(
     solver: Solver,
     board: Board,
-    shelf: &Arc<Shelf>,
-    audience: Option<SyncSender<Visit>>,
-    allowance: Duration,
-) -> Job<Finding> {
-    let shelf = Arc::clone(shelf);
+    tables: &Arc<TableCache>,
+    viewer: Option<SyncSender<Visit>>,
+    time_limit: Duration,
+) -> Job<SearchResult> {
+    let tables = Arc::clone(tables);
     Job::start(move |progress| {
-        let is_timed = audience.is_none();
-        let mut watch = Watch::new(progress).shown_to(audience).for_at_most(allowance);
-        let solution = solver.solve(board, &shelf, &mut watch);
-        Finding { solution, visited: watch.visited(), time: is_timed.then(|| watch.time()) }
+        let is_timed = viewer.is_none();
+        let mut monitor = Monitor::new(progress).with_viewer(viewer).with_time_limit(time_limit);
+        let solution = solver.solve(board, &tables, &mut monitor);
+        SearchResult {
+            solution,
+            visited: monitor.visited(),
+            time: is_timed.then(|| monitor.time()),
+        }
     })
 }
 
-/// The boards of a search, one by one. Once it is dropped, the search runs freely.
-pub struct Film {
-    coming: Receiver<Visit>,
-    kept: VecDeque<Visit>,
-    /// An index into `kept`.
-    shown: usize,
+/// Steps through the boards that a search visits. Dropping it lets the search run at full speed.
+pub struct Playback {
+    incoming: Receiver<Visit>,
+    history: VecDeque<Visit>,
+    position: usize,
 }
 
-impl Film {
+impl Playback {
     pub fn new(board: Board) -> (Self, SyncSender<Visit>) {
-        let (audience, coming) = mpsc::sync_channel(MAX_AHEAD);
-        let kept = VecDeque::from([Visit { board, depth: 0, number: 0 }]);
-        (Self { coming, kept, shown: 0 }, audience)
+        let (viewer, incoming) = mpsc::sync_channel(MAX_AHEAD);
+        let history = VecDeque::from([Visit { board, depth: 0, number: 0 }]);
+        (Self { incoming, history, position: 0 }, viewer)
     }
 
     pub fn shown(&self) -> Visit {
-        self.kept[self.shown]
+        self.history[self.position]
     }
 
-    /// Fails if the search hasn't got so far yet, or has ended.
+    /// Moves to the next board. Fails if the search hasn't got that far yet, or has ended.
     pub fn forward(&mut self) -> Result<(), TryRecvError> {
-        if self.shown + 1 == self.kept.len() {
-            self.kept.push_back(self.coming.try_recv()?);
+        if self.position + 1 == self.history.len() {
+            self.history.push_back(self.incoming.try_recv()?);
         }
-        if self.kept.len() > MAX_KEPT {
-            self.kept.pop_front();
+        if self.history.len() > MAX_HISTORY {
+            self.history.pop_front();
         } else {
-            self.shown += 1;
+            self.position += 1;
         }
         Ok(())
     }
 
     pub fn can_go_back(&self) -> bool {
-        self.shown > 0
+        self.position > 0
     }
 
     pub fn back(&mut self) {
-        self.shown = self.shown.saturating_sub(1);
+        self.position = self.position.saturating_sub(1);
     }
 }

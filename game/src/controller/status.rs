@@ -1,8 +1,8 @@
-//! What the window says, and which of its controls are live.
+//! Decides what the status message says, and which playback controls are enabled.
 
-use super::{Activity, Controller, Notice, Replay, Source};
+use super::{Activity, Controller, Notice, Replay, SolutionSource};
 use crate::model::{IllegalMove, Tile};
-use crate::solver::{Progress, Solver, Stop, Verdict, Visit};
+use crate::solver::{Progress, Solver, StopReason, Verdict, Visit};
 use crate::words::{self, count, number};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,7 +10,7 @@ pub struct Status {
     pub tone: Tone,
     pub headline: String,
     pub detail: String,
-    /// Whether the detail is the compiler's kind of text, whose columns must line up.
+    /// This is set if the detail may hold compiler output, whose columns must line up.
     pub is_code: bool,
     pub bar: Option<Bar>,
 }
@@ -25,15 +25,15 @@ pub enum Tone {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bar {
-    Share(f32),
-    /// Work of which nobody knows how much is left.
-    Endless,
+    Fraction(f32),
+    /// The amount of work that is left is unknown.
+    Indeterminate,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Controls {
     pub can_step_back: bool,
-    /// And so can pause, resume and skip.
+    /// This also enables pausing, resuming and skipping.
     pub can_step_forward: bool,
     pub is_paused: bool,
     pub is_searching: bool,
@@ -57,13 +57,15 @@ impl Controller {
             return notice.status();
         }
         match &self.activity {
-            Activity::Searching { solver, job, film } => {
-                searching(*solver, job.progress(), film.as_ref().map(|film| film.shown()))
-            }
-            Activity::Asking(_) => {
+            Activity::Searching { solver, job, playback } => searching(
+                *solver,
+                job.progress(),
+                playback.as_ref().map(|playback| playback.shown()),
+            ),
+            Activity::RunningStudent(_) => {
                 let detail =
                     "The grader compiles it, and calls `solve` within the assignment's limits.";
-                Status::new(Tone::Busy, "Running your solver", detail).with(Bar::Endless)
+                Status::new(Tone::Busy, "Running your solver", detail).with(Bar::Indeterminate)
             }
             Activity::Replaying(replay) => replay.status(),
             Activity::Playing if self.game.board().is_solved() => {
@@ -81,31 +83,33 @@ impl Controller {
     }
 
     pub fn controls(&self) -> Controls {
-        let live =
+        let running =
             Controls { is_paused: self.pace.is_paused(), can_stop: true, ..Controls::default() };
         match &self.activity {
             Activity::Playing => Controls::default(),
-            Activity::Searching { film: Some(film), .. } => Controls {
-                can_step_back: film.can_go_back(),
+            Activity::Searching { playback: Some(playback), .. } => Controls {
+                can_step_back: playback.can_go_back(),
                 can_step_forward: true,
                 is_searching: true,
-                ..live
+                ..running
             },
-            Activity::Searching { .. } | Activity::Asking(_) => {
-                Controls { is_searching: true, is_paused: false, ..live }
+            Activity::Searching { .. } | Activity::RunningStudent(_) => {
+                Controls { is_searching: true, is_paused: false, ..running }
             }
-            Activity::Replaying(Replay { moves, made, .. }) => {
-                Controls { can_step_back: *made > 0, can_step_forward: *made < moves.len(), ..live }
-            }
+            Activity::Replaying(Replay { moves, moves_made, .. }) => Controls {
+                can_step_back: *moves_made > 0,
+                can_step_forward: *moves_made < moves.len(),
+                ..running
+            },
         }
     }
 
-    /// The tile that the player or the student's solver wrongly tried to slide.
+    /// Returns the tile that the player or the student's solver illegally tried to slide.
     pub fn refused_tile(&self) -> Option<Tile> {
         let illegal = match (&self.notice, &self.activity) {
             (Some(Notice::Illegal(illegal)), _) => illegal,
-            (_, Activity::Replaying(replay)) if replay.made == replay.moves.len() => {
-                let Source::Student(Verdict::Illegal { why, .. }) = &replay.source else {
+            (_, Activity::Replaying(replay)) if replay.moves_made == replay.moves.len() => {
+                let SolutionSource::Student(Verdict::Illegal { why, .. }) = &replay.source else {
                     return None;
                 };
                 why
@@ -117,45 +121,49 @@ impl Controller {
 }
 
 fn searching(solver: Solver, progress: &Progress, shown: Option<Visit>) -> Status {
-    if let Some(share) = progress.tables_built() {
+    if let Some(fraction) = progress.table_progress() {
         let detail = "This is done once: they are kept for next time.";
         return Status::new(Tone::Busy, "Building the pattern databases", detail)
-            .with(Bar::Share(share));
+            .with(Bar::Fraction(fraction));
     }
     let (depth, visited) =
         shown.map_or((progress.bound(), progress.visited()), |it| (it.depth, it.number));
     let detail = format!("Depth {depth}  ·  {} visited", count(visited as usize, "board"));
     let status = Status::new(Tone::Busy, format!("Searching: {}", solver.name()), detail);
-    if shown.is_some() { status } else { status.with(Bar::Endless) }
+    if shown.is_some() { status } else { status.with(Bar::Indeterminate) }
 }
 
 impl Replay {
     fn status(&self) -> Status {
-        let (made, moves) = (self.made, self.moves.len());
+        let (moves_made, moves) = (self.moves_made, self.moves.len());
         let all = count(moves, "move");
         let under_way = |headline: String, more: &str| {
-            let detail = format!("Move {} of {}{more}", number(made as u64), number(moves as u64));
-            Status::new(Tone::Busy, headline, detail).with(Bar::Share(made as f32 / moves as f32))
+            let detail =
+                format!("Move {} of {}{more}", number(moves_made as u64), number(moves as u64));
+            Status::new(Tone::Busy, headline, detail)
+                .with(Bar::Fraction(moves_made as f32 / moves as f32))
         };
         match &self.source {
-            Source::Search { solver, visited, time } => {
+            SolutionSource::Search { solver, visited, time } => {
                 let time =
                     time.map(|time| format!(" in {}", words::time(time))).unwrap_or_default();
                 let effort = format!("{} visited{time}", count(*visited as usize, "board"));
-                let kind = if solver.is_shortest() { "A shortest solution" } else { "A solution" };
-                if made < moves {
+                let kind =
+                    if solver.finds_shortest() { "A shortest solution" } else { "A solution" };
+                if moves_made < moves {
                     under_way(format!("{kind}: {all}"), &format!("  ·  {effort}"))
                 } else {
                     let headline = format!("Solved by the computer in {all}");
                     Status::new(Tone::Good, headline, format!("{kind}  ·  {effort}"))
                 }
             }
-            Source::Student(verdict) if made < moves => {
-                let of = if let Verdict::Illegal { of, .. } = verdict { *of } else { moves };
-                let more = if of > moves { ", and the next is illegal" } else { "" };
-                under_way(format!("Your solver's answer: {}", count(of, "move")), more)
+            SolutionSource::Student(verdict) if moves_made < moves => {
+                let total =
+                    if let Verdict::Illegal { total, .. } = verdict { *total } else { moves };
+                let more = if total > moves { ", and the next is illegal" } else { "" };
+                under_way(format!("Your solver's answer: {}", count(total, "move")), more)
             }
-            Source::Student(verdict) => {
+            SolutionSource::Student(verdict) => {
                 let (tone, headline) = match verdict {
                     Verdict::Solves => (Tone::Good, &*format!("Solved by your solver in {all}")),
                     Verdict::RightlyRefuses(_) => (Tone::Good, "This board can't be solved"),
@@ -179,15 +187,19 @@ impl Notice {
         };
         match self {
             Self::Illegal(illegal) => bad("That move is illegal", illegal),
-            Self::NotTheGame => bad("These are the search's boards", &"Cancel it to play on."),
+            Self::MoveDuringPlayback => {
+                bad("These are the search's boards", &"Cancel it to play on.")
+            }
             Self::BadBoard(why) => bad("That is not a board", why),
-            Self::Stopped(Stop::Cancelled) => {
+            Self::Stopped(StopReason::Cancelled) => {
                 Status::new(Tone::Plain, "Cancelled", "The board is as you left it.")
             }
-            Self::Stopped(stop @ Stop::Unsolvable(_)) => bad("This board can't be solved", stop),
-            Self::Stopped(stop @ Stop::TooLarge(_)) => bad("Too large for this method", stop),
+            Self::Stopped(stop @ StopReason::Unsolvable(_)) => {
+                bad("This board can't be solved", stop)
+            }
+            Self::Stopped(stop @ StopReason::TooLarge(_)) => bad("Too large for this method", stop),
             Self::Stopped(stop) => bad("The search gave up", stop),
-            Self::CantAsk(why) => {
+            Self::StudentSolverFailed(why) => {
                 Status { is_code: true, ..Status::new(Tone::Bad, "Your solver can't be run", why) }
             }
             Self::NoPicture(why) => bad("That picture can't be used", why),

@@ -1,4 +1,4 @@
-//! A board. The rules are the course's own, from `reference`.
+//! Defines a board and its geometry. The rules of sliding come from the course's `reference` crate.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -11,7 +11,7 @@ pub type Tile = u8;
 pub const GAP: Tile = 0;
 pub const MAX_CELLS: usize = Side::LARGEST.cells();
 
-/// How many tiles make a row.
+/// The number of cells in each row and column of a board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Side(u8);
 
@@ -40,12 +40,12 @@ impl Side {
         cell % self.get()
     }
 
-    /// The cell of `tile` on the solved board.
+    /// Returns the cell in which `tile` lies on the solved board.
     pub fn home(self, tile: Tile) -> usize {
         usize::from(tile).checked_sub(1).unwrap_or(self.cells() - 1)
     }
 
-    /// In rows plus columns.
+    /// Returns the Manhattan distance between two cells: the rows plus the columns between them.
     pub fn distance(self, one: usize, other: usize) -> usize {
         self.row(one).abs_diff(self.row(other)) + self.column(one).abs_diff(self.column(other))
     }
@@ -85,7 +85,7 @@ pub enum Direction {
 }
 
 impl Direction {
-    /// The opposite of each is as far from the other end.
+    /// `opposite` relies on this order, in which reversing the list reverses each direction.
     pub const ALL: [Self; 4] = [Self::Up, Self::Left, Self::Right, Self::Down];
 
     pub fn opposite(self) -> Self {
@@ -93,7 +93,8 @@ impl Direction {
     }
 }
 
-/// Every tile once, row by row. It is solved when it reads 1, 2, 3 and so on, with the gap last.
+/// An arrangement of the tiles, row by row. It is solved when it reads 1, 2, 3 and so on, with the
+/// gap last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Board {
     tiles: [Tile; MAX_CELLS],
@@ -102,7 +103,7 @@ pub struct Board {
 }
 
 impl Board {
-    /// `tiles` holds each number below `side.cells()` once.
+    /// `tiles` must hold each number below `side.cells()` exactly once.
     pub fn of(side: Side, tiles: impl IntoIterator<Item = Tile>) -> Self {
         let mut board = Self { tiles: [GAP; MAX_CELLS], side, gap: 0 };
         for (cell, tile) in tiles.into_iter().enumerate() {
@@ -122,17 +123,17 @@ impl Board {
         Self::of(side, (1..side.cells() as Tile).chain([GAP]))
     }
 
-    /// At most `moves` from solved, and not solved unless that is 0.
+    /// Returns a board at most `moves` moves from solved. It is solved only if `moves` is 0.
     pub fn scrambled(side: Side, moves: u16, seed: u64) -> Self {
         let scramble = |moves: u16| {
             Self::of_list(side, &fifteen::scramble(side.get() as i32, moves.into(), seed))
         };
         let board = scramble(moves);
-        // On a 2×2 board, every twelfth move comes home.
+        // On a 2×2 board, every twelfth move returns to the solved board.
         if board.is_solved() { scramble(moves.saturating_sub(1)) } else { board }
     }
 
-    /// Any board but the solved one, so about half of them can't be solved.
+    /// Returns a random board other than the solved one. About half of these can't be solved.
     pub fn shuffled(side: Side, seed: u64) -> Self {
         let (mut random, mut list) = (fastrand::Rng::with_seed(seed), Self::solved(side).list());
         while fifteen_rules::is_solved(&list) {
@@ -149,7 +150,7 @@ impl Board {
         &self.tiles[..self.side.cells()]
     }
 
-    /// As the assignment's functions take it.
+    /// Returns the tiles in the form that the assignment's functions take.
     pub fn list(&self) -> Vec<i32> {
         self.tiles().iter().copied().map(i32::from).collect()
     }
@@ -166,12 +167,12 @@ impl Board {
         self.tiles().iter().zip(1..self.side.cells() as Tile).all(|(&tile, wanted)| tile == wanted)
     }
 
-    /// The board after `tile` slides into the gap, if the rules let it.
+    /// Returns the board after `tile` slides into the gap, or `None` if the move is illegal.
     pub fn slide(&self, tile: i32) -> Option<Self> {
         Some(Self::of_list(self.side, &fifteen_rules::slide(&self.list(), tile)?))
     }
 
-    /// For a search, which knows that `cell` is next to the gap.
+    /// Slides the tile in `cell` into the gap. The caller must know that the two are neighbours.
     pub fn move_gap(&mut self, cell: usize) {
         self.tiles[self.gap()] = self.tiles[cell];
         (self.tiles[cell], self.gap) = (GAP, cell as u8);
@@ -182,7 +183,8 @@ impl Board {
         self
     }
 
-    /// Mirrored in the diagonal, and numbered so that the solved board is its own reflection.
+    /// Mirrors the board in its diagonal, and renumbers the tiles so that the solved board is its
+    /// own reflection.
     pub fn reflected(&self) -> Self {
         let (side, solved) = (self.side, Self::solved(self.side));
         let across = |cell: usize| side.column(cell) * side.get() + side.row(cell);
@@ -190,14 +192,13 @@ impl Board {
         Self::of(side, (0..side.cells()).map(|cell| renumber(self.at(across(cell)))))
     }
 
-    /// Why no moves solve it, if none do.
-    pub fn obstacle(&self) -> Option<Obstacle> {
+    pub fn why_unsolvable(&self) -> Option<OddParity> {
         let (tiles, side) = (self.tiles(), self.side);
         let smaller_after = |cell: usize| {
             tiles[cell..].iter().filter(|&&later| later != GAP && later < tiles[cell]).count()
         };
         let rows_below_gap = side.get() - 1 - side.row(self.gap());
-        (!fifteen::is_solvable(&self.list())).then(|| Obstacle {
+        (!fifteen::is_solvable(&self.list())).then(|| OddParity {
             inversions: (0..tiles.len()).map(smaller_after).sum(),
             rows_below_gap: side.get().is_multiple_of(2).then_some(rows_below_gap),
         })
@@ -210,16 +211,17 @@ impl Hash for Board {
     }
 }
 
-/// The count that is odd on this board, and even on every board that can be solved.
+/// The proof that a board can't be solved. The sum of these counts is odd, and it is even on every
+/// solvable board.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Obstacle {
-    /// Pairs of tiles in which the larger is read first.
+pub struct OddParity {
+    /// An inversion is a pair of tiles in which the larger comes first.
     inversions: usize,
-    /// They count only where the side is even.
+    /// These rows count only on a board with an even side.
     rows_below_gap: Option<usize>,
 }
 
-impl fmt::Display for Obstacle {
+impl fmt::Display for OddParity {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let inversions = self.inversions;
         write!(f, "Pairs of tiles in the wrong order: {inversions}. ")?;

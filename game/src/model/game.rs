@@ -1,15 +1,14 @@
-//! A board, and the moves that led to it.
+//! Keeps the current board and the moves that led to it.
 
 use super::{Board, Direction, Tile};
 
 #[derive(Clone, Debug)]
 pub struct Game {
     board: Board,
-    /// The board before each move.
-    earlier: Vec<Board>,
+    history: Vec<Board>,
 }
 
-/// A move, by the cells that the tile left and reached.
+/// One move, given as the cell that the tile left and the cell that it reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slide {
     pub from: usize,
@@ -19,14 +18,14 @@ pub struct Slide {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IllegalMove {
     NotNextToGap(Tile),
-    /// A solver's answer can hold any number.
+    /// The number is an `i32` because a student's solver can return any number.
     NoSuchTile(i32),
     NoTileToSlide(Direction),
 }
 
 impl Game {
     pub fn new(board: Board) -> Self {
-        Self { board, earlier: Vec::new() }
+        Self { board, history: Vec::new() }
     }
 
     pub fn board(&self) -> Board {
@@ -34,7 +33,7 @@ impl Game {
     }
 
     pub fn moves(&self) -> usize {
-        self.earlier.len()
+        self.history.len()
     }
 
     pub fn slide(&mut self, tile: i32) -> Result<Slide, IllegalMove> {
@@ -44,19 +43,19 @@ impl Game {
             }
             _ => IllegalMove::NoSuchTile(tile),
         })?;
-        self.earlier.push(self.board);
+        self.history.push(self.board);
         Ok(self.go_to(next))
     }
 
-    /// Slides the tile that can go that way.
+    /// Slides the tile next to the gap that can move in `direction`.
     pub fn push(&mut self, direction: Direction) -> Result<Slide, IllegalMove> {
         let cell = self.board.side().beside(self.board.gap(), direction.opposite());
         self.slide(self.board.at(cell.ok_or(IllegalMove::NoTileToSlide(direction))?).into())
     }
 
     pub fn undo(&mut self) -> Option<Slide> {
-        let earlier = self.earlier.pop()?;
-        Some(self.go_to(earlier))
+        let previous = self.history.pop()?;
+        Some(self.go_to(previous))
     }
 
     fn go_to(&mut self, next: Board) -> Slide {

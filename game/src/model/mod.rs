@@ -1,4 +1,4 @@
-//! What is legal, what is solved, and what has been played. Nothing here draws or waits.
+//! Defines boards, legal moves and the history of a game. Nothing here draws or waits.
 
 mod board;
 mod game;
@@ -6,6 +6,6 @@ mod notation;
 #[cfg(test)]
 pub mod tests;
 
-pub use board::{Board, Direction, GAP, MAX_CELLS, Obstacle, Side, Tile};
+pub use board::{Board, Direction, GAP, MAX_CELLS, OddParity, Side, Tile};
 pub use game::{Game, IllegalMove, Slide};
 pub use notation::{BadBoard, Goal};

@@ -1,4 +1,4 @@
-//! Boards as people write them: the tiles row by row, with 0 for the gap.
+//! Reads a board as people write it: the tiles row by row, with 0 for the gap.
 
 use std::fmt;
 use std::str::FromStr;
@@ -16,19 +16,19 @@ pub enum BadBoard {
 impl FromStr for Board {
     type Err = BadBoard;
 
-    /// Brackets are passed over, so that a board can be pasted from a test.
+    /// Brackets are ignored, so that a board can be pasted from a test.
     fn from_str(text: &str) -> Result<Self, BadBoard> {
         let is_separator = |sign: char| sign.is_whitespace() || ",[]".contains(sign);
         let words: Vec<&str> = text.split(is_separator).filter(|word| !word.is_empty()).collect();
         let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
         if let Some(word) = words.iter().find(|word| !is_number(word)) {
-            return Err(BadBoard::NotANumber(start_of(word)));
+            return Err(BadBoard::NotANumber(excerpt(word)));
         }
         let side = Side::with_cells(words.len()).ok_or(BadBoard::Count(words.len()))?;
         let mut tiles: Vec<Tile> = Vec::new();
         for word in words {
             let tile = word.parse().ok().filter(|&tile| usize::from(tile) < side.cells());
-            tiles.push(tile.ok_or_else(|| BadBoard::NoSuchTile { tile: start_of(word), side })?);
+            tiles.push(tile.ok_or_else(|| BadBoard::NoSuchTile { tile: excerpt(word), side })?);
         }
         let repeated = (0..tiles.len()).find(|&cell| tiles[..cell].contains(&tiles[cell]));
         let missing = (0..tiles.len() as Tile).find(|tile| !tiles.contains(tile));
@@ -39,7 +39,7 @@ impl FromStr for Board {
     }
 }
 
-fn start_of(word: &str) -> String {
+fn excerpt(word: &str) -> String {
     word.chars().take(20).flat_map(char::escape_debug).collect()
 }
 
@@ -70,7 +70,7 @@ impl fmt::Display for BadBoard {
 
 impl std::error::Error for BadBoard {}
 
-/// Where the solved board has its gap.
+/// The cell in which the solved board has its gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Goal {
     /// 1 2 3 … 0, as in the `fifteen` assignment
@@ -80,19 +80,21 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// The same problem with the gap last: turned half round, and numbered from the other end.
+    /// Converts `board` to the equivalent puzzle whose goal has the gap last. The board is turned
+    /// half round, and its tiles are numbered from the other end.
     pub fn to_last(self, board: Board) -> Board {
         let side = board.side();
         match self {
             Self::Last => board,
             Self::First => {
-                Board::of(side, board.tiles().iter().rev().map(|&tile| self.rename(tile, side)))
+                Board::of(side, board.tiles().iter().rev().map(|&tile| self.renumber(tile, side)))
             }
         }
     }
 
-    /// From a tile's number under this goal to that with the gap last, or back.
-    pub fn rename(self, tile: Tile, side: Side) -> Tile {
+    /// Converts a tile's number between this goal and the goal with the gap last, in either
+    /// direction.
+    pub fn renumber(self, tile: Tile, side: Side) -> Tile {
         if self == Self::Last || tile == GAP { tile } else { side.cells() as Tile - tile }
     }
 }

@@ -1,3 +1,5 @@
+//! Tests the boards, the moves and the notation.
+
 use std::collections::HashMap;
 
 use super::*;
@@ -10,11 +12,11 @@ pub fn side(tiles: usize) -> Side {
     Side::with_cells(tiles * tiles).unwrap()
 }
 
-/// The fewest moves of every board that is at most `most` from solved, by breadth-first search.
-pub fn distances(side: Side, most: usize) -> HashMap<Board, usize> {
+/// Finds every board within `max_moves` of solved, and its distance, by breadth-first search.
+pub fn distances(side: Side, max_moves: usize) -> HashMap<Board, usize> {
     let mut layer = vec![Board::solved(side)];
     let mut distances = HashMap::from([(layer[0], 0)]);
-    for depth in 1..=most {
+    for depth in 1..=max_moves {
         let next =
             layer.iter().flat_map(|it| side.neighbours(it.gap()).map(|cell| it.with_gap_at(cell)));
         layer = next.filter(|&board| *distances.entry(board).or_insert(depth) == depth).collect();
@@ -73,28 +75,28 @@ fn a_scramble_is_solvable_within_its_moves_and_not_solved() {
         let near = distances(side, 6);
         for moves in (1..=24).chain([1000]) {
             let board = Board::scrambled(side, moves, moves.into());
-            assert!(!board.is_solved() && board.obstacle().is_none(), "{board:?}");
+            assert!(!board.is_solved() && board.why_unsolvable().is_none(), "{board:?}");
             assert!(moves > 6 || near[&board] <= moves.into());
         }
     }
 }
 
 #[test]
-fn a_random_board_has_an_obstacle_just_where_no_moves_reach_it() {
+fn a_random_board_is_unsolvable_just_where_no_moves_reach_it() {
     for side in [side(2), side(3)] {
         let reached = distances(side, 31);
         let boards = Vec::from_iter((0..400).map(|seed| Board::shuffled(side, seed)));
         for board in &boards {
             assert!(!board.is_solved());
-            assert_eq!(board.obstacle().is_none(), reached.contains_key(board), "{board:?}");
+            assert_eq!(board.why_unsolvable().is_none(), reached.contains_key(board), "{board:?}");
         }
-        assert!((150..250).contains(&boards.iter().filter_map(Board::obstacle).count()));
+        assert!((150..250).contains(&boards.iter().filter_map(Board::why_unsolvable).count()));
     }
 }
 
 #[test]
 fn the_reason_gives_the_counts() {
-    let reason = |text| board(text).obstacle().unwrap().to_string();
+    let reason = |text| board(text).why_unsolvable().unwrap().to_string();
     assert!(reason("3 2 1 4 5 6 7 8 0").starts_with("Pairs of tiles in the wrong order: 3. That"));
     assert!(
         reason("1 2 3 4 5 6 7 8 9 10 11 0 12 13 14 15").starts_with(

@@ -1,5 +1,5 @@
-//! The built-in picture: a sun between mountains, over a lake. Its rays and
-//! ridges cross the whole square, so that no two tiles look alike.
+//! Paints the built-in picture: a sun between mountains, over a lake. Its rays and ridges cross the
+//! whole square, so that no two tiles look alike.
 
 use image::RgbImage;
 
@@ -13,20 +13,21 @@ const SUNLIGHT: Colour = [255.0, 238.0, 186.0];
 const DEEP_WATER: Colour = [18.0, 58.0, 98.0];
 const NIGHT: Colour = [20.0, 22.0, 48.0];
 
-/// Peaks as their place and their height above the shore, the furthest range first.
+/// Each mountain range has a colour and peaks, and the furthest comes first. A peak is its x and
+/// its height above the shore.
 const RANGES: [(Colour, &[[f32; 2]]); 3] = [
     ([168.0, 92.0, 134.0], &[[0.08, 0.3], [0.3, 0.39], [0.56, 0.17], [0.92, 0.32]]),
     ([106.0, 62.0, 122.0], &[[0.17, 0.25], [0.44, 0.17], [0.8, 0.19], [1.03, 0.24]]),
     ([56.0, 42.0, 92.0], &[[-0.02, 0.17], [0.28, 0.1], [0.94, 0.11]]),
 ];
-/// Each as its place, its foot and its height.
+/// Each pine is its x, the y of its foot, and its height.
 const PINES: [[f32; 3]; 4] =
     [[0.07, 0.97, 0.36], [0.17, 0.98, 0.25], [0.26, 1.0, 0.16], [0.95, 1.02, 0.2]];
 const BIRDS: [[f32; 2]; 3] = [[0.78, 0.13], [0.87, 0.19], [0.72, 0.21]];
 
 pub fn paint(across: u32) -> RgbImage {
     RgbImage::from_fn(across, across, |x, y| {
-        // Four samples to a pixel smooth the edges.
+        // Averaging four samples for each pixel smooths the edges.
         let samples =
             [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75]].map(|[right, down]| {
                 colour((x as f32 + right) / across as f32, (y as f32 + down) / across as f32)
@@ -35,8 +36,8 @@ pub fn paint(across: u32) -> RgbImage {
     })
 }
 
-fn mix(from: Colour, to: Colour, share: f32) -> Colour {
-    [0, 1, 2].map(|part| from[part] + (to[part] - from[part]) * share.clamp(0.0, 1.0))
+fn mix(from: Colour, to: Colour, fraction: f32) -> Colour {
+    [0, 1, 2].map(|part| from[part] + (to[part] - from[part]) * fraction.clamp(0.0, 1.0))
 }
 
 /// `x` and `y` go from 0 to 1.

@@ -1,4 +1,4 @@
-//! Square pictures for the tiles.
+//! Loads or paints the square picture that is shown on the tiles.
 
 mod landscape;
 
@@ -6,10 +6,10 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, RgbImage};
 
-/// A larger picture is scaled down to this.
+/// A larger picture is scaled down to this width.
 const MAX_PIXELS_ACROSS: u32 = 1200;
-/// What shows through a transparent picture.
-const PAPER: [u8; 3] = [244, 236, 222];
+/// This colour shows through the transparent parts of a picture.
+const BACKGROUND: [u8; 3] = [244, 236, 222];
 
 pub struct Picture(RgbImage);
 
@@ -18,7 +18,8 @@ impl Picture {
         Self(landscape::paint(720))
     }
 
-    /// The middle square of a PNG or JPEG, whatever the file is called.
+    /// Reads the middle square of a PNG or JPEG. The file's content decides its format, not its
+    /// name.
     pub fn open(path: &Path) -> Result<Self, String> {
         let name = path.display();
         if path.exists() && !path.is_file() {
@@ -43,9 +44,10 @@ impl Picture {
         let pixels = square.into_rgba8();
         Ok(Self(RgbImage::from_fn(pixels.width(), pixels.height(), |x, y| {
             let [colour @ .., cover] = pixels.get_pixel(x, y).0.map(u16::from);
-            let over_paper =
-                |part: usize| (colour[part] * cover + u16::from(PAPER[part]) * (255 - cover)) / 255;
-            [0, 1, 2].map(|part| over_paper(part) as u8).into()
+            let blend = |part: usize| {
+                (colour[part] * cover + u16::from(BACKGROUND[part]) * (255 - cover)) / 255
+            };
+            [0, 1, 2].map(|part| blend(part) as u8).into()
         })))
     }
 
@@ -53,7 +55,7 @@ impl Picture {
         self.0.width() as usize
     }
 
-    /// Red, green and blue, row by row.
+    /// Returns the red, green and blue bytes of each pixel, row by row.
     pub fn bytes(&self) -> &[u8] {
         self.0.as_raw()
     }
@@ -63,7 +65,7 @@ fn decode(path: &Path) -> ImageResult<DynamicImage> {
     let file = std::io::BufReader::new(std::fs::File::open(path)?);
     let mut decoder = ImageReader::new(file).with_guessed_format()?.into_decoder()?;
     image::Limits::default().reserve(decoder.total_bytes())?;
-    // Phones store photographs on their side.
+    // Phones often store a photograph sideways, with a tag that says how to turn it.
     let orientation = decoder.orientation()?;
     let mut image = DynamicImage::from_decoder(decoder)?;
     image.apply_orientation(orientation);
@@ -92,12 +94,12 @@ mod tests {
     }
 
     #[test]
-    fn a_large_picture_shrinks_and_a_clear_one_lies_on_paper() {
+    fn a_large_picture_shrinks_and_a_clear_one_shows_the_background() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("clear.png");
         RgbaImage::new(1300, 1400).save(&path).unwrap();
         let picture = Picture::open(&path).unwrap();
-        assert_eq!((picture.pixels_across(), &picture.bytes()[..3]), (1200, &PAPER[..]));
+        assert_eq!((picture.pixels_across(), &picture.bytes()[..3]), (1200, &BACKGROUND[..]));
     }
 
     #[test]

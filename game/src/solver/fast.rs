@@ -1,109 +1,111 @@
-//! Beam search: breadth-first, but keeping only the boards with the best scores at each depth.
+//! Finds a short solution by beam search: a breadth-first search that keeps only the boards with
+//! the best scores at each depth.
 
 use reference::fifteen;
 use rustc_hash::FxHashSet;
 
 use super::score::{LinearConflict, Score};
-use super::{Solution, Stop, Watch};
+use super::{Monitor, Solution, StopReason};
 use crate::model::{Board, Side, Tile};
 
-/// Boards that are kept at each depth.
-pub const WIDTH: usize = 600;
-/// Depths without a better score, after which the beam counts as stuck.
-const PATIENCE: usize = 120;
-/// Against [`urgencies`].
+/// The search keeps this many boards at each depth.
+pub const BEAM_WIDTH: usize = 600;
+/// The search counts as stuck after this many depths without a better score.
+const MAX_STALLED_DEPTHS: usize = 120;
+/// Boards are ranked by their score times this weight, plus their penalty.
 const SCORE_WEIGHT: i32 = 10;
 
 #[derive(Clone, Copy)]
 struct Candidate {
     board: Board,
     score: u16,
-    /// The change in [`urgencies`] since the start.
-    urgency: i32,
+    /// This is the sum of the tiles' [`penalties`], less that sum on the starting board.
+    penalty: i32,
     last_gap: u8,
-    step: Step,
+    origin: Origin,
 }
 
-/// How a board was reached.
+/// The move that led to a board, and the board that it was made on.
 #[derive(Clone, Copy)]
-struct Step {
-    /// Its place in the beam of the depth before.
+struct Origin {
+    /// This is an index into the beam of the previous depth.
     parent: u16,
     tile: Tile,
 }
 
-/// `board` is solvable.
-pub fn solve(board: Board, width: usize, watch: &mut Watch) -> Result<Solution, Stop> {
+/// `board` must be solvable.
+pub fn solve(board: Board, width: usize, monitor: &mut Monitor) -> Result<Solution, StopReason> {
     let (score, neighbours) =
         (LinearConflict::new(board.side()), board.side().neighbours_by_cell());
-    let urgencies = urgencies(board.side());
-    let step = Step { parent: 0, tile: 0 };
+    let penalties = penalties(board.side());
+    let origin = Origin { parent: 0, tile: 0 };
     let start = Candidate {
         board,
         score: score.estimate(&board),
-        urgency: 0,
+        penalty: 0,
         last_gap: board.gap() as u8,
-        step,
+        origin,
     };
     let (mut beam, mut best, mut best_depth) = (vec![start], start, 0);
-    let mut steps: Vec<Vec<Step>> = Vec::new();
+    let mut origins: Vec<Vec<Origin>> = Vec::new();
     let mut visited = FxHashSet::from_iter([board]);
-    while best.score > 0 && steps.len() < best_depth + PATIENCE && !beam.is_empty() {
-        let depth = steps.len() + 1;
-        watch.deepen(depth);
+    while best.score > 0 && origins.len() < best_depth + MAX_STALLED_DEPTHS && !beam.is_empty() {
+        let depth = origins.len() + 1;
+        monitor.set_bound(depth);
         let mut next = Vec::with_capacity(3 * beam.len());
         for (parent, from) in (0..).zip(&beam) {
             let gap = from.board.gap();
             for &cell in neighbours[gap].iter().filter(|&&cell| cell != usize::from(from.last_gap))
             {
                 let (board, tile) = (from.board.with_gap_at(cell), from.board.at(cell));
-                let urgency = &urgencies[usize::from(tile)];
-                watch.visit(depth, || board)?;
+                let penalty = &penalties[usize::from(tile)];
+                monitor.visit(depth, || board)?;
                 next.push(Candidate {
                     board,
                     score: score.after_move(from.score, &from.board, cell),
-                    urgency: from.urgency + urgency[gap] - urgency[cell],
+                    penalty: from.penalty + penalty[gap] - penalty[cell],
                     last_gap: gap as u8,
-                    step: Step { parent, tile },
+                    origin: Origin { parent, tile },
                 });
             }
         }
-        next.sort_by_key(|candidate| SCORE_WEIGHT * i32::from(candidate.score) + candidate.urgency);
+        next.sort_by_key(|candidate| SCORE_WEIGHT * i32::from(candidate.score) + candidate.penalty);
         beam = next.into_iter().filter(|it| visited.insert(it.board)).take(width).collect();
-        steps.push(beam.iter().map(|candidate| candidate.step).collect());
+        origins.push(beam.iter().map(|candidate| candidate.origin).collect());
         if let Some(first) = beam.first().filter(|first| first.score < best.score) {
             (best, best_depth) = (*first, depth);
         }
     }
-    let mut solution = way_to_first(&steps[..best_depth]);
+    let mut solution = path_to_first(&origins[..best_depth]);
     if best.score > 0 {
-        // The course's method takes more moves, but is never stuck.
+        // The beam is stuck. The course's own method takes more moves, but always finishes.
         let rest = fifteen::solve(&best.board.list()).expect("moves keep a board solvable");
         solution.extend(rest.into_iter().map(|tile| tile as Tile));
     }
     Ok(solution)
 }
 
-/// By tile, then by cell. By the score alone, a beam puts off the long journeys, and they then
-/// undo what is finished. The weights come from trials, and take a tenth off a 6×6 solution.
-fn urgencies(side: Side) -> Vec<Vec<i32>> {
-    let urgency = |home: usize, cell: usize| {
+/// Returns a penalty for each tile in each cell, which is largest far from the tile's home. Without
+/// it the search moves distant tiles last, and they then disturb the finished ones. The weights
+/// were found by trial, and shorten a 6×6 solution by a tenth.
+fn penalties(side: Side) -> Vec<Vec<i32>> {
+    let penalty = |home: usize, cell: usize| {
         let distance = side.distance(cell, home) as i32;
         let from_last_corner = side.get() - 1 - side.row(home).min(side.column(home));
         distance * (2 * distance - from_last_corner as i32)
     };
     let of_tile =
-        |tile: Tile| (0..side.cells()).map(|cell| urgency(side.home(tile), cell)).collect();
+        |tile: Tile| (0..side.cells()).map(|cell| penalty(side.home(tile), cell)).collect();
     (0..side.cells() as Tile).map(of_tile).collect()
 }
 
-/// The moves to the first board of the last beam.
-fn way_to_first(steps: &[Vec<Step>]) -> Solution {
-    let (mut way, mut place) = (Solution::new(), 0);
-    for beam in steps.iter().rev() {
-        way.push(beam[place].tile);
+/// Returns the moves that lead to the first board of the last beam.
+fn path_to_first(origins: &[Vec<Origin>]) -> Solution {
+    let (mut path, mut place) = (Solution::new(), 0);
+    for beam in origins.iter().rev() {
+        path.push(beam[place].tile);
         place = beam[place].parent.into();
     }
-    way.reverse();
-    way
+    path.reverse();
+    path
 }

@@ -1,23 +1,23 @@
-//! The ways to solve a board. Each runs on the caller's thread, and reports to a [`Watch`].
+//! Solves boards by several methods. Each runs on the caller's thread and reports to a [`Monitor`].
 
 mod dfs;
 mod fast;
+mod monitor;
 mod optimal;
 mod patterns;
 mod score;
 mod student;
 #[cfg(test)]
 pub mod tests;
-mod watch;
 
 use std::fmt;
 
-pub use patterns::{Shelf, TableSize};
-pub use student::{Attempt, Student, Verdict};
-pub use watch::{Progress, Visit, Watch};
+pub use monitor::{Monitor, Progress, Visit};
+pub use patterns::{TableCache, TableSize};
+pub use student::{Attempt, StudentSolver, Verdict};
 
-use self::score::{Blind, LinearConflict, Manhattan};
-use crate::model::{Board, Obstacle, Side, Tile};
+use self::score::{LinearConflict, Manhattan, NoEstimate};
+use crate::model::{Board, OddParity, Side, Tile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Method {
@@ -29,7 +29,7 @@ pub enum Method {
     Optimal,
 }
 
-/// How `optimal` estimates the moves that are left.
+/// The way in which the optimal method estimates the moves that are left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Scoring {
     /// No estimate
@@ -49,16 +49,16 @@ pub enum Solver {
     Optimal(Scoring),
 }
 
-/// Why a search has no solution to give.
+/// The reason why a search ended without a solution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
-    Unsolvable(Obstacle),
+pub enum StopReason {
+    Unsolvable(OddParity),
     TooLarge(Side),
     /// Depth-first search has no room for more boards. No solution is as short as `depth`.
     GaveUp {
         depth: u8,
     },
-    /// The time that the watch allows has passed.
+    /// The monitor's time limit has passed.
     OutOfTime,
     Cancelled,
 }
@@ -75,37 +75,43 @@ impl Solver {
         }
     }
 
-    /// What can be said without searching.
-    pub fn admit(self, board: &Board) -> Result<(), Stop> {
-        if let Some(parity) = board.obstacle() {
-            return Err(Stop::Unsolvable(parity));
+    /// Fails if the board is unsolvable or too large for this solver, which takes no search to
+    /// tell.
+    pub fn check_board(self, board: &Board) -> Result<(), StopReason> {
+        if let Some(parity) = board.why_unsolvable() {
+            return Err(StopReason::Unsolvable(parity));
         }
         if matches!(self, Self::Optimal(_)) && board.side() > Side::CLASSIC {
-            return Err(Stop::TooLarge(board.side()));
+            return Err(StopReason::TooLarge(board.side()));
         }
         Ok(())
     }
 
-    pub fn solve(self, board: Board, shelf: &Shelf, watch: &mut Watch) -> Result<Solution, Stop> {
-        self.admit(&board)?;
+    pub fn solve(
+        self,
+        board: Board,
+        tables: &TableCache,
+        monitor: &mut Monitor,
+    ) -> Result<Solution, StopReason> {
+        self.check_board(&board)?;
         if board.is_solved() {
             return Ok(Solution::new());
         }
         let side = board.side();
         match self {
-            Self::Dfs => dfs::solve(board, dfs::MAX_BOARDS, watch),
-            Self::Fast => fast::solve(board, fast::WIDTH, watch),
-            Self::Optimal(Scoring::None) => optimal::solve(board, &Blind, watch),
+            Self::Dfs => dfs::solve(board, dfs::MAX_BOARDS, monitor),
+            Self::Fast => fast::solve(board, fast::BEAM_WIDTH, monitor),
+            Self::Optimal(Scoring::None) => optimal::solve(board, &NoEstimate, monitor),
             Self::Optimal(Scoring::Manhattan) => {
-                optimal::solve(board, &Manhattan::new(side), watch)
+                optimal::solve(board, &Manhattan::new(side), monitor)
             }
             Self::Optimal(Scoring::LinearConflict) => {
-                optimal::solve(board, &LinearConflict::new(side), watch)
+                optimal::solve(board, &LinearConflict::new(side), monitor)
             }
             Self::Optimal(Scoring::Patterns) => {
-                let patterns = shelf.patterns(side, watch.progress)?;
-                watch.restart_clock();
-                patterns.solve(board, watch)
+                let patterns = tables.patterns(side, monitor.progress)?;
+                monitor.restart_clock();
+                patterns.solve(board, monitor)
             }
         }
     }
@@ -121,15 +127,15 @@ impl Solver {
         }
     }
 
-    pub fn is_shortest(self) -> bool {
+    pub fn finds_shortest(self) -> bool {
         self != Self::Fast
     }
 }
 
-impl fmt::Display for Stop {
+impl fmt::Display for StopReason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Unsolvable(obstacle) => obstacle.fmt(f),
+            Self::Unsolvable(parity) => parity.fmt(f),
             Self::TooLarge(side) => write!(
                 f,
                 "The optimal method goes up to {}, and this board is {side}. The fast method solves it.",
@@ -147,8 +153,8 @@ impl fmt::Display for Stop {
     }
 }
 
-/// The depths worth trying, from `least` on. Each move takes the gap one cell
-/// nearer its home or further, so every other length is impossible.
+/// Returns the solution lengths to try, from `least` upwards. Each move takes the gap one cell
+/// nearer to its home or further from it, so only every second length is possible.
 fn bounds(board: &Board, least: u8) -> impl Iterator<Item = u8> + use<> {
     let side = board.side();
     let parity = (side.distance(board.gap(), side.cells() - 1) + usize::from(least)) % 2;

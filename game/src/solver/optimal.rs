@@ -1,28 +1,33 @@
-//! IDA*: depth-first search that turns back where the score shows the bound to be
-//! out of reach, with the bound raised until a solution is found (Korf, 1985).
+//! Finds a shortest solution by IDA* (Korf, 1985). A depth-first search turns back wherever the
+//! score shows that no solution fits within a bound, and the bound is raised until one does.
 
 use super::score::Score;
-use super::{Solution, Stop, Watch, bounds};
+use super::{Monitor, Solution, StopReason, bounds};
 use crate::model::Board;
 
-struct Search<'a, 'w, S> {
+struct IdaSearch<'a, 'w, S> {
     score: &'a S,
     neighbours: &'a [Vec<usize>],
     board: Board,
     bound: u16,
-    /// Filled on the way back, so the last move is first.
+    /// The moves are added as the recursion returns, so the last move comes first.
     path: Solution,
-    watch: &'a mut Watch<'w>,
+    monitor: &'a mut Monitor<'w>,
 }
 
-/// `board` is solvable, and at most 4×4, so 80 moves will do.
-pub fn solve<S: Score>(board: Board, score: &S, watch: &mut Watch) -> Result<Solution, Stop> {
+/// `board` must be solvable and at most 4×4, so that it needs no more than 80 moves.
+pub fn solve<S: Score>(
+    board: Board,
+    score: &S,
+    monitor: &mut Monitor,
+) -> Result<Solution, StopReason> {
     let (estimate, neighbours) = (score.estimate(&board), &board.side().neighbours_by_cell());
-    let mut search = Search { score, neighbours, board, bound: 0, path: Solution::new(), watch };
+    let mut search =
+        IdaSearch { score, neighbours, board, bound: 0, path: Solution::new(), monitor };
     for bound in bounds(&board, estimate.max(1) as u8) {
         search.bound = bound.into();
-        search.watch.deepen(bound.into());
-        if search.finds_way(estimate, board.gap(), bound.into())? {
+        search.monitor.set_bound(bound.into());
+        if search.find_path(estimate, board.gap(), bound.into())? {
             search.path.reverse();
             return Ok(search.path);
         }
@@ -30,8 +35,13 @@ pub fn solve<S: Score>(board: Board, score: &S, watch: &mut Watch) -> Result<Sol
     unreachable!("a solvable board has a solution")
 }
 
-impl<S: Score> Search<'_, '_, S> {
-    fn finds_way(&mut self, estimate: u16, last_gap: usize, moves_left: u16) -> Result<bool, Stop> {
+impl<S: Score> IdaSearch<'_, '_, S> {
+    fn find_path(
+        &mut self,
+        estimate: u16,
+        last_gap: usize,
+        moves_left: u16,
+    ) -> Result<bool, StopReason> {
         if moves_left == 0 {
             return Ok(self.board.is_solved());
         }
@@ -42,10 +52,10 @@ impl<S: Score> Search<'_, '_, S> {
             }
             let next = self.score.after_move(estimate, &self.board, cell);
             let depth = usize::from(self.bound - moves_left) + 1;
-            self.watch.visit(depth, || self.board.with_gap_at(cell))?;
+            self.monitor.visit(depth, || self.board.with_gap_at(cell))?;
             if next < moves_left {
                 self.board.move_gap(cell);
-                let is_found = self.finds_way(next, gap, moves_left - 1)?;
+                let is_found = self.find_path(next, gap, moves_left - 1)?;
                 self.board.move_gap(gap);
                 if is_found {
                     self.path.push(self.board.at(cell));

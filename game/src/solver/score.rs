@@ -1,4 +1,4 @@
-//! Scores: estimates of the moves that a board needs, which are never too high.
+//! Scores a board by estimating the moves that it needs. No estimate is ever too high.
 
 use crate::model::{Board, GAP, MAX_CELLS, Side, Tile};
 
@@ -10,9 +10,9 @@ pub trait Score {
     fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16;
 }
 
-pub struct Blind;
+pub struct NoEstimate;
 
-impl Score for Blind {
+impl Score for NoEstimate {
     fn estimate(&self, _: &Board) -> u16 {
         0
     }
@@ -23,7 +23,7 @@ impl Score for Blind {
 }
 
 pub struct Manhattan {
-    /// By tile, then by cell.
+    /// `distances[tile][cell]` is how far `cell` is from the tile's home.
     distances: [[u8; MAX_CELLS]; MAX_CELLS],
 }
 
@@ -53,13 +53,12 @@ impl Score for Manhattan {
     }
 }
 
-/// Tiles can't pass each other in a line. Of those that are in their own row or column,
-/// all but the most that are in order must step out and back (Hansson, Mayer and Yung, 1992).
+/// The Manhattan distance, plus two moves for each tile that must step out of its home row or
+/// column to let another pass (Hansson, Mayer and Yung, 1992).
 pub struct LinearConflict {
     manhattan: Manhattan,
     side: Side,
-    /// The row and the column of each cell.
-    lines: Vec<[usize; 2]>,
+    coordinates: Vec<[usize; 2]>,
 }
 
 const ROW: usize = 0;
@@ -67,18 +66,22 @@ const COLUMN: usize = 1;
 
 impl LinearConflict {
     pub fn new(side: Side) -> Self {
-        let lines = (0..side.cells()).map(|cell| [side.row(cell), side.column(cell)]).collect();
-        Self { manhattan: Manhattan::new(side), side, lines }
+        let coordinates =
+            (0..side.cells()).map(|cell| [side.row(cell), side.column(cell)]).collect();
+        Self { manhattan: Manhattan::new(side), side, coordinates }
     }
 
     fn home_line(&self, tile: Tile, axis: usize) -> usize {
-        self.lines[self.side.home(tile)][axis]
+        self.coordinates[self.side.home(tile)][axis]
     }
 
+    /// Counts the extra moves in one row or column. Of the tiles whose home is in that line, all
+    /// but the longest subsequence that is in order must step out and back.
     fn detours(&self, board: &Board, axis: usize, line: usize) -> u16 {
         let side = self.side.get();
         let (first, step) = if axis == ROW { (line * side, 1) } else { (line, side) };
-        // Patience sorting: a bit for the lowest end of a rising run of each length.
+        // Patience sorting finds the longest rising subsequence. For each length, `ends` has a bit
+        // for the lowest value at which a subsequence of that length ends.
         let (mut ends, mut tiles) = (0_u32, 0);
         for tile in (0..side).map(|place| board.at(first + place * step)) {
             if tile != GAP && self.home_line(tile, axis) == line {
@@ -99,8 +102,8 @@ impl Score for LinearConflict {
     }
 
     fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16 {
-        let (from, to) = (self.lines[cell], self.lines[board.gap()]);
-        // Only the tile's own line can change, and only if it enters or leaves that.
+        let (from, to) = (self.coordinates[cell], self.coordinates[board.gap()]);
+        // Only the conflicts in the tile's home line can change, and only if it enters or leaves.
         let axis = if from[ROW] == to[ROW] { COLUMN } else { ROW };
         let home = self.home_line(board.at(cell), axis);
         let moved = self.manhattan.after_move(estimate, board, cell);

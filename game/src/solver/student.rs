@@ -1,4 +1,4 @@
-//! A student's `solve`, compiled and run by the grader, within the assignment's limits.
+//! Has the grader compile and run a student's `solve` within the assignment's limits.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,21 +7,21 @@ use std::sync::{Mutex, PoisonError, RwLock};
 use grader::{Caller, Failure, Returned};
 
 use super::{Progress, Solution};
-use crate::model::{Board, Game, IllegalMove, Obstacle, Tile};
+use crate::model::{Board, Game, IllegalMove, OddParity, Tile};
 use crate::words::{count, number};
 
-/// Shared by each run, so that the program can wait for them before it ends.
+/// Each run holds a read lock, so that the program can wait for all runs before it exits.
 static RUNNING: RwLock<()> = RwLock::new(());
 
 #[derive(Clone, Debug)]
-pub struct Student {
+pub struct StudentSolver {
     pub file: PathBuf,
     assignment: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
-    /// Up to the first that is illegal.
+    /// These are the answer's moves, up to but not including the first illegal one.
     pub moves: Solution,
     pub verdict: Verdict,
 }
@@ -29,23 +29,23 @@ pub struct Attempt {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Solves,
-    /// Its `number` counts from 1.
+    /// Move `number`, counted from 1, is illegal. The answer has `total` moves.
     Illegal {
         number: usize,
-        of: usize,
+        total: usize,
         why: IllegalMove,
     },
     EndsUnsolved {
         moves: usize,
     },
-    RightlyRefuses(Obstacle),
+    RightlyRefuses(OddParity),
     WronglyRefuses,
-    /// In the grader's words.
+    /// `solve` didn't compile or didn't return. The text is the grader's explanation.
     NoAnswer(String),
 }
 
-impl Student {
-    /// Whether the file and the assignment can be read.
+impl StudentSolver {
+    /// Fails if the file or the assignment can't be read.
     pub fn open(file: &Path, assignment: &Path) -> Result<Self, Failure> {
         Caller::open(assignment, file)?;
         Ok(Self { file: file.into(), assignment: assignment.into() })
@@ -68,18 +68,20 @@ impl Student {
         Ok(Attempt::judge(*board, answer.as_deref()))
     }
 
-    /// Waits for any earlier run, so that an impatient user can't pile them up. `None` if cancelled by then.
-    pub fn solve_in_turn(
+    /// Waits for any earlier run before solving, so that an impatient user can't pile up runs.
+    /// Returns `None` if this run was cancelled in the meantime.
+    pub fn solve_after_earlier_runs(
         &self,
         board: &Board,
         progress: &Progress,
     ) -> Option<Result<Attempt, Failure>> {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        progress.go_on().ok().map(|()| self.solve(board))
+        progress.check_cancelled().ok().map(|()| self.solve(board))
     }
 
-    /// A run can't be cancelled, but its limits end it, and it then clears its files away.
+    /// Waits until every run has ended and removed its temporary files. A run can't be cancelled,
+    /// but its limits end it.
     pub fn wait_for_runs() {
         if RUNNING.try_write().is_err() {
             eprintln!("Waiting for the solver to end, or to reach its time limit.");
@@ -88,7 +90,7 @@ impl Student {
     }
 }
 
-/// `None` if `value` is of another type.
+/// Parses a printed `Option<Vec<i32>>`. The outer option is `None` if `value` has another type.
 fn read_answer(value: &str) -> Option<Option<Vec<i32>>> {
     if value == "None" {
         return Some(None);
@@ -101,13 +103,15 @@ impl Attempt {
     pub fn judge(board: Board, answer: Option<&[i32]>) -> Self {
         let mut moves = Solution::new();
         let Some(answer) = answer else {
-            let verdict = board.obstacle().map_or(Verdict::WronglyRefuses, Verdict::RightlyRefuses);
+            let verdict =
+                board.why_unsolvable().map_or(Verdict::WronglyRefuses, Verdict::RightlyRefuses);
             return Self { moves, verdict };
         };
         let mut game = Game::new(board);
         for &tile in answer {
             if let Err(why) = game.slide(tile) {
-                let verdict = Verdict::Illegal { number: moves.len() + 1, of: answer.len(), why };
+                let verdict =
+                    Verdict::Illegal { number: moves.len() + 1, total: answer.len(), why };
                 return Self { moves, verdict };
             }
             moves.push(tile as Tile);
@@ -125,15 +129,15 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Solves => f.write_str("The moves solve the board."),
-            Self::Illegal { number: nth, of, why } => {
-                let (nth, total) = (number(*nth as u64), number(*of as u64));
+            Self::Illegal { number: nth, total, why } => {
+                let (nth, total) = (number(*nth as u64), number(*total as u64));
                 write!(f, "Move {nth} of {total} is illegal. {why}")
             }
             Self::EndsUnsolved { moves } => {
                 write!(f, "After the answer's {}, the board is not solved.", count(*moves, "move"))
             }
-            Self::RightlyRefuses(obstacle) => {
-                write!(f, "`solve` returned `None`, which is right. {obstacle}")
+            Self::RightlyRefuses(parity) => {
+                write!(f, "`solve` returned `None`, which is right. {parity}")
             }
             Self::WronglyRefuses => {
                 f.write_str("`solve` returned `None`, but this board can be solved.")

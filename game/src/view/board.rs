@@ -1,4 +1,4 @@
-//! Draws the tiles, and says which was clicked.
+//! Draws the tiles, and reports which one was clicked.
 
 use std::f32::consts::PI;
 
@@ -10,10 +10,10 @@ use eframe::egui::{
 };
 
 use super::theme;
-use crate::controller::{Controller, Motion, MotionKind};
+use crate::controller::{Animation, AnimationKind, Controller};
 use crate::model::{Board, GAP, Side, Tile};
 
-/// Where the cells of a board lie in a square.
+/// The layout of a board's cells within a square.
 #[derive(Clone, Copy)]
 struct Grid {
     square: Rect,
@@ -21,66 +21,67 @@ struct Grid {
 }
 
 impl Grid {
-    fn pitch(self) -> f32 {
+    fn cell_size(self) -> f32 {
         self.square.width() / self.side.get() as f32
     }
 
     fn cell(self, cell: usize) -> Rect {
-        let corner = vec2(self.side.column(cell) as f32, self.side.row(cell) as f32) * self.pitch();
-        Rect::from_min_size(self.square.min + corner, Vec2::splat(self.pitch()))
+        let corner =
+            vec2(self.side.column(cell) as f32, self.side.row(cell) as f32) * self.cell_size();
+        Rect::from_min_size(self.square.min + corner, Vec2::splat(self.cell_size()))
     }
 }
 
 pub fn show(
     ui: &mut Ui,
-    tray: Rect,
+    board_area: Rect,
     controller: &Controller,
     picture: Option<TextureId>,
 ) -> Option<Tile> {
-    let (board, motion) = (controller.board(), controller.motion());
-    let grid = Grid { square: tray.shrink(tray.width() * 0.022), side: board.side() };
-    let response = ui.allocate_rect(tray, Sense::CLICK);
+    let (board, animation) = (controller.board(), controller.animation());
+    let grid = Grid { square: board_area.shrink(board_area.width() * 0.022), side: board.side() };
+    let response = ui.allocate_rect(board_area, Sense::CLICK);
     let under = |place| (0..board.side().cells()).find(|&cell| grid.cell(cell).contains(place));
-    let pointed = response.hover_pos().and_then(under).filter(|_| !controller.is_filming());
+    let pointed = response.hover_pos().and_then(under).filter(|_| !controller.is_showing_search());
     let movable = pointed.filter(|&cell| board.slide(board.at(cell).into()).is_some());
     if movable.is_some() {
         ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
     }
 
-    let is_won = board.is_solved() && motion.is_none();
-    let (shake, refused) = match motion {
-        Some(Motion { kind: MotionKind::Refusal, share, .. }) => {
-            (6.0 * (1.0 - share) * (share * 7.0 * PI).sin(), true)
+    let is_won = board.is_solved() && animation.is_none();
+    let (shake, refused) = match animation {
+        Some(Animation { kind: AnimationKind::Refusal, fraction, .. }) => {
+            (6.0 * (1.0 - fraction) * (fraction * 7.0 * PI).sin(), true)
         }
         _ => (0.0, false),
     };
     let rim = match () {
         () if refused => theme::RED,
         () if is_won => theme::GREEN,
-        () if controller.is_filming() => theme::BLUE,
+        () if controller.is_showing_search() => theme::BLUE,
         () => theme::CONTROL,
     };
     let painter = ui.painter();
     let border = Stroke::new(2.5, rim);
-    painter.rect(tray, tray.width() * 0.035, theme::TRAY, border, StrokeKind::Outside);
+    painter.rect(board_area, board_area.width() * 0.035, theme::BOARD, border, StrokeKind::Outside);
     if let Some(picture) = picture.filter(|_| is_won) {
-        let whole = RectShape::filled(grid.square, tray.width() * 0.02, Color32::WHITE);
+        let whole = RectShape::filled(grid.square, board_area.width() * 0.02, Color32::WHITE);
         painter.add(whole.with_texture(picture, WHOLE_PICTURE));
     } else {
         for (cell, &tile) in board.tiles().iter().enumerate().filter(|(_, tile)| **tile != GAP) {
             let is_refused = controller.refused_tile() == Some(tile);
             let mut place =
                 grid.cell(cell).translate(vec2(if is_refused { shake } else { 0.0 }, 0.0));
-            if let Some(Motion { kind: MotionKind::Slide(slide), share, .. }) = motion
+            if let Some(Animation { kind: AnimationKind::Slide(slide), fraction, .. }) = animation
                 && slide.to == cell
             {
-                place = grid.cell(slide.from).lerp_towards(&place, easing::cubic_out(share));
+                place = grid.cell(slide.from).lerp_towards(&place, easing::cubic_out(fraction));
             }
             let colour = match () {
                 () if is_refused => theme::RED,
                 () if is_won => theme::GREEN,
                 () if board.side().home(tile) == cell => theme::GOLD,
-                () if controller.is_filming() => theme::TILE.lerp_to_gamma(theme::BLUE, 0.6),
+                () if controller.is_showing_search() => theme::TILE.lerp_to_gamma(theme::BLUE, 0.6),
                 () => theme::TILE,
             };
             match picture {
@@ -100,7 +101,7 @@ pub fn show(
 
 const WHOLE_PICTURE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
 
-/// A small one, to say which board is meant.
+/// Draws a small copy of `board` that takes no input.
 pub fn miniature(ui: &mut Ui, board: Board, across: f32) {
     let (square, _) = ui.allocate_exact_size(Vec2::splat(across), Sense::hover());
     let grid = Grid { square, side: board.side() };
@@ -110,11 +111,17 @@ pub fn miniature(ui: &mut Ui, board: Board, across: f32) {
 }
 
 fn number_tile(painter: &Painter, cell: Rect, tile: Tile, colour: Color32) {
-    let (pitch, body) = (cell.width(), cell.shrink(cell.width() * 0.035));
-    let face = body.with_max_y(body.max.y - pitch * 0.04);
-    painter.rect_filled(body, pitch * 0.09, colour.lerp_to_gamma(theme::INK, 0.35));
-    painter.rect_filled(face, pitch * 0.09, colour);
-    numeral(painter, face, tile, (pitch * 0.42).max(pitch.min(18.0) * 0.6), theme::INK);
+    let (cell_size, body) = (cell.width(), cell.shrink(cell.width() * 0.035));
+    let face = body.with_max_y(body.max.y - cell_size * 0.04);
+    painter.rect_filled(body, cell_size * 0.09, colour.lerp_to_gamma(theme::DARK_TEXT, 0.35));
+    painter.rect_filled(face, cell_size * 0.09, colour);
+    numeral(
+        painter,
+        face,
+        tile,
+        (cell_size * 0.42).max(cell_size.min(18.0) * 0.6),
+        theme::DARK_TEXT,
+    );
 }
 
 fn picture_tile(
@@ -125,16 +132,17 @@ fn picture_tile(
     picture: TextureId,
     badge: Color32,
 ) {
-    let (pitch, part) = (cell.width(), Grid { square: WHOLE_PICTURE, side }.cell(side.home(tile)));
-    let face = cell.shrink(pitch * 0.015);
-    let shape = RectShape::filled(face, pitch * 0.06, Color32::WHITE);
+    let (cell_size, part) =
+        (cell.width(), Grid { square: WHOLE_PICTURE, side }.cell(side.home(tile)));
+    let face = cell.shrink(cell_size * 0.015);
+    let shape = RectShape::filled(face, cell_size * 0.06, Color32::WHITE);
     painter.add(shape.with_texture(picture, part.shrink(part.width() * 0.015)));
     let corner = Rect::from_min_size(face.min + Vec2::splat(5.0), vec2(26.0, 20.0));
     painter.rect_filled(corner, 6.0, Color32::from_black_alpha(150));
     numeral(painter, corner, tile, 13.0, badge);
 }
 
-/// The font is a light one, so it is drawn several times over for weight.
+/// Draws a tile's number. The font is thin, so the number is drawn at several offsets to look bold.
 fn numeral(painter: &Painter, place: Rect, tile: Tile, size: f32, colour: Color32) {
     let galley =
         painter.layout_no_wrap(tile.to_string(), FontId::proportional(size.round()), colour);

@@ -1,10 +1,10 @@
-//! The table that compares the methods.
+//! Draws the table that compares the solvers.
 
 use eframe::egui::{Align, Color32, Context, Frame, Id, Label, Layout, Modal, RichText, Ui, vec2};
 
 use super::{board, theme};
 use crate::controller::{Command, Comparison, Row};
-use crate::solver::Stop;
+use crate::solver::StopReason;
 use crate::words;
 
 const WIDTHS: [f32; 4] = [210.0, 110.0, 130.0, 90.0];
@@ -28,7 +28,7 @@ pub fn show(context: &Context, comparison: &Comparison, commands: &mut Vec<Comma
                 let about = format!(
                     "They search in turn, each for at most {} seconds. A better score turns a search \
                      back sooner, so it visits fewer boards on its way to the same answer.",
-                    Comparison::ALLOWANCE.as_secs()
+                    Comparison::MAX_SEARCH_TIME.as_secs()
                 );
                 ui.label(RichText::new(about).color(theme::FAINT));
             });
@@ -53,22 +53,22 @@ fn cells(row: &Row) -> ([String; 3], Color32) {
     let only = |text: &str| [text.into(), String::new(), String::new()];
     match row {
         Row::Waiting => (only(""), theme::FAINT),
-        Row::Running(progress) => match progress.tables_built() {
-            Some(share) => (only(&format!("tables: {:.0}%", share * 100.0)), theme::BLUE),
+        Row::Running(progress) => match progress.table_progress() {
+            Some(fraction) => (only(&format!("tables: {:.0}%", fraction * 100.0)), theme::BLUE),
             None => {
                 let depth = format!("depth {}", progress.bound());
                 ([depth, words::number(progress.visited()), String::new()], theme::BLUE)
             }
         },
-        Row::Done(finding) => {
-            let (moves, colour) = match &finding.solution {
+        Row::Done(result) => {
+            let (moves, colour) = match &result.solution {
                 Ok(solution) => (solution.len().to_string(), theme::TEXT),
-                Err(Stop::TooLarge(_)) => return (only("up to 4×4"), theme::FAINT),
-                Err(Stop::OutOfTime) => ("out of time".into(), theme::RED),
+                Err(StopReason::TooLarge(_)) => return (only("up to 4×4"), theme::FAINT),
+                Err(StopReason::OutOfTime) => ("out of time".into(), theme::RED),
                 Err(_) => ("gave up".into(), theme::RED),
             };
-            let time = finding.time.map(words::time).unwrap_or_default();
-            ([moves, words::number(finding.visited), time], colour)
+            let time = result.time.map(words::time).unwrap_or_default();
+            ([moves, words::number(result.visited), time], colour)
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The window. It draws what the controller holds, and turns input into commands.
+//! Runs the window, which draws the controller's state and turns input into commands.
 
 mod board;
 mod comparison;
@@ -22,18 +22,18 @@ use crate::picture::Picture;
 use crate::words;
 
 const TITLE: &str = "The 15-puzzle";
-/// After a stall, go on from where things were.
-const LONGEST_FRAME: Duration = Duration::from_millis(100);
+/// A longer frame counts as only this long, so that animations don't jump after a stall.
+const MAX_FRAME_TIME: Duration = Duration::from_millis(100);
 
 struct Window {
     controller: Controller,
     panel: Panel,
     texture: Option<(Arc<Picture>, TextureHandle)>,
-    /// Absent while nothing moves, so that a rest doesn't count as time.
+    /// This is `None` while nothing moves, so that idle time doesn't advance the next animation.
     last_frame: Option<Instant>,
 }
 
-/// Returns when the window is closed, or with why there can be none.
+/// Opens the window and returns when it is closed. The error says why it couldn't be opened.
 pub fn show(controller: Controller) -> Result<(), String> {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if cfg!(target_os = "linux")
@@ -54,7 +54,7 @@ pub fn show(controller: Controller) -> Result<(), String> {
         Ok(Box::new(window))
     });
     eframe::run_native(TITLE, options, start).map_err(|error| {
-        // What comes before is a place in a library's source.
+        // Only the last part is for the user. The rest names a place in a library's source.
         error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()
     })
 }
@@ -63,7 +63,7 @@ impl eframe::App for Window {
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         let now = Instant::now();
         let elapsed = self.last_frame.map_or(Duration::ZERO, |last| now - last);
-        self.controller.tick(elapsed.min(LONGEST_FRAME));
+        self.controller.tick(elapsed.min(MAX_FRAME_TIME));
         let context = &ui.ctx().clone();
         let mut commands = self.keys_and_drops(context);
         let picture = self.texture(context);
@@ -74,15 +74,15 @@ impl eframe::App for Window {
         side_panel.frame(frame).show(ui, |ui| {
             ScrollArea::vertical().show(ui, |ui| self.panel.show(ui, controller, &mut commands));
         });
-        CentralPanel::default().frame(frame.fill(theme::TABLE)).show(ui, |ui| {
-            table(ui, controller, picture, &mut commands);
+        CentralPanel::default().frame(frame.fill(theme::BACKGROUND)).show(ui, |ui| {
+            play_area(ui, controller, picture, &mut commands);
         });
         if let Some(shown) = controller.comparison() {
             comparison::show(context, shown, &mut commands);
         }
 
         let has_changed = !commands.is_empty();
-        commands.into_iter().for_each(|command| self.controller.obey(command));
+        commands.into_iter().for_each(|command| self.controller.handle(command));
         self.last_frame = self.controller.is_busy().then_some(now);
         if has_changed || self.controller.is_busy() {
             context.request_repaint_after(Duration::from_millis(16));
@@ -92,7 +92,7 @@ impl eframe::App for Window {
 
 impl Window {
     fn keys_and_drops(&self, context: &Context) -> Vec<Command> {
-        // A widget that was reached with Tab keeps its keys.
+        // A widget that has the keyboard focus gets the keys, and the game doesn't.
         let is_free =
             !context.egui_wants_keyboard_input() && self.controller.comparison().is_none();
         context.input(|input| {
@@ -135,8 +135,8 @@ impl Window {
     }
 }
 
-/// The move counter, the board, the message and the controls, from top to bottom.
-fn table(
+/// Draws the move counter, the board, the message and the controls, from top to bottom.
+fn play_area(
     ui: &mut Ui,
     controller: &Controller,
     picture: Option<TextureId>,
@@ -165,9 +165,9 @@ fn table(
         });
     });
     let middle = middle.with_max_y(middle.bottom() - 16.0);
-    let tray =
+    let board_area =
         Rect::from_center_size(middle.center(), Vec2::splat(middle.size().min_elem().max(0.0)));
-    commands.extend(board::show(ui, tray, controller, picture).map(Command::Slide));
+    commands.extend(board::show(ui, board_area, controller, picture).map(Command::Slide));
     ui.scope_builder(within(message.with_max_y(message.bottom() - 6.0)), |ui| {
         status::message(ui, &status)
     });

@@ -1,9 +1,9 @@
-//! The panel at the side: new games, solvers and tiles.
+//! Draws the side panel, with the controls for new games, solvers and the look of the tiles.
 
 use eframe::egui::{Button, ComboBox, DragValue, Grid, Key, RichText, TextEdit, Ui, vec2};
 
 use super::theme;
-use crate::controller::{Command, Controller, FIRST_SCRAMBLE};
+use crate::controller::{Command, Controller, DEFAULT_SCRAMBLE_MOVES};
 use crate::model::Side;
 use crate::solver::{Method, Scoring, Solver};
 
@@ -14,24 +14,24 @@ const SCORINGS: [(Scoring, &str); 4] = [
     (Scoring::None, "None"),
 ];
 
-/// What the user has chosen, but not yet asked for.
+/// The panel's current settings, which take effect when the user presses a button.
 pub struct Panel {
     scramble: u16,
     typed: String,
-    /// `None` is the student's solver.
+    /// `None` stands for the student's solver.
     method: Option<Method>,
     scoring: Scoring,
-    is_filmed: bool,
+    shows_search: bool,
 }
 
 impl Panel {
     pub fn new(controller: &Controller) -> Self {
         Self {
-            scramble: FIRST_SCRAMBLE,
+            scramble: DEFAULT_SCRAMBLE_MOVES,
             typed: String::new(),
             method: controller.student().is_none().then_some(Method::Fast),
             scoring: Scoring::Patterns,
-            is_filmed: false,
+            shows_search: false,
         }
     }
 
@@ -40,9 +40,9 @@ impl Panel {
     }
 
     pub fn solve(&self) -> Command {
-        self.method.map_or(Command::AskStudent, |method| Command::Solve {
+        self.method.map_or(Command::RunStudentSolver, |method| Command::Solve {
             solver: Solver::new(method, self.scoring),
-            is_filmed: self.is_filmed,
+            shows_search: self.shows_search,
         })
     }
 
@@ -117,10 +117,11 @@ impl Panel {
             });
         });
         ui.add_enabled_ui(self.method.is_some(), |ui| {
-            ui.checkbox(&mut self.is_filmed, "Show the search")
+            ui.checkbox(&mut self.shows_search, "Show the search")
         });
         ui.columns_const(|[left, right]| {
-            let solve = Button::new(RichText::new("Solve").color(theme::INK)).fill(theme::GOLD);
+            let solve =
+                Button::new(RichText::new("Solve").color(theme::DARK_TEXT)).fill(theme::GOLD);
             if wide(left, solve).on_hover_text("From the board as it is now (S)").clicked() {
                 commands.push(self.solve());
             }
@@ -145,7 +146,7 @@ fn tiles(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command>) {
     commands.extend(choice(ui, controller.picture().is_some(), &looks).map(Command::ShowPicture));
     if wide(ui, Button::new("Open a picture…")).on_hover_text("Or drop one on the window").clicked()
     {
-        // Made here, since macOS wants its dialogs started on the main thread.
+        // The dialog is created here because macOS requires that to happen on the main thread.
         let dialog = rfd::AsyncFileDialog::new()
             .add_filter("Pictures", &["png", "jpg", "jpeg", "PNG", "JPG", "JPEG"])
             .pick_file();
@@ -180,7 +181,7 @@ fn wide(ui: &mut Ui, widget: impl eframe::egui::Widget) -> eframe::egui::Respons
     ui.add_sized([ui.available_width(), ui.spacing().interact_size.y], widget)
 }
 
-/// A row of buttons, of which the `current` one is lit. Gives the one that was clicked.
+/// Draws a row of buttons with `current` highlighted, and returns the option that was clicked.
 fn choice<T: Copy + PartialEq>(ui: &mut Ui, current: T, options: &[(T, String)]) -> Option<T> {
     ui.columns(options.len(), |columns| {
         let mut clicked = None;

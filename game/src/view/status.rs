@@ -1,11 +1,11 @@
-//! Under the board: what is going on, and the controls of a solution or a search.
+//! Draws the status message under the board, and the playback controls for a solution or a search.
 
 use eframe::egui::{
     Align, Button, Label, Layout, Rect, RichText, ScrollArea, Sense, Slider, Ui, vec2,
 };
 
 use super::theme;
-use crate::controller::{BOARDS_PER_MOVE, Bar, Command, Controller, SPEEDS, Status};
+use crate::controller::{BOARDS_PER_MOVE, Bar, Command, Controller, MOVES_PER_SECOND, Status};
 
 pub fn message(ui: &mut Ui, status: &Status) {
     let colour = theme::of_tone(status.tone);
@@ -23,8 +23,8 @@ pub fn message(ui: &mut Ui, status: &Status) {
     ui.add_space(3.0);
     let (track, _) = ui.allocate_exact_size(vec2(ui.available_width(), 5.0), Sense::hover());
     let (start, end) = match bar {
-        Bar::Share(share) => (0.0, share),
-        Bar::Endless => {
+        Bar::Fraction(fraction) => (0.0, fraction),
+        Bar::Indeterminate => {
             let start = 0.4 + 0.4 * (ui.input(|input| input.time) * 2.5).sin() as f32;
             (start, start + 0.2)
         }
@@ -48,17 +48,17 @@ pub fn controls(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command
     ];
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 6.0;
-        for (name, tip, is_live, command) in buttons {
+        for (name, tip, is_enabled, command) in buttons {
             let size = vec2(if name.len() > 4 || name == "Stop" { 76.0 } else { 56.0 }, 30.0);
             let button =
-                ui.add_enabled_ui(is_live, |ui| ui.add_sized(size, Button::new(name))).inner;
+                ui.add_enabled_ui(is_enabled, |ui| ui.add_sized(size, Button::new(name))).inner;
             if button.on_hover_text(tip).clicked() {
                 commands.push(command);
             }
         }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             let mut speed = controller.speed();
-            let (rate, noun) = if controller.is_filming() {
+            let (rate, noun) = if controller.is_showing_search() {
                 (speed * BOARDS_PER_MOVE, "boards")
             } else {
                 (speed, "moves")
@@ -67,8 +67,8 @@ pub fn controls(ui: &mut Ui, controller: &Controller, commands: &mut Vec<Command
             ui.add_sized([92.0, 30.0], Label::new(rate));
             ui.spacing_mut().slider_width = (ui.available_width() - 14.0).clamp(40.0, 220.0);
             ui.spacing_mut().interact_size.y = 20.0;
-            let slider =
-                ui.add(Slider::new(&mut speed, SPEEDS).logarithmic(true).show_value(false));
+            let slider = ui
+                .add(Slider::new(&mut speed, MOVES_PER_SECOND).logarithmic(true).show_value(false));
             if slider.on_hover_text("Speed").changed() {
                 commands.push(Command::SetSpeed(speed));
             }

@@ -1,16 +1,16 @@
-//! Colours, sizes and the widgets' style.
+//! Sets the window's colours, font sizes and widget style.
 
 use eframe::egui::{self, Color32, CornerRadius, FontId, Stroke, TextStyle, vec2};
 
 use crate::controller::Tone;
 
-pub const TABLE: Color32 = Color32::from_rgb(22, 26, 36);
+pub const BACKGROUND: Color32 = Color32::from_rgb(22, 26, 36);
 pub const PANEL: Color32 = Color32::from_rgb(30, 35, 48);
-pub const TRAY: Color32 = Color32::from_rgb(13, 16, 23);
+pub const BOARD: Color32 = Color32::from_rgb(13, 16, 23);
 pub const CONTROL: Color32 = Color32::from_rgb(48, 56, 75);
 pub const TEXT: Color32 = Color32::from_rgb(236, 239, 245);
 pub const FAINT: Color32 = Color32::from_rgb(166, 176, 196);
-pub const INK: Color32 = Color32::from_rgb(32, 30, 40);
+pub const DARK_TEXT: Color32 = Color32::from_rgb(32, 30, 40);
 pub const TILE: Color32 = Color32::from_rgb(243, 232, 212);
 pub const GOLD: Color32 = Color32::from_rgb(247, 190, 92);
 pub const BLUE: Color32 = Color32::from_rgb(132, 184, 255);
@@ -45,7 +45,7 @@ pub fn apply(context: &egui::Context) {
         style.interaction.selectable_labels = false;
 
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, TRAY);
+        (visuals.panel_fill, visuals.window_fill, visuals.extreme_bg_color) = (PANEL, PANEL, BOARD);
         visuals.weak_text_color = Some(FAINT.gamma_multiply(0.7));
         visuals.selection.bg_fill = Color32::from_rgb(58, 96, 156);
         visuals.selection.stroke = Stroke::new(1.0, Color32::WHITE);

@@ -1,4 +1,4 @@
-//! The real `game` binary. Only `window` needs a display, and it brings its own.
+//! Tests the real `game` binary. Only `window` needs a display, and it starts its own.
 
 mod solve;
 mod student;
@@ -12,8 +12,8 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-/// A folder to work in, with a cache of its own.
-struct Desk(TempDir);
+/// A temporary folder for one test, which also holds that test's cache.
+struct TestDir(TempDir);
 
 #[derive(Debug)]
 struct Outcome {
@@ -26,7 +26,7 @@ fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-impl Desk {
+impl TestDir {
     fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
@@ -72,7 +72,8 @@ impl Outcome {
     }
 }
 
-/// Makes the moves of a `line` of `game solve`, with none of the game's code. Gives their number.
+/// Checks that a `line` of `game solve` solves `board`, and returns its number of moves. It uses
+/// none of the game's code.
 #[track_caller]
 fn replay(board: &str, line: &str, gap_is_first: bool) -> usize {
     let numbers =

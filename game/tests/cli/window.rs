@@ -5,9 +5,9 @@ use std::process::{Child, Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::Desk;
+use crate::TestDir;
 
-/// The colours of a solved board, of a refused tile, and of a tile that isn't home.
+/// The game uses these colours for a solved board, a refused tile, and a tile that isn't home.
 const GREEN: [u8; 3] = [112, 214, 160];
 const RED: [u8; 3] = [255, 122, 116];
 const PLAIN: [u8; 3] = [243, 232, 212];
@@ -23,19 +23,18 @@ impl Drop for Running {
 
 struct Screen {
     display: String,
-    desk: Desk,
+    dir: TestDir,
     _server: Running,
 }
 
 impl Screen {
     fn new() -> Self {
-        let (desk, mut command) = (Desk::new(), Command::new("Xvfb"));
+        let (dir, mut command) = (TestDir::new(), Command::new("Xvfb"));
         command.args("-displayfd 1 -nolisten tcp -screen 0 980x740x24 -fbdir".split(' '));
-        let mut server =
-            Running(command.arg(desk.path("")).stdout(Stdio::piped()).spawn().unwrap());
+        let mut server = Running(command.arg(dir.path("")).stdout(Stdio::piped()).spawn().unwrap());
         let number =
             BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { display: format!(":{number}"), desk, _server: server }
+        Self { display: format!(":{number}"), dir, _server: server }
     }
 
     fn input(&self, words: &str) {
@@ -44,12 +43,13 @@ impl Screen {
         assert!(command.status().unwrap().success());
     }
 
-    /// Until a tile's worth of pixels has the `colour`. The server's file ends with its pixels.
+    /// Waits until about a tile's area of the screen has the given colour. The X server's screen
+    /// file ends with the pixels.
     #[track_caller]
     fn wait_for(&self, [red, green, blue]: [u8; 3]) {
         let start = Instant::now();
         while start.elapsed().as_secs() < 60 {
-            let frame = std::fs::read(self.desk.path("Xvfb_screen0")).unwrap();
+            let frame = std::fs::read(self.dir.path("Xvfb_screen0")).unwrap();
             let matching = frame.rchunks_exact(4).filter(|pixel| pixel[..3] == [blue, green, red]);
             if matching.count() > 6000 {
                 return;
@@ -64,7 +64,7 @@ impl Screen {
 #[ignore = "needs Xvfb and xdotool"]
 fn a_game_is_played_by_mouse_and_keys_and_solved() {
     let screen = Screen::new();
-    let mut command = screen.desk.command(&["--board", "1 2 3 4 5 6 0 7 8"]);
+    let mut command = screen.dir.command(&["--board", "1 2 3 4 5 6 0 7 8"]);
     let _game = Running(command.env("DISPLAY", &screen.display).spawn().unwrap());
     screen.wait_for(PLAIN);
     screen.input("search --name 15-puzzle windowfocus --sync mousemove 330 140 click 1");

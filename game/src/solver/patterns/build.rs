@@ -1,8 +1,8 @@
-//! Fills a group's table by breadth-first search from home.
+//! Fills a group's table by breadth-first search from the solved position.
 //!
-//! Each slot has a set of orders, as bits. A move that passes no tile of the group keeps
-//! every order, so it carries 64 at a time. Moves lead from even slots to odd ones and back,
-//! so a round reads the one kind and writes the other, on as many threads as there are.
+//! Each slot has a set of orders, stored as bits. A move that passes no tile of the group keeps
+//! every order, so it is applied to 64 orders at a time. Moves lead from even slots to odd ones and
+//! back, so each round reads one kind and writes the other, and threads can share the round.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicUsize;
@@ -12,20 +12,20 @@ use std::thread;
 
 use super::group::{self, Group};
 use super::slots::{Cells, Move, Slot, Slots};
-use crate::solver::Stop;
+use crate::solver::StopReason;
 
-/// The most tiles that a move up or down passes.
+/// A move up or down passes at most this many tiles in reading order.
 const MAX_PASSED: usize = 3;
 
-/// What the search knows of a slot.
+/// The search's record of one slot. Each vector is a set of orders, with one bit for each.
 #[derive(Clone)]
-struct Reached {
-    /// The orders that were first reached in its latest round.
+struct SlotState {
+    /// These orders were first reached in the slot's latest round.
     latest: Vec<u64>,
     latest_count: usize,
     seen: Vec<u64>,
     seen_count: usize,
-    /// Those whose count has its second bit set.
+    /// These are the orders whose count of moves has its second bit set.
     entries: Vec<u64>,
 }
 
@@ -33,22 +33,22 @@ struct Round<'a> {
     depth: usize,
     slots: &'a Slots,
     reorderings: &'a Reorderings,
-    /// The slots of the other kind, and the number of the first.
-    sources: &'a [Reached],
+    /// The round reads these slots. The first of them has the number `first_source`.
+    sources: &'a [SlotState],
     first_source: usize,
 }
 
-/// `found` is told how many more entries have been filled, and may stop the search.
-pub fn table(
+/// Fills `table`. `report` is told how many more entries are done, and can cancel by failing.
+pub fn fill_table(
     group: &Group,
     table: &mut [u64],
     threads: NonZeroUsize,
-    found: &(dyn Fn(usize) -> Result<(), Stop> + Sync),
-) -> Result<(), Stop> {
+    report: &(dyn Fn(usize) -> Result<(), StopReason> + Sync),
+) -> Result<(), StopReason> {
     let (slots, home, reorderings) =
         (&group.slots, group.home, &Reorderings::new(group.tiles.len()));
     let (list, none) = (&slots.list, vec![0; group.orders().div_ceil(64)]);
-    let unreached = Reached {
+    let unreached = SlotState {
         latest: none.clone(),
         latest_count: 0,
         seen: none.clone(),
@@ -69,27 +69,28 @@ pub fn table(
         let work = Mutex::new(targets.iter_mut().zip(&list[first..]));
         let total = AtomicUsize::new(0);
         let next = || work.lock().unwrap_or_else(PoisonError::into_inner).next();
-        let share = || {
+        let take_work = || {
             while let Some((target, &slot)) = next() {
                 round.reach(slot, target);
                 if target.latest_count > 0 {
                     total.fetch_add(target.latest_count, Relaxed);
-                    if found(target.latest_count).is_err() {
+                    if report(target.latest_count).is_err() {
                         break;
                     }
                 }
             }
         };
         thread::scope(|scope| {
-            (1..threads.get()).for_each(|_| drop(scope.spawn(share)));
-            share();
+            (1..threads.get()).for_each(|_| drop(scope.spawn(take_work)));
+            take_work();
         });
-        found(0)?;
+        report(0)?;
         if total.into_inner() == 0 {
             break;
         }
     }
-    // From a row for each slot to a row for each order, in squares of 64 by 64.
+    // The search has a row for each slot, but the table needs a row for each order. The bits are
+    // transposed in squares of 64 by 64.
     for (column, slots) in reached.chunks(64).enumerate() {
         for (word, rows) in table.chunks_mut(64 * group.stride).enumerate() {
             let square = transposed(std::array::from_fn(|slot| {
@@ -101,7 +102,8 @@ pub fn table(
     Ok(())
 }
 
-/// Exchanges the two far quarters of the square, then those of each quarter, and so on.
+/// Transposes a square of bits by swapping its two off-diagonal quarters, then those of each
+/// quarter, and so on.
 fn transposed(mut square: [u64; 64]) -> [u64; 64] {
     for half in [32, 16, 8, 4, 2, 1] {
         let low_halves = u64::MAX / ((1 << half) + 1);
@@ -117,7 +119,7 @@ fn transposed(mut square: [u64; 64]) -> [u64; 64] {
 }
 
 impl Round<'_> {
-    fn reach(&self, slot: Slot, target: &mut Reached) {
+    fn reach(&self, slot: Slot, target: &mut SlotState) {
         if std::mem::take(&mut target.latest_count) > 0 {
             target.latest.fill(0);
         }
@@ -131,7 +133,7 @@ impl Round<'_> {
             if source.latest_count > 0 {
                 has_source = true;
                 let reordering = self.reorderings.of(place(cells, to), place(slot.cells, from));
-                carry(&source.latest, reordering, &mut target.latest);
+                merge_orders(&source.latest, reordering, &mut target.latest);
             }
         }
         if !has_source {
@@ -150,12 +152,12 @@ impl Round<'_> {
     }
 }
 
-/// How many of the `cells` are read before `cell`.
+/// Counts the `cells` that come before `cell` in reading order.
 fn place(cells: Cells, cell: usize) -> usize {
     (cells & ((1 << cell) - 1)).count_ones() as usize
 }
 
-fn carry(orders: &[u64], reordering: Option<&[[u16; 64]]>, into: &mut [u64]) {
+fn merge_orders(orders: &[u64], reordering: Option<&[[u16; 64]]>, into: &mut [u64]) {
     let Some(reordering) = reordering else {
         return into.iter_mut().zip(orders).for_each(|(into, word)| *into |= word);
     };
@@ -168,11 +170,11 @@ fn carry(orders: &[u64], reordering: Option<&[[u16; 64]]>, into: &mut [u64]) {
     }
 }
 
-/// What becomes of each order when a tile goes from one place in it to another.
+/// Tables that give the new order when a tile moves from one position in an order to another.
 struct Reorderings {
     orders: usize,
     size: usize,
-    /// By the old place times the size, plus the new place.
+    /// The table for a move is at index `old * size + new`.
     tables: Vec<Vec<[u16; 64]>>,
 }
 
@@ -198,7 +200,7 @@ impl Reorderings {
         Self { orders, size, tables }
     }
 
-    /// `None` if every order stays as it is.
+    /// Returns the table for a move from position `old` to `new`, or `None` if no order changes.
     fn of(&self, old: usize, new: usize) -> Option<&[[u16; 64]]> {
         (old != new).then(|| &self.tables[old * self.size + new][..])
     }

@@ -1,19 +1,20 @@
-//! A group of tiles. Its table has an entry for each slot, and each order in which
-//! its tiles can be read there. A tile's place in the group makes it a member.
+//! Lays out the table of one group of tiles. The table has an entry for each slot and each order in
+//! which the group's tiles can be read, row by row. A *member* is a tile's index in its group.
 
 use super::slots::{self, Cells, GRID, Move, Slots};
 use super::store::Bits;
 use crate::model::{GAP, Side, Tile};
 
 pub struct Group {
-    /// In rising order, so that order 0 is the solved one.
+    /// The tiles are sorted, so that order 0 is the solved order.
     pub tiles: &'static [Tile],
     pub slots: Slots,
-    /// The slot in which it is home.
+    /// This is the group's slot on the solved board.
     pub home: usize,
-    /// The first word of its table.
+    /// The group's table starts at this word of the [`Bits`].
     pub start: usize,
-    /// The words of each order. A sideways move keeps the order, so its entry is close by.
+    /// Each order takes this many words. A sideways move keeps the order, so the entry that it
+    /// leads to is close by in memory.
     pub stride: usize,
 }
 
@@ -21,13 +22,14 @@ pub fn factorial(number: usize) -> usize {
     (1..=number).product()
 }
 
-/// The number of an order: each member counts the smaller ones after it, in its own place value.
+/// Returns the number of an order. Each member contributes the count of smaller members after it,
+/// times its own factorial.
 pub fn order(members: &[usize]) -> usize {
     let digit = |place: usize| members[place..].iter().filter(|&&it| it < members[place]).count();
     (0..members.len()).map(|place| digit(place) * factorial(members[place])).sum()
 }
 
-/// The members in the order that has this `number`.
+/// Returns the members in the order that has this `number`, which is the inverse of [`order`].
 pub fn members(size: usize, number: usize) -> Vec<usize> {
     let mut members = Vec::with_capacity(size);
     for member in 0..size {
@@ -36,14 +38,14 @@ pub fn members(size: usize, number: usize) -> Vec<usize> {
     members
 }
 
-/// How the order's number changes when `member` goes from before `other` to after it.
+/// Returns the change in the order's number when `member` moves from before `other` to after it.
 pub fn passing(member: usize, other: usize) -> isize {
     let sign = other.cmp(&member) as isize;
     sign * factorial(member.max(other)) as isize
 }
 
 impl Group {
-    /// With their tables one after another.
+    /// Makes a group for each part of `partition`, with their tables laid out one after another.
     pub fn all(side: Side, partition: &[&'static [Tile]]) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
         let home = |tile: Tile| slots::in_grid(side, side.home(tile));
@@ -68,21 +70,21 @@ impl Group {
         self.orders() * self.stride
     }
 
-    /// Where an entry is among the bits of all groups.
+    /// Returns the position of an entry among the bits of all groups.
     #[inline(always)]
     pub fn bit(&self, order: usize, slot: usize) -> usize {
         64 * (self.start + order * self.stride) + slot
     }
 
-    /// The cells that it occupies, and the number of its order.
+    /// Returns the cells that the group occupies in `grid`, and the number of its order there.
     pub fn place(&self, grid: &[Tile; GRID]) -> (Cells, usize) {
         let member = |cell: usize| self.tiles.iter().position(|&tile| tile == grid[cell]);
         let cells = (0..GRID).filter(|&cell| member(cell).is_some()).map(|cell| 1 << cell).sum();
         (cells, order(&Vec::from_iter((0..GRID).filter_map(member))))
     }
 
-    /// The moves of its tiles that bring them home. The table tells only which moves
-    /// lead there, so this makes them.
+    /// Counts the moves of the group's tiles that bring them home. The table tells only whether a
+    /// move leads towards home, so this follows such moves all the way.
     pub fn count(&self, bits: &Bits, mut grid: [Tile; GRID], gap: usize) -> u64 {
         let entry = |grid: &[Tile; GRID], gap: usize| {
             let (cells, order) = self.place(grid);
@@ -92,7 +94,7 @@ impl Group {
         let (list, home) = (&self.slots.list, self.home);
         let ((mut slot, mut bit), mut count) = (entry(&grid, gap), 0);
         while bit != self.bit(0, home) {
-            // Going down from an even count changes the second bit, and from an odd one doesn't.
+            // Subtracting one changes the second bit of an even count, but not of an odd count.
             let nearer = bits.get(bit) ^ u64::from(list[slot].is_odd() == list[home].is_odd());
             let moved = list[slot].moves().map(|Move { from, to }| {
                 let mut next = grid;

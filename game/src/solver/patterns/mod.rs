@@ -1,5 +1,5 @@
-//! Additive pattern databases (Korf and Felner, 2002) that know where the gap is, at one
-//! bit an entry (Clausecker and Reinefeld, 2019).
+//! Scores boards with additive pattern databases (Korf and Felner, 2002) that know where the gap
+//! is, and take one bit for each entry (Clausecker and Reinefeld, 2019).
 //!
 //! The tiles are split into groups. A group's table holds, for each way that its tiles
 //! and the gap can lie, how many moves of those tiles bring them home. No move counts
@@ -10,16 +10,16 @@
 //! and one below differ in their second bit, so a table keeps only that.
 
 mod build;
+mod cache;
 mod group;
 mod search;
-mod shelf;
 mod slots;
 mod store;
 
 use std::hint::select_unpredictable;
 
+pub use self::cache::{TableCache, TableSize};
 use self::group::Group;
-pub use self::shelf::{Shelf, TableSize};
 use self::slots::{Cells, GRID};
 use self::store::Bits;
 use crate::model::{Board, GAP, Side, Tile};
@@ -28,18 +28,19 @@ pub struct Patterns {
     side: Side,
     groups: Vec<Group>,
     bits: Bits,
-    /// By each tile: the place of its group, which is its lane too.
+    /// This gives the index of each tile's group, which is also that group's lane in a [`View`].
     lanes: [u8; GRID],
-    /// By a tile, then by one that it passes on its way down: the change in [`View::orders`].
+    /// `passing[a][b]` is added to [`View::orders`] when tile `a` moves down past tile `b`.
     passing: [[u64; GRID]; GRID],
 }
 
-/// A board or its reflection, in few enough words to stay in registers.
+/// A board or its reflection, packed into few enough words to stay in registers.
 #[derive(Clone, Copy, Default)]
 struct View {
-    /// Four bits for each cell of the grid.
+    /// Each cell of the grid has four bits, which hold its tile.
     tiles: u64,
-    /// Each of these has a lane for each group.
+    /// In this word and the next two, each group has a lane of 16 bits. The lanes hold the cells
+    /// that the group occupies, the order of its tiles, and the moves that it needs.
     cells: u64,
     orders: u64,
     counts: u64,
@@ -47,11 +48,11 @@ struct View {
 
 const LANE: usize = u16::BITS as usize;
 
-/// A view after a move, but for the count of the group that moved.
+/// A view after a move, in which the moved group's count still awaits its table lookup.
 #[derive(Clone, Copy, Default)]
 struct Probe {
     view: View,
-    /// Its entry in the tables.
+    /// This is the position in the tables of the entry to look up.
     bit: u32,
     shift: u8,
 }
@@ -62,14 +63,15 @@ impl View {
     }
 
     fn score(&self) -> u8 {
-        // The product has the sum of all lanes in its highest.
+        // The multiplication adds up all four lanes in the highest lane.
         (self.counts.wrapping_mul(0x0001_0001_0001_0001) >> (3 * LANE)) as u8
     }
 }
 
 impl Probe {
+    /// Raises or lowers the moved group's count by one, so that its second bit equals `entry`.
     #[inline(always)]
-    fn settle(&mut self, entry: u64) {
+    fn apply_entry(&mut self, entry: u64) {
         let fewer = self.view.counts.wrapping_sub(1 << self.shift);
         let is_more = (entry << self.shift << 1 ^ fewer) & 2 << self.shift;
         self.view.counts = fewer.wrapping_add(is_more);
@@ -99,7 +101,8 @@ impl Patterns {
         let (from, to, tile) = (from % GRID, to % GRID, view.tile(from));
         let (lane, mut orders) = (usize::from(self.lanes[tile]), view.orders);
         let (group, shift) = (&self.groups[lane], lane * LANE);
-        // Sideways, a tile passes no other. Up or down, it passes the three cells between.
+        // In reading order, a tile that moves sideways passes no other tile. One that moves up or
+        // down passes the three cells in between.
         if IS_VERTICAL {
             let between = view.tiles >> (4 * from.min(to));
             let change = |step: usize| self.passing[tile][(between >> (4 * step)) as usize % GRID];

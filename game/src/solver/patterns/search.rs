@@ -1,14 +1,14 @@
-//! IDA* with the pattern databases, on many boards at a time.
+//! Runs IDA* with the pattern databases, on many boards at a time.
 //!
-//! A search that scores one board and then chooses the next spends its time waiting for
-//! memory, and guessing wrongly which boards to keep. This one takes a batch of boards of
-//! one depth through short loops with no choice in them, so the waits overlap. It then
-//! goes deeper with the survivors, a batch at a time, the best scores first.
+//! A search that scores one board and then chooses the next spends its time waiting for memory and
+//! mispredicting branches. This search takes a batch of boards of one depth through short loops
+//! without branches, so the waits overlap. It then goes deeper with the boards that remain, a batch
+//! at a time, with the best scores first.
 
 use super::slots::{self, Cells, GRID};
 use super::{Patterns, Probe, View};
 use crate::model::{Board, Tile};
-use crate::solver::{Solution, Stop, Watch, bounds};
+use crate::solver::{Monitor, Solution, StopReason, bounds};
 
 const BATCH: usize = 128;
 /// A board has at most two moves along an axis.
@@ -16,12 +16,12 @@ const MAX_STEPS: usize = 2 * BATCH;
 
 #[derive(Clone, Copy, Default)]
 struct Node {
-    /// The board, and its reflection.
+    /// The first view is the board, and the second is its reflection.
     views: [View; 2],
     step: Step,
 }
 
-/// A move from a board of a batch. The gap is then at `from`.
+/// A move of a tile on the board with index `parent`. Afterwards the gap is at `from`.
 #[derive(Clone, Copy, Default)]
 struct Step {
     parent: u16,
@@ -29,16 +29,16 @@ struct Step {
     to: u8,
 }
 
-struct Search<'a, 'w> {
+struct BatchSearch<'a, 'w> {
     patterns: &'a Patterns,
-    /// Of the board.
+    /// These are the cells of the grid that the board covers.
     cells: Cells,
     bound: u8,
     steps: [Step; MAX_STEPS],
     probes: [[Probe; MAX_STEPS]; 2],
-    /// Filled on the way back, so the last move is first.
+    /// The moves are added as the recursion returns, so the last move comes first.
     path: Solution,
-    watch: &'a mut Watch<'w>,
+    monitor: &'a mut Monitor<'w>,
 }
 
 /// The boards of one depth that are still to be searched.
@@ -54,30 +54,30 @@ fn reflect(cell: u8) -> usize {
 }
 
 impl Patterns {
-    /// `board` is solvable, and not solved.
+    /// `board` must be solvable, and not already solved.
     pub(in crate::solver) fn solve(
         &self,
         board: Board,
-        watch: &mut Watch,
-    ) -> Result<Solution, Stop> {
+        monitor: &mut Monitor,
+    ) -> Result<Solution, StopReason> {
         let views = [board, board.reflected()].map(|board| self.view(&board));
         let gap = slots::in_grid(self.side, board.gap()) as u8;
         let root = [Node { views, step: Step { parent: 0, from: gap, to: gap } }];
-        let mut search = Search {
+        let mut search = BatchSearch {
             patterns: self,
             cells: slots::of_board(self.side),
             bound: 0,
             steps: [Step::default(); _],
             probes: [[Probe::default(); _]; _],
             path: Solution::new(),
-            watch,
+            monitor,
         };
         let mut levels = Vec::new();
         for bound in bounds(&board, views[0].score().max(views[1].score()).max(1)) {
             search.bound = bound;
-            search.watch.deepen(bound.into());
+            search.monitor.set_bound(bound.into());
             levels.resize(bound.into(), Level::default());
-            if search.finds_way(&root, &[0], &mut levels)?.is_some() {
+            if search.find_path(&root, &[0], &mut levels)?.is_some() {
                 search.path.reverse();
                 return Ok(search.path);
             }
@@ -86,25 +86,26 @@ impl Patterns {
     }
 }
 
-impl Search<'_, '_> {
-    /// Which of the `batch` of `nodes` can be solved with a move for each of the `levels`.
-    fn finds_way(
+impl BatchSearch<'_, '_> {
+    /// Returns the index of a node that can be solved with one move for each of the `levels`.
+    /// `batch` lists the indices of the nodes to try.
+    fn find_path(
         &mut self,
         nodes: &[Node],
         batch: &[u16],
         levels: &mut [Level],
-    ) -> Result<Option<u16>, Stop> {
+    ) -> Result<Option<u16>, StopReason> {
         let moves_left = levels.len() as u8;
-        // With no move left, only a score of 0 got here.
+        // Only boards with a score of 0 get here with no move left, and those are solved.
         let Some((level, deeper)) = levels.split_first_mut() else { return Ok(Some(batch[0])) };
         level.nodes.clear();
         self.expand::<false>(nodes, batch, moves_left, &mut level.nodes)?;
         self.expand::<true>(nodes, batch, moves_left, &mut level.nodes)?;
-        // Shown board by board, it is the plain depth-first order that people can follow.
-        let width = if self.watch.has_audience() { 1 } else { BATCH };
-        level.arrange(width);
+        // A viewer gets batches of one board, since people can follow plain depth-first order.
+        let width = if self.monitor.has_viewer() { 1 } else { BATCH };
+        level.sort_by_score(width);
         for batch in level.order.chunks(width) {
-            if let Some(found) = self.finds_way(&level.nodes, batch, deeper)? {
+            if let Some(found) = self.find_path(&level.nodes, batch, deeper)? {
                 let Node { views, step } = &level.nodes[usize::from(found)];
                 self.path.push(views[0].tile(step.to.into()) as Tile);
                 return Ok(Some(step.parent));
@@ -113,7 +114,8 @@ impl Search<'_, '_> {
         Ok(None)
     }
 
-    /// Adds the boards that a move along one axis leads to, if they may yet be solved in time.
+    /// Adds to `children` each board that one move along the axis leads to, unless its score shows
+    /// that it can't be solved within the bound.
     #[inline(always)]
     fn expand<const IS_VERTICAL: bool>(
         &mut self,
@@ -121,7 +123,7 @@ impl Search<'_, '_> {
         batch: &[u16],
         moves_left: u8,
         children: &mut Vec<Node>,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), StopReason> {
         let Self { patterns, steps, probes: [first, second], .. } = self;
         let (stride, ways) = if IS_VERTICAL {
             (4, [self.cells << 4, self.cells >> 4])
@@ -142,9 +144,9 @@ impl Search<'_, '_> {
             let board = patterns.board(&nodes[usize::from(parent)].views[0]);
             board.with_gap_at(slots::on_board(patterns.side, from.into()))
         };
-        self.watch.visit_all(count, depth, board)?;
+        self.monitor.visit_all(count, depth, board)?;
 
-        // First the view in which the move is sideways, since that costs less.
+        // The view in which the move is sideways is scored first, because it costs less.
         let cell = |cell: u8, view: bool| if view { reflect(cell) } else { cell.into() };
         let view =
             |step: &Step, view: bool| &nodes[usize::from(step.parent)].views[usize::from(view)];
@@ -156,7 +158,7 @@ impl Search<'_, '_> {
             );
         }
         let mut kept = [0; MAX_STEPS];
-        let count = patterns.sift(&mut first[..count], moves_left, &mut kept);
+        let count = patterns.score_and_filter(&mut first[..count], moves_left, &mut kept);
         for (probe, &index) in second.iter_mut().zip(&kept[..count]) {
             let step = &steps[usize::from(index)];
             *probe = patterns.slide::<true>(
@@ -166,7 +168,7 @@ impl Search<'_, '_> {
             );
         }
         let mut kept_twice = [0; MAX_STEPS];
-        let count = patterns.sift(&mut second[..count], moves_left, &mut kept_twice);
+        let count = patterns.score_and_filter(&mut second[..count], moves_left, &mut kept_twice);
         children.extend(kept_twice[..count].iter().map(|&later| {
             let index = usize::from(kept[usize::from(later)]);
             let (first, second) = (first[index].view, second[usize::from(later)].view);
@@ -180,12 +182,18 @@ impl Search<'_, '_> {
 }
 
 impl Patterns {
-    /// Scores the `probes`, lists those below `moves_left` in `kept`, and counts them.
+    /// Scores the `probes`, writes the indices of those that score below `moves_left` to `kept`,
+    /// and returns how many it wrote.
     #[inline(always)]
-    fn sift(&self, probes: &mut [Probe], moves_left: u8, kept: &mut [u8; MAX_STEPS]) -> usize {
+    fn score_and_filter(
+        &self,
+        probes: &mut [Probe],
+        moves_left: u8,
+        kept: &mut [u8; MAX_STEPS],
+    ) -> usize {
         let mut count = 0;
         for probe in probes.iter_mut() {
-            probe.settle(self.bits.get(probe.bit as usize));
+            probe.apply_entry(self.bits.get(probe.bit as usize));
         }
         for (index, probe) in probes.iter().enumerate() {
             kept[count % MAX_STEPS] = index as u8;
@@ -196,14 +204,15 @@ impl Patterns {
 }
 
 impl Level {
-    /// Puts the best scores first: in the last round, those find the solution sooner.
-    fn arrange(&mut self, width: usize) {
+    /// Puts the best scores first in `order`, because in the last round they lead to the solution
+    /// sooner.
+    fn sort_by_score(&mut self, width: usize) {
         self.order.clear();
         self.order.extend(0..self.nodes.len() as u16);
         if self.nodes.len() <= width {
             return;
         }
-        // A counting sort. Both scores are below 128, and of the same parity.
+        // This is a counting sort. A node's two scores are below 128 and have the same parity.
         let rank = |node: &Node| usize::from(node.views[0].score() + node.views[1].score()) / 2;
         let mut places = [0_u16; 128];
         self.nodes.iter().for_each(|node| places[rank(node)] += 1);

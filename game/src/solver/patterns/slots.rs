@@ -1,12 +1,13 @@
-//! Numbers the slots of a table. A slot is a set of cells that a group's tiles occupy, with the
-//! region of the other cells that the gap is in: it gets anywhere in there at no cost to the group.
+//! Numbers the slots of a table. A slot is a set of cells that a group's tiles occupy, together
+//! with the connected region of other cells that holds the gap. The gap can reach any cell of that
+//! region without moving a tile of the group.
 
 use crate::model::Side;
 
 /// Every board lies in the top left of a 4×4 grid.
 pub const GRID: usize = Side::CLASSIC.cells();
 
-/// A bit for each cell of the grid.
+/// A set of cells, with one bit for each cell of the grid.
 pub type Cells = u16;
 
 pub const LEFT_COLUMN: Cells = 0x1111;
@@ -19,14 +20,15 @@ pub struct Slot {
     pub region: Cells,
 }
 
-/// Of the groups of one size. It is compact, so that it stays in the processor's cache.
+/// All slots for a group of a given size. They are stored compactly, to stay in the CPU's cache.
 pub struct Slots {
-    /// Those that are [`Slot::is_odd`] come last.
+    /// The slots for which [`Slot::is_odd`] holds come last.
     pub list: Vec<Slot>,
-    /// By the high and the low byte of a set of cells: what they add to its place in `sets`.
+    /// A set of cells has its index in `sets` at `high[its high byte] + low[its low byte]`.
     high: [u16; 256],
     low: [u16; 256],
-    /// The number of the set's first slot, and above that three bits for each cell: its region.
+    /// The low 16 bits hold the number of the set's first slot. Above them, three bits for each
+    /// cell say which region the cell is in.
     sets: Vec<u64>,
 }
 
@@ -50,7 +52,7 @@ fn around(cells: Cells) -> Cells {
     cells << 4 | cells >> 4 | (cells & !RIGHT_COLUMN) << 1 | (cells & !LEFT_COLUMN) >> 1
 }
 
-/// A tile of a group going from one cell to the next.
+/// A move of one of the group's tiles to a neighbouring cell.
 #[derive(Clone, Copy)]
 pub struct Move {
     pub from: usize,
@@ -58,7 +60,8 @@ pub struct Move {
 }
 
 impl Slot {
-    /// Every move changes this.
+    /// Returns whether an odd number of the tiles lie on the dark squares of a chessboard. Every
+    /// move of one of the tiles flips this.
     pub fn is_odd(self) -> bool {
         (self.cells & DARK_SQUARES).count_ones() % 2 == 1
     }

@@ -1,5 +1,5 @@
-//! Tables in memory and on disk. A file is the bits and then their checksum; its name
-//! has the format's version, the byte order and the groups.
+//! Keeps tables in memory and on disk. A file holds the bits and then their checksum. Its name
+//! records the format's version, the byte order and the groups.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -22,7 +22,8 @@ impl Bits {
     pub fn zeroed(words: usize) -> Self {
         let bytes = words * size_of::<u64>();
         let memory = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).expect("out of memory");
-        // A search jumps all over the tables, so small pages would be a second miss at each jump.
+        // A search jumps all over the tables. With small pages, each jump would miss the TLB as
+        // well as the cache.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
         Self { memory, bytes }
@@ -42,7 +43,7 @@ impl Bits {
         crc32fast::hash(&self.memory[..self.bytes]).to_le_bytes()
     }
 
-    /// `None` if the file is absent or damaged.
+    /// Returns `None` if the file is absent or damaged.
     pub fn read(path: &Path, words: usize) -> Option<Self> {
         let mut file = File::open(path).ok()?;
         let (mut bits, mut checksum) = (Self::zeroed(words), Vec::new());
@@ -51,7 +52,7 @@ impl Bits {
         (checksum == bits.checksum()).then_some(bits)
     }
 
-    /// Renamed into place, so that another game never reads half a file.
+    /// Writes a temporary file and renames it, so that another game never reads half a file.
     pub fn write(&self, path: &Path) -> io::Result<()> {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
