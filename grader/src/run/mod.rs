@@ -1,14 +1,14 @@
 //! Makes calls in a compiled library, in a confined worker process and under limits.
 //!
-//! A [`Runner`] takes a [`Request`] and gives a [`Run`]. It knows nothing of how the library was
-//! compiled, nor of what the calls should return.
+//! A [`Runner`] takes a [`Request`] and returns a [`Run`]. It knows neither how the library was
+//! compiled nor what the calls should return.
 
 mod output;
 mod request;
 mod result;
 mod runner;
+mod supervisor;
 mod threads;
-mod watch;
 mod workers;
 
 pub use output::Printed;

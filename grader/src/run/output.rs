@@ -1,35 +1,33 @@
-//! What a worker printed, divided among its cases and cut to a size that can be shown.
+//! Collects what a worker prints, divides it among the cases, and cuts it to a size that can be
+//! shown.
 
 use std::io::BufRead;
 
 use crate::os::child::END_OF_CASE;
 use crate::os::process::Stream;
 
-/// How much is kept from each end.
+/// Long output keeps this many bytes of its start, and as many of its end.
 const KEPT_BYTES: usize = 1500;
-/// A case that ran out of time having printed this much spent its time printing.
-const BUSY_BYTES: usize = 16 << 10;
+/// A case that times out after printing more than this is taken to have spent its time printing.
+const HEAVY_OUTPUT_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,
-    busy: Option<Stream>,
+    /// This is the stream, if any, to which the case printed more than [`HEAVY_OUTPUT_BYTES`].
+    #[serde(rename = "busy")]
+    pub(super) heavy_stream: Option<Stream>,
 }
 
-impl Printed {
-    pub(super) fn busy_stream(&self) -> Option<Stream> {
-        self.busy
-    }
-}
-
-/// One stream, up to its limit.
+/// The bytes that a worker wrote to one stream, kept up to one byte past the limit.
 pub(super) struct Capture {
     bytes: Vec<u8>,
     limit: usize,
 }
 
 impl Capture {
+    /// The limit is raised by one byte for each case, to allow for the [`END_OF_CASE`] markers.
     pub fn new(limit: usize, cases: usize) -> Self {
         Self { bytes: Vec::new(), limit: limit.saturating_add(cases) }
     }
@@ -39,11 +37,12 @@ impl Capture {
         self.bytes.extend_from_slice(&bytes[..bytes.len().min(room)]);
     }
 
-    pub fn is_flooded(&self) -> bool {
+    pub fn is_over_limit(&self) -> bool {
         self.bytes.len() > self.limit
     }
 
-    /// A part for each of the `returned` cases that is marked as ended, and one for the rest.
+    /// Splits the output at the first `returned` end-of-case markers, or at as many as there are.
+    /// The last part is whatever follows them.
     pub fn by_case(&self, returned: usize) -> Vec<&[u8]> {
         let (mut parts, mut rest) = (Vec::new(), &self.bytes[..]);
         while parts.len() < returned {
@@ -57,7 +56,7 @@ impl Capture {
     }
 }
 
-/// One for each of `cases` cases. What came after the last is counted with it.
+/// Returns what each of the `cases` printed. Output after the last case is counted as that case's.
 pub(super) fn divide(stdout: &[&[u8]], stderr: &[&[u8]], cases: usize) -> Vec<Printed> {
     let part = |parts: &[&[u8]], case: usize| match parts.get(case..) {
         Some(rest) if case + 1 == cases => rest.concat(),
@@ -67,8 +66,11 @@ pub(super) fn divide(stdout: &[&[u8]], stderr: &[&[u8]], cases: usize) -> Vec<Pr
     let printed = |case| {
         let (stdout, stderr) = (part(stdout, case), part(stderr, case));
         let sizes = [(stdout.len(), Stream::Stdout), (stderr.len(), Stream::Stderr)];
-        let busy = sizes.into_iter().find(|(size, _)| *size > BUSY_BYTES).map(|(_, stream)| stream);
-        Printed { stdout: cut(&stdout), stderr: cut(&stderr), busy }
+        let heavy_stream = sizes
+            .into_iter()
+            .find(|(size, _)| *size > HEAVY_OUTPUT_BYTES)
+            .map(|(_, stream)| stream);
+        Printed { stdout: cut(&stdout), stderr: cut(&stderr), heavy_stream }
     };
     (0..cases).map(printed).collect()
 }

@@ -1,4 +1,4 @@
-//! What a worker is asked to do.
+//! Describes the calls that a worker is asked to make, and their limits.
 
 use std::path::Path;
 use std::time::Duration;
@@ -7,28 +7,29 @@ use crate::model::test::Limits;
 use crate::model::units::Bytes;
 use crate::os::sandbox::User;
 
-/// The seed of hash maps in every grading.
+/// Every grading seeds the submission's hash maps with this value.
 pub const SEED: u64 = 0;
 
 pub struct Call {
-    /// The library's number for the function.
+    /// This is the library's number for the function to call.
     pub number: usize,
-    /// The arguments, encoded as `runtime::wire` reads them.
+    /// The arguments are encoded in the format of `runtime::wire`.
     pub arguments: Vec<u8>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub library: &'a Path,
-    /// The sandbox's user who owns the library.
+    /// The worker runs as this sandbox user, who owns the library.
     pub user: User,
     pub calls: &'a [Call],
     pub limits: Limits,
-    /// The CPU time that this run may take. It is less than the test's limit in a trial run.
+    /// This run may take this much CPU time. It is less than the test's own limit in a trial run,
+    /// or when earlier calls have used part of that limit.
     pub cpu_limit: Duration,
-    /// It decides the order of hash maps, on Linux.
+    /// The seed decides the iteration order of hash maps, on Linux.
     pub seed: u64,
-    /// Whether to place a panic by a backtrace. The library must have line tables.
+    /// If this is set, a backtrace is used to locate a panic. The library must have line tables.
     pub traces_panics: bool,
 }
 
@@ -38,7 +39,8 @@ impl<'a> Request<'a> {
         Self { library, user, calls, limits, cpu_limit, seed: SEED, traces_panics: false }
     }
 
-    /// This bound catches memory that bypassed the counting allocator. It allows for fragmentation.
+    /// Returns the limit on resident memory, which catches allocations that bypass the counting
+    /// allocator. It is generous, to allow for fragmentation.
     pub(super) fn max_resident(&self) -> u64 {
         2 * self.limits.memory.0 + self.limits.stack.0 + Bytes::mib(64).0
     }

@@ -1,4 +1,4 @@
-//! How the calls of one worker ended, before anyone has judged them.
+//! Describes how the calls of one worker ended, before they are judged.
 
 use std::time::Duration;
 
@@ -10,11 +10,11 @@ use crate::model::value::Value;
 use crate::os::process::Stream;
 
 pub struct Run {
-    /// One for each case that returned, or panicked as expected, in order.
+    /// There is a value for each case that returned or panicked as expected, in order.
     pub results: Vec<Value>,
-    /// Why the next case didn't.
+    /// This says why the case after the last result didn't return. It is `None` if all cases did.
     pub stop: Option<Stop>,
-    /// One for each case that began.
+    /// There is an entry for each case that began.
     pub printed: Vec<Printed>,
     pub cpu: Duration,
 }
@@ -29,22 +29,25 @@ pub enum Stop {
     OutOfMemory,
     OutOfTime,
     Asleep,
+    /// The worker printed too much to this stream.
     Flood(Stream),
     ResultTooLarge,
-    /// To follow "it".
+    /// The text completes a sentence that begins with "It", such as "ended the program with
+    /// exit(1)".
     Crash(String),
-    /// From outside, for all that can be seen.
+    /// The worker was killed, apparently by another process.
     Killed(String),
     NotLoaded(String),
 }
 
 impl Stop {
-    /// The worker said what only a submission can have made it say.
+    /// Returns the stop for a message that the worker's own code never sends, and that the
+    /// submission must therefore have forged.
     pub fn forgery() -> Self {
         Self::Crash("wrote to the grader's own channel".into())
     }
 
-    /// Whether this is the panic of `todo!` or `unimplemented!`, with or without a note of the student's.
+    /// Returns whether this is the panic of `todo!` or `unimplemented!`, with or without a message.
     pub fn is_unwritten(&self) -> bool {
         let Self::Panic { message, .. } = self else { return false };
         ["not yet implemented", "not implemented"]
@@ -53,10 +56,10 @@ impl Stop {
 }
 
 impl Run {
-    /// Whether a loop that prints meets the limit on time or on output first
-    /// depends on the machine. The verdict must not.
+    /// Turns a timeout into a [`Stop::Flood`] if the last case printed heavily. The machine's speed
+    /// decides which limit a printing loop meets first, and the verdict must not depend on that.
     pub fn blame_flood(mut self) -> Self {
-        if let Some(stream) = self.printed.last().and_then(Printed::busy_stream) {
+        if let Some(stream) = self.printed.last().and_then(|printed| printed.heavy_stream) {
             self.stop = Some(Stop::Flood(stream));
         }
         self

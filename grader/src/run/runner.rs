@@ -1,51 +1,52 @@
-//! Starts a worker for a request, and starts another where the machine may have spoiled the first.
+//! Runs a request in a worker, and runs it again if the machine may have spoiled the result.
 
 use super::request::{Call, Request};
 use super::result::{Run, Stop};
+use super::supervisor::{SuspectedFault, supervise};
 use super::threads;
-use super::watch::{Trouble, watch};
-use super::workers::{PoolKey, Workers};
+use super::workers::{PoolKey, WorkerPool};
 use crate::model::error::{Error, Result};
 use crate::os::child::{self, Job, Task};
 use crate::os::machine::Machine;
 use crate::os::process::LONGEST_STOP;
 use crate::os::sandbox::{Confinement, Role};
 
-/// It keeps the fork servers of the libraries that it has run, and ends them when it is dropped.
+/// Runs requests. It keeps a fork server for each library that it has run, until it is dropped.
 pub struct Runner<'a> {
     machine: &'a Machine,
-    workers: Workers,
+    workers: WorkerPool,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(machine: &'a Machine) -> Self {
-        Self { machine, workers: Workers::default() }
+        Self { machine, workers: WorkerPool::default() }
     }
 
-    /// What a busy machine might cause is tried again. Other work waits for that only where the
-    /// submission can't be the cause, or else one student could hold up all the others.
+    /// Runs `request`, and retries a failure that a busy machine might have caused. Other work is
+    /// paused for the retry only if the submission can't be the cause, or else one student could
+    /// hold up all the others.
     pub fn run(&self, request: &Request) -> Result<Run> {
-        let is_machines = |(run, trouble): &(Run, Option<Trouble>)| match trouble {
-            Some(trouble) => *trouble != Trouble::ThreadRefused,
+        let may_be_machine_fault = |(run, fault): &(Run, Option<SuspectedFault>)| match fault {
+            Some(fault) => *fault != SuspectedFault::ThreadRefused,
             None => matches!(run.stop, Some(Stop::Killed(_))),
         };
-        let once = || self.machine.retry_alone(|| self.once(request), is_machines);
-        let (mut run, mut trouble) = once()?;
-        if trouble == Some(Trouble::ThreadRefused) {
-            // The worker's word may be forged, so the machine is asked.
+        let once = || self.machine.retry_alone(|| self.run_once(request), may_be_machine_fault);
+        let (mut run, mut fault) = once()?;
+        if fault == Some(SuspectedFault::ThreadRefused) {
+            // The submission may have forged the report, so a separate process tests the machine.
             let shortage = threads::shortage(self.confinement(request))?;
-            (run, trouble) = if shortage.is_some() {
-                self.machine.alone(|| self.once(request))?
+            (run, fault) = if shortage.is_some() {
+                self.machine.alone(|| self.run_once(request))?
             } else {
                 once()?
             };
-            if let Some(error) = shortage.filter(|_| trouble == Some(Trouble::ThreadRefused)) {
+            if let Some(error) = shortage.filter(|_| fault == Some(SuspectedFault::ThreadRefused)) {
                 return Err(error);
             }
         } else if matches!(run.stop, Some(Stop::NotLoaded(_))) {
-            (run, trouble) = once()?;
+            (run, fault) = once()?;
         }
-        if trouble == Some(Trouble::StayedStopped) {
+        if fault == Some(SuspectedFault::StayedStopped) {
             return Err(Error::Machine(format!(
                 "a test's process was stopped from outside, twice, for more than {} s",
                 LONGEST_STOP.as_secs()
@@ -54,7 +55,7 @@ impl<'a> Runner<'a> {
         Ok(run)
     }
 
-    fn once(&self, request: &Request) -> Result<(Run, Option<Trouble>)> {
+    fn run_once(&self, request: &Request) -> Result<(Run, Option<SuspectedFault>)> {
         let Request { library, calls, limits, seed, traces_panics, .. } = *request;
         let describe =
             |call: &Call| child::Call { instance: call.number, length: call.arguments.len() };
@@ -72,12 +73,13 @@ impl<'a> Runner<'a> {
             (PoolKey::new(library.into(), limits.stack.as_usize()), job.confinement.is_some());
 
         let mut process = self.workers.start(self.machine, &key, job, &arguments)?;
-        let (run, trouble) = watch(&mut process, request, is_confined)?;
-        // After trouble, a new fork server allows for the threads that others have started meanwhile.
-        if trouble.is_none() {
+        let (run, fault) = supervise(&mut process, request, is_confined)?;
+        // After a suspected fault the fork server is dropped. The limits of a new one allow for the
+        // threads that other processes have started meanwhile.
+        if fault.is_none() {
             self.workers.retire(key, process);
         }
-        Ok((run, trouble))
+        Ok((run, fault))
     }
 
     fn confinement(&self, request: &Request) -> Option<Confinement> {

@@ -1,4 +1,4 @@
-//! Whether the machine grants a test the threads that it may start.
+//! Checks whether the machine lets a test start as many threads as the grader promises.
 
 use crate::model::error::{Error, Result};
 use crate::os::child::{self, Job, Task};
@@ -6,23 +6,24 @@ use crate::os::message::{Inbox, Kind};
 use crate::os::process::{Event, Stream};
 use crate::os::sandbox::Confinement;
 
-/// The sandbox's own limit is a little higher.
-const PROMISED: usize = 1000;
+/// A test may start this many threads. The sandbox's own limit is a little higher.
+const PROMISED_THREADS: usize = 1000;
 
-/// The error to give if a process in a test's `confinement` can't start them. Few tests start any, and
-/// some platforms allow only a hundred, so this is asked only once a test has been refused a thread.
+/// Returns the error to report if a process in `confinement` can't start the promised threads. Few
+/// tests start any, and some platforms allow only a hundred, so this is checked only after a test
+/// has been refused a thread.
 pub fn shortage(confinement: Option<Confinement>) -> Result<Option<Error>> {
     let granted = count(confinement)?;
-    Ok((granted < PROMISED).then(|| {
+    Ok((granted < PROMISED_THREADS).then(|| {
         Error::Machine(format!(
-            "a test was refused a thread: it may start {PROMISED}, but this machine grants only {granted}\n\
+            "a test was refused a thread: it may start {PROMISED_THREADS}, but this machine grants only {granted}\n\
              Raise `ulimit -u` and `ulimit -v`, or the container's limit on processes."
         ))
     }))
 }
 
 fn count(confinement: Option<Confinement>) -> Result<usize> {
-    let job = Job { confinement, task: Task::CountThreads(PROMISED) };
+    let job = Job { confinement, task: Task::CountThreads(PROMISED_THREADS) };
     let (mut process, mut inbox) = (job.start(&mut child::command()?)?, Inbox::default());
     loop {
         match process.next()? {

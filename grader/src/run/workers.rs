@@ -1,4 +1,5 @@
-//! Starts the workers of one user: by a fork where they are fully confined, and else as new programs.
+//! Starts worker processes: by a fork server where they are fully confined, and otherwise as new
+//! programs.
 
 #[cfg(target_os = "linux")]
 use std::collections::HashMap;
@@ -18,7 +19,7 @@ use crate::{
     os::shortcuts::Shortcut,
 };
 
-/// What all workers of a fork server have in common.
+/// The settings that all workers of one fork server have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct PoolKey {
     library: PathBuf,
@@ -34,13 +35,13 @@ impl PoolKey {
 }
 
 #[derive(Default)]
-pub struct Workers {
+pub struct WorkerPool {
     #[cfg(target_os = "linux")]
     idle: Mutex<HashMap<PoolKey, ForkServer>>,
 }
 
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-impl Workers {
+impl WorkerPool {
     pub fn start(
         &self,
         machine: &Machine,
@@ -67,6 +68,7 @@ impl Workers {
         Process::start(&mut command(machine)?, Some(&input))
     }
 
+    /// Keeps the fork server of a finished `worker`, if it has one, for the next run.
     pub fn retire(&self, pool_key: PoolKey, worker: Process) {
         #[cfg(target_os = "linux")]
         self.idle().extend(worker.into_fork_server().map(|fork_server| (pool_key, fork_server)));

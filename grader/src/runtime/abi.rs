@@ -1,25 +1,28 @@
-//! All that crosses between a worker and the library that it loads. The two may
-//! come from different compilers, so only bytes and C types do.
+//! Defines everything that passes between a worker and the library that it loads. The two may come
+//! from different compilers, so only bytes and C types are used.
 
-/// The name under which the library exports its [`Entry`].
+/// The library exports its [`Entry`] under this name.
 pub const ENTRY: &str = "grader_entry";
 
-/// How many bytes a test's results may take on the wire, together.
+/// The encoded results of one test may take this many bytes in total.
 pub const MAX_RESULT_BYTES: usize = 16 << 20;
 
 pub type Entry = extern "C" fn(&Request);
 
-/// One call of one function.
+/// A worker's request that the library call one function once.
 #[repr(C)]
 pub struct Request<'a> {
+    /// This is the library's number for the function to call.
     pub instance: usize,
     pub arguments: Slice<'a>,
     pub memory_limit: usize,
-    /// It decides the order of hash maps, on Linux.
+    /// The seed decides the iteration order of hash maps, on Linux.
     pub seed: u64,
-    /// Whether a panic is placed by a backtrace. That is slow, and needs line tables.
+    /// If this is set, a backtrace is used to find where a panic came from. That is slow, and the
+    /// library must have line tables.
     pub traces_panics: bool,
-    /// It returns only for [`Reply::Returned`], [`Reply::Tracing`] and [`Reply::ThreadRefused`].
+    /// The library reports to the worker through this function. It returns only for
+    /// [`Reply::Returned`], [`Reply::Tracing`] and [`Reply::ThreadRefused`].
     pub reply: extern "C" fn(Reply, Slice),
 }
 
@@ -27,11 +30,13 @@ pub struct Request<'a> {
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub enum Reply {
-    /// With the value.
+    /// The function returned, and the bytes are its encoded result.
     Returned,
-    /// With the message, a NUL, and `file:line:column` for each place known, a line each.
+    /// The bytes are the panic's message, a NUL, and a `file:line:column` line for each known
+    /// location.
     Panicked,
-    /// With the message of a panic whose place takes a while to find.
+    /// A slow backtrace is about to be read. The bytes are the panic's message, in case it times
+    /// out.
     Tracing,
     OutOfMemory,
     TooLarge,

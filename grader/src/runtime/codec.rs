@@ -1,5 +1,5 @@
-//! Values as bytes: the submission's side. The grader has checked each argument
-//! against its type, so decoding fails only if the two sides disagree.
+//! Decodes arguments and encodes results inside the submission's library. The grader has checked
+//! each argument against its type, so decoding fails only if the two sides disagree.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
@@ -130,10 +130,10 @@ collections! {
     BTreeSet, Set, [+ Ord];
 }
 
-/// A key and a value with no header of their own.
-struct Entry<'a, K, V>(&'a K, &'a V);
+/// One entry of a map, which is encoded as its key and its value with no header.
+struct MapEntry<'a, K, V>(&'a K, &'a V);
 
-impl<K: Encode, V: Encode> Encode for Entry<'_, K, V> {
+impl<K: Encode, V: Encode> Encode for MapEntry<'_, K, V> {
     fn encode(&self, out: &mut Writer) {
         self.0.encode(out);
         self.1.encode(out);
@@ -150,7 +150,7 @@ macro_rules! maps {
 
         impl<K: Encode, V: Encode> Encode for $ty<K, V> {
             fn encode(&self, out: &mut Writer) {
-                sequence(Tag::Map, self.iter().map(|(key, value)| Entry(key, value)), out);
+                sequence(Tag::Map, self.iter().map(|(key, value)| MapEntry(key, value)), out);
             }
         }
     )*};
@@ -236,14 +236,16 @@ impl Decode for Ordering {
 
 impl Encode for Ordering {
     fn encode(&self, out: &mut Writer) {
-        out.variant(
-            ["Ordering::Less", "Ordering::Equal", "Ordering::Greater"][(*self as i8 + 1) as usize],
-            0,
-        );
+        let name = match self {
+            Self::Less => "Ordering::Less",
+            Self::Equal => "Ordering::Equal",
+            Self::Greater => "Ordering::Greater",
+        };
+        out.variant(name, 0);
     }
 }
 
-/// What can stand behind a pointer: any [`Decode`] type, a slice, or `str`.
+/// A type that can be decoded behind a pointer: any [`Decode`] type, a slice, or `str`.
 pub trait Pointee {
     fn boxed(input: &mut Reader) -> Option<Box<Self>>;
 }

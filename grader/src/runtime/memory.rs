@@ -1,5 +1,5 @@
-//! Counts what a submission allocates, so that the memory limit is the same on
-//! every system and passing it can be told from any other abort.
+//! Counts what a submission allocates, so that the memory limit is the same on every system, and
+//! exceeding it can be told apart from any other abort.
 
 #![allow(unsafe_code)]
 
@@ -12,37 +12,38 @@ use super::abi::{Reply, Request, Slice};
 static USED: AtomicUsize = AtomicUsize::new(0);
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 static REPLY: OnceLock<extern "C" fn(Reply, Slice)> = OnceLock::new();
-/// What the grader's own code has allocated, such as arguments.
-static LENT: AtomicUsize = AtomicUsize::new(0);
+/// The grader's own code has allocated this much, such as for arguments. The limit is raised by it.
+static EXEMPT: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Counting;
 
 pub fn impose_limit(request: &Request) {
     REPLY.get_or_init(|| request.reply);
-    LIMIT.store(request.memory_limit.saturating_add(LENT.load(Relaxed)), Relaxed);
+    LIMIT.store(request.memory_limit.saturating_add(EXEMPT.load(Relaxed)), Relaxed);
 }
 
 pub fn lift_limit() {
     LIMIT.store(usize::MAX, Relaxed);
 }
 
-/// Runs the grader's own code in the middle of a call. What it keeps isn't charged.
+/// Runs the grader's own `work` in the middle of a call. Memory that it leaves allocated doesn't
+/// count against the submission's limit.
 pub fn unlimited<T>(work: impl FnOnce() -> T) -> T {
     let (limit, before) = (LIMIT.swap(usize::MAX, Relaxed), USED.load(Relaxed));
     let result = work();
     let kept = USED.load(Relaxed).saturating_sub(before);
-    LENT.fetch_add(kept, Relaxed);
+    EXEMPT.fetch_add(kept, Relaxed);
     LIMIT.store(limit.saturating_add(kept), Relaxed);
     result
 }
 
-/// Allocators keep about this much beside each block.
+/// Allocators use about this many bytes of bookkeeping for each block.
 const OVERHEAD: usize = 16;
 
-fn take(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+fn count_and_allocate(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     let within = USED.fetch_add(size, Relaxed).saturating_add(size) <= LIMIT.load(Relaxed);
     let block = if within { allocate() } else { std::ptr::null_mut() };
-    if let (true, Some(reply)) = (block.is_null(), REPLY.get()) {
+    if let Some(reply) = REPLY.get().filter(|_| block.is_null()) {
         reply(Reply::OutOfMemory, Slice::new(&[]));
     }
     block
@@ -52,24 +53,24 @@ fn take(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
 // contract that its own caller keeps, or reports failure with a null pointer.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: see above.
-        take(layout.size() + OVERHEAD, || unsafe { System.alloc(layout) })
+        // SAFETY: the caller keeps the contract of `GlobalAlloc`, which is also `System`'s.
+        count_and_allocate(layout.size() + OVERHEAD, || unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: see above.
-        take(layout.size() + OVERHEAD, || unsafe { System.alloc_zeroed(layout) })
+        // SAFETY: the caller keeps the contract of `GlobalAlloc`, which is also `System`'s.
+        count_and_allocate(layout.size() + OVERHEAD, || unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         USED.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: see above.
-        take(size, || unsafe { System.realloc(block, layout, size) })
+        // SAFETY: the caller keeps the contract of `GlobalAlloc`, which is also `System`'s.
+        count_and_allocate(size, || unsafe { System.realloc(block, layout, size) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         USED.fetch_sub(layout.size() + OVERHEAD, Relaxed);
-        // SAFETY: see above.
+        // SAFETY: the caller keeps the contract of `GlobalAlloc`, which is also `System`'s.
         unsafe { System.dealloc(block, layout) }
     }
 }

@@ -1,6 +1,6 @@
-//! The code that is linked into every submission. It uses only `std`, because
-//! `kinds::calls::harness` hands its text to `rustc`. The grader itself shares `abi`
-//! and `wire` with it; the rest is compiled here only to be linted and tested.
+//! Holds the code that is linked into every submission. It uses only `std`, because
+//! `kinds::calls::harness` hands its text to `rustc`. The grader itself also uses `abi`, `wire` and
+//! `random`; the rest is compiled here only to be linted and tested.
 
 pub mod abi;
 #[cfg(test)]
@@ -21,7 +21,7 @@ pub mod random;
 mod system;
 pub mod wire;
 
-/// The text of this module as a crate of its own.
+/// Returns the source text of this module as a crate of its own.
 pub fn source() -> String {
     let modules = [
         ("abi", include_str!("abi.rs")),
@@ -36,5 +36,5 @@ pub fn source() -> String {
     modules.concat() + "#[global_allocator] static ALLOCATOR: memory::Counting = memory::Counting;"
 }
 
-/// Only for the library of checkers and generators.
+/// The source text of `random`, which goes only into the library of checkers and generators.
 pub const RANDOM: &str = include_str!("random.rs");

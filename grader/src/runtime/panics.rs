@@ -1,4 +1,5 @@
-//! Finds the panic that ended a call, among those that were caught or on other threads.
+//! Finds the panic that ended a call, and tells it from panics that were caught or that happened on
+//! other threads.
 
 use std::any::Any;
 use std::backtrace::Backtrace;
@@ -10,8 +11,9 @@ use super::abi::{Reply, Request, Slice};
 
 const MAX_MESSAGE_CHARS: usize = 2000;
 
-/// How `std`'s message ends where a thread fails only because another has panicked.
-const CONSEQUENCES: [&str; 6] = [
+/// `std`'s panic message has one of these endings when a thread fails only because another thread
+/// has panicked. Such a panic is called secondary here.
+const SECONDARY_ENDINGS: [&str; 6] = [
     ": Any { .. }",
     "a scoped thread panicked",
     ": PoisonError { .. }",
@@ -22,38 +24,41 @@ const CONSEQUENCES: [&str; 6] = [
 
 struct Panic {
     message: String,
-    /// It is `file:line:column`, if the panic began in the submission.
+    /// This is `file:line:column` if the panic began in the submission's own file.
     place: Option<String>,
-    /// Otherwise it began in `std` or a support module, and this says who called.
+    /// If the panic began in `std` or a support module, this shows which line of the submission led
+    /// there.
     backtrace: Option<Backtrace>,
 }
 
-/// The latest panics of this call that weren't consequences of others.
-struct Latest {
+/// The latest panics of the current call, leaving out secondary ones.
+struct LatestPanics {
     on_calling_thread: Option<Arc<Panic>>,
     on_any_thread: Option<Arc<Panic>>,
 }
 
-static LATEST: Mutex<Latest> = Mutex::new(Latest { on_calling_thread: None, on_any_thread: None });
+static LATEST: Mutex<LatestPanics> =
+    Mutex::new(LatestPanics { on_calling_thread: None, on_any_thread: None });
 
 thread_local!(static IS_CALLING_THREAD: Cell<bool> = const { Cell::new(false) });
 
-fn latest() -> MutexGuard<'static, Latest> {
+fn latest() -> MutexGuard<'static, LatestPanics> {
     LATEST.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Call this before each call. `own_file` is the submission's name in panic locations.
+/// Starts recording panics, and must run before each call. `own_file` is the submission's file name
+/// as it appears in panic locations.
 pub fn watch(request: &Request, own_file: &'static str) {
     static HOOK: Once = Once::new();
     let traces = request.traces_panics;
     HOOK.call_once(|| panic::set_hook(Box::new(move |info| record(info, own_file, traces))));
     IS_CALLING_THREAD.set(true);
-    *latest() = Latest { on_calling_thread: None, on_any_thread: None };
+    *latest() = LatestPanics { on_calling_thread: None, on_any_thread: None };
 }
 
 fn record(info: &PanicHookInfo, own_file: &str, traces: bool) {
     let message = message_of(info.payload());
-    if is_consequence(&message) && latest().on_any_thread.is_some() {
+    if is_secondary(&message) && latest().on_any_thread.is_some() {
         return;
     }
     let place = info.location().filter(|it| it.file() == own_file).map(ToString::to_string);
@@ -65,12 +70,12 @@ fn record(info: &PanicHookInfo, own_file: &str, traces: bool) {
     latest.on_any_thread = Some(panic);
 }
 
-/// The text of a [`Reply::Panicked`], for a call that unwound with `payload`.
+/// Returns the text of a [`Reply::Panicked`] for a call that unwound with `payload`.
 pub fn describe(payload: &(dyn Any + Send), request: &Request, own_file: &str) -> String {
     let (message, latest) = (message_of(payload), latest());
     let mut known = latest.on_calling_thread.iter().chain(&latest.on_any_thread);
-    let cause = latest.on_any_thread.as_ref().filter(|_| is_consequence(&message));
-    // A submission may have replaced the hook.
+    let cause = latest.on_any_thread.as_ref().filter(|_| is_secondary(&message));
+    // The panic may not be recorded, because a submission can replace the panic hook.
     let Some(panic) = known.find(|panic| panic.message == message).or(cause) else {
         return message;
     };
@@ -92,8 +97,8 @@ fn message_of(payload: &(dyn Any + Send)) -> String {
     text.chars().filter(|&c| c != '\0').take(MAX_MESSAGE_CHARS).collect()
 }
 
-fn is_consequence(message: &str) -> bool {
+fn is_secondary(message: &str) -> bool {
     let is_todo =
         message.starts_with("not yet implemented") || message.starts_with("not implemented");
-    !is_todo && CONSEQUENCES.iter().any(|words| message.ends_with(words))
+    !is_todo && SECONDARY_ENDINGS.iter().any(|words| message.ends_with(words))
 }

@@ -1,5 +1,5 @@
-//! What generators draw from: SplitMix64, by Steele, Lea and Flood. Courses depend
-//! on its output, so no method may ever give other numbers for the same seed.
+//! Gives random numbers to the generators of test cases, by Steele, Lea and Flood's SplitMix64.
+//! Courses depend on its output, so no method may ever give other numbers for the same seed.
 
 pub struct Random(u64);
 
@@ -15,22 +15,22 @@ impl Random {
         mixed ^ (mixed >> 31)
     }
 
-    fn share_of(&mut self, count: u128) -> u128 {
+    fn scaled_to(&mut self, count: u128) -> u128 {
         (u128::from(self.next_u64()) * count) >> 64
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
         assert!(bound > 0, "there is nothing to choose from");
-        self.share_of(bound as u128) as usize
+        self.scaled_to(bound as u128) as usize
     }
 
-    /// With both ends.
+    /// Returns a number from `low` to `high`, both included.
     pub fn between(&mut self, low: i64, high: i64) -> i64 {
         assert!(low <= high, "there is nothing between {low} and {high}");
-        low.wrapping_add_unsigned(self.share_of(u128::from(high.abs_diff(low)) + 1) as u64)
+        low.wrapping_add_unsigned(self.scaled_to(u128::from(high.abs_diff(low)) + 1) as u64)
     }
 
-    /// From 0 up to 1, without 1.
+    /// Returns a number that is at least 0 and less than 1.
     pub fn fraction(&mut self) -> f64 {
         (self.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
     }
@@ -49,7 +49,7 @@ impl Random {
         }
     }
 
-    /// Of `most` items or fewer.
+    /// Returns a list of random length, with at most `most` items.
     pub fn list<T>(&mut self, most: usize, mut item: impl FnMut(&mut Self) -> T) -> Vec<T> {
         (0..self.below(most + 1)).map(|_| item(self)).collect()
     }

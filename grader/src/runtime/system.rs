@@ -1,5 +1,5 @@
-//! Stands between `std` and two functions of Linux's C library. The linker's `--wrap` sends the
-//! calls here. Other systems have no such flag, and there nothing calls these.
+//! Intercepts `std`'s calls of two functions of Linux's C library. The linker's `--wrap` flag sends
+//! the calls here. Other systems have no such flag, so nothing is intercepted there.
 
 #![allow(unsafe_code)]
 
@@ -15,8 +15,9 @@ pub fn prepare(request: &Request) {
     REPLY.get_or_init(|| request.reply);
 }
 
-/// `HashMap` takes its order from these bytes, and the same file must always get the same score.
-/// Every thread gets the same, so it doesn't matter which asks first.
+/// Fills `buffer` from the seed. `HashMap` takes its order from these bytes, and a submission must
+/// always get the same score. All threads get the same bytes, so it doesn't matter which asks
+/// first.
 #[cfg(target_os = "linux")]
 #[cfg_attr(not(test), unsafe(no_mangle))]
 unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
@@ -29,7 +30,8 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
     length as isize
 }
 
-/// A test that is refused a thread may fail for the machine's sake, so the grader has to know.
+/// Tells the grader when a thread can't be started, since the test may then fail through the
+/// machine's fault.
 #[cfg(target_os = "linux")]
 #[cfg_attr(not(test), unsafe(no_mangle))]
 unsafe extern "C" fn __wrap_pthread_create(

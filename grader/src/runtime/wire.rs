@@ -1,12 +1,12 @@
-//! The framing of values. Each begins with a tag and a number in LEB128: the
-//! value itself, or the count of the bytes or values that follow.
+//! Reads and writes the headers of encoded values. A header is a tag and a number in LEB128. The
+//! number is the value itself, or the count of the bytes or values that follow.
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Tag {
     Bool,
     Natural,
-    /// The number is the complement of the value.
+    /// The number is the bitwise complement of the value.
     Negative,
     Single,
     Double,
@@ -16,9 +16,9 @@ pub enum Tag {
     Tuple,
     Set,
     Map,
-    /// A `Str` with the name comes before the fields.
+    /// The variant's name follows as a `Str`, and then come its fields.
     Variant,
-    /// So does a `Str` for the name of each field.
+    /// The record's name and each field's name follow as `Str`s, and then come the fields.
     Record,
 }
 
@@ -37,7 +37,7 @@ impl Writer {
         Self { bytes: Vec::new(), limit }
     }
 
-    /// Once this is so, the bytes are of no use and writing may stop.
+    /// Once the writer is over its limit, its bytes are useless and the caller may stop writing.
     pub fn is_over_limit(&self) -> bool {
         self.bytes.len() > self.limit
     }
@@ -86,12 +86,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The bytes after a `Str` header.
+    /// Reads the `length` bytes of text that follow a `Str` header.
     pub fn text(&mut self, length: u128) -> Option<&'a str> {
         std::str::from_utf8(self.0.split_off(..usize::try_from(length).ok()?)?).ok()
     }
 
-    /// The name of a variant or a record, with its fields still to be read.
+    /// Reads the name of a variant or a record, and stops before the values of its fields.
     #[allow(dead_code, reason = "called from the library")]
     pub fn variant(&mut self) -> Option<&'a str> {
         let ((tag, fields), name) = (self.header()?, self.string()?);
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
         Some(name)
     }
 
-    /// A whole `Str`.
+    /// Reads a `Str` header and its text.
     pub fn string(&mut self) -> Option<&'a str> {
         match self.header()? {
             (Tag::Str, length) => self.text(length),

@@ -1,4 +1,4 @@
-//! One worker process, from its start to its end, held to its limits.
+//! Follows one worker process from its start to its end, and holds it to its limits.
 
 use std::time::Duration;
 
@@ -14,85 +14,90 @@ use crate::os::process::{Event, Exit, Process, Sleep, State, Stream, Usage};
 use crate::os::sandbox;
 use crate::runtime::abi::MAX_RESULT_BYTES;
 
-/// Loading can be slow on systems that scan a new library first.
-const LOADING: Duration = Duration::from_secs(10);
-/// Added to twice the CPU limit, this is how long a test may sleep.
-const SLEEPING: Duration = Duration::from_secs(2);
-/// For finding where a panic came from.
-const TRACING: Duration = Duration::from_secs(2);
+/// Loading gets this long because some systems scan a new library before they load it.
+const MAX_LOADING_TIME: Duration = Duration::from_secs(10);
+/// A test may sleep for twice its CPU limit plus this long.
+const EXTRA_SLEEP_TIME: Duration = Duration::from_secs(2);
+/// A worker gets this much extra CPU time to read the backtrace of a panic.
+const MAX_BACKTRACE_TIME: Duration = Duration::from_secs(2);
 
-/// A worker's own figures decide, unless the kernel's show that it lies. Those include its exit.
+/// The CPU time that a worker reports is trusted unless the kernel's figure is higher by more than
+/// this. The kernel's figure may include the time that the worker takes to exit.
 const CLOCK_SLACK: Duration = Duration::from_millis(100);
 
 /// A sign that the machine, and not the submission, may have decided how a run ended.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Trouble {
-    /// It used no CPU time, and the system doesn't say whether it asked for any.
+pub(super) enum SuspectedFault {
+    /// The worker used no CPU time, and the system doesn't say whether it slept or waited for a
+    /// core.
     MayBeStarved,
     StayedStopped,
     ThreadRefused,
 }
 
-/// Reads what `process` says and prints until it has ended, and ends it at a limit.
-pub(super) fn watch(
+/// Reads the messages and output of `process` until it ends, and kills it if it exceeds a limit.
+pub(super) fn supervise(
     process: &mut Process,
     request: &Request,
     is_confined: bool,
-) -> Result<(Run, Option<Trouble>)> {
+) -> Result<(Run, Option<SuspectedFault>)> {
     let capture = || Capture::new(request.limits.output.as_usize(), request.calls.len());
-    let mut watch = Watch {
+    let mut supervisor = Supervisor {
         request,
         process,
-        asks_kernel: is_confined,
+        reads_kernel_usage: is_confined,
         inbox: Inbox::default(),
         stdout: capture(),
         stderr: capture(),
-        sleep: Sleep::after(LOADING, Duration::ZERO),
+        sleep: Sleep::after(MAX_LOADING_TIME, Duration::ZERO),
         cpu: Duration::ZERO,
         cpu_when_ready: None,
         is_loaded: false,
         overdue_at: None,
-        tracing: None,
+        pending_panic: None,
         results: Vec::new(),
         bytes_left: MAX_RESULT_BYTES,
         parts_left: MAX_PARTS,
         stop: None,
-        trouble: None,
+        fault: None,
     };
     loop {
-        let event = watch.process.next()?;
+        let event = supervisor.process.next()?;
         if let Event::Ended(exit) = event {
-            let trouble = watch.trouble;
-            return Ok((watch.conclude(exit)?, trouble));
+            let fault = supervisor.fault;
+            return Ok((supervisor.finish(exit)?, fault));
         }
-        watch.observe(event)?;
+        supervisor.observe(event)?;
     }
 }
 
-struct Watch<'a> {
+struct Supervisor<'a> {
     request: &'a Request<'a>,
     process: &'a mut Process,
-    asks_kernel: bool,
+    reads_kernel_usage: bool,
     inbox: Inbox,
     stdout: Capture,
     stderr: Capture,
     sleep: Sleep,
     cpu: Duration,
-    /// Once this is set, the submission's code may have run.
+    /// This is set when the worker reports that it is ready. After that, the submission's code may
+    /// run.
     cpu_when_ready: Option<Duration>,
     is_loaded: bool,
-    /// The kernel's figure, once that is past the limit. What the worker has said by then still counts.
+    /// This is the CPU time at which the worker was seen to be past its limit. Messages that it had
+    /// already sent still count.
     overdue_at: Option<Duration>,
-    /// A panic whose place is being looked for.
-    tracing: Option<Stop>,
+    /// The worker is still reading this panic's backtrace. If it meets a limit meanwhile, the panic
+    /// is reported and not the limit.
+    pending_panic: Option<Stop>,
     results: Vec<Value>,
     bytes_left: usize,
     parts_left: usize,
     stop: Option<Stop>,
-    trouble: Option<Trouble>,
+    fault: Option<SuspectedFault>,
 }
 
-impl Watch<'_> {
+impl Supervisor<'_> {
     fn is_decided(&self) -> bool {
         self.stop.is_some() || self.is_loaded && self.results.len() == self.request.calls.len()
     }
@@ -112,13 +117,13 @@ impl Watch<'_> {
                     };
                 }
             }
-            _ => self.look_at_limits(),
+            _ => self.check_limits(),
         }
-        // What it wrote before this is still read.
+        // Whatever the worker wrote before it is killed is still read.
         if self.is_decided()
             || self.overdue_at.is_some()
-            || self.stdout.is_flooded()
-            || self.stderr.is_flooded()
+            || self.stdout.is_over_limit()
+            || self.stderr.is_over_limit()
         {
             self.process.kill();
         }
@@ -132,10 +137,8 @@ impl Watch<'_> {
                 Kind::Ready => self.cpu_when_ready = Some(message.cpu),
                 Kind::Tick => {}
                 _ => {
-                    return Err(Error::Machine(format!(
-                        "can't start a test's process: {}",
-                        message.text()
-                    )));
+                    let why = message.text();
+                    return Err(Error::Machine(format!("can't start a test's process: {why}")));
                 }
             }
             return Ok(None);
@@ -144,7 +147,8 @@ impl Watch<'_> {
             Kind::Tick => self.over_time(self.cpu),
             Kind::Loaded if !self.is_loaded => {
                 self.is_loaded = true;
-                self.sleep = Sleep::after(2 * self.request.limits.cpu_time.0 + SLEEPING, self.cpu);
+                self.sleep =
+                    Sleep::after(2 * self.request.limits.cpu_time.0 + EXTRA_SLEEP_TIME, self.cpu);
                 None
             }
             Kind::NotLoaded if !self.is_loaded => {
@@ -152,7 +156,7 @@ impl Watch<'_> {
                 Some(Stop::NotLoaded(message.text().replace(&path, "")))
             }
             Kind::Returned if self.is_loaded => {
-                self.tracing = None;
+                self.pending_panic = None;
                 let is_last = self.results.len() + 1 == self.request.calls.len();
                 let usage = if is_last { self.usage() } else { Usage::default() };
                 self.over_memory(usage)
@@ -160,14 +164,14 @@ impl Watch<'_> {
                     .or_else(|| self.accept(&message.payload).err())
             }
             Kind::Tracing => {
-                self.tracing = Some(panic(message));
+                self.pending_panic = Some(parse_panic(message));
                 None
             }
             Kind::ThreadRefused => {
-                self.trouble = Some(Trouble::ThreadRefused);
+                self.fault = Some(SuspectedFault::ThreadRefused);
                 None
             }
-            Kind::Panicked => Some(panic(message)),
+            Kind::Panicked => Some(parse_panic(message)),
             Kind::OutOfMemory => Some(Stop::OutOfMemory),
             Kind::TooLarge => Some(Stop::ResultTooLarge),
             Kind::StackOverflow => Some(Stop::StackOverflow),
@@ -177,10 +181,8 @@ impl Watch<'_> {
             Kind::Forbidden => {
                 let call =
                     message.payload.first_chunk().map_or(-1, |bytes| i32::from_le_bytes(*bytes));
-                Some(Stop::Crash(format!(
-                    "tried to {}, which the sandbox forbids",
-                    sandbox::describe_call(call)
-                )))
+                let action = sandbox::describe_call(call);
+                Some(Stop::Crash(format!("tried to {action}, which the sandbox forbids")))
             }
             Kind::Failed | Kind::Ready | Kind::Loaded | Kind::NotLoaded | Kind::Returned => {
                 Some(Stop::forgery())
@@ -190,20 +192,20 @@ impl Watch<'_> {
 
     fn accept(&mut self, result: &[u8]) -> std::result::Result<(), Stop> {
         self.bytes_left = self.bytes_left.checked_sub(result.len()).ok_or(Stop::ResultTooLarge)?;
-        self.results.push(wire::decode(result, &mut self.parts_left).map_err(|refusal| {
-            match refusal {
+        let value =
+            wire::decode(result, &mut self.parts_left).map_err(|refusal| match refusal {
                 Refusal::TooLarge => Stop::ResultTooLarge,
                 Refusal::Malformed => Stop::forgery(),
-            }
-        })?);
+            })?;
+        self.results.push(value);
         Ok(())
     }
 
     fn usage(&mut self) -> Usage {
-        if self.asks_kernel { self.process.usage() } else { Usage::default() }
+        if self.reads_kernel_usage { self.process.usage() } else { Usage::default() }
     }
 
-    fn look_at_limits(&mut self) {
+    fn check_limits(&mut self) {
         let usage = self.usage();
         let used = self.cpu.max(usage.cpu);
         if self.is_past_limit(used) {
@@ -215,29 +217,29 @@ impl Watch<'_> {
 
     fn asleep(&mut self, used: Duration) -> Option<Stop> {
         let state = self.process.state();
-        self.trouble = match (self.sleep.look(used, state)?, state) {
-            (State::Stopped, _) => Some(Trouble::StayedStopped),
-            (_, None) => Some(Trouble::MayBeStarved),
-            _ => self.trouble,
+        self.fault = match (self.sleep.look(used, state)?, state) {
+            (State::Stopped, _) => Some(SuspectedFault::StayedStopped),
+            (_, None) => Some(SuspectedFault::MayBeStarved),
+            _ => self.fault,
         };
         Some(Stop::Asleep)
     }
 
     fn is_past_limit(&self, used: Duration) -> bool {
-        let grace = if self.tracing.is_some() { TRACING } else { Duration::ZERO };
+        let grace = if self.pending_panic.is_some() { MAX_BACKTRACE_TIME } else { Duration::ZERO };
         self.cpu_when_ready.is_some_and(|start| used > start + self.request.cpu_limit + grace)
     }
 
     fn over_time(&mut self, used: Duration) -> Option<Stop> {
-        self.is_past_limit(used).then(|| self.tracing.take().unwrap_or(Stop::OutOfTime))
+        self.is_past_limit(used).then(|| self.pending_panic.take().unwrap_or(Stop::OutOfTime))
     }
 
     fn over_memory(&mut self, usage: Usage) -> Option<Stop> {
         (usage.resident > self.request.max_resident())
-            .then(|| self.tracing.take().unwrap_or(Stop::OutOfMemory))
+            .then(|| self.pending_panic.take().unwrap_or(Stop::OutOfMemory))
     }
 
-    fn conclude(mut self, exit: Exit) -> Result<Run> {
+    fn finish(mut self, exit: Exit) -> Result<Run> {
         let is_decided = self.is_decided();
         let (stdout, stderr) =
             (self.stdout.by_case(self.results.len()), self.stderr.by_case(self.results.len()));
@@ -247,21 +249,21 @@ impl Watch<'_> {
         ];
         let flood = floods
             .into_iter()
-            .filter(|(capture, ..)| capture.is_flooded())
+            .filter(|(capture, ..)| capture.is_over_limit())
             .min_by_key(|(_, parts, _)| *parts);
         let stop = match (flood, exit) {
-            // It may have gone on to later cases before it was ended.
+            // The worker may have gone on to later cases before it was killed, so their results go.
             (Some((_, parts, stream)), _) => {
                 self.results.truncate(parts.min(self.request.calls.len()).saturating_sub(1));
                 Some(Stop::Flood(stream))
             }
             _ if self.cpu_when_ready.is_some() && is_decided => self.stop,
-            _ if self.overdue_at.is_some() => self.tracing.or(Some(Stop::OutOfTime)),
+            _ if self.overdue_at.is_some() => self.pending_panic.or(Some(Stop::OutOfTime)),
             (_, Exit::Killed(how)) => Some(Stop::Killed(how)),
             (_, exit) if self.cpu_when_ready.is_none() => {
-                let said = String::from_utf8_lossy(stderr[0]);
+                let printed = String::from_utf8_lossy(stderr[0]);
                 return Err(Error::Machine(format!(
-                    "a test's process ended with {exit} before it was ready {said}"
+                    "a test's process ended with {exit} before it was ready {printed}"
                 )));
             }
             (_, Exit::StackOverflow) => Some(Stop::StackOverflow),
@@ -280,7 +282,7 @@ impl Watch<'_> {
     }
 }
 
-fn panic(message: &Message) -> Stop {
+fn parse_panic(message: &Message) -> Stop {
     let text = message.text();
     let (message, places) = text.split_once('\0').unwrap_or((&text, ""));
     Stop::Panic { message: message.to_owned(), location: places.lines().find_map(Location::parse) }
