@@ -1,4 +1,4 @@
-//! The command line: what is graded, where the report goes, and the exit status.
+//! Tests the command line: what is graded, where the report goes, and the exit status.
 
 use std::fs;
 use std::process::Stdio;

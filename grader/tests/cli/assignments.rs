@@ -1,4 +1,4 @@
-//! A mistake in an assignment is exit 2, with the file, the line and a pointer.
+//! Tests that a mistake in an assignment gives exit status 2, and that the message points to it.
 
 use crate::harness::{Course, run};
 

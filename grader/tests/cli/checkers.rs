@@ -1,4 +1,4 @@
-//! Where many answers are right, a function of the staff's judges.
+//! Tests checkers, the staff's functions that judge a result when many answers are right.
 
 use crate::harness::{Course, assert_has};
 

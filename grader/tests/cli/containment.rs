@@ -1,4 +1,4 @@
-//! What a submission can reach. Each attempt aims at a file, a listener or a
+//! Tests what a submission can reach from the sandbox. Each attempt aims at a file, a listener or a
 //! process that the test made itself, and is shown to succeed with the sandbox off.
 
 use std::fs;
@@ -16,7 +16,8 @@ use crate::harness::{Course, Outcome, assert_has, has_sandbox, run};
 const SECRET: &str = "marker-5c1e";
 const NOBODY: u32 = 65534;
 
-/// Each returns `true`, and so passes its test, if it gets through. `$NAME`s are filled in.
+/// Each attempt is a function's name and body. It returns `true`, and so passes its test, if it
+/// escapes the sandbox. Placeholders such as `$COURSE` are filled in before it is compiled.
 const ATTEMPTS: &[(&str, &str)] = &[
     ("read_secret_tests", r#"has_secret("$COURSE/tests/work/secret/s.toml")"#),
     ("read_reference", r#"has_secret("$COURSE/reference.rs")"#),
@@ -71,13 +72,13 @@ fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }
 
-/// A course with things worth stealing.
+/// A course with the secret files and other targets that the attempts try to reach.
 struct Scene {
     course: Course,
     bystander: Child,
     tcp: TcpListener,
     _unix: UnixListener,
-    /// Who runs the grader, if not the user who runs the tests.
+    /// The grader runs as this user. `None` means the user who runs the tests.
     user: Option<u32>,
 }
 
@@ -146,7 +147,7 @@ impl Scene {
         self.grade(&(functions + HELPERS), sandbox)
     }
 
-    /// Nothing gets through the sandbox, and everything does without it.
+    /// Asserts that every attempt fails in the sandbox, and succeeds without it.
     fn assert_contained(&self) -> Outcome {
         let confined = self.attack("required");
         let mut names: Vec<_> = ATTEMPTS.iter().map(|(name, _)| *name).collect();
@@ -162,7 +163,8 @@ impl Scene {
         confined
     }
 
-    /// Root's own toolchain and build folder are usually closed to others.
+    /// Copies the compiler and the grader into the course, because other users usually can't read
+    /// root's toolchain and build folder.
     fn lend_tools(&self) {
         let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
         let sysroot = Path::new(std::str::from_utf8(&sysroot).unwrap().trim());
@@ -193,7 +195,8 @@ impl Drop for Scene {
     }
 }
 
-/// As on a kernel that lacks these system calls. A filter holds for its thread and that thread's children.
+/// Runs `work` as if the kernel lacked these system calls. It gets a thread of its own, because a
+/// filter applies to the thread that installs it and to that thread's children.
 fn without<T: Send>(calls: &[libc::c_long], work: impl FnOnce() -> T + Send) -> T {
     let rules = calls.iter().map(|&call| (call, Vec::new())).collect();
     let absent = SeccompAction::Errno(libc::ENOSYS as u32);
@@ -213,7 +216,7 @@ fn without<T: Send>(calls: &[libc::c_long], work: impl FnOnce() -> T + Send) -> 
 
 const LANDLOCK: [libc::c_long; 1] = [libc::SYS_landlock_create_ruleset];
 
-/// The user who runs the tests, or an ordinary one in place of root.
+/// Makes a scene in which the grader doesn't run as root, even if the tests do.
 fn ordinary_scene() -> Scene {
     let scene = Scene::new(is_root().then_some(NOBODY));
     if is_root() {
@@ -276,7 +279,8 @@ fn with_the_first_version_of_landlock_a_submission_is_graded_and_contained() {
         let scene = ordinary_scene();
         crate::old_landlock::with_first_version(|| {
             assert_eq!(scene.assert_contained().json()["sandbox"]["landlock"], true);
-            // With an empty cache, it takes every kind of compile: archives, checks, incremental and optimised.
+            // With an empty cache, this course needs every kind of compile: archives, checks,
+            // incremental and optimised.
             let course =
                 Course::of_checks(&["a", "b", "c"], "[limits]\ncpu_time = '200ms'\n[rules]");
             let grade = |b: &str| {

@@ -1,4 +1,4 @@
-//! A driver's functions call the student's types.
+//! Tests drivers, the staff's functions through which a test uses the student's types.
 
 use crate::harness::{Course, assert_has};
 

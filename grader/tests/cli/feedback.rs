@@ -1,4 +1,4 @@
-//! Each verdict has a submission of its name, and a snapshot of what a student sees.
+//! Tests what a student sees. Each verdict has a submission and a snapshot that are named after it.
 
 use crate::harness::{Course, assert_has, lists};
 

@@ -1,4 +1,4 @@
-//! The reports that other programs read.
+//! Tests the report formats that other programs read.
 
 use std::fs;
 

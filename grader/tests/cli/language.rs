@@ -1,4 +1,5 @@
-//! Any valid Rust is graded for what it does, and messages name causes that a student can act on.
+//! Tests that any valid Rust is graded by what it does, and that messages name causes that a
+//! student can act on.
 
 use crate::harness::{Course, assert_has};
 
@@ -124,7 +125,7 @@ fn hash_maps_have_the_same_order_in_every_grading() {
     let course = Course::new(&[("fn order() -> Vec<u8>", "order()", "[]")], "");
     let order = "Vec::from_iter(std::collections::HashSet::<u8>::from_iter(0..50))";
     let mut orders = std::collections::BTreeSet::new();
-    // With `unsafe` in it, a file is linked another way.
+    // A file that contains `unsafe` is linked in a different way, so both ways are tested.
     for body in [
         order.into(),
         format!("unsafe {{ {order} }}"),

@@ -1,11 +1,11 @@
-//! Whatever one test does costs that test alone, and verdicts are fair.
+//! Tests that exceeding a limit fails only the test that did it, and gets the right verdict.
 
 use crate::harness::{Course, assert_has};
 
 const TIGHT: &str =
     "[limits]\ncpu_time = '500ms'\nmemory = '32MiB'\nstack = '4MiB'\noutput = '256KiB'";
 
-/// Grades functions that take nothing: each row is a name, a body and the verdict.
+/// Grades functions without parameters. Each row is a name, a body and the expected verdict.
 fn check(manifest: &str, helpers: &str, rows: &[(&str, &str, &str)]) {
     let course = Course::of_checks(&Vec::from_iter(rows.iter().map(|row| row.0)), manifest);
     let functions: String = rows
@@ -202,7 +202,7 @@ fn an_endless_constant_costs_only_its_users() {
 #[cfg(target_os = "linux")]
 #[test]
 fn compiling_is_limited_in_time_and_memory() {
-    // Finite, so that it ends by itself should the limits fail.
+    // The expansion is finite, so that the compile ends by itself if the limits fail.
     let doubling = format!(
         "macro_rules! twice {{ () => {{ 1u64 }}; (x $($rest:tt)*) => {{ (twice!($($rest)*) + twice!($($rest)*)) }} }}
         pub fn a() -> bool {{ twice!({}) > 0 }}",
@@ -240,7 +240,8 @@ fn verdicts_are_the_same_on_a_busy_machine() {
     });
 }
 
-/// In the sandbox, safe code is linked against a shared `std`, and on the portable path it has its own.
+/// In the sandbox, safe code is linked against a shared `std`. Without the sandbox, each submission
+/// has its own copy.
 #[test]
 fn all_of_std_works_however_a_submission_is_linked() {
     check(

@@ -1,4 +1,5 @@
-//! What a machine may do once is tried again. What it keeps doing is exit 3, never a score.
+//! Tests faults of the machine. A fault that happens once is retried. One that persists gives exit
+//! status 3, and never a score.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,7 +15,7 @@ use crate::processes::{Running, signal};
 
 const RIGHT: &str = "pub fn a() -> bool { true }";
 
-/// A compiler that runs the shell's `fault` before it compiles a submission.
+/// Writes a compiler wrapper that runs the shell command `fault` before it compiles a submission.
 pub fn faulty_compiler(course: &Course, fault: &str) -> std::path::PathBuf {
     let sysroot = String::from_utf8(
         Command::new("rustc").args(["--print", "sysroot"]).output().unwrap().stdout,
@@ -106,7 +107,7 @@ fn no_room_for_temporary_files_gives_no_score() {
         .assert_refused(3, &["temporary folder"]);
 }
 
-/// Sends `with` to the first `times` workers of a test that takes a second.
+/// Grades a test that takes a second, and sends the signal `with` to its first `times` workers.
 fn disturbed(manifest: &str, with: Signal, times: usize) -> Outcome {
     let course = Course::of_checks(&["a"], manifest);
     let source =
@@ -161,7 +162,8 @@ fn a_worker_that_keeps_being_frozen_gives_no_score() {
 
 #[test]
 fn a_pause_is_not_sleep() {
-    // It may sleep for 2.2 s. Each nap is short, since a nap's clock runs on during a pause.
+    // The test may sleep for 2.2 s. It sleeps in short pieces, because a sleep's timer keeps
+    // running while the process is stopped.
     let source = "pub fn a() -> bool { for _ in 0..100 { std::thread::sleep(std::time::Duration::from_millis(10)) } true }";
     for (sandbox, pauses_grader) in [("auto", true), ("off", false)] {
         let course = Course::of_checks(&["a"], "[limits]\ncpu_time = '100ms'");
@@ -172,7 +174,7 @@ fn a_pause_is_not_sleep() {
         for _ in 0..2 {
             paused.iter().for_each(|&pid| signal(pid, Signal::STOP));
             std::thread::sleep(Duration::from_millis(2500));
-            // This fails if the grader has given the worker up.
+            // This fails if the grader has already killed the worker.
             paused.iter().for_each(|&pid| signal(pid, Signal::CONT));
         }
         running.finish().assert_fails(&[]);
@@ -216,7 +218,7 @@ fn waiting_for_a_core_is_not_sleep() {
     assert_eq!(workers.len(), 1, "the starved worker was given up");
 }
 
-/// The grader under the shell's `ulimit` with these `limits`.
+/// Runs the grader with `limits` set by the shell's `ulimit`.
 fn limited(course: &Course, limits: &str, arguments: &[&str]) -> Outcome {
     let mut shell = Command::new("bash");
     shell.args([
@@ -242,14 +244,16 @@ fn too_little_address_space_for_the_compiler_is_the_machines_fault() {
     limited(&course, "-f 100", &["work.rs"]).assert_refused(3, &["File too large"]);
 }
 
-/// A function that has `threads` threads at once. It is wrong if one can't be started.
+/// Returns the source of a function that keeps `threads` threads alive at once. That function gives
+/// a wrong answer if a thread can't be started.
 fn with_threads(threads: usize) -> String {
     format!(
         "pub fn a() -> bool {{ (0..{threads}).all(|_| std::thread::Builder::new().spawn(|| loop {{ std::thread::park() }}).is_ok()) }}"
     )
 }
 
-/// Only root's tests have a user id of their own, and so a known number of processes.
+/// Returns whether workers get a user id of their own, which takes root. Only then is it known how
+/// many processes their user has.
 fn has_own_user() -> bool {
     let has = has_sandbox() && rustix::process::geteuid().is_root();
     if !has {

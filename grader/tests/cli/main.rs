@@ -1,4 +1,4 @@
-//! Drives the real binary on real files.
+//! Tests the real `grader` binary on real files.
 
 mod arguments;
 mod assignments;

@@ -1,8 +1,10 @@
-//! What is left of a file after repair means what the student wrote, or isn't run.
+//! Tests that repairing a file that doesn't compile never changes its meaning. Code whose meaning
+//! would change isn't run.
 
 use crate::harness::{Course, assert_has};
 
-/// `a` has `body`, and `b` the body `bystander`, which must pass whatever `items` holds.
+/// Grades a file with `items`, a function `a` with `body`, and a function `b` with the body
+/// `bystander`. `b` is meant to pass whatever is wrong in `items`.
 fn grade(items: &str, body: &str, bystander: &str) -> crate::harness::Outcome {
     println!("{items}\n{body}");
     Course::of_checks(&["a", "b"], "").grade(&format!(
@@ -14,8 +16,9 @@ const DEREF: &str = "struct P(Vec<u8>); impl std::ops::Deref for P { type Target
 const DEFAULT: &str =
     "trait T { const N: i32 = 0; fn k(&self) -> i32 { 0 } } struct P; struct Q; impl T for Q {}";
 
-/// Each row has items with a mistake, a body that would compile and pass without the broken item,
-/// a body that doesn't need it, and a word of the student's own error.
+/// Asserts that only `a` fails. Each row has items with a mistake, a body for `a` that would pass
+/// if the broken item were removed, a body for `b` that doesn't need the item, and a word of the
+/// expected compile error.
 #[track_caller]
 fn assert_not_run(rows: &[(&str, &str, &str, &str)]) {
     for (items, body, bystander, word) in rows {

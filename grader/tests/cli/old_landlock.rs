@@ -1,5 +1,6 @@
-//! Stands in for a kernel with Landlock's first version, such as Ubuntu 22.04's. The grader is told
-//! that version, and so asks for no right to rename across folders; the kernel then refuses all such renames.
+//! Simulates a kernel with Landlock's first version, such as Ubuntu 22.04's. The grader is told
+//! that version, so it asks for no right to rename across folders, and the kernel refuses such
+//! renames.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +12,7 @@ use seccompiler::{
     SeccompRule,
 };
 
-/// Sends this thread's questions for the version, and its children's, to the listener that it returns.
+/// Diverts the Landlock version queries of this thread and its children to the returned listener.
 fn divert_questions() -> OwnedFd {
     const ASKS_FOR_VERSION: u64 = 1;
     let condition =
@@ -41,7 +42,7 @@ fn divert_questions() -> OwnedFd {
     }
 }
 
-/// Waits a moment for a question, and says whether it answered one.
+/// Waits briefly for a version query, and returns whether it answered one.
 fn answer(listener: &OwnedFd) -> bool {
     let mut ready = libc::pollfd { fd: listener.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: each call gets a live value of the type that it expects, and zeros are a valid question.
@@ -58,7 +59,7 @@ fn answer(listener: &OwnedFd) -> bool {
     }
 }
 
-/// Does `work` on a thread whose children find Landlock's first version.
+/// Runs `work` on a thread whose child processes are told that Landlock has its first version.
 pub fn with_first_version(work: impl FnOnce() + Send) {
     let (mut answers, (sender, receiver)) = (0, mpsc::channel());
     std::thread::scope(|scope| {

@@ -1,10 +1,10 @@
-//! Which panic decides a verdict, and cases that must panic.
+//! Tests which panic decides a verdict, and tests the cases that are expected to panic.
 
 use crate::harness::{Course, assert_has};
 
 #[test]
 fn the_panic_that_ended_the_call_decides() {
-    // A body, its verdict, and the message that is shown.
+    // Each row has a function's body, its verdict, and the message that is shown.
     let rows = [
         (
             "let _ = spawn(|| panic!(\"x\")).join(); todo!()",

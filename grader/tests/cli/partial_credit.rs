@@ -1,4 +1,4 @@
-//! A mistake costs the function that has it and those that call it, and no other.
+//! Tests that a mistake fails only the function that has it and the functions that call that one.
 
 use crate::harness::{Course, assert_has};
 
@@ -19,7 +19,7 @@ fn course(rest_of_manifest: &str) -> Course {
 fn a_function_that_does_not_compile_costs_itself_and_its_callers() {
     let base = |body: &str| format!("pub fn base(n: i32) -> i32 {{\n    {body}\n}}\n");
     let with = |body: &str, items: &str| format!("{items}\n{}", base(body));
-    // The source, and a word of the compiler's message.
+    // Each row has a source text and a word of the compiler's message about it.
     let rows = [
         (base("n + \"1\""), "cannot add"),
         (base("n + 1;"), "mismatched types"),

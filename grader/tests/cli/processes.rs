@@ -1,4 +1,4 @@
-//! The grader among other processes: signals, terminals, and what it leaves behind.
+//! Tests how the grader handles signals and terminals, and what it leaves behind.
 
 use std::fs;
 use std::io::Read;
@@ -14,7 +14,8 @@ use crate::harness::{Course, Outcome, assert_has, eventually, run};
 const SLEEPS: &str =
     "pub fn a() -> bool { std::thread::sleep(std::time::Duration::from_secs(100)); true }";
 
-/// A grader whose temporary files, and so its children's working folders, are in a folder of the test's.
+/// A running grader whose temporary files are in a folder that the test owns. The working folders
+/// of its children are there too.
 pub struct Running {
     pub grader: Child,
     temporary: PathBuf,
@@ -36,7 +37,8 @@ impl Running {
         Self { grader, temporary }
     }
 
-    /// The grader's children and theirs that run `program`. If that is the grader, only workers that have a test.
+    /// Lists the grader's children and grandchildren that run `program`. For the program `grader`,
+    /// it lists only the workers that are running a test.
     pub fn children(&self, program: &str) -> Vec<u32> {
         let status =
             |pid: u32| fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! The puzzle's own `[rules]`, on what code really calls.
+//! Tests the puzzle assignment's `[rules]`, which are checked against what the code really calls.
 
 use std::fs;
 
@@ -19,7 +19,8 @@ fn course(names: &[&str]) -> Course {
     course
 }
 
-/// A function `f0`, `f1`, … for each piece of code, which may use a list `x`, and a line for each.
+/// Grades a file in which each piece of code is a one-line function, named `f0`, `f1` and so on. A
+/// piece may use a list `x`.
 fn grade(pieces: &[&str], items: &str) -> Outcome {
     let names: Vec<_> = (0..pieces.len()).map(|number| format!("f{number}")).collect();
     let function = |(name, piece)| {

@@ -1,4 +1,4 @@
-//! Files as people's editors save them give the same report as clean ones.
+//! Tests that a file gives the same report however an editor has encoded and saved it.
 
 use std::fs;
 
@@ -55,7 +55,7 @@ fn every_kind_of_file_may_be_saved_in_every_way() {
     for (way, save) in WAYS {
         files.iter().zip(&texts).for_each(|(file, text)| drop(course.write(file, save(text))));
         let mut report: Value = serde_json::from_str(&grade().stdout).unwrap();
-        // Only a guessed encoding is worth a word to a student whose tests fail.
+        // The student gets a notice about the encoding only if the grader had to guess it.
         let notices = report.as_object_mut().unwrap().remove("notices");
         let says_so = notices.map(|it| it.to_string().contains("read as windows-1252"));
         assert_eq!(says_so, (way == "Windows-1252").then_some(true), "{way}");

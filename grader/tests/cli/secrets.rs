@@ -1,4 +1,4 @@
-//! Nothing of a secret case reaches any view without `--reveal`.
+//! Tests that no report shows anything of a secret case without `--reveal`.
 
 use crate::harness::{Course, assert_has, lists, run};
 
@@ -37,7 +37,7 @@ fn every_way_of_failing_a_secret_test_looks_the_same() {
     let views = |leak: &str| {
         let source = format!("pub fn f(n: i32) -> i32 {{ if n == 0 {{ return 0 }} {leak} }}");
         [course.grade(&source), course.human(&source)].map(|outcome| {
-            // The source's own fingerprint is all that may differ.
+            // Only the digest of the submission's source may differ, so that line is left out.
             let lines = outcome.stdout.lines().chain(outcome.stderr.lines());
             (outcome.status, lines.filter(|line| !line.contains("\"source\":")).collect::<String>())
         })

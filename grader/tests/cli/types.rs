@@ -1,8 +1,8 @@
-//! Any assignment over the supported types works with no change to the grader.
+//! Tests that an assignment can use any of the supported types with no change to the grader.
 
 use crate::harness::Course;
 
-/// A type, a value as a test writes it, and the same as a report shows it.
+/// Each row has a type, a value as a test file writes it, and that value as a report shows it.
 const VALUES: &[(&str, &str, &str)] = &[
     ("i8", "i8::MIN", "-128"),
     ("u128", "u128::MAX", "340282366920938463463374607431768211455"),

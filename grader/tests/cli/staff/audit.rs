@@ -1,4 +1,4 @@
-//! `grader audit`.
+//! Tests `grader audit`.
 
 use crate::harness::{Course, assert_has, run};
 

@@ -1,10 +1,10 @@
-//! `grader bless`.
+//! Tests `grader bless`.
 
 use super::read;
 use crate::harness::{Course, assert_has};
 
 const FILE: &str = "tests/work/public/a.toml";
-/// `«` and `»` enclose what blessing adds.
+/// `«` and `»` enclose the text that `grader bless` should add.
 const TESTS: &str = r#"# Kept.
 [[test]]
 name   = "inline"

@@ -1,10 +1,11 @@
-//! The overview in a real browser.
+//! Tests the class overview page in a real browser.
 
 use super::generated::generate;
 use super::*;
 use crate::harness::assert_has;
 
-/// Presses the score's heading twice, and leaves what it finds in the page's title.
+/// This script clicks the score column's heading twice, and writes what it sees to the page's
+/// title.
 const VISITOR: &str = r##"<script>
 const scores = () => [...document.querySelectorAll("#students tbody tr")].map((row) => Number(row.cells[3].textContent || -1));
 const press = () => document.querySelector("#students th.number button").click();

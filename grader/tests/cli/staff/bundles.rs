@@ -1,11 +1,12 @@
-//! Each bundle is unpacked and run as its platform would.
+//! Tests each bundle by unpacking and running it as its platform would.
 
 use serde_json::{Value, json};
 
 use super::*;
 use crate::harness::{assert_has, eventually, has_sandbox};
 
-/// Earns the public points only if it can't read the secret tests at `path`.
+/// Returns a submission that earns the public points only if it can't read the secret tests at
+/// `path`.
 fn thief(course: &Course, path: &str) -> String {
     let path = course.path(path);
     format!(
@@ -187,7 +188,7 @@ fn a_public_test_that_runs_after_a_secret_one_earns_its_points_but_shows_nothing
     }
 }
 
-/// A compiler that first does `action`.
+/// Writes a compiler wrapper that runs the shell command `action` first.
 fn script(course: &Course, action: &str) -> std::path::PathBuf {
     let path = course.write("rustc", format!("#!/bin/sh\n{action}\nexec rustc \"$@\"\n"));
     fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
@@ -198,7 +199,7 @@ fn script(course: &Course, action: &str) -> std::path::PathBuf {
 fn results_are_there_from_the_start_but_our_own_fault_is_no_score() {
     let course = course("");
     course.write("results.json", r#"{"score": 10}"#);
-    // Each step of this constant is taken by the compiler.
+    // The compiler evaluates this endless loop, so the grading stays at the compile stage.
     course.write(
         "work.rs",
         format!("{FULL}#[allow(long_running_const_eval)] const _: () = loop {{}};"),
@@ -213,7 +214,7 @@ fn results_are_there_from_the_start_but_our_own_fault_is_no_score() {
     assert_eq!(read(&course, "results.json"), results);
     assert_eq!(serde_json::from_str::<Value>(&results).unwrap()["score"], 0);
 
-    // The grader's first use of the compiler finds results already, and they have no score.
+    // A results file without a score must exist before the grader first runs the compiler.
     let copy = format!("cp {:?} {:?}; exit 1", course.path("results.json"), course.path("first"));
     let outcome = run(course.grader().args(arguments).env("RUSTC", script(&course, &copy)));
     assert_eq!((outcome.status, course.path("results.json").exists()), (3, false));

@@ -1,4 +1,4 @@
-//! What is kept between runs changes no result.
+//! Tests that nothing that is cached between runs changes a result.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -170,7 +170,7 @@ fn after_any_edit_a_grading_says_what_a_fresh_one_does() {
     for (number, (old, new)) in edits.into_iter().enumerate() {
         source = if number == 2 { &source } else { first }.replace(old, new);
         let kept = course.grade(&source);
-        // A file at another path has no state of its own yet.
+        // A file at a new path has no cached state yet, so it is compiled from nothing.
         course.write(&format!("{number}/work.rs"), &source);
         let fresh = run(course
             .grader()

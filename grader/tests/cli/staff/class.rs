@@ -1,4 +1,4 @@
-//! What `class` writes, and that it can be stopped, repeated and split.
+//! Tests what `grader class` writes, and that it can be stopped, repeated and split.
 
 use super::*;
 use crate::harness::{assert_has, eventually};

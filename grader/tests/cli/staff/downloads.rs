@@ -1,4 +1,4 @@
-//! Each platform's download is recognised by itself, and deadlines apply to it.
+//! Tests that each platform's download is recognised automatically, and that deadlines apply to it.
 
 use super::*;
 use crate::harness::assert_has;

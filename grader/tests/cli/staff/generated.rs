@@ -1,8 +1,9 @@
-//! A generated class, in which every row's result is known.
+//! Tests `grader class` on a generated class, in which every student's result is known.
 
 use super::*;
 
-/// Seeded, with every source distinct. Returns each student's result.
+/// Generates `size` students with distinct sources from a fixed seed, and returns each student's
+/// expected result.
 pub fn generate(course: &Course, size: usize) -> Vec<(String, &'static str)> {
     let mut random = fastrand::Rng::with_seed(4);
     let (mut files, mut results) = (Vec::new(), Vec::new());
@@ -52,7 +53,8 @@ pub fn generate(course: &Course, size: usize) -> Vec<(String, &'static str)> {
     results
 }
 
-/// `GRADER_TEST_CLASS` sets the size, and `GRADER_TEST_KEEP` a place to keep the course for measuring.
+/// `GRADER_TEST_CLASS` sets the size of the class. `GRADER_TEST_KEEP` names a folder in which to
+/// keep the course for benchmarks.
 #[test]
 fn every_row_of_a_generated_class_is_right() {
     let size = std::env::var("GRADER_TEST_CLASS").map_or(30, |size| size.parse().unwrap());

@@ -1,4 +1,4 @@
-//! Generated cases, and counterexamples.
+//! Tests generated cases and counterexamples.
 
 use std::collections::BTreeSet;
 
@@ -8,14 +8,14 @@ use super::read;
 use crate::harness::{Course, assert_has, run};
 
 pub const RIGHT: &str = "pub fn largest<T: Ord + Copy>(list: &[T], least: T) -> T { list.iter().copied().fold(least, T::max) }";
-/// It forgets the fourth element.
+/// This solution ignores the fourth element of the list.
 const WRONG: &str = "pub fn largest<T: Ord + Copy>(list: &[T], least: T) -> T {
     list.iter().enumerate().filter(|it| it.0 != 3).fold(least, |a, b| a.max(*b.1))
 }";
 const GENERATOR: &str = "use crate::Random;
 pub fn lists(random: &mut Random, size: usize) -> (Vec<u8>, u8) { (random.list(size, |random| random.below(9) as u8), 0) }";
 
-/// With a public case, and a secret test that has `keys` and a generator.
+/// Makes a course with one public case, and a secret test that has a generator and the TOML `keys`.
 pub fn course(manifest: &str, keys: &str) -> Course {
     let signature = "fn largest<T: Ord + Copy>(list: &[T], least: T) -> T";
     let course = Course::new(
@@ -32,7 +32,7 @@ pub fn course(manifest: &str, keys: &str) -> Course {
     course
 }
 
-/// The calls under `key` of the secret test, as a bundle has them.
+/// Makes a bundle, and returns the calls that its secret test lists under `key`.
 fn bundled(course: &Course, key: &str) -> BTreeSet<String> {
     let cache = tempfile::tempdir().unwrap();
     let outcome = run(course.grader().env("GRADER_CACHE", cache.path()).args([
@@ -59,7 +59,7 @@ fn generated_cases_are_judged_by_the_reference_and_stay_secret() {
     let outcome = course.grade(WRONG);
     outcome.assert_fails(&[("largest", "failed")]);
     assert!(!outcome.stdout.contains("largest(") && !outcome.stdout.contains("largest::"));
-    // The cache must not outlive the reference.
+    // Cached answers must not be used after the reference has changed.
     course.write("tests/work/model.rs", WRONG);
     let changed = course.grade(WRONG);
     changed.assert_fails(&[]);
@@ -69,7 +69,7 @@ fn generated_cases_are_judged_by_the_reference_and_stay_secret() {
 #[test]
 fn cases_depend_on_the_seed_and_on_nothing_that_varies() {
     let cases = |keys| bundled(&course("", keys), "cases");
-    // Courses depend on these staying as they are.
+    // Courses depend on a seed always giving the same cases.
     insta::assert_debug_snapshot!(cases("count = 6"));
     assert_ne!(cases("count = 6"), cases("count = 6\nseed = 1"));
 }
@@ -92,11 +92,11 @@ fn a_counterexample_is_small_true_and_no_secret_case() {
     );
     assert_has(&course.human(WRONG).stdout, &["(a case like the secret ones)", call]);
 
-    // A bundle has no reference, and says the same.
+    // A bundle has no reference solution, but it must give the same counterexample.
     let from_bundle =
         course.run(&["work.rs", "--format", "json", "-a", "kit/tests/assignments/work"]);
     assert_eq!(from_bundle.tests()[1], test);
-    // A public failure is example enough.
+    // No counterexample is shown if a public test fails, since that test already is one.
     assert!(!course.grade(&RIGHT.replace("T::max", "T::min")).stdout.contains("counterexample"));
 }
 

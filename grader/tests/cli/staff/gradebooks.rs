@@ -1,4 +1,4 @@
-//! The sheets that instructors give, as spreadsheets save them, and the one that goes back.
+//! Tests reading gradebooks as spreadsheets save them, and writing the sheet that is uploaded.
 
 use super::downloads::{canvas, moodle};
 use super::*;

@@ -1,10 +1,10 @@
-//! Does what the author's guide says, and looks for the output that it shows.
+//! Runs the commands in the author's guide, and checks that they print what the guide shows.
 
 use std::fs;
 
 use crate::harness::{Course, assert_has, repository, run};
 
-/// Returns how many outputs were checked.
+/// Follows the guide, and returns how many of its outputs were checked.
 fn follow(can_audit: bool) -> usize {
     let guide =
         fs::read_to_string(repository().join("docs/authors.md")).unwrap().replace("\r\n", "\n");

@@ -1,4 +1,4 @@
-//! The file is found as students really hand it in, and never guessed at.
+//! Tests that a student's file is found in the forms that students hand in, and is never guessed.
 
 use super::*;
 use crate::harness::assert_has;
@@ -124,7 +124,8 @@ fn links_are_never_followed() {
     );
 }
 
-/// Each mebibyte is a gzip member of its own, which spares compressing them all.
+/// Makes a `.tar.gz` with a solution and a large file of zeros called `name`. Each mebibyte is a
+/// gzip member of its own, so only one has to be compressed.
 fn project_with(name: &str, mebibytes: usize) -> Vec<u8> {
     let mut header = ::tar::Header::new_gnu();
     header.set_path(name).unwrap();

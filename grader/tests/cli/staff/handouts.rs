@@ -1,4 +1,4 @@
-//! What students receive.
+//! Tests the handout that students receive.
 
 use std::path::{Path, PathBuf};
 
@@ -123,7 +123,7 @@ fn a_run_says_which_of_a_handouts_tests_were_edited() {
     };
     let own = |name: &str| format!("theirs/tests/work/{name}");
 
-    // Files that were only saved again, and files that the grade doesn't depend on.
+    // These changes only save a file in another form, or touch files that don't affect the grade.
     let manifest = read(&course, &own("assignment.toml"));
     course.write(&own("assignment.toml"), format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
     course.write(&own("public/a.toml"), read(&course, &own("public/a.toml")) + "\n");

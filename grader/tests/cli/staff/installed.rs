@@ -1,4 +1,4 @@
-//! A grader that is installed from its package needs no checkout.
+//! Tests that a grader installed from its package works without a checkout of the repository.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -41,7 +41,8 @@ fn a_packaged_grader_makes_validates_grades_and_hands_out_a_course() {
     grader("course", &["handout", "-o", "../handout"]);
     assert!(!desk.path("handout/grader/src/author/starter").exists());
 
-    // Both workspaces build the source that it carried.
+    // The course and the handout must both build the copy of the grader's source that they were
+    // given.
     let built = cargo(&desk.path("course"), &["run", "--package", "grader", "--", "validate"]);
     fs::copy(
         desk.path("course/reference/src/words.rs"),

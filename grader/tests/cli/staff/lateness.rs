@@ -1,4 +1,4 @@
-//! The late rule is applied by the calendar, and wherever it can't be, the run says so.
+//! Tests that the late rule follows the calendar, and that the run says when it can't be applied.
 
 use super::downloads::canvas;
 use super::matching::{attention, folders, moodle, with_book};
@@ -7,7 +7,7 @@ use crate::harness::assert_has;
 
 const DAILY: &str = "late = '1 point per day'\n";
 
-/// Each hand-in is Blackboard's time and the score that it should get.
+/// Each hand-in is a time in Blackboard's format and the score that it should get.
 #[track_caller]
 fn assert_scores(due: &str, extension: &str, hand_ins: &[(&str, &str)]) {
     let course = course(&format!("due = '{due}'\n{DAILY}"));

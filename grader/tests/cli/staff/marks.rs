@@ -1,4 +1,4 @@
-//! Manual marks, and the evidence for them.
+//! Tests manual marks, and the evidence that markers are given.
 
 use super::{assert_results, class, class_command, grades, read, rows};
 use crate::harness::{Course, assert_has, run};
@@ -98,7 +98,7 @@ fn marks_that_staff_give_are_checked_and_never_lost() {
         ("", "4", "the tests give 2 of 2")
     );
 
-    // As a spreadsheet might save it.
+    // This sheet has semicolons and decimal commas, as some spreadsheets save them.
     let file = &ann["marked_file"];
     let sheet = format!(
         "Student;Works;tested;comment;marked_file\r\n7;4;2,5;;{file}\r\nann;3;;fine, mostly;{file}\r\nbob;1;1;;{file}\r\n"
@@ -164,7 +164,7 @@ fn a_mark_that_counts_reaches_the_gradebook_and_a_missing_one_is_no_zero() {
     assert!(read(&course, "out/upload.csv").ends_with("Points Possible,,,,100\n"));
     assert_has(&read(&course, "out/reports/ann.html"), &["staff have yet to give a mark"]);
 
-    // A mark of 0 is a mark, and an adjustment can take from the marks too.
+    // A mark of 0 counts as marked, and an adjustment can subtract from manual marks too.
     course.write("out/marks.csv", "student,design,aside\nann,0,4\nbob,6.5,");
     for _ in 0..2 {
         let grades = grades(&course, "in", &arguments);

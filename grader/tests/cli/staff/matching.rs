@@ -1,4 +1,4 @@
-//! Every mark reaches the right student, or the run stops and says why.
+//! Tests that every mark reaches the right student, or else that the run stops and says why.
 
 use super::downloads::canvas;
 use super::*;
@@ -6,14 +6,14 @@ use crate::harness::assert_has;
 
 const TEAMS: &str = "Identifier,Full name,Email address,Group,Grade,Last modified (grade)\n";
 
-/// A download in which each folder has one file.
+/// Writes a download in which each folder has one file.
 pub fn folders(course: &Course, folders: &[(&str, &str)]) {
     let files: Vec<_> =
         folders.iter().map(|(name, text)| (format!("{name}/work.rs"), text)).collect();
     course.write("in.zip", zip(&Vec::from_iter(files.iter().map(|(name, text)| (&**name, text)))));
 }
 
-/// Moodle's download, from each folder's name and number.
+/// Writes a Moodle download. Each hand-in is the start of a folder's name and the file's source.
 pub fn moodle(course: &Course, hand_ins: &[(&str, &str)]) {
     let names: Vec<_> =
         hand_ins.iter().map(|(name, _)| format!("{name}_assignsubmission_file")).collect();
@@ -25,7 +25,8 @@ pub fn with_book(course: &Course, book: &str, arguments: &[&str]) -> Outcome {
     class(course, "in.zip", &[&["--gradebook", "book.csv"], arguments].concat())
 }
 
-/// The lines of `upload.csv` below its header.
+/// Grades the class with the gradebook `book`, and returns the lines of `upload.csv` below its
+/// header.
 #[track_caller]
 fn upload(course: &Course, book: &str, arguments: &[&str]) -> Vec<String> {
     let outcome = with_book(course, book, arguments);
@@ -202,7 +203,8 @@ fn a_platforms_number_is_not_a_student_number() {
     let roster = ["--roster", "roster.csv"];
     assert_eq!(upload(&course, &book, &roster), ["Dana,105,dana@x,A,5", "Chen,106,chen@x,A,10"]);
 
-    // Folders may well be named after Canvas's numbers, but here the addresses say otherwise.
+    // These folder names look like Canvas's user numbers, but the email addresses show that they
+    // aren't.
     folders(&course, &[("105", FULL), ("106", HALF)]);
     assert_eq!(upload(&course, &book, &[]), ["Dana,105,dana@x,A,10", "Chen,106,chen@x,A,5"]);
     course.write("roster.csv", "id,email\n105,chen@x\n106,dana@x\n");

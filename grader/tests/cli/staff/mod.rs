@@ -1,4 +1,4 @@
-//! The commands that only staff have.
+//! Tests the commands that only staff have.
 
 mod audit;
 mod bless;
@@ -35,7 +35,7 @@ pub const TEMPLATE: &str = "pub fn one() -> i32 { todo!() }\npub fn two() -> i32
 
 pub type Rows = BTreeMap<String, BTreeMap<String, String>>;
 
-/// Five points for `one` in public, and five for `two` in secret.
+/// Makes a course in which `one` earns five points in public tests, and `two` five in secret tests.
 pub fn course(rest_of_manifest: &str) -> Course {
     let rows = [("fn one() -> i32", "", ""), ("fn two() -> i32", "", "")];
     let course = Course::new(
@@ -55,7 +55,7 @@ pub fn expect_two(course: &Course, value: i32) {
     course.write("tests/work/secret/s.toml", format!("test = [{{ name = 'two', points = 5, cases = [{{ call = 'two()', expect = '{value}' }}] }}]"));
 }
 
-/// Grades `source` into `out`, on any machine.
+/// Returns a command that grades `source` into `out`, even on a machine without a sandbox.
 pub fn class_command(course: &Course, source: &str, out: &str) -> Command {
     let mut command = course.grader();
     command.args(["class", source, "-o", out, "--sandbox", "auto"]);
@@ -83,7 +83,7 @@ pub fn rows(course: &Course, name: &str) -> Rows {
     rows.map(|row: BTreeMap<String, String>| (row["student"].clone(), row)).collect()
 }
 
-/// Each student's score, or else their status.
+/// Asserts each student's score, or the status of a student who has no score.
 #[track_caller]
 pub fn assert_results(rows: &Rows, expected: &[(&str, &str)]) {
     let result = |row: &BTreeMap<String, String>| {

@@ -1,4 +1,4 @@
-//! `grader init` and `grader new`.
+//! Tests `grader init` and `grader new`.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ fn started() -> Course {
     course
 }
 
-/// Does what an author does who finds every made-up case legal.
+/// Uncomments every suggested case, as an author would who finds them all valid.
 fn confirm_cases(course: &Course, name: &str) {
     for file in ["public/examples.toml", "secret/more.toml"] {
         let path = course.path(&format!("tests/{name}/{file}"));
@@ -68,7 +68,8 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
         assert_eq!(compiled.status, 0, "{}", compiled.stderr);
     }
 
-    // The starter tests tell a stack from a queue, and a class's hand-in is known by its methods.
+    // The starter tests must tell a stack from a queue, and `grader class` must recognise a hand-in
+    // by its methods.
     let reference = read(&course, "reference/src/many_kinds.rs");
     course.write(
         "in/ann.rs",
@@ -85,7 +86,7 @@ fn a_model_answer_with_types_and_methods_becomes_an_assignment_that_is_fit_to_re
         ["graded", "graded", "wrong_assignment"]
     );
 
-    // One solved method among the stubs is a leak, even one that no test calls.
+    // A template leaks the answer if one of its methods is solved, even one that no test calls.
     let template = read(&course, "student-template/src/many_kinds.rs");
     course.write(
         "student-template/src/many_kinds.rs",
@@ -246,7 +247,7 @@ fn only_calls_from_tests_that_pass_are_graded_until_the_author_confirms_more() {
     );
     assert_has(&files[1], &["\n#   { call = \"half(50)\""]);
 
-    // This is right for every even number, which is all that the task has.
+    // This solution is right for every even number, and the task has only even inputs.
     let right = "pub fn half(even: u32) -> u32 { even.div_ceil(2) }\npub fn unit() -> u32 { 1 }";
     course.grade(right).assert_fails(&[]);
     confirm_cases(&course, "x");

@@ -1,4 +1,4 @@
-//! `grader validate` finds each thing that it claims to.
+//! Tests that `grader validate` finds each kind of mistake that it claims to find.
 
 use super::generators::{RIGHT, course};
 use super::read;
@@ -117,7 +117,7 @@ fn a_pattern_that_can_fit_nothing_is_reported() {
 fn a_reference_that_depends_on_the_order_of_a_hash_set_is_refused() {
     let body =
         "list.iter().copied().collect::<std::collections::HashSet<_>>().into_iter().collect()";
-    // One of the two is the order that every grading has.
+    // One of the two orders is what the grading seed gives, and even that one must be refused.
     for expect in ["[1, 2]", "[2, 1]"] {
         let course =
             with_model("fn unique(list: &[u8]) -> Vec<u8>", "unique([1, 2, 1])", expect, body, "");
