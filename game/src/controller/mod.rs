@@ -134,12 +134,9 @@ impl Controller {
         seed: u64,
     ) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
+        let board = Board::scrambled(Side::CLASSIC, DEFAULT_SCRAMBLE_MOVES, random.u64(..));
         Self {
-            game: Game::new(Board::scrambled(
-                Side::CLASSIC,
-                DEFAULT_SCRAMBLE_MOVES,
-                random.u64(..),
-            )),
+            game: Game::new(board),
             activity: Activity::Playing,
             pace: Pace::default(),
             speed: 4.0,
@@ -203,11 +200,8 @@ impl Controller {
     }
 
     fn playback(&self) -> Option<&Playback> {
-        if let Activity::Searching { playback, .. } = &self.activity {
-            playback.as_ref()
-        } else {
-            None
-        }
+        let Activity::Searching { playback, .. } = &self.activity else { return None };
+        playback.as_ref()
     }
 
     pub fn handle(&mut self, command: Command) {

@@ -1,5 +1,6 @@
 //! Decides what the status message says, and which playback controls are enabled.
 
+use super::search::Playback;
 use super::{Activity, Controller, Notice, Replay, SolutionSource};
 use crate::model::{IllegalMove, Tile};
 use crate::solver::{Progress, Solver, StopReason, Verdict, Visit};
@@ -57,11 +58,9 @@ impl Controller {
             return notice.status();
         }
         match &self.activity {
-            Activity::Searching { solver, job, playback } => searching(
-                *solver,
-                job.progress(),
-                playback.as_ref().map(|playback| playback.shown()),
-            ),
+            Activity::Searching { solver, job, playback } => {
+                searching(*solver, job.progress(), playback.as_ref().map(Playback::shown))
+            }
             Activity::RunningStudent(_) => {
                 let detail =
                     "The grader compiles it, and calls `solve` within the assignment's limits.";

@@ -12,7 +12,7 @@ use crate::solver::tests::table_cache;
 const EASY: &str = "0 2 3 1 5 6 4 7 8";
 /// A search without a score never finishes on this board.
 const HARD: &str = "0 12 9 13 15 11 10 14 3 7 2 5 4 8 6 1";
-const BLIND: Solver = Solver::Optimal(Scoring::None);
+const NO_SCORE: Solver = Solver::Optimal(Scoring::None);
 
 fn playing(text: &str) -> Controller {
     let mut controller = Controller::new(table_cache(), None, None, 1);
@@ -86,7 +86,7 @@ fn an_illegal_move_is_marked_and_not_counted() {
 fn a_new_game_ends_all_that_went_on_but_a_bad_board_ends_nothing() {
     let mut game = playing(HARD);
     game.handle(Command::Slide(12));
-    game.handle(Command::Solve { solver: BLIND, shows_search: false });
+    game.handle(Command::Solve { solver: NO_SCORE, shows_search: false });
     game.handle(Command::Type("1 2 2 0".into()));
     assert_eq!(game.status().detail, "Tile 2 is repeated, and tile 3 is missing.");
     assert!(game.moves() == 1 && game.controls().is_searching);
@@ -157,7 +157,7 @@ fn a_move_of_the_players_takes_over_from_a_solution() {
 #[test]
 fn a_search_shows_progress_and_is_cancelled() {
     let mut game = playing(HARD);
-    game.handle(Command::Solve { solver: BLIND, shows_search: false });
+    game.handle(Command::Solve { solver: NO_SCORE, shows_search: false });
     game.wait_until(|it| it.status().detail.contains(','));
     game.handle(Command::Slide(1));
     game.says(Tone::Bad, "That move is illegal");
@@ -220,7 +220,7 @@ fn a_students_answer_stops_at_its_first_illegal_move() {
 #[test]
 fn a_comparison_has_a_result_for_each_method() {
     let mut game = playing("4 1 3 7 2 6 5 8 0");
-    game.handle(Command::Solve { solver: BLIND, shows_search: true });
+    game.handle(Command::Solve { solver: NO_SCORE, shows_search: true });
     game.handle(Command::Compare);
     assert!(!game.controls().is_searching);
     game.wait_until(|it| !it.is_busy());

@@ -19,6 +19,7 @@ pub struct StudentSolver {
     assignment: PathBuf,
 }
 
+/// A student's answer for one board, and the verdict on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
     /// These are the answer's moves, up to but not including the first illegal one.

@@ -115,13 +115,8 @@ fn number_tile(painter: &Painter, cell: Rect, tile: Tile, colour: Color32) {
     let face = body.with_max_y(body.max.y - cell_size * 0.04);
     painter.rect_filled(body, cell_size * 0.09, colour.lerp_to_gamma(theme::DARK_TEXT, 0.35));
     painter.rect_filled(face, cell_size * 0.09, colour);
-    numeral(
-        painter,
-        face,
-        tile,
-        (cell_size * 0.42).max(cell_size.min(18.0) * 0.6),
-        theme::DARK_TEXT,
-    );
+    let font_size = (cell_size * 0.42).max(cell_size.min(18.0) * 0.6);
+    numeral(painter, face, tile, font_size, theme::DARK_TEXT);
 }
 
 fn picture_tile(

@@ -43,7 +43,7 @@ const OVERHEAD: usize = 16;
 fn count_and_allocate(size: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
     let within = USED.fetch_add(size, Relaxed).saturating_add(size) <= LIMIT.load(Relaxed);
     let block = if within { allocate() } else { std::ptr::null_mut() };
-    if let Some(reply) = REPLY.get().filter(|_| block.is_null()) {
+    if let (true, Some(reply)) = (block.is_null(), REPLY.get()) {
         reply(Reply::OutOfMemory, Slice::new(&[]));
     }
     block

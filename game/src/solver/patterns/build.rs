@@ -29,6 +29,7 @@ struct SlotState {
     entries: Vec<u64>,
 }
 
+/// One round of the breadth-first search, which finds the entries whose count is `depth`.
 struct Round<'a> {
     depth: usize,
     slots: &'a Slots,

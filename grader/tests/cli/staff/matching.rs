@@ -203,8 +203,7 @@ fn a_platforms_number_is_not_a_student_number() {
     let roster = ["--roster", "roster.csv"];
     assert_eq!(upload(&course, &book, &roster), ["Dana,105,dana@x,A,5", "Chen,106,chen@x,A,10"]);
 
-    // These folder names look like Canvas's user numbers, but the email addresses show that they
-    // aren't.
+    // Folders named after Canvas's numbers match by number, unless a roster's addresses disagree.
     folders(&course, &[("105", FULL), ("106", HALF)]);
     assert_eq!(upload(&course, &book, &[]), ["Dana,105,dana@x,A,10", "Chen,106,chen@x,A,5"]);
     course.write("roster.csv", "id,email\n105,chen@x\n106,dana@x\n");
