@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::case::Case;
 use super::file::Origin;
-use super::module::Module;
+use super::module::{Module, TestModule};
 use super::signature::{Instance, Signature};
-use super::test_code::{Checker, Generator, Sight, TestModule};
 use crate::model::test::Test;
 use crate::model::tokens;
-use crate::model::value::{Commas, Comparison, Given};
+use crate::model::value::{Commas, Comparison, Given, Type};
 
 pub struct CallTests {
     pub functions: Vec<Signature>,
@@ -39,6 +38,45 @@ pub struct CallTest {
     /// They earn no points, and may be shown as counterexamples.
     pub spare_cases: Vec<Case>,
     pub origin: Origin,
+}
+
+/// A checker or a generator, with the types that it is called with.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Routine {
+    Checker { path: String, parameters: Vec<Type> },
+    Generator { path: String, result: Type },
+}
+
+pub struct Checker {
+    /// As the test has it.
+    pub name: String,
+    pub sight: Sight,
+    pub routines: BTreeMap<Instance, Routine>,
+    pub origin: Origin,
+}
+
+/// What a checker is given.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sight {
+    /// One case's arguments and result.
+    OneCase,
+    /// The same, and then the model answer's result.
+    WithModel,
+    /// A list, with a tuple of arguments and result for each case.
+    AllCases,
+}
+
+#[cfg_attr(not(feature = "staff"), expect(dead_code))]
+pub struct Generator {
+    pub routine: Routine,
+    pub instance: Instance,
+    pub count: u64,
+    /// That of the last case. Sizes rise evenly from 0.
+    pub size: u64,
+    pub seed: u64,
+    pub origin: Origin,
+    /// Whether the test has its cases by now.
+    pub has_run: bool,
 }
 
 impl CallTest {
@@ -82,10 +120,7 @@ impl CallTests {
     /// One that is read back as the same case. Values are shown without the suffixes that fixed their types.
     #[cfg(feature = "staff")]
     pub fn exact_call_text(&self, case: &Case) -> String {
-        self.call_with(
-            case,
-            case.instance.type_arguments.iter().any(|ty| *ty != crate::model::value::Type::DEFAULT),
-        )
+        self.call_with(case, case.instance.type_arguments.iter().any(|ty| *ty != Type::DEFAULT))
     }
 
     fn call_with(&self, case: &Case, names_types: bool) -> String {

@@ -22,16 +22,15 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use calls::{CallTest, CallTests};
+pub use calls::{CallTest, CallTests, Checker, Generator, Routine, Sight};
 pub use case::{Case, Misfits};
 pub use course::{Course, find};
 pub use edition::Edition;
 pub use file::Origin;
-pub use module::Module;
+pub use module::{Module, TestModule};
 pub use rules::Rules;
 pub use signature::{Instance, Signature};
 pub use terms::Terms;
-pub use test_code::{Checker, Generator, Routine, Sight, TestModule};
 #[cfg(feature = "staff")]
 pub use {
     course::course_folder,

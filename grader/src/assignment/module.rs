@@ -1,11 +1,25 @@
 //! The modules of Rust code that a course gives.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::file::AssignmentFile;
+use crate::model::test::Visibility;
+use crate::model::value::Given;
 
 pub struct Module {
     pub name: String,
     pub path: PathBuf,
     pub text: String,
+}
+
+/// `secret/checks.rs` is `crate::secret::checks`.
+pub struct TestModule {
+    pub visibility: Visibility,
+    pub module: Module,
+    pub(super) file: Arc<AssignmentFile>,
+    /// The assignment's types, and its own aliases.
+    pub(super) given: OnceLock<Given>,
 }
 
 /// `word-count.rs` is `crate::word_count`.

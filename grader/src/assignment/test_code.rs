@@ -2,65 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
+use super::calls::{CallTest, Checker, Generator, Routine, Sight};
 use super::file::AssignmentFile;
-use super::module::module_name;
-use super::{Assignment, CallTest, Instance, Module, Origin, Signature};
+use super::module::{Module, TestModule, module_name};
+use super::{Assignment, Instance, Origin, Signature};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
 use crate::model::test::{View, Visibility};
 use crate::model::tokens;
 use crate::model::value::{Commas, Given, Scope, Type};
 use crate::os::paths;
-
-/// `secret/checks.rs` is `crate::secret::checks`.
-pub struct TestModule {
-    pub visibility: Visibility,
-    pub module: Module,
-    file: Arc<AssignmentFile>,
-    /// The assignment's types, and its own aliases.
-    given: OnceLock<Given>,
-}
-
-/// A checker or a generator, with the types that it is called with.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Routine {
-    Checker { path: String, parameters: Vec<Type> },
-    Generator { path: String, result: Type },
-}
-
-pub struct Checker {
-    /// As the test has it.
-    pub name: String,
-    pub sight: Sight,
-    pub routines: BTreeMap<Instance, Routine>,
-    pub origin: Origin,
-}
-
-/// What a checker is given.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sight {
-    /// One case's arguments and result.
-    OneCase,
-    /// The same, and then the model answer's result.
-    WithModel,
-    /// A list, with a tuple of arguments and result for each case.
-    AllCases,
-}
-
-#[cfg_attr(not(feature = "staff"), expect(dead_code))]
-pub struct Generator {
-    pub routine: Routine,
-    pub instance: Instance,
-    pub count: u64,
-    /// That of the last case. Sizes rise evenly from 0.
-    pub size: u64,
-    pub seed: u64,
-    pub origin: Origin,
-    /// Whether the test has its cases by now.
-    pub has_run: bool,
-}
 
 pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
     for visibility in [Visibility::Public, Visibility::Secret] {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::types::{Container, Named, Scope};
+use super::types::{Container, Named};
 use super::{Type, Value};
 
 /// A type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }` has no end of instances.
@@ -10,9 +10,9 @@ const MAX_TYPES: usize = 200;
 
 #[derive(Default)]
 pub struct Given {
-    definitions: Vec<Definition>,
+    pub(super) definitions: Vec<Definition>,
     /// The constants that can be an array's length.
-    lengths: BTreeMap<String, usize>,
+    pub(super) lengths: BTreeMap<String, usize>,
 }
 
 pub(super) struct Definition {
@@ -39,66 +39,9 @@ pub struct Variant {
 }
 
 impl Given {
-    /// From each module's name and text. One that doesn't parse gives nothing: the compiler will say why.
-    pub fn read<'a>(modules: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut given = Self::default();
-        let mut items = Vec::new();
-        for (module, text) in modules {
-            // Parsing is slow in a debug build, and most support modules have only functions.
-            let has_types =
-                ["struct", "enum", "type", "const"].iter().any(|word| text.contains(word));
-            let file = has_types.then(|| syn::parse_file(text).ok()).flatten();
-            for item in file.into_iter().flat_map(|file| file.items) {
-                if let syn::Item::Const(constant) = &item {
-                    let length = given.length(&constant.expr);
-                    given.lengths.extend(length.map(|length| (constant.ident.to_string(), length)));
-                } else if let Some(definition) = Definition::announce(module, &item) {
-                    given.definitions.push(definition);
-                    items.push(item);
-                }
-            }
-        }
-        // An alias may stand for one that comes later, and fields may have any of them.
-        let aliases = items.iter().filter(|item| matches!(item, syn::Item::Type(_))).count();
-        for _ in 0..=aliases {
-            for (index, item) in items.iter().enumerate() {
-                let shape = given.definitions[index].shape_of(item, &given);
-                given.definitions[index].shape = shape.unwrap_or_else(Shape::Unusable);
-            }
-        }
-        given
-    }
-
-    /// Of a number, a constant, or a product of those.
-    pub(super) fn length(&self, expression: &syn::Expr) -> Option<usize> {
-        match expression {
-            syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
-                number.base10_parse().ok()
-            }
-            syn::Expr::Path(it) => {
-                self.lengths.get(&it.path.segments.last()?.ident.to_string()).copied()
-            }
-            syn::Expr::Binary(it) if matches!(it.op, syn::BinOp::Mul(_)) => {
-                self.length(&it.left)?.checked_mul(self.length(&it.right)?)
-            }
-            _ => None,
-        }
-    }
-
     /// Whether a module defines a type of that name.
     pub fn has(&self, name: &str) -> bool {
         self.definitions.iter().any(|it| it.named.name == name)
-    }
-
-    /// What a path that ends in `name` means, if it is one of these.
-    pub(super) fn find(&self, path: &syn::Path, arguments: usize) -> Option<&Definition> {
-        let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
-        let (name, module) = (segments.next()?, segments.next());
-        self.definitions.iter().find(|it| {
-            it.named.name == name
-                && it.parameters.len() == arguments
-                && module.as_ref().is_none_or(|module| *module == it.named.module)
-        })
     }
 
     /// The type that a literal such as `Token::Num(3)` has, with its type parameters left in.
@@ -224,66 +167,10 @@ impl Given {
 }
 
 impl Definition {
-    /// With its name, so that others can refer to it, and no shape yet.
-    fn announce(module: &str, item: &syn::Item) -> Option<Self> {
-        let (name, generics) = match item {
-            syn::Item::Struct(it) => (&it.ident, &it.generics),
-            syn::Item::Enum(it) => (&it.ident, &it.generics),
-            syn::Item::Type(it) => (&it.ident, &it.generics),
-            _ => return None,
-        };
-        generics.const_params().next().is_none().then(|| Self {
-            named: Named {
-                module: module.to_owned(),
-                name: name.to_string(),
-                lifetimes: generics.lifetimes().count(),
-            },
-            parameters: generics.type_params().map(|it| it.ident.to_string()).collect(),
-            shape: Shape::Unusable(format!("`{name}` stands for itself")),
-        })
-    }
-
-    fn own_type(&self) -> Type {
+    pub fn own_type(&self) -> Type {
         Type::Given(
             self.named.clone().into(),
             self.parameters.iter().cloned().map(Type::Param).collect(),
         )
-    }
-
-    fn shape_of(&self, item: &syn::Item, given: &Given) -> Result<Shape, String> {
-        let (own, parameters) =
-            (&self.named.name, [&self.parameters[..], &["Self".into()]].concat());
-        let convert = |ty: &syn::Type| {
-            let converted = Type::from_syntax(ty, Scope { parameters: &parameters, given });
-            converted.map(|ty| ty.with(&["Self".into()], &[self.own_type()])).map_err(|_| {
-                let written = syn::spanned::Spanned::span(ty).source_text().unwrap_or_default();
-                format!("`{own}` holds `{written}`, which tests can't pass or receive")
-            })
-        };
-        let variant = |name: String, fields: &syn::Fields| {
-            let names = fields.iter().flat_map(|field| &field.ident).map(ToString::to_string);
-            Ok(Variant {
-                name,
-                names: matches!(fields, syn::Fields::Named(_)).then(|| names.collect()),
-                fields: fields
-                    .iter()
-                    .map(|field| convert(&field.ty))
-                    .collect::<Result<_, String>>()?,
-            })
-        };
-        match item {
-            syn::Item::Type(alias) => convert(&alias.ty).map(Shape::Alias),
-            syn::Item::Struct(it) => {
-                variant(own.clone(), &it.fields).map(|it| Shape::Variants(vec![it]))
-            }
-            syn::Item::Enum(it) => {
-                let variants = it
-                    .variants
-                    .iter()
-                    .map(|it| variant(format!("{own}::{}", it.ident), &it.fields));
-                variants.collect::<Result<_, _>>().map(Shape::Variants)
-            }
-            _ => Ok(Shape::Variants(Vec::new())),
-        }
     }
 }

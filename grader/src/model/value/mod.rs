@@ -6,6 +6,7 @@ mod compare;
 mod given;
 mod infer;
 mod literal;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -19,7 +20,8 @@ pub use compare::{Comparison, Surplus};
 pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
-pub use types::{Container, LONGEST_TUPLE, Scope, Type};
+pub use syntax::Scope;
+pub use types::{Container, LONGEST_TUPLE, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.
 pub const MAX_DEPTH: usize = 128;

@@ -4,11 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use syn::spanned::Spanned;
-
-use super::given::Shape;
-use super::{Given, Int};
-use crate::model::error::Problem;
+use super::Int;
 
 /// The longest tuple that the runtime can read and write.
 pub const LONGEST_TUPLE: usize = 8;
@@ -41,13 +37,6 @@ pub struct Named {
     pub module: String,
     pub name: String,
     pub lifetimes: usize,
-}
-
-/// What a name in a type can mean, besides a type of `std`.
-#[derive(Clone, Copy)]
-pub struct Scope<'a> {
-    pub parameters: &'a [String],
-    pub given: &'a Given,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,7 +84,7 @@ impl IntType {
 }
 
 impl Container {
-    fn named(name: &str, arguments: usize) -> Option<Self> {
+    pub(super) fn named(name: &str, arguments: usize) -> Option<Self> {
         Some(match (name, arguments) {
             ("Vec", 1) => Self::Vec,
             ("VecDeque", 1) => Self::VecDeque,
@@ -127,102 +116,6 @@ impl Type {
             "str" => Self::Str,
             _ => Self::Int(IntType::named(name)?),
         })
-    }
-
-    pub fn from_syntax(syntax: &syn::Type, scope: Scope) -> Result<Self, Problem> {
-        let inner = |syntax: &syn::Type| Self::from_syntax(syntax, scope);
-        let unsupported = || {
-            Problem::new(syntax.span().byte_range(), "tests can't pass or receive this type").help(
-                "they can use numbers, bool, char, strings, slices, arrays, tuples of up to 8, \
-                 references, Vec, VecDeque, Box, Rc, Option, Result, Ordering, std's maps and sets, and the \
-                 `pub` structs and enums of a support module; a `driver` can pass anything else",
-            )
-        };
-        Ok(match syntax {
-            syn::Type::Paren(paren) => inner(&paren.elem)?,
-            syn::Type::Slice(slice) => Self::Slice(inner(&slice.elem)?.into()),
-            syn::Type::Reference(to) if to.mutability.is_some() => {
-                Self::Mut(inner(&to.elem)?.into())
-            }
-            syn::Type::Reference(to) => Self::Ref(inner(&to.elem)?.into()),
-            syn::Type::Tuple(tuple) if tuple.elems.len() <= LONGEST_TUPLE => {
-                Self::Tuple(tuple.elems.iter().map(inner).collect::<Result<_, _>>()?)
-            }
-            syn::Type::Array(array) => {
-                let length = scope.given.length(&array.len).ok_or_else(|| {
-                    Problem::new(array.len.span().byte_range(), "tests can't tell this length")
-                        .help("write a number, or a support module's constant that is one")
-                })?;
-                Self::Array(inner(&array.elem)?.into(), length)
-            }
-            syn::Type::Path(path) if path.qself.is_none() => {
-                let last = path.path.segments.last().ok_or_else(unsupported)?;
-                let name = last.ident.to_string();
-                let mut arguments = Vec::new();
-                if let syn::PathArguments::AngleBracketed(angles) = &last.arguments {
-                    for argument in &angles.args {
-                        match argument {
-                            syn::GenericArgument::Type(argument) => {
-                                arguments.push(inner(argument)?)
-                            }
-                            syn::GenericArgument::Lifetime(_) => {}
-                            _ => return Err(unsupported()),
-                        }
-                    }
-                }
-                if arguments.is_empty() && scope.parameters.contains(&name) {
-                    Self::Param(name)
-                } else if let Some(definition) = scope.given.find(&path.path, arguments.len()) {
-                    match &definition.shape {
-                        Shape::Alias(ty) => ty.with(&definition.parameters, &arguments),
-                        _ => Self::Given(definition.named.clone().into(), arguments),
-                    }
-                } else if let Some(container) = Container::named(&name, arguments.len()) {
-                    Self::Std(container, arguments)
-                } else {
-                    Self::scalar(&name).filter(|_| arguments.is_empty()).ok_or_else(unsupported)?
-                }
-            }
-            _ => return Err(unsupported()),
-        })
-    }
-
-    /// Gives each of the assignment's types in `syntax` its whole path, so that it needs no import.
-    pub fn qualify(syntax: &mut syn::Type, scope: Scope) {
-        match syntax {
-            syn::Type::Paren(syn::TypeParen { elem, .. })
-            | syn::Type::Slice(syn::TypeSlice { elem, .. })
-            | syn::Type::Reference(syn::TypeReference { elem, .. }) => Self::qualify(elem, scope),
-            syn::Type::Array(array) => {
-                Self::qualify(&mut array.elem, scope);
-                if let Some(length) = scope.given.length(&array.len) {
-                    array.len = syn::parse_quote!(#length);
-                }
-            }
-            syn::Type::Tuple(tuple) => {
-                tuple.elems.iter_mut().for_each(|ty| Self::qualify(ty, scope))
-            }
-            syn::Type::Path(syn::TypePath { path, .. }) => {
-                let Some(mut last) = path.segments.last().cloned() else { return };
-                let mut count = 0;
-                if let syn::PathArguments::AngleBracketed(angles) = &mut last.arguments {
-                    for argument in &mut angles.args {
-                        if let syn::GenericArgument::Type(argument) = argument {
-                            Self::qualify(argument, scope);
-                            count += 1;
-                        }
-                    }
-                }
-                let is_parameter = scope.parameters.iter().any(|name| last.ident == name);
-                if let Some(definition) = scope.given.find(path, count).filter(|_| !is_parameter) {
-                    let module = quote::format_ident!("r#{}", definition.named.module);
-                    *path = syn::parse_quote!(crate::#module::#last);
-                } else if let Some(own) = path.segments.last_mut() {
-                    *own = last;
-                }
-            }
-            _ => {}
-        }
     }
 
     /// What a literal has to supply: references and boxes aren't written.
