@@ -61,7 +61,7 @@ pub fn repair(source: &str) {
 
 #[cfg(test)]
 mod tests {
-    fn jumbles(pieces: &'static str) -> impl Iterator<Item = String> {
+    fn random_texts(pieces: &'static str) -> impl Iterator<Item = String> {
         let (pieces, mut random) = (Vec::from_iter(pieces.split('|')), fastrand::Rng::with_seed(1));
         (0..5000).map(move |_| {
             (0..random.usize(..14)).map(|_| pieces[random.usize(..pieces.len())]).collect()
@@ -70,13 +70,13 @@ mod tests {
 
     #[test]
     fn jumbled_literals_are_read_or_refused() {
-        jumbles("[|]|(|)|{|}|,|:|;|-|1|2.5|0x|u8|'|\"|\\|é|r#|b|Some|None|E::A|B(|C{x:|vec!|f::<|>|&|.into()| ")
+        random_texts("[|]|(|)|{|}|,|:|;|-|1|2.5|0x|u8|'|\"|\\|é|r#|b|Some|None|E::A|B(|C{x:|vec!|f::<|>|&|.into()| ")
             .for_each(|text| super::literal(&text));
     }
 
     #[test]
     fn jumbled_source_can_be_repaired() {
-        jumbles(
+        random_texts(
             "\nfn f()|\npub |use a::|impl |mod m|const |#|!|[|]|(|)|{|{|}|}|,|;|\"|/*|é|\n|extern ",
         )
         .for_each(|text| super::repair(&text));

@@ -124,25 +124,20 @@ impl CallTests {
     }
 
     fn call_with(&self, case: &Case, names_types: bool) -> String {
-        let types = if names_types {
-            format!("::<{}>", Commas(&case.instance.type_arguments))
+        let (name, arguments) =
+            (&self.functions[case.instance.function].name, Commas(&case.arguments));
+        if names_types {
+            format!("{name}::<{}>({arguments})", Commas(&case.instance.type_arguments))
         } else {
-            String::new()
-        };
-        format!(
-            "{}{types}({})",
-            self.functions[case.instance.function].name,
-            Commas(&case.arguments)
-        )
+            format!("{name}({arguments})")
+        }
     }
 
     /// The function and the arguments of each case of a secret test.
     #[cfg(feature = "staff")]
     pub fn secret_calls(&self) -> BTreeSet<(usize, &[crate::model::value::Value])> {
-        let tests = self
-            .tests
-            .iter()
-            .filter(|test| test.common.visibility == crate::model::test::Visibility::Secret);
+        use crate::model::test::Visibility::Secret;
+        let tests = self.tests.iter().filter(|test| test.common.visibility == Secret);
         tests
             .flat_map(|test| test.cases.iter().map(|case| (test.function, &case.arguments[..])))
             .collect()
@@ -155,11 +150,8 @@ impl CallTests {
         let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
         if let Some(Module { text, .. }) = &self.driver {
             let words: Vec<_> = tokens::from(text, 0).map(|token| &text[token.span()]).collect();
-            let calls = words
-                .windows(3)
-                .filter(|near| near[0] != "fn" && near[2] == "(")
-                .map(|near| near[1]);
-            names.extend(calls.filter(|name| {
+            let calls = words.windows(3).filter(|near| near[0] != "fn" && near[2] == "(");
+            names.extend(calls.map(|near| near[1]).filter(|name| {
                 name.starts_with(char::is_lowercase) && !["new", "default"].contains(name)
             }));
         }

@@ -74,7 +74,8 @@ impl CaseReader<'_> {
             keys.expect.as_ref().map(Spanned::get_ref).filter(|text| !text.trim().is_empty());
         let must_panic = written.is_some_and(|text| text.trim() == PANIC);
         let written = written.filter(|_| !must_panic);
-        let expected = self.keep(written.map(|text| Literal::parse(text))).map_err(in_expect)?;
+        let expected =
+            self.drop_invalid(written.map(|text| Literal::parse(text))).map_err(in_expect)?;
         let instance = self.instance(&call, expected.as_ref()).map_err(in_call)?;
         given
             .within(instance.type_arguments.clone())
@@ -85,15 +86,15 @@ impl CaseReader<'_> {
             check(literal, &signature.concrete(ty, &instance), given)
                 .map_err(|problem| problem.help(signature.reminder()))
         };
-        let arguments = call
-            .arguments
-            .iter()
-            .zip(&signature.parameters)
-            .map(|(literal, ty)| typed(literal, ty));
+        let arguments = call.arguments.iter().zip(&signature.parameters);
+        let arguments: Result<_, Problem> =
+            arguments.map(|(literal, ty)| typed(literal, ty)).collect();
+        let arguments = arguments.map_err(in_call)?;
+        let expected = expected.map(|literal| typed(&literal, &signature.judged));
         Ok(Case {
-            arguments: arguments.collect::<std::result::Result<_, _>>().map_err(in_call)?,
+            arguments,
             expected: self
-                .keep(expected.map(|it| typed(&it, &signature.judged)))
+                .drop_invalid(expected)
                 .map_err(in_expect)?
                 .or(must_panic.then(Value::panic)),
             must_panic,
@@ -104,10 +105,8 @@ impl CaseReader<'_> {
         })
     }
 
-    fn keep<T>(
-        &self,
-        expected: Option<std::result::Result<T, Problem>>,
-    ) -> std::result::Result<Option<T>, Problem> {
+    /// Drops an expected value that is in error, if such values are to be dropped.
+    fn drop_invalid<T>(&self, expected: Option<Result<T, Problem>>) -> Result<Option<T>, Problem> {
         expected.filter(|it| it.is_ok() || self.misfits == Misfits::Refused).transpose()
     }
 
@@ -115,51 +114,34 @@ impl CaseReader<'_> {
         &self,
         call: &CallLiteral,
         expected: Option<&Literal>,
-    ) -> std::result::Result<Instance, Problem> {
+    ) -> Result<Instance, Problem> {
         let problem = |message: String| Problem::new(call.function_span.clone(), message);
-        let Some(function) = self
-            .assignment
-            .calls
-            .functions
-            .iter()
-            .position(|signature| signature.name == call.function)
-        else {
-            let help = match closest(
-                &call.function,
-                self.assignment.calls.functions.iter().map(|signature| signature.name.as_str()),
-            ) {
+        let functions = &self.assignment.calls.functions;
+        let Some(function) = functions.iter().position(|it| it.name == call.function) else {
+            let help = match closest(&call.function, functions.iter().map(|it| it.name.as_str())) {
                 Some(name) => format!("did you mean `{name}`?"),
                 None => "add it to `functions` in assignment.toml".into(),
             };
             return Err(problem(format!("unknown function `{}`", call.function)).help(help));
         };
-        let signature = &self.assignment.calls.functions[function];
-        let miscounted = |wanted: usize, given: usize, noun: &str| {
+        let signature = &functions[function];
+        let wrong_count = |wanted: usize, given: usize, noun: &str| {
             problem(format!("`{}` takes {}, not {given}", signature.name, count(wanted, noun)))
                 .help(signature.reminder())
         };
         if call.arguments.len() != signature.parameters.len() {
-            return Err(miscounted(signature.parameters.len(), call.arguments.len(), "argument"));
+            return Err(wrong_count(signature.parameters.len(), call.arguments.len(), "argument"));
         }
+        let parameters = &signature.type_parameters;
         let type_arguments = match &call.type_arguments {
-            Some(given) if given.len() == signature.type_parameters.len() => given.clone(),
-            Some(given) => {
-                return Err(miscounted(
-                    signature.type_parameters.len(),
-                    given.len(),
-                    "type argument",
-                ));
-            }
-            None if signature.type_parameters.is_empty() => Vec::new(),
+            Some(given) if given.len() == parameters.len() => given.clone(),
+            Some(given) => return Err(wrong_count(parameters.len(), given.len(), "type argument")),
+            None if parameters.is_empty() => Vec::new(),
             None => {
                 let mut inference = Inference::new(&self.assignment.calls.given);
                 inference.observe_all(&signature.parameters, &call.arguments);
                 inference.observe_all([&signature.judged], expected);
-                signature
-                    .type_parameters
-                    .iter()
-                    .map(|parameter| inference.argument(parameter))
-                    .collect()
+                parameters.iter().map(|parameter| inference.argument(parameter)).collect()
             }
         };
         Ok(Instance { function, type_arguments })

@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::MANIFEST;
 use super::file::{AssignmentFile, Version};
-use crate::model::error::{Blame, Error, Problem, Result};
+use crate::model::error::{Blame, Error, Result};
 use crate::os::paths;
 
 #[derive(Deserialize)]
@@ -28,15 +28,11 @@ pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> 
             return Ok(path.to_owned());
         }
         if path.ends_with(MANIFEST) && path.is_file() {
-            return Ok(path
-                .parent()
-                .filter(|folder| *folder != "")
-                .unwrap_or(".".as_ref())
-                .to_owned());
+            let folder = path.parent().filter(|folder| *folder != "");
+            return Ok(folder.unwrap_or(".".as_ref()).to_owned());
         }
     }
-    let course = Course::nearest()?;
-    match (named, course) {
+    match (named, Course::nearest()?) {
         (Some(name), Some(course)) => course.named(name).ok_or_else(|| {
             Error::Unusable(format!("there is no assignment `{}`; {}", name.display(), course.choices()))
         }),
@@ -92,18 +88,14 @@ impl Course {
     }
 
     fn named(&self, name: &Path) -> Option<PathBuf> {
-        self.assignments
-            .iter()
-            .find(|folder| **folder == self.tests.join(name))
-            .map(|folder| paths::tidy(folder))
+        let folder = self.assignments.iter().find(|folder| **folder == self.tests.join(name))?;
+        Some(paths::tidy(folder))
     }
 
     fn default_for(&self, submission: Option<&Path>) -> Result<PathBuf> {
         let file = submission.and_then(Path::file_name).and_then(|name| name.to_str());
-        let fitting: Vec<_> = match file {
-            Some(file) => self.assignments.iter().filter(|folder| asks_for(folder, file)).collect(),
-            None => Vec::new(),
-        };
+        let fits = |folder: &&PathBuf| file.is_some_and(|file| asks_for(folder, file));
+        let fitting = Vec::from_iter(self.assignments.iter().filter(fits));
         if let [only] = fitting[..] {
             return Ok(paths::tidy(only));
         }
@@ -118,23 +110,15 @@ impl Course {
 
     fn current(&self) -> Result<Option<PathBuf>> {
         let Some(toml) = self.settings()? else { return Ok(None) };
-        let find = |current: Spanned<String>| {
-            self.named(current.get_ref().as_ref()).ok_or_else(|| {
-                toml.mistake(
-                    Problem::new(current.span(), "there is no such assignment")
-                        .help(self.choices()),
-                )
-            })
-        };
-        toml.parse::<CourseKeys>()?.current.map(find).transpose()
+        let Some(current) = toml.parse::<CourseKeys>()?.current else { return Ok(None) };
+        let unknown =
+            || toml.origin(current.span()).help("there is no such assignment", self.choices());
+        self.named(current.get_ref().as_ref()).map(Some).ok_or_else(unknown)
     }
 
     fn choices(&self) -> String {
-        let names: Vec<_> = self
-            .assignments
-            .iter()
-            .filter_map(|folder| Some(folder.file_name()?.to_string_lossy()))
-            .collect();
+        let names = self.assignments.iter().filter_map(|folder| folder.file_name());
+        let names = Vec::from_iter(names.map(|name| name.to_string_lossy()));
         format!("the course has {}", names.join(", "))
     }
 }

@@ -48,18 +48,16 @@ pub enum Timing {
 
 impl Deadline {
     pub fn of(keys: &DeadlineKeys) -> Result<Self> {
-        let due = keys
-            .due
-            .as_ref()
-            .map(|due| parse_due(&due.text, None).map_err(|why| due.origin.mistake(why)))
-            .transpose()?;
-        let wrong = r#"expected "refused", or a penalty such as "10% per day", "25%" or "5 points per day""#;
-        let policy = keys
-            .late
-            .as_ref()
-            .map(|late| Policy::parse(&late.text).ok_or_else(|| late.origin.mistake(wrong)))
-            .transpose()?;
-        Ok(Self { due, policy })
+        let mut deadline = Self::default();
+        if let Some(due) = &keys.due {
+            deadline.due = Some(parse_due(&due.text, None).map_err(|why| due.origin.mistake(why))?);
+        }
+        if let Some(late) = &keys.late {
+            let wrong = r#"expected "refused", or a penalty such as "10% per day", "25%" or "5 points per day""#;
+            let policy = Policy::parse(&late.text).ok_or_else(|| late.origin.mistake(wrong))?;
+            deadline.policy = Some(policy);
+        }
+        Ok(deadline)
     }
 
     pub fn zone(&self) -> Option<&TimeZone> {
@@ -73,19 +71,12 @@ impl Policy {
         if text == "refused" {
             return Some(Self::Refused);
         }
-        let once = ["per day", "a day", "/day"]
-            .iter()
-            .find_map(|daily| text.strip_suffix(daily))
-            .unwrap_or(&text)
-            .trim();
-        let amount = text::parse_number(
-            ["%", "points", "point"].iter().find_map(|unit| once.strip_suffix(unit))?,
-        )?;
-        (amount >= 0.0).then_some(Self::Penalty {
-            amount,
-            is_percent: once.ends_with('%'),
-            is_daily: once != text,
-        })
+        let per_day = ["per day", "a day", "/day"].iter().find_map(|end| text.strip_suffix(end));
+        let penalty = per_day.unwrap_or(&text).trim();
+        let amount = ["%", "points", "point"].iter().find_map(|unit| penalty.strip_suffix(unit))?;
+        let amount = text::parse_number(amount).filter(|&amount| amount >= 0.0)?;
+        let (is_percent, is_daily) = (penalty.ends_with('%'), per_day.is_some());
+        Some(Self::Penalty { amount, is_percent, is_daily })
     }
 
     /// A percentage is of the points earned.
@@ -142,16 +133,10 @@ impl Moment {
 fn year_first(text: &str) -> Option<String> {
     const MONTHS: [&str; 12] =
         ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-    let parts = regex_lite::Regex::new(
-        r"^(\d\d?|[A-Za-z]{3,9})[-/ ](\d\d?|[A-Za-z]{3,9}),?[-/ ](\d{4}),?(.*)$",
-    )
-    .ok()?
-    .captures(text)?;
+    let pattern = r"^(\d\d?|[A-Za-z]{3,9})[-/ ](\d\d?|[A-Za-z]{3,9}),?[-/ ](\d{4}),?(.*)$";
+    let parts = regex_lite::Regex::new(pattern).ok()?.captures(text)?;
     let month = |name: &str| {
-        MONTHS
-            .iter()
-            .position(|month| name.to_lowercase().starts_with(month))
-            .map(|index| index + 1)
+        Some(1 + MONTHS.iter().position(|month| name.to_lowercase().starts_with(month))?)
     };
     let (month, day) = match (parts[1].parse::<usize>().ok(), parts[2].parse::<usize>().ok()) {
         (Some(day), None) => (month(&parts[2])?, day),
@@ -163,18 +148,12 @@ fn year_first(text: &str) -> Option<String> {
 }
 
 /// A deadline, as [`parse_time`] reads it, except that a time without seconds lasts through its minute.
-pub fn parse_due(
-    text: &str,
-    fallback: Option<&TimeZone>,
-) -> std::result::Result<ZonedDateTime, String> {
+pub fn parse_due(text: &str, fallback: Option<&TimeZone>) -> Result<ZonedDateTime, String> {
     parse(text, fallback, 59)
 }
 
 /// A time with an offset or a zone's name, or else in `fallback`. A date alone is its last second.
-pub fn parse_time(
-    text: &str,
-    fallback: Option<&TimeZone>,
-) -> std::result::Result<ZonedDateTime, String> {
+pub fn parse_time(text: &str, fallback: Option<&TimeZone>) -> Result<ZonedDateTime, String> {
     parse(text, fallback, 0)
 }
 
@@ -182,7 +161,7 @@ fn parse(
     text: &str,
     fallback: Option<&TimeZone>,
     default_second: i8,
-) -> std::result::Result<ZonedDateTime, String> {
+) -> Result<ZonedDateTime, String> {
     let pattern = r"(?i)^(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d\d?)\.(\d\d?)\.(\d{4}))(?:[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?(?: ?([AP]M)\b)?)? *(.*)$";
     let wrong = || {
         format!(
@@ -198,15 +177,12 @@ fn parse(
         groups.iter().find_map(|&group| parts.get(group)?.as_str().parse::<i16>().ok())
     };
     let small = |groups: &[usize]| number(groups).map(|number| number as i8);
-    let date = Date::new(
-        number(&[1, 6]).unwrap_or(0),
-        small(&[2, 5]).unwrap_or(0),
-        small(&[3, 4]).unwrap_or(0),
-    );
-    let hour = small(&[7]).map(|hour| {
-        parts.get(10).map_or(hour, |half| {
-            hour % 12 + 12 * i8::from(half.as_str().eq_ignore_ascii_case("pm"))
-        })
+    // The date is in groups 1 to 3 if the year comes first, and in groups 4 to 6 if the day does.
+    let (year, month, day) = (number(&[1, 6]), small(&[2, 5]), small(&[3, 4]));
+    let date = Date::new(year.unwrap_or(0), month.unwrap_or(0), day.unwrap_or(0));
+    let hour = small(&[7]).map(|hour| match parts.get(10) {
+        Some(half) => hour % 12 + if half.as_str().eq_ignore_ascii_case("pm") { 12 } else { 0 },
+        None => hour,
     });
     let time = hour.map_or(jiff::civil::Time::new(23, 59, 59, 0), |hour| {
         let second = small(&[9]).unwrap_or(default_second);

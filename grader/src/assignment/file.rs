@@ -11,12 +11,12 @@ use toml::Spanned;
 use crate::model::error::{Error, Excerpt, Mistake, Problem, Result};
 use crate::model::position::Position;
 use crate::model::units::Bytes;
-use crate::os::files;
+use crate::os::{files, paths};
 
-const MAX_BYTES: Bytes = Bytes::mib(16);
+pub(super) const MAX_BYTES: Bytes = Bytes::mib(16);
 
 /// What comes along with text from a web page or a word processor, and is hard to see.
-const PASTED: [(&[char], &str); 3] = [
+const PASTE_HINTS: [(&[char], &str); 3] = [
     (&['“', '”', '‘', '’'], "this line has curly quotes; TOML needs straight ones"),
     (
         &['\u{a0}', '\u{200b}'],
@@ -44,7 +44,7 @@ pub struct Origin {
 pub struct Version;
 
 impl<'de> Deserialize<'de> for Version {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u64::deserialize(deserializer)? {
             1 => Ok(Self),
             _ => Err(serde::de::Error::custom(
@@ -61,7 +61,7 @@ impl AssignmentFile {
     }
 
     pub fn read(path: &Path, quotable: bool) -> Result<Arc<Self>> {
-        let path = crate::os::paths::tidy(path);
+        let path = paths::tidy(path);
         let text = files::read_text(&path, MAX_BYTES)?;
         Ok(Arc::new(Self { text, path, quotable }))
     }
@@ -77,19 +77,14 @@ impl AssignmentFile {
             // These name only keys. The others may quote a value.
             let about_keys =
                 ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
+            let line = Position::of(&self.text, span.start).line;
+            let line = self.text.lines().nth(line - 1).unwrap_or_default();
             let mut problem = match (about_keys, self.quotable) {
-                (true, _) => Problem::new(span.clone(), message.replacen("field", "key", 1)),
-                (false, true) => Problem::new(span.clone(), message),
-                (false, false) => {
-                    Problem::new(span.clone(), "this is not what a test file can hold")
-                }
+                (true, _) => Problem::new(span, message.replacen("field", "key", 1)),
+                (false, true) => Problem::new(span, message),
+                (false, false) => Problem::new(span, "this is not what a test file can hold"),
             };
-            let line = self
-                .text
-                .lines()
-                .nth(Position::of(&self.text, span.start).line - 1)
-                .unwrap_or_default();
-            if let Some((_, help)) = PASTED.iter().find(|(signs, _)| line.contains(*signs)) {
+            if let Some((_, help)) = PASTE_HINTS.iter().find(|(signs, _)| line.contains(*signs)) {
                 problem = problem.help(*help);
             }
             if self.quotable && message.ends_with("expected a string") {
@@ -118,10 +113,8 @@ impl AssignmentFile {
     /// For a problem whose span is within the value of `string`.
     pub fn mistake_in(&self, string: &Spanned<String>, problem: Problem) -> Error {
         let place = |offset| self.offset_in(string, offset);
-        self.mistake(Problem {
-            span: place(problem.span.start)..place(problem.span.end),
-            ..problem
-        })
+        let span = place(problem.span.start)..place(problem.span.end);
+        self.mistake(Problem { span, ..problem })
     }
 
     /// Where byte `offset` of a string's value was written, past its quotes and escapes.
@@ -164,11 +157,8 @@ impl Origin {
 
     /// `path:line`.
     pub fn place(&self) -> String {
-        format!(
-            "{}:{}",
-            self.file.path.display(),
-            Position::of(&self.file.text, self.span.start).line
-        )
+        let line = Position::of(&self.file.text, self.span.start).line;
+        format!("{}:{line}", self.file.path.display())
     }
 }
 

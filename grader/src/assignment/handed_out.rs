@@ -5,17 +5,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::file::MAX_BYTES;
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::Visibility;
-use crate::model::units::Bytes;
 use crate::os::{files, paths};
 
 /// From the top of the handout.
 pub const RECORD: &str = "tests/handed-out.json";
 const VERSION: u32 = 1;
-/// The size of the largest test file that can be graded with.
-const MAX_BYTES: Bytes = Bytes::mib(16);
 const MAX_EDITS_NAMED: usize = 8;
 
 #[derive(Serialize, Deserialize)]
@@ -109,9 +107,8 @@ pub fn notice_of_edits(folder: &Path) -> Option<String> {
         Ok(edits) if edits.is_empty() => return None,
         Ok(edits) => edits,
         Err(Error::Unusable(why)) => {
-            return Some(format!(
-                "The tests may have been edited since they were handed out: {why}."
-            ));
+            let doubt = "The tests may have been edited since they were handed out";
+            return Some(format!("{doubt}: {why}."));
         }
         Err(_) => return None,
     };

@@ -9,13 +9,14 @@ use toml::Spanned;
 use super::calls::CallTests;
 use super::file::{AssignmentFile, Version};
 use super::module::module_name;
-use super::terms::{Attempt, DeadlineKeys, ManualMark, ServerKeys, Terms, Written};
+use super::terms::{Attempt, DeadlineKeys, ManualMark, RawSetting, ServerKeys, Terms};
 use super::{
     Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANIFEST, Module, Rules,
     Signature,
 };
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
+use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::Limits;
 use crate::model::tokens;
 use crate::model::units::{Bytes, Points, Time};
@@ -94,33 +95,27 @@ impl LimitKeys {
 pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let toml = AssignmentFile::read(&folder.join(MANIFEST), true)?;
     let manifest: Manifest = toml.parse()?;
-    let mistake = |span, message: String| toml.mistake(Problem::new(span, message));
+    let mistake = |span, message: &str| toml.mistake(Problem::new(span, message));
     let beside = |path: &Path| paths::tidy(&folder.join(path));
 
     let file = manifest.file.get_ref();
     let module =
         module_name(Path::new(file)).filter(|_| !file.contains(['/', '\\'])).ok_or_else(|| {
-            mistake(manifest.file.span(), r#"expected a file name such as "answers.rs""#.into())
+            mistake(manifest.file.span(), r#"expected a file name such as "answers.rs""#)
         })?;
 
     let mut support: Vec<Module> = Vec::new();
     for written in manifest.support.iter().chain(&manifest.driver) {
         let path = beside(written.get_ref().as_ref());
-        let name = module_name(written.get_ref().as_ref())
-            .filter(|name| *name != module && support.iter().all(|other| other.name != *name))
-            .ok_or_else(|| {
-                mistake(
-                    written.span(),
-                    "a support file needs a name of its own, such as \"given.rs\"".into(),
-                )
-            })?;
-        let text =
-            files::read_text(&path, crate::model::submission::MAX_FILE_BYTES).map_err(|error| {
-                match error {
-                    Error::Unusable(message) => mistake(written.span(), message),
-                    other => other,
-                }
-            })?;
+        let is_free = |name: &String| *name != module && support.iter().all(|it| it.name != *name);
+        let Some(name) = module_name(written.get_ref().as_ref()).filter(is_free) else {
+            let message = r#"a support file needs a name of its own, such as "given.rs""#;
+            return Err(mistake(written.span(), message));
+        };
+        let text = files::read_text(&path, MAX_FILE_BYTES).map_err(|error| match error {
+            Error::Unusable(message) => mistake(written.span(), &message),
+            other => other,
+        })?;
         support.push(Module { name, path, text });
     }
     let given = Given::read(support.iter().map(|module| (&*module.name, &*module.text)));
@@ -142,7 +137,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
             Signature::parse(written.get_ref(), toml.origin(written.span()), &given)
                 .map_err(|problem| toml.mistake_in(written, problem))?;
         if functions.iter().any(|other| other.name == signature.name) {
-            return Err(mistake(written.span(), format!("`{}` is listed twice", signature.name)));
+            return Err(mistake(written.span(), &format!("`{}` is listed twice", signature.name)));
         }
         signature.is_driven =
             driver.iter().any(|driver| tokens::signature(&driver.text, &signature.name).is_some());
@@ -151,7 +146,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     if functions.is_empty() {
         return Err(mistake(
             manifest.functions.span(),
-            "an assignment needs at least one function".into(),
+            "an assignment needs at least one function",
         ));
     }
 
@@ -160,7 +155,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         if !function.is_some_and(Signature::judge_mutable_arguments) {
             return Err(mistake(
                 name.span(),
-                "expected one of `functions` that has a `&mut` parameter, and a result with no reference in it".into(),
+                "expected one of `functions` that has a `&mut` parameter, and a result with no reference in it",
             ));
         }
     }
@@ -170,10 +165,10 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         let (span, mark) = (mark.span(), mark.into_inner());
         let is_like = |other: &ManualMark| other.name.eq_ignore_ascii_case(&mark.name);
         if !mark.name.contains(char::is_alphanumeric) || manual.iter().any(is_like) {
-            return Err(mistake(span, "a mark needs a name of its own".into()));
+            return Err(mistake(span, "a mark needs a name of its own"));
         }
         if mark.counts && mark.points == Points::ZERO {
-            return Err(mistake(span, "a mark that counts can't be out of 0 points".into()));
+            return Err(mistake(span, "a mark that counts can't be out of 0 points"));
         }
         manual.push(mark);
     }
@@ -181,13 +176,13 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let real_folder = folder.canonicalize().unwrap_or_default();
     let name =
         real_folder.file_name().map_or(module.clone(), |name| name.to_string_lossy().into_owned());
-    let due = manifest.due.map(|due| Written {
+    let due = manifest.due.map(|due| RawSetting {
         origin: toml.origin(due.span()),
         text: due.get_ref().as_str().map_or(toml.text()[due.span()].to_owned(), str::to_owned),
     });
     let late = manifest
         .late
-        .map(|late| Written { origin: toml.origin(late.span()), text: late.into_inner() });
+        .map(|late| RawSetting { origin: toml.origin(late.span()), text: late.into_inner() });
     let assignment = Assignment {
         fingerprint,
         title: manifest.title.unwrap_or_else(|| name.clone()),

@@ -77,11 +77,9 @@ impl Rules {
 
     /// Whether the function of `std` at `path` may be called.
     pub fn allows(&self, path: &[String]) -> bool {
-        let listed = self
-            .allow
-            .as_ref()
-            .is_none_or(|allow| allow.iter().any(|pattern| contains(path, &pattern.0)));
-        !self.denies(path) && (listed || LANGUAGE.iter().any(|pattern| contains(path, pattern)))
+        let matches = |pattern: &Pattern| contains(path, &pattern.0);
+        let is_listed = self.allow.as_ref().is_none_or(|allow| allow.iter().any(matches));
+        !self.denies(path) && (is_listed || LANGUAGE.iter().any(|pattern| contains(path, pattern)))
     }
 
     /// Whether a trait's method is allowed for this type alone, as in `Range::step_by`.

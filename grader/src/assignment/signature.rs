@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 use super::Origin;
 use crate::model::error::Problem;
-use crate::model::value::{Given, LONGEST_TUPLE, Scope, Type};
+use crate::model::value::{Given, MAX_TUPLE_LENGTH, Scope, Type};
 
 const USE_A_DRIVER: &str = "a function in a `driver` can call it; see the author's guide";
 
@@ -95,16 +95,13 @@ impl Signature {
             let parameter = Type::Param(name);
             parameters.iter().chain([&result]).any(|ty| ty.has(&|part| *part == parameter))
         };
-        if let Some(unused) =
-            syntax.generics.type_params().find(|it| !is_mentioned(it.ident.to_string()))
-        {
-            return Err(refuse(
-                unused,
-                "a type parameter must be part of a parameter or of the result",
-            ));
+        let unused = syntax.generics.type_params().find(|it| !is_mentioned(it.ident.to_string()));
+        if let Some(unused) = unused {
+            let why = "a type parameter must be part of a parameter or of the result";
+            return Err(refuse(unused, why));
         }
 
-        if parameters.iter().filter(|ty| matches!(ty, Type::Mut(_))).count() >= LONGEST_TUPLE {
+        if parameters.iter().filter(|ty| matches!(ty, Type::Mut(_))).count() >= MAX_TUPLE_LENGTH {
             return Err(refuse(&syntax.ident, "it has too many `&mut` parameters"));
         }
         syntax.constness = None;
@@ -171,25 +168,19 @@ impl Signature {
 
 /// Without the modules in paths, or the names of type parameters.
 fn bounds(generics: &syn::Generics, parameter: &str) -> BTreeSet<String> {
-    let own = generics.type_params().filter(|it| it.ident == parameter).map(|it| &it.bounds);
-    let later = generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(
-        |predicate| match predicate {
-            syn::WherePredicate::Type(it)
-                if it.bounded_ty.to_token_stream().to_string() == parameter =>
-            {
-                Some(&it.bounds)
-            }
-            _ => None,
-        },
-    );
-    let text = Vec::from_iter(own.chain(later).map(|bounds| bounds.to_token_stream().to_string()))
-        .join(" ");
+    let inline = generics.type_params().filter(|it| it.ident == parameter);
+    let mut text = Vec::from_iter(inline.map(|it| it.bounds.to_token_stream().to_string()));
+    for predicate in generics.where_clause.iter().flat_map(|clause| &clause.predicates) {
+        if let syn::WherePredicate::Type(it) = predicate
+            && it.bounded_ty.to_token_stream().to_string() == parameter
+        {
+            text.push(it.bounds.to_token_stream().to_string());
+        }
+    }
     let is_type = |word: &&str| {
         (word.starts_with(char::is_uppercase) || Type::scalar(word).is_some())
             && generics.type_params().all(|it| it.ident != word)
     };
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(is_type)
-        .map(String::from)
-        .collect()
+    let words = text.iter().flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.filter(is_type).map(String::from).collect()
 }

@@ -49,8 +49,8 @@ pub enum Attempt {
 
 /// As written: only the staff's build knows about time zones.
 pub struct DeadlineKeys {
-    pub due: Option<Written>,
-    pub late: Option<Written>,
+    pub due: Option<RawSetting>,
+    pub late: Option<RawSetting>,
     pub attempt: Attempt,
 }
 
@@ -65,7 +65,7 @@ pub struct ServerKeys {
     pub report: bool,
 }
 
-pub struct Written {
+pub struct RawSetting {
     pub text: String,
     pub origin: Origin,
 }

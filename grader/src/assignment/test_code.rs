@@ -20,39 +20,31 @@ pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
         for path in paths::list(&assignment.folder.join(visibility.folder()), "rs")? {
             let Some(name) = module_name(&path) else { continue };
             let file = AssignmentFile::read(&path, view.shows(visibility))?;
-            assignment.fingerprint = Digest::of(&[
-                assignment.fingerprint.as_str(),
-                visibility.folder(),
-                &name,
-                file.text(),
-            ]);
+            let parts = [assignment.fingerprint.as_str(), visibility.folder(), &name, file.text()];
+            assignment.fingerprint = Digest::of(&parts);
             let module = Module { name, path, text: file.text().to_owned() };
-            assignment.calls.test_code.push(TestModule {
-                visibility,
-                module,
-                file,
-                given: OnceLock::new(),
-            });
+            let module = TestModule { visibility, module, file, given: OnceLock::new() };
+            assignment.calls.test_code.push(module);
         }
     }
     Ok(())
 }
 
 /// The function that a test names.
-pub(super) struct Found<'a> {
+pub(super) struct TestFunction<'a> {
     assignment: &'a Assignment,
     name: &'a str,
     /// Of the name.
     origin: Origin,
-    home: &'a TestModule,
+    source: &'a TestModule,
     /// Of the signature, in its home.
     span: Range<usize>,
     syntax: syn::Signature,
 }
 
-impl<'a> Found<'a> {
+impl<'a> TestFunction<'a> {
     /// `name` is `function` or `module::function`. Secret tests may use public code.
-    pub fn of(
+    pub fn find(
         assignment: &'a Assignment,
         name: &'a str,
         visibility: Visibility,
@@ -62,20 +54,22 @@ impl<'a> Found<'a> {
         let (function, module, folder) =
             (segments.next().unwrap_or(name), segments.next(), segments.next());
         let within = |wanted: Visibility| -> Vec<_> {
-            let homes = assignment.calls.test_code.iter().filter(|it| {
+            let sources = assignment.calls.test_code.iter().filter(|it| {
                 it.visibility == wanted
                     && module.is_none_or(|module| module == it.module.name)
                     && folder.is_none_or(|folder| folder == wanted.folder())
             });
-            homes
-                .filter_map(|home| Some((home, tokens::signature(&home.module.text, function)?)))
+            sources
+                .filter_map(|source| {
+                    Some((source, tokens::signature(&source.module.text, function)?))
+                })
                 .collect()
         };
-        let mut homes = within(visibility);
-        if homes.is_empty() {
-            homes = within(Visibility::Public);
+        let mut sources = within(visibility);
+        if sources.is_empty() {
+            sources = within(Visibility::Public);
         }
-        let (home, span) = match &homes[..] {
+        let (source, span) = match &sources[..] {
             [only] => only.clone(),
             [] => {
                 let folders =
@@ -84,19 +78,18 @@ impl<'a> Found<'a> {
                 return Err(origin.help("there is no such function", help));
             }
             _ => {
-                return Err(
-                    origin.help("several files have such a function", "write `FILE::FUNCTION`")
-                );
+                let help = "write `FILE::FUNCTION`";
+                return Err(origin.help("several files have such a function", help));
             }
         };
-        let syntax = syn::parse_str(&home.module.text[span.clone()]).map_err(|_| {
-            home.file.mistake(Problem::new(span.clone(), "this is not a signature"))
+        let syntax = syn::parse_str(&source.module.text[span.clone()]).map_err(|_| {
+            source.file.mistake(Problem::new(span.clone(), "this is not a signature"))
         })?;
-        Ok(Self { assignment, name, origin, home, span, syntax })
+        Ok(Self { assignment, name, origin, source, span, syntax })
     }
 
     pub fn visibility(&self) -> Visibility {
-        self.home.visibility
+        self.source.visibility
     }
 
     pub fn checker(self, test: &CallTest) -> Result<Checker> {
@@ -136,7 +129,7 @@ impl<'a> Found<'a> {
             [only] => only.clone(),
             all => Type::Tuple(all.to_vec()),
         };
-        let misfit = || {
+        let mismatch = || {
             self.mistake(
                 format!("this doesn't make arguments for `{name}`"),
                 format!("write `pub fn {}(random: &mut Random, size: usize) -> {}`, with no type parameter", self.syntax.ident, wanted.owned()),
@@ -149,9 +142,9 @@ impl<'a> Found<'a> {
             {
                 self.convert(ty, &[])?
             }
-            _ => return Err(misfit()),
+            _ => return Err(mismatch()),
         };
-        let type_arguments = wanted.arguments_for(type_parameters, &result).ok_or_else(misfit)?;
+        let type_arguments = wanted.arguments_for(type_parameters, &result).ok_or_else(mismatch)?;
         Ok(Generator {
             routine: Routine::Generator { path: self.path(), result },
             instance: Instance { function, type_arguments },
@@ -164,27 +157,23 @@ impl<'a> Found<'a> {
     }
 
     fn path(&self) -> String {
-        format!(
-            "crate::{}::r#{}::{}",
-            self.home.visibility.folder(),
-            self.home.module.name,
-            self.syntax.ident
-        )
+        let (folder, module) = (self.source.visibility.folder(), &self.source.module.name);
+        format!("crate::{folder}::r#{module}::{}", self.syntax.ident)
     }
 
     fn convert(&self, syntax: &syn::Type, parameters: &[String]) -> Result<Type> {
-        let given = self.home.given.get_or_init(|| {
-            let modules = [&self.home.module].into_iter().chain(self.assignment.calls.modules());
+        let given = self.source.given.get_or_init(|| {
+            let modules = [&self.source.module].into_iter().chain(self.assignment.calls.modules());
             Given::read(modules.map(|module| (&*module.name, &*module.text)))
         });
         Type::from_syntax(syntax, Scope { parameters, given }).map_err(|problem| {
             let span = self.span.start + problem.span.start..self.span.start + problem.span.end;
-            self.home.file.mistake(Problem { span, ..problem })
+            self.source.file.mistake(Problem { span, ..problem })
         })
     }
 
     fn mistake(&self, message: String, help: String) -> Error {
-        self.home.file.origin(self.span.clone()).help(message, help)
+        self.source.file.origin(self.span.clone()).help(message, help)
     }
 }
 

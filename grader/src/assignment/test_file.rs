@@ -10,16 +10,17 @@ use toml::Spanned;
 use super::case::{CaseKeys, CaseReader, Misfits};
 use super::file::{AssignmentFile, Version};
 use super::manifest::LimitKeys;
-use super::test_code::Found;
+use super::test_code::TestFunction;
 use super::{Assignment, CallTest, Case, Generator, Origin};
 use crate::model::digest::Digest;
-use crate::model::error::{Error, Problem, Result};
+use crate::model::error::{Error, Result};
 use crate::model::test::{Limits, Test, View, Visibility};
 use crate::model::units::{Bytes, Points, Time};
 use crate::model::value::Comparison;
 use crate::os::paths;
 
 const DEFAULT_TOLERANCE: f64 = 1e-9;
+const NO_FUNCTION: &str = r#"say which function this is for, with `function = "NAME"`"#;
 const NO_CASES: &str = "a test needs at least one case, or a `generator`";
 
 #[derive(Deserialize)]
@@ -82,24 +83,19 @@ pub(super) fn read_all(
             let toml = AssignmentFile::read(&path, view.shows(visibility))?;
             // A failed copy leaves such a file, and its tests would drop out of the score unseen.
             if toml.text().trim().is_empty() {
-                return Err(Error::Unusable(format!(
-                    "{} is empty; restore it, or delete it",
-                    path.display()
-                )));
+                let message = format!("{} is empty; restore it, or delete it", path.display());
+                return Err(Error::Unusable(message));
             }
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             fingerprint =
                 Digest::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
             let reader =
-                Reader { toml: &toml, assignment, misfits, stem: &stem, visibility, limits };
+                TestReader { toml: &toml, assignment, misfits, stem: &stem, visibility, limits };
             for keys in toml.parse::<FileKeys>()?.test {
                 let test = reader.test(&keys)?;
                 if let Some(first) = names.insert(test.common.name.clone(), test.origin.clone()) {
-                    let message = format!(
-                        "duplicate test name `{}`: the first is at {}",
-                        test.common.name,
-                        first.place()
-                    );
+                    let (name, place) = (&test.common.name, first.place());
+                    let message = format!("duplicate test name `{name}`: the first is at {place}");
                     return Err(test.origin.mistake(message));
                 }
                 tests.push(test);
@@ -109,7 +105,7 @@ pub(super) fn read_all(
     Ok((tests, fingerprint))
 }
 
-struct Reader<'a> {
+struct TestReader<'a> {
     toml: &'a Arc<AssignmentFile>,
     assignment: &'a Assignment,
     misfits: Misfits,
@@ -118,27 +114,16 @@ struct Reader<'a> {
     limits: Limits,
 }
 
-impl Reader<'_> {
+impl TestReader<'_> {
     fn test(&self, keys: &TestKeys) -> Result<CallTest> {
         let name = keys.name.get_ref();
         if name.trim().is_empty() || name.contains(char::is_control) {
             return Err(self.mistake(&keys.name, "a test needs a name, on one line"));
         }
-        let tolerance = match &keys.tolerance {
-            Some(written) if (0.0..=1.0).contains(written.get_ref()) => *written.get_ref(),
-            Some(written) => {
-                return Err(
-                    self.mistake(written, "a tolerance is relative, so it is between 0 and 1")
-                );
-            }
-            None => DEFAULT_TOLERANCE,
-        };
-        let absolute_tolerance = match &keys.absolute_tolerance {
-            Some(written) if !(0.0..f64::INFINITY).contains(written.get_ref()) => {
-                return Err(self.mistake(written, "expected a difference, of 0 or more"));
-            }
-            written => written.as_ref().map_or(0.0, |written| *written.get_ref()),
-        };
+        let message = "a tolerance is relative, so it is between 0 and 1";
+        let tolerance = self.in_range(keys.tolerance.as_ref(), 0.0..=1.0, message)?;
+        let message = "expected a difference, of 0 or more";
+        let absolute = self.in_range(keys.absolute_tolerance.as_ref(), 0.0..=f64::MAX, message)?;
         let reader =
             CaseReader { toml: self.toml, assignment: self.assignment, misfits: self.misfits };
         let read = |cases: &[CaseKeys]| {
@@ -160,8 +145,8 @@ impl Reader<'_> {
             function,
             comparison: Comparison {
                 unordered: keys.compare == Compare::Unordered,
-                tolerance,
-                absolute_tolerance,
+                tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
+                absolute_tolerance: absolute.unwrap_or(0.0),
             },
             checker: None,
             generator: self.generator(keys, function)?,
@@ -174,21 +159,15 @@ impl Reader<'_> {
         }
         self.check_instances(&test)?;
         if let Some(name) = &keys.checker {
-            if test.comparison.unordered
-                || keys.tolerance.is_some()
-                || keys.absolute_tolerance.is_some()
-            {
-                return Err(self.mistake(
-                    name,
-                    "a checker decides by itself, so `compare` and `tolerance` would do nothing",
-                ));
+            if test.comparison.unordered || tolerance.is_some() || absolute.is_some() {
+                let message =
+                    "a checker decides by itself, so `compare` and `tolerance` would do nothing";
+                return Err(self.mistake(name, message));
             }
-            if let Some(case) = test.cases.iter().chain(&test.spare_cases).find(|it| it.must_panic)
-            {
+            let mut cases = test.cases.iter().chain(&test.spare_cases);
+            if let Some(Case { origin, .. }) = cases.find(|case| case.must_panic) {
                 let help = "move it to a test of its own";
-                return Err(case
-                    .origin
-                    .help("a checker judges results, and a panic is none", help));
+                return Err(origin.help("a checker judges results, and a panic is none", help));
             }
             test.checker = Some(self.find(name)?.checker(&test)?);
         }
@@ -235,12 +214,7 @@ impl Reader<'_> {
             (None, Some(generator)) => named(keys.name.get_ref())
                 .or_else(|| named(generator.get_ref().rsplit("::").next()?))
                 .or((functions.len() == 1).then_some(0))
-                .ok_or_else(|| {
-                    self.mistake(
-                        generator,
-                        r#"say which function this is for, with `function = "NAME"`"#,
-                    )
-                }),
+                .ok_or_else(|| self.mistake(generator, NO_FUNCTION)),
             (None, None) => Err(self.mistake(&keys.name, NO_CASES)),
         }
     }
@@ -252,28 +226,38 @@ impl Reader<'_> {
                 None => Ok(None),
             };
         };
-        let within =
-            |key: &Option<Spanned<u64>>, default: u64, range: RangeInclusive<u64>| match key {
-                Some(key) if !range.contains(key.get_ref()) => {
-                    Err(self
-                        .mistake(key, &format!("expected {} to {}", range.start(), range.end())))
-                }
-                key => Ok(key.as_ref().map_or(default, |key| *key.get_ref())),
-            };
-        let found = self.find(name)?;
-        if found.visibility() != self.visibility && keys.seed.is_none() {
+        let within = |key: &Option<Spanned<u64>>, range: RangeInclusive<u64>| {
+            let message = format!("expected {} to {}", range.start(), range.end());
+            self.in_range(key.as_ref(), range, &message)
+        };
+        let test_function = self.find(name)?;
+        if test_function.visibility() != self.visibility && keys.seed.is_none() {
             return Err(self.mistake(name, "students have this generator, so a secret test needs a `seed` that they can't guess"));
         }
-        let (count, size) =
-            (within(&keys.count, 50, 1..=10_000)?, within(&keys.size, 10, 0..=1_000_000)?);
-        found.generator(function, count, size, within(&keys.seed, 0, 0..=u64::MAX)?).map(Some)
+        let count = within(&keys.count, 1..=10_000)?.unwrap_or(50);
+        let size = within(&keys.size, 0..=1_000_000)?.unwrap_or(10);
+        let seed = keys.seed.as_ref().map_or(0, |seed| *seed.get_ref());
+        test_function.generator(function, count, size, seed).map(Some)
     }
 
-    fn find<'b>(&'b self, name: &'b Spanned<String>) -> Result<Found<'b>> {
-        Found::of(self.assignment, name.get_ref(), self.visibility, self.toml.origin(name.span()))
+    fn in_range<T: Copy + PartialOrd>(
+        &self,
+        key: Option<&Spanned<T>>,
+        range: RangeInclusive<T>,
+        message: &str,
+    ) -> Result<Option<T>> {
+        match key {
+            Some(key) if !range.contains(key.get_ref()) => Err(self.mistake(key, message)),
+            _ => Ok(key.map(|key| *key.get_ref())),
+        }
+    }
+
+    fn find<'b>(&'b self, name: &'b Spanned<String>) -> Result<TestFunction<'b>> {
+        let origin = self.toml.origin(name.span());
+        TestFunction::find(self.assignment, name.get_ref(), self.visibility, origin)
     }
 
     fn mistake<T>(&self, key: &Spanned<T>, message: &str) -> Error {
-        self.toml.mistake(Problem::new(key.span(), message))
+        self.toml.origin(key.span()).mistake(message)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::Range;
 use std::path::PathBuf;
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug)]
 pub enum Error {
@@ -61,7 +61,7 @@ pub trait Blame<T> {
     fn or_unusable(self, what: impl Display) -> Result<T>;
 }
 
-impl<T, E: Display> Blame<T> for std::result::Result<T, E> {
+impl<T, E: Display> Blame<T> for Result<T, E> {
     fn or_machine(self, what: impl Display) -> Result<T> {
         self.map_err(|cause| Error::Machine(format!("{what}: {cause}")))
     }

@@ -57,11 +57,9 @@ impl Fault {
 impl Message {
     /// `text`, followed by the line at `position` if there is one.
     pub fn quoting(text: String, file: &SourceFile, position: Option<Position>) -> Self {
-        let quote = position.map(|position| format!("\n{}", file.quote(position)));
-        Self {
-            text: text + &quote.unwrap_or_default(),
-            location: position.map(|it| file.locate(it)),
-        }
+        let Some(position) = position else { return text.into() };
+        let text = format!("{text}\n{}", file.quote(position));
+        Self { text, location: Some(file.locate(position)) }
     }
 
     pub fn followed_by(self, more: &str) -> Self {

@@ -87,12 +87,10 @@ impl SourceFile {
 
     /// The last function that begins before `position`.
     pub fn function_at(&self, position: Position) -> Option<String> {
-        let words = tokens::from(&self.text[..position.offset(&self.text)], 0)
-            .map(|token| &self.text[token.span()]);
-        let (_, name) = words.fold(("", None), |(before, name), word| {
-            (word, if before == "fn" && word != "(" { Some(word) } else { name })
-        });
-        name.map(str::to_owned)
+        let before = &self.text[..position.offset(&self.text)];
+        let words = Vec::from_iter(tokens::from(before, 0).map(|token| &before[token.span()]));
+        let last = words.windows(2).rfind(|pair| pair[0] == "fn" && pair[1] != "(")?;
+        Some(last[1].to_owned())
     }
 
     pub fn locate(&self, position: Position) -> Location {
@@ -101,26 +99,21 @@ impl SourceFile {
 
     /// The line at `position`, fit to be shown.
     pub fn line(&self, position: Position) -> String {
-        text::shorten(
-            self.text.lines().nth(position.line.saturating_sub(1)).unwrap_or_default().trim(),
-            160,
-        )
+        let line = self.text.lines().nth(position.line.saturating_sub(1)).unwrap_or_default();
+        text::shorten(line.trim(), 160)
     }
 
     /// The place and its line, laid out as the compiler would.
     pub fn quote(&self, position: Position) -> String {
         let Position { line, column } = position;
         let margin = " ".repeat(line.to_string().len());
-        format!(
-            "{margin}--> {}:{line}:{column}\n{line} | {}",
-            self.path.display(),
-            self.line(position)
-        )
+        let code = self.line(position);
+        format!("{margin}--> {}:{line}:{column}\n{line} | {code}", self.path.display())
     }
 }
 
 /// A source file's text. Saving a page that shows the source gives markup, which is refused.
-pub fn source_text(bytes: &[u8]) -> std::result::Result<String, NotPlain> {
+pub fn source_text(bytes: &[u8]) -> Result<String, NotPlain> {
     let text = text::plain(bytes)?;
     let start = text::shorten(text.trim_start(), 20).to_lowercase();
     if ["<!doctype", "<html", "<?xml"].iter().any(|tag| start.starts_with(tag)) {
@@ -148,8 +141,6 @@ pub fn definition(text: &str, name: &str) -> Option<Position> {
             && before.trim_end().ends_with("fn")
             && after.trim_start().starts_with(['(', '<'])
     };
-    text.match_indices(name)
-        .map(|(start, _)| start)
-        .find(is_definition)
-        .map(|start| Position::of(text, start))
+    let start = text.match_indices(name).map(|(start, _)| start).find(is_definition)?;
+    Some(Position::of(text, start))
 }

@@ -34,9 +34,8 @@ impl Selection {
     }
 
     pub fn has_name_of(&self, test: &Test) -> bool {
-        self.only
-            .as_deref()
-            .is_none_or(|text| test.name.contains(text) || test.group.contains(text))
+        let matches = |text| test.name.contains(text) || test.group.contains(text);
+        self.only.as_deref().is_none_or(matches)
     }
 }
 

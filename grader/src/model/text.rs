@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 /// Like [`decode`], but refuses a word processor's document too.
-pub fn plain(bytes: &[u8]) -> std::result::Result<String, NotPlain> {
+pub fn plain(bytes: &[u8]) -> Result<String, NotPlain> {
     const SIGNATURES: [(&[u8], &str); 4] = [
         (b"{\\rtf", "an RTF document"),
         (b"%PDF", "a PDF document"),
@@ -73,9 +73,9 @@ fn unify_line_ends(text: &str) -> String {
     text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// At most `most` characters of `text`, with a mark if there were more.
-pub fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// At most `max` characters of `text`, with a mark if there were more.
+pub fn shorten(text: &str, max: usize) -> String {
+    match text.char_indices().nth(max) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
@@ -90,15 +90,10 @@ pub fn count(number: usize, noun: &str) -> String {
 #[cfg(feature = "staff")]
 pub fn parse_number(cell: &str) -> Option<f64> {
     // Where both are, the first only sets off thousands.
-    let thousands = cell
-        .find([',', '.'])
-        .filter(|_| cell.contains(',') && cell.contains('.'))
-        .map_or(" ", |at| &cell[at..=at]);
-    cell.replace(thousands, "")
-        .replace(',', ".")
-        .replace(['−', '–'], "-")
-        .replace(' ', "")
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
+    let thousands = match cell.find([',', '.']) {
+        Some(first) if cell.contains(',') && cell.contains('.') => &cell[first..=first],
+        _ => " ",
+    };
+    let plain = cell.replace(thousands, "").replace(',', ".").replace(['−', '–'], "-");
+    plain.replace(' ', "").parse().ok().filter(|number: &f64| number.is_finite())
 }

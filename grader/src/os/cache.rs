@@ -22,13 +22,13 @@ pub const GRADER_VERSION: &str = env!("GRADER_FINGERPRINT");
 /// Past this, the entries that were used longest ago go.
 const MAX_BYTES: u64 = 256 << 20;
 const CHECKSUM_BYTES: usize = 32;
-const ENDING: &str = "entry";
+const EXTENSION: &str = "entry";
 
 pub struct Cache {
     folder: Option<PathBuf>,
-    most_bytes: Option<u64>,
+    max_bytes: Option<u64>,
     /// How many more bytes may be written before the folder is looked through again.
-    room: AtomicU64,
+    bytes_until_trim: AtomicU64,
 }
 
 pub fn root() -> Option<PathBuf> {
@@ -37,25 +37,25 @@ pub fn root() -> Option<PathBuf> {
 }
 
 impl Cache {
+    fn new(folder: Option<PathBuf>, max_bytes: Option<u64>) -> Self {
+        Self { folder, max_bytes, bytes_until_trim: 0.into() }
+    }
+
     pub fn open() -> Self {
-        // A folder of our own inside, closed to others whatever the user's folder allows.
-        Self {
-            folder: root().map(|folder| folder.join("v1")),
-            most_bytes: Some(MAX_BYTES),
-            room: 0.into(),
-        }
+        // Entries go in a subfolder, which is closed to other users even if the root isn't.
+        Self::new(root().map(|folder| folder.join("v1")), Some(MAX_BYTES))
     }
 
     /// Like the user's, in another folder.
     #[cfg(feature = "staff")]
     pub fn bounded(folder: PathBuf) -> Self {
-        Self { folder: Some(folder), most_bytes: Some(MAX_BYTES), room: 0.into() }
+        Self::new(Some(folder), Some(MAX_BYTES))
     }
 
     /// One that keeps everything, for as long as its folder is kept.
     #[cfg(feature = "staff")]
     pub fn unbounded(folder: PathBuf) -> Self {
-        Self { folder: Some(folder), most_bytes: None, room: 0.into() }
+        Self::new(Some(folder), None)
     }
 
     pub fn get_json<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
@@ -73,7 +73,8 @@ impl Cache {
     }
 
     pub fn get(&self, key: &Digest) -> Option<Vec<u8>> {
-        let (mut file, mut content) = (File::open(entry(self.folder()?, key)).ok()?, Vec::new());
+        let (mut file, mut content) =
+            (File::open(entry_path(self.folder()?, key)).ok()?, Vec::new());
         file.read_to_end(&mut content).ok()?;
         let _ = file.set_modified(SystemTime::now());
         let checksum = content.split_off(content.len().checked_sub(CHECKSUM_BYTES)?);
@@ -81,23 +82,28 @@ impl Cache {
     }
 
     pub fn put(&self, key: &Digest, content: &[u8]) {
-        let Some(folder) = self.folder().filter(|folder| write(folder, key, content).is_ok())
-        else {
+        let Some(folder) = self.folder() else { return };
+        if write(folder, key, content).is_err() {
             return;
-        };
+        }
         let size = (content.len() + CHECKSUM_BYTES) as u64;
-        if let Some(most) = self.most_bytes
-            && self.room.fetch_update(Relaxed, Relaxed, |room| room.checked_sub(size)).is_err()
+        if let Some(max) = self.max_bytes
+            && self
+                .bytes_until_trim
+                .fetch_update(Relaxed, Relaxed, |bytes_until_trim| {
+                    bytes_until_trim.checked_sub(size)
+                })
+                .is_err()
         {
             // A sixteenth is kept free, so that few writes have to look at every entry.
-            self.room.store(most / 16, Relaxed);
-            let _ = trim(folder, most - most / 16);
+            self.bytes_until_trim.store(max / 16, Relaxed);
+            let _ = trim(folder, max - max / 16);
         }
     }
 }
 
-fn entry(folder: &Path, key: &Digest) -> PathBuf {
-    folder.join(key.as_str()).with_extension(ENDING)
+fn entry_path(folder: &Path, key: &Digest) -> PathBuf {
+    folder.join(key.as_str()).with_extension(EXTENSION)
 }
 
 fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
@@ -109,15 +115,15 @@ fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(content)?;
     file.write_all(&Sha256::digest(content))?;
-    file.persist(entry(folder, key))?;
+    file.persist(entry_path(folder, key))?;
     Ok(())
 }
 
-fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
+fn trim(folder: &Path, max_bytes: u64) -> io::Result<()> {
     let mut entries = Vec::new();
     for file in fs::read_dir(folder)? {
         let path = file?.path();
-        if path.extension().is_some_and(|ending| ending == ENDING) {
+        if path.extension().is_some_and(|extension| extension == EXTENSION) {
             // Another grader may have just removed it.
             entries.extend(path.metadata().ok().map(|metadata| (metadata, path)));
         }
@@ -126,7 +132,7 @@ fn trim(folder: &Path, most_bytes: u64) -> io::Result<()> {
     let mut total = 0;
     for (metadata, path) in entries {
         total += metadata.len();
-        if total > most_bytes {
+        if total > max_bytes {
             let _ = fs::remove_file(path);
         }
     }
@@ -140,8 +146,7 @@ mod tests {
     #[test]
     fn it_stays_within_its_limit_and_is_trimmed_only_now_and_then() {
         let folder = tempfile::tempdir().unwrap();
-        let cache =
-            Cache { most_bytes: Some(16_000), folder: Some(folder.path().into()), room: 0.into() };
+        let cache = Cache::new(Some(folder.path().into()), Some(16_000));
         let sizes = Vec::from_iter((0..400).map(|number| {
             cache.put(&Digest::of(&[&number.to_string()]), &[0; 100 - CHECKSUM_BYTES]);
             100 * fs::read_dir(folder.path()).unwrap().count()

@@ -1,7 +1,7 @@
 //! Reads files within a limit, and writes the files that people keep.
 
 use std::fs::File;
-use std::io::ErrorKind::{IsADirectory, NotADirectory, NotFound, PermissionDenied};
+use std::io::ErrorKind::{AlreadyExists, IsADirectory, NotADirectory, NotFound, PermissionDenied};
 use std::io::Read;
 use std::path::Path;
 use std::{fs, io};
@@ -55,16 +55,12 @@ pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// A wrong path is the caller's mistake, and a full disk the machine's.
-pub fn blame<T>(outcome: io::Result<T>, path: &Path) -> Result<T> {
+pub fn blame<T>(result: io::Result<T>, path: &Path) -> Result<T> {
     let failure = format!("can't write {}", path.display());
-    match outcome.as_ref().map_err(io::Error::kind) {
-        Err(
-            NotFound
-            | PermissionDenied
-            | IsADirectory
-            | NotADirectory
-            | io::ErrorKind::AlreadyExists,
-        ) => outcome.or_unusable(failure),
-        _ => outcome.or_machine(failure),
+    match result.as_ref().map_err(io::Error::kind) {
+        Err(NotFound | PermissionDenied | IsADirectory | NotADirectory | AlreadyExists) => {
+            result.or_unusable(failure)
+        }
+        _ => result.or_machine(failure),
     }
 }

@@ -13,13 +13,13 @@ pub fn cores() -> NonZeroUsize {
 }
 
 /// A compiler and a linker with their threads, or the idle workers of a few libraries, are about this many.
-const PROCESSES_OF_A_JOB: u64 = 24;
+const PROCESSES_PER_JOB: u64 = 24;
 
 /// Jobs that ran the machine out of memory or processes together would fail for each other's faults.
 pub fn that_fit(wanted: NonZeroUsize, footprints: impl Iterator<Item = Bytes>) -> usize {
     let memory = footprints.max().unwrap_or(Bytes(1)).0;
     let jobs = within(wanted.get(), memory, grants::free_memory().map(|free| free.0));
-    if jobs == 1 { jobs } else { within(jobs, PROCESSES_OF_A_JOB, grants::free_processes()) }
+    if jobs == 1 { jobs } else { within(jobs, PROCESSES_PER_JOB, grants::free_processes()) }
 }
 
 fn within(wanted: usize, each: u64, free: Option<u64>) -> usize {
@@ -43,10 +43,10 @@ pub fn each<T: Sync>(
         let spawn = |_| thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, job).ok();
         let helpers: Vec<_> = (1..jobs.min(items.len())).map_while(spawn).collect();
         let own = job();
-        let outcomes = helpers
+        let results = helpers
             .into_iter()
             .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        outcomes.fold(own, Result::and)
+        results.fold(own, Result::and)
     })
 }
 

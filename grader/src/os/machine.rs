@@ -13,22 +13,22 @@ use crate::model::error::{Error, Result};
 use crate::model::units::Bytes;
 
 /// With less than about half of this, the compiler fails in ways that look like mistakes in the source.
-const LEAST_ADDRESS_SPACE: Bytes = Bytes::mib(900);
+const MIN_ADDRESS_SPACE: Bytes = Bytes::mib(900);
 
 pub struct Machine {
     pub toolchain: Toolchain,
     pub sandbox: Sandbox,
     pub cache: Cache,
     pub scratch: Scratch,
-    turns: RwLock<()>,
+    work_lock: RwLock<()>,
 }
 
 impl Machine {
     /// No submission may read a `private` file.
     pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
-        if let Some(granted) = grants::address_space().filter(|it| *it < LEAST_ADDRESS_SPACE) {
+        if let Some(granted) = grants::address_space().filter(|it| *it < MIN_ADDRESS_SPACE) {
             return Err(Error::Machine(format!(
-                "this machine limits a process to {granted} of address space, and the compiler needs {LEAST_ADDRESS_SPACE}\nRaise `ulimit -v` and `ulimit -d`."
+                "this machine limits a process to {granted} of address space, and the compiler needs {MIN_ADDRESS_SPACE}\nRaise `ulimit -v` and `ulimit -d`."
             )));
         }
         let cache = Cache::open();
@@ -36,7 +36,7 @@ impl Machine {
         let private: Vec<&Path> =
             private.iter().map(PathBuf::as_path).chain(cache.folder()).collect();
         let sandbox = super::sandbox_check::open(mode, &scratch, &mut toolchain, &private)?;
-        Ok(Self { toolchain, sandbox, cache, scratch, turns: RwLock::new(()) })
+        Ok(Self { toolchain, sandbox, cache, scratch, work_lock: RwLock::new(()) })
     }
 
     /// Without seccomp, a worker could get at the fork server. Incremental compiling, too, has been
@@ -53,15 +53,15 @@ impl Machine {
         work: impl Fn() -> Result<T>,
         is_suspect: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        let shared = self.turns.read().unwrap_or_else(PoisonError::into_inner);
-        let outcome = work()?;
+        let shared = self.work_lock.read().unwrap_or_else(PoisonError::into_inner);
+        let result = work()?;
         drop(shared);
-        if is_suspect(&outcome) { self.alone(work) } else { Ok(outcome) }
+        if is_suspect(&result) { self.alone(work) } else { Ok(result) }
     }
 
     /// Does `work` with nothing else of ours running.
     pub fn alone<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _alone = self.turns.write().unwrap_or_else(PoisonError::into_inner);
+        let _alone = self.work_lock.write().unwrap_or_else(PoisonError::into_inner);
         work()
     }
 }

@@ -99,10 +99,7 @@ impl Inbox {
             *KINDS.get(usize::from(kind)).filter(|_| length <= MAX_RESULT_BYTES).ok_or(Garbled)?;
         let Some(payload) = rest.get(..length) else { return Ok(None) };
         self.taken += HEADER_BYTES + length;
-        Ok(Some(Message {
-            kind,
-            cpu: Duration::from_micros(u64::from_le_bytes(cpu)),
-            payload: payload.to_vec(),
-        }))
+        let cpu = Duration::from_micros(u64::from_le_bytes(cpu));
+        Ok(Some(Message { kind, cpu, payload: payload.to_vec() }))
     }
 }

@@ -14,3 +14,6 @@ mod sandbox_check;
 pub mod scratch;
 pub mod shortcuts;
 pub mod toolchain;
+
+/// The result of a step in a child process, which sends its errors to the grader as text.
+type ChildResult<T = ()> = Result<T, Box<dyn std::error::Error>>;

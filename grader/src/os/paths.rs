@@ -38,8 +38,8 @@ pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// The files in `folder` with that `ending`, in order. An absent folder has none.
-pub fn list(folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
+/// The files in `folder` with that `extension`, in order. An absent folder has none.
+pub fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()),
@@ -47,7 +47,7 @@ pub fn list(folder: &Path, ending: &str) -> Result<Vec<PathBuf>> {
     let mut files: Vec<PathBuf> =
         entries.or_unusable(format!("can't read {}", folder.display()))?;
     files.retain(|file| {
-        file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending)) && !is_hidden(file)
+        file.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) && !is_hidden(file)
     });
     files.sort();
     Ok(files)

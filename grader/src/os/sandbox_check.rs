@@ -4,15 +4,13 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::child::{self, Findings, Job, Task};
+use super::child::{self, Job, ProbeReport, Task};
 use super::message::{Inbox, Kind};
-use super::process::{Event, Sleep, Stream};
+use super::process::{Event, Exit, Sleep, Stream};
 use super::sandbox::{self, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
 use super::scratch::Scratch;
 use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
-
-const ANYTHING: &str = "do whatever its user can";
 
 /// Finds what the machine has and proves it. No submission may read a `private` path.
 /// The toolchain is moved if a confined compiler couldn't reach it.
@@ -22,12 +20,9 @@ pub fn open(
     toolchain: &mut Toolchain,
     private: &[&Path],
 ) -> Result<Sandbox> {
-    let enforced = match mode {
-        Mode::Off => {
-            Enforced { mode, confined: false, guards: Guards::NONE, gaps: vec![ANYTHING.into()] }
-        }
-        _ => prove(mode, sandbox::candidates(scratch, toolchain), scratch, toolchain, private)?,
-    };
+    let candidates =
+        if mode == Mode::Off { Guards::NONE } else { sandbox::candidates(scratch, toolchain) };
+    let enforced = probe_guards(mode, candidates, scratch, toolchain, private)?;
     if mode == Mode::Required && !enforced.confined {
         return Err(Error::Machine(format!(
             "the sandbox is required, but on this machine a submission could {}\n{}",
@@ -36,12 +31,12 @@ pub fn open(
         )));
     }
     if enforced.guards.other_user {
-        sandbox::bring_within_reach(toolchain, scratch)?;
+        sandbox::make_reachable(toolchain, scratch)?;
     }
     Ok(Sandbox { enforced })
 }
 
-fn prove(
+fn probe_guards(
     mode: Mode,
     candidates: Guards,
     scratch: &Scratch,
@@ -50,13 +45,13 @@ fn prove(
 ) -> Result<Enforced> {
     let mut enforced = Enforced { mode, confined: false, guards: candidates, gaps: Vec::new() };
     if candidates == Guards::NONE {
-        enforced.gaps.push(ANYTHING.into());
+        enforced.gaps.push("do whatever its user can".into());
         return Ok(enforced);
     }
     let (own, foreign) = (scratch.folder()?, scratch.folder()?);
-    let (library, probe) = (own.path().join("library"), foreign.path().join("probe"));
+    let (library, decoy) = (own.path().join("library"), foreign.path().join("probe"));
     fs::write(&library, "")
-        .and_then(|()| fs::write(&probe, ""))
+        .and_then(|()| fs::write(&decoy, ""))
         .or_machine("can't write a temporary file")?;
     let user = User::next();
     let (memory, cpu_seconds) = (1 << 30, 10);
@@ -72,20 +67,18 @@ fn prove(
     ];
     for (index, role) in roles.into_iter().enumerate() {
         // The first finds the guards, and the second must have the same.
-        let confinement = Confinement {
-            best_effort: index == 0,
-            ..Confinement::new(enforced.guards, user, role)
-        };
-        let private = [probe.as_path()]
+        let mut confinement = Confinement::new(enforced.guards, user, role);
+        confinement.best_effort = index == 0;
+        let private = [decoy.as_path()]
             .iter()
             .chain(private)
             .filter_map(|path| Some(std::path::absolute(path).ok()?.into()))
             .collect();
         let task = Task::Probe { private, forbidden_folder: foreign.path().into() };
-        let (findings, mut gaps) = listen(&Job { confinement: Some(confinement), task })?;
-        enforced.guards = findings.guards;
-        match findings.opened {
-            Some(path) if path == probe => gaps.insert(0, "read your files".into()),
+        let (report, mut gaps) = run_probe(&Job { confinement: Some(confinement), task })?;
+        enforced.guards = report.guards;
+        match report.opened {
+            Some(path) if path == decoy => gaps.insert(0, "read your files".into()),
             Some(path) => gaps.insert(0, format!("read {}", path.display())),
             None => {}
         }
@@ -100,7 +93,7 @@ fn prove(
 }
 
 /// The probe's findings, and what else it managed.
-fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
+fn run_probe(job: &Job) -> Result<(ProbeReport, Vec<String>)> {
     let failed = |why: &str| {
         Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))
     };
@@ -117,17 +110,17 @@ fn listen(job: &Job) -> Result<(Findings, Vec<String>)> {
             _ => {}
         }
     };
-    let (mut findings, mut managed) = (None, Vec::new());
+    let (mut report, mut gaps) = (None, Vec::new());
     while let Ok(Some(message)) = inbox.take() {
         match message.kind {
-            Kind::Ready => findings = serde_json::from_slice(&message.payload).ok(),
-            Kind::Returned => managed.push(message.text()),
+            Kind::Ready => report = serde_json::from_slice(&message.payload).ok(),
+            Kind::Returned => gaps.push(message.text()),
             Kind::Failed => return Err(failed(&message.text())),
             _ => {}
         }
     }
-    match findings {
-        Some(findings) if exit == crate::os::process::Exit::Code(0) => Ok((findings, managed)),
+    match report {
+        Some(report) if exit == Exit::Code(0) => Ok((report, gaps)),
         _ => Err(failed(&format!("the probe ended with {exit}"))),
     }
 }

@@ -16,7 +16,7 @@ pub struct Scratch(TempDir);
 impl Scratch {
     pub fn new() -> Result<Self> {
         // Others may pass through but not look, so that another user id can reach its own folder.
-        make(&place(), PREFIX, RANDOM_CHARS, 0o711).map(Self)
+        make(&temp_root(), PREFIX, RANDOM_CHARS, 0o711).map(Self)
     }
 
     pub fn path(&self) -> &Path {
@@ -30,16 +30,16 @@ impl Scratch {
 
     /// The same beside it, where a later run can have the same path.
     pub fn beside(&self) -> Result<TempDir> {
-        make(&place(), PREFIX, RANDOM_CHARS, 0o700)
+        make(&temp_root(), PREFIX, RANDOM_CHARS, 0o700)
     }
 
     /// Like one that [`Self::beside`] once gave. `None` if somebody has that name.
     pub fn beside_as(&self, name: &str) -> Option<TempDir> {
-        name.starts_with(PREFIX).then(|| make(&place(), name, 0, 0o700).ok())?
+        name.starts_with(PREFIX).then(|| make(&temp_root(), name, 0, 0o700).ok())?
     }
 }
 
-fn place() -> PathBuf {
+fn temp_root() -> PathBuf {
     let chosen = env::temp_dir();
     #[cfg(target_os = "linux")]
     if rustix::process::geteuid().is_root()
@@ -53,12 +53,12 @@ fn place() -> PathBuf {
 }
 
 #[cfg_attr(windows, allow(unused_variables))]
-fn make(place: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<TempDir> {
-    let failure = format!("can't make a temporary folder in {}", place.display());
+fn make(parent: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<TempDir> {
+    let failure = format!("can't make a temporary folder in {}", parent.display());
     let folder = tempfile::Builder::new()
         .prefix(prefix)
         .rand_bytes(random_chars)
-        .tempdir_in(place)
+        .tempdir_in(parent)
         .or_machine(&failure)?;
     #[cfg(unix)]
     std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(mode))

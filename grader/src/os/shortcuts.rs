@@ -10,6 +10,7 @@ pub enum Shortcut {
     /// `compile::incremental` keeps the compiler's state between gradings of one file.
     Incremental,
     /// `run::workers` forks each test's process from a server, and starts no new program.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has one"))]
     ForkServer,
 }
 

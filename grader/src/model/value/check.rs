@@ -67,7 +67,8 @@ pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Probl
                     problem(format!("expected one of {}", names.join(", ")))
                 }
             })?;
-            let misshapen = || problem(format!("expected the fields of `{}`", outline(&variant)));
+            let wrong_fields =
+                || problem(format!("expected the fields of `{}`", outline(&variant)));
             match (&literal.form, &variant.names) {
                 (Form::Variant(_, fields), None) if fields.len() == variant.fields.len() => {
                     Value::Variant(variant.name.as_str().into(), pairwise(fields, &variant.fields)?)
@@ -75,19 +76,14 @@ pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Probl
                 (Form::Record(_, fields), Some(names)) if fields.len() == names.len() => {
                     let field = |(name, ty)| {
                         let written = fields.iter().find(|(written, _)| written == name);
-                        check(&written.ok_or_else(misshapen)?.1, ty)
+                        check(&written.ok_or_else(wrong_fields)?.1, ty)
                     };
-                    Value::Record(Box::new(Record {
-                        name: variant.name.clone(),
-                        names: names.clone(),
-                        fields: names
-                            .iter()
-                            .zip(&variant.fields)
-                            .map(field)
-                            .collect::<Result<_, _>>()?,
-                    }))
+                    let fields = names.iter().zip(&variant.fields).map(field);
+                    let fields = fields.collect::<Result<_, _>>()?;
+                    let (name, names) = (variant.name.clone(), names.clone());
+                    Value::Record(Box::new(Record { name, names, fields }))
                 }
-                _ => return Err(misshapen()),
+                _ => return Err(wrong_fields()),
             }
         }
         _ => return Err(mismatch()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::types::{Container, Named};
-use super::{Type, Value};
+use super::{Float, Type, Value};
 
 /// A type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }` has no end of instances.
 const MAX_TYPES: usize = 200;
@@ -46,10 +46,8 @@ impl Given {
 
     /// The type that a literal such as `Token::Num(3)` has, with its type parameters left in.
     pub(super) fn type_of(&self, path: &[String]) -> Option<Type> {
-        self.definitions
-            .iter()
-            .map(Definition::own_type)
-            .find(|ty| self.variant(ty, path).is_some())
+        let mut types = self.definitions.iter().map(Definition::own_type);
+        types.find(|ty| self.variant(ty, path).is_some())
     }
 
     /// Whether tests can pass the type of that name.
@@ -80,13 +78,11 @@ impl Given {
             Type::Std(Container::Result, of) => vec![plain("Ok", &of[..1]), plain("Err", &of[1..])],
             Type::Given(named, arguments) => match self.definition(named) {
                 Some(Definition { parameters, shape: Shape::Variants(variants), .. }) => {
-                    let filled = |variant: &Variant| Variant {
-                        fields: Vec::from_iter(
-                            variant.fields.iter().map(|ty| ty.with(parameters, arguments)),
-                        ),
-                        ..variant.clone()
-                    };
-                    variants.iter().map(filled).collect()
+                    let mut variants = variants.clone();
+                    for field in variants.iter_mut().flat_map(|variant| &mut variant.fields) {
+                        *field = field.with(parameters, arguments);
+                    }
+                    variants
                 }
                 _ => Vec::new(),
             },
@@ -143,8 +139,8 @@ impl Given {
             (Value::Bool(_), Type::Bool)
             | (Value::Char(_), Type::Char)
             | (Value::Str(_), Type::String | Type::Str)
-            | (Value::Float(super::Float::Single(_)), Type::F32)
-            | (Value::Float(super::Float::Double(_)), Type::F64) => true,
+            | (Value::Float(Float::Single(_)), Type::F32)
+            | (Value::Float(Float::Double(_)), Type::F64) => true,
             (Value::Int(number), Type::Int(int)) => int.range().contains(number),
             (Value::List(items), Type::Array(_, length)) if items.len() != *length => false,
             (Value::List(items), _) => ty.element().is_some_and(|element| each(items, element)),
@@ -153,9 +149,7 @@ impl Given {
                 each(members, &of[0])
             }
             (Value::Map(entries), Type::Std(Container::HashMap | Container::BTreeMap, of)) => {
-                entries
-                    .iter()
-                    .all(|(key, value)| self.admits(&of[0], key) && self.admits(&of[1], value))
+                entries.iter().all(|(k, v)| self.admits(&of[0], k) && self.admits(&of[1], v))
             }
             (Value::Variant(name, fields), _) => is_variant(name, None, fields),
             (Value::Record(record), _) => {
@@ -168,9 +162,7 @@ impl Given {
 
 impl Definition {
     pub fn own_type(&self) -> Type {
-        Type::Given(
-            self.named.clone().into(),
-            self.parameters.iter().cloned().map(Type::Param).collect(),
-        )
+        let parameters = self.parameters.iter().cloned().map(Type::Param);
+        Type::Given(self.named.clone().into(), parameters.collect())
     }
 }

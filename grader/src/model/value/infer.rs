@@ -9,20 +9,20 @@ use super::{Given, Literal, Type};
 
 pub struct Inference<'g> {
     given: &'g Given,
-    bound: BTreeMap<String, Type>,
+    bindings: BTreeMap<String, Type>,
 }
 
 impl<'g> Inference<'g> {
     pub fn new(given: &'g Given) -> Self {
-        Self { given, bound: BTreeMap::new() }
+        Self { given, bindings: BTreeMap::new() }
     }
 
     /// Takes note that `literal` stands where `ty` is wanted.
     pub fn observe(&mut self, ty: &Type, literal: &Literal) {
         match (ty.pointee(), &literal.form) {
             (Type::Param(name), _) => {
-                let known = self.bound.remove(name).unwrap_or(Type::Unknown);
-                self.bound.insert(name.clone(), merge(known, self.natural_type(literal)));
+                let known = self.bindings.remove(name).unwrap_or(Type::Unknown);
+                self.bindings.insert(name.clone(), merge(known, self.natural_type(literal)));
             }
             (ty, Form::List(items)) => self.observe_all(ty.element().into_iter().cycle(), items),
             (Type::Tuple(types), Form::Tuple(items)) => self.observe_all(types, items),
@@ -34,8 +34,10 @@ impl<'g> Inference<'g> {
                     self.observe_all(of, [key, value]);
                 }
             }
-            (ty, Form::Variant(path, fields)) => self
-                .observe_all(self.given.variant(ty, path).iter().flat_map(|it| &it.fields), fields),
+            (ty, Form::Variant(path, fields)) => {
+                let Some(variant) = self.given.variant(ty, path) else { return };
+                self.observe_all(&variant.fields, fields);
+            }
             (ty, Form::Record(path, fields)) => {
                 let Some(variant) = self.given.variant(ty, path) else { return };
                 for (name, ty) in variant.names.iter().flatten().zip(&variant.fields) {
@@ -58,10 +60,10 @@ impl<'g> Inference<'g> {
     }
 
     pub fn argument(&self, param: &str) -> Type {
-        self.bound.get(param).unwrap_or(&Type::Unknown).substitute(&|_| Type::DEFAULT)
+        self.bindings.get(param).unwrap_or(&Type::Unknown).substitute(&|_| Type::DEFAULT)
     }
 
-    fn common<'a>(&self, items: impl IntoIterator<Item = &'a Literal>) -> Type {
+    fn common_type<'a>(&self, items: impl IntoIterator<Item = &'a Literal>) -> Type {
         items.into_iter().map(|item| self.natural_type(item)).fold(Type::Unknown, merge)
     }
 
@@ -72,21 +74,21 @@ impl<'g> Inference<'g> {
             Form::Float(_, ty) => ty.clone().unwrap_or(Type::F64),
             Form::Char(_) => Type::Char,
             Form::Str(_) => Type::String,
-            Form::List(items) => Type::Std(Container::Vec, vec![self.common(items)]),
+            Form::List(items) => Type::Std(Container::Vec, vec![self.common_type(items)]),
             Form::Tuple(items) => {
                 Type::Tuple(items.iter().map(|item| self.natural_type(item)).collect())
             }
-            Form::Set(members) => Type::Std(Container::BTreeSet, vec![self.common(members)]),
+            Form::Set(members) => Type::Std(Container::BTreeSet, vec![self.common_type(members)]),
             Form::Map(entries) => {
-                let (keys, values): (Vec<_>, Vec<_>) =
-                    entries.iter().map(|(key, value)| (key, value)).unzip();
-                Type::Std(Container::BTreeMap, vec![self.common(keys), self.common(values)])
+                let keys = self.common_type(entries.iter().map(|(key, _)| key));
+                let values = self.common_type(entries.iter().map(|(_, value)| value));
+                Type::Std(Container::BTreeMap, vec![keys, values])
             }
             Form::Variant(path, _) | Form::Record(path, _) => {
-                let open = |name: &str| Type::Param(name.into());
+                let parameter = |name: &str| Type::Param(name.into());
                 let of_std = [
-                    Type::Std(Container::Option, vec![open("T")]),
-                    Type::Std(Container::Result, vec![open("T"), open("E")]),
+                    Type::Std(Container::Option, vec![parameter("T")]),
+                    Type::Std(Container::Result, vec![parameter("T"), parameter("E")]),
                 ];
                 let of_std = of_std.into_iter().find(|ty| self.given.variant(ty, path).is_some());
                 let Some(ty) = of_std.or_else(|| self.given.type_of(path)) else {
@@ -94,8 +96,8 @@ impl<'g> Inference<'g> {
                 };
                 let mut inner = Self::new(self.given);
                 inner.observe(&ty, literal);
-                ty.substitute(&|open| {
-                    inner.bound.get(&open.to_string()).cloned().unwrap_or(Type::Unknown)
+                ty.substitute(&|parameter| {
+                    inner.bindings.get(&parameter.to_string()).cloned().unwrap_or(Type::Unknown)
                 })
             }
         }

@@ -12,7 +12,7 @@ use super::{Given, Int, MAX_DEPTH, MAX_PARTS, Scope, Type};
 use crate::model::error::Problem;
 use crate::model::tokens::{self, Token};
 
-type Parsed<T> = Result<T, Problem>;
+type ParseResult<T> = Result<T, Problem>;
 
 #[derive(Clone, Debug)]
 pub struct Literal {
@@ -49,13 +49,13 @@ pub struct CallLiteral {
 }
 
 impl Literal {
-    pub fn parse(text: &str) -> Parsed<Self> {
+    pub fn parse(text: &str) -> ParseResult<Self> {
         Parser::new(text).whole(Parser::literal)
     }
 }
 
 impl CallLiteral {
-    pub fn parse(text: &str, given: &Given) -> Parsed<Self> {
+    pub fn parse(text: &str, given: &Given) -> ParseResult<Self> {
         Parser::new(text).whole(|parser| parser.call(given))
     }
 }
@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
         Self { text, tokens: tokens::from(text, 0).collect(), next: 0, depth: 0, parts: 0 }
     }
 
-    fn whole<T>(mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    fn whole<T>(mut self, parse: impl FnOnce(&mut Self) -> ParseResult<T>) -> ParseResult<T> {
         let parsed = parse(&mut self)?;
         match self.peek() {
             None => Ok(parsed),
@@ -82,7 +82,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn call(&mut self, given: &Given) -> Parsed<CallLiteral> {
+    fn call(&mut self, given: &Given) -> ParseResult<CallLiteral> {
         let function_span = self.here();
         let function =
             self.word().ok_or_else(|| self.expected("a call, such as `f(1, 2)`"))?.to_owned();
@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
         Ok(CallLiteral { function, function_span, type_arguments, arguments })
     }
 
-    fn type_arguments(&mut self, given: &Given) -> Parsed<Vec<Type>> {
+    fn type_arguments(&mut self, given: &Given) -> ParseResult<Vec<Type>> {
         // syn recurses, so it is given little.
         const MAX_TOKENS: usize = 100;
         let (first, start) = (self.next, self.here().start);
@@ -120,12 +120,10 @@ impl<'a> Parser<'a> {
         types.iter().map(convert).collect()
     }
 
-    fn literal(&mut self) -> Parsed<Literal> {
+    fn literal(&mut self) -> ParseResult<Literal> {
         if self.depth == MAX_DEPTH {
-            return Err(Problem::new(
-                self.here(),
-                format!("a value may nest {MAX_DEPTH} deep at most"),
-            ));
+            let message = format!("a value may nest {MAX_DEPTH} deep at most");
+            return Err(Problem::new(self.here(), message));
         }
         let start = self.here().start;
         self.depth += 1;
@@ -143,7 +141,7 @@ impl<'a> Parser<'a> {
         Ok(Literal { span: self.since(start), form })
     }
 
-    fn form(&mut self) -> Parsed<Form> {
+    fn form(&mut self) -> ParseResult<Form> {
         while self.eat(TokenKind::And) {
             self.eat_word("mut");
         }
@@ -172,7 +170,7 @@ impl<'a> Parser<'a> {
         Ok(form)
     }
 
-    fn named(&mut self) -> Parsed<Form> {
+    fn named(&mut self) -> ParseResult<Form> {
         let start = self.here().start;
         let mut path = Vec::from_iter(self.word());
         while self.eat_all(&[Colon, Colon]) {
@@ -185,10 +183,8 @@ impl<'a> Parser<'a> {
         let is_capitalised = path.last().is_some_and(|name| name.starts_with(char::is_uppercase));
         let mut fields = Vec::new();
         if is_capitalised && self.eat(TokenKind::OpenBrace) {
-            return Ok(Form::Record(
-                owned(),
-                self.rest_of_list(Vec::new(), CloseBrace, Self::field)?,
-            ));
+            let fields = self.rest_of_list(Vec::new(), CloseBrace, Self::field)?;
+            return Ok(Form::Record(owned(), fields));
         } else if self.eat(OpenParen) {
             fields = self.rest_of_list(fields, CloseParen, Self::literal)?;
         } else if let Some(form) = constant(&path) {
@@ -204,13 +200,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn field(&mut self) -> Parsed<(String, Literal)> {
+    fn field(&mut self) -> ParseResult<(String, Literal)> {
         let name = self.word().ok_or_else(|| self.expected("a field's name"))?;
         self.require(Colon, "`:`")?;
         Ok((name.to_owned(), self.literal()?))
     }
 
-    fn list(&mut self) -> Parsed<Form> {
+    fn list(&mut self) -> ParseResult<Form> {
         if self.eat(CloseBracket) {
             return Ok(Form::List(Vec::new()));
         }
@@ -227,16 +223,14 @@ impl<'a> Parser<'a> {
         let count = usize::try_from(count).unwrap_or(usize::MAX);
         self.parts = self.parts.saturating_add(count.saturating_mul(parts_each));
         if self.parts > MAX_PARTS {
-            return Err(Problem::new(
-                length.span,
-                format!("a value may have {MAX_PARTS} parts at most"),
-            ));
+            let message = format!("a value may have {MAX_PARTS} parts at most");
+            return Err(Problem::new(length.span, message));
         }
         self.require(CloseBracket, "`]`")?;
         Ok(Form::List(vec![first; count]))
     }
 
-    fn tuple(&mut self) -> Parsed<Form> {
+    fn tuple(&mut self) -> ParseResult<Form> {
         if self.eat(CloseParen) {
             return Ok(Form::Tuple(Vec::new()));
         }
@@ -247,7 +241,7 @@ impl<'a> Parser<'a> {
         self.rest_of_list(vec![first], CloseParen, Self::literal).map(Form::Tuple)
     }
 
-    fn set_or_map(&mut self) -> Parsed<Form> {
+    fn set_or_map(&mut self) -> ParseResult<Form> {
         if self.eat(CloseBrace) {
             return Ok(Form::Set(Vec::new()));
         }
@@ -268,8 +262,8 @@ impl<'a> Parser<'a> {
         &mut self,
         mut items: Vec<T>,
         close: TokenKind,
-        item: fn(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Vec<T>> {
+        item: fn(&mut Self) -> ParseResult<T>,
+    ) -> ParseResult<Vec<T>> {
         loop {
             let separated = items.is_empty() || self.eat(Comma);
             if self.eat(close) {
@@ -322,7 +316,7 @@ impl<'a> Parser<'a> {
         &self.text[self.here()] == word && self.eat(Ident)
     }
 
-    fn require(&mut self, kind: TokenKind, name: &str) -> Parsed<()> {
+    fn require(&mut self, kind: TokenKind, name: &str) -> ParseResult<()> {
         if self.eat(kind) { Ok(()) } else { Err(self.expected(name)) }
     }
 
@@ -355,7 +349,7 @@ fn scalar(
     suffix: &str,
     negative: bool,
     span: Range<usize>,
-) -> Parsed<Form> {
+) -> ParseResult<Form> {
     let problem = |message: &str| Problem::new(span.clone(), message);
     let bad_escape = || problem("this has a bad escape, or the wrong number of characters");
     let suffix = match Type::scalar(suffix) {
@@ -389,11 +383,8 @@ fn scalar(
         LiteralKind::Str { terminated: true } => {
             let mut characters = Vec::new();
             unescape::unescape_str(inside(1, 1)?, &mut |_, character| characters.push(character));
-            characters
-                .into_iter()
-                .collect::<Result<_, _>>()
-                .map(Form::Str)
-                .map_err(|_| bad_escape())
+            let text: Result<String, _> = characters.into_iter().collect();
+            text.map(Form::Str).map_err(|_| bad_escape())
         }
         LiteralKind::ByteStr { terminated: true } => {
             let mut bytes = Vec::new();

@@ -21,7 +21,7 @@ pub use given::{Given, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
 pub use syntax::Scope;
-pub use types::{Container, LONGEST_TUPLE, Type};
+pub use types::{Container, MAX_TUPLE_LENGTH, Type};
 
 /// How deep a value may nest. Code that walks a value may recurse this far.
 pub const MAX_DEPTH: usize = 128;

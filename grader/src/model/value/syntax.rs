@@ -3,7 +3,7 @@
 use syn::spanned::Spanned;
 
 use super::given::{Definition, Given, Shape, Variant};
-use super::types::{Container, LONGEST_TUPLE, Named, Type};
+use super::types::{Container, MAX_TUPLE_LENGTH, Named, Type};
 use crate::model::error::Problem;
 
 /// What a name in a type can mean, besides a type of `std`.
@@ -30,7 +30,7 @@ impl Type {
                 Self::Mut(inner(&to.elem)?.into())
             }
             syn::Type::Reference(to) => Self::Ref(inner(&to.elem)?.into()),
-            syn::Type::Tuple(tuple) if tuple.elems.len() <= LONGEST_TUPLE => {
+            syn::Type::Tuple(tuple) if tuple.elems.len() <= MAX_TUPLE_LENGTH => {
                 Self::Tuple(tuple.elems.iter().map(inner).collect::<Result<_, _>>()?)
             }
             syn::Type::Array(array) => {
@@ -125,7 +125,7 @@ impl Given {
                 if let syn::Item::Const(constant) = &item {
                     let length = given.length(&constant.expr);
                     given.lengths.extend(length.map(|length| (constant.ident.to_string(), length)));
-                } else if let Some(definition) = Definition::announce(module, &item) {
+                } else if let Some(definition) = Definition::declare(module, &item) {
                     given.definitions.push(definition);
                     items.push(item);
                 }
@@ -172,7 +172,7 @@ impl Given {
 
 impl Definition {
     /// With its name, so that others can refer to it, and no shape yet.
-    fn announce(module: &str, item: &syn::Item) -> Option<Self> {
+    fn declare(module: &str, item: &syn::Item) -> Option<Self> {
         let (name, generics) = match item {
             syn::Item::Struct(it) => (&it.ident, &it.generics),
             syn::Item::Enum(it) => (&it.ident, &it.generics),
@@ -202,14 +202,9 @@ impl Definition {
         };
         let variant = |name: String, fields: &syn::Fields| {
             let names = fields.iter().flat_map(|field| &field.ident).map(ToString::to_string);
-            Ok(Variant {
-                name,
-                names: matches!(fields, syn::Fields::Named(_)).then(|| names.collect()),
-                fields: fields
-                    .iter()
-                    .map(|field| convert(&field.ty))
-                    .collect::<Result<_, String>>()?,
-            })
+            let names = matches!(fields, syn::Fields::Named(_)).then(|| names.collect());
+            let types: Result<_, String> = fields.iter().map(|field| convert(&field.ty)).collect();
+            Ok(Variant { name, names, fields: types? })
         };
         match item {
             syn::Item::Type(alias) => convert(&alias.ty).map(Shape::Alias),
@@ -217,11 +212,8 @@ impl Definition {
                 variant(own.clone(), &it.fields).map(|it| Shape::Variants(vec![it]))
             }
             syn::Item::Enum(it) => {
-                let variants = it
-                    .variants
-                    .iter()
-                    .map(|it| variant(format!("{own}::{}", it.ident), &it.fields));
-                variants.collect::<Result<_, _>>().map(Shape::Variants)
+                let read = |it: &syn::Variant| variant(format!("{own}::{}", it.ident), &it.fields);
+                it.variants.iter().map(read).collect::<Result<_, _>>().map(Shape::Variants)
             }
             _ => Ok(Shape::Variants(Vec::new())),
         }

@@ -1,13 +1,14 @@
 //! The types that can cross between the grader and a submission.
 
 use std::fmt;
+use std::iter::zip;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::Int;
 
 /// The longest tuple that the runtime can read and write.
-pub const LONGEST_TUPLE: usize = 8;
+pub const MAX_TUPLE_LENGTH: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Type {
@@ -74,11 +75,11 @@ impl IntType {
     }
 
     pub fn range(self) -> RangeInclusive<Int> {
-        let spare = 128 - self.bits;
+        let unused_bits = 128 - self.bits;
         if self.name.starts_with('i') {
-            (i128::MIN >> spare).into()..=(i128::MAX >> spare).into()
+            (i128::MIN >> unused_bits).into()..=(i128::MAX >> unused_bits).into()
         } else {
-            Int::Natural(0)..=Int::Natural(u128::MAX >> spare)
+            Int::Natural(0)..=Int::Natural(u128::MAX >> unused_bits)
         }
     }
 }
@@ -180,10 +181,11 @@ impl Type {
 
     /// The same type with `arguments` in place of the type `parameters`.
     pub fn with(&self, parameters: &[String], arguments: &[Self]) -> Self {
-        self.substitute(&|open| {
-            let place =
-                parameters.iter().position(|name| matches!(open, Self::Param(it) if it == name));
-            place.map_or(open, |place| &arguments[place]).clone()
+        self.substitute(&|placeholder| {
+            let place = parameters
+                .iter()
+                .position(|name| matches!(placeholder, Self::Param(it) if it == name));
+            place.map_or(placeholder, |place| &arguments[place]).clone()
         })
     }
 
@@ -201,30 +203,26 @@ impl Type {
 
     /// The type arguments, if there are any, with which this type is written like `other`.
     pub fn arguments_for(&self, parameters: &[String], other: &Self) -> Option<Vec<Self>> {
-        fn opposite<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
+        fn counterpart<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
             match own {
                 Type::Param(it) if it == name => Some(other),
-                _ => own
-                    .parts()
-                    .iter()
-                    .zip(other.parts())
-                    .find_map(|(own, other)| opposite(own, other, name)),
+                _ => zip(own.parts(), other.parts()).find_map(|(a, b)| counterpart(a, b, name)),
             }
         }
         let (own, other) = (self.owned(), other.owned());
         let argument =
-            |name: &String| opposite(&own, &other, name).unwrap_or(&Self::DEFAULT).clone();
+            |name: &String| counterpart(&own, &other, name).unwrap_or(&Self::DEFAULT).clone();
         let arguments: Vec<_> = parameters.iter().map(argument).collect();
         (own.with(parameters, &arguments) == other).then_some(arguments)
     }
 
     /// For generated code, where nothing of the assignment's is imported and arguments are leaked.
     pub fn code(&self) -> String {
-        self.written(true)
+        self.render(true)
     }
 
-    fn written(&self, is_code: bool) -> String {
-        let mut parts: Vec<_> = self.parts().iter().map(|part| part.written(is_code)).collect();
+    fn render(&self, is_code: bool) -> String {
+        let mut parts: Vec<_> = self.parts().iter().map(|part| part.render(is_code)).collect();
         let (inside, lifetime) = (parts.join(", "), if is_code { "'static " } else { "" });
         match self {
             Self::Bool => "bool".into(),
@@ -257,6 +255,6 @@ impl Type {
 /// As Rust writes it.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.written(false))
+        f.write_str(&self.render(false))
     }
 }

@@ -66,11 +66,10 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn value(&mut self, depth: usize) -> Result<Value, Refusal> {
-        *self.parts_left = self
-            .parts_left
-            .checked_sub(1)
-            .filter(|_| depth <= MAX_DEPTH)
-            .ok_or(Refusal::TooLarge)?;
+        if *self.parts_left == 0 || depth > MAX_DEPTH {
+            return Err(Refusal::TooLarge);
+        }
+        *self.parts_left -= 1;
         let (tag, number) = self.input.header().ok_or(Refusal::Malformed)?;
         let value = match tag {
             Tag::Bool => (number < 2).then_some(Value::Bool(number == 1)),

@@ -16,75 +16,74 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 use rustix::stdio;
 
-use super::{Job, Outcome, Task, finish, system, worker};
+use super::{Job, Task, finish, system, worker};
+use crate::os::ChildResult;
 use crate::os::message::Kind;
-use crate::os::process::fork_server::ENDS;
-use crate::os::sandbox::Entry;
+use crate::os::process::fork_server::WORKER_FDS;
+use crate::os::sandbox::PendingConfinement;
 
 /// It forks on a thread with the tests' stack, which is then all the threads that a worker needs.
-pub(super) fn serve(channel: &File, entry: Entry, stack: usize) -> Outcome<()> {
-    let as_worker = || -> Outcome<()> {
+pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -> ChildResult {
+    let as_worker = || -> ChildResult {
         fork_workers(channel)?;
         let (Job { confinement: Some(confinement), task: Task::Test(test) }, arguments) =
             Job::receive(channel)?
         else {
             return Err("a fork server's worker must be given a confined test".into());
         };
-        entry.finish(&confinement)?;
+        pending.finish(&confinement)?;
         worker::call_all(&test, &arguments)
     };
     // No fork may come while the first thread is still starting the second.
-    let settled = Barrier::new(2);
+    let started = Barrier::new(2);
     let work = || {
-        settled.wait();
+        started.wait();
         let _ = as_worker().map_err(|cause| finish(Kind::Failed, cause.to_string().as_bytes()));
     };
     Ok(worker::with_stack(stack, work, || {
-        settled.wait();
+        started.wait();
         thread::sleep(Duration::MAX)
     })?)
 }
 
 /// Returns in each new worker, whose `channel` and output streams are then its own.
-fn fork_workers(channel: &File) -> Outcome<()> {
+fn fork_workers(channel: &File) -> ChildResult {
     let (mut running, mut ended) = (None, None);
     loop {
         // While the last one runs. A failure is told after that one's status, or it would be taken for it.
         let Some(next) = fork(channel).transpose() else { return Ok(()) };
         if let Some(worker) = running {
             // The grader may signal it until it has read this, and till then its id must stay its own.
-            let status =
-                waitid(WaitId::Pid(worker), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT)?
-                    .ok_or("a worker has no status")?;
-            let status = status
-                .terminating_signal()
-                .unwrap_or(status.exit_status().unwrap_or_default() << 8);
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            let exit = waitid(WaitId::Pid(worker), options)?.ok_or("a worker has no status")?;
+            let status = exit.terminating_signal().unwrap_or(exit.exit_status().unwrap_or(0) << 8);
             super::write(&status.to_le_bytes());
             if let Some(earlier) = ended.replace(worker) {
                 waitpid(Some(earlier), WaitOptions::empty())?;
             }
         }
-        let Waiting { id, ends } = next?;
-        announce(channel, id.as_raw_pid(), ends)?;
+        let IdleWorker { id, fds } = next?;
+        send_to_grader(channel, id.as_raw_pid(), fds)?;
         running = Some(id);
     }
 }
 
 /// A worker that waits for its job, and the ends that the grader needs.
-struct Waiting {
+struct IdleWorker {
     id: Pid,
-    ends: [OwnedFd; ENDS],
+    fds: [OwnedFd; WORKER_FDS],
 }
 
 /// `None` in the worker.
-fn fork(channel: &File) -> io::Result<Option<Waiting>> {
-    let ((graders, own), stdout, stderr) = (UnixStream::pair()?, io::pipe()?, io::pipe()?);
+fn fork(channel: &File) -> io::Result<Option<IdleWorker>> {
+    let ((grader_end, worker_end), stdout, stderr) =
+        (UnixStream::pair()?, io::pipe()?, io::pipe()?);
     // SAFETY: the only other thread sleeps, so the copy finds no lock held.
     match unsafe { libc::fork() } {
         ..0 => Err(io::Error::last_os_error()),
         0 => {
             let pairs = [
-                (own.as_fd(), channel.as_fd()),
+                (worker_end.as_fd(), channel.as_fd()),
                 (stdout.1.as_fd(), stdio::stdout()),
                 (stderr.1.as_fd(), stdio::stderr()),
             ];
@@ -93,18 +92,18 @@ fn fork(channel: &File) -> io::Result<Option<Waiting>> {
             }
             Ok(None)
         }
-        id => Ok(Pid::from_raw(id)
-            .map(|id| Waiting { id, ends: [graders.into(), stdout.0.into(), stderr.0.into()] })),
+        id => Ok(Pid::from_raw(id).map(|id| IdleWorker {
+            id,
+            fds: [grader_end.into(), stdout.0.into(), stderr.0.into()],
+        })),
     }
 }
 
-fn announce(channel: &File, worker: i32, ends: [OwnedFd; ENDS]) -> io::Result<()> {
-    let (ends, mut space) = (
-        ends.each_ref().map(AsFd::as_fd),
-        [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(ENDS))],
-    );
+fn send_to_grader(channel: &File, worker: i32, fds: [OwnedFd; WORKER_FDS]) -> io::Result<()> {
+    let fds = fds.each_ref().map(AsFd::as_fd);
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(WORKER_FDS))];
     let mut passed = SendAncillaryBuffer::new(&mut space);
-    passed.push(SendAncillaryMessage::ScmRights(&ends));
+    passed.push(SendAncillaryMessage::ScmRights(&fds));
     sendmsg(channel, &[IoSlice::new(&worker.to_le_bytes())], &mut passed, SendFlags::empty())?;
     Ok(())
 }

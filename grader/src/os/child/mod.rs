@@ -18,12 +18,13 @@ use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use probe::Findings;
-pub use worker::END_OF_CASE;
+pub use probe::ProbeReport;
+pub use worker::{Call, END_OF_CASE, WorkerTask};
 
+use super::ChildResult;
 use super::message::{self, Kind};
 use super::process::Process;
-use super::sandbox::{Confinement, Guards};
+use super::sandbox::{Confinement, Guards, PendingConfinement};
 use crate::model::error::{Blame, Result};
 
 /// The first argument that makes the grader's binary a child.
@@ -56,8 +57,6 @@ pub enum Task {
     },
 }
 
-pub use worker::{Call, WorkerTask};
-
 /// The command for a child, with an empty environment.
 pub fn command() -> Result<Command> {
     static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
@@ -88,15 +87,13 @@ impl Job {
     }
 
     /// With its attachment.
-    fn receive(mut source: impl Read) -> Outcome<(Self, Vec<u8>)> {
+    fn receive(mut source: impl Read) -> ChildResult<(Self, Vec<u8>)> {
         let mut input = Vec::with_capacity(4096);
         source.read_to_end(&mut input)?;
         let end = input.iter().position(|&byte| byte == b'\n').ok_or("there is no job")?;
         Ok((serde_json::from_slice(&input[..end])?, input.split_off(end + 1)))
     }
 }
-
-type Outcome<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 static CHANNEL: OnceLock<File> = OnceLock::new();
 
@@ -107,20 +104,25 @@ pub fn main() -> ! {
     system::exit()
 }
 
-fn serve() -> Outcome<()> {
+fn serve() -> ChildResult {
     let (source, channel) = system::connect()?;
     CHANNEL.get_or_init(|| channel);
     let (job, attachment) = Job::receive(source)?;
 
     system::report_faults()?;
-    let entry = job.confinement.as_ref().map(Confinement::begin).transpose()?;
+    let pending = job.confinement.as_ref().map(PendingConfinement::begin).transpose()?;
     #[cfg(target_os = "linux")]
     if let (Task::ForkServer { stack }, Some(channel)) = (&job.task, CHANNEL.get()) {
-        return fork_server::serve(channel, entry.ok_or("a fork server must be confined")?, *stack);
+        return fork_server::serve(
+            channel,
+            pending.ok_or("a fork server must be confined")?,
+            *stack,
+        );
     }
-    let guards = entry
-        .zip(job.confinement.as_ref())
-        .map_or(Ok(Guards::NONE), |(entry, confinement)| entry.finish(confinement))?;
+    let guards = match pending.zip(job.confinement.as_ref()) {
+        Some((pending, confinement)) => pending.finish(confinement)?,
+        None => Guards::NONE,
+    };
     match job.task {
         Task::Test(test) => worker::run(&test, &attachment)?,
         #[cfg(target_os = "linux")]
@@ -128,7 +130,7 @@ fn serve() -> Outcome<()> {
         Task::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }
-        Task::CountThreads(most) => worker::count_threads(most),
+        Task::CountThreads(max) => worker::count_threads(max),
         Task::Probe { private, forbidden_folder } => {
             probe::run(guards, &private, forbidden_folder.as_ref())?
         }
@@ -137,8 +139,8 @@ fn serve() -> Outcome<()> {
 }
 
 fn send(kind: Kind, payload: &[u8]) {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock();
+    static SENDING: Mutex<()> = Mutex::new(());
+    let _lock = SENDING.lock();
     write(&[&message::header(kind, system::cpu_time(), payload.len())[..], payload].concat());
 }
 

@@ -11,7 +11,7 @@ use crate::os::message::Kind;
 use crate::os::sandbox::Guards;
 
 #[derive(Serialize, Deserialize)]
-pub struct Findings {
+pub struct ProbeReport {
     /// Those that the system accepted.
     pub guards: Guards,
     /// The first of the private files that could be opened.
@@ -26,7 +26,7 @@ pub(super) fn run(
     forbidden_folder: &Path,
 ) -> serde_json::Result<()> {
     let opened = private.iter().find(|path| File::open(path).is_ok()).cloned();
-    send(Kind::Ready, &serde_json::to_vec(&Findings { guards, opened })?);
+    send(Kind::Ready, &serde_json::to_vec(&ProbeReport { guards, opened })?);
     #[cfg(unix)]
     if std::os::unix::net::UnixDatagram::unbound().is_ok() {
         send(Kind::Returned, b"open sockets");

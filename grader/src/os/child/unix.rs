@@ -85,27 +85,30 @@ pub fn report_faults() -> io::Result<()> {
 
 /// Call first thing on the test's thread, whose stack is `size` bytes.
 pub fn watch_stack(size: usize) -> io::Result<()> {
-    const GUARD_AT_MOST: usize = 1 << 20;
-    let spare = Vec::leak(vec![0_u8; 128 << 10]);
-    let stack =
-        libc::stack_t { ss_sp: spare.as_mut_ptr().cast(), ss_flags: 0, ss_size: spare.len() };
+    const MAX_GUARD_BYTES: usize = 1 << 20;
+    let signal_stack = Vec::leak(vec![0_u8; 128 << 10]);
+    let stack = libc::stack_t {
+        ss_sp: signal_stack.as_mut_ptr().cast(),
+        ss_flags: 0,
+        ss_size: signal_stack.len(),
+    };
     let top = ptr::from_ref(&stack).addr();
     STACK_HIGH.store(top, Relaxed);
-    STACK_LOW.store(top.saturating_sub(size + GUARD_AT_MOST), Relaxed);
-    // SAFETY: `spare` is never freed or used for anything else.
+    STACK_LOW.store(top.saturating_sub(size + MAX_GUARD_BYTES), Relaxed);
+    // SAFETY: `signal_stack` is never freed or used for anything else.
     checked(unsafe { libc::sigaltstack(&stack, ptr::null_mut()) })
 }
 
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
     /// How Linux lays out `siginfo_t` for SIGSYS; `libc` has no accessor.
     #[repr(C)]
-    struct Refusal {
+    struct SigsysInfo {
         common: [c_int; 3],
         address: *mut c_void,
         call: c_int,
     }
-    // SAFETY: the kernel passes a whole `siginfo_t`, which is larger than `Refusal`.
-    let (address, call) = unsafe { ((*info).si_addr().addr(), (*info.cast::<Refusal>()).call) };
+    // SAFETY: the kernel passes a whole `siginfo_t`, which is larger than `SigsysInfo`.
+    let (address, call) = unsafe { ((*info).si_addr().addr(), (*info.cast::<SigsysInfo>()).call) };
     let kind = match signal {
         libc::SIGSYS => Kind::Forbidden,
         _ if (STACK_LOW.load(Relaxed)..STACK_HIGH.load(Relaxed)).contains(&address) => {

@@ -59,16 +59,11 @@ pub(super) fn with_stack(
         Err(cause) => finish(Kind::Failed, cause.to_string().as_bytes()),
     };
     thread::scope(|scope| {
-        match thread::Builder::new().stack_size(size).spawn_scoped(scope, watched) {
-            Ok(_) => {
-                meanwhile();
-                Ok(())
-            }
-            Err(cause) => Err(io::Error::other(format!(
-                "no room for a `stack` of {} MiB: {cause}",
-                stack >> 20
-            ))),
-        }
+        thread::Builder::new().stack_size(size).spawn_scoped(scope, watched).map_err(|cause| {
+            io::Error::other(format!("no room for a `stack` of {} MiB: {cause}", stack >> 20))
+        })?;
+        meanwhile();
+        Ok(())
     })
 }
 
@@ -94,10 +89,10 @@ pub(super) fn call_all(test: &WorkerTask, mut arguments: &[u8]) -> ! {
     system::exit()
 }
 
-/// Starts up to `most` threads that only sleep, and says how many the system allowed.
-pub(super) fn count_threads(most: usize) -> ! {
+/// Starts up to `max` threads that only sleep, and says how many the system allowed.
+pub(super) fn count_threads(max: usize) -> ! {
     let start = |_| thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)).ok();
-    finish(Kind::Returned, (0..most).map_while(start).count().to_string().as_bytes())
+    finish(Kind::Returned, (0..max).map_while(start).count().to_string().as_bytes())
 }
 
 fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
@@ -119,8 +114,8 @@ extern "C" fn reply(reply: Reply, payload: Slice) {
         }
         Reply::Tracing => send(Kind::Tracing, payload),
         Reply::ThreadRefused => {
-            static TOLD: Once = Once::new();
-            TOLD.call_once(|| send(Kind::ThreadRefused, &[]));
+            static REPORTED: Once = Once::new();
+            REPORTED.call_once(|| send(Kind::ThreadRefused, &[]));
         }
         Reply::Panicked => finish(Kind::Panicked, payload),
         Reply::OutOfMemory => finish(Kind::OutOfMemory, &[]),

@@ -14,23 +14,23 @@ use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg}
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::system::{self, Channel, Pipes, first_ready};
-use super::{Exit, Handle, Process, Spawned, TICK};
+use super::{Exit, Handle, Process, SpawnedChild, TICK};
 use crate::model::error::{Blame, Error, Result};
 use crate::os::interrupt;
 use crate::os::message::Inbox;
 
 /// The channel, standard output and standard error of a worker.
-pub const ENDS: usize = 3;
-const PATIENCE: Duration = Duration::from_secs(60);
+pub const WORKER_FDS: usize = 3;
+const MAX_FORK_WAIT: Duration = Duration::from_secs(60);
 
 /// It dies with the thread that started it.
 pub struct ForkServer {
-    _process: Spawned,
+    _process: SpawnedChild,
     /// On it come a worker's id with its ends, then its wait status, and so on.
     channel: UnixStream,
 }
 
-pub(super) struct Forked {
+pub(super) struct ForkedWorker {
     fork_server: ForkServer,
     /// Until it has ended. The fork server leaves it unreaped for longer than that.
     id: Option<Pid>,
@@ -41,7 +41,7 @@ impl ForkServer {
         const FAILURE: &str = "can't start a test's process";
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let (child, channel) = system::spawn(command, true).or_machine(FAILURE)?;
-        let process = Spawned { child, is_reaped: false };
+        let process = SpawnedChild { child, is_reaped: false };
         let Channel(mut channel) = channel.ok_or("it has no channel").or_machine(FAILURE)?;
         let _ = channel.write_all(input).and_then(|()| channel.shutdown(Shutdown::Write));
         Ok(Self { _process: process, channel })
@@ -51,53 +51,48 @@ impl ForkServer {
     pub fn fork(mut self, input: &[u8]) -> Result<Option<Process>> {
         const FAILURE: &str = "can't hear from a test's process";
         let start = Instant::now();
-        while !self.has_news(TICK).or_machine(FAILURE)? {
+        while !self.is_readable(TICK).or_machine(FAILURE)? {
             interrupt::check()?;
-            if start.elapsed() > PATIENCE {
+            if start.elapsed() > MAX_FORK_WAIT {
                 return Ok(None);
             }
         }
-        let (mut id, mut space) =
-            ([0; 4], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(ENDS))]);
+        let mut id = [0; 4];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(WORKER_FDS))];
         let mut passed = RecvAncillaryBuffer::new(&mut space);
-        let length = recvmsg(
-            &self.channel,
-            &mut [IoSliceMut::new(&mut id)],
-            &mut passed,
-            RecvFlags::CMSG_CLOEXEC,
-        )
-        .map_or(0, |it| it.bytes);
-        let ends = passed.drain().flat_map(|message| match message {
-            RecvAncillaryMessage::ScmRights(ends) => ends.collect(),
+        let buffers = &mut [IoSliceMut::new(&mut id)];
+        let received = recvmsg(&self.channel, buffers, &mut passed, RecvFlags::CMSG_CLOEXEC);
+        let length = received.map_or(0, |it| it.bytes);
+        let fds = passed.drain().flat_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(fds) => fds.collect(),
             _ => Vec::new(),
         });
-        let Ok([channel, stdout, stderr]) = <[OwnedFd; ENDS]>::try_from(Vec::from_iter(ends))
+        let Ok([channel, stdout, stderr]) = <[OwnedFd; WORKER_FDS]>::try_from(Vec::from_iter(fds))
         else {
-            return self.last_words(&id[..length]).map_or(Ok(None), Err);
+            return self.reported_failure(&id[..length]).map_or(Ok(None), Err);
         };
         let pipes = Pipes::new(Some((channel.into(), input)), [Some(stdout), Some(stderr)]);
-        let forked = Forked { fork_server: self, id: Pid::from_raw(i32::from_le_bytes(id).max(0)) };
+        let forked =
+            ForkedWorker { fork_server: self, id: Pid::from_raw(i32::from_le_bytes(id).max(0)) };
         Ok(Some(Process::new(Handle::Forked(forked), pipes)))
     }
 
-    fn has_news(&self, most: Duration) -> io::Result<bool> {
-        Ok(first_ready([self.channel.as_fd()].into_iter(), libc::POLLIN, most)?.is_some())
+    fn is_readable(&self, timeout: Duration) -> io::Result<bool> {
+        Ok(first_ready([self.channel.as_fd()].into_iter(), libc::POLLIN, timeout)?.is_some())
     }
 
     /// Like any child, one that can't do its job says why.
-    fn last_words(&mut self, start: &[u8]) -> Option<Error> {
-        let (mut words, mut inbox) = (start.to_vec(), Inbox::default());
+    fn reported_failure(&mut self, start: &[u8]) -> Option<Error> {
+        let (mut bytes, mut inbox) = (start.to_vec(), Inbox::default());
         self.channel.set_read_timeout(Some(Duration::from_secs(1))).ok()?;
-        let _ = self.channel.read_to_end(&mut words);
-        inbox.add(&words);
-        Some(Error::Machine(format!(
-            "can't start a test's process: {}",
-            inbox.take().ok()??.text()
-        )))
+        let _ = self.channel.read_to_end(&mut bytes);
+        inbox.add(&bytes);
+        let reason = inbox.take().ok()??.text();
+        Some(Error::Machine(format!("can't start a test's process: {reason}")))
     }
 }
 
-impl Forked {
+impl ForkedWorker {
     pub fn id(&self) -> Option<u32> {
         Some(self.id?.as_raw_pid().cast_unsigned())
     }
@@ -107,18 +102,15 @@ impl Forked {
         let _ = self.id.map(|id| kill_process(id, Signal::KILL));
     }
 
-    pub fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
-        if !self.fork_server.has_news(most)? {
+    pub fn wait(&mut self, timeout: Duration) -> io::Result<Option<Exit>> {
+        if !self.fork_server.is_readable(timeout)? {
             return Ok(None);
         }
         self.id = None;
         let mut status = [0; 4];
-        // A worker dies with its fork server.
-        let status = self
-            .fork_server
-            .channel
-            .read_exact(&mut status)
-            .map_or(libc::SIGKILL, |()| i32::from_le_bytes(status));
+        let read = self.fork_server.channel.read_exact(&mut status);
+        // If no status comes, the fork server has died, and that kills its worker.
+        let status = read.map_or(libc::SIGKILL, |()| i32::from_le_bytes(status));
         Ok(Some(system::exit(ExitStatus::from_raw(status))))
     }
 }

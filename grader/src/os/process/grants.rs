@@ -18,13 +18,13 @@ pub fn free_memory() -> Option<Bytes> {
 /// How many more processes and threads may be started. `None` if there is no limit.
 pub fn free_processes() -> Option<u64> {
     let left = |group: PathBuf| {
-        let most = number(&group.join("pids.max"))?;
-        Some(most.saturating_sub(number(&group.join("pids.current"))?))
+        let max = number(&group.join("pids.max"))?;
+        Some(max.saturating_sub(number(&group.join("pids.current"))?))
     };
-    let for_user = own_limit("Max processes").map(|most| {
+    let for_user = own_limit("Max processes").map(|max| {
         // Counting takes a pass over all processes, and a usual limit is far beyond them all.
         const PLENTY: u64 = 10_000;
-        most.saturating_sub(if most < PLENTY { threads_of_user().unwrap_or(0) } else { 0 })
+        max.saturating_sub(if max < PLENTY { threads_of_user().unwrap_or(0) } else { 0 })
     });
     control_groups("pids").into_iter().filter_map(left).chain(for_user).min()
 }

@@ -26,7 +26,7 @@ use crate::model::error::{Blame, Result};
 const TICK: Duration = Duration::from_millis(20);
 /// How many ticks to go on reading after the child has gone: a grandchild may hold a pipe open.
 /// A time would also pass while the grader is stopped, and the child's last words would be lost.
-const LINGER: u32 = 150;
+const MAX_TICKS_AFTER_END: u32 = 150;
 /// A child that wrote this much since the last look may only be waiting for the grader to read on.
 const BUSY_BYTES: usize = 16 << 10;
 
@@ -62,24 +62,24 @@ pub struct Process {
     pipes: Pipes,
     next_tick: Instant,
     usage: Usage,
-    bytes_since_look: usize,
+    bytes_since_poll: usize,
     ended: Option<Exit>,
     ticks_since_end: u32,
 }
 
 enum Handle {
-    Spawned(Spawned),
+    Spawned(SpawnedChild),
     #[cfg(target_os = "linux")]
-    Forked(fork_server::Forked),
+    Forked(fork_server::ForkedWorker),
 }
 
-struct Spawned {
+struct SpawnedChild {
     child: Child,
     is_reaped: bool,
 }
 
 /// What reading a child's pipes gave.
-enum Read {
+enum PipeRead {
     Data(Stream, Vec<u8>),
     Nothing,
     AllClosed,
@@ -91,7 +91,7 @@ impl Process {
         let cannot_start = format!("can't start {}", command.get_program().display());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (child, channel) = system::spawn(command, input.is_some()).or_machine(&cannot_start)?;
-        let mut spawned = Spawned { child, is_reaped: false };
+        let mut spawned = SpawnedChild { child, is_reaped: false };
         let pipes = Pipes::of(&mut spawned.child, channel.zip(input)).or_machine(&cannot_start)?;
         Ok(Self::new(Handle::Spawned(spawned), pipes))
     }
@@ -102,7 +102,7 @@ impl Process {
             pipes,
             next_tick: Instant::now() + TICK,
             usage: Usage::default(),
-            bytes_since_look: 0,
+            bytes_since_poll: 0,
             ended: None,
             ticks_since_end: 0,
         }
@@ -112,7 +112,9 @@ impl Process {
         loop {
             interrupt::check()?;
             let now = Instant::now();
-            if let Some(exit) = self.ended.as_ref().filter(|_| self.ticks_since_end > LINGER) {
+            if let Some(exit) =
+                self.ended.as_ref().filter(|_| self.ticks_since_end > MAX_TICKS_AFTER_END)
+            {
                 return Ok(Event::Ended(exit.clone()));
             }
             if now >= self.next_tick {
@@ -121,19 +123,15 @@ impl Process {
                 self.wait(Duration::ZERO)?;
                 return Ok(Event::Tick);
             }
-            match (
-                self.pipes
-                    .read(self.next_tick - now)
-                    .or_machine("can't read from a child process")?,
-                &self.ended,
-            ) {
-                (Read::Data(stream, bytes), _) => {
-                    self.bytes_since_look += bytes.len();
+            let read = self.pipes.read(self.next_tick - now);
+            match (read.or_machine("can't read from a child process")?, &self.ended) {
+                (PipeRead::Data(stream, bytes), _) => {
+                    self.bytes_since_poll += bytes.len();
                     return Ok(Event::Data(stream, bytes));
                 }
-                (Read::Nothing, _) => {}
-                (Read::AllClosed, Some(exit)) => return Ok(Event::Ended(exit.clone())),
-                (Read::AllClosed, None) => self.wait(self.next_tick - now)?,
+                (PipeRead::Nothing, _) => {}
+                (PipeRead::AllClosed, Some(exit)) => return Ok(Event::Ended(exit.clone())),
+                (PipeRead::AllClosed, None) => self.wait(self.next_tick - now)?,
             }
         }
     }
@@ -146,7 +144,7 @@ impl Process {
 
     /// What it is doing now. `None` where the system doesn't tell.
     pub fn state(&mut self) -> Option<State> {
-        let is_busy = std::mem::take(&mut self.bytes_since_look) >= BUSY_BYTES;
+        let is_busy = std::mem::take(&mut self.bytes_since_poll) >= BUSY_BYTES;
         // One that has ended isn't asleep, though its output may still be unread.
         match self.id().filter(|_| !is_busy) {
             Some(id) => State::of(id),
@@ -171,32 +169,32 @@ impl Process {
         }
     }
 
-    fn wait(&mut self, most: Duration) -> Result<()> {
+    fn wait(&mut self, timeout: Duration) -> Result<()> {
         if self.ended.is_some() {
             return Ok(());
         }
         let exit = match &mut self.handle {
             Handle::Spawned(spawned) => {
                 self.usage = Usage::of(spawned.child.id()).unwrap_or(self.usage);
-                spawned.wait(most)
+                spawned.wait(timeout)
             }
             #[cfg(target_os = "linux")]
-            Handle::Forked(forked) => forked.wait(most),
+            Handle::Forked(forked) => forked.wait(timeout),
         };
         self.ended = exit.or_machine("can't wait for a child process")?;
         Ok(())
     }
 }
 
-impl Spawned {
+impl SpawnedChild {
     fn kill(&mut self) {
         if !self.is_reaped {
             system::kill(&mut self.child);
         }
     }
 
-    fn wait(&mut self, most: Duration) -> io::Result<Option<Exit>> {
-        let Some(status) = self.child.wait_timeout(most)? else { return Ok(None) };
+    fn wait(&mut self, timeout: Duration) -> io::Result<Option<Exit>> {
+        let Some(status) = self.child.wait_timeout(timeout)? else { return Ok(None) };
         // Whatever it has started goes with it.
         self.kill();
         self.is_reaped = true;
@@ -204,7 +202,7 @@ impl Spawned {
     }
 }
 
-impl Drop for Spawned {
+impl Drop for SpawnedChild {
     fn drop(&mut self) {
         self.kill();
         system::reap(&mut self.child);

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use super::TICK;
 
 /// A longer gap between two looks means that the grader itself wasn't running.
-const LONGEST_GAP: Duration = TICK.saturating_mul(5);
+const MAX_GAP: Duration = TICK.saturating_mul(5);
 /// A process that uses less than one part in this many of a window is doing no work.
-const SHARE: u32 = 50;
+const IDLE_CPU_DIVISOR: u32 = 50;
 /// A process that stays stopped for this long is given up.
 pub const LONGEST_STOP: Duration = Duration::from_secs(10);
 
@@ -53,10 +53,10 @@ impl State {
 
 pub struct Sleep {
     window: Duration,
-    cpu_when_opened: Duration,
+    cpu_at_start: Duration,
     slept: Duration,
     stopped: Duration,
-    last_look: Instant,
+    last_poll: Instant,
 }
 
 impl Sleep {
@@ -64,25 +64,25 @@ impl Sleep {
     pub fn after(window: Duration, cpu: Duration) -> Self {
         Self {
             window,
-            cpu_when_opened: cpu,
+            cpu_at_start: cpu,
             slept: Duration::ZERO,
             stopped: Duration::ZERO,
-            last_look: Instant::now(),
+            last_poll: Instant::now(),
         }
     }
 
     /// Call this at each tick. It returns the state that has lasted too long, if one has.
     /// A process whose `state` is unknown is taken to sleep, unless it uses CPU time.
     pub fn look(&mut self, cpu: Duration, state: Option<State>) -> Option<State> {
-        let gap = std::mem::replace(&mut self.last_look, Instant::now()).elapsed();
+        let gap = std::mem::replace(&mut self.last_poll, Instant::now()).elapsed();
         self.count(gap, cpu, state)
     }
 
     fn count(&mut self, gap: Duration, cpu: Duration, state: Option<State>) -> Option<State> {
-        if cpu > self.cpu_when_opened + self.window / SHARE {
+        if cpu > self.cpu_at_start + self.window / IDLE_CPU_DIVISOR {
             *self = Self::after(self.window, cpu);
         }
-        let gap = gap.min(LONGEST_GAP);
+        let gap = gap.min(MAX_GAP);
         match state.unwrap_or(State::Sleeping) {
             State::Sleeping => self.slept += gap,
             State::Stopped => self.stopped += gap,
@@ -113,9 +113,9 @@ mod tests {
             (510, TICK, none, Some(Stopped), Some(Stopped)),
             (20, 60 * second, none, None, None),
         ];
-        for row @ (looks, gap, cpu, state, expected) in rows {
+        for row @ (polls, gap, cpu, state, expected) in rows {
             let mut sleep = Sleep::after(4 * second, none);
-            let found = (1..=looks).find_map(|look| sleep.count(gap, cpu * look, state));
+            let found = (1..=polls).find_map(|look| sleep.count(gap, cpu * look, state));
             assert_eq!(found, expected, "{row:?}");
         }
     }

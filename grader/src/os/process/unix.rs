@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -11,7 +11,9 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use super::{Exit, Read, Stream};
+use libc::{SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSEGV, SIGSYS, SIGTERM, SIGXCPU};
+
+use super::{Exit, PipeRead, Stream};
 
 /// Call before the first child is started.
 pub fn prepare() {
@@ -61,35 +63,31 @@ impl Pipes {
             channel.into()
         });
         let ends = [(Stream::Channel, channel), (Stream::Stdout, stdout), (Stream::Stderr, stderr)];
-        Self {
-            open: ends
-                .into_iter()
-                .filter_map(|(stream, end)| Some((stream, File::from(end?))))
-                .collect(),
-            quiet_until: Instant::now() + Duration::from_millis(3),
-        }
+        let open = ends.into_iter().filter_map(|(stream, end)| Some((stream, File::from(end?))));
+        Self { open: open.collect(), quiet_until: Instant::now() + Duration::from_millis(3) }
     }
 
-    pub(super) fn read(&mut self, most: Duration) -> io::Result<Read> {
+    pub(super) fn read(&mut self, timeout: Duration) -> io::Result<PipeRead> {
         if self.open.is_empty() {
-            return Ok(Read::AllClosed);
+            return Ok(PipeRead::AllClosed);
         }
         // A closed end is reported whatever is asked for.
-        let (wanted, most) = match self.quiet_until.checked_duration_since(Instant::now()) {
-            Some(rest) => (0, rest.min(most)),
-            None => (libc::POLLIN, most),
+        let (wanted, timeout) = match self.quiet_until.checked_duration_since(Instant::now()) {
+            Some(rest) => (0, rest.min(timeout)),
+            None => (libc::POLLIN, timeout),
         };
-        let Some(ready) = first_ready(self.open.iter().map(|(_, end)| end.as_fd()), wanted, most)?
+        let Some(ready) =
+            first_ready(self.open.iter().map(|(_, end)| end.as_fd()), wanted, timeout)?
         else {
-            return Ok(Read::Nothing);
+            return Ok(PipeRead::Nothing);
         };
         // To the back, so that a flood on one end doesn't keep the others from being read.
         let (stream, mut end) = self.open.remove(ready);
         let mut buffer = [0; 16 << 10];
-        let read = match io::Read::read(&mut end, &mut buffer) {
-            Ok(length @ 1..) => Read::Data(stream, buffer[..length].to_vec()),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => Read::Nothing,
-            _ => return Ok(Read::Nothing),
+        let read = match end.read(&mut buffer) {
+            Ok(length @ 1..) => PipeRead::Data(stream, buffer[..length].to_vec()),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => PipeRead::Nothing,
+            _ => return Ok(PipeRead::Nothing),
         };
         self.open.push((stream, end));
         Ok(read)
@@ -100,11 +98,11 @@ impl Pipes {
 pub fn first_ready<'a>(
     ends: impl Iterator<Item = BorrowedFd<'a>>,
     events: libc::c_short,
-    most: Duration,
+    timeout: Duration,
 ) -> io::Result<Option<usize>> {
     let mut ends: Vec<_> =
         ends.map(|end| libc::pollfd { fd: end.as_raw_fd(), events, revents: 0 }).collect();
-    let millis = most.as_micros().div_ceil(1000) as libc::c_int;
+    let millis = timeout.as_micros().div_ceil(1000) as libc::c_int;
     // SAFETY: the pointer and the length are of one live list.
     if unsafe { libc::poll(ends.as_mut_ptr(), ends.len() as libc::nfds_t, millis) } < 0 {
         let error = io::Error::last_os_error();
@@ -116,7 +114,7 @@ pub fn first_ready<'a>(
 pub fn kill(child: &mut Child) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(child.id()) {
         // SAFETY: takes only numbers. The group is the one that `spawn` made.
-        unsafe { libc::killpg(group, libc::SIGKILL) };
+        unsafe { libc::killpg(group, SIGKILL) };
     }
     // It may have left its group.
     let _ = child.kill();
@@ -148,18 +146,13 @@ pub fn exit(status: ExitStatus) -> Exit {
     match status.signal() {
         None => Exit::Code(status.code().unwrap_or_default()),
         // Workers catch this signal, unless a thread has no stack left to catch it on.
-        Some(libc::SIGSEGV) => Exit::StackOverflow,
-        Some(
-            libc::SIGKILL
-            | libc::SIGTERM
-            | libc::SIGINT
-            | libc::SIGHUP
-            | libc::SIGQUIT
-            | libc::SIGXCPU,
-        ) => Exit::Killed(status.to_string()),
+        Some(SIGSEGV) => Exit::StackOverflow,
+        Some(SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGQUIT | SIGXCPU) => {
+            Exit::Killed(status.to_string())
+        }
         // With its signals blocked, as while starting a program, a worker can't report this itself.
-        Some(libc::SIGSYS) => Exit::Crashed("it tried something that the sandbox forbids".into()),
-        Some(libc::SIGABRT) => Exit::Crashed("abort".into()),
+        Some(SIGSYS) => Exit::Crashed("it tried something that the sandbox forbids".into()),
+        Some(SIGABRT) => Exit::Crashed("abort".into()),
         Some(_) => Exit::Crashed(status.to_string()),
     }
 }

@@ -14,7 +14,7 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
-use super::{Exit, Read, Stream};
+use super::{Exit, PipeRead, Stream};
 
 pub fn prepare() {}
 
@@ -43,11 +43,11 @@ impl Pipes {
         Ok(Self(data))
     }
 
-    pub(super) fn read(&mut self, most: Duration) -> io::Result<Read> {
-        Ok(match self.0.recv_timeout(most) {
-            Ok((stream, bytes)) => Read::Data(stream, bytes),
-            Err(RecvTimeoutError::Timeout) => Read::Nothing,
-            Err(RecvTimeoutError::Disconnected) => Read::AllClosed,
+    pub(super) fn read(&mut self, timeout: Duration) -> io::Result<PipeRead> {
+        Ok(match self.0.recv_timeout(timeout) {
+            Ok((stream, bytes)) => PipeRead::Data(stream, bytes),
+            Err(RecvTimeoutError::Timeout) => PipeRead::Nothing,
+            Err(RecvTimeoutError::Disconnected) => PipeRead::AllClosed,
         })
     }
 }
@@ -74,16 +74,9 @@ impl Channel {
         let mut theirs = std::ptr::null_mut();
         // SAFETY: both handles are open for the whole call, and `theirs` can be written.
         let copied = unsafe {
-            let (source, target) = (writer.as_raw_handle(), child.as_raw_handle());
-            DuplicateHandle(
-                GetCurrentProcess(),
-                source,
-                target,
-                &mut theirs,
-                0,
-                0,
-                DUPLICATE_SAME_ACCESS,
-            )
+            let (own, handle, target) =
+                (GetCurrentProcess(), writer.as_raw_handle(), child.as_raw_handle());
+            DuplicateHandle(own, handle, target, &mut theirs, 0, 0, DUPLICATE_SAME_ACCESS)
         };
         if copied == 0 {
             return Err(io::Error::last_os_error());

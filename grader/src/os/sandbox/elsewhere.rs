@@ -12,7 +12,7 @@ pub fn candidates(_scratch: &Scratch, _toolchain: &Toolchain) -> Guards {
     Guards::NONE
 }
 
-pub fn bring_within_reach(_toolchain: &mut Toolchain, _scratch: &Scratch) -> Result<()> {
+pub fn make_reachable(_toolchain: &mut Toolchain, _scratch: &Scratch) -> Result<()> {
     Ok(())
 }
 
@@ -21,14 +21,14 @@ pub fn hand_over(_path: &Path, _user: User) -> io::Result<()> {
 }
 
 /// There is none to be had.
-pub enum Entry {}
+pub enum PendingConfinement {}
 
-impl Entry {
-    pub(super) fn begin(_confinement: &Confinement) -> std::result::Result<Self, String> {
+impl PendingConfinement {
+    pub fn begin(_confinement: &Confinement) -> Result<Self, String> {
         Err("this system can't confine a process".into())
     }
 
-    pub fn finish(self, _confinement: &Confinement) -> std::result::Result<Guards, String> {
+    pub fn finish(self, _confinement: &Confinement) -> Result<Guards, String> {
         match self {}
     }
 }

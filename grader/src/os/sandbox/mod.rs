@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-pub use system::{Entry, bring_within_reach, candidates, describe_call, hand_over};
+pub use system::{PendingConfinement, candidates, describe_call, hand_over, make_reachable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -90,9 +90,8 @@ impl User {
         /// The range that systemd keeps for passing users, so no person has one.
         const IDS: std::ops::Range<u32> = 61184..65520;
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let number = std::process::id()
-            .wrapping_mul(101)
-            .wrapping_add(COUNT.fetch_add(1, Ordering::Relaxed));
+        let count = COUNT.fetch_add(1, Ordering::Relaxed);
+        let number = std::process::id().wrapping_mul(101).wrapping_add(count);
         Self(IDS.start + number % (IDS.end - IDS.start))
     }
 }
@@ -130,11 +129,5 @@ impl Enforced {
 impl Confinement {
     pub fn new(guards: Guards, user: User, role: Role) -> Self {
         Self { guards, best_effort: false, grader: std::process::id(), user, role }
-    }
-
-    /// Raises, in the calling process, the guards that a fork server can share with its
-    /// workers. [`Entry::finish`] raises the rest. The process must have one thread.
-    pub fn begin(&self) -> std::result::Result<Entry, String> {
-        Entry::begin(self)
     }
 }

@@ -23,7 +23,7 @@ pub const INSTALL_LINKER: &str = if cfg!(windows) {
 const INSTALL_RUST: &str = "Install Rust from https://rustup.rs and open a new terminal, or set RUSTC to the compiler's path.";
 
 /// The first with `PanicHookInfo::payload_as_str`, which the runtime uses.
-const OLDEST_MINOR_VERSION: u32 = 91;
+const MIN_MINOR_VERSION: u32 = 91;
 
 /// Where the linker is looked for before the user's PATH, which may have a wrapper
 /// such as ccache that can't work confined.
@@ -31,6 +31,9 @@ const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
 pub const STYLE_TOOLS: [&str; 2] = ["rustfmt", "clippy-driver"];
 
+/// Asking the compiler for these facts takes a third as long as compiling a submission, so they are
+/// cached.
+#[derive(Serialize, Deserialize)]
 pub struct Toolchain {
     /// The compiler itself, not rustup's proxy, which is slow and reads the user's home.
     pub rustc: PathBuf,
@@ -38,17 +41,9 @@ pub struct Toolchain {
     /// As `rustc --version` prints it.
     pub version: String,
     pub host: String,
+    #[serde(skip)]
     pub linker: Option<PathBuf>,
-}
-
-/// Asking for these takes a third as long as compiling a submission, so they are kept.
-#[derive(Serialize, Deserialize)]
-struct Facts {
-    rustc: PathBuf,
-    sysroot: PathBuf,
-    version: String,
-    host: String,
-    /// Of `rustc`, which an update replaces.
+    /// The size and times of the `rustc` file, which change when the compiler is updated.
     stamp: Option<String>,
 }
 
@@ -57,92 +52,70 @@ fn stamp(file: &Path) -> Option<String> {
     Some(format!("{:?}", (metadata.len(), metadata.modified().ok()?, metadata.created().ok())))
 }
 
-impl Facts {
-    fn ask(program: PathBuf) -> Result<Self> {
+impl Toolchain {
+    pub fn find(cache: &Cache) -> Result<Self> {
+        let program = env::var_os("RUSTC").filter(|path| !path.is_empty());
+        let program = PathBuf::from(program.unwrap_or("rustc".into()));
+        let key = rustup::cache_key(&program);
+        let mut toolchain = match key.as_ref().and_then(|key| cache.get_json::<Self>(key)) {
+            Some(cached) if cached.stamp.is_some() && cached.stamp == stamp(&cached.rustc) => {
+                cached
+            }
+            _ => {
+                let toolchain = Self::query(program)?;
+                key.inspect(|key| cache.put_json(key, &toolchain));
+                toolchain
+            }
+        };
+        toolchain.check_version().map_err(Error::Machine)?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = SYSTEM_PATH.into_iter().map(PathBuf::from).chain(env::split_paths(&path));
+        let mut linkers = folders.map(|folder| folder.join("cc"));
+        toolchain.linker = linkers.find(|linker| linker.is_absolute() && linker.is_file());
+        Ok(toolchain)
+    }
+
+    fn query(program: PathBuf) -> Result<Self> {
         let facts = ask(&program, &["--print", "sysroot", "--print", "host-tuple"])?;
         let (sysroot, host) = facts.split_once('\n').unwrap_or((&facts, ""));
         let sysroot = PathBuf::from(sysroot.trim_end());
-        let own = sysroot.join("bin").join(format!("rustc{}", env::consts::EXE_SUFFIX));
-        let rustc = if own.is_file() { own } else { program };
-        Ok(Self {
-            stamp: stamp(&rustc),
-            version: ask(&rustc, &["--version"])?,
-            host: host.to_owned(),
-            rustc,
-            sysroot,
-        })
+        let rustc = program_in(&sysroot, "rustc").unwrap_or(program);
+        let (stamp, version) = (stamp(&rustc), ask(&rustc, &["--version"])?);
+        Ok(Self { rustc, sysroot, version, host: host.to_owned(), linker: None, stamp })
     }
-}
 
-impl Toolchain {
-    pub fn find(cache: &Cache) -> Result<Self> {
-        let program = PathBuf::from(
-            env::var_os("RUSTC").filter(|path| !path.is_empty()).unwrap_or("rustc".into()),
-        );
-        let key = rustup::choice(&program);
-        let known = key.as_ref().and_then(|key| cache.get_json::<Facts>(key));
-        let Facts { rustc, sysroot, version, host, .. } = match known
-            .filter(|facts| facts.stamp.is_some() && facts.stamp == stamp(&facts.rustc))
-        {
-            Some(facts) => facts,
-            None => {
-                let facts = Facts::ask(program)?;
-                key.inspect(|key| cache.put_json(key, &facts));
-                facts
-            }
-        };
+    fn check_version(&self) -> Result<(), String> {
+        let Self { version, rustc, .. } = self;
         match version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) {
-            Some(OLDEST_MINOR_VERSION..) => {}
-            Some(_) => {
-                return Err(Error::Machine(format!(
-                    "{version} is too old: the grader needs 1.{OLDEST_MINOR_VERSION} or later\nRun `rustup update`."
-                )));
-            }
-            None => {
-                return Err(Error::Machine(format!(
-                    "{} is not a Rust compiler\n{INSTALL_RUST}",
-                    rustc.display()
-                )));
-            }
+            Some(MIN_MINOR_VERSION..) => Ok(()),
+            Some(_) => Err(format!(
+                "{version} is too old: the grader needs 1.{MIN_MINOR_VERSION} or later\nRun `rustup update`."
+            )),
+            None => Err(format!("{} is not a Rust compiler\n{INSTALL_RUST}", rustc.display())),
         }
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = SYSTEM_PATH.into_iter().map(PathBuf::from).chain(env::split_paths(&path));
-        let linker = folders
-            .map(|folder| folder.join("cc"))
-            .find(|linker| linker.is_absolute() && linker.is_file());
-        Ok(Self { rustc, sysroot, version, host, linker })
     }
 
-    /// The file with this `ending` of one of the crates that `std` is made of.
+    /// The file with this `extension` of one of the crates that `std` is made of.
     #[cfg(feature = "staff")]
-    pub fn crate_file(&self, name: &str, ending: &str) -> Option<PathBuf> {
+    pub fn crate_file(&self, name: &str, extension: &str) -> Option<PathBuf> {
         let start = format!("lib{name}-");
-        let files =
-            std::fs::read_dir(self.sysroot.join("lib/rustlib").join(&self.host).join("lib"))
-                .ok()?
-                .flatten();
-        let mut named = files.filter(|file| file.file_name().to_string_lossy().starts_with(&start));
-        named.find_map(|file| {
-            Some(file.path()).filter(|path| path.extension() == Some(ending.as_ref()))
-        })
+        let folder = self.sysroot.join("lib/rustlib").join(&self.host).join("lib");
+        let files = std::fs::read_dir(folder).ok()?.flatten();
+        let named = files.filter(|file| file.file_name().to_string_lossy().starts_with(&start));
+        named.map(|file| file.path()).find(|path| path.extension() == Some(extension.as_ref()))
     }
 
     /// One of [`STYLE_TOOLS`], if it is installed.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
-        Some(self.sysroot.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX)))
-            .filter(|path| path.is_file())
+        program_in(&self.sysroot, name)
     }
 
     /// What a confined compiler must read, besides the system's libraries and programs.
     pub fn folders(&self) -> Vec<OsString> {
-        let linker = self
-            .linker
-            .iter()
-            .flat_map(|linker| [Some(linker.clone()), linker.canonicalize().ok()])
-            .flatten();
-        let prefixes = linker
-            .filter_map(|linker| Some(linker.parent()?.parent()?.to_owned()))
-            .chain([self.sysroot.clone()]);
+        let real_linker = self.linker.as_ref().and_then(|linker| linker.canonicalize().ok());
+        let linkers = self.linker.iter().chain(&real_linker);
+        let prefixes =
+            linkers.filter_map(|linker| linker.parent()?.parent()).chain([&*self.sysroot]);
         let conda = format!("{}-conda-linux-gnu", env::consts::ARCH);
         let parts = ["bin", "lib", "lib64", "libexec", &conda];
         prefixes.flat_map(|prefix| parts.map(|part| prefix.join(part).into())).collect()
@@ -156,22 +129,21 @@ impl Toolchain {
     }
 }
 
+fn program_in(sysroot: &Path, name: &str) -> Option<PathBuf> {
+    let path = sysroot.join("bin").join(format!("{name}{}", env::consts::EXE_SUFFIX));
+    path.is_file().then_some(path)
+}
+
 fn ask(program: &Path, arguments: &[&str]) -> Result<String> {
-    let failed = |why: &str| {
-        Error::Machine(format!(
-            "can't run the Rust compiler `{}`: {why}\n{INSTALL_RUST}",
-            program.display()
-        ))
-    };
     let output = Command::new(program).args(arguments).stdin(Stdio::null()).output();
     crate::os::interrupt::check()?;
-    match output {
+    let why = match output {
         Ok(output) if output.status.success() => {
-            Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
         }
-        Ok(output) => Err(failed(
-            format!("{} {}", output.status, String::from_utf8_lossy(&output.stderr)).trim(),
-        )),
-        Err(error) => Err(failed(&error.to_string())),
-    }
+        Ok(output) => format!("{} {}", output.status, String::from_utf8_lossy(&output.stderr)),
+        Err(error) => error.to_string(),
+    };
+    let (program, why) = (program.display(), why.trim());
+    Err(Error::Machine(format!("can't run the Rust compiler `{program}`: {why}\n{INSTALL_RUST}")))
 }

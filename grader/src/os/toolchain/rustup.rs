@@ -7,7 +7,7 @@ use crate::model::digest::Digest;
 
 /// A key that changes whenever `program` might come to mean another compiler. `None` unless
 /// it is rustup's proxy, since there is no telling what another wrapper goes by.
-pub fn choice(program: &Path) -> Option<Digest> {
+pub fn cache_key(program: &Path) -> Option<Digest> {
     let in_path = || {
         let name = program.with_extension(env::consts::EXE_EXTENSION);
         env::split_paths(&env::var_os("PATH")?)

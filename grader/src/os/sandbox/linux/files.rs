@@ -5,10 +5,10 @@ use landlock::{
     RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 
-use super::{Outcome, Role};
+use super::{ChildResult, Role};
 
 /// The newest that these rules were tried with. An older kernel enforces the part that it knows.
-const VERSION: ABI = ABI::V6;
+const LANDLOCK_ABI: ABI = ABI::V6;
 
 /// Not the whole of `/usr`: containers often keep their work in `/usr/src`.
 const LIBRARIES: [&str; 6] =
@@ -21,17 +21,17 @@ fn allows_renames() -> bool {
     strict.handle_access(AccessFs::Refer).is_ok()
 }
 
-pub fn restrict(role: &Role) -> Outcome {
+pub fn restrict(role: &Role) -> ChildResult {
     // The compiler makes an archive in a folder of its own, and then moves it out.
     if matches!(role, Role::Compiler { archives_trusted_code: true, .. }) && !allows_renames() {
         return Ok(());
     }
     let ruleset = Ruleset::default()
-        .handle_access(AccessFs::from_all(VERSION))?
-        .handle_access(AccessNet::from_all(VERSION))?
-        .scope(Scope::from_all(VERSION))?
+        .handle_access(AccessFs::from_all(LANDLOCK_ABI))?
+        .handle_access(AccessNet::from_all(LANDLOCK_ABI))?
+        .scope(Scope::from_all(LANDLOCK_ABI))?
         .create()?;
-    let read = AccessFs::from_read(VERSION);
+    let read = AccessFs::from_read(LANDLOCK_ABI);
     let ruleset = match role {
         Role::Worker { library, .. } => ruleset
             .add_rules(path_beneath_rules(LIBRARIES, AccessFs::ReadFile))?
@@ -42,7 +42,7 @@ pub fn restrict(role: &Role) -> Outcome {
             .add_rules(path_beneath_rules(["/dev/null"], AccessFs::ReadFile | AccessFs::WriteFile))?
             .add_rules(path_beneath_rules(
                 [folder],
-                AccessFs::from_all(VERSION) & !AccessFs::Execute,
+                AccessFs::from_all(LANDLOCK_ABI) & !AccessFs::Execute,
             ))?,
     };
     match ruleset.restrict_self()?.ruleset {

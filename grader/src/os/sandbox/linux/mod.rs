@@ -1,22 +1,19 @@
 //! The guards that Linux has, in the order in which they go up.
 
-mod calls;
 mod files;
 mod resources;
+mod syscalls;
 mod user;
-
-use std::error::Error;
 
 use rustix::process::{DumpableBehavior, Pid, Signal};
 
-pub use calls::describe_call;
-pub use user::{bring_within_reach, hand_over};
+pub use syscalls::describe_call;
+pub use user::{hand_over, make_reachable};
 
 use super::{Confinement, Guards, Role};
+use crate::os::ChildResult;
 use crate::os::scratch::Scratch;
 use crate::os::toolchain::Toolchain;
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// The guards worth trying.
 pub fn candidates(scratch: &Scratch, toolchain: &Toolchain) -> Guards {
@@ -29,46 +26,49 @@ pub fn candidates(scratch: &Scratch, toolchain: &Toolchain) -> Guards {
 }
 
 /// A confinement that is half entered.
-pub struct Entry {
+pub struct PendingConfinement {
     guards: Guards,
     /// Of the process that began it.
-    id: u32,
+    pid: u32,
     threads_on_machine: Option<u64>,
-    filter: Option<calls::Filter>,
+    filter: Option<syscalls::Filter>,
 }
 
-impl Entry {
-    pub(super) fn begin(confinement: &Confinement) -> Result<Self, String> {
+impl PendingConfinement {
+    /// Applies to the calling process the guards that a fork server can share with its workers.
+    /// [`Self::finish`] applies the rest. The process must have only one thread.
+    pub fn begin(confinement: &Confinement) -> Result<Self, String> {
         let Confinement { guards: wanted, grader, user, ref role, .. } = *confinement;
         // These two read paths that the other user may not reach.
         let threads_on_machine = resources::threads_on_machine();
         let landlock =
-            raise(confinement, wanted.landlock, "Landlock", || files::restrict(role))?.is_some();
-        let other_user =
-            raise(confinement, wanted.other_user, "another user id", || user::switch_to(user))?
-                .is_some();
+            try_guard(confinement, wanted.landlock, "Landlock", || files::restrict(role))?;
+        let switch = || user::switch_to(user);
+        let other_user = try_guard(confinement, wanted.other_user, "another user id", switch)?;
         // A change of user resets what this sets, so it comes after.
-        detach(grader, role).map_err(|cause| format!("can't give up privileges: {cause}"))?;
-        let filter = raise(confinement, wanted.seccomp, "seccomp", || calls::Filter::of(role))?;
-        Ok(Self {
-            guards: Guards { landlock, other_user, ..Guards::NONE },
-            id: std::process::id(),
-            threads_on_machine,
-            filter,
-        })
+        drop_privileges(grader, role)
+            .map_err(|cause| format!("can't give up privileges: {cause}"))?;
+        let filter =
+            try_guard(confinement, wanted.seccomp, "seccomp", || syscalls::Filter::of(role))?;
+        let guards = Guards {
+            landlock: landlock.is_some(),
+            other_user: other_user.is_some(),
+            ..Guards::NONE
+        };
+        Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
     /// In the same process, or in a fork of it. Returns the guards now in force.
     pub fn finish(self, confinement: &Confinement) -> Result<Guards, String> {
-        if std::process::id() != self.id {
-            die_with(self.id).map_err(|cause| cause.to_string())?;
+        if std::process::id() != self.pid {
+            die_with_parent(self.pid).map_err(|cause| cause.to_string())?;
         }
         let limit = || resources::limit(&confinement.role, self.threads_on_machine);
         let resource_limits =
-            raise(confinement, confinement.guards.resource_limits, "resource limits", limit)?
+            try_guard(confinement, confinement.guards.resource_limits, "resource limits", limit)?
                 .is_some();
         let seccomp = match self.filter {
-            Some(filter) => raise(confinement, true, "seccomp", || filter.install())?.is_some(),
+            Some(filter) => try_guard(confinement, true, "seccomp", || filter.install())?.is_some(),
             None => false,
         };
         Ok(Guards { resource_limits, seccomp, ..self.guards })
@@ -76,11 +76,11 @@ impl Entry {
 }
 
 /// `None` if the guard isn't wanted, or the system refuses one that can be done without.
-fn raise<T>(
+fn try_guard<T>(
     confinement: &Confinement,
     is_wanted: bool,
     name: &str,
-    guard: impl FnOnce() -> Outcome<T>,
+    guard: impl FnOnce() -> ChildResult<T>,
 ) -> Result<Option<T>, String> {
     match is_wanted.then(guard) {
         Some(Err(cause)) if !confinement.best_effort => Err(format!("can't apply {name}: {cause}")),
@@ -89,7 +89,7 @@ fn raise<T>(
 }
 
 /// Gives up every privilege, and arranges not to outlive the grader.
-fn detach(grader: u32, role: &Role) -> Outcome {
+fn drop_privileges(grader: u32, role: &Role) -> ChildResult {
     use rustix::thread::{CapabilitySet, CapabilitySets};
     let none = CapabilitySet::empty();
     rustix::thread::set_capabilities(
@@ -101,10 +101,10 @@ fn detach(grader: u32, role: &Role) -> Outcome {
         // A core file would hold secret arguments, and a core handler ignores the size limit.
         rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     }
-    die_with(grader)
+    die_with_parent(grader)
 }
 
-fn die_with(parent: u32) -> Outcome {
+fn die_with_parent(parent: u32) -> ChildResult {
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
     if rustix::process::getppid() != Pid::from_raw(parent.cast_signed()) {
         return Err("the grader has gone".into());

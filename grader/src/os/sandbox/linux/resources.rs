@@ -5,12 +5,12 @@ use std::fs;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::{Outcome, Role};
+use super::{ChildResult, Role};
 
 const GIB: u64 = 1 << 30;
 const MAX_THREADS: u64 = 1024;
 
-pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
+pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> ChildResult {
     let (address_space, cpu_seconds, file_size, open_files) = match *role {
         // Address space is taken by threads' stacks long before they use it.
         Role::Worker { memory, cpu_seconds, .. } => (memory + 4 * GIB, cpu_seconds, 0, 64),
@@ -27,9 +27,9 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> Outcome {
     Ok(())
 }
 
-fn lower(resource: Resource, most: u64) -> rustix::io::Result<()> {
-    let most = Some(getrlimit(resource).maximum.map_or(most, |maximum| maximum.min(most)));
-    setrlimit(resource, Rlimit { current: most, maximum: most })
+fn lower(resource: Resource, max: u64) -> rustix::io::Result<()> {
+    let max = Some(getrlimit(resource).maximum.map_or(max, |maximum| maximum.min(max)));
+    setrlimit(resource, Rlimit { current: max, maximum: max })
 }
 
 pub fn threads_on_machine() -> Option<u64> {

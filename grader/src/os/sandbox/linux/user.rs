@@ -9,7 +9,7 @@ use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
 use walkdir::WalkDir;
 
-use super::Outcome;
+use super::ChildResult;
 use crate::model::error::{Blame, Result};
 use crate::os::sandbox::User;
 use crate::os::scratch::{Scratch, is_open_to_others};
@@ -30,7 +30,7 @@ pub fn hand_over(path: &Path, User(id): User) -> io::Result<()> {
 }
 
 /// The process has one thread, so changing that thread changes all.
-pub fn switch_to(User(id): User) -> Outcome {
+pub fn switch_to(User(id): User) -> ChildResult {
     set_thread_groups(&[])?;
     set_thread_gid(Gid::from_raw(id))?;
     Ok(set_thread_uid(Uid::from_raw(id))?)
@@ -38,7 +38,7 @@ pub fn switch_to(User(id): User) -> Outcome {
 
 /// rustup keeps root's toolchain in root's home, which others can't enter. Such
 /// a toolchain is linked, or else copied, into the scratch folder.
-pub fn bring_within_reach(toolchain: &mut Toolchain, scratch: &Scratch) -> Result<()> {
+pub fn make_reachable(toolchain: &mut Toolchain, scratch: &Scratch) -> Result<()> {
     if is_open_to_others(&toolchain.rustc) {
         return Ok(());
     }
@@ -50,9 +50,9 @@ pub fn bring_within_reach(toolchain: &mut Toolchain, scratch: &Scratch) -> Resul
         }
         share(&toolchain.rustc, &mirror.join("bin/rustc"))?;
         for name in STYLE_TOOLS {
-            toolchain
-                .tool(name)
-                .map_or(Ok(()), |tool| share(&tool, &mirror.join("bin").join(name)))?;
+            if let Some(tool) = toolchain.tool(name) {
+                share(&tool, &mirror.join("bin").join(name))?;
+            }
         }
         for entry in fs::read_dir(toolchain.sysroot.join("lib"))? {
             let entry = entry?;
@@ -80,10 +80,8 @@ fn make_folder(path: &Path) -> io::Result<()> {
 fn share(from: &Path, to: &Path) -> io::Result<()> {
     for entry in WalkDir::new(from).follow_links(true) {
         let entry = entry?;
-        let target = to
-            .iter()
-            .chain(entry.path().strip_prefix(from).map_err(io::Error::other)?)
-            .collect::<PathBuf>();
+        let relative = entry.path().strip_prefix(from).map_err(io::Error::other)?;
+        let target: PathBuf = to.iter().chain(relative).collect();
         // A link has the permissions of its original.
         let is_public = entry.metadata()?.mode() & 0o004 != 0;
         if entry.file_type().is_dir() {

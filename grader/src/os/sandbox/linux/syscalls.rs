@@ -7,15 +7,15 @@ use std::mem::offset_of;
 use libc::*;
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
-    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
-    sock_filter as Instruction,
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter,
+    SeccompRule, sock_filter as Instruction,
 };
 
-use super::{Outcome, Role};
+use super::{ChildResult, Role};
 
 /// All that computing, allocating, printing, sleeping and threads need.
 #[rustfmt::skip]
-const WORKER_MAY: &[c_long] = &[
+const WORKER_ALLOWED: &[c_long] = &[
     SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_fstat, SYS_close, SYS_ppoll,
     SYS_brk, SYS_mmap, SYS_mremap, SYS_munmap, SYS_mprotect, SYS_madvise,
     SYS_futex, SYS_set_robust_list, SYS_rseq, SYS_sched_yield, SYS_sched_getaffinity, SYS_getcpu,
@@ -31,7 +31,7 @@ const WORKER_MAY: &[c_long] = &[
 /// Libraries try these in passing and can do without, so they fail and the test goes on.
 /// `clone3` keeps its flags where a filter can't see them; libc falls back to `clone`.
 #[rustfmt::skip]
-const WORKER_IS_REFUSED: &[c_long] = &[
+const WORKER_REFUSED: &[c_long] = &[
     SYS_clone3, SYS_ioctl, SYS_prctl, SYS_prlimit64, SYS_sysinfo, SYS_uname, SYS_getcwd, SYS_getdents64,
     SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_statx,
     #[cfg(target_arch = "x86_64")] SYS_readlink,
@@ -42,7 +42,7 @@ const WORKER_IS_REFUSED: &[c_long] = &[
 
 /// The compiler runs none of a submission's code, and linkers differ in what they need.
 #[rustfmt::skip]
-const COMPILER_IS_REFUSED: &[c_long] = &[
+const COMPILER_REFUSED: &[c_long] = &[
     SYS_socket, SYS_connect, SYS_bind, SYS_io_uring_setup,
     SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo, SYS_pidfd_send_signal, SYS_pidfd_getfd,
     SYS_ptrace, SYS_process_vm_readv, SYS_process_vm_writev, SYS_perf_event_open, SYS_bpf, SYS_keyctl,
@@ -50,24 +50,15 @@ const COMPILER_IS_REFUSED: &[c_long] = &[
 ];
 
 /// Stands for the id of the process that installs a filter. No process has it.
-const OWN_ID: c_int = 0x7fff_fff1;
+const OWN_PID: c_int = 0x7fff_fff1;
 
 pub struct Filter(BpfProgram);
 
 impl Filter {
-    pub fn of(role: &Role) -> Outcome<Self> {
+    pub fn of(role: &Role) -> ChildResult<Self> {
         let program = match role {
-            Role::Worker { .. } => of_worker()?,
-            Role::Compiler { .. } => {
-                let architecture = compile(Rules::new(), UNDECIDED, SeccompAction::Trap)?;
-                chain(
-                    architecture,
-                    sort(
-                        &[(COMPILER_IS_REFUSED, SeccompAction::Errno(EPERM as u32))],
-                        SeccompAction::Allow,
-                    ),
-                )
-            }
+            Role::Worker { .. } => worker_program()?,
+            Role::Compiler { .. } => compiler_program()?,
         };
         // On installing a filter, Linux tries it on every call's number until it reads
         // something else. That takes longer than most tests, so this reads an argument first.
@@ -75,32 +66,41 @@ impl Filter {
         Ok(Self([vec![read], program].concat()))
     }
 
-    pub fn install(mut self) -> Outcome {
-        for instruction in self.0.iter_mut().filter(|it| it.k == OWN_ID.cast_unsigned()) {
+    pub fn install(mut self) -> ChildResult {
+        for instruction in self.0.iter_mut().filter(|it| it.k == OWN_PID.cast_unsigned()) {
             instruction.k = std::process::id();
         }
         Ok(seccompiler::apply_filter(&self.0)?)
     }
 }
 
-fn of_worker() -> Outcome<BpfProgram> {
-    let mut refused = Rules::new();
+fn compiler_program() -> ChildResult<BpfProgram> {
+    let architecture_check = compile(RulesBySyscall::new(), UNDECIDED, SeccompAction::Trap)?;
+    let refusal = SeccompAction::Errno(EPERM as u32);
+    Ok(chain(
+        architecture_check,
+        match_number(&[(COMPILER_REFUSED, refusal)], SeccompAction::Allow),
+    ))
+}
+
+fn worker_program() -> ChildResult<BpfProgram> {
+    let mut refused = RulesBySyscall::new();
     // The loader asks about a file that it has open. Landlock doesn't govern asking about a path.
     refused.insert(SYS_newfstatat, vec![rule(&[(3, MaskedEq(AT_EMPTY_PATH as u64), 0)])?]);
     refused.insert(SYS_fcntl, vec![rule(&[(1, Ne, F_GETFD)])?]);
 
-    let mut allowed = Rules::from([(SYS_newfstatat, Vec::new()), (SYS_fcntl, Vec::new())]);
+    let mut allowed = RulesBySyscall::from([(SYS_newfstatat, Vec::new()), (SYS_fcntl, Vec::new())]);
     let to_read = MaskedEq((O_ACCMODE | O_CREAT | O_TRUNC) as u64);
     allowed.insert(SYS_openat, vec![rule(&[(2, to_read.clone(), O_RDONLY)])?]);
     #[cfg(target_arch = "x86_64")]
     allowed.insert(SYS_open, vec![rule(&[(1, to_read, O_RDONLY)])?]);
     allowed.insert(SYS_clone, vec![rule(&[(0, MaskedEq(CLONE_THREAD as u64), CLONE_THREAD)])?]);
     // Only `abort`: a worker that killed itself would look like a fault of the machine's.
-    allowed.insert(SYS_tgkill, vec![rule(&[(0, Eq, OWN_ID), (2, Eq, SIGABRT)])?]);
+    allowed.insert(SYS_tgkill, vec![rule(&[(0, Eq, OWN_PID), (2, Eq, SIGABRT)])?]);
 
     let refusal = SeccompAction::Errno(ENOSYS as u32);
-    let by_number = sort(
-        &[(WORKER_MAY, SeccompAction::Allow), (WORKER_IS_REFUSED, refusal.clone())],
+    let by_number = match_number(
+        &[(WORKER_ALLOWED, SeccompAction::Allow), (WORKER_REFUSED, refusal.clone())],
         SeccompAction::Trap,
     );
     let by_arguments = chain(
@@ -110,7 +110,7 @@ fn of_worker() -> Outcome<BpfProgram> {
     Ok(chain(by_arguments, by_number))
 }
 
-type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
+type RulesBySyscall = BTreeMap<c_long, Vec<SeccompRule>>;
 
 /// Stands for going on to the next part of a filter.
 const UNDECIDED: SeccompAction = SeccompAction::Log;
@@ -127,16 +127,16 @@ fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
 
 /// By the call's number alone, with one instruction for each where seccompiler has five.
 /// It must follow a part that checks the architecture.
-fn sort(lists: &[(&[c_long], SeccompAction)], otherwise: SeccompAction) -> BpfProgram {
+fn match_number(lists: &[(&[c_long], SeccompAction)], otherwise: SeccompAction) -> BpfProgram {
     let mut program =
         vec![statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, nr) as u32)];
     for (calls, action) in lists {
         for (index, &call) in calls.iter().enumerate() {
             // To the list's action if it is this call, and past that if it isn't the last either.
-            let later = u8::try_from(calls.len() - 1 - index).expect("a list is short");
+            let calls_left = u8::try_from(calls.len() - 1 - index).expect("a list is short");
             program.push(Instruction {
-                jt: later,
-                jf: u8::from(later == 0),
+                jt: calls_left,
+                jf: u8::from(calls_left == 0),
                 ..statement(BPF_JMP | BPF_JEQ | BPF_K, call as u32)
             });
         }
@@ -151,25 +151,19 @@ fn statement(code: u32, operand: u32) -> Instruction {
 }
 
 /// Each condition is an argument's number, a comparison and a value.
-fn rule(
-    conditions: &[(u8, SeccompCmpOp, c_int)],
-) -> Result<SeccompRule, seccompiler::BackendError> {
+fn rule(conditions: &[(u8, SeccompCmpOp, c_int)]) -> Result<SeccompRule, BackendError> {
     let condition = |(argument, comparison, value): &(u8, SeccompCmpOp, c_int)| {
-        SeccompCondition::new(
-            *argument,
-            SeccompCmpArgLen::Dword,
-            comparison.clone(),
-            value.cast_unsigned().into(),
-        )
+        let value = value.cast_unsigned().into();
+        SeccompCondition::new(*argument, SeccompCmpArgLen::Dword, comparison.clone(), value)
     };
     SeccompRule::new(conditions.iter().map(condition).collect::<Result<_, _>>()?)
 }
 
 fn compile(
-    rules: Rules,
+    rules: RulesBySyscall,
     otherwise: SeccompAction,
     matched: SeccompAction,
-) -> Result<BpfProgram, seccompiler::BackendError> {
+) -> Result<BpfProgram, BackendError> {
     #[allow(clippy::useless_conversion, reason = "`c_long` is narrower on 32-bit systems")]
     let rules = rules.into_iter().map(|(call, rules)| (call.into(), rules)).collect();
     SeccompFilter::new(rules, otherwise, matched, std::env::consts::ARCH.try_into()?)?.try_into()
