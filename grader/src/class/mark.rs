@@ -5,7 +5,7 @@ use jiff::ZonedDateTime;
 use super::download::HandIn;
 use super::lateness::Lateness;
 use super::people::{Person, Team};
-use super::record::{Results, Row, Status};
+use super::row::{Results, Row, Status};
 use super::score::Breakdown;
 use crate::assignment::Attempt;
 use crate::assignment::deadline::{Deadline, Policy, Timing};

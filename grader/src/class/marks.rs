@@ -4,8 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::record::Row;
-use super::score;
+use super::row::Row;
 use super::sheet::{self, Sheet, Source};
 use crate::assignment::ManualMark;
 use crate::model::digest::Digest;
@@ -120,7 +119,7 @@ impl Marks {
             let mut line = own.map(|index| self.lines.remove(index)).unwrap_or_default();
             row.marks = manual.iter().map(|mark| given(line.get(&mark.name)?, mark).ok()).collect();
             row.notes.retain(|note| note != FILE_CHANGED);
-            score::count_marks(manual, row);
+            row.count_marks(manual);
             let file = file_label(row.source.as_ref());
             if row.marks.iter().all(Option::is_none) || !line.contains_key(MARKED_FILE) {
                 line.insert(MARKED_FILE.into(), file);

@@ -15,6 +15,7 @@ pub(super) mod overview;
 pub(super) mod people;
 mod read;
 pub(super) mod record;
+mod row;
 pub(super) mod score;
 pub mod sheet;
 pub(super) mod tables;
@@ -215,7 +216,7 @@ pub fn grade(
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
         let mut marked = reader.mark(team)?;
         // If the run is stopped before the marks are read, no report may show a score without them.
-        marked.rows.iter_mut().for_each(|row| score::count_marks(&basis.manual, row));
+        marked.rows.iter_mut().for_each(|row| row.count_marks(&basis.manual));
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)
     })?;

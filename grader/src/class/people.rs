@@ -8,7 +8,7 @@ use jiff::ZonedDateTime;
 use super::download::{Download, HandIn, Platform};
 use super::identity::{ID_TITLES, Id, Identity, Issuer, Matcher};
 use super::notes::{ALONE, ONLY_IN_GROUPS, UNATTRIBUTED};
-use super::record;
+use super::row::Row;
 use super::sheet::{Sheet, Source, is_blank, loose, title};
 use crate::assignment::deadline::{Deadline, parse_due};
 use crate::model::digest::Digest;
@@ -93,7 +93,7 @@ impl People {
     }
 
     /// Those who were graded into `rows`, in the same order and without their hand-ins.
-    pub fn of_rows(platform: Option<Platform>, rows: &[record::Row]) -> Self {
+    pub fn of_rows(platform: Option<Platform>, rows: &[Row]) -> Self {
         let mut people = Self::default();
         for row in rows {
             let ids = match row.ids[..] {

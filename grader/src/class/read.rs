@@ -8,7 +8,7 @@ use super::download::{Download, HandIn};
 use super::evidence::{Examiner, Suggestion};
 use super::mark::{Marked, Marker, Reading};
 use super::people::{Person, Team};
-use super::record::{Results, Status};
+use super::row::{Results, Status};
 use crate::assignment::Assignment;
 use crate::grade::Grader;
 use crate::handin::{Absence, Found, Search, Unfound};

@@ -2,13 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::record::{Row, Status};
 use crate::assignment::ManualMark;
 use crate::assignment::deadline::Policy;
 use crate::model::units::Points;
-
-const MISSING_MARKS: &str = "still to be marked: ";
-const PENALTY_ON_MARKS: &str = "late penalty on the marks: -";
 
 /// The parts are kept, so that `merge` can add up the score again with other marks.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -40,30 +36,4 @@ impl Breakdown {
 /// Adds the marks that count to the tests' maximum.
 pub fn maximum(tests: Points, manual: &[ManualMark]) -> Points {
     manual.iter().filter(|mark| mark.counts).map(|mark| mark.points).chain([tests]).sum()
-}
-
-/// Makes the marks that count part of the row's score, in place of any that were before.
-pub fn count_marks(manual: &[ManualMark], row: &mut Row) {
-    let Some(breakdown) = &mut row.breakdown else { return };
-    let (mut given, mut missing) = (Vec::new(), Vec::new());
-    for (index, mark) in manual.iter().enumerate().filter(|(_, mark)| mark.counts) {
-        match row.marks.get(index).copied().flatten() {
-            Some(points) => given.push(points),
-            None => missing.push(mark.name.as_str()),
-        }
-    }
-    breakdown.marks = given.into_iter().sum();
-    row.score = Some(breakdown.total());
-    row.status = if missing.is_empty() { Status::Graded } else { Status::Unmarked };
-
-    row.notes
-        .retain(|note| !note.starts_with(MISSING_MARKS) && !note.starts_with(PENALTY_ON_MARKS));
-    let on_tests = Breakdown { marks: Points::ZERO, ..*breakdown }.penalty();
-    let on_marks = Points::nearest(breakdown.penalty().as_f64() - on_tests.as_f64());
-    if on_marks > Points::ZERO {
-        row.notes.push(format!("{PENALTY_ON_MARKS}{on_marks}"));
-    }
-    if !missing.is_empty() {
-        row.notes.push(format!("{MISSING_MARKS}{}", missing.join(", ")));
-    }
 }

@@ -15,7 +15,7 @@ use super::download::Platform;
 use super::identity::{self, Identity, Line, Purpose, is_canvas};
 use super::marks::FILE_CHANGED;
 use super::people::People;
-use super::record::{Basis, Row, Status};
+use super::row::{Basis, Row, Status, warning_about};
 use super::sheet::{self, Sheet, Source, title};
 use crate::model::error::{Error, Result};
 use crate::model::text::{self, count, shorten};
@@ -204,20 +204,16 @@ impl Gradebook {
 
 /// Names the students whose grades are held back for a mark, or rest on a mark for an earlier file.
 fn warnings_about_marks(basis: &Basis, rows: &[Row]) -> Vec<String> {
-    let about = |is_affected: &dyn Fn(&Row) -> bool, what: &str| {
-        let students: Vec<_> =
-            rows.iter().filter(|row| is_affected(row)).map(|row| row.student.as_str()).collect();
-        let (count, names) = (count(students.len(), "student"), shorten(&students.join(", "), 50));
-        (!students.is_empty()).then(|| format!("for {count} ({names}), {what}"))
-    };
     let is_unmarked = |row: &Row| row.status == Status::Unmarked;
     let has_old_mark = |row: &Row| {
-        basis.has_marks_that_count()
-            && row.final_score().is_some()
-            && row.notes.iter().any(|note| note == FILE_CHANGED)
+        basis.has_marks_that_count() && row.final_score().is_some() && row.has_note(FILE_CHANGED)
     };
-    let unmarked = about(&is_unmarked, "a mark that counts is missing, so the sheet has no grade");
-    unmarked.into_iter().chain(about(&has_old_mark, FILE_CHANGED)).collect()
+    let unmarked = warning_about(
+        rows,
+        is_unmarked,
+        "a mark that counts is missing, so the sheet has no grade",
+    );
+    unmarked.into_iter().chain(warning_about(rows, has_old_mark, FILE_CHANGED)).collect()
 }
 
 fn unusable(sheet: &Sheet, message: &str) -> Error {

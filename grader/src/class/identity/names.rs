@@ -5,6 +5,17 @@ use std::collections::BTreeSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub const NAME_TITLES: [&str; 8] = [
+    "name",
+    "fullname",
+    "studentname",
+    "vollständigername",
+    "nomcomplet",
+    "nombrecompleto",
+    "nomecompleto",
+    "volledigenaam",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Likeness {
     /// One name is missing, or has only words of the other.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::github;
 use super::matcher::{Id, Identity, Issuer, Matcher};
-use super::names::{self, Likeness};
+use super::names::{self, Likeness, NAME_TITLES};
 use super::worksheet::{self, Worksheet};
 use crate::class::sheet::{self, Row, Sheet, loose};
 use crate::model::error::{Error, Result};
@@ -41,16 +41,6 @@ pub const ID_TITLES: [&str; 27] = [
     "mail",
 ];
 const GITHUB_TITLES: [&str; 3] = ["githubusername", "githublogin", "github"];
-pub const NAME_TITLES: [&str; 8] = [
-    "name",
-    "fullname",
-    "studentname",
-    "vollständigername",
-    "nomcomplet",
-    "nombrecompleto",
-    "nomecompleto",
-    "volledigenaam",
-];
 const FIRST_NAME_TITLES: [&str; 6] =
     ["firstname", "first", "givenname", "forename", "vorname", "prénom"];
 const LAST_NAME_TITLES: [&str; 6] =

@@ -8,8 +8,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::matcher::{Identity, Issuer};
-use super::names::{self, Likeness};
-use super::roster::NAME_TITLES;
+use super::names::{self, Likeness, NAME_TITLES};
 use crate::class::sheet::{Row, Sheet, loose};
 use crate::model::error::Result;
 

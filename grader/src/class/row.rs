@@ -1,0 +1,286 @@
+//! One student's row in the results of a class, and the setup that all rows were graded with.
+
+use serde::{Deserialize, Serialize};
+
+use super::download::Platform;
+use super::evidence::Suggestion;
+use super::identity::Id;
+use super::score::{self, Breakdown};
+use crate::assignment::{Assignment, ManualMark};
+use crate::grade::report::{FunctionReport, Report, TestFailure};
+use crate::handin::Absence;
+use crate::model::digest::Digest;
+use crate::model::test::{Test, Visibility};
+use crate::model::text::{count, shorten};
+use crate::model::units::Points;
+use crate::model::verdict::Verdict;
+
+const MISSING_MARKS: &str = "still to be marked: ";
+const PENALTY_ON_MARKS: &str = "late penalty on the marks: -";
+
+/// What all shards of one grading have in common.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Basis {
+    pub assignment: String,
+    pub title: String,
+    pub file: String,
+    /// Of the tests and the marks that count.
+    pub max_score: Points,
+    pub tests: Vec<Column>,
+    #[serde(default)]
+    pub manual: Vec<ManualMark>,
+    pub platform: Option<Platform>,
+    #[serde(default)]
+    pub has_roster: bool,
+    pub tests_fingerprint: Digest,
+    /// Of who handed in which files, and of the roster, groups and overrides.
+    pub class_fingerprint: Digest,
+    pub compiler: String,
+    pub is_confined: bool,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub points: Points,
+    pub is_secret: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Row {
+    pub student: String,
+    pub name: String,
+    /// The name in the download, which a roster's replaces.
+    pub listed_as: String,
+    pub aliases: Vec<String>,
+    /// The aliases, with who gave each out. Records from the first release lack them.
+    #[serde(default)]
+    pub ids: Vec<Id>,
+    pub file_name: String,
+    pub status: Status,
+    /// After any penalty and adjustment. It is the score so far if the row is unmarked, so
+    /// whatever is exported takes [`Self::final_score`].
+    pub score: Option<Points>,
+    /// How the score is made up. Records from the first release lack it.
+    #[serde(default)]
+    pub breakdown: Option<Breakdown>,
+    pub submitted_at: String,
+    pub is_late: bool,
+    pub notes: Vec<String>,
+    /// Empty unless graded.
+    pub results: Results,
+    /// Of the file that was graded.
+    #[serde(default)]
+    pub source: Option<Digest>,
+    /// One for each manual mark, if graded.
+    #[serde(default)]
+    pub suggestions: Vec<Suggestion>,
+    /// What staff have given for each manual mark.
+    #[serde(default)]
+    pub marks: Vec<Option<Points>>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Results {
+    /// One for each test, as the student sees it.
+    pub verdicts: Vec<Verdict>,
+    /// Only on the server, where the tests may have changed since it was graded.
+    #[serde(skip)]
+    pub outdated: Option<Outdated>,
+    /// In public tests.
+    pub wrong_answers: Vec<WrongAnswer>,
+}
+
+#[derive(Clone)]
+pub struct Outdated {
+    pub max_score: Points,
+    /// In each of the present tests, if it was there.
+    pub earned: Vec<Option<Points>>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct WrongAnswer {
+    pub call: String,
+    pub expected: String,
+    pub actual: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Graded,
+    /// The tests have run, but a mark that counts is still to be given.
+    Unmarked,
+    NoSubmission,
+    Unreadable,
+    Ambiguous,
+    WrongAssignment,
+    GraderError,
+    /// In the submit server's queue.
+    Waiting,
+}
+
+impl Basis {
+    pub fn has_marks_that_count(&self) -> bool {
+        self.manual.iter().any(|mark| mark.counts)
+    }
+
+    /// With nothing said of the class or the machine.
+    pub fn of(assignment: &Assignment) -> Self {
+        let column = |test: &Test| Column {
+            name: test.name.clone(),
+            points: test.points,
+            is_secret: test.visibility == Visibility::Secret,
+        };
+        Self {
+            assignment: assignment.name.clone(),
+            title: assignment.title.clone(),
+            file: assignment.exercise.file.clone(),
+            max_score: score::maximum(assignment.max_score(), &assignment.terms.manual),
+            tests: assignment.tests().map(column).collect(),
+            manual: assignment.terms.manual.clone(),
+            platform: None,
+            has_roster: false,
+            tests_fingerprint: assignment.fingerprint.clone(),
+            class_fingerprint: Digest::of(&[]),
+            compiler: String::new(),
+            is_confined: false,
+        }
+    }
+}
+
+impl From<Absence> for Status {
+    fn from(absence: Absence) -> Self {
+        match absence {
+            Absence::NoSubmission => Self::NoSubmission,
+            Absence::Unreadable => Self::Unreadable,
+            Absence::Ambiguous => Self::Ambiguous,
+            Absence::WrongAssignment => Self::WrongAssignment,
+        }
+    }
+}
+
+impl Status {
+    pub const ALL: [Self; 8] = [
+        Self::Graded,
+        Self::Unmarked,
+        Self::NoSubmission,
+        Self::Unreadable,
+        Self::Ambiguous,
+        Self::WrongAssignment,
+        Self::GraderError,
+        Self::Waiting,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Graded => "graded",
+            Self::Unmarked => "unmarked",
+            Self::NoSubmission => "no_submission",
+            Self::Unreadable => "unreadable",
+            Self::Ambiguous => "ambiguous",
+            Self::WrongAssignment => "wrong_assignment",
+            Self::GraderError => "grader_error",
+            Self::Waiting => "waiting",
+        }
+    }
+}
+
+impl Row {
+    pub fn has_note(&self, note: &str) -> bool {
+        self.notes.iter().any(|own| own == note)
+    }
+
+    /// Makes the marks that count part of the row's score, in place of any that were before.
+    pub fn count_marks(&mut self, manual: &[ManualMark]) {
+        let Some(breakdown) = &mut self.breakdown else { return };
+        let (mut given, mut missing) = (Vec::new(), Vec::new());
+        for (index, mark) in manual.iter().enumerate().filter(|(_, mark)| mark.counts) {
+            match self.marks.get(index).copied().flatten() {
+                Some(points) => given.push(points),
+                None => missing.push(mark.name.as_str()),
+            }
+        }
+        breakdown.marks = given.into_iter().sum();
+        self.score = Some(breakdown.total());
+        self.status = if missing.is_empty() { Status::Graded } else { Status::Unmarked };
+
+        self.notes
+            .retain(|note| !note.starts_with(MISSING_MARKS) && !note.starts_with(PENALTY_ON_MARKS));
+        let on_tests = Breakdown { marks: Points::ZERO, ..*breakdown }.penalty();
+        let on_marks = Points::nearest(breakdown.penalty().as_f64() - on_tests.as_f64());
+        if on_marks > Points::ZERO {
+            self.notes.push(format!("{PENALTY_ON_MARKS}{on_marks}"));
+        }
+        if !missing.is_empty() {
+            self.notes.push(format!("{MISSING_MARKS}{}", missing.join(", ")));
+        }
+    }
+
+    /// The score, unless a mark that counts is missing from it.
+    pub fn final_score(&self) -> Option<Points> {
+        self.score.filter(|_| self.status != Status::Unmarked)
+    }
+
+    /// `None` unless graded.
+    pub fn points_in(&self, index: usize, test: &Column) -> Option<Points> {
+        let by_verdict =
+            |&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO };
+        match &self.results.outdated {
+            Some(outdated) => outdated.earned[index],
+            None => self.results.verdicts.get(index).map(by_verdict),
+        }
+    }
+
+    /// What its score is out of, where the present tests have `max_score`.
+    pub fn out_of(&self, max_score: Points) -> Points {
+        self.results.outdated.as_ref().map_or(max_score, |outdated| outdated.max_score)
+    }
+}
+
+impl Results {
+    pub fn of(report: &Report) -> Self {
+        let short = |text: &str| shorten(text, 100);
+        // One mistake fails many tests. Its smallest call stands for it.
+        let smallest = |function: &FunctionReport| {
+            let public = report.tests.iter().filter(|test| {
+                test.function == function.name && test.visibility == Visibility::Public
+            });
+            let cases = public.filter_map(|test| {
+                if let Some(TestFailure::Case(case)) = &test.failure {
+                    Some((case, case.actual.as_ref()?))
+                } else {
+                    None
+                }
+            });
+            let (case, actual) = cases.min_by_key(|(case, _)| case.call.len())?;
+            Some(WrongAnswer {
+                call: short(&case.call),
+                expected: case
+                    .expected
+                    .as_ref()
+                    .map_or("any right answer".into(), |expected| short(&expected.to_string())),
+                actual: short(&actual.to_string()),
+            })
+        };
+        let own_mistakes =
+            report.functions.iter().filter(|function| function.calls_failing.is_empty());
+        Self {
+            outdated: None,
+            verdicts: report.tests.iter().map(|test| test.verdict).collect(),
+            wrong_answers: own_mistakes.filter_map(smallest).collect(),
+        }
+    }
+}
+
+/// Returns a warning that names the students who are affected, or `None` if nobody is.
+pub fn warning_about(
+    rows: &[Row],
+    is_affected: impl Fn(&Row) -> bool,
+    what: &str,
+) -> Option<String> {
+    let students: Vec<_> =
+        rows.iter().filter(|row| is_affected(row)).map(|row| row.student.as_str()).collect();
+    let (count, names) = (count(students.len(), "student"), shorten(&students.join(", "), 50));
+    (!students.is_empty()).then(|| format!("for {count} ({names}), {what}"))
+}
