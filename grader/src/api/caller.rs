@@ -1,11 +1,10 @@
-//! One call of a submission's function, for a program that shows what it returns.
+//! Calls one function of a submission, for a program that shows what the function returns.
 
 use std::path::Path;
 
 use super::failure::Failure;
 use crate::assignment::{self, Assignment, Case};
 use crate::kinds::calls::{Builder, Executor, Reason, Task, explain};
-use crate::model::error::Error;
 use crate::model::submission::SourceFile;
 use crate::model::test::{Limits, View};
 use crate::os::machine::Machine;
@@ -22,45 +21,35 @@ pub struct Caller {
 /// How a call ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Returned {
-    /// Written as in test files: `Some([1, 2])`.
+    /// The function returned this value, which is written as in test files: `Some([1, 2])`.
     Value(String),
-    /// It didn't compile, broke a rule, panicked or ran past a limit. This says which, for the student.
+    /// The function didn't compile, broke a rule, panicked or exceeded a limit. The text tells the
+    /// student which.
     Nothing(String),
 }
 
 impl Caller {
-    /// Reads both, and compiles nothing. `assignment` is a name or a folder, as for `grader -a`.
+    /// Reads the assignment and the submission, but compiles nothing. `assignment` is a name or a
+    /// folder, as for `grader -a`.
     pub fn open(assignment: &Path, submission: &Path) -> Result<Self, Failure> {
-        let open = || -> Result<Self, Error> {
-            let assignment =
-                Assignment::load(&assignment::find(Some(assignment), None)?, View::Student)?;
-            Ok(Self { submission: handin::read_file(submission, &assignment)?, assignment })
-        };
-        open().map_err(Failure::from)
+        let assignment =
+            Assignment::load(&assignment::find(Some(assignment), None)?, View::Student)?;
+        Ok(Self { submission: handin::read_file(submission, &assignment)?, assignment })
     }
 
-    /// `call` is written as in test files. It gets the most generous limits of its function's tests.
+    /// Runs `call`, which is written as in test files, under the most generous limits of the tests
+    /// that call the same function.
     pub fn call(&self, call: &str) -> Result<Returned, Failure> {
-        self.try_call(call).map_err(Failure::from)
-    }
-
-    fn try_call(&self, call: &str) -> Result<Returned, Error> {
         let assignment = &self.assignment;
         let case = Case::of_call(assignment, call)?;
         let name = &assignment.calls.functions[case.instance.function].name;
-        // Only what a test calls is compiled.
-        let tests = assignment
-            .calls
-            .tests
-            .iter()
-            .filter(|test| test.instances().any(|(it, _)| *it == case.instance));
-        let limits =
-            tests.map(|test| test.common.limits).reduce(Limits::widest).ok_or_else(|| {
-                Error::Unusable(format!(
-                    "no test of {} calls `{name}` with these types",
-                    assignment.name
-                ))
-            })?;
+        // A function is compiled only for the types that some test calls it with.
+        let tests = assignment.calls.tests.iter();
+        let tests = tests.filter(|test| test.instances().any(|(it, _)| *it == case.instance));
+        let Some(limits) = tests.map(|test| test.common.limits).reduce(Limits::widest) else {
+            let why = format!("no test of {} calls `{name}` with these types", assignment.name);
+            return Err(Failure::Unusable(why));
+        };
         let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
         let builder = Builder::new(&machine, assignment, None)?;
         let executor = Executor::compile(&builder, &self.submission)?;
@@ -69,9 +58,8 @@ impl Caller {
             None => {
                 let run = executor.run(Task::new(&[case], limits, true))?;
                 let Some(stop) = run.stop else {
-                    return Ok(Returned::Value(
-                        run.results.iter().map(ToString::to_string).collect(),
-                    ));
+                    let value = run.results.iter().map(ToString::to_string).collect();
+                    return Ok(Returned::Value(value));
                 };
                 let why = explain::stop(&stop, limits, &self.submission);
                 (Reason::Stopped(stop).verdict(), why)

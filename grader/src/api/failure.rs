@@ -1,21 +1,22 @@
-//! An error, as other programs get it.
+//! Defines the error that the public API returns.
 
 use std::fmt;
 
 use crate::model::error::Error;
 use crate::render::{self, Colour};
 
-/// Why the library couldn't do as it was asked. A student's failure is never here.
+/// The reason why the library couldn't do as it was asked. A fault in the student's code is never a
+/// `Failure`, but a [`Returned::Nothing`](crate::Returned::Nothing).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
     /// The call, the assignment or the submission can't be used.
     Unusable(String),
-    /// The grader's or the machine's fault.
+    /// The grader or the machine is at fault.
     Machine(String),
 }
 
 impl Failure {
-    /// The one with which `grader` would end.
+    /// Returns the exit status that the `grader` program has for this failure.
     pub fn exit_status(&self) -> u8 {
         match self {
             Self::Unusable(_) => 2,

@@ -1,4 +1,4 @@
-//! What other programs, such as the game, may call.
+//! Holds the public API that other programs, such as the game, may call.
 
 mod caller;
 mod failure;

@@ -6,9 +6,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::gradebook::Upload;
-use super::mark::Marked;
-use super::read::Work;
-use super::record::{Basis, Record, Row, Status, VERSION};
+use super::mark::TeamRows;
+use super::record::{Record, VERSION};
+use super::row::{Basis, Row, Status};
+use super::team_grader::SubmittedFile;
 use super::{overview, sheet, tables};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::units::Points;
@@ -17,13 +18,15 @@ use crate::os::files;
 use crate::render;
 use crate::render::html::{self, Text};
 
-/// No dot before it, or tools that carry a shard from machine to machine would leave it behind.
+/// The name has no leading dot, because tools that copy a shard between machines skip hidden files.
 const STATE: &str = "state";
 const RECORD: &str = "state/class.json";
-/// Begins the line of a student's page that gives their recorded score.
+const OUTPUTS: [&str; 7] =
+    ["grades.csv", "upload.csv", "changes.csv", "marks.csv", "index.html", "reports", "sources"];
+/// This text begins the line of a student's page that gives their recorded score.
 const SCORE_NOTICE: &str = "<p class=\"notice\" id=\"score\">";
 
-pub struct Folder {
+pub struct OutputFolder {
     pub path: PathBuf,
     pub earlier: Option<Record>,
     _lock: File,
@@ -46,44 +49,27 @@ pub fn read_record(folder: &Path) -> Result<Option<Record>> {
     serde_json::from_slice(&json).or_unusable(&cannot_read)
 }
 
-impl Folder {
+impl OutputFolder {
     pub fn open(path: &Path, assignment: &str) -> Result<Self> {
         let (state, shown) = (path.join(STATE), path.display());
         let lock_path = state.join("lock");
+        let is_ours = lock_path.exists() || path.join(RECORD).exists();
         let for_excel = tables::excel_file(assignment);
-        let in_the_way = [
-            for_excel.as_str(),
-            "grades.csv",
-            "upload.csv",
-            "changes.csv",
-            "marks.csv",
-            "index.html",
-            "reports",
-            "sources",
-        ]
-        .into_iter()
-        .find(|name| path.join(name).exists());
-        if let Some(name) =
-            in_the_way.filter(|_| !lock_path.exists() && !path.join(RECORD).exists())
-        {
+        let mut outputs = [for_excel.as_str()].into_iter().chain(OUTPUTS);
+        if !is_ours && let Some(name) = outputs.find(|name| path.join(name).exists()) {
             return Err(Error::Unusable(format!(
                 "{shown} has a {name} that the grader didn't write; choose another folder"
             )));
         }
-        let lock = files::blame(
-            fs::create_dir_all(&state).and_then(|()| File::create(&lock_path)),
-            &lock_path,
-        )?;
+        let lock = fs::create_dir_all(&state).and_then(|()| File::create(&lock_path));
+        let lock = files::blame(lock, &lock_path)?;
         // Some network file systems have no locks, and that is no reason to stop.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Error::Unusable(format!("another grader is writing to {shown}")));
         }
         let earlier = read_record(path)?;
-        if let Some(other) = earlier
-            .as_ref()
-            .map(|record| &record.basis.assignment)
-            .filter(|other| *other != assignment)
-        {
+        let earlier_assignment = earlier.as_ref().map(|record| &record.basis.assignment);
+        if let Some(other) = earlier_assignment.filter(|other| *other != assignment) {
             return Err(Error::Unusable(format!(
                 "{shown} holds the results of {other}; choose another folder"
             )));
@@ -91,12 +77,13 @@ impl Folder {
         Ok(Self { path: path.to_owned(), earlier, _lock: lock })
     }
 
-    /// Builds and gradings, which a second run needn't repeat.
+    /// Returns the cache of builds and gradings, which saves a second run from repeating them.
     pub fn store(&self) -> Cache {
         Cache::unbounded(self.path.join(STATE).join("cache"))
     }
 
-    /// A student's files, from the top of the folder.
+    /// Returns the paths of a student's JSON report, HTML report and source, relative to the
+    /// folder.
     pub fn files_of(row: &Row, basis: &Basis) -> [String; 3] {
         let name = &row.file_name;
         [
@@ -106,6 +93,7 @@ impl Folder {
         ]
     }
 
+    /// Writes the file `name`, or deletes it if `content` is `None`.
     pub fn put(&self, name: &str, content: Option<&[u8]>) -> Result<()> {
         let path = self.path.join(name);
         match content {
@@ -119,7 +107,7 @@ impl Folder {
         }
     }
 
-    pub fn write_students(&self, basis: &Basis, marked: &Marked<Work>) -> Result<()> {
+    pub fn write_students(&self, basis: &Basis, marked: &TeamRows<SubmittedFile>) -> Result<()> {
         let graded = marked.work.as_ref().and_then(|work| work.graded.as_ref());
         for row in &marked.rows {
             let mut json = match graded {
@@ -138,12 +126,8 @@ impl Folder {
             );
             let [json_file, html_file, source_file] = Self::files_of(row, basis);
             self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
-            self.put(
-                &html_file,
-                Some(
-                    html::document(&format!("{}: {}", basis.title, row.student), &page).as_bytes(),
-                ),
-            )?;
+            let page = html::document(&format!("{}: {}", basis.title, row.student), &page);
+            self.put(&html_file, Some(page.as_bytes()))?;
             self.put(&source_file, marked.work.as_ref().map(|work| work.source.as_bytes()))?;
         }
         Ok(())
@@ -180,7 +164,7 @@ impl Folder {
         self.put("grades.csv", Some(&sheet::write(b',', tables::grades(basis, rows))?))?;
         let for_excel = sheet::write_for_excel(tables::grades(basis, rows))?;
         self.put(&tables::excel_file(&basis.assignment), Some(&for_excel))?;
-        // An old one would be uploaded with old scores.
+        // Without a gradebook any earlier file is deleted, so that nobody uploads its old scores.
         self.put("upload.csv", upload.map(|upload| &upload.csv[..]))?;
         self.put("index.html", Some(overview::page(record).as_bytes()))?;
         self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))
@@ -192,10 +176,10 @@ fn class_json(row: &Row) -> serde_json::Value {
     serde_json::json!({ "student": row.student, "status": row.status, "score": row.final_score(), "late": row.is_late })
 }
 
-/// One line of HTML, or nothing if the recorded score is just that of the tests.
+/// Returns a line of HTML about the recorded score, or nothing if that is just the tests' score.
 fn score_notice(basis: &Basis, row: &Row) -> String {
     let notice = match row.final_score().zip(row.breakdown) {
-        None => format!("There is no score: {}.", without_score(row)),
+        None => format!("There is no score: {}.", why_no_score(row)),
         Some((score, parts)) if basis.has_marks_that_count() => {
             let is_changed = parts.penalty() > Points::ZERO || parts.adjustment.is_some();
             format!(
@@ -214,7 +198,7 @@ fn score_notice(basis: &Basis, row: &Row) -> String {
     format!("{SCORE_NOTICE}{notice}</p>\n")
 }
 
-fn without_score(row: &Row) -> &'static str {
+fn why_no_score(row: &Row) -> &'static str {
     match row.status {
         Status::NoSubmission if row.is_late => "the work was late",
         Status::NoSubmission | Status::Graded => "no source file was found",

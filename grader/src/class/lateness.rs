@@ -1,4 +1,4 @@
-//! How late a hand-in is, from its time and from what the platform says about it.
+//! Works out how late a hand-in is, from its time and from what the platform says about it.
 
 use jiff::{Timestamp, ZonedDateTime};
 
@@ -9,14 +9,15 @@ use crate::assignment::deadline::{Deadline, Moment, Policy, SECONDS_A_DAY, Timin
 const SECONDS_AN_HOUR: i64 = 60 * 60;
 
 #[derive(Default)]
-pub struct Lateness {
+pub struct LateDays {
     pub days: u64,
-    /// Why the late rule couldn't be applied, or not with certainty.
+    /// A note that says why the late policy couldn't be applied, or not with certainty.
     pub doubt: Option<&'static str>,
 }
 
-impl Lateness {
-    /// The platform's word comes before the time, since it knows its own extensions and time zone.
+impl LateDays {
+    /// Trusts the platform over the hand-in's time, since it knows its own extensions and time
+    /// zone.
     pub fn of(hand_in: &HandIn, deadline: &Deadline, extension: Option<&ZonedDateTime>) -> Self {
         let due = extension.or(deadline.due.as_ref());
         let days_at = |moment: Option<Moment>| Some(moment?.days_after(due?, deadline.zone()));
@@ -28,7 +29,7 @@ impl Lateness {
             (Timing::Unknown, None) => (0, Some(notes::NO_TIME)),
             (Timing::OnTime, Some(1..)) => (0, Some(notes::OTHER_DEADLINE)),
             (Timing::OnTime | Timing::WithinExtension, _) => (0, None),
-            // Only the clock can tell whether it is within an extension that the platform doesn't know.
+            // Only the hand-in's time can show whether it meets an extension from the overrides.
             (_, Some(days)) if extension.is_some() => (days, None),
             (Timing::Late, _) if extension.is_some() => (0, Some(notes::WITHIN_EXTENSION)),
             (Timing::Late, _) => (1, is_daily.then_some(notes::DAYS_UNKNOWN)),
@@ -36,7 +37,7 @@ impl Lateness {
                 let stated = deadline.due.as_ref().and_then(|due| stated_time(due, seconds));
                 let clock =
                     hand_in.moment.zip(deadline.zone()).and_then(|(it, zone)| it.timestamp(zone));
-                // The clock has no seconds, and the stated time may lack its minutes.
+                // The hand-in's time has no seconds, and the stated lateness may lack its minutes.
                 let agreed = stated.zip(clock).filter(|(stated, clock)| {
                     (-60..SECONDS_AN_HOUR).contains(&(clock.as_second() - stated.as_second()))
                 });
@@ -57,7 +58,8 @@ impl Lateness {
     }
 }
 
-/// Moodle's deadline is taken to be ours, but it counts from the start of that minute.
+/// Turns the lateness that Moodle states into a time. Moodle's deadline is assumed to be the same
+/// as `due`, but Moodle counts from the start of that minute.
 fn stated_time(due: &ZonedDateTime, seconds_late: i64) -> Option<Timestamp> {
     Timestamp::from_second(due.timestamp().as_second() - i64::from(due.second()) + seconds_late)
         .ok()

@@ -1,9 +1,9 @@
-//! From a team's hand-ins to its members' rows: which attempt counts, and what lateness costs.
+//! Decides which of a team's attempts counts and what lateness costs, and makes each member's row.
 
 use jiff::ZonedDateTime;
 
 use super::download::HandIn;
-use super::lateness::Lateness;
+use super::lateness::LateDays;
 use super::people::{Person, Team};
 use super::row::{Results, Row, Status};
 use super::score::Breakdown;
@@ -18,91 +18,87 @@ pub struct Marker<'a> {
     pub attempt: Attempt,
 }
 
-/// What a hand-in came to, whenever it arrived. `W` is what else its reader wants back.
+/// The result of grading one hand-in, before any late penalty.
 pub struct Reading<W> {
     pub status: Status,
     pub notes: Vec<String>,
-    /// Only if graded.
     pub score: Option<Points>,
     pub results: Results,
+    /// Anything that the caller wants back if this attempt is the one that counts.
     pub work: Option<W>,
 }
 
 impl<W> Reading<W> {
-    /// With as much of the cause as suits a note.
+    /// Reports the grader's own failure, with `why` shortened to fit in a note.
     pub fn grader_error(why: &str) -> Self {
         Self::without_score(Status::GraderError, shorten(&why.replace('\n', " "), 300))
     }
 
     pub fn without_score(status: Status, why: impl Into<String>) -> Self {
-        Self {
-            status,
-            notes: vec![why.into()],
-            score: None,
-            results: Results::default(),
-            work: None,
-        }
+        let notes = vec![why.into()];
+        Self { status, notes, score: None, results: Results::default(), work: None }
     }
 }
 
-pub struct Marked<W> {
+pub struct TeamRows<W> {
     pub rows: Vec<Row>,
-    /// Of the attempt that counts.
+    /// The [`Reading::work`] of the attempt that counts.
     pub work: Option<W>,
 }
 
-/// What became of one attempt.
-struct Outcome<'a, W> {
+/// One attempt, with the late policy applied to it.
+struct ScoredAttempt<'a, W> {
     by: &'a Person,
     hand_in: Option<&'a HandIn>,
     days_late: u64,
-    /// False if it plainly isn't an attempt at the assignment, or not the one that staff chose.
+    /// This is false if the hand-in is plainly not for this assignment, or lacks the file that
+    /// staff chose.
     has_work: bool,
-    /// Absent unless it was graded.
     breakdown: Option<Breakdown>,
-    /// Its score is after the penalty.
+    /// The score in here is the one after the late penalty.
     reading: Reading<W>,
 }
 
 impl Marker<'_> {
-    /// `read` is asked only about the attempts that may count.
+    /// Makes the rows of `team`. `read` grades a hand-in, and is called only for attempts that may
+    /// count.
     pub fn mark<W>(
         &self,
         team: &Team,
         read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
-    ) -> Result<Marked<W>> {
+    ) -> Result<TeamRows<W>> {
         let extension = team.iter().filter_map(|person| person.exception.due.as_ref()).max();
-        let mut attempts: Vec<_> = team
-            .iter()
-            .flat_map(|by| by.attempts.iter().map(move |hand_in| (by, Some(hand_in))))
-            .collect();
-        attempts.extend(
-            team.iter()
-                .filter(|by| by.attempts.is_empty() && by.exception.replacement.is_some())
-                .map(|by| (by, None)),
-        );
+        let mut attempts = Vec::new();
+        for by in team {
+            attempts.extend(by.attempts.iter().map(|hand_in| (by, Some(hand_in))));
+        }
+        // The overrides may supply a file for a student who handed nothing in.
+        let absent = team.iter().filter(|by| by.attempts.is_empty());
+        attempts
+            .extend(absent.filter(|by| by.exception.replacement.is_some()).map(|by| (by, None)));
 
-        // Gradescope gives a group's one attempt to each member. The one with an override keeps it.
+        // Gradescope lists a group's attempt under every member. Only one copy is kept, preferably
+        // that of a member whose override names a file.
         attempts.sort_by_key(|(by, hand_in)| {
             (std::cmp::Reverse(hand_in.and_then(|it| it.moment)), by.exception.file.is_none())
         });
         attempts.dedup_by(|(a, _), (b, _)| a.id != b.id && a.group.is_some() && a.group == b.group);
-        // Partners' files may come without times, and then none of them is the last.
+        // Partners' files may come without times. The last is then unknown, so the best counts.
         let wants_best = self.attempt == Attempt::Best
             || attempts.iter().any(|(_, it)| it.is_none_or(|it| it.moment.is_none()));
 
-        let mut outcomes = Vec::new();
+        let mut scored = Vec::new();
         for &(by, hand_in) in &attempts {
-            let outcome = self.try_attempt(by, hand_in, extension, &read)?;
+            let outcome = self.score_attempt(by, hand_in, extension, &read)?;
             // A later attempt with only a forgotten report in it doesn't undo an earlier one.
             let is_final = !wants_best && outcome.has_work;
-            outcomes.push(outcome);
+            scored.push(outcome);
             if is_final {
                 break;
             }
         }
         // An attempt that we couldn't judge might have been the best.
-        let rank = |Outcome { reading, has_work, .. }: &Outcome<W>| {
+        let rank = |ScoredAttempt { reading, has_work, .. }: &ScoredAttempt<W>| {
             (
                 [Status::GraderError, Status::Waiting].contains(&reading.status),
                 reading.status == Status::Ambiguous && *has_work,
@@ -110,61 +106,42 @@ impl Marker<'_> {
                 reading.status != Status::NoSubmission,
             )
         };
-        let Some(index) = (0..outcomes.len()).rev().max_by_key(|&index| rank(&outcomes[index]))
-        else {
-            return Ok(Marked {
-                rows: team.iter().map(|person| self.row::<W>(person, team, None)).collect(),
-                work: None,
-            });
+        let Some(index) = (0..scored.len()).rev().max_by_key(|&index| rank(&scored[index])) else {
+            let rows = team.iter().map(|person| self.row::<W>(person, team, None)).collect();
+            return Ok(TeamRows { rows, work: None });
         };
-        let mut chosen = outcomes.remove(index);
+        let mut chosen = scored.remove(index);
         if attempts.len() > 1 {
-            let which = if wants_best {
-                "the best"
-            } else if index == 0 {
-                "the last"
-            } else {
-                "the last usable"
+            let which = match index {
+                _ if wants_best => "the best",
+                0 => "the last",
+                _ => "the last usable",
             };
-            chosen
-                .reading
-                .notes
-                .push(format!("{which} of {} counts", count(attempts.len(), "attempt")));
-            let passed_over = outcomes
-                .iter()
-                .filter(|other| other.reading.status != Status::Graded)
-                .filter_map(|other| other.reading.notes.first());
-            chosen
-                .reading
-                .notes
-                .extend(passed_over.take(2).map(|why| format!("in another, {why}")));
+            let notes = &mut chosen.reading.notes;
+            notes.push(format!("{which} of {} counts", count(attempts.len(), "attempt")));
+            let ungraded = scored.iter().filter(|other| other.reading.status != Status::Graded);
+            let reasons = ungraded.filter_map(|other| other.reading.notes.first());
+            notes.extend(reasons.take(2).map(|why| format!("in another, {why}")));
         }
         let rows = team.iter().map(|person| self.row(person, team, Some(&chosen))).collect();
-        Ok(Marked { rows, work: chosen.reading.work })
+        Ok(TeamRows { rows, work: chosen.reading.work })
     }
 
-    fn try_attempt<'a, W>(
+    fn score_attempt<'a, W>(
         &self,
         by: &'a Person,
         hand_in: Option<&'a HandIn>,
         extension: Option<&ZonedDateTime>,
         read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
-    ) -> Result<Outcome<'a, W>> {
-        let Lateness { days: days_late, doubt } = hand_in
-            .map(|hand_in| Lateness::of(hand_in, self.deadline, extension))
-            .unwrap_or_default();
+    ) -> Result<ScoredAttempt<'a, W>> {
+        let lateness = hand_in.map(|hand_in| LateDays::of(hand_in, self.deadline, extension));
+        let LateDays { days: days_late, doubt } = lateness.unwrap_or_default();
         let policy = self.deadline.policy.filter(|_| days_late > 0);
         if policy == Some(Policy::Refused) {
             let mut reading = Reading::without_score(Status::NoSubmission, "late work is refused");
             reading.notes.extend(doubt.map(String::from));
-            return Ok(Outcome {
-                by,
-                hand_in,
-                days_late,
-                has_work: false,
-                breakdown: None,
-                reading,
-            });
+            let (has_work, breakdown) = (false, None);
+            return Ok(ScoredAttempt { by, hand_in, days_late, has_work, breakdown, reading });
         }
 
         let mut reading = read(by, hand_in)?;
@@ -190,10 +167,10 @@ impl Marker<'_> {
             reading.notes.push(format!("{how}: -{cost}"));
             reading.score = Some(breakdown.total());
         }
-        Ok(Outcome { by, hand_in, days_late, has_work, breakdown, reading })
+        Ok(ScoredAttempt { by, hand_in, days_late, has_work, breakdown, reading })
     }
 
-    fn row<W>(&self, person: &Person, team: &Team, outcome: Option<&Outcome<W>>) -> Row {
+    fn row<W>(&self, person: &Person, team: &Team, outcome: Option<&ScoredAttempt<W>>) -> Row {
         let (exception, mut notes) = (&person.exception, person.notes.clone());
         let breakdown = outcome
             .and_then(|outcome| outcome.breakdown)
@@ -201,24 +178,16 @@ impl Marker<'_> {
         let score = breakdown.map(|breakdown| breakdown.total());
         notes.extend(outcome.iter().flat_map(|outcome| outcome.reading.notes.clone()));
         if team.len() > 1 {
-            let partners: Vec<_> = team
-                .iter()
-                .filter(|other| other.id != person.id)
-                .map(|other| other.id.as_str())
-                .collect();
+            let others = team.iter().filter(|other| other.id != person.id);
+            let partners: Vec<_> = others.map(|other| other.id.as_str()).collect();
             notes.push(format!("with {}", partners.join(", ")));
-            notes.extend(
-                outcome
-                    .filter(|it| it.by.id != person.id)
-                    .map(|it| format!("handed in by {}", it.by.id)),
-            );
+            if let Some(outcome) = outcome.filter(|it| it.by.id != person.id) {
+                notes.push(format!("handed in by {}", outcome.by.id));
+            }
         }
-        notes.extend(
-            exception
-                .due
-                .as_ref()
-                .map(|due| format!("extended to {}", due.strftime("%Y-%m-%d %H:%M %:z"))),
-        );
+        if let Some(due) = &exception.due {
+            notes.push(format!("extended to {}", due.strftime("%Y-%m-%d %H:%M %:z")));
+        }
         if let Some(adjustment) = exception.adjustment {
             notes.push(if score.is_some() {
                 format!("adjusted by {adjustment:+}")

@@ -1,5 +1,5 @@
-//! `marks.csv`: the marks that staff give, beside the grader's suggestions. Staff write in
-//! it, so it is read before it is written, and whatever they wrote is kept.
+//! Reads and writes `marks.csv`, where staff enter manual marks beside the grader's suggestions.
+//! The file is always read before it is written, so that whatever staff wrote in it is kept.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,22 +17,23 @@ pub const FILE_CHANGED: &str = "the file changed after it was marked";
 
 const STUDENT: &str = "student";
 const NAME: &str = "name";
-/// Which file a mark was given for.
+/// This column records which version of a student's file the marks were given for.
 const MARKED_FILE: &str = "marked_file";
 const SUGGESTED: &str = " (suggested)";
 const EVIDENCE: &str = " (evidence)";
 
-/// What is in the sheet, apart from suggestions and evidence.
+/// The contents of `marks.csv`, apart from suggestions and evidence.
 #[derive(Default)]
 pub struct Marks {
-    /// Those of the marks, and any that staff have added.
+    /// The titles of the columns that staff have added.
     titles: Vec<String>,
-    /// A student's cells, by title.
+    /// Each line holds one student's cells, keyed by the column's title.
     lines: Vec<BTreeMap<String, String>>,
 }
 
 impl Marks {
-    /// Adds what the sheet in `folder` has, if there is one. What was read first stands.
+    /// Adds the cells of the `marks.csv` in `folder`, if there is one. Cells that were read earlier
+    /// win.
     pub fn read(&mut self, folder: &Path, manual: &[ManualMark]) -> Result<()> {
         let path = folder.join(FILE);
         if manual.is_empty() || !path.exists() {
@@ -45,8 +46,9 @@ impl Marks {
             .into_iter()
             .chain(manual.iter().map(|mark| &*mark.name))
             .collect();
-        let title = |(column, cell): (usize, &String)| {
-            let known = known.iter().find(|title| sheet::title(title) == sheet::title(cell));
+        let kept_title = |(column, cell): (usize, &String)| {
+            let known =
+                known.iter().find(|title| sheet::title_key(title) == sheet::title_key(cell));
             let is_ours = ["suggested", "evidence"]
                 .iter()
                 .any(|ending| cell.to_lowercase().ends_with(&format!("({ending})")));
@@ -55,7 +57,7 @@ impl Marks {
             let own = if cell.is_empty() { format!("column {}", column + 1) } else { cell.clone() };
             (!is_ours && !is_blank).then(|| known.map_or(own, |title| (*title).to_owned()))
         };
-        let titles: Vec<_> = sheet.header.iter().enumerate().map(title).collect();
+        let titles: Vec<_> = sheet.header.iter().enumerate().map(kept_title).collect();
         for title in titles.iter().flatten().filter(|title| !known.contains(&title.as_str())) {
             if !self.titles.contains(title) {
                 self.titles.push(title.clone());
@@ -67,15 +69,12 @@ impl Marks {
             if seen.contains(&student) {
                 return Err(sheet.mistake(row, &format!("{student} has a row already")));
             }
-            let cells = titles
-                .iter()
-                .zip(&row.cells)
-                .filter_map(|(title, cell)| Some((title.clone()?, cell.clone())));
-            let cells: BTreeMap<_, _> = cells.filter(|(_, cell)| !cell.is_empty()).collect();
-            for (mark, cell) in
-                manual.iter().filter_map(|mark| Some((mark, cells.get(&mark.name)?)))
-            {
-                given(cell, mark).map_err(|why| sheet.mistake(row, &why))?;
+            let mut cells = BTreeMap::new();
+            for (title, cell) in titles.iter().zip(&row.cells).filter(|(_, it)| !it.is_empty()) {
+                cells.extend(title.clone().map(|title| (title, cell.clone())));
+            }
+            for mark in manual.iter().filter(|mark| cells.contains_key(&mark.name)) {
+                given(&cells[&mark.name], mark).map_err(|why| sheet.mistake(row, &why))?;
             }
             match self.lines.iter_mut().find(|line| line.get(STUDENT) == Some(&student)) {
                 Some(line) => *line = cells.into_iter().chain(std::mem::take(line)).collect(),
@@ -86,7 +85,7 @@ impl Marks {
         Ok(())
     }
 
-    /// Marks by their names, given for the source `file`.
+    /// Adds a student's marks, keyed by name. `file` is the digest of the source that was marked.
     pub fn add(&mut self, student: &str, marks: &BTreeMap<String, Points>, file: Option<&Digest>) {
         let own = [(STUDENT.into(), student.into()), (MARKED_FILE.into(), file_label(file))];
         let marks = marks.iter().map(|(name, points)| (name.clone(), points.to_string()));
@@ -99,13 +98,8 @@ impl Marks {
             ["", SUGGESTED, EVIDENCE].map(|ending| format!("{}{ending}", mark.name))
         };
         let mut titles = vec![STUDENT.to_owned(), NAME.to_owned()];
-        titles.extend(
-            manual
-                .iter()
-                .flat_map(of_mark)
-                .chain(self.titles.clone())
-                .chain([MARKED_FILE.to_owned()]),
-        );
+        titles.extend(manual.iter().flat_map(of_mark).chain(self.titles));
+        titles.push(MARKED_FILE.to_owned());
 
         let ids: Vec<_> = rows.iter().map(|row| row.student.clone()).collect();
         let mut lines = Vec::new();
@@ -113,7 +107,7 @@ impl Marks {
             // A spreadsheet may have dropped an id's leading zeros.
             let is_own = |id: &String| {
                 *id == row.student
-                    || sheet::loose(id) == sheet::loose(&row.student) && !ids.contains(id)
+                    || sheet::id_key(id) == sheet::id_key(&row.student) && !ids.contains(id)
             };
             let own = self.lines.iter().position(|line| line.get(STUDENT).is_some_and(is_own));
             let mut line = own.map(|index| self.lines.remove(index)).unwrap_or_default();
@@ -134,7 +128,7 @@ impl Marks {
             }
             lines.push(line);
         }
-        // A student who has left the class may come back.
+        // The marks of a student who has left the class are kept, since they may come back.
         lines.extend(self.lines.into_iter().filter(|line| {
             line.keys().any(|title| ![STUDENT, NAME, MARKED_FILE].contains(&title.as_str()))
         }));
@@ -145,11 +139,12 @@ impl Marks {
     }
 }
 
-/// With letters, so that no spreadsheet takes it for a number.
+/// Abbreviates a digest. The prefix keeps a spreadsheet from taking it for a number.
 fn file_label(source: Option<&Digest>) -> String {
     source.map(|key| format!("file-{}", &key.as_str()[..8])).unwrap_or_default()
 }
 
+/// Parses the points that staff have entered for `mark`.
 pub fn given(cell: &str, mark: &ManualMark) -> std::result::Result<Points, String> {
     let points = text::parse_number(cell).and_then(|number| Points::try_from(number).ok());
     points

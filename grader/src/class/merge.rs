@@ -5,10 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Summary;
-use super::folder::{Folder, read_record};
+use super::folder::{OutputFolder, read_record};
 use super::mark::{Marker, Reading};
 use super::people::People;
-use super::record::{Basis, Record, Shard, Status};
+use super::record::{Record, Shard};
+use super::row::{Basis, Status};
 use crate::assignment::Attempt;
 use crate::assignment::deadline::Deadline;
 use crate::model::error::{Blame, Error, Result};
@@ -21,11 +22,7 @@ pub fn merge(
     let mut shards: Vec<(Shard, &PathBuf, Record)> = Vec::new();
     for folder in folders {
         let unusable = |what: &str| Error::Unusable(format!("{} {what}", folder.display()));
-        if folder
-            .canonicalize()
-            .ok()
-            .is_some_and(|folder| output.canonicalize().is_ok_and(|output| output == folder))
-        {
+        if folder.canonicalize().is_ok_and(|real| output.canonicalize().ok() == Some(real)) {
             return Err(unusable("can't be both a shard and the output"));
         }
         let record = read_record(folder)?.ok_or_else(|| unusable("is not a finished shard"))?;
@@ -58,9 +55,9 @@ pub fn merge(
         given.or_else(|| shards.iter().find_map(|(.., record)| record.gradebook.clone()));
     let (version, warnings) = (first.version, first.warnings.clone());
     let mut merged = Record { version, basis, shard: None, gradebook, rows: Vec::new(), warnings };
-    let output = Folder::open(output, &merged.basis.assignment)?;
+    let output = OutputFolder::open(output, &merged.basis.assignment)?;
     for (_, folder, record) in shards {
-        for name in record.rows.iter().flat_map(|row| Folder::files_of(row, &record.basis)) {
+        for name in record.rows.iter().flat_map(|row| OutputFolder::files_of(row, &record.basis)) {
             let path = folder.join(&name);
             let is_needed = name.starts_with("reports/") || path.exists();
             let content = is_needed
@@ -74,8 +71,9 @@ pub fn merge(
     Summary::finish(&output, merged, folders)
 }
 
-/// The shards may have been graded without the gradebook, and so lack those who handed nothing in.
-fn add_absent(output: &Folder, record: &mut Record) -> Result<()> {
+/// Adds a row for each student in the gradebook who handed nothing in. The shards lack those rows
+/// if they were graded without the gradebook.
+fn add_absent(output: &OutputFolder, record: &mut Record) -> Result<()> {
     let Some(gradebook) = record.gradebook.as_ref().filter(|_| !record.basis.has_roster) else {
         return Ok(());
     };
@@ -84,8 +82,8 @@ fn add_absent(output: &Folder, record: &mut Record) -> Result<()> {
     let present: HashSet<_> = record.rows.iter().map(|row| row.student.clone()).collect();
     let marker = Marker { deadline: &Deadline::default(), attempt: Attempt::default() };
     for team in people.into_teams().iter().filter(|team| !present.contains(&team[0].id)) {
-        let nothing = || Reading::without_score(Status::NoSubmission, "");
-        let marked = marker.mark(team, |_, _| Ok(nothing()))?;
+        let marked =
+            marker.mark(team, |_, _| Ok(Reading::without_score(Status::NoSubmission, "")))?;
         output.write_students(&record.basis, &marked)?;
         record.rows.extend(marked.rows);
     }

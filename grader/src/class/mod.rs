@@ -1,46 +1,48 @@
-//! Grades a whole class: from a platform's download to the sheet that goes back to it.
+//! Grades a whole class, from a platform's download to the gradebook that is uploaded to it.
 
+mod class_lists;
 pub mod download;
 pub mod evidence;
 mod folder;
 pub(super) mod gradebook;
 pub mod identity;
 mod lateness;
-mod listed;
 pub(super) mod mark;
 pub(super) mod marks;
 mod merge;
 pub(super) mod notes;
 pub(super) mod overview;
 pub(super) mod people;
-mod read;
 pub(super) mod record;
 mod row;
 pub(super) mod score;
 pub mod sheet;
 pub(super) mod tables;
+mod team_grader;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 pub use gradebook::Upload;
 pub use merge::merge;
-pub use record::{Record, Shard, Status};
+pub use row::Status;
 pub use tables::excel_file;
 
-use self::download::{Download, Platform};
+use self::download::{CoursePlatform, Download, HandIn};
 use self::evidence::Examiner;
-use self::folder::Folder;
+use self::folder::OutputFolder;
 use self::gradebook::Gradebook;
 use self::mark::Marker;
 use self::marks::Marks;
-use self::people::{People, Team};
-use self::read::Reader;
-use self::record::Basis;
+use self::people::{Exception, People, Person, Team};
+use self::record::{Record, Shard};
+use self::row::Basis;
 use self::sheet::Source;
+use self::team_grader::TeamGrader;
 use crate::assignment::Assignment;
 use crate::assignment::deadline::Deadline;
 use crate::grade::{Grader, Options};
+use crate::handin::FileEntry;
 use crate::kinds::calls::generate;
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
@@ -95,17 +97,9 @@ pub struct GradebookChoice {
 
 impl GradebookChoice {
     fn read(&self, name: &str, title: &str) -> Result<Option<Gradebook>> {
-        self.gradebook
-            .as_ref()
-            .map(|path| {
-                Gradebook::read(
-                    Source::Disk(path),
-                    self.column.as_deref(),
-                    self.out_of,
-                    [title, name],
-                )
-            })
-            .transpose()
+        let Some(path) = &self.gradebook else { return Ok(None) };
+        Gradebook::read(Source::Disk(path), self.column.as_deref(), self.out_of, [title, name])
+            .map(Some)
     }
 }
 
@@ -121,17 +115,17 @@ impl Summary {
         self.record.all_warnings().into_iter().chain(of_upload).collect()
     }
 
-    /// Marks are taken from `folder`, and then from `shards`.
-    fn finish(folder: &Folder, mut record: Record, shards: &[PathBuf]) -> Result<Self> {
+    /// Adds the manual marks to the scores, and writes the files about the whole class. A mark in
+    /// `folder` wins over a mark in one of the `shards`.
+    fn finish(folder: &OutputFolder, mut record: Record, shards: &[PathBuf]) -> Result<Self> {
         record.rows.sort_by(|a, b| a.student.cmp(&b.student));
         let (manual, mut marks) = (&record.basis.manual, Marks::default());
-        [&folder.path]
-            .into_iter()
-            .chain(shards)
-            .try_for_each(|folder| marks.read(folder, manual))?;
+        for path in [&folder.path].into_iter().chain(shards) {
+            marks.read(path, manual)?;
+        }
         if !manual.is_empty() {
             let csv = sheet::write(b',', marks.apply(manual, &mut record.rows))?;
-            // Scripts fill in this sheet too, so it gets the mark only where Excel needs it.
+            // Scripts read this sheet too, so it gets a byte-order mark only if Excel needs one.
             let csv = if csv.is_ascii() { csv } else { sheet::with_byte_order_mark(csv) };
             folder.put(marks::FILE, Some(&csv))?;
         }
@@ -139,11 +133,8 @@ impl Summary {
             let mut scored = record.rows.iter().filter(|row| row.score.is_some());
             scored.try_for_each(|row| folder.update_score(&record.basis, row))?;
         }
-        let upload = record
-            .gradebook
-            .as_ref()
-            .map(|gradebook| gradebook.fill(&record.basis, &record.rows))
-            .transpose()?;
+        let gradebook = record.gradebook.as_ref();
+        let upload = gradebook.map(|it| it.fill(&record.basis, &record.rows)).transpose()?;
         for row in &mut record.rows {
             row.notes.retain(|note| note != notes::NOT_IN_GRADEBOOK);
             if upload.as_ref().is_some_and(|upload| upload.unmatched.contains(&row.student)) {
@@ -155,7 +146,7 @@ impl Summary {
     }
 }
 
-/// `progress` is told how many teams are done, and of how many.
+/// Grades the class. `progress` is called with the number of finished teams and the total.
 pub fn grade(
     assignment: &mut Assignment,
     request: &Request,
@@ -166,11 +157,11 @@ pub fn grade(
     let deadline = Deadline::of(&assignment.terms.deadline)?;
     let download = Download::open(&request.source, assignment)?;
     let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
-    let mut people = people(request, &download, gradebook.as_ref(), &deadline)?;
+    let mut people = read_people(request, &download, gradebook.as_ref(), &deadline)?;
     let warnings = std::mem::take(&mut people.warnings);
     let mut teams = people.into_teams();
     Marks::default().read(&request.output, &assignment.terms.manual)?;
-    // Only shards are compared by it, so only they read every file for it.
+    // The fingerprint is only used to compare shards, so only a shard reads every file for it.
     let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
     if let Some(Shard { number, of }) = request.shard {
         teams = teams.into_iter().skip(number - 1).step_by(of).collect();
@@ -181,7 +172,7 @@ pub fn grade(
     let machine = Machine::open(request.sandbox, &private)?;
     generate::cases(assignment, &machine, &Selection::default(), View::Student)?;
     let assignment = &*assignment;
-    let folder = Folder::open(&request.output, &assignment.name)?;
+    let folder = OutputFolder::open(&request.output, &assignment.name)?;
     let store = folder.store();
     let options = Options::new(View::Student, NonZeroUsize::MIN);
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
@@ -194,38 +185,36 @@ pub fn grade(
         ..Basis::of(assignment)
     };
     let sandbox = format!("{:?}", machine.sandbox.enforced);
-    let setting = Digest::of(&[
+    let setup_digest = Digest::of(&[
         GRADER_VERSION,
         &assignment.name,
         assignment.fingerprint.as_str(),
         &machine.toolchain.version,
         &sandbox,
     ]);
-    let reader = Reader {
+    let team_grader = TeamGrader {
         assignment,
         download: &download,
         marker: Marker { deadline: &deadline, attempt: assignment.terms.deadline.attempt },
         grader: &grader,
         examiner: &Examiner::new(&machine, assignment, Some(&store)),
         store: &store,
-        setting,
+        setup_digest,
     };
 
     progress(0, teams.len());
     let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
-        let mut marked = reader.mark(team)?;
-        // If the run is stopped before the marks are read, no report may show a score without them.
+        let mut marked = team_grader.mark(team)?;
+        // This flags the row as unmarked, so that a run that is stopped before the manual marks are
+        // read leaves no report with an incomplete score.
         marked.rows.iter_mut().for_each(|row| row.count_marks(&basis.manual));
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)
     })?;
-    let rows = rows.concat();
-    Summary::finish(
-        &folder,
-        Record { version: record::VERSION, basis, shard: request.shard, gradebook, rows, warnings },
-        &[],
-    )
+    let (shard, rows) = (request.shard, rows.concat());
+    let record = Record { version: record::VERSION, basis, shard, gradebook, rows, warnings };
+    Summary::finish(&folder, record, &[])
 }
 
 fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
@@ -240,7 +229,7 @@ fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
     }
 }
 
-fn people(
+fn read_people(
     request: &Request,
     download: &Download,
     gradebook: Option<&Gradebook>,
@@ -248,61 +237,42 @@ fn people(
 ) -> Result<People> {
     let mut people = People::of(download);
     if let Some(path) = &request.roster {
-        // These downloads have only the platform's numbers. Its gradebook ties them to the roster's ids.
-        let is_numbered = matches!(download.platform, Some(Platform::Canvas | Platform::Moodle));
+        // Canvas's and Moodle's downloads have only the platform's own numbers. Its gradebook links
+        // those numbers to the roster's ids.
+        let is_numbered =
+            matches!(download.platform, Some(CoursePlatform::Canvas | CoursePlatform::Moodle));
         if let Some(gradebook) = gradebook.filter(|_| is_numbered) {
-            people.consult(gradebook)?;
+            people.read_gradebook(gradebook)?;
         }
         people.read_roster(Source::Disk(path))?;
     }
     if let Some(gradebook) = gradebook {
-        people.consult(gradebook)?;
+        people.read_gradebook(gradebook)?;
         if request.roster.is_none() {
             people.add_absent_from(gradebook)?;
         }
     }
-    request
-        .groups
-        .iter()
-        .try_for_each(|path| people.read_groups(path, request.roster.is_some()))?;
-    request.overrides.iter().try_for_each(|path| people.read_overrides(path, deadline))?;
+    if let Some(path) = &request.groups {
+        people.read_groups(path, request.roster.is_some())?;
+    }
+    if let Some(path) = &request.overrides {
+        people.read_overrides(path, deadline)?;
+    }
     Ok(people)
 }
 
-fn fingerprint(teams: &[Team], contents: Option<&Download>) -> Digest {
-    let describe = |team: &Team| {
-        let person = |person: &people::Person| {
-            let attempts: Vec<_> = person
-                .attempts
-                .iter()
-                .map(|it| {
-                    (
-                        it.moment,
-                        it.timing,
-                        Vec::from_iter(it.entries.iter().map(|entry| {
-                            (
-                                &entry.path,
-                                entry.size,
-                                contents.map(|download| download.digest(entry)),
-                            )
-                        })),
-                    )
-                })
-                .collect();
-            let exception = &person.exception;
-            format!(
-                "{:?}",
-                (
-                    &person.id,
-                    &person.name,
-                    attempts,
-                    &exception.due,
-                    &exception.file,
-                    exception.adjustment
-                )
-            )
-        };
-        team.iter().map(person).collect::<String>()
+/// Hashes who handed in what. The files' contents are included only if `download` is given.
+fn fingerprint(teams: &[Team], download: Option<&Download>) -> Digest {
+    let describe_file =
+        |file: &FileEntry| (file.path.clone(), file.size, download.map(|it| it.digest(file)));
+    let describe_attempt =
+        |it: &HandIn| (it.moment, it.timing, Vec::from_iter(it.entries.iter().map(describe_file)));
+    let describe_person = |person: &Person| {
+        let attempts: Vec<_> = person.attempts.iter().map(describe_attempt).collect();
+        let Exception { due, file, adjustment, .. } = &person.exception;
+        format!("{:?}", (&person.id, &person.name, attempts, due, file, adjustment))
     };
-    teams.iter().fold(Digest::of(&[]), |key, team| Digest::of(&[key.as_str(), &describe(team)]))
+    teams.iter().fold(Digest::of(&[]), |digest, team| {
+        Digest::of(&[digest.as_str(), &String::from_iter(team.iter().map(describe_person))])
+    })
 }

@@ -1,7 +1,7 @@
-//! The notes on a row that staff should look at.
+//! The texts of the notes that ask staff to look at a student's row.
 
 pub const STRANGER: &str = "not on the roster";
-pub const ALONE: &str = "alone in their group";
+pub const ALONE_IN_GROUP: &str = "alone in their group";
 pub const ONLY_IN_GROUPS: &str = "known only from the groups; is the id right?";
 pub const NOT_IN_GRADEBOOK: &str = "not in the gradebook";
 pub const UNATTRIBUTED: &str = "the download doesn't say whose this is";
@@ -15,6 +15,6 @@ pub const OTHER_DEADLINE: &str =
     "Moodle and `due` disagree on whether this is late, and Moodle was followed";
 
 pub const ABOUT_PEOPLE: [&str; 5] =
-    [STRANGER, ALONE, ONLY_IN_GROUPS, NOT_IN_GRADEBOOK, UNATTRIBUTED];
+    [STRANGER, ALONE_IN_GROUP, ONLY_IN_GROUPS, NOT_IN_GRADEBOOK, UNATTRIBUTED];
 pub const ABOUT_LATENESS: [&str; 6] =
     [NO_TIME, NO_DUE, WITHIN_EXTENSION, DAYS_UNKNOWN, DAYS_ROUNDED, OTHER_DEADLINE];

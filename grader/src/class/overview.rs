@@ -1,10 +1,11 @@
-//! `index.html`: the class at a glance. It holds nothing of a secret case.
+//! Renders `index.html`, the overview of a class. The page shows nothing of a secret case.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::notes;
-use super::record::{Record, Row, Status};
+use super::record::Record;
+use super::row::{Row, Status, TestColumn};
+use super::{notes, tables};
 use crate::assignment::ManualMark;
 use crate::model::text::{count, percent_encoded};
 use crate::model::units::Points;
@@ -14,16 +15,16 @@ use crate::render::words;
 
 const BINS: usize = 10;
 const MAX_WRONG_ANSWERS: usize = 10;
-/// Rows of a table that are shown before the rest is asked for.
+/// A table shows this many rows, and folds the rest away.
 const FIRST_ROWS: usize = 10;
 
 pub const SCRIPT: &str = include_str!("sort.js");
 
-/// Gives the address of a student's page.
-pub type Address<'a> = &'a dyn Fn(&Row) -> String;
+/// A function that returns the URL of a student's page.
+pub type PageUrl<'a> = &'a dyn Fn(&Row) -> String;
 
-/// What is between the heading and the footer.
-pub fn body(record: &Record, address: Address) -> String {
+/// Renders the part of the page between the heading and the footer.
+pub fn body(record: &Record, address: PageUrl) -> String {
     let mut scores: Vec<_> = record.rows.iter().filter_map(Row::final_score).collect();
     scores.sort();
     let graded = record.rows.iter().filter(|row| row.score.is_some()).count();
@@ -43,29 +44,21 @@ pub fn body(record: &Record, address: Address) -> String {
 
 pub fn page(record: &Record) -> String {
     let basis = &record.basis;
-    let shard = record
-        .shard
-        .map(|shard| format!(" · shard {} of {}", shard.number, shard.of))
-        .unwrap_or_default();
-    let body = [
-        format!("<h1>{}</h1>\n", Text(&basis.title)),
+    let shard = record.shard.map(|shard| format!(" · shard {} of {}", shard.number, shard.of));
+    let html = format!(
+        "<h1>{}</h1>\n{}<footer>Tests {} · {} · submissions were {}{}</footer>\n<script>\n{SCRIPT}</script>\n",
+        Text(&basis.title),
         body(record, &|row| format!("reports/{}.html", percent_encoded(&row.file_name))),
-        format!(
-            "<footer>Tests {} · {} · {}{shard}</footer>\n<script>\n{SCRIPT}</script>\n",
-            &basis.tests_fingerprint.as_str()[..12],
-            Text(&basis.compiler),
-            if basis.is_confined {
-                "submissions were confined"
-            } else {
-                "submissions were NOT confined"
-            },
-        ),
-    ];
-    document(&basis.title, &body.concat())
+        &basis.tests_fingerprint.as_str()[..12],
+        Text(&basis.compiler),
+        if basis.is_confined { "confined" } else { "NOT confined" },
+        shard.unwrap_or_default(),
+    );
+    document(&basis.title, &html)
 }
 
 fn figures(record: &Record, graded: usize, scores: &[Points]) -> String {
-    let most = record.basis.max_score;
+    let max_score = record.basis.max_score;
     let figure = |label: &str, value: String, small: String| {
         format!("<div><p class=\"figure\">{value}<small>{small}</small></p>{label}</div>")
     };
@@ -77,37 +70,35 @@ fn figures(record: &Record, graded: usize, scores: &[Points]) -> String {
         let mean = scores.iter().map(|score| score.as_f64()).sum::<f64>() / scores.len() as f64;
         let median =
             (scores[(scores.len() - 1) / 2].as_f64() + scores[scores.len() / 2].as_f64()) / 2.0;
-        figures.push(figure("median", Points::nearest(median).to_string(), format!("/{most}")));
-        figures.push(figure("mean", format!("{mean:.1}"), format!("/{most}")));
         figures.push(figure(
-            "with full marks",
-            scores.iter().filter(|score| **score >= most).count().to_string(),
-            String::new(),
+            "median",
+            Points::nearest(median).to_string(),
+            format!("/{max_score}"),
         ));
+        figures.push(figure("mean", format!("{mean:.1}"), format!("/{max_score}")));
+        let with_full_marks = scores.iter().filter(|score| **score >= max_score).count();
+        figures.push(figure("with full marks", with_full_marks.to_string(), String::new()));
     }
     format!("<div class=\"figures\">{}</div>\n", figures.concat())
 }
 
-fn histogram(scores: &[Points], most: Points) -> String {
+fn histogram(scores: &[Points], max_score: Points) -> String {
     let mut bins = [0_usize; BINS];
     for score in scores {
-        bins[((score.as_f64() * BINS as f64 / most.as_f64() + 1e-9) as usize).min(BINS - 1)] += 1;
+        bins[((score.as_f64() * BINS as f64 / max_score.as_f64() + 1e-9) as usize)
+            .min(BINS - 1)] += 1;
     }
     let tallest = bins.iter().copied().max().unwrap_or(0).max(1);
     let bar = |(index, students): (usize, &usize)| {
-        let from = Points::nearest(most.as_f64() * index as f64 / BINS as f64);
-        format!(
-            "<div>{students}<i style=\"height:{}px\"></i>{from}+</div>",
-            130 * students / tallest
-        )
+        let from = Points::nearest(max_score.as_f64() * index as f64 / BINS as f64);
+        let height = 130 * students / tallest;
+        format!("<div>{students}<i style=\"height:{height}px\"></i>{from}+</div>")
     };
-    format!(
-        "<h2>Scores</h2>\n<div class=\"histogram\" id=\"histogram\">{}</div>\n",
-        bins.iter().enumerate().map(bar).collect::<String>()
-    )
+    let bars: String = bins.iter().enumerate().map(bar).collect();
+    format!("<h2>Scores</h2>\n<div class=\"histogram\" id=\"histogram\">{bars}</div>\n")
 }
 
-/// For each manual mark, how many graded students have it, and their mean.
+/// Renders a table of the manual marks, with how many students have each and their mean.
 fn marks(record: &Record, graded: usize) -> String {
     let line = |(index, mark): (usize, &ManualMark)| {
         let rows = record.rows.iter().filter(|row| row.score.is_some());
@@ -134,11 +125,11 @@ fn marks(record: &Record, graded: usize) -> String {
     format!("<h2>Marks</h2>\n{}", table("manual-marks", head, &rows))
 }
 
-fn link(row: &Row, address: Address) -> String {
+fn link(row: &Row, address: PageUrl) -> String {
     format!("<a href=\"{}\">{}</a>", Text(&address(row)), Text(&row.student))
 }
 
-/// The first rows, and the rest on request.
+/// Renders a table whose first rows are shown, and whose other rows are folded away.
 fn table(id: &str, head: &str, rows: &[String]) -> String {
     let part = |rows: &[String]| {
         format!("<div class=\"scroll\"><table>\n<tr>{head}</tr>\n{}</table></div>\n", rows.concat())
@@ -156,12 +147,11 @@ fn table(id: &str, head: &str, rows: &[String]) -> String {
     }
 }
 
-fn attention(record: &Record, address: Address) -> String {
-    // A note that every score has is told once, as a warning.
+fn attention(record: &Record, address: PageUrl) -> String {
+    // A note that every graded row has is shown once as a warning, and not for each student.
     let is_shared = |note: &&str| {
         let mut graded = record.rows.iter().filter(|row| row.score.is_some());
-        [notes::NO_TIME, notes::NO_DUE].contains(note)
-            && graded.all(|row| row.notes.iter().any(|own| own == note))
+        [notes::NO_TIME, notes::NO_DUE].contains(note) && graded.all(|row| row.has_note(note))
     };
     let mut doubts = [&notes::ABOUT_PEOPLE[..], &notes::ABOUT_LATENESS].concat();
     doubts.retain(|note| !is_shared(note));
@@ -169,9 +159,10 @@ fn attention(record: &Record, address: Address) -> String {
         let first_of = |verdicts: &[Verdict]| {
             verdicts.iter().copied().find(|it| row.results.verdicts.contains(it))
         };
-        // One slip of this kind costs a whole function, whatever the rest scores.
-        let slip = first_of(&[Verdict::CompileError, Verdict::WrongSignature, Verdict::RuleBroken]);
-        let fault = slip.or(first_of(&[Verdict::Missing, Verdict::Printed]));
+        // One mistake of these kinds costs a whole function, so it is flagged whatever the score.
+        let fatal =
+            first_of(&[Verdict::CompileError, Verdict::WrongSignature, Verdict::RuleBroken]);
+        let fault = fatal.or(first_of(&[Verdict::Missing, Verdict::Printed]));
         let fault = fault.map(|it| format!("; a function: {}", words(it))).unwrap_or_default();
         match (row.status, row.score) {
             (Status::NoSubmission, _) => {
@@ -181,43 +172,36 @@ fn attention(record: &Record, address: Address) -> String {
             (status, None) => {
                 Some((0, format!("{}: {}", status.name().replace('_', " "), row.notes.join("; "))))
             }
-            _ if row.notes.iter().any(|note| doubts.contains(&note.as_str())) => {
+            _ if doubts.iter().any(|note| row.has_note(note)) => {
                 Some((1, row.notes.join("; ") + &fault))
             }
-            (Status::Unmarked, _) => slip.map(|_| (3, format!("unmarked{fault}"))),
+            (Status::Unmarked, _) => fatal.map(|_| (3, format!("unmarked{fault}"))),
             (_, Some(score))
-                if slip.is_some() || score.as_f64() * 2.0 < record.basis.max_score.as_f64() =>
+                if fatal.is_some() || score.as_f64() * 2.0 < record.basis.max_score.as_f64() =>
             {
                 Some((3, format!("scored {score}{fault}")))
             }
             _ => None,
         }
     };
-    let mut needy: Vec<_> =
+    let mut flagged: Vec<_> =
         record.rows.iter().filter_map(|row| Some((reason(row)?, row))).collect();
-    needy.sort_by_key(|((urgency, _), row)| (*urgency, row.score));
+    flagged.sort_by_key(|((urgency, _), row)| (*urgency, row.score));
     let line = |((_, why), row): &((u8, String), &Row)| {
-        format!(
-            "<tr><td>{}</td><td>{}</td><td>{}</td></tr>\n",
-            link(row, address),
-            Text(&row.name),
-            Text(why)
-        )
+        let (link, name, why) = (link(row, address), Text(&row.name), Text(why));
+        format!("<tr><td>{link}</td><td>{name}</td><td>{why}</td></tr>\n")
     };
-    let rows: Vec<_> = needy.iter().map(line).collect();
-    format!(
-        "<h2>Needs attention</h2>\n{}",
-        table("attention", "<th>Student</th><th>Name</th><th>Why</th>", &rows)
-    )
+    let rows: Vec<_> = flagged.iter().map(line).collect();
+    let table = table("attention", "<th>Student</th><th>Name</th><th>Why</th>", &rows);
+    format!("<h2>Needs attention</h2>\n{table}")
 }
 
-fn wrong_answers(record: &Record, address: Address) -> String {
+fn wrong_answers(record: &Record, address: PageUrl) -> String {
     let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
     for row in &record.rows {
-        row.results
-            .wrong_answers
-            .iter()
-            .for_each(|answer| groups.entry(answer).or_default().push(row));
+        for answer in &row.results.wrong_answers {
+            groups.entry(answer).or_default().push(row);
+        }
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
     groups.sort_by_key(|(answer, rows)| (std::cmp::Reverse(rows.len()), answer.call.len()));
@@ -232,41 +216,32 @@ fn wrong_answers(record: &Record, address: Address) -> String {
         ));
     }
     let head = "<th class=\"number\">Students</th><th>Call</th><th>Expected</th><th>They returned</th><th>Example</th>";
-    format!(
-        "<h2>Common wrong answers in public tests</h2>\n{}",
-        table("wrong-answers", head, &rows)
-    )
+    let table = table("wrong-answers", head, &rows);
+    format!("<h2>Common wrong answers in public tests</h2>\n{table}")
 }
 
 fn pass_rates(record: &Record, graded: usize) -> String {
     let passes = |index: usize| {
-        record
-            .rows
-            .iter()
-            .filter(|row| row.results.verdicts.get(index) == Some(&Verdict::Passed))
-            .count()
+        let has_passed = |row: &&Row| row.results.verdicts.get(index) == Some(&Verdict::Passed);
+        record.rows.iter().filter(has_passed).count()
     };
     let mut tests: Vec<_> =
         record.basis.tests.iter().enumerate().map(|(index, test)| (passes(index), test)).collect();
     tests.sort_by_key(|(passes, _)| *passes);
-    let line = |(passes, test): &(usize, &super::record::Column)| {
-        let (percent, secret) = (
-            100 * passes / graded.max(1),
-            if test.is_secret { " <span class=\"dim\">secret</span>" } else { "" },
-        );
+    let line = |(passes, test): &(usize, &TestColumn)| {
+        let percent = 100 * passes / graded.max(1);
+        let secret = if test.is_secret { " <span class=\"dim\">secret</span>" } else { "" };
         format!(
             "<tr><td>{}{secret}</td><td class=\"rate\"><div><i style=\"width:{percent}%\"></i></div></td><td class=\"number\">{percent}%</td></tr>\n",
             Text(&test.name)
         )
     };
     let rows: Vec<_> = tests.iter().map(line).collect();
-    format!(
-        "<h2>Tests, hardest first</h2>\n{}",
-        table("tests", "<th>Test</th><th></th><th class=\"number\">Passed</th>", &rows)
-    )
+    let table = table("tests", "<th>Test</th><th></th><th class=\"number\">Passed</th>", &rows);
+    format!("<h2>Tests, hardest first</h2>\n{table}")
 }
 
-fn students(record: &Record, address: Address) -> String {
+fn students(record: &Record, address: PageUrl) -> String {
     let words = |title: &str| format!("<th><button>{title}</button></th>");
     let number =
         |title: &str| format!("<th class=\"number\"><button>{}</button></th>", Text(title));
@@ -277,10 +252,7 @@ fn students(record: &Record, address: Address) -> String {
         ["Handed in", "Notes"].map(words).concat(),
     ]
     .concat();
-    let cell = |points: Option<Points>| {
-        let points = points.map(|points| points.to_string()).unwrap_or_default();
-        format!("<td class=\"number\">{points}</td>")
-    };
+    let cell = |points| format!("<td class=\"number\">{}</td>", tables::cell(points));
     let mut html = format!(
         "<h2>{}</h2>\n<div class=\"scroll\"><table id=\"students\">\n<thead><tr>{head}</tr></thead>\n<tbody>\n",
         count(record.rows.len(), "student")

@@ -1,15 +1,15 @@
-//! Who is in the class: the download's students, with the roster, the groups and the overrides.
+//! Works out who is in the class, from the download, the groups and the overrides.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use jiff::ZonedDateTime;
 
-use super::download::{Download, HandIn, Platform};
+use super::download::{CoursePlatform, Download, HandIn};
 use super::identity::{ID_TITLES, Id, Identity, Issuer, Matcher};
-use super::notes::{ALONE, ONLY_IN_GROUPS, UNATTRIBUTED};
+use super::notes::{ALONE_IN_GROUP, ONLY_IN_GROUPS, UNATTRIBUTED};
 use super::row::Row;
-use super::sheet::{Sheet, Source, is_blank, loose, title};
+use super::sheet::{Sheet, Source, id_key, is_blank, title_key};
 use crate::assignment::deadline::{Deadline, parse_due};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
@@ -19,55 +19,57 @@ use crate::model::text;
 pub struct Person {
     pub id: String,
     pub name: String,
-    /// In the download.
+    /// The person's name in the download.
     pub listed_as: String,
-    /// From the download, for those who handed in together.
+    /// People have the same group if the download says that they handed in together.
     pub group: Option<String>,
-    /// Every id that they are known by, with `id` first.
+    /// Every id that the person is known by, with `id` first.
     pub ids: Vec<Id>,
-    /// Safe as a file's name, and no other person's in any letter case.
+    /// A name that is safe for a file, and that differs from everyone else's even if case is
+    /// ignored.
     pub file_name: String,
     pub attempts: Vec<HandIn>,
     pub notes: Vec<String>,
     pub exception: Exception,
-    /// Whether a roster's row for their account may be for somebody else.
+    /// This is set if the roster's row for the person's account may describe somebody else.
     pub is_doubtful: bool,
 }
 
-/// A row of the overrides.
+/// One student's row in the overrides file.
 #[derive(Clone, Debug, Default)]
 pub struct Exception {
     pub due: Option<ZonedDateTime>,
     pub file: Option<String>,
-    /// That file, if it is on disk beside the overrides.
+    /// The path of `file`, if it exists on disk beside the overrides file.
     pub replacement: Option<PathBuf>,
     pub adjustment: Option<f64>,
     pub reason: String,
 }
 
-/// Those who share a score: partners, or one student.
+/// The people who share a score: either partners or a single student.
 pub type Team = Vec<Person>;
 
 #[derive(Default)]
 pub struct People {
     pub(super) people: Vec<Person>,
-    /// The first so many are from the download.
+    /// This many people at the start of `people` come from the download.
     pub(super) in_download: usize,
-    /// For each person who has partners, the team's number.
+    /// This maps the index of each person who has partners to the number of their team.
     teams: HashMap<usize, usize>,
-    /// A Moodle group's folder is one person here. These are its members, each with that index.
+    /// The members of Moodle groups. A group's folder counts as one entry of `people`, and each
+    /// member is paired with the index of that entry.
     pub(super) members: Vec<(Identity, usize)>,
-    /// Whether they have accounts, which a roster must not give to somebody else by a stray cell.
+    /// This is set if the people have accounts, which a wrong cell in a roster must not reassign.
     pub(super) are_enrolled: bool,
     pub warnings: Vec<String>,
 }
 
-/// The id under which a download lists a student.
-fn download_id(platform: Option<Platform>, id: &str, name: &str) -> Id {
-    // Without a name it is Canvas's anonymous id, or a stray file's name.
+/// Returns the id under which a download lists a student.
+fn download_id(platform: Option<CoursePlatform>, id: &str, name: &str) -> Id {
+    // An id without a name is Canvas's anonymous id, or the name of a stray file.
     let issuer = match platform.filter(|_| !name.is_empty()) {
-        Some(Platform::Canvas) => Issuer::Canvas,
-        Some(Platform::Moodle) => Issuer::Moodle,
+        Some(CoursePlatform::Canvas) => Issuer::Canvas,
+        Some(CoursePlatform::Moodle) => Issuer::Moodle,
         _ => Issuer::School,
     };
     Id::new(issuer, id)
@@ -80,8 +82,8 @@ fn with_aliases(id: Id, aliases: &[String]) -> Vec<Id> {
 
 impl People {
     pub fn of(download: &Download) -> Self {
-        let mut people = Self { in_download: download.students.len(), ..Self::default() };
-        for (id, student) in &download.students {
+        let mut people = Self { in_download: download.students_by_id.len(), ..Self::default() };
+        for (id, student) in &download.students_by_id {
             let id = download_id(download.platform, id, &student.name);
             let person = people.add(with_aliases(id, &student.aliases), &student.name);
             person.listed_as.clone_from(&student.name);
@@ -92,8 +94,8 @@ impl People {
         people
     }
 
-    /// Those who were graded into `rows`, in the same order and without their hand-ins.
-    pub fn of_rows(platform: Option<Platform>, rows: &[Row]) -> Self {
+    /// Recovers the people of `rows`, in the same order and without their hand-ins.
+    pub fn of_rows(platform: Option<CoursePlatform>, rows: &[Row]) -> Self {
         let mut people = Self::default();
         for row in rows {
             let ids = match row.ids[..] {
@@ -107,7 +109,7 @@ impl People {
         people
     }
 
-    /// Someone who is known beforehand. Those with the same `team` are partners.
+    /// Adds a person who has an account on the server. People with the same `team` are partners.
     pub fn enrol(
         &mut self,
         id: &str,
@@ -120,7 +122,7 @@ impl People {
         self.add(with_aliases(Id::new(Issuer::School, id), aliases), name)
     }
 
-    /// They go by the first of `ids`.
+    /// Adds a person whose primary id is the first of `ids`.
     pub(super) fn add(&mut self, ids: Vec<Id>, name: &str) -> &mut Person {
         let (id, name) = (ids[0].text.clone(), name.to_owned());
         self.people.push_mut(Person { id, name, ids, ..Person::default() })
@@ -138,34 +140,30 @@ impl People {
         self.people.iter().enumerate().map(identity).collect()
     }
 
-    /// Either a row for each student, with their `group`, or a row for each group, with its members.
+    /// Reads the groups file. It has either a row for each student, with a `group` column, or a row
+    /// for each group, with a column for each member.
     pub fn read_groups(&mut self, path: &Path, has_roster: bool) -> Result<()> {
         let is_group = |title: &str| {
             ["group", "team", "pair", "groupname", "groupid", "teamname"].contains(&title)
         };
         let is_member = |title: &str| {
-            ID_TITLES.contains(&title)
-                || ["student", "partner", "member"]
-                    .iter()
-                    .any(|word| title.starts_with(word) && !title.ends_with("name"))
+            let is_role = ["student", "partner", "member"].iter().any(|it| title.starts_with(it));
+            ID_TITLES.contains(&title) || is_role && !title.ends_with("name")
         };
-        let sheet = Sheet::read(
-            Source::Disk(path),
-            "`group` and `student`, or `student` and `partner`",
-            |titles| {
-                titles.iter().any(|it| is_member(it))
-                    && titles.iter().filter(|it| is_member(it) || is_group(it)).count() > 1
-            },
-        )?;
+        let is_header = |titles: &[String]| {
+            titles.iter().any(|it| is_member(it))
+                && titles.iter().filter(|it| is_member(it) || is_group(it)).count() > 1
+        };
+        let wanted = "`group` and `student`, or `student` and `partner`";
+        let sheet = Sheet::read(Source::Disk(path), wanted, is_header)?;
+        let titles = sheet.titles();
         let mut matcher = Matcher::from_iter(self.identities());
-        let group = sheet.header.iter().position(|cell| is_group(&title(cell)));
-        let mut members: Vec<_> = (0..sheet.header.len())
-            .filter(|&column| is_member(&title(&sheet.header[column])))
-            .collect();
-        // Beside `group`, several kinds of id are one student's.
-        if let Some(only) = sheet.column(&ID_TITLES).filter(|_| {
-            group.is_some() && !sheet.header.iter().any(|cell| title(cell).starts_with("partner"))
-        }) {
+        let group = titles.iter().position(|title| is_group(title));
+        let mut members: Vec<_> = (0..titles.len()).filter(|&it| is_member(&titles[it])).collect();
+        // If a row is for one student, its id columns all mean that student, so the best is kept.
+        let is_row_per_student =
+            group.is_some() && !titles.iter().any(|title| title.starts_with("partner"));
+        if let Some(only) = sheet.column(&ID_TITLES).filter(|_| is_row_per_student) {
             let hits = |column: &usize| {
                 sheet.rows.iter().filter(|row| matcher.find(&row.cells[*column]).is_some()).count()
             };
@@ -174,13 +172,8 @@ impl People {
         let mut numbers = HashMap::new();
         for (index, row) in sheet.rows.iter().enumerate() {
             let mut persons = Vec::new();
-            for id in members
-                .iter()
-                .map(|&column| sheet.id(row, column))
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .filter(|id| !is_blank(id))
-            {
+            let ids: Result<Vec<_>> = members.iter().map(|&column| sheet.id(row, column)).collect();
+            for id in ids?.into_iter().filter(|id| !is_blank(id)) {
                 persons.push(match matcher.find(id) {
                     None if matcher.holders(id).next().is_some() => {
                         return Err(sheet.mistake(row, &shared_id(id)));
@@ -200,7 +193,7 @@ impl People {
             let team = match group.map(|column| &row.cells[column]) {
                 Some(name) if is_blank(name) && persons.len() < 2 => continue,
                 Some(name) if !is_blank(name) => {
-                    *numbers.entry(loose(name.trim_end_matches('.'))).or_insert(index)
+                    *numbers.entry(id_key(name.trim_end_matches('.'))).or_insert(index)
                 }
                 // Each partner may have a row that names the other.
                 _ => persons
@@ -212,9 +205,8 @@ impl People {
             };
             for person in persons {
                 if *self.teams.entry(person).or_insert(team) != team {
-                    return Err(
-                        sheet.mistake(row, &format!("{} is in two groups", self.people[person].id))
-                    );
+                    let id = &self.people[person].id;
+                    return Err(sheet.mistake(row, &format!("{id} is in two groups")));
                 }
             }
         }
@@ -227,14 +219,11 @@ impl People {
             titles.iter().any(|it| it == "student")
                 && titles.iter().any(|it| TITLES[1..4].contains(&&**it))
         };
-        let sheet = Sheet::read(
-            Source::Disk(path),
-            "`student`, and `due`, `file` or `adjustment`",
-            is_header,
-        )?;
-        if let Some(unknown) = sheet.header.iter().find(|cell| {
-            !cell.is_empty() && !TITLES.contains(&&*title(cell)) && title(cell) != "name"
-        }) {
+        let wanted = "`student`, and `due`, `file` or `adjustment`";
+        let sheet = Sheet::read(Source::Disk(path), wanted, is_header)?;
+        let is_known =
+            |cell: &str| TITLES.contains(&&*title_key(cell)) || title_key(cell) == "name";
+        if let Some(unknown) = sheet.header.iter().find(|it| !it.is_empty() && !is_known(it)) {
             return Err(Error::Unusable(format!(
                 "{}: unknown column `{unknown}`; the columns are {}",
                 path.display(),
@@ -243,12 +232,9 @@ impl People {
         }
         let (matcher, mut seen) = (Matcher::from_iter(self.identities()), HashMap::new());
         for row in &sheet.rows {
-            let [id, due, file, adjustment, reason] = TITLES.map(|title| {
-                sheet
-                    .column(&[title])
-                    .map(|column| &*row.cells[column])
-                    .filter(|cell| !cell.is_empty())
-            });
+            let cell =
+                |title| Some(&*row.cells[sheet.column(&[title])?]).filter(|it| !it.is_empty());
+            let [id, due, file, adjustment, reason] = TITLES.map(cell);
             let mistake = |message: String| sheet.mistake(row, &message);
             let id = id.unwrap_or_default();
             let person = matcher.find(id).ok_or_else(|| match matcher.holders(id).next() {
@@ -268,9 +254,7 @@ impl People {
             self.people[person].exception = Exception {
                 due: due.map(|due| parse_due(due, deadline.zone()).map_err(mistake)).transpose()?,
                 file: file.map(str::to_owned),
-                replacement: file
-                    .map(|file| path.with_file_name(file))
-                    .filter(|file| file.is_file()),
+                replacement: file.map(|it| path.with_file_name(it)).filter(|it| it.is_file()),
                 adjustment: adjustment.map(points).transpose()?,
                 reason: reason.unwrap_or_default().to_owned(),
             };
@@ -278,15 +262,14 @@ impl People {
         Ok(())
     }
 
-    /// In the order of their first members' ids.
+    /// Groups the people into teams, sorted by the id of each team's first member.
     pub fn into_teams(mut self) -> Vec<Team> {
         let mut together = HashMap::new();
         for (index, person) in self.people.iter().enumerate() {
             if let Some(group) = &person.group {
-                // Numbered from the far end, apart from the teams of the groups' sheet.
-                self.teams
-                    .entry(index)
-                    .or_insert(*together.entry(group).or_insert(usize::MAX - index));
+                // These numbers count down, so that they can't clash with those of the groups file.
+                let team = *together.entry(group).or_insert(usize::MAX - index);
+                self.teams.entry(index).or_insert(team);
             }
         }
         let mut taken = HashSet::new();
@@ -303,15 +286,13 @@ impl People {
         }
         let mut teams: BTreeMap<(bool, usize), Team> = BTreeMap::new();
         for (index, person) in self.people.into_iter().enumerate() {
-            teams
-                .entry(self.teams.get(&index).map_or((false, index), |&team| (true, team)))
-                .or_default()
-                .push(person);
+            let key = self.teams.get(&index).map_or((false, index), |&team| (true, team));
+            teams.entry(key).or_default().push(person);
         }
-        // Most likely the group's name is spelt in two ways.
+        // A group of one is flagged, because its name has most likely been spelt in two ways.
         for ((is_group, _), team) in &mut teams {
             if let (true, [alone]) = (is_group, &mut team[..]) {
-                alone.notes.push(ALONE.into());
+                alone.notes.push(ALONE_IN_GROUP.into());
             }
         }
         let mut teams: Vec<_> = teams.into_values().collect();

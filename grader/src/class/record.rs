@@ -1,9 +1,9 @@
-//! What a class's grading comes to. It is stored in the output folder, for the
-//! next run to compare with and for `merge` to join.
+//! The results of grading a class. They are stored in the output folder, for the next run to
+//! compare with and for `merge` to join.
 
 use serde::{Deserialize, Serialize};
 
-use super::download::Platform;
+use super::download::CoursePlatform;
 use super::gradebook::Gradebook;
 use super::notes;
 use super::row::warning_about;
@@ -17,26 +17,26 @@ pub struct Record {
     pub basis: Basis,
     pub shard: Option<Shard>,
     pub gradebook: Option<Gradebook>,
-    /// By student.
+    /// The rows are sorted by the student's id.
     pub rows: Vec<Row>,
-    /// About the sheets that the class was read from.
+    /// The warnings from reading the roster and the gradebook.
     #[serde(default)]
     pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
-    /// From 1.
+    /// Shards are numbered from 1.
     pub number: usize,
     pub of: usize,
 }
 
 impl Record {
-    /// All that staff should know before they upload the marks.
+    /// Returns everything that staff should know before they upload the grades.
     pub fn all_warnings(&self) -> Vec<String> {
         let about = |note: &str| {
             let help = match self.basis.platform {
-                Some(Platform::Moodle) if note == notes::NO_TIME => {
+                Some(CoursePlatform::Moodle) if note == notes::NO_TIME => {
                     "; it is read from the Status column of an up-to-date worksheet, given as --gradebook to `class`"
                 }
                 _ => "",

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::download::Platform;
+use super::download::CoursePlatform;
 use super::evidence::Suggestion;
 use super::identity::Id;
 use super::score::{self, Breakdown};
@@ -18,29 +18,29 @@ use crate::model::verdict::Verdict;
 const MISSING_MARKS: &str = "still to be marked: ";
 const PENALTY_ON_MARKS: &str = "late penalty on the marks: -";
 
-/// What all shards of one grading have in common.
+/// The assignment, class and compiler of a grading. All of its shards have them in common.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
     pub assignment: String,
     pub title: String,
     pub file: String,
-    /// Of the tests and the marks that count.
+    /// The maximum includes the manual marks that count.
     pub max_score: Points,
-    pub tests: Vec<Column>,
+    pub tests: Vec<TestColumn>,
     #[serde(default)]
     pub manual: Vec<ManualMark>,
-    pub platform: Option<Platform>,
+    pub platform: Option<CoursePlatform>,
     #[serde(default)]
     pub has_roster: bool,
     pub tests_fingerprint: Digest,
-    /// Of who handed in which files, and of the roster, groups and overrides.
+    /// The digest of who handed in which files, and of the roster, groups and overrides.
     pub class_fingerprint: Digest,
     pub compiler: String,
     pub is_confined: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Column {
+pub struct TestColumn {
     pub name: String,
     pub points: Points,
     pub is_secret: bool,
@@ -50,51 +50,51 @@ pub struct Column {
 pub struct Row {
     pub student: String,
     pub name: String,
-    /// The name in the download, which a roster's replaces.
+    /// The student's name in the download. `name` is the roster's, if there is a roster.
     pub listed_as: String,
     pub aliases: Vec<String>,
-    /// The aliases, with who gave each out. Records from the first release lack them.
+    /// The aliases with their issuers. Records from the first release lack this field.
     #[serde(default)]
     pub ids: Vec<Id>,
     pub file_name: String,
     pub status: Status,
-    /// After any penalty and adjustment. It is the score so far if the row is unmarked, so
-    /// whatever is exported takes [`Self::final_score`].
+    /// The score after any penalty and adjustment. It is incomplete while the row is unmarked, so
+    /// exports must use [`Self::final_score`].
     pub score: Option<Points>,
-    /// How the score is made up. Records from the first release lack it.
+    /// Records from the first release lack this field.
     #[serde(default)]
     pub breakdown: Option<Breakdown>,
     pub submitted_at: String,
     pub is_late: bool,
     pub notes: Vec<String>,
-    /// Empty unless graded.
+    /// The results are empty if nothing was graded.
     pub results: Results,
-    /// Of the file that was graded.
+    /// The digest of the file that was graded.
     #[serde(default)]
     pub source: Option<Digest>,
-    /// One for each manual mark, if graded.
+    /// A graded row has one suggestion for each manual mark.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
-    /// What staff have given for each manual mark.
+    /// The points that staff have given for each manual mark.
     #[serde(default)]
     pub marks: Vec<Option<Points>>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Results {
-    /// One for each test, as the student sees it.
+    /// Each test's verdict, as the student sees it.
     pub verdicts: Vec<Verdict>,
-    /// Only on the server, where the tests may have changed since it was graded.
+    /// The server sets this if the tests have changed since the submission was graded.
     #[serde(skip)]
     pub outdated: Option<Outdated>,
-    /// In public tests.
+    /// The wrong answers come from public tests only.
     pub wrong_answers: Vec<WrongAnswer>,
 }
 
 #[derive(Clone)]
 pub struct Outdated {
     pub max_score: Points,
-    /// In each of the present tests, if it was there.
+    /// The points earned in each of the present tests, or `None` for a test that was added later.
     pub earned: Vec<Option<Points>>,
 }
 
@@ -116,7 +116,7 @@ pub enum Status {
     Ambiguous,
     WrongAssignment,
     GraderError,
-    /// In the submit server's queue.
+    /// The submission is in the submit server's queue.
     Waiting,
 }
 
@@ -125,9 +125,9 @@ impl Basis {
         self.manual.iter().any(|mark| mark.counts)
     }
 
-    /// With nothing said of the class or the machine.
+    /// Describes `assignment`, and leaves the fields about the class and the machine empty.
     pub fn of(assignment: &Assignment) -> Self {
-        let column = |test: &Test| Column {
+        let column = |test: &Test| TestColumn {
             name: test.name.clone(),
             points: test.points,
             is_secret: test.visibility == Visibility::Secret,
@@ -191,7 +191,7 @@ impl Row {
         self.notes.iter().any(|own| own == note)
     }
 
-    /// Makes the marks that count part of the row's score, in place of any that were before.
+    /// Recomputes the score, the status and the notes from the manual marks that count.
     pub fn count_marks(&mut self, manual: &[ManualMark]) {
         let Some(breakdown) = &mut self.breakdown else { return };
         let (mut given, mut missing) = (Vec::new(), Vec::new());
@@ -217,13 +217,13 @@ impl Row {
         }
     }
 
-    /// The score, unless a mark that counts is missing from it.
+    /// Returns the score, unless a manual mark that counts is missing from it.
     pub fn final_score(&self) -> Option<Points> {
         self.score.filter(|_| self.status != Status::Unmarked)
     }
 
-    /// `None` unless graded.
-    pub fn points_in(&self, index: usize, test: &Column) -> Option<Points> {
+    /// Returns the points earned in the test at `index`, or `None` if that test wasn't graded.
+    pub fn points_in(&self, index: usize, test: &TestColumn) -> Option<Points> {
         let by_verdict =
             |&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO };
         match &self.results.outdated {
@@ -232,7 +232,7 @@ impl Row {
         }
     }
 
-    /// What its score is out of, where the present tests have `max_score`.
+    /// Returns the maximum that this row was graded against. `max_score` is the present maximum.
     pub fn out_of(&self, max_score: Points) -> Points {
         self.results.outdated.as_ref().map_or(max_score, |outdated| outdated.max_score)
     }
@@ -241,25 +241,20 @@ impl Row {
 impl Results {
     pub fn of(report: &Report) -> Self {
         let short = |text: &str| shorten(text, 100);
-        // One mistake fails many tests. Its smallest call stands for it.
+        // One mistake fails many tests, so only the function's shortest failing call is kept.
         let smallest = |function: &FunctionReport| {
             let public = report.tests.iter().filter(|test| {
                 test.function == function.name && test.visibility == Visibility::Public
             });
-            let cases = public.filter_map(|test| {
-                if let Some(TestFailure::Case(case)) = &test.failure {
-                    Some((case, case.actual.as_ref()?))
-                } else {
-                    None
-                }
+            let cases = public.filter_map(|test| match &test.failure {
+                Some(TestFailure::Case(case)) => Some((case, case.actual.as_ref()?)),
+                _ => None,
             });
             let (case, actual) = cases.min_by_key(|(case, _)| case.call.len())?;
+            let expected = case.expected.as_ref().map(|it| short(&it.to_string()));
             Some(WrongAnswer {
                 call: short(&case.call),
-                expected: case
-                    .expected
-                    .as_ref()
-                    .map_or("any right answer".into(), |expected| short(&expected.to_string())),
+                expected: expected.unwrap_or("any right answer".into()),
                 actual: short(&actual.to_string()),
             })
         };

@@ -1,4 +1,4 @@
-//! How a score is made up of the tests, the marks that count, a late penalty and an adjustment.
+//! Adds up a score from the tests, the manual marks that count, a late penalty and an adjustment.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,7 @@ use crate::assignment::ManualMark;
 use crate::assignment::deadline::Policy;
 use crate::model::units::Points;
 
-/// The parts are kept, so that `merge` can add up the score again with other marks.
+/// The parts of a score. They are stored so that `merge` can add it up again with other marks.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Breakdown {
     pub tests: Points,

@@ -1,4 +1,4 @@
-//! CSV files, as spreadsheets save them and as spreadsheets will read them.
+//! Reads CSV files as spreadsheets save them, and writes them so that spreadsheets read them right.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::model::units::Bytes;
 use crate::os::files;
 
 const MAX_BYTES: Bytes = Bytes::mib(64);
-/// How far down the header may be, below a title.
+/// The header may come after a title, but it must be within this many rows of the top.
 const MAX_TITLE_ROWS: usize = 20;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,17 +20,16 @@ pub struct Sheet {
     pub path: PathBuf,
     pub delimiter: u8,
     pub header: Vec<String>,
-    /// Without blank ones. Each is at least as long as the header.
-    pub rows: Vec<Row>,
+    /// Blank rows are left out, and short rows are padded to the header's length.
+    pub rows: Vec<SheetRow>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Row {
+pub struct SheetRow {
     pub line: u64,
     pub cells: Vec<String>,
 }
 
-/// Where a sheet comes from.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     Disk(&'a Path),
@@ -70,7 +69,8 @@ pub fn is_workbook(path: &Path) -> bool {
 }
 
 impl Sheet {
-    /// The header is the first row that `is_header` accepts, given its [`title`]s. `wanted` describes it.
+    /// Reads a sheet whose header is the first row that `is_header` accepts, given the
+    /// [`title_key`] of each cell. `wanted` describes that header for the error message.
     pub fn read(
         source: Source,
         wanted: &str,
@@ -79,57 +79,32 @@ impl Sheet {
         let path = source.path();
         let text = source.text()?;
         let sheet = |delimiter: u8| {
-            let mut reader = csv::ReaderBuilder::new()
-                .delimiter(delimiter)
-                .has_headers(false)
-                .flexible(true)
-                .from_reader(text.as_bytes());
-            let row = |record: csv::StringRecord| Row {
-                // The reader counts the blank lines before a row with the row before.
-                line: record.position().map_or(0, |at| {
-                    at.line()
-                        + text[at.byte() as usize..]
-                            .bytes()
-                            .take_while(|&byte| byte == b'\n')
-                            .count() as u64
-                }),
-                cells: record.iter().map(clean).collect(),
-            };
-            let rows = reader.records().map_while(|record| record.ok()).map(row);
-            let mut rows: Vec<_> = rows
-                .filter(|row| {
-                    row.cells.iter().any(|cell| !cell.is_empty() && !cell.starts_with("```"))
-                })
-                .collect();
-            let titles = |row: &Row| Vec::from_iter(row.cells.iter().map(|cell| title(cell)));
+            let mut rows = parse_rows(&text, delimiter);
+            let titles =
+                |row: &SheetRow| Vec::from_iter(row.cells.iter().map(|cell| title_key(cell)));
+            let is_narrow =
+                |row: &SheetRow| row.cells.iter().filter(|it| !it.is_empty()).count() < 2;
+            let top = 0..rows.len().min(MAX_TITLE_ROWS);
+            let candidates = top.filter(|&index| is_header(&titles(&rows[index])));
             // A title of one cell may well be the word "Students", so a wider row is preferred.
-            let candidates = rows
-                .iter()
-                .enumerate()
-                .take(MAX_TITLE_ROWS)
-                .filter(|(_, row)| is_header(&titles(row)));
-            let (start, _) = candidates.min_by_key(|(_, row)| {
-                row.cells.iter().filter(|cell| !cell.is_empty()).count() < 2
-            })?;
+            let start = candidates.min_by_key(|&index| is_narrow(&rows[index]))?;
             let header = rows.drain(..=start).next_back()?.cells;
-            // Sheets that were pasted together repeat it.
+            // Sheets that were pasted together repeat the header.
             rows.retain(|row| row.cells != header);
-            rows.iter_mut()
-                .for_each(|row| row.cells.resize(row.cells.len().max(header.len()), String::new()));
+            for row in &mut rows {
+                row.cells.resize(row.cells.len().max(header.len()), String::new());
+            }
             Some(Self { path: path.to_owned(), delimiter, header, rows })
         };
-        let widest = [b'|', b'\t', b';', b',']
-            .into_iter()
-            .filter_map(sheet)
-            .max_by_key(|sheet| sheet.header.len());
-        let sheet = widest.ok_or_else(|| {
+        let sheets = [b'|', b'\t', b';', b','].into_iter().filter_map(sheet);
+        let sheet = sheets.max_by_key(|sheet| sheet.header.len()).ok_or_else(|| {
             Error::Unusable(format!("{} has no header row with {wanted}", path.display()))
         })?;
         sheet.check_shape()?;
         Ok(sheet)
     }
 
-    /// A comma or a quote too many would otherwise move cells, or swallow rows, unseen.
+    /// Rejects a stray delimiter or quote, which would silently shift cells or swallow rows.
     fn check_shape(&self) -> Result<()> {
         for row in &self.rows {
             if row.cells[self.header.len()..].iter().any(|cell| !cell.is_empty()) {
@@ -138,33 +113,33 @@ impl Sheet {
             let is_row = |line: &str| {
                 line.bytes().filter(|&byte| byte == self.delimiter).count() + 1 == self.header.len()
             };
-            if row.cells.iter().any(|cell| {
-                cell.lines().count() > 1
-                    && cell.lines().skip(1).all(is_row)
-                    && self.header.len() < 8
-            }) {
+            let has_rows =
+                |cell: &String| cell.lines().count() > 1 && cell.lines().skip(1).all(is_row);
+            if self.header.len() < 8 && row.cells.iter().any(has_rows) {
                 return Err(self.mistake(row, "a quote in this row isn't closed"));
             }
         }
         Ok(())
     }
 
-    /// The [`title`] of each column.
+    /// Returns the [`title_key`] of each column.
     pub fn titles(&self) -> Vec<String> {
-        self.header.iter().map(|cell| title(cell)).collect()
+        self.header.iter().map(|cell| title_key(cell)).collect()
     }
 
-    /// The first of `titles` that the header has.
+    /// Returns the index of the column with the first of `titles` that the header has.
     pub fn column(&self, titles: &[&str]) -> Option<usize> {
-        titles.iter().find_map(|wanted| self.header.iter().position(|cell| title(cell) == *wanted))
+        titles
+            .iter()
+            .find_map(|wanted| self.header.iter().position(|cell| title_key(cell) == *wanted))
     }
 
-    pub fn mistake(&self, row: &Row, message: &str) -> Error {
+    pub fn mistake(&self, row: &SheetRow, message: &str) -> Error {
         Error::Unusable(format!("{}:{}: {message}", self.path.display(), row.line))
     }
 
-    /// A cell that names a student.
-    pub fn id<'a>(&self, row: &'a Row, column: usize) -> Result<&'a str> {
+    /// Returns a cell that holds a student's id, and fails if a spreadsheet has rounded it.
+    pub fn id<'a>(&self, row: &'a SheetRow, column: usize) -> Result<&'a str> {
         let id = &row.cells[column];
         if is_rounded(id) {
             return Err(self.mistake(row, &format!("a spreadsheet has rounded the id `{id}`; format the column as text and save it again")));
@@ -173,24 +148,43 @@ impl Sheet {
     }
 }
 
-/// A spreadsheet writes a long number as `1.23457E+11`.
+/// Splits `text` into rows, and drops blank rows and Markdown's code fences.
+fn parse_rows(text: &str, delimiter: u8) -> Vec<SheetRow> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    // The reader's position for a row is that of any blank lines before it.
+    let line = |at: &csv::Position| {
+        let blank_lines = text[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n');
+        at.line() + blank_lines.count() as u64
+    };
+    let row = |record: csv::StringRecord| SheetRow {
+        line: record.position().map_or(0, line),
+        cells: record.iter().map(clean).collect(),
+    };
+    let has_content =
+        |row: &SheetRow| row.cells.iter().any(|it| !it.is_empty() && !it.starts_with("```"));
+    let records = builder.from_reader(text.as_bytes()).into_records();
+    records.map_while(|record| record.ok()).map(row).filter(has_content).collect()
+}
+
+/// Tells whether a spreadsheet has turned a long number into something like `1.23457E+11`.
 pub fn is_rounded(id: &str) -> bool {
     id.to_uppercase().contains("E+") && text::parse_number(id).is_some()
 }
 
-/// Whether a cell only says that there is nothing to say.
+/// Tells whether a cell is empty or has a placeholder such as "N/A".
 pub fn is_blank(cell: &str) -> bool {
-    ["", "none", "na", "nogroup"].contains(&&*title(cell))
+    ["", "none", "na", "nogroup"].contains(&&*title_key(cell))
 }
 
 fn clean(cell: &str) -> String {
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || c == '\u{200b}' || c == '\u{feff}');
-    // Ways to keep leading zeros.
+    // People write `="007"` or `'007` to make a spreadsheet keep leading zeros.
     let inner = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
     let digits = cell
         .strip_prefix('\'')
         .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit() || "=+-@".contains(c)));
-    // A quote after a space isn't taken for one by the reader.
+    // The CSV reader leaves the quotes in a cell that begins with a space.
     let quoted = cell
         .strip_prefix('"')
         .and_then(|rest| rest.strip_suffix('"'))
@@ -198,13 +192,13 @@ fn clean(cell: &str) -> String {
     inner.or(digits).or(quoted).unwrap_or(cell).replace('\u{a0}', " ")
 }
 
-/// `SIS User ID`, `sis_user_id` and `SISUserId` are all `sisuserid`.
-pub fn title(cell: &str) -> String {
+/// Normalises a column's title: `SIS User ID`, `sis_user_id` and `SISUserId` become `sisuserid`.
+pub fn title_key(cell: &str) -> String {
     cell.nfc().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// The same student, however a spreadsheet or a person has written the id.
-pub fn loose(id: &str) -> String {
+/// Normalises an id, so that letter case, leading zeros and a trailing `.0` make no difference.
+pub fn id_key(id: &str) -> String {
     let digits =
         [".0", ",0", ".00", ",00"].iter().find_map(|zeros| id.strip_suffix(zeros)).unwrap_or(id);
     if digits.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -215,12 +209,12 @@ pub fn loose(id: &str) -> String {
     }
 }
 
-/// For scripts and platforms, which may take a byte-order mark for part of the first title.
+/// Writes CSV with no byte-order mark, which a script or platform may take for part of a title.
 pub fn write(delimiter: u8, rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
     write_cells(delimiter, rows, as_text)
 }
 
-/// For people to open in Excel, which would otherwise garble accents and take ids for numbers.
+/// Writes CSV for Excel, which would otherwise garble accents and take ids for numbers.
 pub fn write_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
     /// Excel shows a longer number as `1.23457E+11`.
     const MAX_DIGITS: usize = 11;
@@ -252,7 +246,7 @@ fn write_cells(
     writer.into_inner().or_machine("can't write CSV")
 }
 
-/// A spreadsheet would run a cell that begins like a formula.
+/// Escapes a cell that begins like a formula, since a spreadsheet would run it.
 fn as_text(cell: String) -> String {
     let cell = crate::render::escape(&cell);
     let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@'])

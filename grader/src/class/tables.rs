@@ -1,13 +1,14 @@
-//! `grades.csv` and `changes.csv`.
+//! Builds the tables `grades.csv` and `changes.csv`.
 
 use std::collections::HashMap;
 
-use super::record::{Basis, Record, Row};
+use super::record::Record;
+use super::row::{Basis, Row};
 use super::sheet;
 use crate::model::error::Result;
 use crate::model::units::Points;
 
-/// Of one student's score, from one grading to the next.
+/// The change in one student's score from one grading to the next.
 pub struct Change {
     pub student: String,
     pub name: String,
@@ -16,16 +17,16 @@ pub struct Change {
     pub tests: Vec<String>,
 }
 
-fn cell(points: Option<Points>) -> String {
+pub(super) fn cell(points: Option<Points>) -> String {
     points.map(|points| points.to_string()).unwrap_or_default()
 }
 
-/// The name of the copy of `grades.csv` that is written for Excel.
+/// Returns the name of the copy of `grades.csv` that is written for Excel.
 pub fn excel_file(assignment: &str) -> String {
     format!("{assignment}-grades.csv")
 }
 
-/// The lines of `grades.csv`, with its header.
+/// Returns the lines of `grades.csv`, with its header.
 pub fn grades(basis: &Basis, rows: &[Row]) -> Vec<Vec<String>> {
     let titles =
         ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
@@ -36,83 +37,55 @@ pub fn grades(basis: &Basis, rows: &[Row]) -> Vec<Vec<String>> {
         .chain(basis.manual.iter().map(|mark| mark.name.clone()))
         .collect();
     let line = |row: &Row| {
-        let (status, late) =
-            (row.status.name().into(), if row.is_late { "yes" } else { "" }.into());
-        let own = [
+        let mut cells = vec![
             row.student.clone(),
             row.name.clone(),
-            status,
+            row.status.name().into(),
             cell(row.final_score()),
             row.out_of(basis.max_score).to_string(),
             row.submitted_at.clone(),
-            late,
+            if row.is_late { "yes" } else { "" }.into(),
             row.notes.join("; "),
         ];
-        own.into_iter()
-            .chain(
-                basis
-                    .tests
-                    .iter()
-                    .enumerate()
-                    .map(|(index, test)| cell(row.points_in(index, test))),
-            )
-            .chain(row.marks.iter().copied().map(cell))
-            .collect()
+        let tests = basis.tests.iter().enumerate().map(|(index, test)| row.points_in(index, test));
+        cells.extend(tests.chain(row.marks.iter().copied()).map(cell));
+        cells
     };
     [header].into_iter().chain(rows.iter().map(line)).collect()
 }
 
 pub fn changes(earlier: &Record, record: &Record) -> Vec<Change> {
-    fn points<'a>(row: Option<&Row>, basis: &'a Basis) -> HashMap<&'a str, Points> {
-        basis
-            .tests
-            .iter()
-            .enumerate()
-            .filter_map(|(index, test)| Some((test.name.as_str(), row?.points_in(index, test)?)))
-            .collect()
-    }
     let mut before: HashMap<_, _> = earlier.rows.iter().map(|row| (&row.student, row)).collect();
     let mut pairs: Vec<_> =
         record.rows.iter().map(|row| (row, before.remove(&row.student), Some(row))).collect();
-    pairs.extend(
-        earlier
-            .rows
-            .iter()
-            .filter(|row| before.contains_key(&row.student))
-            .map(|row| (row, Some(row), None)),
-    );
+    let removed = earlier.rows.iter().filter(|row| before.contains_key(&row.student));
+    pairs.extend(removed.map(|row| (row, Some(row), None)));
 
     let mut changes = Vec::new();
     for (row, old, new) in pairs {
         let [old_score, new_score] = [old, new].map(|row| row.and_then(|row| row.score));
-        if old_score != new_score {
-            let (old, new) = (points(old, &earlier.basis), points(new, &record.basis));
-            let mut names: Vec<_> =
-                record.basis.tests.iter().map(|test| test.name.as_str()).collect();
-            names.extend(
-                earlier
-                    .basis
-                    .tests
-                    .iter()
-                    .map(|test| test.name.as_str())
-                    .filter(|name| !new.contains_key(name)),
-            );
-            let earned = |points: &HashMap<&str, Points>, name: &str| {
-                points.get(name).copied().unwrap_or_default()
-            };
-            names.retain(|name| {
-                earned(&old, name) != earned(&new, name) && old_score.and(new_score).is_some()
-            });
-            changes.push(Change {
-                student: row.student.clone(),
-                name: row.name.clone(),
-                old_score,
-                new_score,
-                tests: names.into_iter().map(String::from).collect(),
+        if old_score == new_score {
+            continue;
+        }
+        let mut tests = Vec::new();
+        if old_score.is_some() && new_score.is_some() {
+            let (old, new) =
+                (points_by_test(old, &earlier.basis), points_by_test(new, &record.basis));
+            let dropped = earlier.basis.tests.iter().filter(|test| !new.contains_key(&test.name));
+            tests.extend(record.basis.tests.iter().chain(dropped).map(|test| test.name.clone()));
+            tests.retain(|name| {
+                old.get(name).unwrap_or(&Points::ZERO) != new.get(name).unwrap_or(&Points::ZERO)
             });
         }
+        let (student, name) = (row.student.clone(), row.name.clone());
+        changes.push(Change { student, name, old_score, new_score, tests });
     }
     changes
+}
+
+fn points_by_test<'a>(row: Option<&Row>, basis: &'a Basis) -> HashMap<&'a String, Points> {
+    let tests = basis.tests.iter().enumerate();
+    tests.filter_map(|(index, test)| Some((&test.name, row?.points_in(index, test)?))).collect()
 }
 
 pub fn changes_csv(changes: Vec<Change>) -> Result<Vec<u8>> {

@@ -1,25 +1,25 @@
-//! Which of a hand-in's source files to grade. It never guesses between two.
+//! Chooses which of a hand-in's source files to grade. It never guesses between two that differ.
 
-use super::{Search, Source, names};
+use super::{Candidate, Search, names};
 use crate::model::submission::{MAX_FILE_BYTES, definition};
 use crate::model::{text, tokens};
 use crate::os::files;
 
 #[cfg_attr(not(feature = "staff"), expect(dead_code))]
-pub struct Found {
+pub struct ChosenFile {
     pub path: String,
     pub text: String,
     pub encoding_note: Option<String>,
-    /// What was done to find it, if anything was.
+    /// These tell staff how the file was chosen, if the choice wasn't obvious.
     pub notes: Vec<String>,
-    /// Whether any required function seems to be in it.
+    /// This is set if the file seems to define at least one of the required functions.
     pub has_functions: bool,
-    /// Whether its code is the template's, whatever the layout and the comments.
+    /// This is set if the file differs from the template only in layout and comments.
     pub is_template: bool,
 }
 
 #[cfg_attr(not(feature = "staff"), expect(dead_code))]
-pub struct Unfound {
+pub struct NoFile {
     pub absence: Absence,
     pub why: String,
 }
@@ -34,105 +34,61 @@ pub enum Absence {
 }
 
 impl Search<'_> {
-    /// `chosen` is the end of the path of the file that staff have picked.
-    pub fn finish(self, chosen: Option<&str>) -> Result<Found, Unfound> {
+    /// Chooses the file to grade. If staff have picked one, `chosen` is the end of its path.
+    pub fn finish(self, chosen: Option<&str>) -> Result<ChosenFile, NoFile> {
         let (assignment, wanted) = (self.assignment, &self.assignment.exercise.file);
-        let unfound = |absence, why| Err(Unfound { absence, why });
-        if let Some(excess) = self.excess {
-            return unfound(Absence::Unreadable, format!("the hand-in is over a limit: {excess}"));
+        let no_file = |absence, why| Err(NoFile { absence, why });
+        if let Some(exceeded_limit) = self.exceeded_limit {
+            return no_file(
+                Absence::Unreadable,
+                format!("the hand-in is over a limit: {exceeded_limit}"),
+            );
         }
         let required = assignment.calls.required_names();
-        let functions = |source: &Source| {
+        let functions = |source: &Candidate| {
             required.iter().filter(|name| definition(&source.text, name).is_some()).count()
         };
-        let has_functions = |source: &Source| functions(source) > 0;
-        let is_named = |source: &Source| names::is_like(&source.path, wanted);
-        let mut candidates: Vec<_> = self
-            .sources
-            .iter()
-            .filter(|source| is_named(source) || has_functions(source))
-            .collect();
-        if let Some(chosen) = chosen {
-            let chosen = chosen.replace('\\', "/");
-            candidates = self.sources.iter().filter(|source| source.path == chosen).collect();
-            if candidates.is_empty() {
-                candidates = self
-                    .sources
-                    .iter()
-                    .filter(|source| source.path.ends_with(&format!("/{chosen}")))
-                    .collect();
-            }
-            if candidates.is_empty() {
-                return unfound(
-                    Absence::Ambiguous,
-                    format!(
-                        "the overrides name {chosen}, but the hand-in has {}",
-                        paths(self.sources.iter())
-                    ),
-                );
-            }
-        }
+        let has_functions = |source: &Candidate| functions(source) > 0;
+        let is_named = |source: &Candidate| names::is_variant_of(&source.path, wanted);
+        let mut candidates = match chosen {
+            Some(chosen) => self.sources_at(&chosen.replace('\\', "/"))?,
+            None => self.sources.iter().filter(|it| is_named(it) || has_functions(it)).collect(),
+        };
 
-        // The template that came with the course is no second answer.
-        let template = assignment
-            .exercise
-            .template
-            .as_ref()
-            .and_then(|path| files::read_text(path, MAX_FILE_BYTES).ok());
-        let is_work = |source: &Source| {
+        // A copy of the template that came with the course doesn't compete with the student's work.
+        let template = assignment.exercise.template.as_ref();
+        let template = template.and_then(|path| files::read_text(path, MAX_FILE_BYTES).ok());
+        let is_work = |source: &Candidate| {
             template.as_ref().is_none_or(|template| template.trim() != source.text.trim())
         };
         let template_code = template.as_deref().map(code);
         let has_own_code =
-            |source: &Source| template_code.as_ref().is_none_or(|it| *it != code(&source.text));
+            |source: &Candidate| template_code.as_ref().is_none_or(|it| *it != code(&source.text));
         let all = candidates.clone();
         // A file of another name is a rival only if it has as much of the assignment in it.
-        let most = candidates
-            .iter()
-            .filter(|source| is_named(source) && has_own_code(source))
-            .map(|source| functions(source))
-            .max();
-        let is_rival = |source: &Source| is_named(source) || Some(functions(source)) >= most;
-        for is_better in
-            [&has_functions as &dyn Fn(&Source) -> bool, &is_work, &has_own_code, &is_rival]
-        {
+        let named = candidates.iter().filter(|source| is_named(source) && has_own_code(source));
+        let most = named.map(|source| functions(source)).max();
+        let is_rival = |source: &Candidate| is_named(source) || Some(functions(source)) >= most;
+        let preferences: [&dyn Fn(&Candidate) -> bool; 4] =
+            [&has_functions, &is_work, &has_own_code, &is_rival];
+        for is_better in preferences {
             if candidates.iter().any(|source| is_better(source)) {
                 candidates.retain(|source| is_better(source));
             }
         }
         candidates.sort_by_key(|source| (!is_named(source), source.path.len(), &source.path));
 
-        let Some(&first) = candidates.first() else {
-            return match (&self.problems[..], &self.sources[..], &self.others[..]) {
-                ([_, ..], ..) => unfound(
-                    Absence::Unreadable,
-                    self.problems[..self.problems.len().min(3)].join("; "),
-                ),
-                (_, [_, ..], _) => unfound(
-                    Absence::WrongAssignment,
-                    format!(
-                        "there is no {wanted}, and none of its functions is in {}",
-                        paths(self.sources.iter())
-                    ),
-                ),
-                (.., [_, ..]) => unfound(
-                    Absence::NoSubmission,
-                    format!("there is no {wanted}, only such files as {}", self.others.join(", ")),
-                ),
-                _ => unfound(Absence::NoSubmission, format!("there is no {wanted}")),
-            };
-        };
+        let &first = candidates.first().ok_or_else(|| self.why_no_candidate())?;
         if candidates.iter().any(|source| source.text.trim_end() != first.text.trim_end()) {
-            return unfound(
-                Absence::Ambiguous,
-                format!("these differ, and any might be meant: {}", paths(candidates.into_iter())),
-            );
+            let why = format!("these differ, and any might be meant: {}", paths(candidates));
+            return no_file(Absence::Ambiguous, why);
         }
-        // With the real one out of reach, the template would earn an undeserved 0.
+        // The student's work may be in the unreadable part, and grading the template would give an
+        // undeserved 0.
         if let Some(problem) =
             self.problems.first().filter(|_| !(has_own_code(first) && has_functions(first)))
         {
-            return unfound(Absence::Unreadable, problem.clone());
+            return no_file(Absence::Unreadable, problem.clone());
         }
 
         let mut notes = Vec::new();
@@ -144,10 +100,10 @@ impl Search<'_> {
         let passed_over: Vec<_> =
             all.into_iter().filter(|source| source.text != first.text).collect();
         if !passed_over.is_empty() {
-            notes.push(format!("passed over {}", paths(passed_over.into_iter())));
+            notes.push(format!("passed over {}", paths(passed_over)));
         }
         notes.extend(self.problems.iter().take(3).cloned());
-        Ok(Found {
+        Ok(ChosenFile {
             path: first.path.clone(),
             text: first.text.clone(),
             encoding_note: first.encoding_note.clone(),
@@ -156,9 +112,45 @@ impl Search<'_> {
             is_template: !has_own_code(first),
         })
     }
+
+    /// Returns the sources whose path is `chosen`, or else those whose path ends with it.
+    fn sources_at(&self, chosen: &str) -> Result<Vec<&Candidate>, NoFile> {
+        let mut sources: Vec<_> = self.sources.iter().filter(|it| it.path == chosen).collect();
+        if sources.is_empty() {
+            sources
+                .extend(self.sources.iter().filter(|it| it.path.ends_with(&format!("/{chosen}"))));
+        }
+        if sources.is_empty() {
+            let why = format!(
+                "the overrides name {chosen}, but the hand-in has {}",
+                paths(&self.sources)
+            );
+            return Err(NoFile { absence: Absence::Ambiguous, why });
+        }
+        Ok(sources)
+    }
+
+    fn why_no_candidate(&self) -> NoFile {
+        let missing = format!("there is no {}", self.assignment.exercise.file);
+        let (absence, why) = if !self.problems.is_empty() {
+            (Absence::Unreadable, self.problems[..self.problems.len().min(3)].join("; "))
+        } else if !self.sources.is_empty() {
+            let paths = paths(&self.sources);
+            (
+                Absence::WrongAssignment,
+                format!("{missing}, and none of its functions is in {paths}"),
+            )
+        } else if !self.other_files.is_empty() {
+            let other_files = self.other_files.join(", ");
+            (Absence::NoSubmission, format!("{missing}, only such files as {other_files}"))
+        } else {
+            (Absence::NoSubmission, missing)
+        };
+        NoFile { absence, why }
+    }
 }
 
-/// The tokens of `text`, without the trailing commas that a formatter adds and removes.
+/// Returns the tokens of `text`, without the trailing commas that a formatter adds and removes.
 fn code(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     for token in tokens::from(text, 0) {
@@ -170,7 +162,7 @@ fn code(text: &str) -> Vec<&str> {
     words
 }
 
-fn paths<'a>(sources: impl Iterator<Item = &'a Source>) -> String {
-    let paths: Vec<_> = sources.map(|source| source.path.as_str()).collect();
+fn paths<'a>(sources: impl IntoIterator<Item = &'a Candidate>) -> String {
+    let paths: Vec<_> = sources.into_iter().map(|source| source.path.as_str()).collect();
     if paths.is_empty() { "no source file".into() } else { text::shorten(&paths.join(", "), 300) }
 }

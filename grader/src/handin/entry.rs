@@ -1,4 +1,4 @@
-//! The entries of a folder or an archive. Listing a folder never follows a link.
+//! Describes the entries of a folder or an archive, and lists a folder without following links.
 
 use std::path::{Path, PathBuf};
 
@@ -11,83 +11,89 @@ use crate::os::paths;
 /// The most entries that one hand-in may have.
 pub const MAX_ENTRIES: usize = 20_000;
 const MAX_FOLDER_DEPTH: usize = 16;
-/// Below each entry at the top: in a class's folder, that is one student.
+/// This limit applies below each top-level entry, which in a class's folder is one student.
 const MAX_FOLDER_ENTRIES: usize = MAX_ENTRIES + 1;
 
 #[derive(Clone)]
-pub struct Entry {
-    /// With `/` between its parts.
+pub struct FileEntry {
+    /// The parts of the path are separated by `/` on every system.
     pub path: String,
-    pub kind: Kind,
-    /// As listed, so not to be trusted.
+    pub kind: EntryKind,
+    /// The size is the one that the listing claims, so it must not be trusted.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub size: u64,
-    pub place: Place,
+    pub location: EntryLocation,
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Kind {
+pub enum EntryKind {
     File,
     Folder,
     Link,
-    /// Its path has `..` or starts at the root.
+    /// The entry's path contains `..` or is absolute.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     Escaping,
     Unreadable(String),
 }
 
 #[derive(Clone)]
-pub enum Place {
+pub enum EntryLocation {
     Disk(PathBuf),
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     Zip(usize),
 }
 
-/// The entries below `top`, sorted by path, without clutter such as `target` and `.git`.
-pub fn list_folder(top: &Path) -> Result<Vec<Entry>> {
+impl FileEntry {
+    pub fn new(path: String, kind: EntryKind, location: EntryLocation) -> Self {
+        Self { path, kind, size: 0, location }
+    }
+}
+
+/// Lists the entries below `top`, sorted by path, without clutter such as `target` and `.git`.
+pub fn list_folder(top: &Path) -> Result<Vec<FileEntry>> {
     let is_wanted = |item: &DirEntry| !names::is_clutter(&item.file_name().to_string_lossy());
     let mut walk = WalkDir::new(top).min_depth(1).into_iter().filter_entry(is_wanted);
-    let (mut entries, mut room) = (Vec::<Entry>::new(), 0);
+    let (mut entries, mut entries_left) = (Vec::<FileEntry>::new(), 0);
     while let Some(item) = walk.next() {
         let item = match (item, entries.last_mut()) {
             (Ok(item), _) => item,
             // A folder that can't be read is listed first, and its error comes next.
             (Err(why), Some(folder)) if why.depth() > 0 => {
-                folder.kind = Kind::Unreadable(cause(why));
+                folder.kind = EntryKind::Unreadable(cause(why));
                 continue;
             }
             (Err(why), _) => {
                 return Err(cause(why)).or_unusable(format!("can't read {}", top.display()));
             }
         };
-        room = if item.depth() == 1 { MAX_FOLDER_ENTRIES + 1 } else { room };
-        if room == 0 {
+        entries_left = if item.depth() == 1 { MAX_FOLDER_ENTRIES + 1 } else { entries_left };
+        if entries_left == 0 {
             walk.skip_current_dir();
             continue;
         }
-        room -= 1;
+        entries_left -= 1;
         let kind = match item.file_type() {
-            kind if kind.is_symlink() => Kind::Link,
-            kind if kind.is_file() => Kind::File,
-            kind if !kind.is_dir() => Kind::Unreadable("it is not a regular file".into()),
+            kind if kind.is_symlink() => EntryKind::Link,
+            kind if kind.is_file() => EntryKind::File,
+            kind if !kind.is_dir() => EntryKind::Unreadable("it is not a regular file".into()),
             _ if item.depth() > MAX_FOLDER_DEPTH => {
                 walk.skip_current_dir();
-                Kind::Unreadable("its folders nest too deep".into())
+                EntryKind::Unreadable("its folders nest too deep".into())
             }
-            _ => Kind::Folder,
+            _ => EntryKind::Folder,
         };
-        entries.push(Entry {
-            path: paths::below(top, item.path()),
-            size: item.metadata().ok().filter(|it| it.is_file()).map_or(0, |it| it.len()),
-            kind,
-            place: Place::Disk(item.into_path()),
+        let size = item.metadata().ok().filter(|it| it.is_file()).map_or(0, |it| it.len());
+        let path = paths::below(top, item.path());
+        entries.push(FileEntry {
+            size,
+            ..FileEntry::new(path, kind, EntryLocation::Disk(item.into_path()))
         });
     }
     entries.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(entries)
 }
 
-/// The system's reason alone, without the path that `walkdir` would add.
+/// Returns the system's reason alone, without the path that `walkdir` would add.
 fn cause(error: walkdir::Error) -> String {
     error.io_error().map_or_else(|| error.to_string(), ToString::to_string)
 }

@@ -1,9 +1,9 @@
 //! Finds the assignment's file in what one student handed in.
 
+mod archive_format;
 mod choose;
 mod entry;
 mod names;
-mod packing;
 #[cfg(feature = "staff")]
 mod unpack;
 
@@ -11,19 +11,19 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use choose::Found;
-pub use entry::{Kind, Place, list_folder};
+pub use choose::ChosenFile;
+pub use entry::{EntryKind, EntryLocation, list_folder};
 pub use names::is_clutter;
 #[cfg(feature = "staff")]
 pub use {
-    choose::{Absence, Unfound},
-    entry::Entry,
-    names::is_like,
+    choose::{Absence, NoFile},
+    entry::FileEntry,
+    names::is_variant_of,
     unpack::list_zip,
 };
 
+use self::archive_format::{ArchiveFormat, HEAD_BYTES};
 use self::entry::MAX_ENTRIES;
-use self::packing::Packing;
 use crate::assignment::Assignment;
 use crate::model::error::{Error, Result};
 use crate::model::submission::{
@@ -32,31 +32,32 @@ use crate::model::submission::{
 use crate::model::units::Bytes;
 use crate::os::files;
 
-/// For all that is unpacked from one hand-in.
-const MAX_UNPACKED: Bytes = Bytes::mib(256);
-/// For all of a hand-in's tar archives. They have no index, so even `target` must be read through.
-const MAX_SCANNED: Bytes = Bytes::mib(4096);
+/// This limit applies to the sum of everything that is unpacked from one hand-in.
+const MAX_UNPACKED_BYTES: Bytes = Bytes::mib(256);
+/// This limit applies to the sum of a hand-in's tar archives. It is higher because they have no
+/// index, so even a `target` folder must be read through.
+const MAX_SCANNED_BYTES: Bytes = Bytes::mib(4096);
 const MAX_NESTING: usize = 4;
 const MAX_SOURCE_FILES: usize = 200;
 
 /// Gathers a hand-in's source files. Nothing is ever unpacked to a path that the student chose.
 pub struct Search<'a> {
     assignment: &'a Assignment,
-    sources: Vec<Source>,
-    /// What couldn't be read, and might have held the file.
+    sources: Vec<Candidate>,
+    /// Messages about the entries that couldn't be read, and that might have held the file.
     problems: Vec<String>,
-    /// The names of the other files.
-    others: Vec<String>,
+    /// The paths of the first few files that aren't source code.
+    other_files: Vec<String>,
     bytes_left: u64,
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     scanned_bytes_left: u64,
     entries_left: usize,
-    /// A limit that was passed, so that what was found can't be trusted to be all.
-    excess: Option<String>,
+    /// The message about a limit that was exceeded. If it is set, the search may have missed files.
+    exceeded_limit: Option<String>,
 }
 
-struct Source {
-    /// Through any archives: `work.zip/src/answers.rs`.
+struct Candidate {
+    /// The path includes any archives that hold the file, as in `work.zip/src/answers.rs`.
     path: String,
     text: String,
     encoding_note: Option<String>,
@@ -64,41 +65,42 @@ struct Source {
 
 impl<'a> Search<'a> {
     pub fn new(assignment: &'a Assignment) -> Self {
-        let (sources, problems, others) = Default::default();
+        let (sources, problems, other_files) = Default::default();
         Self {
             assignment,
             sources,
             problems,
-            others,
-            bytes_left: MAX_UNPACKED.0,
-            scanned_bytes_left: MAX_SCANNED.0,
+            other_files,
+            bytes_left: MAX_UNPACKED_BYTES.0,
+            scanned_bytes_left: MAX_SCANNED_BYTES.0,
             entries_left: MAX_ENTRIES,
-            excess: None,
+            exceeded_limit: None,
         }
     }
 
     /// Takes note of an entry, and says whether to [`Self::add`] its content.
-    pub fn wants(&mut self, path: &str, kind: &Kind) -> bool {
-        if self.excess.is_some() || is_clutter(path) {
+    pub fn wants(&mut self, path: &str, kind: &EntryKind) -> bool {
+        if self.exceeded_limit.is_some() || is_clutter(path) {
             return false;
         }
         self.entries_left = self.entries_left.saturating_sub(1);
         match kind {
             _ if self.entries_left == 0 => {
-                self.excess = Some(format!("it has more than {MAX_ENTRIES} files"))
+                self.exceeded_limit = Some(format!("it has more than {MAX_ENTRIES} files"))
             }
-            Kind::File => return true,
-            Kind::Folder => {}
-            Kind::Link => self.problems.push(format!("{path} is a link, and wasn't followed")),
-            Kind::Escaping => {
+            EntryKind::File => return true,
+            EntryKind::Folder => {}
+            EntryKind::Link => self.problems.push(format!("{path} is a link, and wasn't followed")),
+            EntryKind::Escaping => {
                 self.problems.push(format!("{path} points outside the submission, and wasn't read"))
             }
-            Kind::Unreadable(why) => self.problems.push(unreadable(path, why)),
+            EntryKind::Unreadable(why) => self.problems.push(unreadable(path, why)),
         }
         false
     }
 
-    /// An error is the machine's. The submission's are kept for [`Self::finish`].
+    /// Reads a file or an archive. It fails only for a fault of the machine, and keeps the problems
+    /// of the hand-in for [`Self::finish`].
     pub fn add(&mut self, path: &str, content: std::io::Result<&mut dyn Read>) -> Result<()> {
         self.add_at(path, content, 0)
     }
@@ -117,27 +119,27 @@ impl<'a> Search<'a> {
         nesting: usize,
     ) -> Result<()> {
         let mut head = Vec::new();
-        let content = match content.and_then(|content| {
-            content.take(packing::HEAD_BYTES).read_to_end(&mut head).map(|_| content)
-        }) {
+        let content = content.and_then(|it| it.take(HEAD_BYTES).read_to_end(&mut head).map(|_| it));
+        let content = match content {
             Ok(content) => content,
             Err(why) => return self.cannot_read(path, &why),
         };
         let mut content = head.as_slice().chain(content);
-        match Packing::of(&head, path) {
+        match ArchiveFormat::of(&head, path) {
             Some(_) if nesting == MAX_NESTING => {
-                self.excess = Some(format!("its archives nest more than {MAX_NESTING} deep"))
+                self.exceeded_limit =
+                    Some(format!("its archives nest more than {MAX_NESTING} deep"))
             }
             #[cfg(not(feature = "staff"))]
             Some(_) => {
                 self.cannot_read(path, &"only the staff's grader opens archives; unpack it first")?
             }
             #[cfg(feature = "staff")]
-            Some(packing) => self.unpack(packing, path, &mut content, nesting + 1)?,
+            Some(format) => self.unpack(format, path, &mut content, nesting + 1)?,
             None if names::is_source(path, &self.assignment.exercise.file) => {
                 return self.read_source(path, &mut content);
             }
-            None if self.others.len() < 3 => self.others.push(path.to_owned()),
+            None if self.other_files.len() < 3 => self.other_files.push(path.to_owned()),
             None => {}
         }
         Ok(())
@@ -154,11 +156,12 @@ impl<'a> Search<'a> {
                 self.problems.push(format!("{path} is too large: the limit is {MAX_FILE_BYTES}"))
             }
             _ if self.sources.len() == MAX_SOURCE_FILES => {
-                self.excess = Some(format!("it has more than {MAX_SOURCE_FILES} source files"))
+                self.exceeded_limit =
+                    Some(format!("it has more than {MAX_SOURCE_FILES} source files"))
             }
             Ok(text) => {
                 let encoding_note = encoding_note(&bytes, &text);
-                self.sources.push(Source { path: path.to_owned(), text, encoding_note })
+                self.sources.push(Candidate { path: path.to_owned(), text, encoding_note })
             }
             Err(why) => self.problems.push(format!("{path} {why}")),
         }
@@ -168,7 +171,7 @@ impl<'a> Search<'a> {
     fn spend(&mut self, bytes: u64) {
         self.bytes_left = self.bytes_left.saturating_sub(bytes);
         if self.bytes_left == 0 {
-            self.excess = Some(format!("it unpacks to more than {MAX_UNPACKED}"));
+            self.exceeded_limit = Some(format!("it unpacks to more than {MAX_UNPACKED_BYTES}"));
         }
     }
 
@@ -178,19 +181,19 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The submission at `path`, which is a source file of any name, or a folder or archive with the
-/// assignment's file in it.
+/// Reads the submission at `path`, which is a source file of any name, or a folder or archive with
+/// the assignment's file in it.
 pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
     Ok(Submission::of_one(&assignment.exercise.file, read_file(path, assignment)?))
 }
 
-/// The assignment's file at `path`. See [`read`].
+/// Does the same as [`read`], but returns just the assignment's file.
 pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
     let mut search = Search::new(assignment);
     let folder = if path.is_dir() {
         for entry in list_folder(path)? {
-            if let (true, Place::Disk(file)) =
-                (search.wants(&entry.path, &entry.kind), &entry.place)
+            if search.wants(&entry.path, &entry.kind)
+                && let EntryLocation::Disk(file) = &entry.location
             {
                 search.add_file(&entry.path, file)?;
             }
@@ -202,9 +205,9 @@ pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
     } else {
         return SourceFile::decode(path.to_owned(), &files::read_bytes(path, MAX_FILE_BYTES)?);
     };
-    let Found { path, text, encoding_note, .. } = search
+    let ChosenFile { path, text, encoding_note, .. } = search
         .finish(None)
-        .map_err(|unfound| Error::Unusable(format!("{}: {}", path.display(), unfound.why)))?;
+        .map_err(|no_file| Error::Unusable(format!("{}: {}", path.display(), no_file.why)))?;
     Ok(SourceFile { encoding_note, ..SourceFile::new(folder.join(path), text)? })
 }
 
@@ -212,10 +215,8 @@ fn is_archive(path: &Path) -> bool {
     let mut head = Vec::new();
     // Opening a named pipe would wait for ever.
     path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(packing::HEAD_BYTES).read_to_end(&mut head))
-            .is_ok()
-        && Packing::of(&head, &path.to_string_lossy()).is_some()
+        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && ArchiveFormat::of(&head, &path.to_string_lossy()).is_some()
 }
 
 fn unreadable(path: &str, why: &dyn std::fmt::Display) -> String {

@@ -1,4 +1,4 @@
-//! What a file's name says about it.
+//! Classifies files by their names.
 
 fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_lowercase()
@@ -8,7 +8,7 @@ fn has_ending(path: &str, endings: &[&str]) -> bool {
     file_name(path).rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending))
 }
 
-/// What tools leave behind, at any depth.
+/// Tells whether any part of `path` is hidden, or is something that tools leave behind.
 pub fn is_clutter(path: &str) -> bool {
     const NAMES: [&str; 5] = ["target", "__MACOSX", "node_modules", "Thumbs.db", "desktop.ini"];
     path.split('/').any(|part| NAMES.contains(&part) || part.starts_with('.') && part != "..")
@@ -28,11 +28,12 @@ pub fn may_be_text(head: &[u8]) -> bool {
 
 pub fn is_source(path: &str, wanted: &str) -> bool {
     let name = file_name(path);
-    name.ends_with(".rs") || name.ends_with(".rs.txt") || is_like(path, wanted)
+    name.ends_with(".rs") || name.ends_with(".rs.txt") || is_variant_of(path, wanted)
 }
 
-/// `Answers.rs`, `answers-2.rs`, `answers (1).rs`, `answers copy.rs`, `answers.rs.txt`.
-pub fn is_like(path: &str, wanted: &str) -> bool {
+/// Tells whether `path` names a variant of the file `wanted`. For `answers.rs`, variants include
+/// `Answers.rs`, `answers-2.rs`, `answers (1).rs`, `answers copy.rs` and `answers.rs.txt`.
+pub fn is_variant_of(path: &str, wanted: &str) -> bool {
     let (name, wanted) = (file_name(path), wanted.to_lowercase());
     let Some(rest) = name.strip_prefix(wanted.trim_end_matches(".rs")) else { return false };
     let rest = rest.trim_end_matches(".txt").replace(".rs", "").replace("copy", "");

@@ -15,11 +15,12 @@ use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::text::percent_encoded;
 
-const CONNECT_TIME: Duration = Duration::from_secs(20);
-const WHOLE_TIME: Duration = Duration::from_secs(360);
+const MAX_CONNECT_TIME: Duration = Duration::from_secs(20);
+const MAX_REQUEST_TIME: Duration = Duration::from_secs(360);
+const ADVICE_IF_UNSURE: &str = "look at your history in the browser, or send it again";
 
 pub struct Server {
-    /// With no `/` at its end.
+    /// The address has no `/` at its end.
     pub address: String,
     uri: Uri,
 }
@@ -36,7 +37,7 @@ pub struct Credentials {
 }
 
 impl Server {
-    /// Without a scheme it is HTTPS, unless it is this machine.
+    /// Parses an address. Without a scheme it gets HTTPS, or plain HTTP if it is this machine's.
     pub fn at(address: &str) -> Result<Self> {
         let address = address.trim();
         if !address.contains("://") {
@@ -47,12 +48,12 @@ impl Server {
                 Self::at(&format!("https://{address}"))
             };
         }
-        let is_fit = |uri: &Uri| {
+        let is_valid = |uri: &Uri| {
             matches!(uri.scheme_str(), Some("http" | "https"))
                 && uri.host().is_some_and(|host| !host.is_empty())
                 && !address.contains(['@', '?', '#'])
         };
-        let uri = address.parse().ok().filter(is_fit).ok_or_else(|| {
+        let uri = address.parse().ok().filter(is_valid).ok_or_else(|| {
             Error::Unusable("the server's address should be like https://submit.example.edu".into())
         })?;
         Ok(Self { address: address.trim_end_matches('/').to_owned(), uri })
@@ -64,7 +65,7 @@ impl Server {
             || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     }
 
-    /// Whether a password would cross a network unencrypted.
+    /// Tells whether a password would cross a network unencrypted.
     pub fn is_in_the_clear(&self) -> bool {
         self.uri.scheme_str() == Some("http") && !self.is_this_machine()
     }
@@ -83,10 +84,10 @@ impl Server {
         let config = Agent::config_builder()
             .tls_config(tls.build())
             .http_status_as_error(false)
-            // The password goes only where the student said.
+            // A redirect would send the password to an address that the student didn't choose.
             .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIME))
-            .timeout_global(Some(WHOLE_TIME));
+            .timeout_connect(Some(MAX_CONNECT_TIME))
+            .timeout_global(Some(MAX_REQUEST_TIME));
         if self.is_this_machine() { config.proxy(None) } else { config }.build().into()
     }
 
@@ -106,10 +107,12 @@ impl Server {
         if let (StatusCode::CREATED, Ok(receipt)) =
             (status, serde_json::from_slice::<Receipt>(&body))
         {
-            let is_whole = receipt.sha256 == Digest::of_file(&parcel.content).as_str();
-            let damaged =
-                || Error::Machine("the file was changed on its way; send it again".into());
-            return is_whole.then_some(receipt).ok_or_else(damaged);
+            if receipt.sha256 != Digest::of_file(&parcel.content).as_str() {
+                return Err(Error::Machine(
+                    "the file was changed on its way; send it again".into(),
+                ));
+            }
+            return Ok(receipt);
         }
         let moved = response.headers().get("Location").and_then(|place| place.to_str().ok());
         Err(match (serde_json::from_slice(&body), moved) {
@@ -120,7 +123,7 @@ impl Server {
                 place.split("/api/").next().unwrap_or(place)
             )),
             _ if status.is_server_error() => Error::Machine(format!(
-                "{address} answers {status}, so the submit server may be down; {UNSURE}"
+                "{address} answers {status}, so the submit server may be down; {ADVICE_IF_UNSURE}"
             )),
             _ => Error::Unusable(format!(
                 "{address} answers {status}, and not as a submit server does; check the address"
@@ -160,13 +163,11 @@ impl Server {
                 unreachable(&format!("no secure connection could be made: {cause}"))
             }
             _ => format!(
-                "the connection to {address} broke: {text}\nThe file may have arrived; {UNSURE}"
+                "the connection to {address} broke: {text}\nThe file may have arrived; {ADVICE_IF_UNSURE}"
             ),
         })
     }
 }
-
-const UNSURE: &str = "look at your history in the browser, or send it again";
 
 #[cfg(test)]
 mod tests {

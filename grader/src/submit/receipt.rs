@@ -1,4 +1,4 @@
-//! What the server answers to `grader submit`. `docs/server-reference.md` has the protocol.
+//! Defines the server's answers to `grader submit`. `docs/server-reference.md` has the protocol.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,14 +13,14 @@ pub struct Receipt {
     pub title: String,
     pub student: String,
     pub partner: Option<String>,
-    /// The one that is graded, through any archives.
+    /// The path of the file that is graded, including any archives that hold it.
     pub file: String,
-    /// Of all that was sent.
+    /// The hash covers the whole upload, and not just the file that is graded.
     pub sha256: String,
-    /// RFC 3339.
+    /// The time is in the format of RFC 3339.
     pub received_at: String,
     pub standing: Standing,
-    /// The same, for people.
+    /// A sentence that explains `standing` to the student.
     pub message: String,
 }
 

@@ -1,41 +1,38 @@
-//! Blackboard: `<assignment>_<user name>_attempt_<time>_<file name>`, and a receipt for each attempt.
+//! Reads Blackboard's download. It has a receipt for each attempt, and files that are named
+//! `<assignment>_<user name>_attempt_<time>_<file name>`.
 
 use std::collections::HashMap;
 
 use jiff::civil::DateTime;
+use regex_lite::Captures;
 
-use super::{Claim, Claims, Files, pattern};
+use super::{Claim, Claims, EntryReader, pattern};
 use crate::assignment::deadline::Moment;
-use crate::handin::Entry;
+use crate::handin::FileEntry;
 
-pub(super) fn claims(entries: &[Entry], files: &Files) -> Claims {
+pub(super) fn claims(entries: &[FileEntry], files: &EntryReader) -> Claims {
     let pattern =
         pattern(r"^(?<who>[^/]+?)_attempt_(?<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?<path>.+))$");
     let named: Vec<_> = entries.iter().map(|entry| pattern.captures(&entry.path)).collect();
-    let receipts: Vec<_> = entries
-        .iter()
-        .zip(&named)
-        .filter_map(|(entry, parts)| {
-            let parts = parts.as_ref().filter(|parts| parts.name("path").is_none())?;
-            Some((parts, Receipt::read(&files.text(entry, 1 << 20)?)))
-        })
-        .collect();
+    let receipt = |(entry, parts): (&FileEntry, _)| {
+        let parts = Option::as_ref(parts).filter(|it: &&Captures| it.name("path").is_none())?;
+        Some((parts, AttemptReceipt::read(&files.text(entry, 1 << 20)?)))
+    };
+    let receipts: Vec<_> = entries.iter().zip(&named).filter_map(receipt).collect();
 
-    // Both the assignment's name and a user's may have underscores. A receipt tells where one ends.
-    let told = receipts.iter().find_map(|(parts, receipt)| {
-        parts["who"]
-            .strip_suffix(&receipt.user)
-            .filter(|prefix| prefix.ends_with('_') && !receipt.user.is_empty())
+    // The assignment's name and a user's name may both have underscores. A receipt shows where the
+    // first ends. Without a receipt, the prefix that all files share is taken as the assignment's.
+    let from_receipt = receipts.iter().find_map(|(parts, receipt)| {
+        let prefix = parts["who"].strip_suffix(&receipt.user)?;
+        (prefix.ends_with('_') && !receipt.user.is_empty()).then_some(prefix)
     });
-    let whos: Vec<_> = named.iter().flatten().map(|parts| &parts["who"]).collect();
-    let shared = whos.first().and_then(|first| {
-        first
-            .rmatch_indices('_')
-            .map(|(end, _)| &first[..=end])
-            .find(|prefix| whos.iter().all(|who| who.starts_with(prefix)))
+    let stems: Vec<_> = named.iter().flatten().map(|parts| &parts["who"]).collect();
+    let shared = stems.first().and_then(|first| {
+        let mut prefixes = first.rmatch_indices('_').map(|(end, _)| &first[..=end]);
+        prefixes.find(|prefix| stems.iter().all(|stem| stem.starts_with(prefix)))
     });
-    let prefix = told.or(shared).unwrap_or_default();
-    let claim = |parts: &regex_lite::Captures, path: &str| Claim {
+    let prefix = from_receipt.or(shared).unwrap_or_default();
+    let claim = |parts: &Captures, path: &str| Claim {
         id: parts["who"].strip_prefix(prefix).unwrap_or(&parts["who"]).to_owned(),
         moment: DateTime::strptime("%Y-%m-%d-%H-%M-%S", &parts["time"]).ok().map(Moment::Local),
         path: path.to_owned(),
@@ -47,34 +44,31 @@ pub(super) fn claims(entries: &[Entry], files: &Files) -> Claims {
         from_receipts.insert(&parts[0], Claim { name: receipt.name.clone(), ..claim(parts, "") });
         for (original, stored) in &receipt.files {
             // A student's comment is in the receipt too, and must not lay claim to another's file.
-            if pattern
-                .captures(stored)
-                .is_none_or(|other| other["who"] == parts["who"] && other["time"] == parts["time"])
-            {
+            let is_own = |it: Captures| it["who"] == parts["who"] && it["time"] == parts["time"];
+            if pattern.captures(stored).is_none_or(is_own) {
                 from_receipts.entry(stored).or_insert_with(|| claim(parts, original));
             }
         }
     }
     let claims = entries.iter().zip(&named).map(|(entry, parts)| {
         let by_name = || {
-            parts
-                .as_ref()
-                .map(|parts| claim(parts, parts.name("path").map_or("", |path| path.as_str())))
+            let parts = parts.as_ref()?;
+            Some(claim(parts, parts.name("path").map_or("", |path| path.as_str())))
         };
         Vec::from_iter(from_receipts.get(entry.path.as_str()).cloned().or_else(by_name))
     });
     claims.collect()
 }
 
-/// Its labels are in the platform's language, so only its shape is used.
-struct Receipt {
+/// The receipt of one attempt. Its labels are in Blackboard's language, so only its layout is used.
+struct AttemptReceipt {
     name: String,
     user: String,
-    /// The name that each file had, and the one that it has in the download.
+    /// Each file's original name, paired with its name in the download.
     files: Vec<(String, String)>,
 }
 
-impl Receipt {
+impl AttemptReceipt {
     fn read(text: &str) -> Self {
         let value = |line: &str| {
             line.split_once(':').map(|(_, value)| value.trim().to_owned()).unwrap_or_default()
@@ -82,11 +76,8 @@ impl Receipt {
         let first = value(text.lines().next().unwrap_or_default());
         let (name, user) =
             first.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).unwrap_or((&first, ""));
-        let indented: Vec<_> = text
-            .lines()
-            .filter(|line| line.starts_with(['\t', ' ']) && line.contains(':'))
-            .map(value)
-            .collect();
+        let is_indented = |line: &&str| line.starts_with(['\t', ' ']) && line.contains(':');
+        let indented: Vec<_> = text.lines().filter(is_indented).map(value).collect();
         let files =
             indented.rchunks_exact(2).map(|pair| (pair[0].clone(), pair[1].clone())).collect();
         Self { name: name.trim().to_owned(), user: user.to_owned(), files }

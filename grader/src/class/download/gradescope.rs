@@ -1,18 +1,19 @@
-//! Gradescope: `submission_<id>` folders, and `submission_metadata.yml` to say whose they are.
+//! Reads Gradescope's download, where `submission_metadata.yml` says whose each `submission_<id>`
+//! folder is.
 
 use std::collections::HashMap;
 
 use yaml_rust2::{Yaml, YamlLoader};
 
-use super::{Claim, Claims, Files, split};
+use super::{Claim, Claims, EntryReader, split};
 use crate::assignment::deadline::{Moment, parse_time};
-use crate::handin::{Entry, Kind, Place};
+use crate::handin::{EntryKind, EntryLocation, FileEntry};
 use crate::model::error::{Blame, Error, Result};
 
 const METADATA: &str = "submission_metadata.yml";
 
 /// Adds an entry for each submission, so that one whose folder is absent still gets a row.
-pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> {
+pub(super) fn claims(entries: &mut Vec<FileEntry>, files: &EntryReader) -> Result<Claims> {
     let Some(metadata) = entries.iter().find(|entry| entry.path == METADATA) else {
         return Ok(Vec::new());
     };
@@ -26,15 +27,10 @@ pub(super) fn claims(entries: &mut Vec<Entry>, files: &Files) -> Result<Claims> 
     for (folder, record) in records.filter_map(|(folder, record)| Some((folder.as_str()?, record)))
     {
         by_folder.insert(folder, submitters(folder, record)?);
-        entries.push(Entry {
-            path: folder.to_owned(),
-            kind: Kind::Folder,
-            size: 0,
-            place: Place::Zip(0),
-        });
+        entries.push(FileEntry::new(folder.to_owned(), EntryKind::Folder, EntryLocation::Zip(0)));
     }
 
-    let claims = |entry: &Entry| {
+    let claims = |entry: &FileEntry| {
         let (folder, path) = split(entry);
         let owners = by_folder.get(folder).filter(|owners| !owners.is_empty()).cloned();
         let unowned = || {
@@ -55,13 +51,15 @@ pub(super) fn is_folder(name: &str) -> bool {
     name.strip_prefix("submission_").is_some_and(|number| number.parse::<u64>().is_ok())
 }
 
-/// A record may end with YAML's `...` line, and later ones may still refer to values before it.
+/// Removes YAML's document markers. A record may end with a `...` line, and yet later records may
+/// refer to values before it.
 fn as_one_document(text: &str) -> String {
     let is_marker = |line: &str| ["...", "---"].contains(&line) || line.starts_with("%YAML");
     text.split_inclusive('\n').filter(|line| !is_marker(line.trim_end())).collect()
 }
 
-/// Earlier results are nearly all of the file, and hold whatever submissions printed.
+/// Drops Gradescope's own results, which are most of the file and hold whatever submissions
+/// printed.
 fn without_results(text: &str) -> String {
     let mut is_skipping = false;
     let is_kept = |line: &&str| {
@@ -83,19 +81,14 @@ fn submitters(folder: &str, record: &Yaml) -> Result<Vec<Claim>> {
         Yaml::Integer(number) => number.to_string(),
         _ => String::new(),
     };
-    let time = Some(text(&record[":created_at"]))
-        .filter(|time| !time.is_empty())
-        .map(|time| parse_time(&time, Some(&jiff::tz::TimeZone::UTC)));
-    let moment = time
-        .transpose()
-        .or_unusable(format!("{METADATA}, at {folder}"))?
-        .map(|time| Moment::Exact(time.timestamp()));
+    let time = text(&record[":created_at"]);
+    let time = (!time.is_empty()).then(|| parse_time(&time, Some(&jiff::tz::TimeZone::UTC)));
+    let time = time.transpose().or_unusable(format!("{METADATA}, at {folder}"))?;
+    let moment = time.map(|time| Moment::Exact(time.timestamp()));
     let all = record[":submitters"].as_vec().map_or(&[][..], Vec::as_slice);
     let claim = |submitter: &Yaml| {
-        let mut ids = [":email", ":sid"]
-            .map(|key| text(&submitter[key]))
-            .into_iter()
-            .filter(|id| !id.is_empty());
+        let ids = [":email", ":sid"].map(|key| text(&submitter[key]));
+        let mut ids = ids.into_iter().filter(|id| !id.is_empty());
         let id = ids.next();
         Claim {
             is_unattributed: id.is_none(),

@@ -1,4 +1,4 @@
-//! A folder or zip with a whole class's work in it, and whose each file is.
+//! Opens a folder or zip with a whole class's work in it, and works out whose each file is.
 
 mod blackboard;
 mod canvas;
@@ -18,12 +18,12 @@ use zip::ZipArchive;
 use super::sheet;
 use crate::assignment::Assignment;
 use crate::assignment::deadline::{Moment, Timing};
-use crate::handin::{self, Entry, Kind, Place, Search, is_clutter};
+use crate::handin::{self, EntryKind, EntryLocation, FileEntry, Search, is_clutter};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Platform {
+pub enum CoursePlatform {
     Canvas,
     Moodle,
     Blackboard,
@@ -31,11 +31,10 @@ pub enum Platform {
 }
 
 pub struct Download {
-    /// `None` for plain files and folders.
-    pub platform: Option<Platform>,
-    /// By id.
-    pub students: BTreeMap<String, Student>,
-    files: Files,
+    /// The platform is `None` for plain files and folders.
+    pub platform: Option<CoursePlatform>,
+    pub students_by_id: BTreeMap<String, Student>,
+    files: EntryReader,
 }
 
 #[derive(Default)]
@@ -43,10 +42,11 @@ pub struct Student {
     pub name: String,
     /// Other ids that a roster or a gradebook may use.
     pub aliases: Vec<String>,
-    /// Shared by those who handed in together.
+    /// Students who handed in together have the same group.
     pub group: Option<String>,
     pub attempts: Vec<HandIn>,
-    /// It is in a platform's download, but the platform doesn't say whose it is.
+    /// This is set if the work is in a platform's download, but the platform doesn't say whose it
+    /// is.
     pub is_unattributed: bool,
 }
 
@@ -54,17 +54,17 @@ pub struct Student {
 pub struct HandIn {
     pub moment: Option<Moment>,
     pub timing: Timing,
-    /// The submit server's number for it. There it has no entries.
+    /// The submit server's number for this hand-in. A hand-in on the server has no entries.
     pub receipt: Option<i64>,
-    /// With the paths that the student gave them.
-    pub entries: Vec<Entry>,
+    /// The entries have the paths that the student gave them, without the platform's additions.
+    pub entries: Vec<FileEntry>,
 }
 
-struct Files {
+struct EntryReader {
     zip: Option<Mutex<ZipArchive<File>>>,
 }
 
-/// What a platform's reader makes of one entry.
+/// What a platform's naming scheme says about one entry: whose it is and when it was handed in.
 #[derive(Clone, Default)]
 struct Claim {
     id: String,
@@ -74,11 +74,11 @@ struct Claim {
     timing: Timing,
     group: Option<String>,
     is_unattributed: bool,
-    /// Within the hand-in. Empty if the entry only shows that there is one.
+    /// The path within the hand-in. It is empty if the entry only shows that there was a hand-in.
     path: String,
 }
 
-/// For each entry, whose it is: none, one, or a group's several.
+/// The owners of each entry. An entry may have none, and a group's entry has several.
 type Claims = Vec<Vec<Claim>>;
 
 impl Download {
@@ -97,22 +97,22 @@ impl Download {
                 .or_unusable(&cannot_read)?;
             (handin::list_zip(&mut zip), Some(Mutex::new(zip)))
         };
-        let files = Files { zip };
+        let files = EntryReader { zip };
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         loop {
             // A student's folder with only clutter in it still gets a row.
             entries.retain(|entry| !is_clutter(split(entry).0));
-            if !unwrap(&mut entries, assignment) {
+            if !strip_wrapper(&mut entries, assignment) {
                 break;
             }
         }
         let gradescope = gradescope::claims(&mut entries, &files)?;
 
         let platforms = [
-            (Platform::Gradescope, gradescope),
-            (Platform::Moodle, moodle::claims(&entries)),
-            (Platform::Blackboard, blackboard::claims(&entries, &files)),
-            (Platform::Canvas, canvas::claims(&entries)),
+            (CoursePlatform::Gradescope, gradescope),
+            (CoursePlatform::Moodle, moodle::claims(&entries)),
+            (CoursePlatform::Blackboard, blackboard::claims(&entries, &files)),
+            (CoursePlatform::Canvas, canvas::claims(&entries)),
         ];
         let fits = |claims: &Claims| {
             2 * claims.iter().filter(|claims| !claims.is_empty()).count() >= entries.len().max(1)
@@ -122,27 +122,29 @@ impl Download {
         let mut students: BTreeMap<String, Student> = BTreeMap::new();
         let claims = claims.unwrap_or_default().into_iter().chain(std::iter::repeat(Vec::new()));
         for (entry, claims) in entries.into_iter().zip(claims) {
-            // What a platform didn't name still gets a row, so that nothing is lost unseen.
+            // An entry that the platform didn't name still gets a row, so that no work is silently
+            // lost.
             let unnamed = || {
                 let is_unattributed = platform.is_some() || gradescope::is_folder(split(&entry).0);
-                Vec::from_iter(plain(&entry).map(|claim| Claim { is_unattributed, ..claim }))
+                Vec::from_iter(
+                    claim_by_name(&entry).map(|claim| Claim { is_unattributed, ..claim }),
+                )
             };
             for claim in if claims.is_empty() { unnamed() } else { claims } {
-                students.entry(claim.id.clone()).or_default().take(claim, &entry);
+                students.entry(claim.id.clone()).or_default().add(claim, &entry);
             }
         }
         if students.is_empty() {
             return Err(Error::Unusable(format!("there is no submission in {}", source.display())));
         }
 
-        Ok(Self { platform, students, files })
+        Ok(Self { platform, students_by_id: students, files })
     }
 
-    /// Of the first mebibyte, which is all of any source file.
-    pub fn digest(&self, entry: &Entry) -> Digest {
-        Digest::of(&[&String::from_utf8_lossy(
-            &self.files.bytes(entry, 1 << 20).unwrap_or_default(),
-        )])
+    /// Hashes the first mebibyte of `entry`, which covers the whole of any source file.
+    pub fn digest(&self, entry: &FileEntry) -> Digest {
+        let bytes = self.files.bytes(entry, 1 << 20).unwrap_or_default();
+        Digest::of(&[&String::from_utf8_lossy(&bytes)])
     }
 
     pub fn search<'a>(&self, hand_in: &HandIn, assignment: &'a Assignment) -> Result<Search<'a>> {
@@ -157,59 +159,63 @@ impl Download {
 }
 
 impl Student {
-    fn take(&mut self, claim: Claim, entry: &Entry) {
+    fn add(&mut self, claim: Claim, entry: &FileEntry) {
         if !claim.name.is_empty() {
             (self.name, self.aliases) = (claim.name, claim.aliases);
         }
         self.group = claim.group;
         self.is_unattributed |= claim.is_unattributed;
-        let index =
-            self.attempts.iter().position(|attempt| attempt.moment == claim.moment).unwrap_or_else(
-                || {
-                    self.attempts.push(HandIn { moment: claim.moment, ..HandIn::default() });
-                    self.attempts.len() - 1
-                },
-            );
-        if self.attempts[index].timing != Timing::Late {
-            self.attempts[index].timing = claim.timing;
+        let attempt = match self.attempts.iter().position(|it| it.moment == claim.moment) {
+            Some(index) => &mut self.attempts[index],
+            None => self.attempts.push_mut(HandIn { moment: claim.moment, ..HandIn::default() }),
+        };
+        if attempt.timing != Timing::Late {
+            attempt.timing = claim.timing;
         }
         if !claim.path.is_empty() {
-            self.attempts[index].entries.push(Entry { path: claim.path, ..entry.clone() });
+            attempt.entries.push(FileEntry { path: claim.path, ..entry.clone() });
         }
     }
 }
 
-impl Files {
-    fn read<T>(&self, entry: &Entry, take: impl FnOnce(std::io::Result<&mut dyn Read>) -> T) -> T {
-        match (&entry.place, &self.zip) {
-            (Place::Disk(path), _) => match File::open(path) {
+impl EntryReader {
+    fn read<T>(
+        &self,
+        entry: &FileEntry,
+        take: impl FnOnce(std::io::Result<&mut dyn Read>) -> T,
+    ) -> T {
+        match (&entry.location, &self.zip) {
+            (EntryLocation::Disk(path), _) => match File::open(path) {
                 Ok(mut file) => take(Ok(&mut file)),
                 Err(why) => take(Err(why)),
             },
-            (Place::Zip(index), Some(zip)) => {
+            (EntryLocation::Zip(index), Some(zip)) => {
                 match zip.lock().unwrap_or_else(PoisonError::into_inner).by_index(*index) {
                     Ok(mut file) => take(Ok(&mut file)),
                     Err(why) => take(Err(why.into())),
                 }
             }
-            (Place::Zip(_), None) => take(Err(std::io::ErrorKind::NotFound.into())),
+            (EntryLocation::Zip(_), None) => take(Err(std::io::ErrorKind::NotFound.into())),
         }
     }
 
-    fn bytes(&self, entry: &Entry, most: u64) -> Option<Vec<u8>> {
+    fn bytes(&self, entry: &FileEntry, max_bytes: u64) -> Option<Vec<u8>> {
+        if entry.kind != EntryKind::File {
+            return None;
+        }
         let mut bytes = Vec::new();
-        (entry.kind == Kind::File).then_some(())?;
-        self.read(entry, |content| content?.take(most).read_to_end(&mut bytes)).ok().map(|_| bytes)
+        self.read(entry, |content| content?.take(max_bytes).read_to_end(&mut bytes)).ok()?;
+        Some(bytes)
     }
 
-    /// One that the platform wrote.
-    fn text(&self, entry: &Entry, most_bytes: u64) -> Option<String> {
-        crate::model::text::decode(&self.bytes(entry, most_bytes)?)
+    /// Reads a text file that the platform wrote, such as a receipt.
+    fn text(&self, entry: &FileEntry, max_bytes: u64) -> Option<String> {
+        crate::model::text::decode(&self.bytes(entry, max_bytes)?)
     }
 }
 
-/// The entry's first part, and the rest.
-fn split(entry: &Entry) -> (&str, &str) {
+/// Splits an entry's path into its first part and the rest.
+fn split(entry: &FileEntry) -> (&str, &str) {
     entry.path.split_once('/').unwrap_or((&entry.path, ""))
 }
 
@@ -217,24 +223,23 @@ fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a pattern in the source is wrong")
 }
 
-/// Takes away a folder that holds everything, unless that is one student's.
-fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
+/// Removes a folder that holds everything from all paths, unless it is one student's folder.
+/// Returns whether there was such a folder.
+fn strip_wrapper(entries: &mut Vec<FileEntry>, assignment: &Assignment) -> bool {
     let Some(top) = entries.first().map(|entry| format!("{}/", split(entry).0)) else {
         return false;
     };
     let inside = || {
-        entries
-            .iter()
-            .filter_map(|entry| entry.path.strip_prefix(&top))
-            .filter(|path| !is_clutter(path))
-            .map(|path| path.split('/').next().unwrap_or(path))
+        let paths = entries.iter().filter_map(|entry| entry.path.strip_prefix(&top));
+        paths.filter(|path| !is_clutter(path)).map(|path| path.split('/').next().unwrap_or(path))
     };
     let is_everything = entries.iter().all(|entry| {
-        entry.path.starts_with(&top) || entry.kind == Kind::Folder && top.starts_with(&entry.path)
+        entry.path.starts_with(&top)
+            || entry.kind == EntryKind::Folder && top.starts_with(&entry.path)
     });
     let is_students = |name: &str| {
         ["cargo.toml", "src"].contains(&&*name.to_lowercase())
-            || handin::is_like(name, &assignment.exercise.file) && name.contains('.')
+            || handin::is_variant_of(name, &assignment.exercise.file) && name.contains('.')
     };
     let is_platforms =
         |name: &str| name.contains("_attempt_") || name.contains("_assignsubmission_");
@@ -251,10 +256,10 @@ fn unwrap(entries: &mut Vec<Entry>, assignment: &Assignment) -> bool {
     is_wrapper
 }
 
-/// The student is the folder's name, or the file's without its ending.
-fn plain(entry: &Entry) -> Option<Claim> {
+/// Takes the student's id from the top folder's name, or from a file's name without its extension.
+fn claim_by_name(entry: &FileEntry) -> Option<Claim> {
     let (top, rest) = split(entry);
-    if !rest.is_empty() || entry.kind == Kind::Folder {
+    if !rest.is_empty() || entry.kind == EntryKind::Folder {
         return Some(Claim { id: top.to_owned(), path: rest.to_owned(), ..Claim::default() });
     }
     let lower = top.to_ascii_lowercase();
@@ -263,9 +268,8 @@ fn plain(entry: &Entry) -> Option<Claim> {
     {
         return None;
     }
-    let double = [".rs.txt", ".tar.gz", ".rs.gz", ".rs.zip"]
-        .iter()
-        .find_map(|ending| lower.strip_suffix(ending));
+    let double_endings = [".rs.txt", ".tar.gz", ".rs.gz", ".rs.zip"];
+    let double = double_endings.iter().find_map(|ending| lower.strip_suffix(ending));
     let length = double.map(str::len).or(top.rfind('.')).unwrap_or(top.len());
     Some(Claim { id: top[..length].to_owned(), path: top.to_owned(), ..Claim::default() })
 }

@@ -1,13 +1,14 @@
-//! Moodle: `<Full Name>_<participant id>_assignsubmission_file`, as a folder or as a prefix.
+//! Reads Moodle's download, where a folder's name or the start of a file's name is `<Full
+//! Name>_<participant id>_assignsubmission_file`.
 
 use super::{Claim, Claims, pattern};
-use crate::handin::Entry;
+use crate::handin::FileEntry;
 
-pub(super) fn claims(entries: &[Entry]) -> Claims {
+pub(super) fn claims(entries: &[FileEntry]) -> Claims {
     let pattern = pattern(
         r"^(?<name>[^/]*?)(?:_(?<id>\d+))?_+assignsubmission_(?<plugin>[a-z]+)_?/?(?<path>.*)$",
     );
-    let claim = |entry: &Entry| {
+    let claim = |entry: &FileEntry| {
         let parts = pattern.captures(&entry.path)?;
         Some(Claim {
             // The default team has no id.

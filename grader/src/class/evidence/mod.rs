@@ -1,5 +1,5 @@
-//! What speaks for the marks that staff give. It only ever suggests, and a failure
-//! to gather it costs nobody a grade.
+//! Gathers evidence for the manual marks that staff give, and suggests points for them. A
+//! suggestion never changes a score, and a failure to gather evidence costs nobody a grade.
 
 mod outline;
 mod own_tests;
@@ -30,6 +30,7 @@ use crate::os::cache::Cache;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
+use crate::os::toolchain::STYLE_TOOLS;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Suggestion {
@@ -37,14 +38,15 @@ pub struct Suggestion {
     pub evidence: Vec<String>,
 }
 
-/// One thing that was looked at.
-struct Finding {
-    /// From 0 to 1. Absent if it couldn't be measured, through no fault of the student's.
+/// The result of one check of a submission's style or tests.
+struct CheckResult {
+    /// The merit runs from 0 to 1. It is `None` if the check failed through no fault of the
+    /// student's.
     merit: Option<f64>,
     text: String,
 }
 
-impl Finding {
+impl CheckResult {
     fn new(merit: f64, text: impl Into<String>) -> Self {
         Self { merit: Some(merit.clamp(0.0, 1.0)), text: text.into() }
     }
@@ -54,12 +56,13 @@ impl Finding {
     }
 }
 
-/// "a, b, c and 4 more".
+/// Lists the first few names, as in "a, b, c, d and 4 more".
 fn some_of(names: &[impl AsRef<str>]) -> String {
-    const MOST: usize = 4;
-    let shown =
-        Vec::from_iter(names.iter().take(MOST).map(|name| shorten(name.as_ref(), 60))).join(", ");
-    if names.len() > MOST { format!("{shown} and {} more", names.len() - MOST) } else { shown }
+    const MAX_SHOWN: usize = 4;
+    let shown = names.iter().take(MAX_SHOWN).map(|name| shorten(name.as_ref(), 60));
+    let shown = Vec::from_iter(shown).join(", ");
+    let more = names.len().saturating_sub(MAX_SHOWN);
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
 }
 
 pub struct Examiner<'a> {
@@ -74,20 +77,25 @@ impl<'a> Examiner<'a> {
         Self { machine, assignment, store, solutions: OnceLock::new() }
     }
 
-    /// One for each of the assignment's manual marks. `score` is without extra credit.
+    /// Returns a suggestion for each manual mark. `score` is the tests' score without extra credit.
     pub fn suggest(&self, submission: &SourceFile, score: Points) -> Result<Vec<Suggestion>> {
         let suggest = |mark: &ManualMark| match mark.evidence {
             Some(EvidenceKind::Tests) => {
-                let most = self.assignment.max_score();
-                let merit = if most > Points::ZERO { score.as_f64() / most.as_f64() } else { 1.0 };
-                // Full marks for "it works" are for what passes every test.
-                let cap =
-                    if score < most { (mark.points.as_f64() - 1.0).max(0.0) } else { f64::MAX };
+                let max_score = self.assignment.max_score();
+                let merit = if max_score > Points::ZERO {
+                    score.as_f64() / max_score.as_f64()
+                } else {
+                    1.0
+                };
+                // Only a submission that passes every test is suggested the full points.
+                let cap = if score < max_score {
+                    (mark.points.as_f64() - 1.0).max(0.0)
+                } else {
+                    f64::MAX
+                };
                 let points = Points::nearest(share(mark, merit).as_f64().min(cap));
-                Ok(Suggestion {
-                    points: Some(points),
-                    evidence: vec![format!("the tests give {score} of {most}")],
-                })
+                let evidence = vec![format!("the tests give {score} of {max_score}")];
+                Ok(Suggestion { points: Some(points), evidence })
             }
             Some(EvidenceKind::Style) => self.style(mark, submission),
             None => Ok(Suggestion::default()),
@@ -96,43 +104,25 @@ impl<'a> Examiner<'a> {
     }
 
     fn style(&self, mark: &ManualMark, submission: &SourceFile) -> Result<Suggestion> {
-        let solutions = self
-            .solutions
-            .get_or_init(|| Solutions::build(self.machine, self.assignment, self.store));
-        let tools = format!(
-            "{:?}",
-            crate::os::toolchain::STYLE_TOOLS.map(|name| self
-                .machine
-                .toolchain
-                .tool(name)
-                .is_some())
-        );
-        let key = solutions.as_ref().ok().map(|it| {
-            Digest::of(&[
-                "evidence",
-                it.key.as_str(),
-                self.assignment.fingerprint.as_str(),
-                &tools,
-                &mark.name,
-                &submission.text,
-            ])
+        let Self { machine, assignment, store, .. } = *self;
+        let solutions = self.solutions.get_or_init(|| Solutions::build(machine, assignment, store));
+        let tools = format!("{:?}", STYLE_TOOLS.map(|name| machine.toolchain.tool(name).is_some()));
+        let key = solutions.as_ref().ok().map(|solutions| {
+            let (solutions, tests) = (solutions.key.as_str(), assignment.fingerprint.as_str());
+            Digest::of(&["evidence", solutions, tests, &tools, &mark.name, &submission.text])
         });
-        if let Some(stored) =
-            self.store.zip(key.as_ref()).and_then(|(store, key)| store.get_json(key))
-        {
+        if let Some(stored) = store.zip(key.as_ref()).and_then(|(store, key)| store.get_json(key)) {
             return Ok(stored);
         }
         let outline = Outline::of(&submission.text);
         let mut has_failed = false;
-        let mut settle = |what: &str, finding: Result<Finding>| match finding {
+        let mut or_unknown = |what: &str, finding: Result<CheckResult>| match finding {
             Err(Error::Interrupted) => Err(Error::Interrupted),
             Err(error) => {
                 has_failed = true;
                 let why = crate::render::error(&error, crate::render::Colour::Off);
-                Ok(Finding::unknown(format!(
-                    "{what} couldn't be run: {}",
-                    why.trim_start_matches("error: ").lines().next().unwrap_or_default()
-                )))
+                let why = why.trim_start_matches("error: ").lines().next().unwrap_or_default();
+                Ok(CheckResult::unknown(format!("{what} couldn't be run: {why}")))
             }
             found => found,
         };
@@ -140,21 +130,23 @@ impl<'a> Examiner<'a> {
             .as_ref()
             .map_err(Error::clone)
             .and_then(|solutions| own_tests::examine(solutions, &outline));
-        // Half for how it is written, as far as it is, and half for how it is tested.
+        // Each row has a weight and a scale. Style and the student's own tests weigh half each, and
+        // style is scaled by the share of the functions that are written.
         let written = outline.share_written();
         let findings = [
             (2.0, written, style::doc_comments(&outline)),
-            (1.0, written, settle("rustfmt", style::rustfmt(self, submission))?),
-            (1.0, written, settle("clippy", style::clippy(self, submission))?),
-            (4.0, 1.0, settle("its own tests", own_tests)?),
+            (1.0, written, or_unknown("rustfmt", style::rustfmt(self, submission))?),
+            (1.0, written, or_unknown("clippy", style::clippy(self, submission))?),
+            (4.0, 1.0, or_unknown("its own tests", own_tests)?),
         ];
-        let measured = || {
-            findings
-                .iter()
-                .filter_map(|(weight, scale, finding)| Some((weight, scale * finding.merit?)))
-        };
-        let merit = measured().map(|(weight, merit)| weight * merit).sum::<f64>()
-            / measured().map(|(weight, _)| weight).sum::<f64>();
+        let (mut earned, mut possible) = (0.0, 0.0);
+        for (weight, scale, finding) in &findings {
+            if let Some(merit) = finding.merit {
+                earned += weight * (scale * merit);
+                possible += weight;
+            }
+        }
+        let merit = earned / possible;
         let mut evidence = Vec::from_iter((written < 1.0).then(|| {
             format!("{:.0}% of its functions are still `todo!()`", 100.0 * (1.0 - written))
         }));
@@ -167,7 +159,7 @@ impl<'a> Examiner<'a> {
     }
 }
 
-/// In whole points, as people mark.
+/// Returns the share `merit` of a mark's points, rounded to whole points as people would give them.
 fn share(mark: &ManualMark, merit: f64) -> Points {
     if merit >= 1.0 {
         mark.points

@@ -1,4 +1,5 @@
-//! A submission's functions and tests, by its tokens: no parser is safe on a stranger's text.
+//! Finds a submission's functions and tests from its tokens, since no parser is safe on untrusted
+//! text.
 
 use std::ops::Range;
 
@@ -13,7 +14,7 @@ pub struct Outline<'a> {
 /// An attribute, such as `#[cfg(test)]`.
 pub struct Attribute {
     pub span: Range<usize>,
-    /// What is in its brackets, without white space.
+    /// The text between the brackets, without white space.
     pub words: String,
 }
 
@@ -22,7 +23,7 @@ impl<'a> Outline<'a> {
         Self { text, items: items::split(text) }
     }
 
-    /// Those before `item`, and where the rest of it begins.
+    /// Returns the attributes of `item`, and the offset at which the rest of the item begins.
     pub fn attributes(&self, item: &Item) -> (Vec<Attribute>, usize) {
         let mut rest = tokens::from(&self.text[..item.span.end], item.first.start);
         let mut attributes = Vec::new();
@@ -40,22 +41,18 @@ impl<'a> Outline<'a> {
                     break;
                 }
             }
-            attributes.push(Attribute {
-                span: first.start..end,
-                words: words.trim_matches(['[', ']']).to_owned(),
-            });
+            let words = words.trim_matches(['[', ']']).to_owned();
+            attributes.push(Attribute { span: first.start..end, words });
         }
     }
 
     pub fn has_attribute(&self, item: &Item, name: &str) -> bool {
-        self.attributes(item).0.iter().any(|it| {
-            it.words
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '=']))
-        })
+        let (attributes, _) = self.attributes(item);
+        let mut rests = attributes.iter().filter_map(|it| it.words.strip_prefix(name));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(['(', '=']))
     }
 
-    /// What it is written with after its attributes, up to its braces.
+    /// Returns the tokens of `item` between its attributes and its opening brace.
     pub fn head(&self, item: &Item) -> Vec<&'a str> {
         let text = self.text;
         tokens::from(&text[..item.span.end], self.attributes(item).1)
@@ -64,17 +61,17 @@ impl<'a> Outline<'a> {
             .collect()
     }
 
-    /// `item`, and then each that it is part of.
-    pub fn lineage<'b>(&'b self, item: &'b Item) -> impl Iterator<Item = &'b Item> {
+    /// Yields `item` and then each item that encloses it, from the inside out.
+    pub fn ancestry<'b>(&'b self, item: &'b Item) -> impl Iterator<Item = &'b Item> {
         std::iter::successors(Some(item), |item| Some(&self.items[item.parent?]))
     }
 
-    /// The functions and methods that aren't tests, or part of them.
+    /// Yields the functions and methods that aren't test code.
     pub fn functions(&self) -> impl Iterator<Item = &Item> {
         let is_for_tests =
             |item: &Item| self.has_attribute(item, "test") || self.has_attribute(item, "cfg(test)");
         self.items.iter().filter(move |item| {
-            matches!(item.kind, Kind::Function { .. }) && !self.lineage(item).any(is_for_tests)
+            matches!(item.kind, Kind::Function { .. }) && !self.ancestry(item).any(is_for_tests)
         })
     }
 
@@ -84,7 +81,7 @@ impl<'a> Outline<'a> {
         first.is_some_and(|token| ["todo", "unimplemented"].contains(&&self.text[token.span()]))
     }
 
-    /// Of its functions, from 0 to 1.
+    /// Returns the share of the functions that aren't stubs, from 0 to 1.
     pub fn share_written(&self) -> f64 {
         let written = self.functions().filter(|item| !self.is_stub(item)).count();
         written as f64 / self.functions().count().max(1) as f64

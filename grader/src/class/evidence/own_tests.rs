@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::outline::Outline;
 use super::solutions::{self, CRATE, Solutions};
-use super::{Finding, some_of};
+use super::{CheckResult, some_of};
 use crate::compile::items::{Item, Kind};
 use crate::compile::repair::{Cause, Complaint, Repairs};
 use crate::compile::{BuildDir, CompileResult, Target, names};
@@ -17,6 +17,7 @@ use crate::kinds::calls::Scaffold;
 use crate::kinds::calls::codegen::shim;
 use crate::model::error::{Error, Result};
 use crate::model::fault::Message;
+use crate::model::submission::definition;
 use crate::model::test::Limits;
 use crate::model::text::count;
 use crate::model::units::{Bytes, Time};
@@ -25,85 +26,85 @@ use crate::run::{Call, Request, Run, Runner, Stop};
 
 const MAX_TESTS: usize = 200;
 const MAX_ROUNDS: usize = 8;
-/// For all of a student's tests on the reference.
-const TIME: Duration = Duration::from_secs(3);
-/// Of the tests on the reference, this many may fail before the rest are given up.
+/// One run of all of a student's tests on the reference gets this much CPU time.
+const MAX_CPU_TIME: Duration = Duration::from_secs(3);
+/// After this many tests have failed on the reference, the rest are not run.
 const MAX_FAILURES: usize = 20;
-/// On a wrong sample the tests get this, and five times what they took on the reference.
+/// On a wrong sample the tests get this much time, plus five times what they took on the reference.
 const SPARE_TIME: Duration = Duration::from_millis(500);
 
-struct OwnTest {
-    /// From the file's module.
+struct StudentTest {
+    /// The test's path, relative to the module of the student's file.
     path: String,
     should_panic: bool,
 }
 
-pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<Finding> {
-    let (text, tests) =
-        prepare(outline, &solutions.replaced, &solutions.scaffold.assignment.calls.given);
+pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<CheckResult> {
+    let Solutions { scaffold, replaced, .. } = solutions;
+    let (text, tests) = prepare(outline, replaced, &scaffold.assignment.calls.given);
     if tests.is_empty() {
-        return Ok(Finding::new(0.0, "it has no `#[test]`"));
+        return Ok(CheckResult::new(0.0, "it has no `#[test]`"));
     }
-    let Solutions { scaffold, .. } = solutions;
-    let bench = Bench {
-        scaffold,
-        runner: Runner::new(scaffold.machine),
-        dir: scaffold.dir()?,
-        tests: &tests,
-    };
-    bench.dir.write(solutions::TARGET.library(), &solutions.library)?;
+    let (runner, dir) = (Runner::new(scaffold.machine), scaffold.dir()?);
+    let suite = StudentSuite { scaffold, runner, dir, tests: &tests };
+    suite.dir.write(solutions::TARGET.library(), &solutions.library)?;
     let all = count(tests.len(), "test");
-    let Some((text, compiling)) = bench.repair(&text)? else {
-        return Ok(Finding::new(0.0, format!("its {all} can't be compiled against the reference")));
+    let Some((text, compiling)) = suite.repair(&text)? else {
+        return Ok(CheckResult::new(
+            0.0,
+            format!("its {all} can't be compiled against the reference"),
+        ));
     };
-    for number in [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)) {
-        bench.dir.write(solutions::file(number), bench.copy(&text, number))?;
+    let numbers: Vec<_> =
+        [0].into_iter().chain(solutions.wrong.iter().map(|it| it.number)).collect();
+    for &number in &numbers {
+        suite.dir.write(solutions::file(number), suite.copy(&text, number))?;
     }
-    let numbers = [0].into_iter().chain(solutions.wrong.iter().map(|wrong| wrong.number)).collect();
-    let numbers = solutions::compile_most(
-        &scaffold.compiler(),
-        &bench.dir,
+    let write_root = |numbers: &[usize]| suite.write_root(numbers, &compiling);
+    let compiler = scaffold.compiler();
+    let numbers = solutions::compile_dropping_broken(
+        &compiler,
+        &suite.dir,
         Target::PLAIN,
         numbers,
-        |numbers| bench.write_root(numbers, &compiling),
+        write_root,
     )?;
 
-    let (passing, time) = bench.on_reference(compiling)?;
-    let failing: Vec<_> = (0..tests.len())
-        .filter(|test| !passing.contains(test))
-        .map(|test| &tests[test].path)
-        .collect();
+    let (passing, time) = suite.on_reference(compiling)?;
+    let failing = (0..tests.len()).filter(|test| !passing.contains(test));
+    let failing: Vec<_> = failing.map(|test| &tests[test].path).collect();
     let mut text =
         format!("own tests that pass on the reference: {} of {}", passing.len(), tests.len());
     if !failing.is_empty() {
         let _ = write!(text, " (not {})", some_of(&failing));
     }
     let mut merit = passing.len() as f64 / tests.len() as f64;
-    let tried: Vec<_> =
+    let samples: Vec<_> =
         solutions.wrong.iter().filter(|wrong| numbers.contains(&wrong.number)).collect();
-    if !tried.is_empty() && !passing.is_empty() {
+    if !samples.is_empty() && !passing.is_empty() {
         let mut missed = Vec::new();
-        for wrong in &tried {
-            if bench.run(wrong.number, &passing, 5 * time + SPARE_TIME)?.stop.is_none() {
+        for wrong in &samples {
+            if suite.run(wrong.number, &passing, 5 * time + SPARE_TIME)?.stop.is_none() {
                 missed.push(&wrong.name);
             }
         }
-        let caught = tried.len() - missed.len();
-        merit *= caught as f64 / tried.len() as f64;
-        let _ = write!(text, "; they catch {caught} of {}", count(tried.len(), "wrong sample"));
+        let caught = samples.len() - missed.len();
+        merit *= caught as f64 / samples.len() as f64;
+        let _ = write!(text, "; they catch {caught} of {}", count(samples.len(), "wrong sample"));
         if !missed.is_empty() {
             let _ = write!(text, " (not {})", some_of(&missed));
         }
     }
-    Ok(Finding::new(merit, text))
+    Ok(CheckResult::new(merit, text))
 }
 
-/// The file without what is `replaced`, and with its tests as public functions. No line moves.
+/// Blanks the items that are `replaced`, and turns the tests into public functions. It moves no
+/// line. Returns the new text and its tests.
 fn prepare(
     outline: &Outline,
     replaced: &BTreeSet<String>,
     given: &Given,
-) -> (String, Vec<OwnTest>) {
+) -> (String, Vec<StudentTest>) {
     let (mut blanks, mut opened, mut tests) =
         (Vec::<Range<usize>>::new(), BTreeSet::new(), Vec::new());
     let is_module = |item: &Item| outline.head(item).contains(&"mod");
@@ -119,13 +120,12 @@ fn prepare(
             }
         };
         if item.parent.is_none() && is_replaced {
-            // Inner doc comments may come before the first item.
+            // Outer doc comments become plain ones. Inner ones may come before the first item, and stay.
             blanks.push(item.first.start..item.span.end);
-            let comments = outline.text[item.span.start..item.first.start]
-                .match_indices("///")
-                .chain(outline.text[item.span.start..item.first.start].match_indices("/**"));
-            blanks
-                .extend(comments.map(|(at, _)| item.span.start + at + 2..item.span.start + at + 3));
+            let (offset, before) =
+                (item.span.start, &outline.text[item.span.start..item.first.start]);
+            let comments = before.match_indices("///").chain(before.match_indices("/**"));
+            blanks.extend(comments.map(|(at, _)| offset + at + 2..offset + at + 3));
             continue;
         }
         let is_ours = |words: &str| {
@@ -139,14 +139,12 @@ fn prepare(
         if (is_test || is_module(item)) && !outline.text[start..].starts_with("pub") {
             opened.insert(start);
         }
-        if is_test && outline.lineage(item).skip(1).all(is_module) && tests.len() < MAX_TESTS {
+        if is_test && outline.ancestry(item).skip(1).all(is_module) && tests.len() < MAX_TESTS {
             let mut path: Vec<_> =
-                outline.lineage(item).filter_map(|item| item.names.first().cloned()).collect();
+                outline.ancestry(item).filter_map(|item| item.names.first().cloned()).collect();
             path.reverse();
-            tests.push(OwnTest {
-                path: path.join("::"),
-                should_panic: outline.has_attribute(item, "should_panic"),
-            });
+            let should_panic = outline.has_attribute(item, "should_panic");
+            tests.push(StudentTest { path: path.join("::"), should_panic });
         }
     }
     let mut bytes = outline.text.as_bytes().to_vec();
@@ -161,50 +159,44 @@ fn prepare(
     (text + &String::from_utf8_lossy(&bytes[from..]), tests)
 }
 
-struct Bench<'a> {
+/// Compiles one student's tests against the solutions, and runs them.
+struct StudentSuite<'a> {
     scaffold: &'a Scaffold<'a>,
     runner: Runner<'a>,
     dir: BuildDir,
-    tests: &'a [OwnTest],
+    tests: &'a [StudentTest],
 }
 
-impl Bench<'_> {
+impl StudentSuite<'_> {
     fn copy(&self, text: &str, number: usize) -> String {
         let module = &self.scaffold.assignment.exercise.module;
-        format!("{}\npub use {CRATE}::__{number}::r#{module}::*;", solutions::rehomed(text, number))
+        format!(
+            "{}\npub use {CRATE}::__{number}::r#{module}::*;",
+            solutions::with_paths_moved(text, number)
+        )
     }
 
-    /// Line N calls the tests on the Nth of `numbers`.
+    /// Writes the crate root, whose line N calls `tests` on the solution that is Nth in `numbers`.
     fn write_root(&self, numbers: &[usize], tests: &[usize]) -> Result<()> {
-        let (assignment, mut root) =
-            (self.scaffold.assignment, String::from("#![allow(warnings)] "));
+        let assignment = self.scaffold.assignment;
+        let module = &assignment.exercise.module;
+        let mut root = String::from("#![allow(warnings)] ");
         for &number in numbers {
-            let support: String = assignment
-                .calls
-                .support
-                .iter()
-                .map(|it| format!("pub use {CRATE}::__{number}::r#{};", it.name))
-                .collect();
-            let _ = write!(
-                root,
-                "{} fn __on{number}(test: usize) {{ match test {{",
-                solutions::home(assignment, number, &support)
-            );
+            let import = |name: &String| format!("pub use {CRATE}::__{number}::r#{name};");
+            let support: String =
+                assignment.calls.support.iter().map(|it| import(&it.name)).collect();
+            root += &solutions::declare_module(assignment, number, &support);
+            root += &format!(" fn __on{number}(test: usize) {{ match test {{");
             for &test in tests {
-                let OwnTest { path, should_panic } = &self.tests[test];
-                let _ = write!(
-                    root,
-                    " {test} => __run(__{number}::r#{}::r#{}, {should_panic}),",
-                    assignment.exercise.module,
-                    path.replace("::", "::r#")
-                );
+                let StudentTest { path, should_panic } = &self.tests[test];
+                let path = path.replace("::", "::r#");
+                root +=
+                    &format!(" {test} => __run(__{number}::r#{module}::r#{path}, {should_panic}),");
             }
             root += " _ => {} } }\n";
         }
-        let arms: String = numbers
-            .iter()
-            .map(|number| format!("{number} => __on{number}(number % {MAX_TESTS}), "))
-            .collect();
+        let arm = |number| format!("{number} => __on{number}(number % {MAX_TESTS}), ");
+        let arms: String = numbers.iter().map(arm).collect();
         let _ = write!(
             root,
             "extern crate {CRATE}; extern crate {0}; {1}
@@ -219,10 +211,11 @@ impl Bench<'_> {
         self.dir.write(names::ROOT, root)
     }
 
-    /// What compiles of `text`, and the tests that are left in it. `None` if that is nothing.
+    /// Removes the items of `text` that don't compile against the reference. Returns the rest and
+    /// the indexes of the tests in it, or `None` if no test can be compiled.
     fn repair(&self, text: &str) -> Result<Option<(String, Vec<usize>)>> {
         // Repair places errors by their offsets, so it needs the text that is compiled.
-        let text = solutions::rehomed(text, 0);
+        let text = solutions::with_paths_moved(text, 0);
         let mut repairs = Repairs::without_stubs(&text);
         let mut tests: Vec<_> = (0..self.tests.len()).collect();
         for _ in 0..MAX_ROUNDS {
@@ -230,11 +223,8 @@ impl Bench<'_> {
             self.dir.write(solutions::file(0), self.copy(&repaired, 0))?;
             self.write_root(&[0], &tests)?;
             let errors = match self.scaffold.compiler().compile(&self.dir, Target::Check)? {
-                CompileResult::Compiled { .. } | CompileResult::Denied(_) if tests.is_empty() => {
-                    break;
-                }
                 CompileResult::Compiled { .. } | CompileResult::Denied(_) => {
-                    return Ok(Some((repaired, tests)));
+                    return Ok((!tests.is_empty()).then_some((repaired, tests)));
                 }
                 CompileResult::Errors(errors) => errors,
                 CompileResult::OverLimit(_) => break,
@@ -247,11 +237,8 @@ impl Bench<'_> {
             })));
             let left = repairs.text();
             tests.retain(|&test| {
-                self.tests[test]
-                    .path
-                    .rsplit("::")
-                    .next()
-                    .is_some_and(|name| crate::model::submission::definition(&left, name).is_some())
+                let name = self.tests[test].path.rsplit("::").next();
+                name.is_some_and(|name| definition(&left, name).is_some())
             });
         }
         Ok(None)
@@ -276,20 +263,21 @@ impl Bench<'_> {
         }
     }
 
-    /// The tests that pass, and the time that they take.
+    /// Returns the tests that pass on the reference, and the CPU time that they take together.
     fn on_reference(&self, mut pending: Vec<usize>) -> Result<(Vec<usize>, Duration)> {
         let (mut passing, mut used) = (Vec::new(), Duration::ZERO);
         for _ in 0..MAX_FAILURES {
-            // One endless test leaves the others their time.
-            let run = self.run(0, &pending, TIME)?;
-            used += if run.stop == Some(Stop::Asleep) { TIME } else { run.cpu };
+            // Each run gets the full time, so that one endless test doesn't use up the time of the
+            // others.
+            let run = self.run(0, &pending, MAX_CPU_TIME)?;
+            used += if run.stop == Some(Stop::Asleep) { MAX_CPU_TIME } else { run.cpu };
             passing.extend(pending.drain(..run.results.len()));
-            if pending.len() <= 1 || used > 3 * TIME {
+            if pending.len() <= 1 || used > 3 * MAX_CPU_TIME {
                 break;
             }
             pending.remove(0);
         }
-        let again = self.run(0, &passing, TIME)?;
+        let again = self.run(0, &passing, MAX_CPU_TIME)?;
         passing.truncate(again.results.len());
         Ok((passing, again.cpu))
     }

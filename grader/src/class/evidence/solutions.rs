@@ -1,4 +1,4 @@
-//! The reference and the wrong samples in one library, compiled once for a whole class.
+//! Compiles the reference and the wrong samples into one library, once for a whole class.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -17,7 +17,7 @@ use crate::os::machine::Machine;
 
 pub const CRATE: &str = "__solutions";
 
-/// Each costs every student a copy of their tests. Of more, an even spread is taken.
+/// Every student's tests are compiled once for each sample, so of more an even spread is taken.
 const MAX_SAMPLES: usize = 40;
 
 pub const TARGET: Target = Target::Archive { name: CRATE, is_optimised: true };
@@ -26,15 +26,15 @@ pub struct Solutions<'a> {
     /// A student's own tests are compiled in this scaffold, against the library.
     pub scaffold: Scaffold<'a>,
     pub library: Vec<u8>,
-    /// What a solution has in place of a student's own: all that is public in the reference.
+    /// The reference's public names. A solution's items replace the student's items of these names.
     pub replaced: BTreeSet<String>,
-    /// Solution 0 is the reference, and these are the rest.
-    pub wrong: Vec<Wrong>,
-    /// Of all that it was made from.
+    /// The wrong samples that compile. They are numbered from 1, since the reference is solution 0.
+    pub wrong: Vec<WrongSample>,
+    /// The digest of everything that the library was made from.
     pub key: Digest,
 }
 
-pub struct Wrong {
+pub struct WrongSample {
     pub number: usize,
     pub name: String,
 }
@@ -48,74 +48,58 @@ impl<'a> Solutions<'a> {
         let reference = reference(assignment)?.text;
         let samples =
             sample::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
-        let samples: Vec<_> = samples
-            .into_iter()
-            .filter(|sample| sample.is_wrong)
-            .map(|sample| sample.submission)
-            .collect();
+        let samples: Vec<_> = samples.iter().filter(|sample| sample.is_wrong).collect();
         let taken = samples.len().min(MAX_SAMPLES);
         let samples: Vec<_> =
-            (0..taken).map(|index| &samples[index * samples.len() / taken]).collect();
+            (0..taken).map(|index| &samples[index * samples.len() / taken].submission).collect();
         let texts: Vec<_> =
             [&*reference].into_iter().chain(samples.iter().map(|sample| &*sample.text)).collect();
         let replaced = public_names(&reference);
 
-        let mut parts = vec![
-            "solutions",
-            GRADER_VERSION,
-            &machine.toolchain.version,
-            &machine.toolchain.host,
-            assignment.fingerprint.as_str(),
-        ];
-        parts.extend(&texts);
-        let key = Digest::of(&parts);
+        let (version, host) = (&machine.toolchain.version, &machine.toolchain.host);
+        let setup = ["solutions", GRADER_VERSION, version, host, assignment.fingerprint.as_str()];
+        let key = Digest::of(&[&setup[..], &texts].concat());
         let numbers_key = Digest::of(&[key.as_str(), "numbers"]);
-        let (library, numbers) = match machine
-            .cache
-            .get(&key)
-            .zip(machine.cache.get_json(&numbers_key))
-        {
+        let cached = machine.cache.get(&key).zip(machine.cache.get_json(&numbers_key));
+        let (library, numbers) = match cached {
             Some(cached) => cached,
             None => {
-                // The limit is for one submission, and this is many, optimised.
-                let mut limits = assignment.compile.limits;
-                limits.cpu_time.0 *= texts.len() as u32;
-                let (compiler, dir) = (
-                    Compiler::new(machine, assignment.compile.edition, limits),
-                    BuildDir::new(machine)?,
-                );
-                let lines = texts
-                    .iter()
-                    .enumerate()
-                    .map(|(number, text)| write(&dir, assignment, number, text));
-                let lines = lines.collect::<Result<Vec<_>>>()?;
-                let write_root = |numbers: &[usize]| {
-                    dir.write(
-                        TARGET.root(),
-                        String::from_iter(numbers.iter().map(|&number| &*lines[number])),
-                    )
-                };
-                let numbers =
-                    compile_most(&compiler, &dir, TARGET, (0..texts.len()).collect(), write_root)?;
-                let library = dir.read(&TARGET.library())?;
+                let (library, numbers) = compile_library(machine, assignment, &texts)?;
                 machine.cache.put(&key, &library);
                 machine.cache.put_json(&numbers_key, &numbers);
                 (library, numbers)
             }
         };
-        let wrong = |&number: &usize| Wrong {
+        let wrong = |&number: &usize| WrongSample {
             number,
             name: samples[number - 1].path.file_stem().unwrap_or_default().to_string_lossy().into(),
         };
         let scaffold = Scaffold::new(machine, assignment, store)?;
-        Ok(Self {
-            scaffold,
-            library,
-            replaced,
-            wrong: numbers.iter().skip(1).map(wrong).collect(),
-            key,
-        })
+        let wrong = numbers.iter().skip(1).map(wrong).collect();
+        Ok(Self { scaffold, library, replaced, wrong, key })
     }
+}
+
+/// Returns the library, and the numbers of the solutions in `texts` that compile.
+fn compile_library(
+    machine: &Machine,
+    assignment: &Assignment,
+    texts: &[&str],
+) -> Result<(Vec<u8>, Vec<usize>)> {
+    // The assignment's limit is meant for one submission, and this compiles many, optimised.
+    let mut limits = assignment.compile.limits;
+    limits.cpu_time.0 *= texts.len() as u32;
+    let compiler = Compiler::new(machine, assignment.compile.edition, limits);
+    let dir = BuildDir::new(machine)?;
+    let lines =
+        texts.iter().enumerate().map(|(number, text)| write(&dir, assignment, number, text));
+    let lines = lines.collect::<Result<Vec<_>>>()?;
+    let write_root = |numbers: &[usize]| {
+        dir.write(TARGET.root(), String::from_iter(numbers.iter().map(|&it| &*lines[it])))
+    };
+    let numbers =
+        compile_dropping_broken(&compiler, &dir, TARGET, (0..texts.len()).collect(), write_root)?;
+    Ok((dir.read(&TARGET.library())?, numbers))
 }
 
 fn public_names(reference: &str) -> BTreeSet<String> {
@@ -128,13 +112,13 @@ fn public_names(reference: &str) -> BTreeSet<String> {
     outline.items.iter().filter(is_public).filter_map(|item| item.names.first().cloned()).collect()
 }
 
-/// Of a solution, or of the copy of a student's tests that calls it.
+/// Returns the file name of a solution, or of the copy of a student's tests that calls it.
 pub fn file(number: usize) -> String {
     format!("__{number}.rs")
 }
 
-/// `text` as if `crate::__NUMBER` were the crate, with each line where it was.
-pub fn rehomed(text: &str, number: usize) -> String {
+/// Rewrites each `crate::` in `text` to `crate::__NUMBER::`, and moves no line.
+pub fn with_paths_moved(text: &str, number: usize) -> String {
     let (all, mut moved) = (Vec::from_iter(tokens::from(text, 0)), text.to_owned());
     for near in all.windows(3).rev() {
         if near.iter().zip(["crate", ":", ":"]).all(|(token, word)| &text[token.span()] == word) {
@@ -144,8 +128,8 @@ pub fn rehomed(text: &str, number: usize) -> String {
     moved
 }
 
-/// The module `crate::__NUMBER`, on one line, with `rest` beside the assignment's own.
-pub fn home(assignment: &Assignment, number: usize, rest: &str) -> String {
+/// Declares the module `__NUMBER` on one line. It holds the assignment's module and `rest`.
+pub fn declare_module(assignment: &Assignment, number: usize, rest: &str) -> String {
     format!(
         "#[path = \"\"] pub mod __{number} {{ #[path = \"{}\"] pub mod r#{}; {rest} }}",
         file(number),
@@ -153,21 +137,22 @@ pub fn home(assignment: &Assignment, number: usize, rest: &str) -> String {
     )
 }
 
-/// Each solution has its own support modules, since it may give their types methods.
+/// Writes a solution's files, and returns its line of the crate root. Each solution gets its own
+/// copy of the support modules, since it may add methods to their types.
 fn write(dir: &BuildDir, assignment: &Assignment, number: usize, text: &str) -> Result<String> {
-    dir.write(file(number), rehomed(text, number))?;
+    dir.write(file(number), with_paths_moved(text, number))?;
     let mut support = String::new();
     for module in &assignment.calls.support {
         let file = format!("__{number}_{}.rs", module.name);
-        dir.write(&file, rehomed(&module.text, number))?;
+        dir.write(&file, with_paths_moved(&module.text, number))?;
         let _ = write!(support, "#[path = \"{file}\"] pub mod r#{};", module.name);
     }
-    Ok(home(assignment, number, &support) + "\n")
+    Ok(declare_module(assignment, number, &support) + "\n")
 }
 
-/// Leaves out the numbers whose files, or lines in the crate root, don't compile. The first has to.
-/// Line N of the root is that of the Nth number.
-pub fn compile_most(
+/// Compiles the solutions with these `numbers`, leaves out those that have errors, and returns the
+/// rest. The reference must compile. `write_root` must put the Nth of its numbers on line N.
+pub fn compile_dropping_broken(
     compiler: &Compiler,
     dir: &BuildDir,
     target: Target,
@@ -187,18 +172,11 @@ pub fn compile_most(
                     || error.place_in(&target.root()).is_some_and(|place| place.line == index + 1)
             })
         };
-        let broken: Vec<_> = numbers
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(is_broken)
-            .map(|(_, number)| number)
-            .collect();
+        let broken = numbers.iter().copied().enumerate().filter(is_broken);
+        let broken: Vec<_> = broken.map(|(_, number)| number).collect();
         if broken.is_empty() || broken.contains(&0) {
-            return Err(Error::Machine(format!(
-                "the compiler failed: {}",
-                errors.first().map_or(result.to_string(), |it| it.message.clone())
-            )));
+            let why = errors.first().map_or(result.to_string(), |it| it.message.clone());
+            return Err(Error::Machine(format!("the compiler failed: {why}")));
         }
         numbers.retain(|number| !broken.contains(number));
     }

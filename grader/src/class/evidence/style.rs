@@ -1,9 +1,9 @@
-//! How a submission is written: its doc comments, and what rustfmt and clippy say.
+//! Checks a submission's style: its doc comments, and what rustfmt and clippy say about it.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::outline::Outline;
-use super::{Examiner, Finding, some_of};
+use super::{CheckResult, Examiner, some_of};
 use crate::compile::items::{Item, Kind};
 use crate::compile::target::NO_OUTPUT;
 use crate::compile::tool::{Privilege, Tool, ToolResult};
@@ -16,17 +16,15 @@ use crate::os::process::Exit;
 
 /// A file in which rustfmt would change this share of the lines earns nothing for layout.
 const WORST_LAYOUT: f64 = 0.5;
-/// And one with this many findings, nothing from clippy.
+/// A file with this many lints earns nothing from clippy.
 const MAX_LINTS: f64 = 10.0;
 
-pub(super) fn doc_comments(outline: &Outline) -> Finding {
-    // A trait documents its methods.
+pub(super) fn doc_comments(outline: &Outline) -> CheckResult {
+    // The methods of a trait's `impl` need no comments, since the trait documents them.
     let implements_trait =
         |item: &Item| outline.head(item).contains(&"for") && outline.head(item).contains(&"impl");
-    let functions: Vec<_> = outline
-        .functions()
-        .filter(|item| !outline.lineage(item).skip(1).any(implements_trait))
-        .collect();
+    let needs_comment = |item: &&Item| !outline.ancestry(item).skip(1).any(implements_trait);
+    let functions: Vec<_> = outline.functions().filter(needs_comment).collect();
     let is_documented = |item: &Item| {
         let Kind::Function { head, .. } = &item.kind else { return false };
         outline.text[item.span.start..head.start].lines().any(|line| {
@@ -35,114 +33,97 @@ pub(super) fn doc_comments(outline: &Outline) -> Finding {
                 && line.contains(char::is_alphanumeric)
         })
     };
-    let bare: Vec<_> = functions
-        .iter()
-        .filter(|item| !is_documented(item))
-        .filter_map(|item| item.names.first())
-        .collect();
+    let bare = functions.iter().filter(|item| !is_documented(item));
+    let bare: Vec<_> = bare.filter_map(|item| item.names.first()).collect();
     let (all, documented) = (functions.len(), functions.len() - bare.len());
     let lacking = if bare.is_empty() { String::new() } else { format!("; not {}", some_of(&bare)) };
-    Finding::new(
+    CheckResult::new(
         documented as f64 / all.max(1) as f64,
         format!("doc comments on {documented} of {}{lacking}", count(all, "function")),
     )
 }
 
-/// Runs a tool, confined as the compiler is. `Err` inside is what to say instead of its findings.
+/// Runs a tool, confined as the compiler is, and lets `judge` look at its folder, at whether it
+/// succeeded, and at its output.
 fn run(
     examiner: &Examiner,
     submission: &SourceFile,
     tool: &str,
     arguments: &str,
-) -> Result<std::result::Result<(BuildDir, Exit, String), Finding>> {
+    judge: impl FnOnce(&BuildDir, bool, &str) -> Result<CheckResult>,
+) -> Result<CheckResult> {
+    let Examiner { machine, assignment, .. } = *examiner;
     let name = tool.trim_end_matches("-driver");
-    let Some(program) = examiner.machine.toolchain.tool(tool) else {
-        return Ok(Err(Finding::unknown(format!(
-            "{name} isn't installed: `rustup component add {name}`"
-        ))));
+    let Some(program) = machine.toolchain.tool(tool) else {
+        let advice = format!("{name} isn't installed: `rustup component add {name}`");
+        return Ok(CheckResult::unknown(advice));
     };
-    let assignment = examiner.assignment;
-    let dir = BuildDir::new(examiner.machine)?;
-    assignment
-        .calls
-        .support
-        .iter()
-        .try_for_each(|module| dir.write(names::support_file(module), module.text.as_bytes()))?;
+    let dir = BuildDir::new(machine)?;
+    for module in &assignment.calls.support {
+        dir.write(names::support_file(module), module.text.as_bytes())?;
+    }
     let mut root =
         format!("#[path = \"{}\"] pub mod r#{};\n", names::SUBMISSION, assignment.exercise.module);
     root.extend(assignment.calls.support.iter().map(shim::declaration));
-    // Empty settings, or the tools would look for some in the folders above.
-    let files = [
-        (names::ROOT, &*root),
-        (names::SUBMISSION, &submission.text),
-        ("rustfmt.toml", ""),
-        ("clippy.toml", ""),
-    ];
-    files.iter().try_for_each(|(name, text)| dir.write(name, text.as_bytes()))?;
+    dir.write(names::ROOT, root)?;
+    dir.write(names::SUBMISSION, &submission.text)?;
+    // Without these empty settings, the tools would look for settings in the folders above.
+    dir.write("rustfmt.toml", "")?;
+    dir.write("clippy.toml", "")?;
     let edition = format!("--edition={}", assignment.compile.edition);
     let arguments: Vec<_> = arguments.split(' ').map(String::from).chain([edition]).collect();
-    let tool = Tool {
-        machine: examiner.machine,
-        program: &program,
-        limits: assignment.compile.limits,
-        privilege: Privilege::None,
-    };
-    Ok(match tool.run(&dir, &arguments)? {
-        ToolResult::Exited { exit: exit @ Exit::Code(0 | 1), output, .. } => {
-            Ok((dir, exit, output))
+    let limits = assignment.compile.limits;
+    let tool = Tool { machine, program: &program, limits, privilege: Privilege::None };
+    match tool.run(&dir, &arguments)? {
+        ToolResult::Exited { exit: Exit::Code(code @ (0 | 1)), output, .. } => {
+            judge(&dir, code == 0, &output)
         }
-        ToolResult::Exited { exit, .. } => {
-            return Err(Error::Machine(format!("it ended with {exit}")));
-        }
-        ToolResult::OverLimit(how) => Err(Finding::unknown(format!("{name} {how}"))),
-    })
-}
-
-pub(super) fn rustfmt(examiner: &Examiner, submission: &SourceFile) -> Result<Finding> {
-    let arguments = format!("--config-path=rustfmt.toml {}", names::SUBMISSION);
-    let (dir, exit, _) = match run(examiner, submission, "rustfmt", &arguments)? {
-        Ok(ran) => ran,
-        Err(finding) => return Ok(finding),
-    };
-    if !matches!(exit, Exit::Code(0)) {
-        return Ok(Finding::new(0.0, "rustfmt can't read it"));
+        ToolResult::Exited { exit, .. } => Err(Error::Machine(format!("it ended with {exit}"))),
+        ToolResult::OverLimit(how) => Ok(CheckResult::unknown(format!("{name} {how}"))),
     }
-    let formatted = String::from_utf8_lossy(&dir.read(names::SUBMISSION)?).into_owned();
-    // A diff could take quadratic time.
-    let kept: HashSet<_> = formatted.lines().collect();
-    let (changed, lines) = (
-        submission.text.lines().filter(|line| !kept.contains(line)).count(),
-        submission.text.lines().count(),
-    );
-    Ok(match changed {
-        0 => Finding::new(1.0, "laid out as rustfmt would"),
-        _ => Finding::new(
-            1.0 - changed as f64 / lines as f64 / WORST_LAYOUT,
-            format!("rustfmt would change {changed} of {}", count(lines, "line")),
-        ),
+}
+
+pub(super) fn rustfmt(examiner: &Examiner, submission: &SourceFile) -> Result<CheckResult> {
+    let arguments = format!("--config-path=rustfmt.toml {}", names::SUBMISSION);
+    run(examiner, submission, "rustfmt", &arguments, |dir, has_succeeded, _| {
+        if !has_succeeded {
+            return Ok(CheckResult::new(0.0, "rustfmt can't read it"));
+        }
+        let formatted = String::from_utf8_lossy(&dir.read(names::SUBMISSION)?).into_owned();
+        // Lines are looked up in a set, because a diff could take quadratic time.
+        let kept: HashSet<_> = formatted.lines().collect();
+        let changed = submission.text.lines().filter(|line| !kept.contains(line)).count();
+        let lines = submission.text.lines().count();
+        Ok(match changed {
+            0 => CheckResult::new(1.0, "laid out as rustfmt would"),
+            _ => CheckResult::new(
+                1.0 - changed as f64 / lines as f64 / WORST_LAYOUT,
+                format!("rustfmt would change {changed} of {}", count(lines, "line")),
+            ),
+        })
     })
 }
 
-pub(super) fn clippy(examiner: &Examiner, submission: &SourceFile) -> Result<Finding> {
+pub(super) fn clippy(examiner: &Examiner, submission: &SourceFile) -> Result<CheckResult> {
     let arguments = format!(
         "{} --crate-type=cdylib {NO_OUTPUT} --error-format=json --cap-lints=warn",
         names::ROOT
     );
-    let (_, exit, messages) = match run(examiner, submission, "clippy-driver", &arguments)? {
-        Ok(ran) => ran,
-        Err(finding) => return Ok(finding),
-    };
-    if !matches!(exit, Exit::Code(0)) {
+    run(examiner, submission, "clippy-driver", &arguments, judge_clippy)
+}
+
+fn judge_clippy(_: &BuildDir, has_succeeded: bool, messages: &str) -> Result<CheckResult> {
+    if !has_succeeded {
         let is_placed =
-            diagnostic::all(&messages).any(|it| it.place_in(names::SUBMISSION).is_some());
+            diagnostic::all(messages).any(|it| it.place_in(names::SUBMISSION).is_some());
         return if is_placed {
-            Ok(Finding::new(0.0, "clippy can't compile it"))
+            Ok(CheckResult::new(0.0, "clippy can't compile it"))
         } else {
             Err(Error::Machine("it failed with no error in the submission".into()))
         };
     }
     let mut lints: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for finding in diagnostic::all(&messages) {
+    for finding in diagnostic::all(messages) {
         if let Some((lint, place)) = finding.lint().zip(finding.place_in(names::SUBMISSION)) {
             lints.entry(lint.trim_start_matches("clippy::").into()).or_default().push(place.line);
         }
@@ -151,8 +132,8 @@ pub(super) fn clippy(examiner: &Examiner, submission: &SourceFile) -> Result<Fin
     let kinds: Vec<_> =
         lints.iter().map(|(lint, lines)| format!("{lint} at line {}", lines[0])).collect();
     Ok(match all {
-        0 => Finding::new(1.0, "clippy finds nothing"),
-        _ => Finding::new(
+        0 => CheckResult::new(1.0, "clippy finds nothing"),
+        _ => CheckResult::new(
             1.0 - all as f64 / MAX_LINTS,
             format!("clippy has {}: {}", count(all, "finding"), some_of(&kinds)),
         ),

@@ -1,4 +1,4 @@
-//! The evidence for one submission, as `grader evidence` prints it.
+//! Renders the evidence for one submission, as `grader evidence` prints it.
 
 use super::Suggestion;
 use crate::assignment::ManualMark;
@@ -12,9 +12,9 @@ pub fn summary(marks: &[(ManualMark, Suggestion)], colour: Colour) -> String {
         });
         page.line(Line::of(BOLD, format!("{}: {points}", mark.name)));
         for fact in &suggestion.evidence {
-            let mut lines = wrap(PLAIN, fact, WIDTH - 4).into_iter();
-            lines.next().into_iter().for_each(|line| page.line(Line::of(PLAIN, "  · ").then(line)));
-            lines.for_each(|line| page.line(Line::of(PLAIN, "    ").then(line)));
+            for (index, line) in wrap(PLAIN, fact, WIDTH - 4).into_iter().enumerate() {
+                page.line(Line::of(PLAIN, if index == 0 { "  · " } else { "    " }).then(line));
+            }
         }
     }
     page.finish()

@@ -1,11 +1,11 @@
-//! Canvas's gradebook, which has a column for each assignment.
+//! Finds the columns of Canvas's gradebook, which has one for each assignment.
 
 use super::{Gradebook, maximum, unusable};
-use crate::class::download::Platform;
-use crate::class::sheet::{Row, Sheet, title};
+use crate::class::download::CoursePlatform;
+use crate::class::sheet::{Sheet, SheetRow, title_key};
 use crate::model::error::{Result, closest};
 
-/// In the order that Canvas wants them. An export has the name in one column or in two.
+/// Canvas wants these columns in this order. An export has the name in one column or in two.
 const CANVAS_IDENTITY: [&str; 9] = [
     "student",
     "lastname",
@@ -22,64 +22,66 @@ impl Gradebook {
     pub(super) fn canvas(mut sheet: Sheet, column: Option<&str>, names: [&str; 2]) -> Result<Self> {
         let mut columns: Vec<_> =
             CANVAS_IDENTITY.iter().filter_map(|it| sheet.column(&[it])).collect();
-        let is_total = |cell: &str| {
-            ["current", "final", "unposted", "override"].iter().any(|word| {
-                ["score", "grade", "points"]
-                    .iter()
-                    .any(|what| title(cell).ends_with(&format!("{word}{what}")))
-            })
-        };
         let is_assignment = |(index, cell): &(usize, String)| {
             !columns.contains(index) && !is_total(cell) && !cell.is_empty()
         };
         let assignments: Vec<_> =
             sheet.header.iter().cloned().enumerate().filter(is_assignment).collect();
-        let called = |wanted: &str| -> Vec<usize> {
-            let is_called = |cell: &str| {
-                [cell, without_id(cell)]
-                    .iter()
-                    .any(|name| name.to_lowercase() == wanted.trim().to_lowercase())
-            };
-            assignments
-                .iter()
-                .filter(|(_, cell)| is_called(cell))
-                .map(|(index, _)| *index)
-                .collect()
+        let columns_named = |wanted: &str| -> Vec<usize> {
+            let is_wanted = |name: &str| name.to_lowercase() == wanted.trim().to_lowercase();
+            let named =
+                assignments.iter().filter(|(_, it)| is_wanted(it) || is_wanted(without_id(it)));
+            named.map(|(index, _)| *index).collect()
         };
-        let fitting = column.map_or_else(
-            || names.into_iter().map(called).find(|it| !it.is_empty()).unwrap_or_default(),
-            called,
-        );
-        // `Lab 3` beside `Lab 2` is a new assignment, and `Lbs 2` is a slip.
+        let fitting = match column {
+            Some(column) => columns_named(column),
+            None => {
+                names.into_iter().map(columns_named).find(|it| !it.is_empty()).unwrap_or_default()
+            }
+        };
+        // Next to `Lab 2`, `Lab 3` is a new assignment, but `Lbs 2` is a typo.
         let letters = |name: &str| name.replace(|c: char| c.is_ascii_digit(), "");
-        let is_slip = |new: &str| {
+        let is_typo = |new: &str| {
             closest(new, assignments.iter().map(|(_, cell)| without_id(cell)))
                 .is_some_and(|near| letters(near) != letters(new))
         };
         let grade_column = match (&fitting[..], column) {
             ([only], _) => *only,
-            // Canvas offers to make the assignment.
-            ([], Some(new)) if !is_slip(new) => {
+            // Canvas offers to create an assignment for a column that it doesn't know.
+            ([], Some(new)) if !is_typo(new) => {
                 sheet.header.push(new.to_owned());
-                sheet
-                    .rows
-                    .iter_mut()
-                    .for_each(|row| row.cells.resize(sheet.header.len(), String::new()));
+                for row in &mut sheet.rows {
+                    row.cells.resize(sheet.header.len(), String::new());
+                }
                 sheet.header.len() - 1
             }
             _ => {
                 let choices: Vec<_> =
                     assignments.iter().map(|(_, cell)| format!("\"{cell}\"")).collect();
-                return Err(unusable(
-                    &sheet,
-                    &format!("say which --column to fill in; it has {}", choices.join(", ")),
-                ));
+                let message =
+                    format!("say which --column to fill in; it has {}", choices.join(", "));
+                return Err(unusable(&sheet, &message));
             }
         };
         columns.push(grade_column);
         let maximum = maximum(&sheet, points_possible(&sheet), grade_column)?;
-        Ok(Self { sheet, platform: Platform::Canvas, columns, grade_column, maximum, out_of: None })
+        Ok(Self {
+            sheet,
+            platform: CoursePlatform::Canvas,
+            columns,
+            grade_column,
+            maximum,
+            out_of: None,
+        })
     }
+}
+
+/// Tells whether a column is one of Canvas's sums, such as "Final Score".
+fn is_total(cell: &str) -> bool {
+    let key = title_key(cell);
+    let rest = ["score", "grade", "points"].iter().find_map(|word| key.strip_suffix(word));
+    let kinds = ["current", "final", "unposted", "override"];
+    rest.is_some_and(|rest| kinds.iter().any(|kind| rest.ends_with(kind)))
 }
 
 /// Canvas writes an assignment as `Title (123)`.
@@ -88,7 +90,7 @@ fn without_id(cell: &str) -> &str {
     parts.filter(|(_, id)| id.parse::<u64>().is_ok()).map_or(cell, |(name, _)| name)
 }
 
-pub fn points_possible(sheet: &Sheet) -> Option<&Row> {
+pub fn points_possible(sheet: &Sheet) -> Option<&SheetRow> {
     let column = sheet.column(&["student", "lastname"])?;
-    sheet.rows.iter().find(|row| title(&row.cells[column]) == "pointspossible")
+    sheet.rows.iter().find(|row| title_key(&row.cells[column]) == "pointspossible")
 }

@@ -11,24 +11,24 @@ use serde::{Deserialize, Serialize};
 
 use self::canvas::points_possible;
 use self::moodle_status::{HandInStatus, StatusColumns};
-use super::download::Platform;
-use super::identity::{self, Identity, Line, Purpose, is_canvas};
+use super::download::CoursePlatform;
+use super::identity::{self, Identity, PersonRow, Purpose, is_canvas};
 use super::marks::FILE_CHANGED;
 use super::people::People;
 use super::row::{Basis, Row, Status, warning_about};
-use super::sheet::{self, Sheet, Source, title};
+use super::sheet::{self, Sheet, SheetRow, Source, title_key};
 use crate::model::error::{Error, Result};
-use crate::model::text::{self, count, shorten};
+use crate::model::text;
 use crate::model::units::Points;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Gradebook {
     sheet: Sheet,
-    platform: Platform,
-    /// Those that go back.
+    platform: CoursePlatform,
+    /// The indexes of the columns that the upload includes.
     columns: Vec<usize>,
     grade_column: usize,
-    /// The sheet's own.
+    /// The maximum grade that the sheet itself states.
     maximum: Option<Points>,
     out_of: Option<Points>,
 }
@@ -38,18 +38,17 @@ pub struct Upload {
     pub column: String,
     pub out_of: Points,
     pub filled: usize,
-    /// Grades that the sheet already had, and that differ.
+    /// The number of grades that replace a different grade in the sheet.
     pub replaced: usize,
-    /// Graded students that the sheet lacks.
+    /// The ids of the graded students whom the sheet lacks.
     pub unmatched: Vec<String>,
-    /// What may keep a grade from arriving, or from being the right student's.
+    /// These warn that a grade may not arrive, or may go to the wrong student.
     pub warnings: Vec<String>,
-    /// What to know when uploading it.
     pub advice: Option<&'static str>,
 }
 
 impl Gradebook {
-    /// `names` are the assignment's, for finding its column.
+    /// Reads a gradebook. Without `column`, Canvas's is found by one of the assignment's `names`.
     pub fn read(
         source: Source,
         column: Option<&str>,
@@ -65,10 +64,10 @@ impl Gradebook {
         let has = |titles: &[String], wanted: &[&str]| {
             wanted.iter().all(|it| titles.iter().any(|title| title == it))
         };
-        // A Moodle in another language can be known only by the column that staff name.
+        // A Moodle worksheet in another language is recognised only by the column that staff name.
         let is_moodle = |titles: &[String]| {
             has(titles, &["identifier", "grade"])
-                || titles.len() > 3 && column.is_some_and(|it| has(titles, &[&title(it)]))
+                || titles.len() > 3 && column.is_some_and(|it| has(titles, &[&title_key(it)]))
         };
         let wanted = "Canvas's Student, ID and Section, or Moodle's Identifier and Grade; for a Moodle in another language, name the grade's --column";
         let sheet = Sheet::read(source, wanted, |titles| is_canvas(titles) || is_moodle(titles))?;
@@ -90,19 +89,21 @@ impl Gradebook {
         &self.sheet
     }
 
-    /// Its students, each matched with one of the `known` people if they are among them.
-    pub fn lines(&self, known: &[Identity]) -> Result<Vec<Line<'_>>> {
+    /// Returns the gradebook's students, each matched with one of the `known` people if possible.
+    pub fn lines(&self, known: &[Identity]) -> Result<Vec<PersonRow<'_>>> {
         let purpose = match self.platform {
-            Platform::Moodle => Purpose::MoodleWorksheet,
+            CoursePlatform::Moodle => Purpose::MoodleWorksheet,
             _ => Purpose::CanvasGradebook,
         };
         identity::read(&self.sheet, purpose, known)
     }
 
-    /// What it says about the time of each line's hand-in.
-    pub fn statuses(&self, lines: &[Line]) -> Vec<HandInStatus> {
-        let columns = StatusColumns::of(&self.sheet).filter(|_| self.platform == Platform::Moodle);
-        let status = |line: &Line| columns.as_ref().map(|it| it.read(line.row)).unwrap_or_default();
+    /// Returns what the gradebook says about the time of each line's hand-in.
+    pub fn statuses(&self, lines: &[PersonRow]) -> Vec<HandInStatus> {
+        let columns =
+            StatusColumns::of(&self.sheet).filter(|_| self.platform == CoursePlatform::Moodle);
+        let status =
+            |line: &PersonRow| columns.as_ref().map(|it| it.read(line.row)).unwrap_or_default();
         lines.iter().map(status).collect()
     }
 
@@ -114,47 +115,27 @@ impl Gradebook {
         let (sheet, grade_column) = (&self.sheet, self.grade_column);
         let out_of = self.out_of.or(self.maximum).unwrap_or(basis.max_score);
         let scaled = |row: &Row| {
-            let most = row.out_of(basis.max_score);
-            let scale = if most > Points::ZERO { out_of.as_f64() / most.as_f64() } else { 1.0 };
+            let max = row.out_of(basis.max_score);
+            let scale = if max > Points::ZERO { out_of.as_f64() / max.as_f64() } else { 1.0 };
             Some(row.final_score()?.as_f64() * scale)
         };
+        let is_moodle = self.platform == CoursePlatform::Moodle;
         // Moodle skips a grade above the maximum.
-        let cap = self
-            .maximum
-            .filter(|_| self.platform == Platform::Moodle)
-            .map_or(f64::MAX, Points::as_f64);
-        let figure_columns = [
-            Some(grade_column),
-            moodle::maximum_column(sheet, grade_column),
-            Some(grade_column + 1),
-        ];
-        let mut figures = sheet
-            .rows
-            .iter()
-            .flat_map(|row| figure_columns.iter().flatten().filter_map(|&it| row.cells.get(it)))
-            .filter(|cell| text::parse_number(cell).is_some());
-        let point = if figures.any(|cell| cell.rfind(',') > cell.rfind('.')) { "," } else { "." };
+        let cap = self.maximum.filter(|_| is_moodle).map_or(f64::MAX, Points::as_f64);
+        let point = if self.has_decimal_commas() { "," } else { "." };
         let show = |points: f64| {
             Points::nearest((points * 100.0).round() / 100.0).to_string().replace('.', point)
         };
-        let cut = |cells: &[String], grade: &str| {
-            self.columns
-                .iter()
-                .map(|&it| if it == grade_column { grade.to_owned() } else { cells[it].clone() })
-                .collect()
+        let upload_row = |cells: &[String], grade: &str| {
+            let cell = |&it: &usize| if it == grade_column { grade } else { &cells[it] }.to_owned();
+            self.columns.iter().map(cell).collect()
         };
 
         let column = sheet.header[grade_column].clone();
-        let mut lines: Vec<Vec<String>> = vec![cut(&sheet.header, &column)];
+        let mut lines: Vec<Vec<String>> = vec![upload_row(&sheet.header, &column)];
         if let Some(row) = points_possible(sheet) {
-            lines.push(cut(
-                &row.cells,
-                &if self.maximum.is_some() {
-                    row.cells[grade_column].clone()
-                } else {
-                    show(out_of.as_f64())
-                },
-            ));
+            let stated = self.maximum.map(|_| row.cells[grade_column].clone());
+            lines.push(upload_row(&row.cells, &stated.unwrap_or_else(|| show(out_of.as_f64()))));
         }
         let people = People::of_rows(basis.platform, rows).identities();
         let (mut matched, mut graded) = (HashSet::new(), Vec::new());
@@ -163,7 +144,7 @@ impl Gradebook {
             let Some(owner) = line.known else { continue };
             matched.insert(owner);
             let old = &line.row.cells[grade_column];
-            // "EX" is an excused student.
+            // A grade of "EX" means that the student is excused.
             let Some(score) = scaled(&rows[owner]).filter(|_| !old.eq_ignore_ascii_case("ex"))
             else {
                 continue;
@@ -171,7 +152,7 @@ impl Gradebook {
             let new = show(score.min(cap));
             replaced +=
                 usize::from(!old.is_empty() && text::parse_number(old) != text::parse_number(&new));
-            lines.push(cut(&line.row.cells, &new));
+            lines.push(upload_row(&line.row.cells, &new));
             if line.is_doubtful_match(&people[owner]) {
                 let (own, listed) = (people[owner].label(), &line.identity.name);
                 warnings
@@ -179,15 +160,12 @@ impl Gradebook {
             }
             graded.push(line);
         }
-        let unmatched = rows
-            .iter()
-            .enumerate()
-            .filter(|(index, row)| row.score.is_some() && !matched.contains(index));
-        let is_moodle = self.platform == Platform::Moodle;
+        let unmatched =
+            (0..rows.len()).filter(|it| rows[*it].score.is_some() && !matched.contains(it));
         if is_moodle {
             warnings.extend(self.moodle_warnings(&graded));
         }
-        // Neither platform expects a spreadsheet's tabs.
+        // Neither platform accepts the tabs that a spreadsheet may have used as delimiters.
         let delimiter = if sheet.delimiter == b';' { b';' } else { b',' };
         Ok(Upload {
             csv: sheet::write(delimiter, lines)?,
@@ -195,10 +173,18 @@ impl Gradebook {
             out_of,
             filled: graded.len(),
             replaced,
-            unmatched: unmatched.map(|(_, row)| row.student.clone()).collect(),
+            unmatched: unmatched.map(|index| rows[index].student.clone()).collect(),
             warnings,
             advice: is_moodle.then_some(moodle::ADVICE),
         })
+    }
+
+    fn has_decimal_commas(&self) -> bool {
+        let maximum_column = moodle::maximum_column(&self.sheet, self.grade_column);
+        let columns = [self.grade_column, self.grade_column + 1].into_iter().chain(maximum_column);
+        let mut cells =
+            columns.flat_map(|it| self.sheet.rows.iter().filter_map(move |row| row.cells.get(it)));
+        cells.any(|cell| text::parse_number(cell).is_some() && cell.rfind(',') > cell.rfind('.'))
     }
 }
 
@@ -220,22 +206,18 @@ fn unusable(sheet: &Sheet, message: &str) -> Error {
     Error::Unusable(format!("{}: {message}", sheet.path.display()))
 }
 
-/// The one number that `rows` have in `column`, if they have any.
+/// Returns the maximum grade in `column`, and fails unless all `rows` that have one agree on it.
 fn maximum<'a>(
     sheet: &Sheet,
-    rows: impl IntoIterator<Item = &'a sheet::Row>,
+    rows: impl IntoIterator<Item = &'a SheetRow>,
     column: usize,
 ) -> Result<Option<Points>> {
     let mut maximum = None;
     for row in rows.into_iter().filter(|row| !row.cells[column].is_empty()) {
         let number = text::parse_number(&row.cells[column])
             .filter(|number| maximum.is_none_or(|maximum| maximum == *number));
-        maximum = Some(number.ok_or_else(|| {
-            sheet.mistake(
-                row,
-                &format!("`{}` should hold the one maximum grade", sheet.header[column]),
-            )
-        })?);
+        let message = || format!("`{}` should hold the one maximum grade", sheet.header[column]);
+        maximum = Some(number.ok_or_else(|| sheet.mistake(row, &message()))?);
     }
     Ok(maximum.map(Points::nearest).filter(|maximum| *maximum > Points::ZERO))
 }

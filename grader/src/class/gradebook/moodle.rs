@@ -1,10 +1,11 @@
-//! Moodle's grading worksheet. Its import looks for three columns by their translated titles: the
-//! identifier, the grade, and when the grade last changed. It would store any feedback column too.
+//! Finds the columns of Moodle's grading worksheet. Moodle's import looks for three columns by
+//! their translated titles: the identifier, the grade, and when the grade last changed. The
+//! feedback column is left out of the upload, because Moodle would store it too.
 
 use super::{Gradebook, maximum, unusable};
-use crate::class::download::Platform;
-use crate::class::identity::{Line, Worksheet};
-use crate::class::sheet::{Row, Sheet, title};
+use crate::class::download::CoursePlatform;
+use crate::class::identity::{PersonRow, Worksheet};
+use crate::class::sheet::{Sheet, SheetRow, title_key};
 use crate::model::error::Result;
 use crate::model::text;
 
@@ -19,14 +20,15 @@ impl Gradebook {
     pub(super) fn moodle(sheet: Sheet, column: Option<&str>) -> Result<Self> {
         let identifier = Worksheet::of(&sheet, true).map(|worksheet| worksheet.identifier);
         if let Some(column) = sheet.column(&["identifier"]).filter(|_| identifier.is_none()) {
-            let is_stray = |row: &&Row| !row.cells[column].ends_with(|c: char| c.is_ascii_digit());
+            let is_stray =
+                |row: &&SheetRow| !row.cells[column].ends_with(|c: char| c.is_ascii_digit());
             if let Some(row) = sheet.rows.iter().find(is_stray) {
                 return Err(
                     sheet.mistake(row, "this row has no participant's identifier; delete it")
                 );
             }
         }
-        let grade_column = sheet.column(&[&title(column.unwrap_or("grade"))]);
+        let grade_column = sheet.column(&[&title_key(column.unwrap_or("grade"))]);
         let (identifier, grade_column) =
             identifier.zip(grade_column).filter(|(one, other)| one != other).ok_or_else(|| {
                 unusable(&sheet, "this is not an assignment's grading worksheet with such a column")
@@ -46,11 +48,18 @@ impl Gradebook {
         let mut columns =
             [vec![identifier, grade_column], modified_columns(&sheet, grade_column)].concat();
         columns.sort_unstable();
-        Ok(Self { sheet, platform: Platform::Moodle, columns, grade_column, maximum, out_of: None })
+        Ok(Self {
+            sheet,
+            platform: CoursePlatform::Moodle,
+            columns,
+            grade_column,
+            maximum,
+            out_of: None,
+        })
     }
 
-    /// `graded` are the lines that get a grade.
-    pub(super) fn moodle_warnings(&self, graded: &[Line]) -> Vec<String> {
+    /// Returns the reasons why Moodle may not take the upload. `graded` are the lines with a grade.
+    pub(super) fn moodle_warnings(&self, graded: &[PersonRow]) -> Vec<String> {
         let (sheet, mut warnings) = (&self.sheet, Vec::new());
         if modified_columns(sheet, self.grade_column).is_empty() {
             warnings.push(format!(
@@ -59,7 +68,7 @@ impl Gradebook {
             ));
         }
         if let Some(column) = sheet.column(&["gradecanbechanged"]) {
-            let locked = graded.iter().filter(|line| title(&line.row.cells[column]) == "no");
+            let locked = graded.iter().filter(|line| title_key(&line.row.cells[column]) == "no");
             let locked: Vec<_> = locked.map(|line| line.identity.label()).collect();
             if !locked.is_empty() {
                 let locked = locked.join(", ");
@@ -73,20 +82,20 @@ impl Gradebook {
     }
 }
 
-/// In a language that isn't listed, it is the column after the grade.
+/// Finds the column of the maximum grade. In an unknown language it is the one after the grade.
 pub fn maximum_column(sheet: &Sheet, grade_column: usize) -> Option<usize> {
     let is_english = sheet.column(&["grade"]).is_some();
     let next = Some(grade_column + 1).filter(|&next| next < sheet.header.len() && !is_english);
     sheet.column(&MAXIMUM_TITLES).or(next)
 }
 
-/// "Last modified (grade)", whose translation mostly has the grade's title in brackets.
-/// Where it doesn't, every column of times goes back, which does no harm.
+/// Finds "Last modified (grade)", whose translations mostly have the grade's title in brackets. If
+/// none does, this returns every column of times, since uploading those does no harm.
 fn modified_columns(sheet: &Sheet, grade_column: usize) -> Vec<usize> {
     let columns = || (0..sheet.header.len()).filter(|&column| column != grade_column);
     let is_titled = |&column: &usize| {
         let bracketed = sheet.header[column].split_once(['(', '（']);
-        bracketed.is_some_and(|(_, word)| title(word) == title(&sheet.header[grade_column]))
+        bracketed.is_some_and(|(_, word)| title_key(word) == title_key(&sheet.header[grade_column]))
     };
     let is_time = |cell: &str| {
         let has_year = cell.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() == 4);

@@ -1,10 +1,10 @@
-//! When work was handed in, from a worksheet's "Submitted for grading - 2 days 3 hours late".
-//! Moodle's download doesn't tell.
+//! Reads when work was handed in from a Moodle worksheet, since Moodle's download doesn't say. A
+//! status looks like "Submitted for grading - 2 days 3 hours late".
 
 use jiff::tz::TimeZone;
 
 use crate::assignment::deadline::{Moment, SECONDS_A_DAY, Timing, parse_time};
-use crate::class::sheet::{Row, Sheet, title};
+use crate::class::sheet::{Sheet, SheetRow, title_key};
 
 const STATUS_TITLES: [&str; 9] =
     ["status", "statut", "estado", "estatus", "stato", "estat", "durum", "статус", "状态"];
@@ -30,11 +30,11 @@ const UNITS: [(i64, &str); 5] = [
     ),
 ];
 
-/// They are ordered from the mildest for the student.
+/// The status that is most lenient for the student sorts first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HandInStatus {
     pub timing: Timing,
-    /// To the minute, and only from a worksheet in English.
+    /// The time is exact to the minute, and is read only from a worksheet in English.
     pub moment: Option<Moment>,
 }
 
@@ -53,12 +53,12 @@ impl StatusColumns {
         })
     }
 
-    /// Otherwise a hand-in that is missing and overdue reads like one that is late.
+    /// Tells whether these columns distinguish a late hand-in from one that is missing and overdue.
     pub fn tell_who_submitted(&self) -> bool {
         self.is_english || self.submitted.is_some()
     }
 
-    pub fn read(&self, row: &Row) -> HandInStatus {
+    pub fn read(&self, row: &SheetRow) -> HandInStatus {
         let status = row.cells[self.status].to_lowercase();
         let submitted = self.submitted.map(|column| &*row.cells[column]);
         // Only the lateness and the overdue time have a number that is no part of a date.
@@ -72,7 +72,7 @@ impl StatusColumns {
                 seconds(length).map_or(Timing::Late, Timing::LateBy)
             }
             _ if says_late => Timing::Late,
-            // The worksheet is then older than the hand-in.
+            // The worksheet knows of no submission, so it must be older than the download.
             _ if status.is_empty() || status.starts_with("no submission") => Timing::Unknown,
             _ if !self.is_english && submitted == Some("-") => Timing::Unknown,
             _ if status.contains("extension") => Timing::WithinExtension,
@@ -86,12 +86,12 @@ impl StatusColumns {
     }
 }
 
-/// `None` unless each number is followed by a known unit.
+/// Parses a length of time such as "2 days 3 hours". Returns `None` if a unit is unknown.
 fn seconds(length: &str) -> Option<i64> {
     let (mut words, mut total) = (length.split_whitespace(), 0);
     while let Some(word) = words.next() {
         if word.contains(|c: char| c.is_ascii_digit()) {
-            let (number, unit) = (title(word).parse::<u16>().ok()?, title(words.next()?));
+            let (number, unit) = (title_key(word).parse::<u16>().ok()?, title_key(words.next()?));
             let (size, _) =
                 UNITS.iter().find(|(_, names)| names.split(' ').any(|it| it == unit))?;
             total += i64::from(number) * size;

@@ -1,4 +1,4 @@
-//! GitHub Classroom names each repository `<assignment>-<user name>`.
+//! Finds the user names in GitHub Classroom's folders, which are named `<assignment>-<user name>`.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -22,8 +22,8 @@ pub fn add_user_names<'a>(
             *votes.entry(&folder[..start]).or_default() += 1;
         }
     }
-    // An assignment's name begins most folders, and all of them if it leaves only one known user name.
-    // Anything else is part of a stranger's user name.
+    // The assignment's prefix must begin most folders, or all of them if it has only one vote. Any
+    // other prefix is part of the user name of somebody who isn't on the sheet.
     votes.retain(|prefix, votes| {
         let sharing = folders.iter().filter(|folder| folder.starts_with(prefix)).count();
         sharing == folders.len() || *votes > 1 && 2 * sharing > folders.len()

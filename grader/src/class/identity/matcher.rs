@@ -4,16 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{self, Likeness};
-use crate::class::sheet::loose;
+use super::names::{self, Similarity};
+use crate::class::sheet::id_key;
 
-/// Who gave an id out. Equal numbers from two issuers needn't be one person's.
+/// The body that assigned an id. Equal numbers from two issuers may belong to two people.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Issuer {
     /// A student number, a login, an address, or any other id that staff use.
     School,
-    /// A user id.
+    /// Canvas's user id.
     Canvas,
     /// The number in a folder's name, which is a participant's or a group's.
     Moodle,
@@ -28,17 +28,17 @@ pub struct Id {
 /// What one source knows about one person.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
-    /// Empty if unknown.
+    /// The name is empty if it is unknown.
     pub name: String,
-    /// The first is the one that the person goes by.
+    /// The first id is the person's primary id, under which their results are listed.
     pub ids: Vec<Id>,
-    /// Whether the name and the first id come from a download.
+    /// This is set if the name and the first id come from a download.
     pub is_in_download: bool,
 }
 
-/// Why an entry of a list can't be given to one person.
+/// The reason why an entry of a list can't be matched with exactly one person.
 pub struct Conflict {
-    /// Its index in the list.
+    /// The entry's index in the list.
     pub entry: usize,
     pub message: String,
 }
@@ -46,12 +46,12 @@ pub struct Conflict {
 #[derive(Default)]
 pub struct Matcher {
     people: Vec<Identity>,
-    /// For the [`loose`] form of each id, the indexes of the people who have it from any issuer.
+    /// This maps each [`id_key`] to the indexes of the people who have that id, from any issuer.
     index: HashMap<String, BTreeSet<usize>>,
 }
 
 /// One id of an entry, and the people whom it may mean.
-struct Evidence<'a> {
+struct IdMatch<'a> {
     id: &'a Id,
     people: BTreeSet<usize>,
 }
@@ -62,7 +62,7 @@ impl Id {
     }
 
     pub fn is_number(&self) -> bool {
-        loose(&self.text).bytes().all(|byte| byte.is_ascii_digit())
+        id_key(&self.text).bytes().all(|byte| byte.is_ascii_digit())
     }
 
     pub fn is_address(&self) -> bool {
@@ -70,7 +70,7 @@ impl Id {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.issuer == other.issuer && loose(&self.text) == loose(&other.text)
+        self.issuer == other.issuer && id_key(&self.text) == id_key(&other.text)
     }
 }
 
@@ -79,20 +79,20 @@ impl Identity {
         self.ids.iter().any(|own| own.is_same(id))
     }
 
-    /// Whether both have addresses, and none in common.
+    /// Tells whether both have email addresses, but share none.
     pub fn has_other_address(&self, other: &Self) -> bool {
         [self, other].iter().all(|it| it.ids.iter().any(Id::is_address))
             && !self.ids.iter().any(|id| id.is_address() && other.has(id))
     }
 
-    /// Whether two entries of one list repeat one person, as for two sections of a course.
+    /// Tells whether two entries of one list are the same person, listed for two sections perhaps.
     pub fn repeats(&self, other: &Self) -> bool {
         let covers = |one: &Self, other: &Self| other.ids.iter().all(|id| one.has(id));
         (covers(self, other) || covers(other, self))
-            && names::compare(&self.name, &other.name) == Likeness::Compatible
+            && names::compare(&self.name, &other.name) == Similarity::Compatible
     }
 
-    /// For messages.
+    /// Returns the name and the primary id, for use in messages.
     pub fn label(&self) -> String {
         let id = self.ids.first().map_or("", |id| &id.text);
         if self.name.is_empty() { id.to_owned() } else { format!("{} ({id})", self.name) }
@@ -115,7 +115,7 @@ impl Matcher {
     /// People are numbered from 0, in the order in which they were added.
     pub fn add(&mut self, person: Identity) {
         for id in &person.ids {
-            self.index.entry(loose(&id.text)).or_default().insert(self.people.len());
+            self.index.entry(id_key(&id.text)).or_default().insert(self.people.len());
         }
         self.people.push(person);
     }
@@ -124,27 +124,28 @@ impl Matcher {
         &self.people[index]
     }
 
-    /// Everyone who has `text` as an id from any issuer.
+    /// Returns everyone who has `text` as an id, from any issuer.
     pub fn holders(&self, text: &str) -> impl Iterator<Item = usize> {
-        self.index.get(&loose(text)).filter(|_| !text.is_empty()).into_iter().flatten().copied()
+        self.index.get(&id_key(text)).filter(|_| !text.is_empty()).into_iter().flatten().copied()
     }
 
-    /// The one person whom staff mean by an id that they typed. The id that someone goes by wins.
+    /// Finds the one person whom staff mean by an id that they typed. A primary id wins over an
+    /// alias.
     pub fn find(&self, text: &str) -> Option<usize> {
         let mut people: BTreeSet<_> = self.holders(text).collect();
         let own_id = |person: usize| &self.people[person].ids[0].text;
-        prefer(&mut people, |person| loose(own_id(person)) == loose(text));
+        prefer(&mut people, |person| id_key(own_id(person)) == id_key(text));
         prefer(&mut people, |person| own_id(person) == text);
         people.first().copied().filter(|_| people.len() == 1)
     }
 
-    /// For each entry of `list`, the known person whom it means, if there is one.
+    /// Returns, for each entry of `list`, the known person whom it matches.
     pub fn match_list(&self, list: &[Identity]) -> Result<Vec<Option<usize>>, Conflict> {
-        let may_borrow = self.may_go_by_platform_numbers(list);
+        let may_be_named_after = self.may_go_by_platform_numbers(list);
         let (mut matches, mut first_entries) = (Vec::new(), HashMap::new());
         for (entry, identity) in list.iter().enumerate() {
             let conflict = |message| Conflict { entry, message };
-            let person = self.match_one(identity, may_borrow).map_err(conflict)?;
+            let person = self.match_one(identity, may_be_named_after).map_err(conflict)?;
             if let Some(person) = person {
                 let first = *first_entries.entry(person).or_insert(identity);
                 if !first.repeats(identity) {
@@ -161,11 +162,15 @@ impl Matcher {
         Ok(matches)
     }
 
-    fn match_one(&self, entry: &Identity, may_borrow: bool) -> Result<Option<usize>, String> {
+    fn match_one(
+        &self,
+        entry: &Identity,
+        may_be_named_after: bool,
+    ) -> Result<Option<usize>, String> {
         let evidence = entry.ids.iter().map(|id| {
             let mut people = self.owners(entry, id);
-            people.extend(self.borrowers(entry, id).filter(|_| may_borrow));
-            Evidence { id, people }
+            people.extend(self.named_after(entry, id).filter(|_| may_be_named_after));
+            IdMatch { id, people }
         });
         let evidence: Vec<_> = evidence.filter(|it| !it.people.is_empty()).collect();
         let Some(first) = evidence.first() else { return Ok(None) };
@@ -190,7 +195,9 @@ impl Matcher {
             return Err(format!("`{}` may mean {}", first.id.text, self.labels(&people)));
         }
         let person = people.first().copied();
-        person.map_or(Ok(()), |person| self.refuse_contradiction(entry, &self.people[person]))?;
+        if let Some(person) = person {
+            self.refuse_contradiction(entry, &self.people[person])?;
+        }
         Ok(person)
     }
 
@@ -199,7 +206,7 @@ impl Matcher {
     fn refuse_contradiction(&self, entry: &Identity, person: &Identity) -> Result<(), String> {
         let mut shared = entry.ids.iter().filter(|id| person.has(id));
         let Some(id) = shared.next() else {
-            // Only a platform's number ties them, and without both names nothing bears it out.
+            // Only a platform's number links the two, and it takes both names to confirm that.
             let are_named = !person.name.is_empty() && !entry.name.is_empty();
             if are_named || !entry.has_other_address(person) {
                 return Ok(());
@@ -210,9 +217,9 @@ impl Matcher {
                 person.label()
             ));
         };
-        let likeness = names::compare(&entry.name, &person.name);
+        let similarity = names::compare(&entry.name, &person.name);
         let is_only_tie = shared.all(|other| other.is_same(id));
-        if likeness == Likeness::Compatible
+        if similarity == Similarity::Compatible
             || !is_only_tie
             || id.issuer != Issuer::School
             || id.is_address()
@@ -221,7 +228,7 @@ impl Matcher {
         }
         let rest = match self.people.iter().find(|it| names::are_equal(&it.name, &entry.name)) {
             Some(namesake) => format!("has the name of {}", namesake.label()),
-            None if likeness == Likeness::Different && entry.has_other_address(person) => {
+            None if similarity == Similarity::Different && entry.has_other_address(person) => {
                 format!("is for {}, who has another address", entry.name)
             }
             None => return Ok(()),
@@ -233,35 +240,38 @@ impl Matcher {
         ))
     }
 
-    /// Those who have `id` from the same issuer, unless something else shows that they aren't `entry`.
+    /// Returns the people who have `id` from the same issuer, unless something else shows that they
+    /// aren't `entry`.
     fn owners(&self, entry: &Identity, id: &Id) -> BTreeSet<usize> {
         let is_owner = |&index: &usize| {
             let person = &self.people[index];
             // Moodle names a group's folder just like a participant's, with the group's number.
             let is_group = id.issuer == Issuer::Moodle
                 && person.is_in_download
-                && names::compare(&person.name, &entry.name) == Likeness::Different;
+                && names::compare(&person.name, &entry.name) == Similarity::Different;
             person.has(id) && !is_group && !has_other_number(person, entry)
         };
         self.holders(&id.text).filter(is_owner).collect()
     }
 
-    /// Those who go by the platform's number `id`, as when staff have named folders after it.
-    /// It may be a coincidence, so it must be exact, and the names must agree.
-    fn borrowers(&self, entry: &Identity, id: &Id) -> impl Iterator<Item = usize> {
+    /// Returns the people whose school id is the platform's number `id`, as when staff have named
+    /// folders after it. That may be a coincidence, so the id must be exact and the names must
+    /// agree.
+    fn named_after(&self, entry: &Identity, id: &Id) -> impl Iterator<Item = usize> {
         self.holders(&id.text).filter(move |&index| {
             let person = &self.people[index];
             id.issuer != Issuer::School
                 && person.ids[0] == Id::new(Issuer::School, &id.text)
                 && !has_other_number(person, entry)
-                && names::compare(&person.name, &entry.name) == Likeness::Compatible
+                && names::compare(&person.name, &entry.name) == Similarity::Compatible
         })
     }
 
-    /// False if more of `list` shows that people go by numbers of their own than suggests otherwise.
+    /// Tells whether school ids may be matched with the platform's numbers. They may not if more
+    /// entries of `list` show that the school has numbers of its own than suggest that it hasn't.
     fn may_go_by_platform_numbers(&self, list: &[Identity]) -> bool {
-        let borrows = |entry: &&Identity| {
-            entry.platform_numbers().any(|id| self.borrowers(entry, id).next().is_some())
+        let is_named_after = |entry: &&Identity| {
+            entry.platform_numbers().any(|id| self.named_after(entry, id).next().is_some())
         };
         let has_own_number = |entry: &&Identity| {
             self.match_one(entry, false).ok().flatten().is_some_and(|person| {
@@ -269,7 +279,7 @@ impl Matcher {
                 own.is_number() && entry.platform_numbers().all(|id| id.text != own.text)
             })
         };
-        list.iter().filter(borrows).count() >= list.iter().filter(has_own_number).count()
+        list.iter().filter(is_named_after).count() >= list.iter().filter(has_own_number).count()
     }
 
     fn labels(&self, people: &BTreeSet<usize>) -> String {
@@ -279,12 +289,11 @@ impl Matcher {
 
 /// A platform gives each person one number, so two numbers from it are two people.
 fn has_other_number(person: &Identity, entry: &Identity) -> bool {
-    entry
-        .platform_numbers()
-        .any(|id| !person.has(id) && person.platform_numbers().any(|own| own.issuer == id.issuer))
+    let has_issuer = |id: &Id| person.platform_numbers().any(|own| own.issuer == id.issuer);
+    entry.platform_numbers().any(|id| !person.has(id) && has_issuer(id))
 }
 
-/// Keeps those who pass, if any do.
+/// Keeps only the people who pass, unless nobody does.
 fn prefer(people: &mut BTreeSet<usize>, passes: impl Fn(usize) -> bool) {
     if people.iter().any(|&person| passes(person)) {
         people.retain(|&person| passes(person));

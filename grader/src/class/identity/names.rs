@@ -1,4 +1,4 @@
-//! Compares people's names. A name never identifies anyone, but it can show that a number misleads.
+//! Compares people's names. A name never identifies anyone, but it can show that an id is wrong.
 
 use std::collections::BTreeSet;
 
@@ -17,16 +17,16 @@ pub const NAME_TITLES: [&str; 8] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Likeness {
+pub enum Similarity {
     /// One name is missing, or has only words of the other.
     Compatible,
-    /// They share a word, as relatives do, or as a nickname and a full name do.
+    /// The names share a word, as those of relatives do, or a nickname and a full name.
     Partial,
     Different,
 }
 
-/// Ignores order, letter case, accents and initials.
-pub fn compare(one: &str, other: &str) -> Likeness {
+/// Compares two names, ignoring word order, letter case, accents and initials.
+pub fn compare(one: &str, other: &str) -> Similarity {
     let (one, other) = (words(one), words(other));
     // Canvas's download runs a name's words together.
     let is_within = |parts: &BTreeSet<String>, whole: &BTreeSet<String>| {
@@ -34,21 +34,21 @@ pub fn compare(one: &str, other: &str) -> Likeness {
         parts.is_subset(whole) || parts.len() > 1 && whole.iter().any(is_joined)
     };
     if is_within(&one, &other) || is_within(&other, &one) {
-        Likeness::Compatible
+        Similarity::Compatible
     } else if one.is_disjoint(&other) {
-        Likeness::Different
+        Similarity::Different
     } else {
-        Likeness::Partial
+        Similarity::Partial
     }
 }
 
-/// Whether two names have the same words, in any order.
+/// Tells whether two names have the same words, in any order.
 pub fn are_equal(one: &str, other: &str) -> bool {
     let one = words(one);
     !one.is_empty() && one == words(other)
 }
 
-/// Whether the cells of a column are people's names, and not logins or numbers.
+/// Tells whether the cells of a column are people's names, and not logins or numbers.
 pub fn are_names(cells: &[&str]) -> bool {
     let may_be_name = |cell: &str| !cell.contains(|c: char| c.is_ascii_digit() || c == '@');
     let is_full_name = |cell: &&&str| may_be_name(cell) && cell.contains([' ', ',']);
@@ -59,8 +59,8 @@ pub fn are_names(cells: &[&str]) -> bool {
         || has_repeats && cells.iter().all(is_short_name)
 }
 
-/// In lower case and without accents. Moodle drops apostrophes from a folder's name.
-pub fn fold(name: &str) -> String {
+/// Lowers the case and drops accents. It drops apostrophes too, as Moodle does in a folder's name.
+fn fold(name: &str) -> String {
     let is_kept = |&c: &char| !is_combining_mark(c) && !"'’`".contains(c);
     name.nfkd().filter(is_kept).flat_map(char::to_lowercase).collect()
 }
@@ -77,11 +77,11 @@ fn words(name: &str) -> BTreeSet<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::Likeness::*;
+    use super::Similarity::*;
 
     #[test]
     fn names_are_compared_as_platforms_spell_them() {
-        for (one, other, likeness) in [
+        for (one, other, similarity) in [
             ("Jose\u{301} Garci\u{301}a", "José García", Compatible),
             ("doejane", "Doe, Jane", Compatible),
             ("Sean OBrien", "Seán P. O'Brien", Compatible),
@@ -91,8 +91,8 @@ mod tests {
             ("Al", "Alice", Different),
             ("第1组", "王伟", Different),
         ] {
-            assert_eq!(super::compare(one, other), likeness, "{one} and {other}");
-            assert_eq!(super::compare(other, one), likeness, "{other} and {one}");
+            assert_eq!(super::compare(one, other), similarity, "{one} and {other}");
+            assert_eq!(super::compare(other, one), similarity, "{other} and {one}");
         }
     }
 }

@@ -4,7 +4,7 @@
 //! person would get the account's work, so a matching id alone is not enough.
 
 use super::matcher::{Identity, Issuer};
-use super::names::{self, Likeness};
+use super::names::{self, Similarity};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Certainty {
@@ -15,13 +15,13 @@ pub enum Certainty {
 
 /// Fails, with the reason, if `row` seems to describe someone other than `owner`.
 pub fn check_owner(row: &Identity, owner: &Identity) -> Result<Certainty, String> {
-    let (account, likeness) = (&owner.ids[0], names::compare(&row.name, &owner.name));
+    let (account, similarity) = (&owner.ids[0], names::compare(&row.name, &owner.name));
     let mut shared = row.ids.iter().filter(|id| owner.has(id));
     if !row.ids.iter().any(|id| id.is_same(account) || id.text == account.text) {
-        // The row's first id is of the kind that accounts go by, so it would make a new account.
+        // The row's first id is of the kind that names accounts, so it would make a new account.
         let has_new_id = row.ids[0].issuer == Issuer::School && !owner.has(&row.ids[0]);
         return match shared.next() {
-            Some(id) if has_new_id || likeness != Likeness::Compatible => {
+            Some(id) if has_new_id || similarity != Similarity::Compatible => {
                 Err(already_taken(&id.text, row, owner))
             }
             _ => Ok(Certainty::Sure),
@@ -29,12 +29,12 @@ pub fn check_owner(row: &Identity, owner: &Identity) -> Result<Certainty, String
     }
     let is_confirmed = shared.any(|id| id.is_address() || !id.is_same(account));
     let are_named = !row.name.is_empty() && !owner.name.is_empty();
-    match (likeness, row.has_other_address(owner)) {
-        (Likeness::Compatible, true) if !is_confirmed && !are_named => Ok(Certainty::Doubtful),
-        (Likeness::Compatible, _) => Ok(Certainty::Sure),
+    match (similarity, row.has_other_address(owner)) {
+        (Similarity::Compatible, true) if !is_confirmed && !are_named => Ok(Certainty::Doubtful),
+        (Similarity::Compatible, _) => Ok(Certainty::Sure),
         (_, false) if is_confirmed => Ok(Certainty::Sure),
-        (Likeness::Partial, false) => Ok(Certainty::Doubtful),
-        (Likeness::Partial, true) if is_confirmed => Ok(Certainty::Doubtful),
+        (Similarity::Partial, false) => Ok(Certainty::Doubtful),
+        (Similarity::Partial, true) if is_confirmed => Ok(Certainty::Doubtful),
         _ => Err(already_taken(&account.text, row, owner)),
     }
 }

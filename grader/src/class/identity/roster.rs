@@ -5,12 +5,12 @@ use std::collections::HashSet;
 
 use super::github;
 use super::matcher::{Id, Identity, Issuer, Matcher};
-use super::names::{self, Likeness, NAME_TITLES};
+use super::names::{self, NAME_TITLES, Similarity};
 use super::worksheet::{self, Worksheet};
-use crate::class::sheet::{self, Row, Sheet, loose};
+use crate::class::sheet::{self, Sheet, SheetRow, id_key};
 use crate::model::error::{Error, Result};
 
-/// Columns that may hold a student's id, the likeliest to be the download's first.
+/// The titles of columns that may hold an id. Those likeliest to match the download come first.
 pub const ID_TITLES: [&str; 27] = [
     "canvasuserid",
     "id",
@@ -45,8 +45,8 @@ const FIRST_NAME_TITLES: [&str; 6] =
     ["firstname", "first", "givenname", "forename", "vorname", "prénom"];
 const LAST_NAME_TITLES: [&str; 6] =
     ["lastname", "surname", "last", "familyname", "nachname", "nom"];
-/// Moodle's worksheet has at least so many columns.
-const WORKSHEET_WIDTH: usize = 7;
+/// Moodle's worksheet has at least this many columns.
+const MIN_WORKSHEET_COLUMNS: usize = 7;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -56,14 +56,15 @@ pub enum Purpose {
 }
 
 /// A row that names a person.
-pub struct Line<'a> {
-    pub row: &'a Row,
+pub struct PersonRow<'a> {
+    pub row: &'a SheetRow,
     pub identity: Identity,
     /// The index of the known person, or of the known team that they are in.
     pub known: Option<usize>,
-    /// Whether the download has a folder for each Moodle group, and none for this person alone.
+    /// This is set if the download has a folder for each Moodle group, and not for each person.
     pub is_in_team: bool,
-    /// The row's id in full, such as "Participant 11", for when the bare number is someone else's.
+    /// The row's id in full, such as "Participant 11". It is used if the bare number is someone
+    /// else's.
     pub long_id: String,
 }
 
@@ -72,7 +73,7 @@ struct IdColumn {
     issuer: Issuer,
 }
 
-/// Whether these [`sheet::title`]s are those of Canvas's gradebook.
+/// Tells whether these normalised titles are the header of Canvas's gradebook.
 pub fn is_canvas(titles: &[String]) -> bool {
     let has = |wanted: &str| titles.iter().any(|title| title == wanted);
     has("id") && has("section") && (has("student") || has("lastname") && has("firstname"))
@@ -84,24 +85,28 @@ pub fn is_roster_header(titles: &[String], known: &[Identity]) -> bool {
 }
 
 fn may_be_worksheet(titles: &[String], known: &[Identity]) -> bool {
-    titles.len() >= WORKSHEET_WIDTH && known.iter().any(worksheet::is_folder)
+    titles.len() >= MIN_WORKSHEET_COLUMNS && known.iter().any(worksheet::is_folder)
 }
 
-/// The people on `sheet`, in its order. It is an error if a row might be either of two `known`
-/// people, or if two rows that differ are for the same one.
-pub fn read<'a>(sheet: &'a Sheet, purpose: Purpose, known: &[Identity]) -> Result<Vec<Line<'a>>> {
+/// Returns the people on `sheet`, in its order. It is an error if a row might be either of two
+/// `known` people, or if two rows that differ are for the same person.
+pub fn read<'a>(
+    sheet: &'a Sheet,
+    purpose: Purpose,
+    known: &[Identity],
+) -> Result<Vec<PersonRow<'a>>> {
     let worksheet = match purpose {
         Purpose::Roster if !is_canvas(&sheet.titles()) => {
             // Staff may have named the folders `participant1` and so on.
-            let ids: HashSet<_> = known.iter().map(|person| loose(&person.ids[0].text)).collect();
+            let ids: HashSet<_> = known.iter().map(|person| id_key(&person.ids[0].text)).collect();
             Worksheet::of(sheet, may_be_worksheet(&sheet.header, known)).filter(|it| {
-                sheet.rows.iter().all(|row| !ids.contains(&loose(&row.cells[it.identifier])))
+                sheet.rows.iter().all(|row| !ids.contains(&id_key(&row.cells[it.identifier])))
             })
         }
         Purpose::MoodleWorksheet => Worksheet::of(sheet, true),
         Purpose::Roster | Purpose::CanvasGradebook => None,
     };
-    let teams = worksheet.as_ref().map(|it| it.teams(known)).transpose()?.flatten();
+    let teams = worksheet.as_ref().map(|it| it.group_folders(known)).transpose()?.flatten();
     let matcher = matcher_for(sheet, worksheet.as_ref(), teams.is_some(), known)?;
     let columns = id_columns(sheet, worksheet.as_ref(), &matcher, known);
     let name_columns = name_columns(sheet, worksheet.as_ref());
@@ -118,16 +123,16 @@ pub fn read<'a>(sheet: &'a Sheet, purpose: Purpose, known: &[Identity]) -> Resul
             }
             ids.extend(column.id(row, worksheet.as_ref()));
         }
-        let name = Vec::from_iter(name_columns.iter().map(|&it| &*row.cells[it])).join(" ");
+        let name = full_name(row, &name_columns);
         let long_id = match (&worksheet, ids.first()) {
             (_, None) => continue,
             (Some(worksheet), _) => row.cells[worksheet.identifier].clone(),
             (None, Some(id)) => format!("{:?} {}", id.issuer, id.text),
         };
-        lines.push(Line {
+        lines.push(PersonRow {
             row,
             identity: Identity { name: name.trim().to_owned(), ids, is_in_download: false },
-            known: teams.as_ref().and_then(|teams| teams.folders[index]),
+            known: teams.as_ref().and_then(|teams| teams[index]),
             is_in_team: teams.is_some(),
             long_id,
         });
@@ -142,38 +147,39 @@ pub fn read<'a>(sheet: &'a Sheet, purpose: Purpose, known: &[Identity]) -> Resul
     Ok(lines)
 }
 
-/// The rows that say something, but that [`read`] made no line of.
-pub fn rows_without_id<'a>(sheet: &'a Sheet, lines: &[Line]) -> Vec<&'a Row> {
+/// Returns the rows that have some text, but in which [`read`] found no id.
+pub fn rows_without_id<'a>(sheet: &'a Sheet, lines: &[PersonRow]) -> Vec<&'a SheetRow> {
     let read: HashSet<_> = lines.iter().map(|line| line.row.line).collect();
     let names = name_columns(sheet, None);
     // Canvas has rows about the assignments below its header.
-    let is_about_assignments = |row: &Row| {
-        let name = String::from_iter(names.iter().map(|&it| sheet::title(&row.cells[it])));
+    let is_about_assignments = |row: &SheetRow| {
+        let name = String::from_iter(names.iter().map(|&it| sheet::title_key(&row.cells[it])));
         is_canvas(&sheet.titles()) && ["", "pointspossible"].contains(&name.as_str())
     };
-    let has_words = |row: &Row| row.cells.iter().any(|cell| !sheet::title(cell).is_empty());
+    let has_words =
+        |row: &SheetRow| row.cells.iter().any(|cell| !sheet::title_key(cell).is_empty());
     let unread = sheet.rows.iter().filter(|row| !read.contains(&row.line));
     unread.filter(|row| has_words(row) && !is_about_assignments(row)).collect()
 }
 
-impl Line<'_> {
+impl PersonRow<'_> {
     /// Canvas lists the account that staff use to see a course as a student does.
     pub fn is_test_student(&self) -> bool {
         ["Student, Test", "Test Student"].contains(&self.identity.name.as_str())
             && self.identity.ids.iter().any(|id| id.issuer == Issuer::Canvas)
     }
 
-    /// Whether only a number that staff chose ties the row to `person`, whose name is another.
+    /// Tells whether the row has a different name from `person`, and shares only a school's number.
     pub fn is_doubtful_match(&self, person: &Identity) -> bool {
         let mut shared = self.identity.ids.iter().filter(|id| person.has(id));
         !self.is_in_team
             && shared.all(|id| id.issuer == Issuer::School && id.is_number())
-            && names::compare(&self.identity.name, &person.name) == Likeness::Different
+            && names::compare(&self.identity.name, &person.name) == Similarity::Different
     }
 }
 
-/// A sheet may number its students in two ways, and then the same number in the other column is
-/// somebody else's.
+/// Drops every school number but the first. A sheet may number its students in two ways, and the
+/// same number in the other column then belongs to somebody else.
 fn without_second_number(identity: &Identity) -> Identity {
     let is_number = |id: &Id| id.issuer == Issuer::School && id.is_number();
     let (first, others) = (&identity.ids[0], &identity.ids[1..]);
@@ -181,7 +187,7 @@ fn without_second_number(identity: &Identity) -> Identity {
     Identity { ids: [first].into_iter().chain(others).cloned().collect(), ..identity.clone() }
 }
 
-/// The known people, as this sheet can recognise them.
+/// Builds a matcher of the known people, with the ids and names that this sheet can use for them.
 fn matcher_for(
     sheet: &Sheet,
     worksheet: Option<&Worksheet>,
@@ -194,7 +200,7 @@ fn matcher_for(
     let word = worksheet.map_or("", Worksheet::participant_word);
     for person in people.iter_mut().filter(|person| worksheet::is_folder(person)) {
         if has_teams {
-            // A group's number is no participant's.
+            // A group's number must not be matched with a participant's.
             person.ids.clear();
         } else if are_alike || worksheet::is_blind_name(&person.name, word) {
             person.name.clear();
@@ -207,7 +213,11 @@ fn matcher_for(
     Ok(people.into_iter().collect())
 }
 
-/// The columns whose cells, joined, are a name.
+fn full_name(row: &SheetRow, name_columns: &[usize]) -> String {
+    Vec::from_iter(name_columns.iter().map(|&it| &*row.cells[it])).join(" ")
+}
+
+/// Finds either the column of full names, or the columns of first and last names.
 fn name_columns(sheet: &Sheet, worksheet: Option<&Worksheet>) -> Vec<usize> {
     let whole = match worksheet {
         Some(worksheet) => worksheet.name_column(),
@@ -217,7 +227,7 @@ fn name_columns(sheet: &Sheet, worksheet: Option<&Worksheet>) -> Vec<usize> {
     whole.map_or_else(|| parts.into_iter().flatten().collect(), |column| vec![column])
 }
 
-/// The column "Student", if it holds names and another holds ids, as in Canvas's gradebook.
+/// Finds the column "Student" if it holds names and another column holds ids, as in Canvas.
 fn student_names(sheet: &Sheet) -> Option<usize> {
     let column = sheet.column(&["student"])?;
     let has_other_id = ID_TITLES.iter().any(|&it| it != "student" && sheet.column(&[it]).is_some());
@@ -228,18 +238,20 @@ fn student_names(sheet: &Sheet) -> Option<usize> {
 
 /// Staff may have named a folder or an account after a student. The name in `column` is then an id
 /// too, unless another row has it.
-fn name_as_id(sheet: &Sheet, row: &Row, column: usize, matcher: &Matcher) -> Option<Id> {
+fn name_as_id(sheet: &Sheet, row: &SheetRow, column: usize, matcher: &Matcher) -> Option<Id> {
     let id = Id::new(Issuer::School, &row.cells[column]);
-    let goes_by_it =
+    let has_it_first =
         |it: &Identity| it.ids[0].is_same(&id) && (it.is_in_download || it.ids.len() == 1);
-    let is_namesake =
-        |other: &Row| other.cells != row.cells && loose(&other.cells[column]) == loose(&id.text);
-    let is_id = matcher.holders(&id.text).any(|person| goes_by_it(matcher.person(person)))
+    let is_namesake = |other: &SheetRow| {
+        other.cells != row.cells && id_key(&other.cells[column]) == id_key(&id.text)
+    };
+    let is_id = matcher.holders(&id.text).any(|person| has_it_first(matcher.person(person)))
         && !sheet.rows.iter().any(is_namesake);
     is_id.then_some(id)
 }
 
-/// The column that the known people go by comes first, so that new people will go by it too.
+/// Finds the columns of ids. The one with the known people's primary ids comes first, so that new
+/// people get their primary id from it too.
 fn id_columns(
     sheet: &Sheet,
     worksheet: Option<&Worksheet>,
@@ -250,7 +262,7 @@ fn id_columns(
     let found = worksheet.map(|it| it.identifier).into_iter().chain(titled);
     let mut columns: Vec<IdColumn> = Vec::new();
     for index in found.chain(worksheet.and_then(Worksheet::address_column)) {
-        let issuer = match &*sheet::title(&sheet.header[index]) {
+        let issuer = match &*sheet::title_key(&sheet.header[index]) {
             _ if worksheet.is_some_and(|it| it.identifier == index) => Issuer::Moodle,
             "canvasuserid" => Issuer::Canvas,
             "id" if is_canvas(&sheet.titles()) => Issuer::Canvas,
@@ -264,19 +276,20 @@ fn id_columns(
         recognise_platform_numbers(sheet, &mut columns, matcher, known);
     }
     columns.sort_by_cached_key(|column| {
-        let (mut held, mut gone_by) = (0, 0);
+        let (mut held, mut primary) = (0, 0);
         for id in sheet.rows.iter().filter_map(|row| column.id(row, worksheet)) {
             let holders = || matcher.holders(&id.text).map(|person| matcher.person(person));
             held += usize::from(holders().next().is_some());
-            gone_by += usize::from(holders().any(|it| loose(&it.ids[0].text) == loose(&id.text)));
+            primary += usize::from(holders().any(|it| id_key(&it.ids[0].text) == id_key(&id.text)));
         }
-        Reverse((held, gone_by))
+        Reverse((held, primary))
     });
     columns
 }
 
-/// Staff may list the download's own numbers under a title such as `id`. A few equal numbers
-/// may be a coincidence, so the names must bear it out, or else half the download must be there.
+/// Finds a column, titled `id` for example, in which staff have listed the platform's numbers. A
+/// few equal numbers may be a coincidence, so either most of the names must agree or the column
+/// must cover more than half of the download.
 fn recognise_platform_numbers(
     sheet: &Sheet,
     columns: &mut [IdColumn],
@@ -295,14 +308,14 @@ fn recognise_platform_numbers(
                 let mut holders = matcher.holders(text).map(|person| matcher.person(person));
                 holders.find(|person| person.has(&Id::new(issuer, text)))
             };
-            let name = Vec::from_iter(name_columns.iter().map(|&it| &*row.cells[it])).join(" ");
-            let agrees = |it: &Identity| names::compare(&it.name, &name) != Likeness::Different;
+            let name = full_name(row, &name_columns);
+            let agrees = |it: &Identity| names::compare(&it.name, &name) != Similarity::Different;
             as_school += usize::from(holder(Issuer::School).is_some());
             as_platform += usize::from(holder(issuer).is_some());
             agreeing += usize::from(holder(issuer).is_some_and(agrees));
         }
-        let is_borne_out = 2 * agreeing > as_platform || 2 * as_platform > numbered.len();
-        Some((agreeing, as_platform)).filter(|_| as_platform > as_school && is_borne_out)
+        let is_confirmed = 2 * agreeing > as_platform || 2 * as_platform > numbered.len();
+        Some((agreeing, as_platform)).filter(|_| as_platform > as_school && is_confirmed)
     };
     let best = columns.iter_mut().filter_map(|it| Some((Reverse(hits(it)?), it)));
     if let Some((_, column)) = best.min_by_key(|(hits, _)| *hits) {
@@ -311,13 +324,13 @@ fn recognise_platform_numbers(
 }
 
 impl IdColumn {
-    fn id(&self, row: &Row, worksheet: Option<&Worksheet>) -> Option<Id> {
+    fn id(&self, row: &SheetRow, worksheet: Option<&Worksheet>) -> Option<Id> {
         let worksheet = worksheet.filter(|it| it.identifier == self.index);
         let text = worksheet.map_or(&*row.cells[self.index], |it| it.number(row));
         let id = Id::new(self.issuer, text);
         let issuer = if id.is_number() { self.issuer } else { Issuer::School };
-        // `na` may be a login, so only what can't be one stands for a missing id.
-        let is_missing = sheet::title(text).is_empty()
+        // `na` may be a login, so it doesn't count as a placeholder for a missing id.
+        let is_missing = sheet::title_key(text).is_empty()
             || ["n/a", "#n/a", "none", "null"].contains(&&*text.to_lowercase());
         (!is_missing && !sheet::is_rounded(text)).then_some(Id { issuer, ..id })
     }

@@ -1,18 +1,18 @@
-//! Whom the rows of Moodle's grading worksheet are for.
+//! Works out whom each row of Moodle's grading worksheet is for.
 //!
-//! Its titles are in the teacher's language, and its columns depend on the assignment's settings.
-//! A column is therefore found by its title in a few languages, or else by what it holds.
+//! The worksheet's titles are in the teacher's language, and its columns depend on the assignment's
+//! settings. A column is therefore found by its title in a few languages, or else by what it holds.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::matcher::{Identity, Issuer};
-use super::names::{self, Likeness, NAME_TITLES};
-use crate::class::sheet::{Row, Sheet, loose};
+use super::names::{self, NAME_TITLES, Similarity};
+use crate::class::sheet::{Sheet, SheetRow, id_key};
 use crate::model::error::Result;
 
-/// How Moodle's word for a participant begins, in some languages.
+/// Moodle's word for a participant begins with one of these in the languages that we know.
 const PARTICIPANT: [&str; 7] =
     ["participa", "partecipa", "teilnehmer", "deelnemer", "deltag", "uczestnik", "участник"];
 const GROUP_TITLES: [&str; 8] =
@@ -20,14 +20,8 @@ const GROUP_TITLES: [&str; 8] =
 
 pub struct Worksheet<'a> {
     sheet: &'a Sheet,
-    /// The column that has "Participant 123".
+    /// The index of the column with cells such as "Participant 123".
     pub identifier: usize,
-}
-
-/// Which folder of a team assignment each row gets its mark from.
-pub struct Teams {
-    /// By the row's index, the index of the folder among the known people.
-    pub folders: Vec<Option<usize>>,
 }
 
 impl<'a> Worksheet<'a> {
@@ -45,12 +39,12 @@ impl<'a> Worksheet<'a> {
         Some(Self { sheet, identifier: by_word.or(by_place)? })
     }
 
-    /// The word in the identifiers, which is also every folder's name under blind marking.
+    /// Returns the word in the identifiers, which is also every folder's name under blind marking.
     pub(super) fn participant_word(&self) -> &str {
         self.sheet.rows.first().map_or("", |row| split(&row.cells[self.identifier]).0)
     }
 
-    pub(super) fn number<'r>(&self, row: &'r Row) -> &'r str {
+    pub(super) fn number<'r>(&self, row: &'r SheetRow) -> &'r str {
         split(&row.cells[self.identifier]).1
     }
 
@@ -72,9 +66,10 @@ impl<'a> Worksheet<'a> {
         })
     }
 
-    /// `None` unless the download's folders are groups'. Those have the group's name and number,
-    /// while a row has the group's name and the participant's number.
-    pub(super) fn teams(&self, known: &[Identity]) -> Result<Option<Teams>> {
+    /// Returns, for each row, the index in `known` of its group's folder. The result is `None` if
+    /// the download's folders belong to individuals. A group's folder has the group's name and
+    /// number, while a row has the group's name and the participant's number.
+    pub(super) fn group_folders(&self, known: &[Identity]) -> Result<Option<Vec<Option<usize>>>> {
         let mut folders: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, person) in known.iter().enumerate().filter(|(_, it)| is_folder(it)) {
             folders.entry(as_folder_name(&person.name)).or_default().push(index);
@@ -89,13 +84,13 @@ impl<'a> Worksheet<'a> {
             return Ok(None);
         };
         let rows: HashMap<_, _> =
-            self.sheet.rows.iter().map(|row| (loose(self.number(row)), row)).collect();
+            self.sheet.rows.iter().map(|row| (id_key(self.number(row)), row)).collect();
         let is_participants = |folder: &&Identity| {
-            rows.get(&loose(&folder.ids[0].text)).is_some_and(|row| {
+            rows.get(&id_key(&folder.ids[0].text)).is_some_and(|row| {
                 // Without a title, the column that we found may be that of the names.
                 let own = name.or(Some(column).filter(|_| titled.is_none()));
                 let is_named = |it: usize| {
-                    names::compare(&folder.name, &row.cells[it]) == Likeness::Compatible
+                    names::compare(&folder.name, &row.cells[it]) == Similarity::Compatible
                 };
                 own.is_some_and(is_named) || is_blind_name(&folder.name, self.participant_word())
             })
@@ -108,7 +103,7 @@ impl<'a> Worksheet<'a> {
         }
 
         let mut spellings: HashMap<String, BTreeSet<String>> = HashMap::new();
-        let mut folder_of = |row: &Row| {
+        let folder_of = |row: &SheetRow| {
             let (group, key) = (&row.cells[column], as_folder_name(&row.cells[column]));
             let Some(found) = folders.get(&key).filter(|_| !group.is_empty()) else {
                 return Ok(None);
@@ -126,8 +121,7 @@ impl<'a> Worksheet<'a> {
             );
             Err(self.sheet.mistake(row, &message))
         };
-        let folders = self.sheet.rows.iter().map(&mut folder_of).collect::<Result<_>>()?;
-        Ok(Some(Teams { folders }))
+        self.sheet.rows.iter().map(folder_of).collect::<Result<_>>().map(Some)
     }
 
     fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
@@ -135,26 +129,26 @@ impl<'a> Worksheet<'a> {
     }
 }
 
-/// Whether it stands for a folder in Moodle's download.
+/// Tells whether `person` stands for a folder in Moodle's download.
 pub fn is_folder(person: &Identity) -> bool {
     person.is_in_download && person.ids.first().is_some_and(|id| id.issuer == Issuer::Moodle)
 }
 
-/// Whether a folder's name is only the word for a participant. `word` is the worksheet's, which
-/// is a separate translation and may end differently.
+/// Tells whether a folder's name is only the word for a participant, as under blind marking. `word`
+/// is the worksheet's word, which is translated separately and may end differently.
 pub fn is_blind_name(name: &str, word: &str) -> bool {
     let [name, word] = [name, word].map(|it| as_folder_name(it).to_lowercase());
     !name.is_empty() && name == word
         || !name.contains(' ') && PARTICIPANT.iter().any(|start| name.starts_with(start))
 }
 
-/// "Participant " and "123".
+/// Splits "Participant 123" into "Participant " and "123".
 fn split(identifier: &str) -> (&str, &str) {
     identifier.split_at(identifier.trim_end_matches(|c: char| c.is_ascii_digit()).len())
 }
 
-/// What is left of a name in a folder's name. Moodle escapes it as HTML, turns underscores into
-/// spaces, and drops some characters in `clean_filename`. Unpacking may replace `*` and `?`.
+/// Returns `name` as it appears in a folder's name. Moodle escapes it as HTML, turns underscores
+/// into spaces, and drops some characters in `clean_filename`. Unpacking may replace `*` and `?`.
 fn as_folder_name(name: &str) -> String {
     let is_kept = |&c: &char| !c.is_control() && !r#"&<>"`|':\/"#.contains(c);
     let kept: String = name.nfc().filter(is_kept).collect();

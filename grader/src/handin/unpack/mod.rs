@@ -1,4 +1,5 @@
-//! Opens archives for a [`Search`]. Only the staff's build has this, which keeps the students' light.
+//! Opens archives for a [`Search`]. The students' build leaves this out, so that it compiles
+//! faster.
 
 mod tar;
 
@@ -8,74 +9,74 @@ use zip::ZipArchive;
 use zip::result::ZipResult;
 
 use super::Search;
-use super::entry::{Entry, Kind, MAX_ENTRIES, Place};
-use super::packing::{HEAD_BYTES, Packing};
+use super::archive_format::{ArchiveFormat, HEAD_BYTES};
+use super::entry::{EntryKind, EntryLocation, FileEntry, MAX_ENTRIES};
 use crate::model::error::{Blame, Result};
 
-/// In one archive, counting those that are passed over.
+/// This limit applies to each archive, and counts the entries that are skipped too.
 const MAX_ARCHIVE_ENTRIES: usize = 10 * MAX_ENTRIES;
 
-pub fn list_zip(zip: &mut ZipArchive<impl Read + Seek>) -> Vec<Entry> {
+pub fn list_zip(zip: &mut ZipArchive<impl Read + Seek>) -> Vec<FileEntry> {
     let length = zip.len();
-    let mut entry = |index| -> ZipResult<Entry> {
+    let mut read_entry = |index| -> ZipResult<FileEntry> {
         let file = zip.by_index_raw(index)?;
-        let kind = if file.is_symlink() { Kind::Link } else { Kind::File };
-        Ok(Entry { size: file.size(), ..entry_at(&file.name()?, kind, Place::Zip(index)) })
+        let kind = if file.is_symlink() { EntryKind::Link } else { EntryKind::File };
+        Ok(FileEntry {
+            size: file.size(),
+            ..entry_at(&file.name()?, kind, EntryLocation::Zip(index))
+        })
     };
-    let entry = |index| match entry(index) {
-        Ok(entry) => entry,
-        Err(why) => Entry {
-            path: format!("entry {index}"),
-            kind: Kind::Unreadable(why.to_string()),
-            size: 0,
-            place: Place::Zip(index),
-        },
+    let entry = |index| {
+        read_entry(index).unwrap_or_else(|why| {
+            let kind = EntryKind::Unreadable(why.to_string());
+            FileEntry::new(format!("entry {index}"), kind, EntryLocation::Zip(index))
+        })
     };
     (0..length).map(entry).filter(|entry| !entry.path.is_empty()).collect()
 }
 
-fn entry_at(name: &str, kind: Kind, place: Place) -> Entry {
+fn entry_at(name: &str, kind: EntryKind, location: EntryLocation) -> FileEntry {
     let name = name.replace('\\', "/");
     let parts: Vec<_> = name.split('/').filter(|part| !["", "."].contains(part)).collect();
     let kind = match kind {
         _ if name.starts_with('/') || parts.contains(&"..") || name.get(1..3) == Some(":/") => {
-            Kind::Escaping
+            EntryKind::Escaping
         }
-        Kind::File if name.ends_with('/') => Kind::Folder,
+        EntryKind::File if name.ends_with('/') => EntryKind::Folder,
         kind => kind,
     };
-    Entry { path: parts.join("/"), kind, size: 0, place }
+    FileEntry::new(parts.join("/"), kind, location)
 }
 
 impl Search<'_> {
     pub(super) fn unpack(
         &mut self,
-        packing: Packing,
+        format: ArchiveFormat,
         path: &str,
         content: &mut dyn Read,
         nesting: usize,
     ) -> Result<()> {
-        match packing {
-            Packing::Unsupported(name) => self.cannot_read(
+        match format {
+            ArchiveFormat::Unsupported(name) => self.cannot_read(
                 path,
                 &format!("it is a {name} archive; only zip, tar and gzip are opened"),
             ),
-            Packing::Gzip => {
+            ArchiveFormat::Gzip => {
                 let mut inner = flate2::read::MultiGzDecoder::new(content);
                 let (path, mut head) = (path.strip_suffix(".gz").unwrap_or(path), Vec::new());
                 if let Err(why) = inner.by_ref().take(HEAD_BYTES).read_to_end(&mut head) {
                     return self.cannot_read(path, &why);
                 }
                 let mut inner = head.as_slice().chain(inner);
-                if let Some(Packing::Tar) = Packing::of(&head, path) {
+                if let Some(ArchiveFormat::Tar) = ArchiveFormat::of(&head, path) {
                     return self.untar(path, &mut inner, nesting);
                 }
-                // Reading it to its end first shows whether it is damaged.
+                // Reading the stream to its end first shows whether it is damaged.
                 let Some(mut inner) = self.spool(path, &mut inner)? else { return Ok(()) };
                 self.add_at(path, Ok(&mut inner), nesting)
             }
-            Packing::Tar => self.untar(path, content, nesting),
-            Packing::Zip => {
+            ArchiveFormat::Tar => self.untar(path, content, nesting),
+            ArchiveFormat::Zip => {
                 let Some(copy) = self.spool(path, content)? else { return Ok(()) };
                 let mut zip = match ZipArchive::new(copy) {
                     Ok(zip) if zip.len() <= MAX_ARCHIVE_ENTRIES => zip,
@@ -84,8 +85,8 @@ impl Search<'_> {
                 };
                 for entry in list_zip(&mut zip) {
                     let inner = format!("{path}/{}", entry.path);
-                    if let (true, Place::Zip(index)) =
-                        (self.wants(&inner, &entry.kind), entry.place)
+                    if self.wants(&inner, &entry.kind)
+                        && let EntryLocation::Zip(index) = entry.location
                     {
                         match zip.by_index(index) {
                             Ok(mut file) => self.add_at(&inner, Ok(&mut file), nesting)?,
@@ -98,21 +99,20 @@ impl Search<'_> {
         }
     }
 
-    /// A copy that can be sought in, counted against the limit. `None` if there can't be one.
+    /// Makes a seekable copy of `content`, and counts it against the limit on unpacked bytes.
+    /// Returns `None` if the content can't be read or a limit is exceeded.
     fn spool(
         &mut self,
         path: &str,
         content: &mut dyn Read,
     ) -> Result<Option<impl Read + Seek + use<>>> {
         let (mut copy, mut buffer) = (tempfile::spooled_tempfile(2 << 20), vec![0; 64 << 10]);
-        while self.excess.is_none() {
+        while self.exceeded_limit.is_none() {
             crate::os::interrupt::check()?;
             match content.read(&mut buffer) {
                 Ok(0) => {
-                    return copy
-                        .rewind()
-                        .map(|()| Some(copy))
-                        .or_machine("can't use a temporary file");
+                    copy.rewind().or_machine("can't use a temporary file")?;
+                    return Ok(Some(copy));
                 }
                 Ok(length) => {
                     self.spend(length as u64);

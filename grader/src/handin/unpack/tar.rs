@@ -4,20 +4,20 @@ use std::cell::Cell;
 use std::io::{self, Read};
 
 use super::{MAX_ARCHIVE_ENTRIES, entry_at};
-use crate::handin::entry::{Kind, Place};
-use crate::handin::{MAX_SCANNED, Search};
+use crate::handin::entry::{EntryKind, EntryLocation};
+use crate::handin::{MAX_SCANNED_BYTES, Search};
 use crate::model::error::Result;
 
-/// What may come between two files. The `tar` crate holds long names and extended headers in memory.
+/// This limits the headers before each file, because the `tar` crate holds them in memory.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
-/// Like [`io::Take`], but its limit can be changed while the archive borrows it.
-struct Limited<'a> {
+/// A reader like [`io::Take`], whose limit can be changed while the archive borrows it.
+struct LimitedReader<'a> {
     inner: &'a mut dyn Read,
     left: &'a Cell<u64>,
 }
 
-impl Read for Limited<'_> {
+impl Read for LimitedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.left.get() == 0 {
             return Err(io::Error::other("a part of it is too large"));
@@ -36,14 +36,10 @@ impl Search<'_> {
         nesting: usize,
     ) -> Result<()> {
         let found_before = self.sources.len();
-        match self.scan_tar(path, content, nesting)? {
-            Ok(()) => Ok(()),
-            Err(why) => {
-                // The file that was meant may be in the damaged part.
-                self.sources.truncate(found_before);
-                self.cannot_read(path, &why)
-            }
-        }
+        let Err(why) = self.scan_tar(path, content, nesting)? else { return Ok(()) };
+        // The archive's files are all dropped, since the right one may be in the damaged part.
+        self.sources.truncate(found_before);
+        self.cannot_read(path, &why)
     }
 
     /// The outer error is the machine's, and the inner one is the archive's.
@@ -54,7 +50,7 @@ impl Search<'_> {
         nesting: usize,
     ) -> Result<io::Result<()>> {
         let left = Cell::new(MAX_HEADER_BYTES);
-        let mut archive = tar::Archive::new(Limited { inner: content, left: &left });
+        let mut archive = tar::Archive::new(LimitedReader { inner: content, left: &left });
         for (index, file) in archive.entries().into_iter().flatten().enumerate() {
             crate::os::interrupt::check()?;
             let mut file = match file {
@@ -65,16 +61,17 @@ impl Search<'_> {
                 Err(why) => return Ok(Err(why)),
             };
             self.spend_scanning(file.size().saturating_add(MAX_HEADER_BYTES - left.get()));
-            if self.excess.is_some() {
+            if self.exceeded_limit.is_some() {
                 return Ok(Ok(()));
             }
             left.set(file.size() + MAX_HEADER_BYTES);
             let kind = match file.header().entry_type() {
-                kind if kind.is_file() => Kind::File,
-                kind if kind.is_symlink() || kind.is_hard_link() => Kind::Link,
-                _ => Kind::Folder,
+                kind if kind.is_file() => EntryKind::File,
+                kind if kind.is_symlink() || kind.is_hard_link() => EntryKind::Link,
+                _ => EntryKind::Folder,
             };
-            let entry = entry_at(&String::from_utf8_lossy(&file.path_bytes()), kind, Place::Zip(0));
+            let entry =
+                entry_at(&String::from_utf8_lossy(&file.path_bytes()), kind, EntryLocation::Zip(0));
             let inner = format!("{path}/{}", entry.path);
             if self.wants(&inner, &entry.kind) {
                 self.add_at(&inner, Ok(&mut file), nesting)?;
@@ -92,7 +89,8 @@ impl Search<'_> {
     fn spend_scanning(&mut self, bytes: u64) {
         self.scanned_bytes_left = self.scanned_bytes_left.saturating_sub(bytes);
         if self.scanned_bytes_left == 0 {
-            self.excess = Some(format!("its tar archives hold more than {MAX_SCANNED}"));
+            self.exceeded_limit =
+                Some(format!("its tar archives hold more than {MAX_SCANNED_BYTES}"));
         }
     }
 }

@@ -1,13 +1,13 @@
-//! What a roster or a gradebook adds to the class: further ids, names, times, and absent students.
+//! Adds what a roster or a gradebook knows to the class: ids, names, times and absent students.
 
 use std::collections::{HashMap, HashSet};
 
 use super::download::HandIn;
 use super::gradebook::Gradebook;
-use super::identity::{self, Certainty, Id, Identity, Issuer, Line, Matcher, Purpose};
+use super::identity::{self, Certainty, Id, Identity, Issuer, Matcher, PersonRow, Purpose};
 use super::notes::STRANGER;
 use super::people::People;
-use super::sheet::{Row, Sheet, Source, loose};
+use super::sheet::{Sheet, SheetRow, Source, id_key};
 use crate::assignment::deadline::Timing;
 use crate::model::error::Result;
 
@@ -54,7 +54,7 @@ impl People {
     fn update_account(
         &mut self,
         sheet: &Sheet,
-        line: &Line,
+        line: &PersonRow,
         index: usize,
         owner: &Identity,
     ) -> Result<()> {
@@ -68,16 +68,16 @@ impl People {
         Ok(())
     }
 
-    /// Takes further ids and the times of hand-ins from it.
-    pub fn consult(&mut self, gradebook: &Gradebook) -> Result<()> {
+    /// Takes further ids, missing names and the times of hand-ins from `gradebook`.
+    pub fn read_gradebook(&mut self, gradebook: &Gradebook) -> Result<()> {
         let lines = gradebook.lines(&self.identities())?;
         self.learn_ids(&lines);
         let mut statuses = HashMap::new();
         for (line, status) in lines.iter().zip(gradebook.statuses(&lines)) {
             let Some(index) = line.known else { continue };
-            // A team has its members' longest extension.
-            let mildest = statuses.entry(index).or_insert(status);
-            *mildest = status.min(*mildest);
+            // A team gets the most lenient status of any of its members.
+            let most_lenient = statuses.entry(index).or_insert(status);
+            *most_lenient = status.min(*most_lenient);
             if self.people[index].name.is_empty() {
                 self.people[index].name.clone_from(&line.identity.name);
             }
@@ -106,27 +106,24 @@ impl People {
         self.add_absent(gradebook.sheet(), &lines)
     }
 
-    /// Lets another sheet's line for a member of a Moodle group stand for that group.
-    fn find_team_members(&self, sheet: &Sheet, lines: &mut [Line]) -> Result<()> {
+    /// Matches a line for a member of a Moodle group with the folder of that group.
+    fn find_team_members(&self, sheet: &Sheet, lines: &mut [PersonRow]) -> Result<()> {
         if self.members.is_empty() || lines.iter().any(|line| line.is_in_team) {
             return Ok(());
         }
         let members: Vec<_> = self.members.iter().map(|(member, _)| member.clone()).collect();
-        for (line, as_member) in
-            lines.iter_mut().zip(identity::read(sheet, Purpose::Roster, &members)?)
-        {
-            // A number that seemed to be a group's is a participant's.
-            let is_group = |index: &usize| self.members.iter().any(|(_, group)| group == index);
-            line.known = as_member
-                .known
-                .map(|it| self.members[it].1)
-                .or(line.known.filter(|it| !is_group(it)));
+        let member_lines = identity::read(sheet, Purpose::Roster, &members)?;
+        let is_group = |index: &usize| self.members.iter().any(|(_, group)| group == index);
+        for (line, as_member) in lines.iter_mut().zip(member_lines) {
+            let group = as_member.known.map(|it| self.members[it].1);
+            // A number that matched a group's folder is really a participant's number.
+            line.known = group.or(line.known.filter(|it| !is_group(it)));
             line.is_in_team = as_member.known.is_some();
         }
         Ok(())
     }
 
-    fn learn_ids(&mut self, lines: &[Line]) {
+    fn learn_ids(&mut self, lines: &[PersonRow]) {
         let has_members = !self.members.is_empty();
         for line in lines {
             let Some(index) = line.known else { continue };
@@ -143,8 +140,8 @@ impl People {
         }
     }
 
-    fn add_absent(&mut self, sheet: &Sheet, lines: &[Line]) -> Result<()> {
-        let taken: HashSet<_> = self.people.iter().map(|person| loose(&person.id)).collect();
+    fn add_absent(&mut self, sheet: &Sheet, lines: &[PersonRow]) -> Result<()> {
+        let taken: HashSet<_> = self.people.iter().map(|person| id_key(&person.id)).collect();
         let mut added = Matcher::default();
         for line in lines.iter().filter(|line| line.known.is_none() && !line.is_test_student()) {
             let (identity, first) = (&line.identity, &line.identity.ids[0]);
@@ -152,12 +149,10 @@ impl People {
             let earlier = added.holders(&first.text).map(|it| added.person(it)).find(has_first);
             if let Some(earlier) = earlier {
                 if earlier.repeats(identity) {
-                    // With no id but a name, these may well be two people.
+                    // Two rows whose only id is a name may well be two people.
                     if self.are_enrolled || first.text.contains(' ') {
-                        let message = format!(
-                            "{} is listed again, and taken to be one person",
-                            identity.label()
-                        );
+                        let who = identity.label();
+                        let message = format!("{who} is listed again, and taken to be one person");
                         self.warn(sheet, line.row, &message);
                     }
                     continue;
@@ -167,20 +162,19 @@ impl People {
             }
             added.add(identity.clone());
             // A bare number would be mistaken for a group's, or for that of someone in the download.
-            let is_unclear = line.is_in_team || taken.contains(&loose(&first.text));
+            let is_unclear = line.is_in_team || taken.contains(&id_key(&first.text));
             if is_unclear && !line.is_in_team && first.issuer == Issuer::Moodle {
+                let (who, id) = (identity.label(), &first.text);
                 let message = format!(
-                    "{} was not matched with the download's {}, which has another name",
-                    identity.label(),
-                    first.text
+                    "{who} was not matched with the download's {id}, which has another name"
                 );
                 self.warn(sheet, line.row, &message);
             }
-            // A student types an account's name to sign in, so an id that they know is better.
+            // Students type their account's name to sign in, so an id that they know is preferred.
             let is_known_to_them = |id: &&Id| {
                 self.are_enrolled
                     && id.issuer == Issuer::School
-                    && !taken.contains(&loose(&id.text))
+                    && !taken.contains(&id_key(&id.text))
             };
             let clear_id = is_unclear.then(|| {
                 let own = identity.ids.iter().find(is_known_to_them).cloned();
@@ -191,11 +185,11 @@ impl People {
         Ok(())
     }
 
-    fn warn(&mut self, sheet: &Sheet, row: &Row, message: &str) {
+    fn warn(&mut self, sheet: &Sheet, row: &SheetRow, message: &str) {
         self.warnings.push(format!("{}:{}: {message}", sheet.path.display(), row.line));
     }
 
-    fn warn_of_no_match(&mut self, sheet: &Sheet, lines: &[Line]) {
+    fn warn_of_no_match(&mut self, sheet: &Sheet, lines: &[PersonRow]) {
         let Some(person) = self.people[..self.in_download].first() else { return };
         let example = lines.first().map(|line| &line.identity.ids[0].text);
         self.warnings.push(format!(

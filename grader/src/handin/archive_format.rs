@@ -1,12 +1,12 @@
-//! Tells an archive, and its format, by its first bytes.
+//! Recognises an archive and its format by its first bytes.
 
 use super::names;
 
-/// Enough to tell every kind of archive by.
+/// This many bytes are enough to recognise every format.
 pub const HEAD_BYTES: u64 = 512;
 
 #[derive(Clone, Copy)]
-pub enum Packing {
+pub enum ArchiveFormat {
     Zip,
     Tar,
     Gzip,
@@ -14,8 +14,9 @@ pub enum Packing {
     Unsupported(&'static str),
 }
 
-impl Packing {
-    /// By content, whatever the ending says, but a document that is a zip inside is no archive.
+impl ArchiveFormat {
+    /// Goes by the content before the extension, except that an office document is never an
+    /// archive. A file that is named like an archive and isn't text is taken for a damaged zip.
     pub fn of(head: &[u8], path: &str) -> Option<Self> {
         Some(match head {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] if !names::is_document(path) => {

@@ -1,4 +1,4 @@
-//! Finds and grades the file in a hand-in of a download.
+//! Finds and grades the source file in each hand-in of a team.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::download::{Download, HandIn};
 use super::evidence::{Examiner, Suggestion};
-use super::mark::{Marked, Marker, Reading};
-use super::people::{Person, Team};
+use super::mark::{Marker, Reading, TeamRows};
+use super::people::{Exception, Person, Team};
 use super::row::{Results, Status};
 use crate::assignment::Assignment;
 use crate::grade::Grader;
-use crate::handin::{Absence, Found, Search, Unfound};
+use crate::handin::{ChosenFile, NoFile, Search};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::submission::SourceFile;
@@ -20,33 +20,33 @@ use crate::model::verdict::Verdict;
 use crate::os::cache::Cache;
 use crate::render;
 
-pub struct Reader<'a> {
+pub struct TeamGrader<'a> {
     pub assignment: &'a Assignment,
     pub download: &'a Download,
     pub marker: Marker<'a>,
     pub grader: &'a Grader<'a>,
     pub examiner: &'a Examiner<'a>,
     pub store: &'a Cache,
-    /// Of all that decides a grading, apart from the source.
-    pub setting: Digest,
+    /// The digest of everything that decides a grading, apart from the source.
+    pub setup_digest: Digest,
 }
 
-/// One source file's grading, as it is stored. Students' views only.
+/// The cached grading of one source file. It holds only what a student may see.
 #[derive(Serialize, Deserialize)]
-pub struct Graded {
+pub struct CachedGrading {
     pub score: Points,
     pub results: Results,
     pub json: String,
     pub html: String,
 }
 
-pub struct Work {
+pub struct SubmittedFile {
     pub source: String,
-    pub graded: Option<Graded>,
+    pub graded: Option<CachedGrading>,
 }
 
-impl Reader<'_> {
-    pub fn mark(&self, team: &Team) -> Result<Marked<Work>> {
+impl TeamGrader<'_> {
+    pub fn mark(&self, team: &Team) -> Result<TeamRows<SubmittedFile>> {
         let mut marked = self.marker.mark(team, |by, hand_in| self.read(by, hand_in))?;
         let suggestions = self.suggestions(marked.work.as_ref())?;
         for row in &mut marked.rows {
@@ -56,8 +56,8 @@ impl Reader<'_> {
         Ok(marked)
     }
 
-    fn suggestions(&self, work: Option<&Work>) -> Result<Vec<Suggestion>> {
-        let Some(Work { source, graded: Some(graded) }) = work else {
+    fn suggestions(&self, work: Option<&SubmittedFile>) -> Result<Vec<Suggestion>> {
+        let Some(SubmittedFile { source, graded: Some(graded) }) = work else {
             return Ok(Vec::new());
         };
         let tests = self.assignment.calls.tests.iter().zip(&graded.results.verdicts);
@@ -69,12 +69,12 @@ impl Reader<'_> {
             text: source.clone(),
             encoding_note: None,
         };
-        // Not even a bug of ours in gathering evidence costs a grade.
+        // A panic while gathering evidence must not cost the student their grade.
         catch_unwind(AssertUnwindSafe(|| self.examiner.suggest(&submission, score)))
             .unwrap_or(Ok(Vec::new()))
     }
 
-    fn read(&self, by: &Person, hand_in: Option<&HandIn>) -> Result<Reading<Work>> {
+    fn read(&self, by: &Person, hand_in: Option<&HandIn>) -> Result<Reading<SubmittedFile>> {
         let mut source = None;
         // A bug of ours in reading one hand-in must not stop the class.
         let attempt =
@@ -84,51 +84,47 @@ impl Reader<'_> {
                 Err(Error::Machine(why)) => Reading::grader_error(&why),
                 other => other?,
             };
-        reading.work = reading.work.or(source.map(|source| Work { source, graded: None }));
+        reading.work = reading.work.or(source.map(|source| SubmittedFile { source, graded: None }));
         Ok(reading)
     }
 
-    /// `source` gets the file once it is found, so that staff have it whatever happens then.
+    /// Stores the file's text in `source` before grading, so that staff get it even if grading
+    /// fails.
     fn find_and_grade(
         &self,
         by: &Person,
         hand_in: Option<&HandIn>,
         source: &mut Option<String>,
-    ) -> Result<Reading<Work>> {
+    ) -> Result<Reading<SubmittedFile>> {
         let search = match hand_in {
             Some(hand_in) => self.download.search(hand_in, self.assignment)?,
             None => Search::new(self.assignment),
         };
-        let mut found = search.finish(by.exception.file.as_deref());
-        let is_on_disk = by.exception.file.as_ref().is_some_and(|file| file.starts_with("./"));
-        if let Some(file) = by
-            .exception
-            .replacement
-            .as_ref()
-            .filter(|_| is_on_disk || !found.as_ref().is_ok_and(|found| found.has_functions))
+        let Exception { file: chosen, replacement, .. } = &by.exception;
+        let mut found = search.finish(chosen.as_deref());
+        let is_on_disk = chosen.as_ref().is_some_and(|file| file.starts_with("./"));
+        if let Some(file) = replacement
+            && (is_on_disk || !found.as_ref().is_ok_and(|found| found.has_functions))
         {
             let mut search = Search::new(self.assignment);
             search.add_file(&file.file_name().unwrap_or_default().to_string_lossy(), file)?;
-            found = search.finish(None).map(|found| Found {
+            found = search.finish(None).map(|found| ChosenFile {
                 notes: vec![format!("graded {}, from the overrides", file.display())],
                 ..found
             });
         }
-        // Under one name for all, so that the same file is graded once, and no report has a path of staff's.
-        let submission = found.and_then(|found| {
-            match SourceFile::new(self.assignment.exercise.file.clone().into(), found.text.clone())
-            {
-                Ok(submission) => Ok((submission, found)),
-                Err(error) => Err(Unfound {
-                    absence: Absence::Unreadable,
-                    why: if let Error::Unusable(why) = error { why } else { String::new() },
-                }),
-            }
-        });
-        let (submission, found) = match submission {
-            Ok(both) => both,
-            Err(Unfound { absence, why }) => {
-                return Ok(Reading::without_score(absence.into(), why));
+        let mut found = match found {
+            Ok(found) => found,
+            Err(NoFile { absence, why }) => return Ok(Reading::without_score(absence.into(), why)),
+        };
+        // Every file gets the same path, so that equal files are graded once and no report shows
+        // a path on the staff's machine.
+        let path = self.assignment.exercise.file.clone().into();
+        let submission = match SourceFile::new(path, found.text.clone()) {
+            Ok(submission) => submission,
+            Err(error) => {
+                let why = if let Error::Unusable(why) = error { why } else { String::new() };
+                return Ok(Reading::without_score(Status::Unreadable, why));
             }
         };
         *source = Some(found.text.clone());
@@ -137,26 +133,25 @@ impl Reader<'_> {
             let why = format!("none of the functions is in {}", found.path);
             return Ok(Reading::without_score(Status::WrongAssignment, why));
         }
+        if graded.score < self.assignment.max_score() {
+            found.notes.extend(found.encoding_note);
+        }
         Ok(Reading {
             status: Status::Graded,
-            notes: found
-                .notes
-                .into_iter()
-                .chain(found.encoding_note.filter(|_| graded.score < self.assignment.max_score()))
-                .collect(),
+            notes: found.notes,
             score: Some(graded.score),
             results: graded.results.clone(),
-            work: Some(Work { source: found.text, graded: Some(graded) }),
+            work: Some(SubmittedFile { source: found.text, graded: Some(graded) }),
         })
     }
 
-    fn grade(&self, submission: &SourceFile) -> Result<Graded> {
-        let key = Digest::of(&["graded", self.setting.as_str(), &submission.text]);
+    fn grade(&self, submission: &SourceFile) -> Result<CachedGrading> {
+        let key = Digest::of(&["graded", self.setup_digest.as_str(), &submission.text]);
         if let Some(graded) = self.store.get_json(&key) {
             return Ok(graded);
         }
         let report = self.grader.grade_file(submission)?;
-        let graded = Graded {
+        let graded = CachedGrading {
             score: report.score,
             results: Results::of(&report),
             json: render::json(&report)?,
