@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 use walkdir::WalkDir;
@@ -11,7 +11,10 @@ fn main() -> io::Result<()> {
     let mut files = ["Cargo.toml", "build.rs", "rustfmt.toml"].map(PathBuf::from).to_vec();
     let walk = WalkDir::new("src").follow_links(true).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|it| !it.file_name().as_encoded_bytes().starts_with(b".")) {
-        files.extend(Some(entry?).filter(|it| it.file_type().is_file()).map(|it| it.into_path()));
+        let entry = entry?;
+        if entry.file_type().is_file() {
+            files.push(entry.into_path());
+        }
     }
 
     let mut hasher = DefaultHasher::new();
@@ -20,11 +23,11 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rustc-env=GRADER_FINGERPRINT={:016x}", hasher.finish());
 
-    // A package has its own lock file, and a workspace has one for all. It is copied but not
-    // fingerprinted, since a change to another crate's dependencies must not discard stored builds.
-    files.extend(
-        ["Cargo.lock", "../Cargo.lock"].into_iter().map(PathBuf::from).find(|lock| lock.exists()),
-    );
+    // A published package has its own lock file, and a workspace has one for all its crates. The
+    // file is copied but not fingerprinted, because a change to another crate's dependencies must
+    // not discard stored builds.
+    let lock_files = ["Cargo.lock", "../Cargo.lock"].map(PathBuf::from);
+    files.extend(lock_files.into_iter().find(|lock| lock.exists()));
     let mut list = String::new();
     for file in &files {
         let name = file.strip_prefix("..").unwrap_or(file).to_string_lossy().replace('\\', "/");
@@ -32,8 +35,6 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={}", file.display());
     }
     println!("cargo::rerun-if-changed=src");
-    fs::write(
-        Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("own_source.rs"),
-        format!("&[{list}]"),
-    )
+    let out_dir = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    fs::write(out_dir.join("own_source.rs"), format!("&[{list}]"))
 }

@@ -1,10 +1,11 @@
-//! `grader doctor`: finds what grading needs, and tries it on a small assignment of its own.
+//! Runs `grader doctor`, which describes the toolchain and the sandbox, and grades a small built-in
+//! assignment to show that they work.
 
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use super::{Status, terminal};
+use super::{ExitStatus, terminal};
 use crate::assignment::{self, Assignment};
 use crate::grade::{Grader, Options};
 use crate::model::error::{Blame, Error, Result};
@@ -15,7 +16,7 @@ use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct DoctorArguments {
     /// The assignment whose secret tests must be out of reach [default: the current one, if any]
     #[arg(short, long, value_name = "NAME|DIR")]
     assignment: Option<PathBuf>,
@@ -38,56 +39,53 @@ test = [
 const SUBMISSION: &str =
     "pub fn twice(x: i32) -> i32 { 2 * x }\npub fn size(x: i32) -> i32 { x.abs() }";
 
-pub fn examine(arguments: &Arguments) -> Result<Status> {
+pub fn check_machine(arguments: &DoctorArguments) -> Result<ExitStatus> {
     let private = match assignment::find(arguments.assignment.as_deref(), None) {
         Ok(folder) => Assignment::load(&folder, View::Student)?.private_files(),
         Err(_) if arguments.assignment.is_none() => Vec::new(),
         Err(error) => return Err(error),
     };
     let machine = Machine::open(arguments.sandbox, &private)?;
-    terminal::print(&findings(&machine))?;
-    trial(&machine)?;
+    terminal::print(&describe(&machine))?;
+    grade_trial_submission(&machine)?;
     terminal::print("trial       a small submission was compiled, held to its rules and graded\n")?;
-    Ok(Status::Done)
+    Ok(ExitStatus::Done)
 }
 
-fn findings(machine: &Machine) -> String {
+fn describe(machine: &Machine) -> String {
     let (toolchain, sandbox) = (&machine.toolchain, &machine.sandbox.enforced);
     let mut text = String::new();
-    let mut row =
-        |label: &str, finding: &dyn std::fmt::Display| text += &format!("{label:<12}{finding}\n");
+    let mut row = |label: &str, value: &str| text += &format!("{label:<12}{value}\n");
     row("compiler", &format!("{} for {}", toolchain.version, toolchain.host));
     if let Some(linker) = &toolchain.linker {
-        row("linker", &linker.display());
+        row("linker", &linker.to_string_lossy());
     }
-    row(
-        "cache",
-        &machine.cache.folder().map_or("none; set GRADER_CACHE to have one".into(), |folder| {
-            folder.display().to_string()
-        }),
-    );
+    match machine.cache.folder() {
+        Some(folder) => row("cache", &folder.to_string_lossy()),
+        None => row("cache", "none; set GRADER_CACHE to have one"),
+    }
     let guards = [
         ("Landlock", sandbox.guards.landlock, "closes the file system"),
         ("seccomp", sandbox.guards.seccomp, "forbids sockets, programs and signals"),
         ("limits", sandbox.guards.resource_limits, "the kernel's, behind the grader's own"),
         ("other user", sandbox.guards.other_user, "only when run as root"),
     ];
-    for (name, is_up, purpose) in guards {
-        row(name, &format!("{:<5}({purpose})", if is_up { "yes" } else { "no" }));
+    for (name, is_on, purpose) in guards {
+        row(name, &format!("{:<5}({purpose})", if is_on { "yes" } else { "no" }));
     }
     if sandbox.confined {
         row(
             "sandbox",
-            &"confined: a probe could read no private file, write none and open no socket",
+            "confined: a probe could read no private file, write none and open no socket",
         );
     } else {
         row("sandbox", &format!("NOT confined: a submission can {}", sandbox.gaps.join(", and ")));
-        row("", &sandbox.remedy());
+        row("", sandbox.remedy());
     }
     text
 }
 
-fn trial(machine: &Machine) -> Result<()> {
+fn grade_trial_submission(machine: &Machine) -> Result<()> {
     let folder = machine.scratch.folder()?;
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text);
     fs::create_dir(folder.path().join("public"))

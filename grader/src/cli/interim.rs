@@ -1,4 +1,4 @@
-//! The results that a platform finds if it stops a grading at its time limit.
+//! Keeps the results so far in a file, for a platform that stops a grading at its time limit.
 
 use std::fs;
 use std::path::Path;
@@ -6,13 +6,13 @@ use std::path::Path;
 use crate::model::error::Result;
 use crate::os::files;
 
-/// Removes the file when it is dropped, so that neither an error nor a bug of ours stands as a score.
+/// A results file that is removed on drop, so that an error or a panic never leaves a score behind.
 pub struct InterimResults<'a> {
     path: Option<&'a Path>,
 }
 
 impl<'a> InterimResults<'a> {
-    /// Without a path, this does nothing.
+    /// Without a path, every method does nothing.
     pub fn at(path: Option<&'a Path>) -> Self {
         Self { path }
     }
@@ -28,11 +28,12 @@ impl<'a> InterimResults<'a> {
 
 impl Drop for InterimResults<'_> {
     fn drop(&mut self) {
-        self.path.into_iter().for_each(withdraw);
+        self.path.into_iter().for_each(remove_results);
     }
 }
 
-/// Leaves no results at `path`. A link is the caller's, so it stays, and its file is emptied.
-pub fn withdraw(path: &Path) {
+/// Removes the file at `path`. A symbolic link belongs to the caller, so its target is emptied
+/// instead.
+pub fn remove_results(path: &Path) {
     let _ = if path.is_symlink() { fs::write(path, "") } else { fs::remove_file(path) };
 }

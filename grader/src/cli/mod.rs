@@ -1,4 +1,4 @@
-//! The command line.
+//! Parses the command line, runs the chosen command, and turns its result into an exit status.
 
 #[cfg(feature = "staff")]
 mod author;
@@ -28,25 +28,25 @@ struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    run: run::Arguments,
+    run: run::RunArguments,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Grade one submission (what `grader` does by default)
     #[command(after_help = STATUSES)]
-    Run(run::Arguments),
+    Run(run::RunArguments),
     /// Hand in to the course's submit server
     #[command(after_help = submit::STATUSES)]
-    Submit(submit::Arguments),
+    Submit(submit::SubmitArguments),
     /// Check the toolchain and the sandbox on this machine
-    Doctor(doctor::Arguments),
+    Doctor(doctor::DoctorArguments),
     #[cfg(feature = "staff")]
     #[command(flatten)]
-    Staff(staff::Command),
+    Staff(staff::StaffCommand),
     #[cfg(feature = "staff")]
     #[command(flatten)]
-    Author(author::Command),
+    Author(author::AuthorCommand),
 }
 
 const STATUSES: &str = "\
@@ -57,27 +57,28 @@ Exit status:
   3  a fault of the grader or the machine; never a score";
 
 #[derive(Clone, Copy)]
-enum Status {
+enum ExitStatus {
     Done = 0,
-    Short = 1,
+    /// The command ran, but the score is too low or a check found problems.
+    ChecksFailed = 1,
     Unusable = 2,
     Fault = 3,
-    /// As shells report Ctrl-C.
+    /// Shells report Ctrl-C with this status.
     Interrupted = 130,
 }
 
 pub fn main() -> ExitCode {
     let arguments = CommandLine::parse();
-    // Left alone, a bug of ours would exit with 101, which a script might take for a failing grade.
-    let outcome = std::panic::catch_unwind(|| execute(arguments)).unwrap_or_else(|_| {
+    // An uncaught panic would exit with 101, which a script might take for a failing grade.
+    let result = std::panic::catch_unwind(|| execute(arguments)).unwrap_or_else(|_| {
         Err(Error::Machine("the grader has a bug; please report the message above".into()))
     });
-    ExitCode::from(outcome.unwrap_or_else(|error| complain(&error)) as u8)
+    ExitCode::from(result.unwrap_or_else(|error| report_error(&error)) as u8)
 }
 
-fn execute(arguments: CommandLine) -> Result<Status> {
+fn execute(arguments: CommandLine) -> Result<ExitStatus> {
     let command = arguments.command.unwrap_or(Command::Run(arguments.run));
-    // A prompt has nothing to clear away, and should end at Ctrl-C.
+    // `submit` has nothing to clean up, and Ctrl-C should end its prompts at once.
     if !matches!(command, Command::Submit(_)) {
         interrupt::listen()?;
     }
@@ -85,7 +86,7 @@ fn execute(arguments: CommandLine) -> Result<Status> {
         Command::Submit(arguments) => Ok(submit::submit(&arguments)),
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),
         Command::Run(arguments) => run::once(&arguments),
-        Command::Doctor(arguments) => doctor::examine(&arguments),
+        Command::Doctor(arguments) => doctor::check_machine(&arguments),
         #[cfg(feature = "staff")]
         Command::Staff(command) => staff::execute(&command),
         #[cfg(feature = "staff")]
@@ -93,11 +94,11 @@ fn execute(arguments: CommandLine) -> Result<Status> {
     }
 }
 
-fn complain(error: &Error) -> Status {
-    terminal::say(&format!("{}\n", render::error(error, terminal::colour_for(&io::stderr()))));
+fn report_error(error: &Error) -> ExitStatus {
+    terminal::eprint(&format!("{}\n", render::error(error, terminal::colour_for(&io::stderr()))));
     match error {
-        Error::Unusable(_) | Error::Mistake(_) => Status::Unusable,
-        Error::Machine(_) => Status::Fault,
-        Error::Interrupted => Status::Interrupted,
+        Error::Unusable(_) | Error::Mistake(_) => ExitStatus::Unusable,
+        Error::Machine(_) => ExitStatus::Fault,
+        Error::Interrupted => ExitStatus::Interrupted,
     }
 }

@@ -1,4 +1,4 @@
-//! `grader run`.
+//! Runs `grader run`, which grades one submission and writes its report.
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use super::Status;
+use super::ExitStatus;
 use super::interim::{self, InterimResults};
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment, handed_out};
 use crate::grade::report::Report;
 use crate::grade::{Grader, Observer, Options};
 use crate::handin;
+#[cfg(feature = "staff")]
+use crate::kinds::calls::generate;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::submission::Submission;
 use crate::model::test::{Selection, View};
@@ -20,10 +22,10 @@ use crate::model::units::Points;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 use crate::os::{files, jobs};
-use crate::render::{self, Colour, Format, Look};
+use crate::render::{self, Colour, Format, RenderOptions};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RunArguments {
     /// A .rs file, or a folder or archive with the assignment's file in it [default: the student template]
     submission: Option<PathBuf>,
     /// An assignment in the course's tests folder, or the folder of one
@@ -62,7 +64,7 @@ pub struct Arguments {
     sandbox: Mode,
 }
 
-impl Arguments {
+impl RunArguments {
     fn view(&self) -> View {
         if self.reveal { View::Staff } else { View::Student }
     }
@@ -73,21 +75,25 @@ impl Arguments {
 
     pub fn read(&self) -> Result<(Assignment, Submission)> {
         // An earlier run's results must not be taken for this one's.
-        self.interim_file().into_iter().for_each(interim::withdraw);
+        self.interim_file().into_iter().for_each(interim::remove_results);
         let folder = self.assignment_folder()?;
         let assignment = Assignment::load(&folder, self.view()).inspect_err(|_| {
-            // The student's edit is then the likely cause.
+            // If the student edited a file of the handout, that is the likely cause of the error.
             if let Some(notice) = handed_out::notice_of_edits(&folder) {
-                terminal::say(&render::escape(&format!("note: {notice}\n")));
+                terminal::eprint(&render::escape(&format!("note: {notice}\n")));
             }
         })?;
-        let path = self.submission_path(&assignment)?;
+        let path =
+            self.submission().or(assignment.exercise.template.as_deref()).ok_or_else(|| {
+                let name = &assignment.name;
+                Error::Unusable(format!("name the file to grade: {name} has no `template`"))
+            })?;
         let submission = handin::read(path, &assignment);
         // A platform shows a student only what is in the report.
         if let Err(Error::Unusable(why)) = &submission
             && let Some(text) = render::refusal(&assignment.name, why, self.format)
         {
-            self.deliver(&text)?;
+            self.write_output(&text)?;
         }
         Ok((assignment, submission?))
     }
@@ -98,48 +104,35 @@ impl Arguments {
         } else {
             Colour::Off
         };
-        render::report(
-            report,
-            self.format,
-            Look { colour, exhaustive: self.reveal || self.only.is_some() },
-        )
+        let is_exhaustive = self.reveal || self.only.is_some();
+        render::report(report, self.format, RenderOptions { colour, is_exhaustive })
     }
 
-    fn deliver(&self, text: &str) -> Result<()> {
+    fn write_output(&self, text: &str) -> Result<()> {
         match &self.output {
             Some(path) => files::replace(path, text),
             None => terminal::print(text),
         }
     }
 
-    /// Where the results so far are kept, in case a platform's time runs out.
+    /// Returns the file that holds the results so far, in case a platform's time runs out.
     fn interim_file(&self) -> Option<&Path> {
         // A pipe or a terminal can't take back what it was given.
         let can_be_rewritten = |path: &&Path| path.is_file() || !path.exists();
         self.output.as_deref().filter(|_| self.format.is_platform()).filter(can_be_rewritten)
     }
 
-    fn submission_path<'a>(&'a self, assignment: &'a Assignment) -> Result<&'a Path> {
-        let path = self.submission.as_deref().or(assignment.exercise.template.as_deref());
-        path.ok_or_else(|| {
-            Error::Unusable(format!(
-                "name the file to grade: {} has no `template`",
-                assignment.name
-            ))
-        })
-    }
-
     pub fn prints_for_people(&self) -> bool {
         self.format == Format::Human && self.output.is_none()
     }
 
-    /// `-o puzzle.rs` is one slip away from `puzzle.rs`, and no report is Rust or TOML.
+    /// Refuses an output file that is the submission, or any Rust or TOML file. It is easy to type
+    /// `-o puzzle.rs` in place of `puzzle.rs`.
     pub fn refuse_to_overwrite_work(&self) -> Result<()> {
         let is_work = |output: &Path| {
+            let is_output = |path: &Path| path.canonicalize().ok() == output.canonicalize().ok();
             output.extension().is_some_and(|ending| ending == "rs" || ending == "toml")
-                || self
-                    .submission()
-                    .is_some_and(|it| it.canonicalize().ok() == output.canonicalize().ok())
+                || self.submission().is_some_and(is_output)
         };
         match &self.output {
             Some(output) if output.is_file() && is_work(output) => Err(Error::Unusable(format!(
@@ -155,32 +148,34 @@ impl Arguments {
     }
 }
 
-pub fn once(arguments: &Arguments) -> Result<Status> {
+pub fn once(arguments: &RunArguments) -> Result<ExitStatus> {
     arguments.refuse_to_overwrite_work()?;
     let (assignment, submission) = arguments.read()?;
     grade(arguments, assignment, &submission, &|| false)
 }
 
-/// Gives up, as if interrupted, once the grading `is_stale`.
+/// Grades `submission` and writes the report. Once `is_stale` returns true, it stops with
+/// [`Error::Interrupted`].
 pub fn grade(
-    arguments: &Arguments,
+    arguments: &RunArguments,
     assignment: Assignment,
     submission: &Submission,
     is_stale: &(dyn Fn() -> bool + Sync),
-) -> Result<Status> {
-    let onlooker = Onlooker {
+) -> Result<ExitStatus> {
+    let observer = RunObserver {
         arguments,
         is_stale,
         start: Instant::now(),
-        edits: handed_out::notice_of_edits(&assignment.folder),
+        edit_notice: handed_out::notice_of_edits(&assignment.folder),
         interim: InterimResults::at(arguments.interim_file()),
         progress: ProgressLine::new("Compiling"),
     };
-    let report = make_report(assignment, submission, &onlooker).map(|it| onlooker.with_edits(it));
-    let Onlooker { interim, progress, .. } = onlooker;
+    let report =
+        make_report(assignment, submission, &observer).map(|it| observer.with_edit_notice(it));
+    let RunObserver { interim, progress, .. } = observer;
     drop(progress);
     if let Ok(report) = &report {
-        arguments.deliver(&arguments.render(report)?)?;
+        arguments.write_output(&arguments.render(report)?)?;
     }
     if let Ok(_) | Err(Error::Interrupted) = report {
         interim.keep();
@@ -194,22 +189,22 @@ pub fn grade(
             .and_then(|mut file| file.write_all(render::github_summary(&report).as_bytes()))
             .or_machine("can't write the job's summary")?;
     }
-    if let Some(least) = arguments.min_score.filter(|least| *least > report.max_score) {
-        terminal::say(&format!(
-            "note: --min-score {least} is more than the {} that these tests hold\n",
+    if let Some(min_score) = arguments.min_score.filter(|min_score| *min_score > report.max_score) {
+        terminal::eprint(&format!(
+            "note: --min-score {min_score} is more than the {} that these tests hold\n",
             report.max_score
         ));
     }
     let is_enough = report.required_score() >= arguments.min_score.unwrap_or(report.max_score);
-    Ok(if is_enough { Status::Done } else { Status::Short })
+    Ok(if is_enough { ExitStatus::Done } else { ExitStatus::ChecksFailed })
 }
 
 fn make_report(
     assignment: Assignment,
     submission: &Submission,
-    onlooker: &Onlooker,
+    observer: &RunObserver,
 ) -> Result<Report> {
-    let Onlooker { arguments, interim, .. } = onlooker;
+    let RunObserver { arguments, interim, .. } = observer;
     interim.write(|| Ok(render::stopped_while_starting(arguments.format)))?;
     let options = Options {
         selection: Selection { public_only: arguments.public, only: arguments.only.clone() },
@@ -221,48 +216,44 @@ fn make_report(
     #[cfg(feature = "staff")]
     let assignment = {
         let mut assignment = assignment;
-        crate::kinds::calls::generate::cases(
-            &mut assignment,
-            &machine,
-            &options.selection,
-            options.view,
-        )?;
+        generate::cases(&mut assignment, &machine, &options.selection, options.view)?;
         assignment
     };
     let grader = Grader::new(&machine, &assignment, &options, None)?;
     interim.write(|| Ok(render::stopped_while_compiling(&assignment.name, arguments.format)))?;
-    grader.grade(submission, onlooker)
+    grader.grade(submission, observer)
 }
 
-struct Onlooker<'a> {
-    arguments: &'a Arguments,
+/// Follows a grading, to draw the progress line and keep the interim results up to date.
+struct RunObserver<'a> {
+    arguments: &'a RunArguments,
     is_stale: &'a (dyn Fn() -> bool + Sync),
     start: Instant,
-    /// What to say of a handout whose tests were edited.
-    edits: Option<String>,
+    /// A notice for the report, if the student has edited the handout's tests.
+    edit_notice: Option<String>,
     interim: InterimResults<'a>,
     progress: ProgressLine,
 }
 
-impl Onlooker<'_> {
-    fn with_edits(&self, mut report: Report) -> Report {
-        report.notices.extend(self.edits.clone());
+impl RunObserver<'_> {
+    fn with_edit_notice(&self, mut report: Report) -> Report {
+        report.notices.extend(self.edit_notice.clone());
         report
     }
 }
 
-impl Observer for Onlooker<'_> {
+impl Observer for RunObserver<'_> {
     fn time_left(&self) -> Option<Duration> {
         self.arguments.interim_file()?;
         let seconds = self.arguments.stopped_after.or(self.arguments.format.default_seconds())?;
         Some(Duration::from_secs(seconds).saturating_sub(self.start.elapsed()))
     }
 
-    fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
+    fn judged(&self, done: usize, total: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
         if (self.is_stale)() {
             return Err(Error::Interrupted);
         }
-        self.progress.show("Testing", done, of, "");
-        self.interim.write(|| self.arguments.render(&self.with_edits(so_far()?)))
+        self.progress.show("Testing", done, total, "");
+        self.interim.write(|| self.arguments.render(&self.with_edit_notice(so_far()?)))
     }
 }

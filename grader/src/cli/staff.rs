@@ -1,9 +1,9 @@
-//! The commands that only staff have.
+//! Defines and runs the commands for grading a class and for distributing an assignment.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::Status;
+use super::ExitStatus;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment};
 use crate::author::{bundle, handout};
@@ -11,17 +11,17 @@ use crate::class;
 use crate::kinds::calls::{Scaffold, control, generate};
 use crate::model::error::Result;
 use crate::model::test::{Selection, View};
-use crate::model::text::count;
+use crate::model::text::{count, shorten};
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 use crate::render::escape;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum StaffCommand {
     /// Grade a whole class, and fill in the gradebook
     Class {
         #[command(flatten)]
-        which: Which,
+        choice: AssignmentChoice,
         #[command(flatten)]
         request: class::Request,
     },
@@ -39,7 +39,7 @@ pub enum Command {
     /// Write what students receive, or update an earlier handout
     Handout {
         #[command(flatten)]
-        which: Which,
+        choice: AssignmentChoice,
         /// An empty folder, or an earlier handout, with or without a student's work in it
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
@@ -48,7 +48,7 @@ pub enum Command {
     Bundle {
         platform: bundle::Platform,
         #[command(flatten)]
-        which: Which,
+        choice: AssignmentChoice,
         /// Where the bundle goes. It holds the secret tests
         #[arg(short, long, value_name = "PATH")]
         output: PathBuf,
@@ -62,18 +62,18 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
-pub struct Which {
+pub struct AssignmentChoice {
     /// An assignment in the course's tests folder, or the folder of one [default: the current one]
     #[arg(short, long, value_name = "NAME|DIR")]
     assignment: Option<PathBuf>,
 }
 
-impl Which {
+impl AssignmentChoice {
     pub fn folder(&self) -> Result<PathBuf> {
         assignment::find(self.assignment.as_deref(), None)
     }
 
-    pub fn folder_for(&self, submission: &std::path::Path) -> Result<PathBuf> {
+    pub fn folder_for(&self, submission: &Path) -> Result<PathBuf> {
         assignment::find(self.assignment.as_deref(), Some(submission))
     }
 
@@ -81,8 +81,9 @@ impl Which {
         Assignment::load(&self.folder()?, View::Student)
     }
 
-    /// Does now what needs the reference, which a copy won't have.
-    fn load_to_pass_on(&self) -> Result<Assignment> {
+    /// Loads the assignment and does the work that needs the reference, such as generating cases,
+    /// because a handout or a bundle has no reference.
+    fn load_for_export(&self) -> Result<Assignment> {
         let mut assignment = self.load()?;
         if assignment.calls.driver.is_some()
             || assignment.calls.tests.iter().any(|test| test.generator.is_some())
@@ -95,22 +96,22 @@ impl Which {
     }
 }
 
-pub fn execute(command: &Command) -> Result<Status> {
+pub fn execute(command: &StaffCommand) -> Result<ExitStatus> {
     match command {
-        Command::Class { which, request } => {
-            let (mut assignment, progress, start) =
-                (which.load()?, ProgressLine::new("Reading"), Instant::now());
-            let summary = class::grade(&mut assignment, request, &|done, of| {
-                progress.show("Grading", done, of, &time_left(start, done, of))
+        StaffCommand::Class { choice, request } => {
+            let mut assignment = choice.load()?;
+            let (progress, start) = (ProgressLine::new("Reading"), Instant::now());
+            let summary = class::grade(&mut assignment, request, &|done, total| {
+                progress.show("Grading", done, total, &time_left(start, done, total))
             });
             drop(progress);
-            conclude(&summary?, &request.output)
+            print_class_summary(&summary?, &request.output)
         }
-        Command::Merge { shards, output, gradebook } => {
-            conclude(&class::merge(shards, output, gradebook)?, output)
+        StaffCommand::Merge { shards, output, gradebook } => {
+            print_class_summary(&class::merge(shards, output, gradebook)?, output)
         }
-        Command::Handout { which, output } => {
-            let assignment = which.load_to_pass_on()?;
+        StaffCommand::Handout { choice, output } => {
+            let assignment = choice.load_for_export()?;
             let changes = handout::write(&assignment, output)?;
             let mut text = format!(
                 "Wrote {} for {} to {}. A search of them found no answer and no secret test.\n",
@@ -125,51 +126,45 @@ pub fn execute(command: &Command) -> Result<Status> {
                 )
             }));
             for other in &changes.other_editions {
-                terminal::say(&format!(
+                terminal::eprint(&format!(
                     "warning: {other} has another edition, and the template's crate is now Rust {}. \
                      The grader still goes by each manifest, but cargo may refuse the earlier work\n",
                     assignment.compile.edition
                 ));
             }
-            terminal::print(&text).map(|()| Status::Done)
+            terminal::print(&text).map(|()| ExitStatus::Done)
         }
-        Command::Bundle { platform, which, output, sandbox, time_limit } => {
-            let assignment = which.load_to_pass_on()?;
+        StaffCommand::Bundle { platform, choice, output, sandbox, time_limit } => {
+            let assignment = choice.load_for_export()?;
             let seconds = time_limit.or(platform.format().default_seconds()).unwrap_or_default();
             bundle::write(&assignment, *platform, *sandbox, seconds, output)?;
             for warning in platform.warnings(&assignment, seconds) {
-                terminal::say(&format!("warning: {warning}\n"));
+                terminal::eprint(&format!("warning: {warning}\n"));
             }
             terminal::print(&format!("Wrote {}. It holds the secret tests.\n", output.display()))
-                .map(|()| Status::Done)
+                .map(|()| ExitStatus::Done)
         }
     }
 }
 
-fn time_left(start: Instant, done: usize, of: usize) -> String {
-    match (start.elapsed().as_secs_f64() * (of - done) as f64 / done as f64).ceil() as u64 {
+fn time_left(start: Instant, done: usize, total: usize) -> String {
+    match (start.elapsed().as_secs_f64() * (total - done) as f64 / done as f64).ceil() as u64 {
         _ if done < 3 => String::new(),
         seconds @ ..100 => format!(", {seconds} s left"),
         seconds => format!(", {} min left", seconds.div_ceil(60)),
     }
 }
 
-fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status> {
+fn print_class_summary(summary: &class::Summary, folder: &Path) -> Result<ExitStatus> {
     let (basis, rows) = (&summary.record.basis, &summary.record.rows);
     let from =
         basis.platform.as_ref().map(|platform| format!(" from {platform:?}")).unwrap_or_default();
     let mut text = format!("{}: {}{from}\n", basis.title, count(rows.len(), "student"));
     for status in class::Status::ALL {
-        let students: Vec<_> = rows
-            .iter()
-            .filter(|row| row.status == status)
-            .map(|row| row.student.as_str())
-            .collect();
-        let who = if status == class::Status::Graded {
-            String::new()
-        } else {
-            crate::model::text::shorten(&students.join(", "), 50)
-        };
+        let matching = rows.iter().filter(|row| row.status == status);
+        let students: Vec<_> = matching.map(|row| row.student.as_str()).collect();
+        let is_graded = status == class::Status::Graded;
+        let who = if is_graded { String::new() } else { shorten(&students.join(", "), 50) };
         if !students.is_empty() {
             text += format!("{:>6} {:<17}{who}", students.len(), status.name()).trim_end();
             text += "\n";
@@ -182,10 +177,10 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
     file(&class::excel_file(&basis.assignment), "the same, for Excel");
     if !basis.manual.is_empty() {
         let graded = rows.iter().filter(|row| row.score.is_some());
-        let open = graded.flat_map(|row| &row.marks).filter(|mark| mark.is_none()).count();
-        let what = match open {
+        let missing = graded.flat_map(|row| &row.marks).filter(|mark| mark.is_none()).count();
+        let what = match missing {
             0 => "every mark is given".into(),
-            _ => format!("{} to give; fill them in, and run this again", count(open, "mark")),
+            _ => format!("{} to give; fill them in, and run this again", count(missing, "mark")),
         };
         file("marks.csv", &what);
     }
@@ -193,36 +188,31 @@ fn conclude(summary: &class::Summary, folder: &std::path::Path) -> Result<Status
         file("changes.csv", "what changed since the last run");
     }
     if let Some(upload) = &summary.upload {
-        file(
-            "upload.csv",
-            &format!(
-                "{} in \"{}\", out of {}; {} replace another",
-                count(upload.filled, "grade"),
-                upload.column,
-                upload.out_of,
-                upload.replaced
-            ),
+        let (grades, column) = (count(upload.filled, "grade"), &upload.column);
+        let what = format!(
+            "{grades} in \"{column}\", out of {}; {} replace another",
+            upload.out_of, upload.replaced
         );
+        file("upload.csv", &what);
         if !upload.unmatched.is_empty() {
-            terminal::say(&escape(&format!(
-                "warning: graded, but not in the gradebook: {}\n",
-                upload.unmatched.join(", ")
-            )));
+            warn(&format!("graded, but not in the gradebook: {}", upload.unmatched.join(", ")));
         }
     }
     let advice = summary.upload.as_ref().and_then(|upload| upload.advice);
     text.extend(advice.map(|advice| format!("{advice}\n")));
     terminal::print(&escape(&text))?;
-    for warning in summary.warnings() {
-        terminal::say(&escape(&format!("warning: {warning}\n")));
-    }
-    let failed = rows.iter().find(|row| row.status == class::Status::GraderError);
-    failed.inspect(|row| {
-        terminal::say(&escape(&format!(
-            "error: the grader failed for {}: {}\nOnce the cause is gone, run it again to retry those rows.\n",
-            row.student,
-            row.notes.join("; ")
-        )))
-    });
-    Ok(if failed.is_some() { Status::Fault } else { Status::Done })
+    summary.warnings().iter().for_each(|warning| warn(warning));
+    let Some(row) = rows.iter().find(|row| row.status == class::Status::GraderError) else {
+        return Ok(ExitStatus::Done);
+    };
+    terminal::eprint(&escape(&format!(
+        "error: the grader failed for {}: {}\nOnce the cause is gone, run it again to retry those rows.\n",
+        row.student,
+        row.notes.join("; ")
+    )));
+    Ok(ExitStatus::Fault)
+}
+
+fn warn(warning: &str) {
+    terminal::eprint(&escape(&format!("warning: {warning}\n")));
 }

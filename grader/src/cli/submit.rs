@@ -1,10 +1,10 @@
-//! `grader submit`.
+//! Runs `grader submit`, which sends a file to the course's server and prints the receipt.
 
 use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::{Status, terminal};
+use super::{ExitStatus, terminal};
 use crate::assignment::{self, Assignment, Course};
 use crate::handin;
 use crate::model::error::{Blame, Error, Result};
@@ -22,7 +22,7 @@ Exit status:
   3  the server can't be reached, or can't store the file";
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SubmitArguments {
     /// A .rs file, or a folder or archive with the assignment's file in it [default: the student template]
     submission: Option<PathBuf>,
     /// An assignment in the course's tests folder, or the folder of one
@@ -36,24 +36,24 @@ pub struct Arguments {
     user: Option<String>,
 }
 
-pub fn submit(arguments: &Arguments) -> Status {
+pub fn submit(arguments: &SubmitArguments) -> ExitStatus {
     try_to_submit(arguments).unwrap_or_else(|error| match error {
-        // The usual last line would speak of grading.
+        // `report_error` would end with "Nothing was graded", which doesn't fit here.
         Error::Machine(why) => {
-            terminal::say(&escape(&format!("error: {why}\nYou have no receipt.\n")));
-            Status::Fault
+            terminal::eprint(&escape(&format!("error: {why}\nYou have no receipt.\n")));
+            ExitStatus::Fault
         }
         other => {
-            let status = super::complain(&other);
-            terminal::say("Nothing was handed in.\n");
+            let status = super::report_error(&other);
+            terminal::eprint("Nothing was handed in.\n");
             status
         }
     })
 }
 
-fn try_to_submit(arguments: &Arguments) -> Result<Status> {
+fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
     let course = Course::nearest()?;
-    let (assignment, path) = choose(arguments, course.is_some())?;
+    let (assignment, path) = choose_upload(arguments, course.is_some())?;
     let parcel = Parcel {
         assignment,
         file_name: path.file_name().unwrap_or_default().display().to_string(),
@@ -66,7 +66,7 @@ fn try_to_submit(arguments: &Arguments) -> Result<Status> {
     let server = Server::at(&address.ok_or_else(|| {
         Error::Unusable("name the --server: tests/course.toml has no `server`".into())
     })?)?;
-    terminal::say(&escape(&format!(
+    terminal::eprint(&escape(&format!(
         "Sending {} ({} bytes) for {} to {}\n",
         path.display(),
         parcel.content.len(),
@@ -74,7 +74,7 @@ fn try_to_submit(arguments: &Arguments) -> Result<Status> {
         server.address
     )));
     if server.is_in_the_clear() {
-        terminal::say(
+        terminal::eprint(
             "warning: this address isn't HTTPS, so your password will cross the network in the clear\n",
         );
         if io::stdin().is_terminal() {
@@ -82,15 +82,15 @@ fn try_to_submit(arguments: &Arguments) -> Result<Status> {
         }
     }
     let receipt = server.send(&parcel, &credentials(arguments.user.clone())?)?;
-    // The work is in, whatever becomes of this text.
+    // The server has the work, so a failure to print the receipt is no error.
     let _ = terminal::print(&escape(&describe(&receipt, &server)));
-    Ok(if receipt.standing == Standing::Refused { Status::Unusable } else { Status::Done })
+    Ok(if receipt.standing == Standing::Refused { ExitStatus::Unusable } else { ExitStatus::Done })
 }
 
-/// The assignment's name, and the file to send.
-fn choose(arguments: &Arguments, has_course: bool) -> Result<(String, PathBuf)> {
+/// Returns the assignment's name and the file to send.
+fn choose_upload(arguments: &SubmitArguments, has_course: bool) -> Result<(String, PathBuf)> {
     let (named, submission) = (arguments.assignment.as_deref(), arguments.submission.as_deref());
-    // With both named, the server knows all else.
+    // With a name and a file, no local copy of the course is needed: the server knows the rest.
     if let Some((name, file)) = named.zip(submission)
         && !(has_course || name.exists() || file.is_dir())
     {
@@ -120,20 +120,18 @@ fn credentials(account: Option<String>) -> Result<Credentials> {
         _ => ask("Password")?,
     };
     if account.is_empty() || password.is_empty() {
-        return Err(Error::Unusable(
-            "an account and a password are needed; a script gives --user and GRADER_PASSWORD"
-                .into(),
-        ));
+        let why = "an account and a password are needed; a script gives --user and GRADER_PASSWORD";
+        return Err(Error::Unusable(why.into()));
     }
     Ok(Credentials { account, password })
 }
 
 fn ask(what: &str) -> Result<String> {
     let mut line = String::new();
-    terminal::say(&format!("{what}: "));
+    terminal::eprint(&format!("{what}: "));
     io::stdin().read_line(&mut line).or_unusable("can't read the answer")?;
     if !io::stdin().is_terminal() {
-        terminal::say("\n");
+        terminal::eprint("\n");
     }
     Ok(line.trim_end_matches(['\r', '\n']).to_owned())
 }

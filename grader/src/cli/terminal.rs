@@ -1,4 +1,4 @@
-//! Standard output and error, and what is done only if they are a terminal.
+//! Writes to standard output and error, with colour and progress only on a terminal.
 
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -22,7 +22,7 @@ pub fn colour_for(stream: &impl IsTerminal) -> Colour {
     }
 }
 
-/// A result, on standard output.
+/// Writes a command's result to standard output.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
@@ -32,8 +32,8 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// On standard error. If that fails, there is nowhere to say so.
-pub fn say(text: &str) {
+/// Writes to standard error. A failure is ignored, because there is nowhere left to report it.
+pub fn eprint(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
@@ -43,14 +43,14 @@ pub fn clear() {
     }
 }
 
-/// One line on standard error, gone when this is dropped. It uses no escape codes.
+/// A progress bar on standard error that is erased on drop. It uses no escape codes.
 pub struct ProgressLine {
     is_shown: bool,
 }
 
 impl ProgressLine {
     const WIDTH: usize = 72;
-    const BAR: usize = 24;
+    const BAR_WIDTH: usize = 24;
 
     pub fn new(first: &str) -> Self {
         let line = Self { is_shown: obeys_escapes(&io::stderr()) };
@@ -58,17 +58,14 @@ impl ProgressLine {
         line
     }
 
-    pub fn show(&self, doing: &str, done: usize, of: usize, aside: &str) {
-        self.draw(&format!(
-            "{doing} [{:<1$}] {done}/{of}{aside}",
-            "=".repeat(Self::BAR * done / of.max(1)),
-            Self::BAR
-        ));
+    pub fn show(&self, activity: &str, done: usize, total: usize, suffix: &str) {
+        let bar = "=".repeat(Self::BAR_WIDTH * done / total.max(1));
+        self.draw(&format!("{activity} [{bar:<0$}] {done}/{total}{suffix}", Self::BAR_WIDTH));
     }
 
     fn draw(&self, text: &str) {
         if self.is_shown {
-            say(&format!("\r{text:<0$}\r", Self::WIDTH));
+            eprint(&format!("\r{text:<0$}\r", Self::WIDTH));
         }
     }
 }

@@ -1,5 +1,5 @@
-//! `--watch`. It looks at the files' times rather than waiting for events, which
-//! network drives, containers and some editors' ways of saving don't deliver.
+//! Grades again whenever a file changes, for `--watch`. It polls the files, because network drives,
+//! containers and some editors' ways of saving deliver no change events.
 
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -7,15 +7,15 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Status, complain, run, terminal};
+use super::{ExitStatus, report_error, run, terminal};
 use crate::model::error::{Error, Result};
 use crate::os::{interrupt, paths};
 
-const INTERVAL: Duration = Duration::from_millis(100);
-/// Deep enough for an assignment's folders, and a submission's `src`.
-const DEPTH: usize = 2;
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+/// This depth reaches into an assignment's test folders and a submission's `src`.
+const MAX_DEPTH: usize = 2;
 
-pub fn watch(arguments: &run::Arguments) -> Result<Status> {
+pub fn watch(arguments: &run::RunArguments) -> Result<ExitStatus> {
     arguments.refuse_to_overwrite_work()?;
     let mut watched = vec![arguments.assignment_folder()?];
     watched.extend(arguments.submission().map(Path::to_owned));
@@ -23,42 +23,38 @@ pub fn watch(arguments: &run::Arguments) -> Result<Status> {
         if arguments.prints_for_people() {
             terminal::clear();
         }
-        // Taken before reading, so that a save during the grading isn't missed.
-        let mut before = stamps(&watched);
-        let outcome = arguments.read().and_then(|(assignment, submission)| {
-            for path in assignment
-                .calls
-                .modules()
-                .map(|module| &module.path)
-                .chain(submission.files().map(|file| &file.path))
-            {
+        // The state is recorded before the files are read, so a save during the grading is noticed.
+        let mut before = file_states(&watched);
+        let result = arguments.read().and_then(|(assignment, submission)| {
+            let modules = assignment.calls.modules().map(|module| &module.path);
+            for path in modules.chain(submission.files().map(|file| &file.path)) {
                 if !watched.contains(path) {
                     watched.push(path.clone());
-                    before.extend(stamps(std::slice::from_ref(path)));
+                    before.extend(file_states(std::slice::from_ref(path)));
                 }
             }
-            run::grade(arguments, assignment, &submission, &|| stamps(&watched) != before)
+            run::grade(arguments, assignment, &submission, &|| file_states(&watched) != before)
         });
         interrupt::check()?;
-        match outcome {
-            // By a save, so there is nothing to report.
+        match result {
+            // Ctrl-C was ruled out above, so a save interrupted the grading, and it starts again.
             Err(Error::Interrupted) => {}
-            outcome => {
-                let _ = outcome.map_err(|error| complain(&error));
-                terminal::say("\nWatching for changes. Press Ctrl-C to stop.\n");
+            result => {
+                let _ = result.map_err(|error| report_error(&error));
+                terminal::eprint("\nWatching for changes. Press Ctrl-C to stop.\n");
             }
         }
         wait_for_change(&watched, &before)?;
     }
 }
 
-/// Returns once the files have changed and then held still: saving takes several steps.
-fn wait_for_change(watched: &[PathBuf], before: &[Stamp]) -> Result<()> {
+/// Returns once the files have changed and then stopped changing, since a save takes several steps.
+fn wait_for_change(watched: &[PathBuf], before: &[FileState]) -> Result<()> {
     let mut last = before.to_vec();
     loop {
-        thread::sleep(INTERVAL);
+        thread::sleep(POLL_INTERVAL);
         interrupt::check()?;
-        let now = stamps(watched);
+        let now = file_states(watched);
         if now != before && now == last {
             return Ok(());
         }
@@ -67,28 +63,25 @@ fn wait_for_change(watched: &[PathBuf], before: &[Stamp]) -> Result<()> {
 }
 
 #[derive(Clone, PartialEq)]
-struct Stamp {
+struct FileState {
     path: PathBuf,
     modified: Option<SystemTime>,
     length: u64,
 }
 
-fn stamps(watched: &[PathBuf]) -> Vec<Stamp> {
+fn file_states(watched: &[PathBuf]) -> Vec<FileState> {
     let walk = |top: &PathBuf| {
-        let all = WalkDir::new(top).max_depth(DEPTH).follow_links(true).sort_by_file_name();
+        let all = WalkDir::new(top).max_depth(MAX_DEPTH).follow_links(true).sort_by_file_name();
         all.into_iter().filter_entry(|it| it.depth() == 0 || !paths::is_hidden(it.path())).flatten()
     };
     let is_read = |entry: &DirEntry| {
         let ending = entry.path().extension().unwrap_or_default();
         entry.file_type().is_file() && (entry.depth() == 0 || ending == "rs" || ending == "toml")
     };
-    let stamp = |entry: DirEntry| {
+    let state = |entry: DirEntry| {
         let metadata = entry.metadata().ok()?;
-        Some(Stamp {
-            path: entry.into_path(),
-            modified: metadata.modified().ok(),
-            length: metadata.len(),
-        })
+        let (modified, length) = (metadata.modified().ok(), metadata.len());
+        Some(FileState { path: entry.into_path(), modified, length })
     };
-    watched.iter().flat_map(walk).filter(is_read).filter_map(stamp).collect()
+    watched.iter().flat_map(walk).filter(is_read).filter_map(state).collect()
 }

@@ -1,26 +1,25 @@
-//! Expected against actual, with the difference brought out.
+//! Shows an expected value beside the actual one, and highlights where they differ.
 
 use anstyle::Style;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{BAD, Colour, DIM, GOOD, Line, PLAIN, Page, ROOM, elide};
+use super::page::{BAD, Colour, DIM, FIELD_WIDTH, GOOD, Line, PLAIN, Page, elide};
 use crate::model::text::{count, shorten};
 use crate::model::value::{Surplus, Value};
 
-/// Unchanged lines shown around a change.
-const CONTEXT: usize = 2;
+const CONTEXT_LINES: usize = 2;
 const MAX_CHANGED_LINES: usize = 6;
 /// Only this many lines after the first difference are compared, so a diff is always quick.
-const LINES_COMPARED: usize = 200;
+const MAX_LINES_COMPARED: usize = 200;
 const MAX_ELEMENTS: usize = 3;
-const MAX_LINES_OF_A_VALUE: usize = 9;
+const MAX_VALUE_LINES: usize = 9;
 
 pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&Surplus>) {
     let (wanted, got) = (expected.to_string(), actual.to_string());
-    let fits = wanted.width().max(got.width()) <= ROOM;
+    let fits = wanted.width().max(got.width()) <= FIELD_WIDTH;
     if let Some(surplus) = surplus {
-        if fits && wanted.width() + " in any order".len() <= ROOM {
+        if fits && wanted.width() + " in any order".len() <= FIELD_WIDTH {
             page.field("expected", [Line::of(PLAIN, wanted).and(DIM, " in any order")]);
             page.field("actual", [Line::of(PLAIN, got)]);
         } else {
@@ -32,7 +31,7 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
         return;
     }
     if fits || !is_nested(expected) && !is_nested(actual) {
-        let [wanted, got] = emphasise(&wanted, &got, ROOM, page.colour);
+        let [wanted, got] = emphasise(&wanted, &got, FIELD_WIDTH, page.colour);
         page.field("expected", wanted);
         page.field("actual", got);
     } else {
@@ -43,11 +42,12 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
     }
 }
 
-/// A value by itself.
+/// Lays out one value that isn't compared with another.
 pub fn value(style: Style, value: &Value) -> Vec<Line> {
-    let lines =
-        lines(value, false).into_iter().map(|line| Line::of(style, shorten(&line, ROOM - 1)));
-    elide(lines.collect(), MAX_LINES_OF_A_VALUE)
+    let lines = lines(value, false)
+        .into_iter()
+        .map(|line| Line::of(style, shorten(&line, FIELD_WIDTH - 1)));
+    elide(lines.collect(), MAX_VALUE_LINES)
 }
 
 fn elements(page: &mut Page, label: &str, style: Style, elements: &[Value]) {
@@ -81,7 +81,7 @@ fn size(value: &Value) -> String {
     count(parts(value).len(), "element")
 }
 
-/// Whether it reads better with an element on each line.
+/// Whether `value` reads better with each element on a line of its own.
 fn is_nested(value: &Value) -> bool {
     let is_plain = |part: &Value| {
         matches!(part, Value::Bool(_) | Value::Int(_) | Value::Float(_) | Value::Char(_))
@@ -91,7 +91,7 @@ fn is_nested(value: &Value) -> bool {
 
 fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
     let mut path = String::new();
-    // In a list of another length, the elements after a gap would all seem wrong.
+    // If the lengths differ, every element after a missing one would seem wrong.
     let is_same_length = |a: &Value, b: &Value| parts(a).len() == parts(b).len();
     while let Some(index) =
         parts(expected).iter().zip(parts(actual)).position(|(wanted, got)| wanted != got)
@@ -105,11 +105,8 @@ fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
             _ => format!(".{index}"),
         };
         if !is_same_length(expected, actual) {
-            return format!(
-                "first at {path}; expected {}, got {}",
-                size(expected),
-                parts(actual).len()
-            );
+            let got = parts(actual).len();
+            return format!("first at {path}; expected {}, got {got}", size(expected));
         }
         (expected, actual) = (&parts(expected)[index], &parts(actual)[index]);
     }
@@ -126,66 +123,67 @@ fn first_difference(mut expected: &Value, mut actual: &Value) -> String {
     }
 }
 
-/// `open` puts the outermost elements on lines of their own even if they would fit on one.
-fn lines(value: &Value, open: bool) -> Vec<String> {
-    fn add(
-        lines: &mut Vec<String>,
-        before: &str,
-        value: &Value,
-        after: &str,
-        depth: usize,
-        open: bool,
-    ) {
-        let (indent, flat) = ("  ".repeat(depth), value.to_string());
-        let fits = indent.len() + before.len() + flat.len() + after.len() <= ROOM - 2;
-        let (opening, closing) = match value {
-            _ if !open && (fits || !is_nested(value)) => {
-                return lines.push(format!("{indent}{before}{flat}{after}"));
-            }
-            Value::List(_) => ("[".into(), ']'),
-            Value::Set(_) | Value::Map(_) => ("{".into(), '}'),
-            Value::Tuple(_) => ("(".into(), ')'),
-            Value::Variant(name, fields) if !fields.is_empty() => (format!("{name}("), ')'),
-            Value::Record(record) => (format!("{} {{", record.name), '}'),
-            _ => return lines.push(flat),
-        };
-        lines.push(format!("{indent}{before}{opening}"));
-        if let Value::Map(entries) = value {
-            entries.iter().for_each(|(key, value)| {
-                add(lines, &format!("{key}: "), value, ",", depth + 1, false)
-            });
+/// Lays out `value` over as many lines as it needs. With `is_expanded`, the outermost elements get
+/// lines of their own even if they would fit on one.
+fn lines(value: &Value, is_expanded: bool) -> Vec<String> {
+    nested_lines("", value, "", 0, is_expanded)
+}
+
+fn nested_lines(
+    before: &str,
+    value: &Value,
+    after: &str,
+    depth: usize,
+    is_expanded: bool,
+) -> Vec<String> {
+    let indent = "  ".repeat(depth);
+    let flat = format!("{indent}{before}{value}{after}");
+    let (opening, closing) = match value {
+        _ if !is_expanded && (flat.len() <= FIELD_WIDTH - 2 || !is_nested(value)) => {
+            return vec![flat];
         }
-        for (index, part) in parts(value).iter().enumerate() {
-            let label = if let Value::Record(record) = value {
-                format!("{}: ", record.names[index])
-            } else {
-                String::new()
-            };
-            add(lines, &label, part, ",", depth + 1, false);
+        Value::List(_) => ("[".into(), ']'),
+        Value::Set(_) | Value::Map(_) => ("{".into(), '}'),
+        Value::Tuple(_) => ("(".into(), ')'),
+        Value::Variant(name, fields) if !fields.is_empty() => (format!("{name}("), ')'),
+        Value::Record(record) => (format!("{} {{", record.name), '}'),
+        _ => return vec![value.to_string()],
+    };
+    let mut lines = vec![format!("{indent}{before}{opening}")];
+    if let Value::Map(entries) = value {
+        for (key, value) in entries {
+            lines.extend(nested_lines(&format!("{key}: "), value, ",", depth + 1, false));
         }
-        lines.push(format!("{indent}{closing}{after}"));
     }
-    let mut lines = Vec::new();
-    add(&mut lines, "", value, "", 0, open);
+    for (index, part) in parts(value).iter().enumerate() {
+        let label = match value {
+            Value::Record(record) => format!("{}: ", record.names[index]),
+            _ => String::new(),
+        };
+        lines.extend(nested_lines(&label, part, ",", depth + 1, false));
+    }
+    lines.push(format!("{indent}{closing}{after}"));
     lines
 }
 
-/// A unified diff of the first place where the two differ.
+/// Shows a unified diff of the first place where the two values differ.
 fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
     let same = expected.iter().zip(actual).take_while(|(wanted, got)| wanted == got).count();
-    let skipped = same.saturating_sub(CONTEXT);
+    let skipped = same.saturating_sub(CONTEXT_LINES);
     let [expected, actual] =
-        [expected, actual].map(|lines| &lines[skipped..lines.len().min(same + LINES_COMPARED)]);
+        [expected, actual].map(|lines| &lines[skipped..lines.len().min(same + MAX_LINES_COMPARED)]);
     let changes = capture_diff_slices(Algorithm::Myers, expected, actual);
-    let hunk = similar::group_diff_ops(changes, CONTEXT).into_iter().next().unwrap_or_default();
+    let hunk =
+        similar::group_diff_ops(changes, CONTEXT_LINES).into_iter().next().unwrap_or_default();
 
     let marked = |sign: &str, style: Style, lines: Vec<Line>| -> Vec<Line> {
         let signs = [sign].into_iter().chain(std::iter::repeat("  "));
         lines.into_iter().zip(signs).map(|(line, sign)| Line::of(style, sign).then(line)).collect()
     };
     let whole = |sign: &str, style: Style, lines: &[String]| {
-        let lines =
-            lines.iter().map(|line| Line::of(style, sign).and(style, shorten(line, ROOM - 3)));
+        let lines = lines
+            .iter()
+            .map(|line| Line::of(style, sign).and(style, shorten(line, FIELD_WIDTH - 3)));
         elide(lines.collect(), MAX_CHANGED_LINES)
     };
     let mut shown = Vec::new();
@@ -194,13 +192,12 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
             shown.extend(whole("  ", PLAIN, &expected[old]));
         } else if old.len() == new.len() && old.len() <= MAX_CHANGED_LINES {
             for (wanted, got) in expected[old].iter().zip(&actual[new]) {
-                let [wanted, got] = emphasise(wanted, got, ROOM - 2, page.colour);
+                let [wanted, got] = emphasise(wanted, got, FIELD_WIDTH - 2, page.colour);
                 shown.extend([marked("- ", GOOD, wanted), marked("+ ", BAD, got)].concat());
             }
         } else {
-            shown.extend(
-                [whole("- ", GOOD, &expected[old]), whole("+ ", BAD, &actual[new])].concat(),
-            );
+            shown.extend(whole("- ", GOOD, &expected[old]));
+            shown.extend(whole("+ ", BAD, &actual[new]));
         }
     }
     let is_cut = shown.len() > 4 * MAX_CHANGED_LINES
@@ -209,32 +206,30 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
 
     let cut = |is_cut: bool| is_cut.then(|| Line::of(DIM, "  …"));
     let legend = Line::of(GOOD, "- expected").and(PLAIN, "   ").and(BAD, "+ actual");
-    page.field(
-        "result",
-        [legend].into_iter().chain(cut(skipped > 0)).chain(shown).chain(cut(is_cut)),
-    );
+    let lines = [legend].into_iter().chain(cut(skipped > 0)).chain(shown).chain(cut(is_cut));
+    page.field("result", lines);
 }
 
 fn common_prefix(a: &str, b: &str) -> usize {
     a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count()
 }
 
-/// Both texts, cut to `room` around their first difference, with what differs
-/// highlighted; without colour, by a second line of carets.
-fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<Line>; 2] {
-    let is_long = expected.width().max(actual.width()) > room;
+/// Cuts both texts to `width` around their first difference, and highlights what differs. Without
+/// colour, a second line of carets marks the differences.
+fn emphasise(expected: &str, actual: &str, width: usize, colour: Colour) -> [Vec<Line>; 2] {
+    let is_long = expected.width().max(actual.width()) > width;
     let skipped =
-        if is_long { common_prefix(expected, actual).saturating_sub(room / 3) } else { 0 };
+        if is_long { common_prefix(expected, actual).saturating_sub(width / 3) } else { 0 };
     let window = |text: &str| {
         let start = text.char_indices().nth(skipped).map_or(text.len(), |(start, _)| start);
-        // Not in the middle of a number.
+        // The cut moves back to a nearby space, so that it doesn't split a number.
         let start = text[..start]
             .rfind(' ')
             .filter(|space| start - space < 12)
             .map_or(start, |space| space + 1);
         let rest = if start > 0 { format!("…{}", &text[start..]) } else { text.to_owned() };
         // More is compared than is shown, so that the cut isn't taken for a difference.
-        shorten(&rest, 3 * room)
+        shorten(&rest, 3 * width)
     };
     let (expected, actual) = (window(expected), window(actual));
     let (old, new) = (words(&expected), words(&actual));
@@ -243,7 +238,7 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
 
     let side = |words: &[&str], range: fn(&DiffOp) -> std::ops::Range<usize>, style: Style| {
         let (mut line, mut carets) = (Line::default(), String::new());
-        let mut left = if words.concat().width() > room { room - 1 } else { room };
+        let mut left = if words.concat().width() > width { width - 1 } else { width };
         for change in &changes {
             let (whole, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
             let text = shorten(&whole, left);
@@ -267,7 +262,7 @@ fn emphasise(expected: &str, actual: &str, room: usize, colour: Colour) -> [Vec<
     [side(&old, DiffOp::old_range, GOOD), side(&new, DiffOp::new_range, BAD)]
 }
 
-/// Numbers and words whole, and every other character by itself.
+/// Splits `text` into whole numbers and words, and single other characters.
 fn words(text: &str) -> Vec<&str> {
     let is_in_word = |character: char| character.is_alphanumeric() || "-._".contains(character);
     let mut words = Vec::new();

@@ -1,8 +1,9 @@
-//! Errors, in the style of the compiler's.
+//! Formats errors in the style of the compiler's messages.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::page::{BAD, Colour, PLAIN, escape};
+use super::escaping::escape;
+use super::page::{BAD, Colour, PLAIN};
 use crate::model::error::{Error, Mistake};
 
 pub fn error(error: &Error, colour: Colour) -> String {
@@ -10,12 +11,10 @@ pub fn error(error: &Error, colour: Colour) -> String {
     match error {
         Error::Mistake(it) => mistake(it, colour),
         Error::Unusable(message) => format!("{style}error{style:#}: {}", escape(message)),
-        Error::Machine(message) => {
-            format!(
-                "{style}error{style:#}: {}\nNothing was graded: this is a fault of the grader or the machine.",
-                escape(message)
-            )
-        }
+        Error::Machine(message) => format!(
+            "{style}error{style:#}: {}\nNothing was graded: this is a fault of the grader or the machine.",
+            escape(message)
+        ),
         Error::Interrupted => "interrupted".into(),
     }
 }

@@ -1,9 +1,9 @@
-//! The report for people. A terminal shows the end of a long text, so details
+//! Writes the report for people to read. A terminal shows the end of a long text, so the details
 //! come first, and the score and the next step come last.
 
-use super::page::{BAD, BOLD, DIM, GOOD, Line, NOTE, PLAIN, Page, ROOM, list, wrap};
-use super::standing::{Standing, words};
-use super::{Look, details, diff};
+use super::function_results::{FunctionResults, words};
+use super::page::{BAD, BOLD, DIM, FIELD_WIDTH, GOOD, Line, NOTE, PLAIN, Page, list, wrap};
+use super::{RenderOptions, details, diff};
 use crate::grade::report::{Report, TestFailure, TestReport};
 use crate::model::test::Visibility;
 use crate::model::text::count;
@@ -11,17 +11,17 @@ use crate::model::units::Points;
 use crate::model::verdict::Verdict;
 use crate::os::sandbox::Mode;
 
-pub fn render(report: &Report, look: Look) -> String {
-    let mut page = Page::new(look.colour);
-    let standings = Standing::all(report);
+pub fn render(report: &Report, options: RenderOptions) -> String {
+    let mut page = Page::new(options.colour);
+    let functions = FunctionResults::all(report);
     page.line(Line::of(BOLD, &report.title).and(PLAIN, ": ").and(PLAIN, &report.submission));
-    let left_out = details::show(&mut page, report, &standings, look);
+    let left_out = details::show(&mut page, report, &functions, options);
     page.gap();
-    overview(&mut page, &standings);
+    overview(&mut page, &functions);
     page.gap();
     score(&mut page, report);
     report.notices.iter().for_each(|notice| page.paragraph(NOTE.bold(), notice));
-    next_step(&mut page, &standings);
+    next_step(&mut page, &functions);
     if left_out {
         page.paragraph(DIM, "Add `--only FUNCTION` to see all of a function's failures.");
     }
@@ -35,42 +35,33 @@ pub fn render(report: &Report, look: Look) -> String {
     page.finish()
 }
 
-fn overview(page: &mut Page, standings: &[Standing]) {
-    let names = |wanted: fn(&Standing) -> bool| -> String {
-        standings
-            .iter()
-            .filter(|standing| wanted(standing))
-            .map(Standing::name)
-            .collect::<Vec<_>>()
-            .join(", ")
+fn overview(page: &mut Page, functions: &[FunctionResults]) {
+    let names = |wanted: fn(&FunctionResults) -> bool| {
+        let chosen = functions.iter().filter(|function| wanted(function));
+        chosen.map(FunctionResults::name).collect::<Vec<_>>().join(", ")
     };
-    let failing: Vec<_> = standings
-        .iter()
-        .filter(|standing| !standing.passes() && !standing.is_unwritten())
-        .collect();
-    let points = |standing: &Standing| standing.points();
-    let name_width = failing.iter().map(|standing| standing.name().len()).max().unwrap_or(0);
-    let points_width = failing.iter().map(|standing| points(standing).len()).max().unwrap_or(0);
-    let row = |standing: &&Standing| {
-        Line::of(BAD, format!("{:name_width$}", standing.name()))
-            .and(PLAIN, format!("  {:>points_width$}  ", points(standing)))
-            .and(PLAIN, trouble(standing, standings))
+    let failing: Vec<_> = functions.iter().filter(|it| it.is_written_but_fails()).collect();
+    let name_width = failing.iter().map(|function| function.name().len()).max().unwrap_or(0);
+    let points_width = failing.iter().map(|function| function.points().len()).max().unwrap_or(0);
+    let row = |function: &&FunctionResults| {
+        Line::of(BAD, format!("{:name_width$}", function.name()))
+            .and(PLAIN, format!("  {:>points_width$}  ", function.points()))
+            .and(PLAIN, failure_summary(function, functions))
     };
-    page.field("✓ pass", wrap(GOOD, &names(|standing| standing.passes()), ROOM));
+    page.field("✓ pass", wrap(GOOD, &names(|function| function.passes()), FIELD_WIDTH));
     page.field("✗ fail", failing.iter().map(row));
-    page.field("· to do", wrap(PLAIN, &names(|standing| standing.is_unwritten()), ROOM));
+    page.field("· to do", wrap(PLAIN, &names(|function| function.is_unwritten()), FIELD_WIDTH));
 }
 
-/// In a few words.
-fn trouble(standing: &Standing, all: &[Standing]) -> String {
-    let callees: Vec<_> = standing.waits_for(all).into_iter().map(Standing::name).collect();
-    let Some(first) = standing.failures().find(|test| test.verdict != Verdict::Failed) else {
-        let secret = format!("fails {}", count(standing.failures().count(), "secret test"));
-        return callees
-            .first()
-            .map_or(secret.clone(), |callee| format!("{secret}; calls {callee}"));
+/// Says in a few words why `function` fails.
+fn failure_summary(function: &FunctionResults, all: &[FunctionResults]) -> String {
+    let callees: Vec<_> = function.waits_for(all).into_iter().map(FunctionResults::name).collect();
+    let Some(first) = function.failures().find(|test| test.verdict != Verdict::Failed) else {
+        let secret = format!("fails {}", count(function.failures().count(), "secret test"));
+        let calls = callees.first().map(|callee| format!("; calls {callee}"));
+        return secret + &calls.unwrap_or_default();
     };
-    let verdict = standing.failed_cases().first().map_or(first.verdict, |(test, _)| test.verdict);
+    let verdict = function.failed_cases().first().map_or(first.verdict, |(test, _)| test.verdict);
     match (&first.failure, &callees[..]) {
         (Some(TestFailure::NotRun(fault)), _) => match &fault.through {
             Some(helper) => format!("needs {helper}, which {}", words(verdict)),
@@ -83,97 +74,74 @@ fn trouble(standing: &Standing, all: &[Standing]) -> String {
 }
 
 fn score(page: &mut Page, report: &Report) {
-    let share = |wanted: &dyn Fn(&TestReport) -> bool, name: &str| {
+    let subtotal = |wanted: &dyn Fn(&TestReport) -> bool, name: &str| {
         let tests: Vec<_> = report.tests.iter().filter(|test| wanted(test)).collect();
-        let (score, most): (Points, Points) = (
-            tests.iter().map(|test| test.score).sum(),
-            tests.iter().map(|test| test.max_score).sum(),
-        );
-        (!tests.is_empty()).then(|| format!("{name} {score} of {most}"))
+        let score: Points = tests.iter().map(|test| test.score).sum();
+        let max_score: Points = tests.iter().map(|test| test.max_score).sum();
+        (!tests.is_empty()).then(|| format!("{name} {score} of {max_score}"))
     };
-    let shares = [
-        share(&|test| !test.extra_credit && test.visibility == Visibility::Public, "public"),
-        share(&|test| !test.extra_credit && test.visibility == Visibility::Secret, "secret"),
-        share(&|test| test.extra_credit, "extra credit"),
+    let subtotals = [
+        subtotal(&|test| !test.extra_credit && test.visibility == Visibility::Public, "public"),
+        subtotal(&|test| !test.extra_credit && test.visibility == Visibility::Secret, "secret"),
+        subtotal(&|test| test.extra_credit, "extra credit"),
     ];
-    let shares: Vec<_> = shares.into_iter().flatten().collect();
-    let style = if report.required_score() >= report.max_score { GOOD.bold() } else { BOLD };
-    let aside = if shares.len() > 1 { format!("  ({})", shares.join(", ")) } else { String::new() };
-    page.line(
-        Line::of(style, format!("Score: {}/{}", report.score, report.max_score)).and(DIM, aside),
-    );
-    if report.score >= report.max_score && report.required_score() < report.max_score {
-        page.paragraph(
-            NOTE,
-            &format!("Without the extra credit, that is {}.", report.required_score()),
-        );
+    let subtotals: Vec<_> = subtotals.into_iter().flatten().collect();
+    let (score, max_score, required) = (report.score, report.max_score, report.required_score());
+    let style = if required >= max_score { GOOD.bold() } else { BOLD };
+    let aside =
+        if subtotals.len() > 1 { format!("  ({})", subtotals.join(", ")) } else { String::new() };
+    page.line(Line::of(style, format!("Score: {score}/{max_score}")).and(DIM, aside));
+    if score >= max_score && required < max_score {
+        page.paragraph(NOTE, &format!("Without the extra credit, that is {required}."));
     }
     if let Some(points) = report.secret_points_not_run {
-        page.paragraph(
-            PLAIN,
-            &format!("The secret tests, not run here, hold {points} more points."),
-        );
+        let text = format!("The secret tests, not run here, hold {points} more points.");
+        page.paragraph(PLAIN, &text);
     }
 }
 
-fn next_step(page: &mut Page, standings: &[Standing]) {
-    let callers = |callee: &Standing| -> Vec<&str> {
-        let is_waiting = |caller: &&Standing| {
-            caller.waits_for(standings).iter().any(|other| other.name() == callee.name())
+fn next_step(page: &mut Page, functions: &[FunctionResults]) {
+    let callers = |callee: &FunctionResults| -> Vec<&str> {
+        let is_waiting = |caller: &&FunctionResults| {
+            caller.waits_for(functions).iter().any(|other| other.name() == callee.name())
         };
-        standings.iter().filter(is_waiting).map(Standing::name).collect()
+        functions.iter().filter(is_waiting).map(FunctionResults::name).collect()
     };
-    // Of equals, `max_by_key` takes the last.
-    let most_needed = standings.iter().rev().max_by_key(|standing| callers(standing).len());
-    let first = most_needed.filter(|standing| !callers(standing).is_empty());
+    // `max_by_key` takes the last of equal elements, so reversing makes it take the first.
+    let most_needed = functions.iter().rev().max_by_key(|function| callers(function).len());
+    let first = most_needed.filter(|function| !callers(function).is_empty());
     if let Some(first) = first {
         let (verb, callers) = (if first.is_unwritten() { "Write" } else { "Fix" }, callers(first));
         let because = if callers.len() == 1 { "calls it and fails" } else { "call it and fail" };
-        page.paragraph(
-            NOTE,
-            &format!("{verb} `{}` first: {} {because} too.", first.name(), list(&callers)),
-        );
+        let (name, callers) = (first.name(), list(&callers));
+        page.paragraph(NOTE, &format!("{verb} `{name}` first: {callers} {because} too."));
     }
 
-    let failing: Vec<_> = standings
-        .iter()
-        .filter(|standing| !standing.passes() && !standing.is_unwritten())
-        .collect();
-    for standing in failing.iter().filter(|standing| !standing.function.calls_untested.is_empty()) {
-        let callees = list(&standing.function.calls_untested);
-        page.paragraph(
-            NOTE,
-            &format!(
-                "The mistake may also be in what `{}` calls, which wasn't tested here: {callees}.",
-                standing.name()
-            ),
+    let failing: Vec<_> = functions.iter().filter(|it| it.is_written_but_fails()).collect();
+    for function in failing.iter().filter(|function| !function.report.calls_untested.is_empty()) {
+        let callees = list(&function.report.calls_untested);
+        let text = format!(
+            "The mistake may also be in what `{}` calls, which wasn't tested here: {callees}.",
+            function.name()
         );
+        page.paragraph(NOTE, &text);
     }
-    let unwritten =
-        standings.iter().find(|standing| standing.is_unwritten()).filter(|_| failing.is_empty());
-    if let Some((test, case)) =
-        unwritten.and_then(|standing| standing.failed_cases().first().copied())
-    {
+    let mut failures = failing.iter().flat_map(|function| function.failures());
+    if failing.is_empty() {
+        let unwritten = functions.iter().find(|function| function.is_unwritten());
+        let Some((test, case)) = unwritten.and_then(|it| it.failed_cases().first().copied()) else {
+            return;
+        };
         page.gap();
-        page.line(Line::of(
-            NOTE,
-            format!("Next, write `{}` in place of its `todo!()`.", test.function),
-        ));
-        page.field("at", case.location.iter().map(|location| Line::of(BOLD, location.to_string())));
-        page.field("call", wrap(PLAIN, &case.call, ROOM));
-        page.field(
-            "expected",
-            case.expected.iter().flat_map(|expected| diff::value(PLAIN, expected)),
-        );
-    } else if !failing.is_empty()
-        && failing
-            .iter()
-            .flat_map(|standing| standing.failures())
-            .all(|test| test.verdict == Verdict::Failed)
-    {
-        let roots = failing.iter().filter(|standing| standing.waits_for(standings).is_empty());
+        let advice = format!("Next, write `{}` in place of its `todo!()`.", test.function);
+        page.line(Line::of(NOTE, advice));
+        page.field("at", case.location.iter().map(|it| Line::of(BOLD, it.to_string())));
+        page.field("call", wrap(PLAIN, &case.call, FIELD_WIDTH));
+        page.field("expected", case.expected.iter().flat_map(|value| diff::value(PLAIN, value)));
+    } else if failures.all(|test| test.verdict == Verdict::Failed) {
+        let roots = failing.iter().filter(|function| function.waits_for(functions).is_empty());
         let names: Vec<_> =
-            roots.flat_map(|standing| standing.failures()).map(|test| &test.name).take(6).collect();
+            roots.flat_map(|function| function.failures()).map(|test| &test.name).take(6).collect();
         page.paragraph(
             NOTE,
             "Only secret tests fail. Their cases are hidden, but their names say where to look:",

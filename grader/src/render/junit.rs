@@ -1,10 +1,10 @@
-//! JUnit XML, within what both Jenkins's schema and GitLab accept.
+//! Writes JUnit XML that both Jenkins's schema and GitLab accept.
 
 use std::fmt::Write;
 
 use super::details;
-use super::html::Text;
-use super::standing::words;
+use super::escaping::Text;
+use super::function_results::words;
 use crate::grade::report::Report;
 use crate::model::verdict::Verdict;
 

@@ -3,21 +3,23 @@
 mod details;
 mod diff;
 mod error;
+mod escaping;
+mod function_results;
 mod github;
 pub mod html;
 mod human;
 mod junit;
 pub mod page;
 mod platforms;
-mod standing;
 
 #[cfg(feature = "staff")]
 pub use details::of_test as details_of;
 pub use error::error;
+pub use escaping::escape;
+pub use function_results::words;
 pub use github::summary as github_summary;
-pub use page::{Colour, escape};
+pub use page::Colour;
 pub use platforms::{refusal, stopped_while_compiling, stopped_while_starting};
-pub use standing::words;
 
 use crate::grade::report::Report;
 use crate::model::error::{Blame, Result};
@@ -43,12 +45,13 @@ pub enum Format {
 }
 
 impl Format {
-    /// A platform that ends a grading when its time is up, and takes what there is.
+    /// Whether the format is for a platform that stops a grading at a time limit, and takes the
+    /// results that exist by then.
     pub fn is_platform(self) -> bool {
         self.default_seconds().is_some()
     }
 
-    /// How long a grading may take on that platform: a little under the platform's own limit.
+    /// Returns how long a grading may take, which is a little under the platform's own limit.
     pub fn default_seconds(self) -> Option<u64> {
         match self {
             Self::Gradescope => Some(570),
@@ -60,36 +63,36 @@ impl Format {
 }
 
 #[derive(Clone, Copy)]
-pub struct Look {
+pub struct RenderOptions {
     pub colour: Colour,
-    /// Every failure in full, and not only those to start with.
-    pub exhaustive: bool,
+    /// Whether to show every failure in full, and not only the ones to fix first.
+    pub is_exhaustive: bool,
 }
 
-pub fn report(report: &Report, format: Format, look: Look) -> Result<String> {
+pub fn report(report: &Report, format: Format, options: RenderOptions) -> Result<String> {
     match format {
-        Format::Human => Ok(human::render(report, look)),
+        Format::Human => Ok(human::render(report, options)),
         Format::Json => json(report),
         Format::Junit => Ok(junit::render(report)),
         Format::Html => Ok(html::document(&report.title, &html::body(report))),
-        Format::Github => Ok(github::render(report, look)),
+        Format::Github => Ok(github::render(report, options)),
         Format::Gradescope => json(&platforms::gradescope(report)),
-        Format::Autolab => Ok(platforms::autolab(report, look)),
+        Format::Autolab => Ok(platforms::autolab(report, options)),
         Format::Prairielearn => json(&platforms::prairielearn(report)),
     }
 }
 
-/// JSON lets some control characters stand, and a terminal would obey them.
+/// Writes `value` as JSON. It also escapes the control characters that JSON allows, because a
+/// terminal would obey them.
 pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(value).or_machine("can't write JSON")?;
     let mut text = String::new();
-    for character in
-        serde_json::to_string_pretty(value).or_machine("can't write JSON")?.chars().chain(['\n'])
-    {
-        if page::is_dangerous(character) {
+    for character in json.chars() {
+        if escaping::is_dangerous(character) {
             text += &format!("\\u{:04x}", u32::from(character));
         } else {
             text.push(character);
         }
     }
-    Ok(text)
+    Ok(text + "\n")
 }

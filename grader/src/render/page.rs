@@ -1,16 +1,17 @@
-//! Styled lines of text. All text is escaped on its way out, so nothing that a
-//! submission wrote can move the cursor or pass for the grader's colours.
+//! Lays out styled lines of text. All text is escaped as it is added, so nothing that a submission
+//! wrote can move the cursor or imitate the grader's colours.
 
 use std::fmt::Write;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::{AnsiColor, Effects, Style};
 use unicode_width::UnicodeWidthStr;
 
+use super::escaping::{Text, escape};
+
 pub const WIDTH: usize = 80;
-/// Where the text beside a label starts.
 const LABEL_WIDTH: usize = 12;
-/// The room beside a label.
-pub const ROOM: usize = WIDTH - LABEL_WIDTH;
+/// The width that is left for a field's text, to the right of its label.
+pub const FIELD_WIDTH: usize = WIDTH - LABEL_WIDTH;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -24,7 +25,7 @@ pub const LABEL: Style = AnsiColor::Cyan.on_default();
 pub enum Colour {
     On,
     Off,
-    /// As elements, for a `<pre>`.
+    /// Styles become `<span>` elements, for use inside a `<pre>`.
     Html,
 }
 
@@ -62,29 +63,26 @@ impl Page {
             let _ = match self.colour {
                 Colour::On => write!(self.text, "{style}{text}{style:#}"),
                 Colour::Off => write!(self.text, "{text}"),
-                Colour::Html => write!(self.text, "{}", super::html::span(style, &text)),
+                Colour::Html => write!(self.text, "{}", html_span(style, &text)),
             };
         }
         self.text.truncate(self.text.trim_end_matches(' ').len());
         self.text.push('\n');
     }
 
-    /// One empty line, however often it is asked for.
+    /// Adds an empty line, unless the page already ends with one.
     pub fn gap(&mut self) {
         if !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
     }
 
-    /// `lines` in a column, with `label` beside the first.
+    /// Adds `lines` as a column, with `label` beside the first. Without lines, it adds nothing.
     pub fn field(&mut self, label: &str, lines: impl IntoIterator<Item = Line>) {
         for (index, line) in lines.into_iter().enumerate() {
             let label = if index == 0 { label } else { "" };
-            self.line(
-                Line::of(PLAIN, "  ")
-                    .and(LABEL, format!("{label:<0$}", LABEL_WIDTH - 2))
-                    .then(line),
-            );
+            let label = format!("{label:<0$}", LABEL_WIDTH - 2);
+            self.line(Line::of(PLAIN, "  ").and(LABEL, label).then(line));
         }
     }
 
@@ -97,7 +95,7 @@ impl Page {
     }
 }
 
-/// Breaks at spaces, and keeps the breaks that `text` has.
+/// Breaks `text` into lines at spaces, and keeps the line breaks that it already has.
 pub fn wrap(style: Style, text: &str, width: usize) -> Vec<Line> {
     let mut lines = Vec::new();
     for paragraph in text.lines() {
@@ -113,33 +111,30 @@ pub fn wrap(style: Style, text: &str, width: usize) -> Vec<Line> {
     lines
 }
 
-/// At most `most` lines, from both ends.
-pub fn elide(mut lines: Vec<Line>, most: usize) -> Vec<Line> {
-    if lines.len() > most {
-        lines.splice(most / 2..lines.len() - (most - 1) / 2, [Line::of(DIM, "  …")]);
+/// Replaces the middle of `lines` with an ellipsis if there are more than `max_lines`.
+pub fn elide(mut lines: Vec<Line>, max_lines: usize) -> Vec<Line> {
+    if lines.len() > max_lines {
+        lines.splice(max_lines / 2..lines.len() - (max_lines - 1) / 2, [Line::of(DIM, "  …")]);
     }
     lines
 }
 
-/// Control characters, and those that reverse the direction of text.
-pub fn is_dangerous(character: char) -> bool {
-    character.is_control() && character != '\n'
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-pub fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\t' => escaped += "    ",
-            _ if is_dangerous(character) => escaped.extend(character.escape_default()),
-            _ => escaped.push(character),
-        }
+/// Wraps `text` in a `<span>` whose classes stand for the terminal's `style`.
+fn html_span(style: Style, text: &str) -> String {
+    let colours = [(GOOD, "good"), (BAD, "bad"), (NOTE, "note"), (LABEL, "label")];
+    let effects =
+        [(Effects::BOLD, "bold"), (Effects::DIMMED, "dim"), (Effects::UNDERLINE, "differs")];
+    let colour = colours.iter().filter(|(it, _)| it.get_fg_color() == style.get_fg_color());
+    let effects = effects.iter().filter(|(it, _)| style.get_effects().contains(*it));
+    let classes: Vec<_> = colour.map(|it| it.1).chain(effects.map(|it| it.1)).collect();
+    if classes.is_empty() || text.is_empty() {
+        Text(text).to_string()
+    } else {
+        format!("<span class=\"{}\">{}</span>", classes.join(" "), Text(text))
     }
-    escaped
 }
 
-/// "a", "a and b", "a, b and c".
+/// Joins `names` as in "a", "a and b" or "a, b and c".
 pub fn list(names: &[impl AsRef<str>]) -> String {
     let names: Vec<_> = names.iter().map(AsRef::as_ref).collect();
     match names.split_last() {

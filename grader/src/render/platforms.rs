@@ -1,10 +1,11 @@
-//! The results that Gradescope, Autolab and PrairieLearn read.
+//! Writes the results that Gradescope, Autolab and PrairieLearn read.
 
 use serde_json::{Value, json};
 
-use super::page::{Colour, escape};
-use super::standing::words;
-use super::{Format, Look, details, human};
+use super::escaping::escape;
+use super::function_results::words;
+use super::page::Colour;
+use super::{Format, RenderOptions, details, human};
 use crate::grade::report::{Report, TestReport};
 use crate::model::test::Visibility;
 use crate::model::text::shorten;
@@ -20,7 +21,7 @@ fn output(test: &TestReport, report: &Report) -> String {
     shorten(text.trim_end(), MAX_CHARS / report.tests.len())
 }
 
-fn most(test: &TestReport) -> Points {
+fn required_points(test: &TestReport) -> Points {
     if test.extra_credit { Points::ZERO } else { test.max_score }
 }
 
@@ -29,14 +30,15 @@ pub fn gradescope(report: &Report) -> Value {
         json!({
             "name": test.name,
             "score": test.score,
-            "max_score": most(test),
+            "max_score": required_points(test),
             "status": if test.verdict == Verdict::Passed { "passed" } else { "failed" },
             "output": output(test, report),
             "output_format": "text",
             "visibility": if test.visibility == Visibility::Secret || test.put_off { "after_published" } else { "visible" },
         })
     };
-    // The top level is seen at once, so it says nothing of secret tests. Its default format is HTML.
+    // Students see the top-level output at once, so it says nothing of secret tests. Gradescope
+    // would read it as HTML by default.
     json!({
         "score": report.score,
         "output": escape(&[&report.notices[..], &report.harmless_errors].concat().join("\n\n")),
@@ -47,7 +49,7 @@ pub fn gradescope(report: &Report) -> Value {
 }
 
 pub fn prairielearn(report: &Report) -> Value {
-    let test = |test: &TestReport| json!({ "name": test.name, "description": test.function, "points": test.score, "max_points": most(test), "output": output(test, report) });
+    let test = |test: &TestReport| json!({ "name": test.name, "description": test.function, "points": test.score, "max_points": required_points(test), "output": output(test, report) });
     let share = if report.max_score == Points::ZERO {
         1.0
     } else {
@@ -60,8 +62,8 @@ pub fn prairielearn(report: &Report) -> Value {
     results
 }
 
-pub fn autolab(report: &Report, look: Look) -> String {
-    let whole = human::render(report, Look { colour: Colour::Off, ..look });
+pub fn autolab(report: &Report, options: RenderOptions) -> String {
+    let whole = human::render(report, RenderOptions { colour: Colour::Off, ..options });
     let mut text = shorten(&whole, MAX_CHARS);
     // The notices are near the end, which is what gets cut.
     if text != whole {
@@ -70,13 +72,14 @@ pub fn autolab(report: &Report, look: Look) -> String {
     autolab_text(&text, &report.assignment, report.score)
 }
 
-/// The one problem has the assignment's name. A colon in it would break Autolab's parser.
+/// Appends the line of scores. Its only "problem", as Autolab calls a graded part, has the
+/// assignment's name, in which a colon would break Autolab's parser.
 fn autolab_text(text: &str, assignment: &str, score: Points) -> String {
     format!("{text}\n{}\n", json!({ "scores": { assignment.replace(':', " "): score } }))
 }
 
-/// What a platform finds if time runs out before the submission has been looked at. That can't be
-/// the student's doing, so it has no score.
+/// Returns the results that stand if time runs out before compiling begins. That can't be the
+/// student's fault, so they hold no score.
 pub fn stopped_while_starting(format: Format) -> String {
     let why = "The grader was stopped before it could begin, through no fault of yours. \
                This is no score. Please tell the course staff.";
@@ -87,24 +90,22 @@ pub fn stopped_while_starting(format: Format) -> String {
     }
 }
 
-/// What a platform finds if time runs out before any test can begin.
+/// Returns the results that stand if time runs out before the first test begins.
 pub fn stopped_while_compiling(assignment: &str, format: Format) -> String {
     let why = "Your file had not finished compiling in time, so no test ran. \
                If it compiles quickly for you, please tell the course staff.";
     refusal(assignment, why, format).unwrap_or_default()
 }
 
-/// The results for a submission that can't be used, if `format` is a platform's.
+/// Returns the results for a submission that can't be used, if `format` is a platform's.
 pub fn refusal(assignment: &str, why: &str, format: Format) -> Option<String> {
     let why = escape(why);
-    match format {
+    Some(match format {
         Format::Gradescope => {
-            Some(json!({ "score": 0, "output": why, "output_format": "text" }).to_string())
+            json!({ "score": 0, "output": why, "output_format": "text" }).to_string()
         }
-        Format::Prairielearn => {
-            Some(json!({ "gradable": false, "format_errors": [why] }).to_string())
-        }
-        Format::Autolab => Some(autolab_text(&why, assignment, Points::ZERO)),
-        _ => None,
-    }
+        Format::Prairielearn => json!({ "gradable": false, "format_errors": [why] }).to_string(),
+        Format::Autolab => autolab_text(&why, assignment, Points::ZERO),
+        _ => return None,
+    })
 }

@@ -1,45 +1,46 @@
-//! How each function stands, and which to work on first.
+//! Groups a report's tests by function, and works out which function to fix first.
 
 use crate::grade::report::{FunctionReport, Report, TestFailure, TestReport};
 use crate::model::judgement::{Counterexample, FailedCase};
 use crate::model::units::Points;
 use crate::model::verdict::Verdict;
 
-pub struct Standing<'a> {
-    pub function: &'a FunctionReport,
+pub struct FunctionResults<'a> {
+    pub report: &'a FunctionReport,
     pub tests: Vec<&'a TestReport>,
 }
 
-impl<'a> Standing<'a> {
+impl<'a> FunctionResults<'a> {
     pub fn all(report: &'a Report) -> Vec<Self> {
-        let tests = |function: &FunctionReport| {
-            report.tests.iter().filter(|test| test.function == function.name).collect()
+        let results = |function: &'a FunctionReport| {
+            let tests = report.tests.iter().filter(|test| test.function == function.name);
+            Self { report: function, tests: tests.collect() }
         };
-        report.functions.iter().map(|function| Self { function, tests: tests(function) }).collect()
+        report.functions.iter().map(results).collect()
     }
 
     pub fn name(&self) -> &'a str {
-        &self.function.name
+        &self.report.name
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &'a TestReport> {
         self.tests.iter().copied().filter(|test| test.verdict != Verdict::Passed)
     }
 
-    /// As in `2/5`.
+    /// Returns the score and its maximum, as in `2/5`.
     pub fn points(&self) -> String {
         if self.tests.iter().all(|test| test.extra_credit) {
-            let most: Points = self.tests.iter().map(|test| test.max_score).sum();
-            return format!("{}/{most} extra", self.function.score);
+            let max_score: Points = self.tests.iter().map(|test| test.max_score).sum();
+            return format!("{}/{max_score} extra", self.report.score);
         }
-        format!("{}/{}", self.function.score, self.function.max_score)
+        format!("{}/{}", self.report.score, self.report.max_score)
     }
 
     pub fn passes(&self) -> bool {
         self.failures().next().is_none()
     }
 
-    /// Its failing calls that may be shown, smallest first.
+    /// Returns the failed cases that the reader may see, with the shortest call first.
     pub fn failed_cases(&self) -> Vec<(&'a TestReport, &'a FailedCase)> {
         let case = |test: &'a TestReport| match &test.failure {
             Some(TestFailure::Case(case)) => Some((test, &**case)),
@@ -54,13 +55,13 @@ impl<'a> Standing<'a> {
         self.tests.iter().find_map(|test| test.counterexample.as_ref())
     }
 
-    /// Whether it is still as the template had it.
+    /// Whether the function still has the template's `todo!()` body.
     pub fn is_unwritten(&self) -> bool {
         let verdicts = || self.tests.iter().map(|test| test.verdict);
         verdicts().any(|verdict| verdict == Verdict::NotImplemented)
             && verdicts()
                 .all(|verdict| matches!(verdict, Verdict::NotImplemented | Verdict::Failed))
-            && self.function.calls_failing.is_empty()
+            && self.report.calls_failing.is_empty()
             && self
                 .failed_cases()
                 .iter()
@@ -68,19 +69,22 @@ impl<'a> Standing<'a> {
                 .all(|name| name == self.name())
     }
 
-    pub fn calls(&self, other: &Self) -> bool {
-        self.function.calls_failing.contains(&other.function.name)
+    pub fn is_written_but_fails(&self) -> bool {
+        !self.passes() && !self.is_unwritten()
     }
 
-    /// The failing functions that it calls and that wait for nothing themselves.
+    fn calls(&self, other: &Self) -> bool {
+        self.report.calls_failing.contains(&other.report.name)
+    }
+
+    /// Returns the failing functions that this one calls and that call no failing function
+    /// themselves. They should be fixed first.
     pub fn waits_for<'b>(&self, all: &'b [Self]) -> Vec<&'b Self> {
-        // Two that call each other would wait for ever.
-        let is_below = |caller: &Self, callee: &Self| caller.calls(callee) && !callee.calls(caller);
-        all.iter()
-            .filter(|other| {
-                is_below(self, other) && !all.iter().any(|lower| is_below(other, lower))
-            })
-            .collect()
+        // Two functions that call each other would otherwise each wait for the other.
+        let depends_on =
+            |caller: &Self, callee: &Self| caller.calls(callee) && !callee.calls(caller);
+        let is_lowest = |callee: &Self| !all.iter().any(|other| depends_on(callee, other));
+        all.iter().filter(|callee| depends_on(self, callee) && is_lowest(callee)).collect()
     }
 }
 
