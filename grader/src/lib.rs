@@ -1,12 +1,7 @@
 //! An autograder for Rust courses.
 //!
-//! There is one way through, and each stage is a module:
-//!
-//! ```text
-//! assignment + submission -> build -> run -> judge -> report -> render
-//! ```
-//!
-//! `docs/architecture.md` explains the design.
+//! The modules form layers, and each uses only those below it. `docs/architecture.md` has a diagram
+//! of them and a glossary.
 
 mod api;
 mod assignment;

@@ -154,12 +154,8 @@ fn sites(metadata: &str) -> HashMap<&str, Site> {
     let (mut files, mut functions) = (HashMap::new(), Vec::new());
     for (id, node) in metadata.lines().filter_map(|line| line.split_once(' ')) {
         if let Some(file) = node.strip_prefix("= !DIFile(filename: \"") {
-            files.extend(
-                [names::ROOT, names::SUBMISSION]
-                    .into_iter()
-                    .find(|name| file.starts_with(name))
-                    .map(|name| (id, name)),
-            );
+            let name = [names::ROOT, names::SUBMISSION].into_iter().find(|it| file.starts_with(it));
+            files.extend(name.map(|name| (id, name)));
         } else if let Some(function) = node.strip_prefix("= distinct !DISubprogram(name: \"") {
             functions.push((id, function));
         }
@@ -169,11 +165,8 @@ fn sites(metadata: &str) -> HashMap<&str, Site> {
         let numbers = function.rsplit('"').next()?;
         let file = files.get(field(numbers, "file: ", ',')?)?;
         let name = unescape(function.split(['<', '"']).next()?);
-        Some(Site {
-            is_wrapper: *file == names::ROOT,
-            line: field(numbers, "line: ", ',')?.parse().ok()?,
-            name,
-        })
+        let line = field(numbers, "line: ", ',')?.parse().ok()?;
+        Some(Site { is_wrapper: *file == names::ROOT, line, name })
     };
     functions.into_iter().filter_map(|(id, function)| Some((id, site(function)?))).collect()
 }

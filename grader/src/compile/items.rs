@@ -42,6 +42,13 @@ pub struct Item {
     pub ending: Ending,
 }
 
+impl Item {
+    /// Makes an item for text that has only comments.
+    fn of_comments(span: Range<usize>, first: Range<usize>, parent: Option<usize>) -> Self {
+        Self { span, first, kind: Kind::Other, names: Vec::new(), parent, ending: Ending::Proper }
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub enum Kind {
     /// `head` runs from `pub` or `fn` up to the body, and `body` includes the braces.
@@ -78,13 +85,18 @@ pub fn split(text: &str) -> Vec<Item> {
     }
     // A doc comment that documents nothing is an error too.
     let end = splitter.items.iter().map(|item| item.span.end).max().unwrap_or(0);
-    splitter.push(end..text.len(), end..end, Kind::Other, Vec::new(), None, Ending::Proper);
+    splitter.push(Item::of_comments(end..text.len(), end..end, None));
     splitter.items
 }
 
 /// Returns `index`, then the index of the item that contains it, and so on outward.
 pub fn lineage(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(index), |&index| items[index].parent)
+}
+
+/// Returns `index` if that item is an import, and then the imports in whose braces it stands.
+pub fn enclosing_imports(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
+    lineage(items, index).take_while(|&outer| items[outer].kind == Kind::Import)
 }
 
 /// Returns the index of the first token after an item's attributes, and the index of its keyword.
@@ -139,16 +151,8 @@ impl<'a> Splitter<'a> {
         names.map(|token| self.word(Some(token)).trim_start_matches("r#").to_owned()).collect()
     }
 
-    fn push(
-        &mut self,
-        span: Range<usize>,
-        first: Range<usize>,
-        kind: Kind,
-        names: Vec<String>,
-        parent: Option<usize>,
-        ending: Ending,
-    ) -> usize {
-        self.items.push(Item { span, first, kind, names, parent, ending });
+    fn push(&mut self, item: Item) -> usize {
+        self.items.push(item);
         self.items.len() - 1
     }
 
@@ -173,10 +177,8 @@ impl<'a> Splitter<'a> {
             let (kind, names) = match (self.word(own.get(keyword)), &block) {
                 ("fn", Some(block)) => {
                     let body = own[block.start - 1].start..span.end;
-                    (
-                        Kind::Function { head: own[head].start..body.start, body },
-                        Vec::from_iter(name),
-                    )
+                    let head = own[head].start..body.start;
+                    (Kind::Function { head, body }, Vec::from_iter(name))
                 }
                 ("use", _) => (Kind::Import, self.imported(after)),
                 ("impl", Some(block)) => (Kind::Other, self.names(&own[keyword + 1..block.start])),
@@ -184,26 +186,17 @@ impl<'a> Splitter<'a> {
                 _ => (Kind::Invocation, self.names(own)),
             };
             let before = span.start..own[0].start;
-            let index = self.push(span, own[0].span(), kind, names, parent, ending);
+            let index = self.push(Item { span, first: own[0].span(), kind, names, parent, ending });
             // A `//!` comment that isn't at the top of the file is no fault of the item below it.
             if ["//!", "/*!"].iter().any(|mark| self.text[before.clone()].contains(mark)) {
-                self.push(
-                    before.clone(),
-                    before,
-                    Kind::Other,
-                    Vec::new(),
-                    Some(index),
-                    Ending::Proper,
-                );
+                self.push(Item::of_comments(before.clone(), before, Some(index)));
             }
             match (self.word(own.get(keyword)), block) {
                 _ if depth == MAX_DEPTH => {}
-                ("impl" | "trait" | "mod", Some(block)) => self.items(
-                    &own[block.clone()],
-                    own[block.start - 1].end,
-                    Some(index),
-                    depth + 1,
-                ),
+                ("impl" | "trait" | "mod", Some(block)) => {
+                    let start = own[block.start - 1].end;
+                    self.items(&own[block], start, Some(index), depth + 1)
+                }
                 ("use", _) => self.imports(after, index, depth + 1),
                 _ => {}
             }
@@ -293,14 +286,10 @@ impl<'a> Splitter<'a> {
             if inside[index - 1].kind == Comma || index == inside.len() {
                 let entry = &inside[std::mem::replace(&mut first, index)..index];
                 let span = entry[0].start..inside[index - 1].end;
-                let item = self.push(
-                    span,
-                    entry[0].span(),
-                    Kind::Import,
-                    self.imported(entry),
-                    Some(parent),
-                    Ending::Proper,
-                );
+                let (first, names) = (entry[0].span(), self.imported(entry));
+                let (kind, ending) = (Kind::Import, Ending::Proper);
+                let item =
+                    self.push(Item { span, first, kind, names, parent: Some(parent), ending });
                 self.imports(entry, item, depth + 1);
             }
         }
@@ -338,9 +327,8 @@ impl<'a> Splitter<'a> {
     /// A string or comment that isn't closed runs on into later functions. This finds a line inside
     /// `token` that begins with `start`.
     fn function_in(&self, token: &Token, margin: usize, start: &str) -> Option<usize> {
-        let found =
-            self.word(Some(token)).match_indices(start).map(|(offset, _)| token.start + offset);
-        { found }.find(|&offset| offset > token.start && self.is_at(margin, offset))
+        let mut found = self.word(Some(token)).match_indices(start).map(|(at, _)| token.start + at);
+        found.find(|&offset| offset > token.start && self.is_at(margin, offset))
     }
 
     /// Splits a file whose brackets don't pair up. An item ends where another begins at the same
@@ -359,11 +347,10 @@ impl<'a> Splitter<'a> {
             let (head, keyword) = self.preamble(&tokens);
             let open =
                 tokens.iter().position(|token| token.kind == OpenBrace && token.start + 2 <= end);
-            let kind = match open.filter(|&open| {
-                self.word(tokens.get(keyword)) == "fn"
-                    && open > keyword
-                    && is_balanced(&tokens[..open])
-            }) {
+            let is_function = self.word(tokens.get(keyword)) == "fn";
+            let opens_body =
+                |&open: &usize| is_function && open > keyword && is_balanced(&tokens[..open]);
+            let kind = match open.filter(opens_body) {
                 Some(open) => Kind::Function {
                     head: tokens[head].start..tokens[open].start,
                     body: tokens[open].start..end,
@@ -376,12 +363,10 @@ impl<'a> Splitter<'a> {
                 // The unclosed comment was meant to hide an earlier version of a function.
                 end = self.text.len();
             }
-            let names = self
-                .names(tokens.get(keyword + 1..).unwrap_or_default())
-                .into_iter()
-                .take(1)
-                .collect();
-            self.push(start..end, tokens[0].span(), kind, names, None, Ending::Lopsided);
+            let mut names = self.names(tokens.get(keyword + 1..).unwrap_or_default());
+            names.truncate(1);
+            let (first, ending) = (tokens[0].span(), Ending::Lopsided);
+            self.push(Item { span: start..end, first, kind, names, parent: None, ending });
             start = end;
         }
     }

@@ -59,10 +59,8 @@ impl Mir {
                 if let Some((allocation, rest)) =
                     line.strip_prefix("alloc").and_then(|line| line.split_once(" (static: "))
                 {
-                    statics.insert(
-                        format!("alloc{allocation}"),
-                        rest.split(',').next().unwrap_or(rest).trim_end_matches(')'),
-                    );
+                    let path = rest.split(',').next().unwrap_or(rest).trim_end_matches(')');
+                    statics.insert(format!("alloc{allocation}"), path);
                 }
                 mir.bodies.extend(header(line));
                 continue;
@@ -91,16 +89,13 @@ impl Mir {
             }
         }
 
-        let probe = mir
+        let self_test = mir
             .bodies
             .iter()
-            .find(|body| body.is_wrapper && body.line > 0 && body.name() == names::SELF_TEST);
-        let is_found = |path: &str| {
-            probe
-                .iter()
-                .flat_map(|probe| &probe.uses)
-                .any(|used| path::plain(&used.path).join("::") == path)
-        };
+            .filter(|body| body.is_wrapper && body.line > 0 && body.name() == names::SELF_TEST);
+        let uses = self_test.take(1).flat_map(|body| &body.uses);
+        let found = Vec::from_iter(uses.map(|used| path::plain(&used.path).join("::")));
+        let is_found = |path: &str| found.iter().any(|it| it == path);
         if !names::SELF_TEST_CALLS.into_iter().all(is_found) {
             return Err(Error::Machine(
                 "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n\
@@ -158,10 +153,8 @@ impl Body {
             let promoted = unevaluated
                 .rsplit_once("Some(promoted[")
                 .and_then(|(_, rest)| rest.split(']').next());
-            self.constants
-                .push(promoted.map_or(path.to_owned(), |number| {
-                    format!("{}::promoted[{number}]", self.path)
-                }));
+            let promoted = promoted.map(|number| format!("{}::promoted[{number}]", self.path));
+            self.constants.push(promoted.unwrap_or_else(|| path.to_owned()));
         } else if let Some(pointer) = value.strip_prefix("Value({alloc") {
             self.constants.extend(pointer.split(':').next().map(|number| format!("alloc{number}")));
         } else if let Some(path) =

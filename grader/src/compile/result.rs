@@ -65,11 +65,8 @@ impl From<ToolResult> for CompileResult {
             }
             exit => {
                 let said: Vec<_> = messages.lines().filter(|line| !line.starts_with('{')).collect();
-                Self::Unexplained(
-                    format!("it ended with {exit}\n{}", shorten(&said.join("\n"), 600))
-                        .trim()
-                        .into(),
-                )
+                let said = shorten(&said.join("\n"), 600);
+                Self::Unexplained(format!("it ended with {exit}\n{said}").trim().into())
             }
         }
     }

@@ -141,10 +141,8 @@ impl<'a> Rounds<'a, '_> {
         }
         let first = state.repairs.damaged().flat_map(|(_, damage)| &damage.causes).next();
         let message = first.map(|cause| cause.message.clone()).unwrap_or_default();
-        Ok(Err(Fault::new(
-            FaultKind::CompileError,
-            message.followed_by("\nThere are too many errors to work around."),
-        )))
+        let message = message.followed_by("\nThere are too many errors to work around.");
+        Ok(Err(Fault::new(FaultKind::CompileError, message)))
     }
 
     fn extras(&self, has_lines: bool) -> Extras {
@@ -207,11 +205,8 @@ impl<'a> Rounds<'a, '_> {
         state.mir = Some(mir).filter(|mir| Breaches::find(self.assignment, mir).is_some());
         // Only IR with line tables shows which functions reach the code that breaks a rule.
         let needs_lines = state.mir.is_some() && !target.extras().has_lines;
-        Ok(if needs_lines {
-            Next::Compile(Target::Unoptimised(self.extras(true)))
-        } else {
-            Next::Finish
-        })
+        let with_lines = Target::Unoptimised(self.extras(true));
+        Ok(if needs_lines { Next::Compile(with_lines) } else { Next::Finish })
     }
 
     /// Takes out what `errors` are in. It returns false if that changed nothing.
@@ -309,10 +304,8 @@ fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
     known.extend([names::ROOT, names::SUBMISSION].map(String::from));
     // The file is in the form of a Makefile, and ends with an empty rule for each input.
     let inputs = String::from_utf8_lossy(inputs);
-    inputs
-        .lines()
-        .filter_map(|line| line.strip_suffix(':'))
-        .all(|input| known.iter().any(|file| file == input))
+    let mut inputs = inputs.lines().filter_map(|line| line.strip_suffix(':'));
+    inputs.all(|input| known.iter().any(|file| file == input))
 }
 
 fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> Complaint<'static> {

@@ -28,11 +28,8 @@ impl<'a> Breaches<'a> {
     pub fn find(assignment: &Assignment, mir: &'a Mir) -> Option<Self> {
         let is_ours = |body: &Body| body.is_wrapper && body.name().starts_with("__");
         let in_body = |body: &Body| {
-            body.uses
-                .iter()
-                .filter(|_| !is_ours(body))
-                .filter_map(|used| breach(assignment, mir, used))
-                .collect()
+            let uses = body.uses.iter().filter(|_| !is_ours(body));
+            uses.filter_map(|used| breach(assignment, mir, used)).collect()
         };
         let by_body: Vec<Vec<_>> = mir.bodies.iter().map(in_body).collect();
         by_body.iter().any(|breaches| !breaches.is_empty()).then_some(Self { mir, by_body })
@@ -44,12 +41,8 @@ impl<'a> Breaches<'a> {
         let mut seen = BTreeSet::new();
         while let Some(index) = pending.pop() {
             if seen.insert(index) {
-                pending.extend(
-                    self.mir.bodies[index]
-                        .constants
-                        .iter()
-                        .flat_map(|path| self.constants_at(path)),
-                );
+                let constants = self.mir.bodies[index].constants.iter();
+                pending.extend(constants.flat_map(|path| self.constants_at(path)));
             }
         }
         seen.into_iter().flat_map(|index| self.by_body[index].clone()).collect()
@@ -61,10 +54,8 @@ impl<'a> Breaches<'a> {
             body.is_function && body.is_wrapper == site.is_wrapper && body.name() == site.name
         });
         let distance = |&index: &usize| {
-            (
-                self.mir.bodies[index].line < site.line,
-                self.mir.bodies[index].line.abs_diff(site.line),
-            )
+            let line = self.mir.bodies[index].line;
+            (line < site.line, line.abs_diff(site.line))
         };
         let nearest = named.iter().map(distance).min();
         named.into_iter().filter(|index| Some(distance(index)) == nearest).collect()
@@ -131,10 +122,7 @@ impl Breach {
         };
         let advice =
             assignment.compile.rules.instead_of(&self.path).unwrap_or("Write this step yourself.");
-        Message::quoting(
-            format!("This assignment doesn't allow `{shown}`. {advice}"),
-            submission,
-            self.position,
-        )
+        let text = format!("This assignment doesn't allow `{shown}`. {advice}");
+        Message::quoting(text, submission, self.position)
     }
 }

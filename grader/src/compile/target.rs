@@ -85,10 +85,8 @@ impl Target {
         let only_if = |is_wanted: bool, flags: &'static str| if is_wanted { flags } else { "" };
         let own = match self {
             Self::Archive { is_optimised, .. } => {
-                format!(
-                    "--crate-type=rlib -Cembed-bitcode=no -L. {}",
-                    only_if(is_optimised, "-Copt-level=2")
-                )
+                let optimise = only_if(is_optimised, "-Copt-level=2");
+                format!("--crate-type=rlib -Cembed-bitcode=no -L. {optimise}")
             }
             Self::Check => format!("{library} {NO_OUTPUT}"),
             // LLVM runs no passes, so that not even `#[inline(always)]` hides a call from the IR.
@@ -115,19 +113,8 @@ impl Target {
             _ => "--cap-lints=allow",
         };
         let (lines, mir) = (only_if(extras.has_lines, LINES), only_if(extras.has_mir, WITH_MIR));
-        [
-            &self.root(),
-            &own,
-            lines,
-            mir,
-            &parts,
-            lints,
-            only_if(cfg!(target_os = "linux"), WRAPS),
-            COMMON,
-        ]
-        .into_iter()
-        .flat_map(str::split_whitespace)
-        .map(String::from)
-        .collect()
+        let wraps = only_if(cfg!(target_os = "linux"), WRAPS);
+        let all = [&self.root(), &own, lines, mir, &parts, lints, wraps, COMMON];
+        all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()
     }
 }

@@ -80,10 +80,8 @@ impl Tool<'_> {
             ("CARGO_PKG_VERSION", "0.1.0"),
             ("CARGO_CRATE_NAME", "student_template"),
         ]);
-        command.env(
-            "RUSTC_BOOTSTRAP",
-            if self.privilege == Privilege::UnstableFlags { "1" } else { "-1" },
-        );
+        let is_unstable = self.privilege == Privilege::UnstableFlags;
+        command.env("RUSTC_BOOTSTRAP", if is_unstable { "1" } else { "-1" });
         let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
         if confinement.is_none() {
             return Process::start(command.args(arguments), None);
@@ -127,11 +125,8 @@ impl Tool<'_> {
         if let Some(over) = oversized(dir) {
             return Ok(ToolResult::OverLimit(over));
         }
-        Ok(ToolResult::Exited {
-            exit,
-            output: String::from_utf8_lossy(&messages).into_owned(),
-            cpu: process.usage().cpu,
-        })
+        let output = String::from_utf8_lossy(&messages).into_owned();
+        Ok(ToolResult::Exited { exit, output, cpu: process.usage().cpu })
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::report::{self, Report};
-use super::schedule::{Ending, Entry, Schedule};
+use super::schedule::{Schedule, ScheduledTest, TurnEnding};
 use crate::assignment::Assignment;
 use crate::kinds::{self, Kind, Session, Setup, Turn};
 use crate::model::error::{Blame, Error, Result, closest};
@@ -85,29 +85,21 @@ impl<'a> Grader<'a> {
         let (mut sessions, mut tests) = (Vec::new(), Vec::new());
         for (session, kind) in self.kinds.iter().enumerate() {
             sessions.push(kind.compile(submission)?);
-            tests.extend(kind.tests().into_iter().enumerate().map(|(index, test)| Listed {
-                test,
-                session,
-                index,
-            }));
+            let own = kind.tests().into_iter().enumerate();
+            tests.extend(own.map(|(index, test)| SessionTest { test, session, index }));
         }
-        let entry = |&Listed { test, .. }: &Listed<'_>| Entry {
-            group: tests
-                .iter()
-                .position(|other| other.test.group == test.group)
-                .unwrap_or_default(),
+        let entry = |&SessionTest { test, .. }: &SessionTest<'_>| ScheduledTest {
+            group: tests.iter().take_while(|other| other.test.group != test.group).count(),
             cpu_time: test.limits.cpu_time.0,
             is_shown: self.setup.view.shows(test.visibility),
         };
+        let schedule = Schedule::new(tests.iter().map(entry).collect(), observer.time_left());
         let mut grading = Grading {
             setup: self.setup,
             submission,
             observer,
             sessions,
-            schedule: Mutex::new(Schedule::new(
-                tests.iter().map(entry).collect(),
-                observer.time_left(),
-            )),
+            schedule: Mutex::new(schedule),
             judgements: Mutex::new(tests.iter().map(|_| Judgement::Unfinished).collect()),
             tests,
             put_off: Vec::new(),
@@ -145,7 +137,7 @@ fn refuse_empty(selection: &Selection, assignment: &Assignment) -> Result<()> {
 }
 
 /// A test, the index of the session that judges it, and its own index there.
-struct Listed<'a> {
+struct SessionTest<'a> {
     test: &'a Test,
     session: usize,
     index: usize,
@@ -157,7 +149,7 @@ struct Grading<'a> {
     submission: &'a Submission,
     observer: &'a dyn Observer,
     sessions: Vec<Box<dyn Session + 'a>>,
-    tests: Vec<Listed<'a>>,
+    tests: Vec<SessionTest<'a>>,
     schedule: Mutex<Schedule>,
     /// There is one judgement for each of `tests`.
     judgements: Mutex<Vec<Judgement>>,
@@ -179,7 +171,8 @@ impl Grading<'_> {
             let Some(turn) = lock(&self.schedule)?.next(self.start.elapsed()) else {
                 return Ok(());
             };
-            let (Listed { test, session, index }, began) = (&self.tests[turn.test], Instant::now());
+            let (SessionTest { test, session, index }, began) =
+                (&self.tests[turn.test], Instant::now());
             let judgement = self.sessions[*session].judge(Turn { test: *index, ..turn })?;
             let ending = match judgement.verdict() {
                 // A test whose turn was shortened may get any of these verdicts only for lack of
@@ -187,14 +180,14 @@ impl Grading<'_> {
                 Verdict::TimedOut | Verdict::OutputLimit | Verdict::StackOverflow
                     if turn.cpu_time < test.limits.cpu_time.0 =>
                 {
-                    Ending::CutShort
+                    TurnEnding::CutShort
                 }
-                Verdict::TimedOut => Ending::TimedOut,
-                _ => Ending::Judged,
+                Verdict::TimedOut => TurnEnding::TimedOut,
+                _ => TurnEnding::Judged,
             };
             lock(&self.schedule)?.finish(&turn, began.elapsed(), ending);
             let mut judgements = lock(&self.judgements)?;
-            if ending != Ending::CutShort {
+            if ending != TurnEnding::CutShort {
                 judgements[turn.test] = judgement;
             }
             self.tell_observer(&judgements)?;
@@ -221,7 +214,7 @@ impl Grading<'_> {
 
     fn report(&self, judgements: &[Judgement]) -> Result<Report> {
         let Setup { machine, assignment, selection, view, .. } = self.setup;
-        let judged = |(index, (listed, judgement)): (usize, (&Listed, _))| {
+        let judged = |(index, (listed, judgement)): (usize, (&SessionTest, _))| {
             report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
         };
         let tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
@@ -230,7 +223,7 @@ impl Grading<'_> {
         let failing = report::failing_groups(&tests).len();
         let with_callees = failing > 1 || failing == 1 && selection.only.is_some();
         let groups = self.sessions.iter().map(|session| session.groups(with_callees));
-        Ok(report::make(report::Facts {
+        Ok(report::make(report::ReportInput {
             assignment,
             submission: self.submission,
             selection,

@@ -19,7 +19,7 @@ const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
 /// What the schedule needs to know of a test.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct ScheduledTest {
     pub group: usize,
     pub cpu_time: Duration,
     pub is_shown: bool,
@@ -27,7 +27,7 @@ pub struct Entry {
 
 /// How a turn ended.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum TurnEnding {
     /// The test has a verdict, other than that it timed out.
     Judged,
     /// The test used up its own limit.
@@ -48,7 +48,7 @@ struct History {
 }
 
 pub struct Schedule {
-    entries: Vec<Entry>,
+    entries: Vec<ScheduledTest>,
     waiting: Vec<usize>,
     groups: BTreeMap<usize, History>,
     time_limit: Option<Duration>,
@@ -56,7 +56,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(entries: Vec<Entry>, time_limit: Option<Duration>) -> Self {
+    pub fn new(entries: Vec<ScheduledTest>, time_limit: Option<Duration>) -> Self {
         let mut waiting: Vec<_> = (0..entries.len()).collect();
         if time_limit.is_none() {
             // The longest go first, so that no core waits for the last.
@@ -84,7 +84,7 @@ impl Schedule {
             }),
         }?;
         let test = self.waiting.remove(place);
-        let Entry { group, cpu_time, .. } = self.entries[test];
+        let ScheduledTest { group, cpu_time, .. } = self.entries[test];
         let history = self.groups.entry(group).or_default();
         let cpu_time = cpu_time.min(history.allowance);
         history.time_used += cpu_time;
@@ -93,7 +93,7 @@ impl Schedule {
 
     /// Whether a shown test may still begin. Half of the time is kept for hidden tests, and three
     /// quarters if this test's group has timed out before.
-    fn may_run_shown(&self, entry: Entry, elapsed: Duration) -> bool {
+    fn may_run_shown(&self, entry: ScheduledTest, elapsed: Duration) -> bool {
         let leaves_enough = |limit: Duration| {
             let history = &self.groups[&entry.group];
             // The next turn may be twice as long as any so far.
@@ -105,14 +105,14 @@ impl Schedule {
     }
 
     /// Records a turn, which `took` that long by the clock.
-    pub fn finish(&mut self, turn: &Turn, took: Duration, ending: Ending) {
+    pub fn finish(&mut self, turn: &Turn, took: Duration, ending: TurnEnding) {
         let history = self.groups.entry(self.entries[turn.test].group).or_default();
         history.time_used = history.time_used - turn.cpu_time + took;
         history.longest_turn = history.longest_turn.max(took);
         match ending {
-            Ending::Judged => {}
-            Ending::TimedOut => history.timeouts += 1,
-            Ending::CutShort => {
+            TurnEnding::Judged => {}
+            TurnEnding::TimedOut => history.timeouts += 1,
+            TurnEnding::CutShort => {
                 history.allowance = history.allowance.max(2 * turn.cpu_time);
                 self.waiting.push(turn.test);
             }
@@ -140,7 +140,7 @@ mod tests {
 
     /// `count` tests of one group, with times in seconds.
     #[derive(Clone, Copy)]
-    struct Tests {
+    struct SimulatedTests {
         group: usize,
         count: usize,
         is_shown: bool,
@@ -148,16 +148,16 @@ mod tests {
         needs: f64,
     }
 
-    fn public(group: usize, count: usize, needs: f64) -> Tests {
-        Tests { group, count, is_shown: true, limit: 3.0, needs }
+    fn public(group: usize, count: usize, needs: f64) -> SimulatedTests {
+        SimulatedTests { group, count, is_shown: true, limit: 3.0, needs }
     }
 
-    fn secret(group: usize, count: usize, needs: f64) -> Tests {
-        Tests { is_shown: false, ..public(group, count, needs) }
+    fn secret(group: usize, count: usize, needs: f64) -> SimulatedTests {
+        SimulatedTests { is_shown: false, ..public(group, count, needs) }
     }
 
     #[derive(Default)]
-    struct Played {
+    struct Simulation {
         /// How many tests of each group passed in time.
         passed: BTreeMap<usize, usize>,
         timed_out: usize,
@@ -166,20 +166,20 @@ mod tests {
     }
 
     /// Runs a schedule on one job, by a simulated clock.
-    fn play(groups: &[Tests], time_limit: Option<f64>) -> Played {
+    fn simulate(groups: &[SimulatedTests], time_limit: Option<f64>) -> Simulation {
         let seconds = Duration::from_secs_f64;
         let tests: Vec<_> = groups.iter().flat_map(|group| vec![*group; group.count]).collect();
-        let entry = |&Tests { group, is_shown, limit, .. }| Entry {
+        let entry = |&SimulatedTests { group, is_shown, limit, .. }| ScheduledTest {
             group,
             is_shown,
             cpu_time: seconds(limit),
         };
         let mut schedule =
             Schedule::new(tests.iter().map(entry).collect(), time_limit.map(seconds));
-        let (mut now, mut played) = (Duration::ZERO, Played::default());
+        let (mut now, mut simulation) = (Duration::ZERO, Simulation::default());
         for is_hidden in [false, true] {
             if is_hidden {
-                played.put_off = schedule.begin_hidden().len();
+                simulation.put_off = schedule.begin_hidden().len();
             }
             while let Some(turn) = schedule.next(now) {
                 let test = tests[turn.test];
@@ -188,35 +188,35 @@ mod tests {
                 let took = turn.cpu_time.min(seconds(test.needs));
                 now += took;
                 if time_limit.is_some_and(|limit| now > seconds(limit)) {
-                    return played;
+                    return simulation;
                 }
                 let ending = if took == seconds(test.needs) {
-                    *played.passed.entry(test.group).or_default() += 1;
-                    Ending::Judged
+                    *simulation.passed.entry(test.group).or_default() += 1;
+                    TurnEnding::Judged
                 } else if took == seconds(test.limit) {
-                    played.timed_out += 1;
-                    Ending::TimedOut
+                    simulation.timed_out += 1;
+                    TurnEnding::TimedOut
                 } else {
-                    Ending::CutShort
+                    TurnEnding::CutShort
                 };
-                played.order.push(turn.test);
+                simulation.order.push(turn.test);
                 schedule.finish(&turn, took, ending);
             }
         }
-        played
+        simulation
     }
 
     #[test]
     fn without_a_time_limit_each_test_runs_once_with_the_longest_of_each_kind_first() {
-        let long = |tests| Tests { limit: 60.0, ..tests };
+        let long = |tests| SimulatedTests { limit: 60.0, ..tests };
         let groups = [
             public(0, 2, ENDLESS),
             long(public(1, 1, ENDLESS)),
             secret(0, 1, 1.0),
             long(secret(1, 1, 1.0)),
         ];
-        let played = play(&groups, None);
-        assert_eq!((played.order, played.put_off), (vec![2, 0, 1, 4, 3], 0));
+        let simulation = simulate(&groups, None);
+        assert_eq!((simulation.order, simulation.put_off), (vec![2, 0, 1, 4, 3], 0));
     }
 
     #[test]
@@ -225,40 +225,41 @@ mod tests {
             vec![public(0, 80, ENDLESS)],
             vec![secret(0, 80, ENDLESS)],
             vec![public(0, 80, 2.9), secret(0, 80, 2.9)],
-            vec![Tests { limit: 3600.0, ..public(0, 1, ENDLESS) }],
+            vec![SimulatedTests { limit: 3600.0, ..public(0, 1, ENDLESS) }],
             (0..15).map(|group| public(group, 5, ENDLESS)).collect(),
         ];
         for (number, mut groups) in rivals.into_iter().enumerate() {
             groups.extend([public(99, 40, 0.005), secret(99, 40, 0.005)]);
-            assert_eq!(play(&groups, Some(20.0)).passed[&99], 80, "rival {number}");
+            assert_eq!(simulate(&groups, Some(20.0)).passed[&99], 80, "rival {number}");
         }
     }
 
     #[test]
     fn a_function_that_has_timed_out_leaves_most_of_the_time_to_a_slow_right_one() {
-        let played = play(&[public(0, 80, ENDLESS), secret(1, 35, 2.0)], Some(100.0));
-        assert_eq!(played.passed[&1], 35);
-        assert!(played.timed_out > 0 && played.put_off > 0);
+        let simulation = simulate(&[public(0, 80, ENDLESS), secret(1, 35, 2.0)], Some(100.0));
+        assert_eq!(simulation.passed[&1], 35);
+        assert!(simulation.timed_out > 0 && simulation.put_off > 0);
     }
 
     #[test]
     fn tests_that_were_cut_short_or_put_off_still_earn_their_points() {
-        let played = play(&[public(0, 6, 2.5), secret(1, 1, 0.1)], Some(20.0));
-        assert!(played.order.len() > 7 && played.put_off > 0);
-        assert_eq!(played.passed, BTreeMap::from([(0, 6), (1, 1)]));
+        let simulation = simulate(&[public(0, 6, 2.5), secret(1, 1, 0.1)], Some(20.0));
+        assert!(simulation.order.len() > 7 && simulation.put_off > 0);
+        assert_eq!(simulation.passed, BTreeMap::from([(0, 6), (1, 1)]));
     }
 
     #[test]
     fn nothing_is_put_off_if_there_is_time_or_no_hidden_test() {
-        let played = play(&[public(0, 10, ENDLESS), secret(1, 10, 1.0)], Some(570.0));
-        assert_eq!((played.put_off, played.timed_out, played.order.len()), (0, 10, 20));
-        let played = play(&[public(0, 30, ENDLESS)], Some(100.0));
-        assert_eq!((played.put_off, played.timed_out), (0, 30));
+        let simulation = simulate(&[public(0, 10, ENDLESS), secret(1, 10, 1.0)], Some(570.0));
+        assert_eq!((simulation.put_off, simulation.timed_out, simulation.order.len()), (0, 10, 20));
+        let simulation = simulate(&[public(0, 30, ENDLESS)], Some(100.0));
+        assert_eq!((simulation.put_off, simulation.timed_out), (0, 30));
     }
 
     #[test]
     fn jobs_that_run_side_by_side_take_different_functions() {
-        let entry = |group| Entry { group, cpu_time: Duration::from_secs(3), is_shown: true };
+        let entry =
+            |group| ScheduledTest { group, cpu_time: Duration::from_secs(3), is_shown: true };
         let mut schedule =
             Schedule::new([0, 0, 1].map(entry).into(), Some(Duration::from_secs(100)));
         let mut begin = || schedule.next(Duration::ZERO).map(|turn| turn.test);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::words::{ImplHeader, Words};
-use crate::compile::items::{Item, Kind};
+use crate::compile::items::{Item, Kind, enclosing_imports};
 use crate::model::tokens;
 
 /// Returns the dependents of `items[index]`, which has been removed.
@@ -158,10 +158,8 @@ fn types(text: &str, items: &[Item], names: &[String]) -> Vec<usize> {
         let item = &items[*index];
         matches!(&item.names[..], [name] if names.contains(name))
             && match item.kind {
-                Kind::Import => crate::compile::items::lineage(items, *index).any(|import| {
-                    items[import].kind == Kind::Import
-                        && Words::of(text, &items[import]).has("crate")
-                }),
+                Kind::Import => enclosing_imports(items, *index)
+                    .any(|import| Words::of(text, &items[import]).has("crate")),
                 _ => ["struct", "enum", "union"].contains(&Words::of(text, item).keyword()),
             }
     };

@@ -160,9 +160,7 @@ impl<'a> Repairs<'a> {
                     .all(|twin| self.is_gone(twin));
             // A placeholder can't stand inside the braces of a `use`, so it follows the whole
             // `use`.
-            let imports = items::lineage(&self.items, index)
-                .take_while(|&outer| self.items[outer].kind == Kind::Import);
-            let offset = imports
+            let offset = items::enclosing_imports(&self.items, index)
                 .last()
                 .map_or(self.items[index].first.start, |import| self.items[import].span.end);
             is_wanted.then(|| Insertion {
@@ -207,13 +205,8 @@ impl<'a> Repairs<'a> {
         let lopsided: Vec<_> = (0..self.items.len()).filter(is_new).collect();
         for &index in &lopsided {
             let item = &self.items[index];
-            self.inflict(
-                index,
-                Damage {
-                    is_removed: !matches!(item.kind, Kind::Function { .. }),
-                    causes: vec![cause(item)],
-                },
-            );
+            let is_removed = !matches!(item.kind, Kind::Function { .. });
+            self.inflict(index, Damage { is_removed, causes: vec![cause(item)] });
         }
         !lopsided.is_empty()
     }
@@ -311,12 +304,9 @@ impl<'a> Repairs<'a> {
     fn root_causes(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<Cause> {
         // A constant can run into a stub while it is being compiled.
         let is_entered = |item: &Item| {
-            match &item.kind {
-            Kind::Function { body, .. } => complaint.places.iter().any(|&offset| {
-                matches!(place(offset, insertions), Place::Original(it) if body.contains(&it))
-            }),
-            _ => false,
-        }
+            let Kind::Function { body, .. } = &item.kind else { return false };
+            let mut places = complaint.places.iter().map(|&offset| place(offset, insertions));
+            places.any(|place| matches!(place, Place::Original(it) if body.contains(&it)))
         };
         let of_stub = || {
             let mut stubs = self.damaged().filter(|(_, damage)| !damage.is_removed);
@@ -336,17 +326,12 @@ impl<'a> Repairs<'a> {
                     self.items[index + 1..].iter().find(|next| next.span.start >= item.span.end);
                 let noticed = item.span.end
                     ..=next.map_or(self.original.len(), |next| next.first.start.max(item.span.end));
-                item.ending == Ending::Missing && noticed.contains(&offset)
+                noticed.contains(&offset)
             };
-            let unfinished =
-                self.items.iter().enumerate().filter(|(_, item)| item.ending == Ending::Missing);
-            let before = unfinished
-                .map(|(index, _)| index)
-                .find(|index| is_cut_short(index) && !self.is_gone(*index));
-            let around = || {
-                self.items.iter().enumerate().rev().filter(|(_, item)| item.span.contains(&offset))
-            };
-            before.or_else(|| around().map(|(index, _)| index).find(|&index| !self.is_gone(index)))
+            let all = 0..self.items.len();
+            let around = all.clone().filter(|&index| self.items[index].span.contains(&offset));
+            let unfinished = all.filter(|&index| self.items[index].ending == Ending::Missing);
+            unfinished.filter(is_cut_short).chain(around.rev()).find(|&index| !self.is_gone(index))
         };
         let twins = complaint.places.iter().filter(|_| complaint.is_defined_twice);
         let culprits: BTreeSet<_> =
@@ -364,10 +349,8 @@ impl<'a> Repairs<'a> {
     /// Whether two imports of one name leave no doubt about what it means.
     fn import_the_same(&self, first: usize, second: usize) -> bool {
         let path = |index: usize| {
-            let imports = items::lineage(&self.items, index)
-                .take_while(|&outer| self.items[outer].kind == Kind::Import);
             let mut path: Vec<&str> = Vec::new();
-            for import in imports {
+            for import in items::enclosing_imports(&self.items, index) {
                 let words = Words::of(self.original, &self.items[import]).all;
                 let own = words.into_iter().take_while(|word| *word != "{");
                 path.splice(..0, own.filter(|word| !["use", ":", ",", ";"].contains(word)));

@@ -13,10 +13,8 @@ pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
     let (item, words) = (&items[index], Words::of(text, &items[index]));
     let deprecated = format!("#[deprecated(note = \"`{marker}`\")]");
     let parent = item.parent.map(|parent| Words::of(text, &items[parent]));
-    let outermost_import = items::lineage(items, index)
-        .take_while(|&index| items[index].kind == Kind::Import)
-        .last()
-        .map(|index| Words::of(text, &items[index]));
+    let outermost_import =
+        items::enclosing_imports(items, index).last().map(|index| Words::of(text, &items[index]));
 
     let definitions = match (parent.as_ref().map(Words::keyword), words.keyword()) {
         (Some("trait"), _) => return first(members(&words, &deprecated, "")),

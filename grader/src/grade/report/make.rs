@@ -16,7 +16,7 @@ use crate::os::sandbox::Enforced;
 const VERSION: u32 = 1;
 
 /// What a report is made from. The tests are already redacted.
-pub struct Facts<'a> {
+pub struct ReportInput<'a> {
     pub assignment: &'a Assignment,
     pub submission: &'a Submission,
     pub selection: &'a Selection,
@@ -66,8 +66,8 @@ pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
     failed.map(|test| test.function.as_str()).collect()
 }
 
-pub fn make(facts: Facts) -> Report {
-    let Facts { assignment, submission, ref tests, .. } = facts;
+pub fn make(input: ReportInput) -> Report {
+    let ReportInput { assignment, submission, ref tests, .. } = input;
     let has_failed = tests.iter().any(|test| test.score < test.max_score);
     let encodings = submission.files().flat_map(|file| &file.encoding_note).filter(|_| has_failed);
     let notices = notice_of_put_off_tests(tests)
@@ -80,17 +80,17 @@ pub fn make(facts: Facts) -> Report {
         submission: submission.path().to_string_lossy().into_owned(),
         score: tests.iter().map(|test| test.score).sum(),
         max_score: max_score(tests),
-        secret_points_not_run: secret_points_not_run(assignment, facts.selection),
-        sandbox: facts.sandbox.clone(),
+        secret_points_not_run: secret_points_not_run(assignment, input.selection),
+        sandbox: input.sandbox.clone(),
         fingerprints: Fingerprints {
             source: submission.digest(),
             tests: assignment.fingerprint.clone(),
-            compiler: facts.compiler.to_owned(),
+            compiler: input.compiler.to_owned(),
         },
-        functions: facts.groups.iter().filter_map(|group| facts.of_group(group)).collect(),
+        functions: input.groups.iter().filter_map(|group| input.of_group(group)).collect(),
         notices: notices.collect(),
-        harmless_errors: facts.harmless_errors,
-        tests: facts.tests,
+        harmless_errors: input.harmless_errors,
+        tests: input.tests,
     }
 }
 
@@ -98,7 +98,7 @@ fn max_score<'a>(tests: impl IntoIterator<Item = &'a TestReport>) -> Points {
     tests.into_iter().filter(|test| !test.extra_credit).map(|test| test.max_score).sum()
 }
 
-impl Facts<'_> {
+impl ReportInput<'_> {
     fn tests_of(&self, group: &str) -> impl Iterator<Item = &TestReport> {
         self.tests.iter().filter(move |test| test.function == group)
     }

@@ -5,7 +5,7 @@ mod make;
 
 use serde::Serialize;
 
-pub use make::{Facts, failing_groups, make, of_test};
+pub use make::{ReportInput, failing_groups, make, of_test};
 
 use crate::model::digest::Digest;
 use crate::model::judgement::{Counterexample, FailedCase, Output};

@@ -27,11 +27,8 @@ impl<'a> Builder<'a> {
         assignment: &'a Assignment,
         store: Option<&'a Cache>,
     ) -> Result<Self> {
-        Ok(Self {
-            scaffold: Scaffold::new(machine, assignment, store)?,
-            store,
-            expects_edits: false,
-        })
+        let scaffold = Scaffold::new(machine, assignment, store)?;
+        Ok(Self { scaffold, store, expects_edits: false })
     }
 
     pub(super) fn build(&self, submission: &SourceFile) -> Result<Build> {
@@ -61,19 +58,13 @@ impl<'a> Builder<'a> {
                 if let Some(state) = state.filter(|_| !compiled.is_changed()) {
                     incremental::keep(machine, &dir, &state);
                 }
-                Ok(Build {
-                    findings: faults::find(&wrappers, &compiled, &dir)?,
-                    dir: Some(dir),
-                    key: None,
-                })
+                let findings = faults::find(&wrappers, &compiled, &dir)?;
+                Ok(Build { dir: Some(dir), findings, key: None })
             }
             Err(fault) => {
                 let faults = vec![Some(fault); assignment.calls.functions.len()];
-                Ok(Build {
-                    dir: None,
-                    findings: Findings { faults, harmless_errors: Vec::new() },
-                    key: None,
-                })
+                let findings = Findings { faults, harmless_errors: Vec::new() };
+                Ok(Build { dir: None, findings, key: None })
             }
         }
     }

@@ -30,19 +30,11 @@ impl CallGraph {
         let symbols = ir::symbols(ir, |path| site_by_path(path, shim));
         let (mut wrappers, mut required) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
         for (number, symbol) in symbols.iter().enumerate() {
-            if let Some(function) = symbol
-                .site
-                .as_ref()
-                .filter(|site| site.is_wrapper)
-                .and_then(|site| shim.function_at(site.line))
-            {
+            let wrapper = symbol.site.as_ref().filter(|site| site.is_wrapper);
+            if let Some(function) = wrapper.and_then(|site| shim.function_at(site.line)) {
                 wrappers.entry(function).or_default().push(number);
-                required.extend(
-                    symbol
-                        .mentions
-                        .iter()
-                        .filter_map(|&callee| Some((symbols[callee].site.clone()?, function))),
-                );
+                let callees = symbol.mentions.iter().filter_map(|&it| symbols[it].site.clone());
+                required.extend(callees.map(|site| (site, function)));
             }
         }
         Self { symbols, wrappers, required }
@@ -61,22 +53,23 @@ impl CallGraph {
     /// Returns the code for which `function` is held to the rules: what it can reach, less what
     /// belongs to other required functions.
     pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
-        let mut others = BTreeSet::new();
-        for other in self.required_by(function) {
-            others.extend(self.reached_by(other));
-        }
+        let reached = self.reached_by(function);
+        let required = reached.iter().filter_map(|&site| self.required.get(site).copied());
+        let others = BTreeSet::from_iter(required.filter(|&other| other != function));
+        let others = others.into_iter().flat_map(|other| self.reached_by(other)).collect();
         let mut owned = self.walk(function, |site| {
             self.required.get(site).is_none_or(|&it| it == function)
                 || self.is_called_by_wrapper(site, function)
         });
         // A required generic function may call this function's own code, such as a `PartialEq`, on
         // its behalf.
-        owned.extend(self.reached_by(function).difference(&others));
+        owned.extend(reached.difference(&others));
         owned
     }
 
     pub fn uses(&self, function: usize) -> Uses {
-        Uses { callees: self.called_by(function), standard_input: self.reads_input(function) }
+        let standard_input = self.symbols_from(function, |_| true).iter().any(|it| it.is_stdin);
+        Uses { callees: self.called_by(function), standard_input }
     }
 
     /// Returns the other required functions that `function` calls, directly or through its helpers.
@@ -92,15 +85,6 @@ impl CallGraph {
         called
     }
 
-    /// Returns the other required functions that `function` can reach by any chain of calls.
-    fn required_by(&self, function: usize) -> BTreeSet<usize> {
-        let reached = self.reached_by(function).into_iter();
-        reached
-            .filter_map(|site| self.required.get(site).copied())
-            .filter(|&other| other != function)
-            .collect()
-    }
-
     /// Whether `site` is `function` itself. With `pub use`, two required functions can share one
     /// site.
     fn is_called_by_wrapper(&self, site: &Site, function: usize) -> bool {
@@ -114,11 +98,6 @@ impl CallGraph {
     pub fn stubs_reached_by(&self, function: usize) -> BTreeSet<&str> {
         let symbols = self.symbols_from(function, |_| true).into_iter();
         symbols.filter_map(|symbol| symbol.marker.as_deref()).collect()
-    }
-
-    /// Whether `function` can reach `std::io::stdin`.
-    fn reads_input(&self, function: usize) -> bool {
-        self.symbols_from(function, |_| true).iter().any(|symbol| symbol.is_stdin)
     }
 
     fn walk(&self, function: usize, enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {

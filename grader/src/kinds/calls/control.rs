@@ -30,11 +30,8 @@ pub(super) fn build(scaffold: &Scaffold) -> Result<BuildDir> {
         .iter()
         .any(|error| error.message.starts_with("linker") && error.message.ends_with("not found"));
     let advice = if lacks_linker { INSTALL_LINKER } else { "" };
-    Err(Error::Machine(
-        format!("the compiler can't build even an empty submission: {result}\n{advice}")
-            .trim_end()
-            .into(),
-    ))
+    let why = format!("the compiler can't build even an empty submission: {result}\n{advice}");
+    Err(Error::Machine(why.trim_end().into()))
 }
 
 /// Fails if the assignment's own signatures or driver don't compile, so that no student is blamed
@@ -50,34 +47,22 @@ pub fn check_assignment(scaffold: &Scaffold) -> Result<()> {
 /// Checks what the harness can't: the signatures that name the assignment's own types, and that the
 /// driver compiles with the reference.
 fn check_types_and_driver(scaffold: &Scaffold) -> Result<()> {
-    let assignment = scaffold.assignment;
-    if assignment.calls.driver.is_none()
-        && assignment.calls.functions.iter().all(harness::stands_alone)
-        && !assignment
-            .calls
-            .instances()
-            .keys()
-            .any(|instance| glue::has_given_types(assignment, instance))
+    let (assignment, calls) = (scaffold.assignment, &scaffold.assignment.calls);
+    if calls.driver.is_none()
+        && calls.functions.iter().all(harness::stands_alone)
+        && !calls.instances().keys().any(|instance| glue::has_given_types(assignment, instance))
     {
         return Ok(());
     }
     build(scaffold)?;
-    let Some(reference) = assignment
-        .exercise
-        .reference
-        .as_ref()
-        .filter(|path| assignment.calls.driver.is_some() && path.exists())
-    else {
+    let reference = assignment.exercise.reference.as_ref();
+    let Some(reference) = reference.filter(|path| calls.driver.is_some() && path.exists()) else {
         return Ok(());
     };
     let dir = scaffold.dir()?;
     dir.write(names::SUBMISSION, files::read_text(reference, MAX_FILE_BYTES)?)?;
     let wrapper = |function: usize| {
-        if assignment.calls.functions[function].is_driven {
-            Wrapper::Calling
-        } else {
-            Wrapper::Absent
-        }
+        if calls.functions[function].is_driven { Wrapper::Calling } else { Wrapper::Absent }
     };
     dir.write(names::ROOT, scaffold.shim.text(wrapper))?;
     blame_assignment(scaffold, scaffold.compiler().compile(&dir, Target::Check)?.errors())

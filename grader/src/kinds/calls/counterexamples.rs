@@ -24,14 +24,9 @@ pub fn find<'t>(
         match results.recall(key, "spare cases", || run_spare_cases(tester, test)) {
             Ok(Err(failure)) => {
                 // A secret test's hint may give its cases away.
-                let case = FailedCase {
-                    hint: None,
-                    ..tester.describe(test, &test.spare_cases, &failure)?
-                };
-                return Ok(Some((
-                    test,
-                    Counterexample { verdict: failure.reason.verdict(), case },
-                )));
+                let case = tester.describe(test, &test.spare_cases, &failure)?;
+                let (verdict, case) = (failure.reason.verdict(), FailedCase { hint: None, ..case });
+                return Ok(Some((test, Counterexample { verdict, case })));
             }
             // The grade stands even if a checker fails on a spare case.
             Ok(Ok(_)) | Err(Error::Machine(_)) => {}

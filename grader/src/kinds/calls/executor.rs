@@ -53,11 +53,8 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     pub fn compile(builder: &'a Builder<'a>, submission: &SourceFile) -> Result<Self> {
         let (scaffold, build) = (&builder.scaffold, builder.build(submission)?);
-        Ok(Self {
-            scaffold,
-            runner: Runner::new(scaffold.machine),
-            variants: Variants::new(builder, build),
-        })
+        let variants = Variants::new(builder, build);
+        Ok(Self { scaffold, runner: Runner::new(scaffold.machine), variants })
     }
 
     pub(super) fn build(&self) -> &Build {
@@ -73,14 +70,8 @@ impl<'a> Executor<'a> {
     #[cfg(feature = "staff")]
     pub fn first_error(&self) -> Option<&String> {
         let findings = &self.build().findings;
-        findings
-            .faults
-            .iter()
-            .flatten()
-            .flat_map(|fault| &fault.messages)
-            .chain(&findings.harmless_errors)
-            .map(|it| &it.text)
-            .next()
+        let costly = findings.faults.iter().flatten().flat_map(|fault| &fault.messages);
+        costly.chain(&findings.harmless_errors).map(|it| &it.text).next()
     }
 
     pub(super) fn uses(&self, function: usize) -> Result<Uses> {
@@ -118,10 +109,8 @@ impl<'a> Executor<'a> {
 
     fn run_as_if_optimised(&self, request: Request, task: Task) -> Result<Run> {
         let optimised = || {
-            self.past_expected_panics(
-                Request { library: self.variants.optimised()?, ..request },
-                task.cases,
-            )
+            let library = self.variants.optimised()?;
+            self.past_expected_panics(Request { library, ..request }, task.cases)
         };
         // A hidden test that runs out of time even when optimised needs no trial, since nobody is
         // told how it failed.

@@ -1,7 +1,5 @@
 //! Says, for each required function, what keeps its tests from running.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::call_graph::CallGraph;
@@ -41,11 +39,8 @@ fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Opti
     damaged.sort_by_key(|(item, _)| !is_own(item));
     let &(first, _) = damaged.first()?;
     let mut messages = Vec::new();
-    for cause in damaged
-        .iter()
-        .filter(|(item, _)| is_own(item) == is_own(first))
-        .flat_map(|(_, damage)| &damage.causes)
-    {
+    let alike = damaged.iter().filter(|(item, _)| is_own(item) == is_own(first));
+    for cause in alike.flat_map(|(_, damage)| &damage.causes) {
         if messages.len() < MAX_MESSAGES && !messages.contains(&cause.message) {
             messages.push(cause.message.clone());
         }
@@ -74,25 +69,11 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
             costly.extend(causes.filter(|cause| fault.messages.contains(&cause.message)));
             other = Some(fault);
         } else if let Some(error) = wrappers.errors.get(&function) {
-            let defines = |item: &Item| item.names.contains(&signature.name);
-            reached.extend(
-                damaged.iter().filter(|(item, damage)| {
-                    damage.is_removed && defines(item) && is_absent(error)
-                }),
-            );
-            let mut fault = misfit(
-                assignment,
-                signature,
-                error,
-                submission,
-                items.get_or_insert_with(|| items::split(&submission.text)),
-            );
-            for cause in damaged
-                .iter()
-                .filter(|(item, _)| defines(item))
-                .flat_map(|(_, damage)| &damage.causes)
-                .take(1)
-            {
+            let own = damaged.iter().filter(|(item, _)| item.names.contains(&signature.name));
+            reached.extend(own.clone().filter(|(_, damage)| damage.is_removed && is_absent(error)));
+            let items = items.get_or_insert_with(|| items::split(&submission.text));
+            let mut fault = from_wrapper_error(assignment, signature, error, submission, items);
+            if let Some(cause) = own.flat_map(|(_, damage)| &damage.causes).next() {
                 fault.messages.push(cause.message.clone());
                 costly.push(cause);
             }
@@ -106,19 +87,11 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
                 return Err(Error::Machine("this compiler's LLVM IR is in a form that the grader can't read; update the grader".into()));
             }
             reached = compiled.repairs.stubs_among(&calls.stubs_reached_by(function));
-            let own = breaches
-                .as_ref()
-                .map_or(BTreeSet::new(), |breaches| breaches.at(&calls.owned_by(function)));
-            let messages: Vec<_> = own
-                .iter()
-                .take(MAX_MESSAGES)
-                .map(|breach| breach.message(assignment, submission))
-                .collect();
-            other = (!messages.is_empty()).then_some(Fault {
-                kind: FaultKind::RuleBroken,
-                messages,
-                through: None,
-            });
+            let own = breaches.iter().flat_map(|breaches| breaches.at(&calls.owned_by(function)));
+            let messages = own.take(MAX_MESSAGES).map(|it| it.message(assignment, submission));
+            let fault =
+                Fault { kind: FaultKind::RuleBroken, messages: messages.collect(), through: None };
+            other = (!fault.messages.is_empty()).then_some(fault);
         }
         costly.extend(reached.iter().flat_map(|(_, damage)| &damage.causes));
         faults.push(from_damage(signature, reached).or(other));
@@ -135,7 +108,7 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
         }
     }
     if !assignment.compile.partial_credit {
-        spread(&mut faults, &mut harmless);
+        apply_to_all(&mut faults, &mut harmless);
     }
     let room = MAX_MESSAGES.saturating_sub(harmless.len());
     harmless.extend(compiled.denied.iter().take(room).map(|lint| {
@@ -146,21 +119,17 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
 }
 
 /// Without partial credit, whatever would stop `cargo test` from compiling costs every test.
-fn spread(faults: &mut [Option<Fault>], harmless: &mut Vec<Message>) {
+fn apply_to_all(faults: &mut [Option<Fault>], harmless: &mut Vec<Message>) {
     let first = faults.iter().flatten().find(|fault| fault.kind != FaultKind::RuleBroken);
     let mut messages =
         first.map_or_else(|| std::mem::take(harmless), |fault| fault.messages.clone());
     if !messages.is_empty() {
         messages.push("This assignment is graded only once all of it compiles.".to_owned().into());
-        for fault in faults
-            .iter_mut()
-            .filter(|fault| fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::RuleBroken))
-        {
-            *fault = Some(Fault {
-                kind: FaultKind::CompileError,
-                messages: messages.clone(),
-                through: None,
-            });
+        let common = Fault { kind: FaultKind::CompileError, messages, through: None };
+        for fault in faults {
+            if fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::RuleBroken) {
+                *fault = Some(common.clone());
+            }
         }
     }
 }
@@ -170,7 +139,8 @@ fn is_absent(error: &Diagnostic) -> bool {
     error.has_code(&["E0423", "E0425", "E0433", "E0618", "E0659"]) || error.is_about_placeholder()
 }
 
-fn misfit(
+/// Explains why the wrapper of `signature` can't call the student's function.
+fn from_wrapper_error(
     assignment: &Assignment,
     signature: &Signature,
     error: &Diagnostic,
@@ -220,28 +190,19 @@ fn misfit(
             _ if error.has_code(&["E0061"]) => "it takes another number of parameters",
             _ => &error.message,
         };
-        (
-            FaultKind::WrongSignature,
-            here(format!(
-                "`{name}` doesn't fit the signature that the tests call: {reason}.{advice}"
-            ))
-            .followed_by(&should_be),
-        )
+        let text =
+            format!("`{name}` doesn't fit the signature that the tests call: {reason}.{advice}");
+        (FaultKind::WrongSignature, here(text).followed_by(&should_be))
     } else if written.is_some() {
-        (
-            FaultKind::Missing,
-            here(format!(
-                "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`."
-            )),
-        )
+        let text = format!(
+            "`{name}` must be at the top level of the file, outside any `mod`, `impl` or `#[cfg]`."
+        );
+        (FaultKind::Missing, here(text))
     } else {
-        let similar = closest(name, functions().map(|(other, ..)| other))
-            .map(|other| format!(" Is `{other}` a misspelling of it?"));
-        (
-            FaultKind::Missing,
-            format!("There is no function `{name}`.{}{should_be}", similar.unwrap_or_default())
-                .into(),
-        )
+        let similar = closest(name, functions().map(|(other, ..)| other));
+        let advice =
+            similar.map(|it| format!(" Is `{it}` a misspelling of it?")).unwrap_or_default();
+        (FaultKind::Missing, format!("There is no function `{name}`.{advice}{should_be}").into())
     };
     Fault::new(kind, message)
 }

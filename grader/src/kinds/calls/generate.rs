@@ -45,25 +45,11 @@ pub fn cases(
     };
     assignment.fingerprint = Digest::of(&[assignment.fingerprint.as_str(), &model]);
 
-    let builder = OnceLock::new();
-    let mut maker = Maker {
-        machine,
-        assignment,
-        view,
-        model: &model,
-        builder: &builder,
-        library: None,
-        oracle: None,
-    };
-    let made = assignment.calls.tests.iter().map(|test| match &test.generator {
-        Some(generator) if is_wanted(test) => maker.cached(test, generator).map(Some),
-        _ => Ok(None),
-    });
-    let made = made.collect::<Result<Vec<_>>>()?;
-    drop(maker);
-    drop(builder);
-    for (test, made) in assignment.calls.tests.iter_mut().zip(made) {
-        if let Some((generator, Made { cases, spare_cases })) = test.generator.as_mut().zip(made) {
+    let generated = generate_all(machine, assignment, view, &model, is_wanted)?;
+    for (test, generated) in assignment.calls.tests.iter_mut().zip(generated) {
+        if let Some((generator, Generated { cases, spare_cases })) =
+            test.generator.as_mut().zip(generated)
+        {
             generator.has_run = true;
             test.cases.extend(cases);
             test.spare_cases.extend(spare_cases);
@@ -74,14 +60,28 @@ pub fn cases(
     Ok(())
 }
 
+/// Returns an entry for each of the assignment's tests.
+fn generate_all(
+    machine: &Machine,
+    assignment: &Assignment,
+    view: View,
+    model: &str,
+    is_wanted: impl Fn(&CallTest) -> bool,
+) -> Result<Vec<Option<Generated>>> {
+    let builder = &OnceLock::new();
+    let mut generation =
+        Generation { machine, assignment, view, model, builder, library: None, oracle: None };
+    let all = assignment.calls.tests.iter().map(|test| match &test.generator {
+        Some(generator) if is_wanted(test) => generation.cached(test, generator).map(Some),
+        _ => Ok(None),
+    });
+    all.collect()
+}
+
 /// Drops the spare cases that a secret test has too, since a spare case may be shown.
 fn keep_secrets(assignment: &mut Assignment) {
-    let spare: Vec<_> = assignment
-        .calls
-        .tests
-        .iter_mut()
-        .map(|test| std::mem::take(&mut test.spare_cases))
-        .collect();
+    let tests = assignment.calls.tests.iter_mut();
+    let spare = Vec::from_iter(tests.map(|test| std::mem::take(&mut test.spare_cases)));
     let secret = assignment.calls.secret_calls();
     let is_fresh = |case: &Case| !secret.contains(&(case.instance.function, &case.arguments[..]));
     let spare: Vec<_> =
@@ -91,13 +91,13 @@ fn keep_secrets(assignment: &mut Assignment) {
     }
 }
 
-struct Made {
+struct Generated {
     cases: Vec<Case>,
     spare_cases: Vec<Case>,
 }
 
-/// It compiles nothing until the cache lacks something.
-struct Maker<'a, 'b> {
+/// Runs generators and the reference. It compiles nothing until the cache lacks something.
+struct Generation<'a, 'b> {
     machine: &'a Machine,
     assignment: &'a Assignment,
     view: View,
@@ -107,52 +107,34 @@ struct Maker<'a, 'b> {
     oracle: Option<Oracle<'b>>,
 }
 
-impl<'a: 'b, 'b> Maker<'a, 'b> {
-    fn cached(&mut self, test: &CallTest, generator: &Generator) -> Result<Made> {
-        let assignment = self.assignment;
+impl<'a: 'b, 'b> Generation<'a, 'b> {
+    fn cached(&mut self, test: &CallTest, generator: &Generator) -> Result<Generated> {
+        let (calls, edition) = (&self.assignment.calls, self.assignment.compile.edition);
+        let Generator { routine, instance, count, size, seed, .. } = generator;
+        let (function, sight) =
+            (&calls.functions[test.function], test.checker.as_ref().map(|it| it.sight));
         let settings = format!(
-            "{:?}",
-            (
-                &test.common.name,
-                &generator.routine,
-                &generator.instance,
-                generator.count,
-                generator.size,
-                generator.seed,
-                assignment.calls.counterexamples,
-                assignment.compile.edition,
-                test.checker.as_ref().map(|it| it.sight),
-                &assignment.calls.functions[test.function].judged
-            )
+            "{:?} {:?}",
+            (&test.common.name, routine, instance, count, size, seed),
+            (calls.counterexamples, edition, sight, &function.judged)
         );
-        let signature = &assignment.calls.functions[test.function].text;
-        let mut parts = vec![
-            "generated",
-            GRADER_VERSION,
-            &self.machine.toolchain.version,
-            &settings,
-            signature,
-            self.model,
-        ];
-        parts.extend(
-            assignment
-                .calls
-                .modules()
-                .chain(assignment.calls.test_code.iter().map(|it| &it.module))
-                .map(|it| it.text.as_str()),
-        );
+        let compiler = &self.machine.toolchain.version;
+        let mut parts =
+            vec!["generated", GRADER_VERSION, compiler, &settings, &function.text, self.model];
+        let modules = calls.modules().chain(calls.test_code.iter().map(|it| &it.module));
+        parts.extend(modules.map(|it| it.text.as_str()));
         let key = Digest::of(&parts);
-        if let Some(made) =
-            self.machine.cache.get(&key).and_then(|bytes| Made::decode(&bytes, generator))
+        if let Some(generated) =
+            self.machine.cache.get(&key).and_then(|bytes| Generated::decode(&bytes, generator))
         {
-            return Ok(made);
+            return Ok(generated);
         }
-        let made = self.make(test, generator)?;
-        self.machine.cache.put(&key, &made.encode());
-        Ok(made)
+        let generated = self.generate(test, generator)?;
+        self.machine.cache.put(&key, &generated.encode());
+        Ok(generated)
     }
 
-    fn make(&mut self, test: &CallTest, generator: &Generator) -> Result<Made> {
+    fn generate(&mut self, test: &CallTest, generator: &Generator) -> Result<Generated> {
         let mut cases = self.draw(test, generator, "case", generator.count)?;
         let (mut spare_cases, mut seen) = (Vec::new(), BTreeSet::new());
         if test.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
@@ -166,24 +148,18 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
             }
         }
         if test.has_expected_values() {
-            self.answer(&mut cases, test.common.limits)?;
-            let share = SPARE_DRAWS.div_ceil(generator.count) as u32;
-            self.answer(
-                &mut spare_cases,
-                Limits {
-                    cpu_time: Time(test.common.limits.cpu_time.0 * share),
-                    ..test.common.limits
-                },
-            )?;
+            let (limits, share) =
+                (test.common.limits, SPARE_DRAWS.div_ceil(generator.count) as u32);
+            self.answer(&mut cases, limits)?;
+            let cpu_time = Time(limits.cpu_time.0 * share);
+            self.answer(&mut spare_cases, Limits { cpu_time, ..limits })?;
         }
-        Ok(Made { cases, spare_cases })
+        Ok(Generated { cases, spare_cases })
     }
 
     fn builder(&self) -> Result<&'b Builder<'a>> {
-        self.builder
-            .get_or_init(|| Builder::new(self.machine, self.assignment, None))
-            .as_ref()
-            .map_err(Error::clone)
+        let new = || Builder::new(self.machine, self.assignment, None);
+        self.builder.get_or_init(new).as_ref().map_err(Error::clone)
     }
 
     fn draw(
@@ -195,18 +171,13 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
     ) -> Result<Vec<Case>> {
         let library = match &mut self.library {
             Some(library) => library,
-            None => {
-                let library = TestLibrary::new(self.builder()?, self.view)?;
-                self.library.insert(library)
-            }
+            None => self.library.insert(TestLibrary::new(self.builder()?, self.view)?),
         };
         let call = |number: u64| {
             // Seeds come from a digest, so that the spare cases, which students see, tell nothing
             // of the others.
-            let digest = Digest::of(&[&format!(
-                "{purpose} {number} {} {}",
-                generator.seed, test.common.name
-            )]);
+            let text = format!("{purpose} {number} {} {}", generator.seed, test.common.name);
+            let digest = Digest::of(&[&text]);
             let seed = u64::from_str_radix(&digest.as_str()[..16], 16).unwrap_or_default();
             let size = ((number + 1) * (generator.size + 1) - 1) / count;
             (&generator.routine, [seed, size].map(|it| Value::Int(Int::Natural(it.into()))).into())
@@ -227,10 +198,7 @@ impl<'a: 'b, 'b> Maker<'a, 'b> {
     fn answer(&mut self, cases: &mut [Case], limits: Limits) -> Result<()> {
         let oracle = match &mut self.oracle {
             Some(oracle) => oracle,
-            None => {
-                let oracle = Oracle::new(self.builder()?, self.view)?;
-                self.oracle.insert(oracle)
-            }
+            None => self.oracle.insert(Oracle::new(self.builder()?, self.view)?),
         };
         let answers = oracle.answers(cases, limits)?;
         cases.iter_mut().zip(answers).for_each(|(case, answer)| case.expected = Some(answer));
@@ -250,17 +218,13 @@ fn case(generator: &Generator, arguments: Vec<Value>, expected: Option<Value>) -
     }
 }
 
-impl Made {
+impl Generated {
     /// Encodes two lists. Each case in them is a list of its arguments, followed by its expected
     /// value if it has one.
     fn encode(&self) -> Vec<u8> {
         let value = |case: &Case| {
-            Value::List(
-                [Value::List(case.arguments.clone())]
-                    .into_iter()
-                    .chain(case.expected.clone())
-                    .collect(),
-            )
+            let arguments = Value::List(case.arguments.clone());
+            Value::List([arguments].into_iter().chain(case.expected.clone()).collect())
         };
         let lists = [&self.cases, &self.spare_cases]
             .map(|cases| Value::List(cases.iter().map(value).collect()));

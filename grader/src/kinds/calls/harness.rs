@@ -31,14 +31,11 @@ pub struct Harness {
     folder: TempDir,
 }
 
-/// The digest of a compiled crate, or how the compiler failed on it.
-type Added = std::result::Result<Digest, CompileResult>;
-
 impl Harness {
     /// Each crate is taken from the first of the `caches` that has it, and is put in those before.
     pub fn build(machine: &Machine, assignment: &Assignment, caches: &[&Cache]) -> Result<Self> {
         let (harness, source) =
-            (Self { folder: machine.scratch.folder()? }, Source::new(assignment));
+            (Self { folder: machine.scratch.folder()? }, HarnessSource::new(assignment));
         let add = |target, text: &str, runtime: Option<&Digest>| {
             harness
                 .add(machine, caches, target, text, runtime)?
@@ -49,11 +46,8 @@ impl Harness {
         };
         let add_generics = || {
             let is_wanted = machine.uses(Shortcut::Generics);
-            add(
-                GENERICS_CRATE,
-                &if is_wanted { generics::source(assignment) } else { String::new() },
-                None,
-            )
+            let source = if is_wanted { generics::source(assignment) } else { String::new() };
+            add(GENERICS_CRATE, &source, None)
         };
         let work: [&(dyn Fn() -> Result<Digest> + Sync); 2] = [&add_harness, &add_generics];
         jobs::each(&work, jobs::that_fit(jobs::cores(), std::iter::empty()), |_, add| {
@@ -81,16 +75,10 @@ impl Harness {
         target: Target,
         text: &str,
         runtime: Option<&Digest>,
-    ) -> Result<Added> {
+    ) -> Result<Result<Digest, CompileResult>> {
         let (toolchain, flags) = (&machine.toolchain, target.flags().join(" "));
-        let key = Digest::of(&[
-            "harness",
-            &toolchain.version,
-            &toolchain.host,
-            &flags,
-            text,
-            runtime.map_or("", Digest::as_str),
-        ]);
+        let uses = runtime.map_or("", Digest::as_str);
+        let key = Digest::of(&["harness", &toolchain.version, &toolchain.host, &flags, text, uses]);
         let cached =
             caches.iter().enumerate().find_map(|(index, cache)| Some((index, cache.get(&key)?)));
         let (lacking, library) = match cached {
@@ -129,14 +117,14 @@ pub fn stands_alone(signature: &Signature) -> bool {
     !signature.after_name.contains("crate ::")
 }
 
-struct Source<'a> {
+struct HarnessSource<'a> {
     text: String,
     /// For each of the first lines, this is the place in the assignment that the line was made
     /// from.
     origins: Vec<&'a Origin>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> HarnessSource<'a> {
     fn new(assignment: &'a Assignment) -> Self {
         let (mut text, mut origins) = (String::new(), Vec::new());
         // A mistake in a signature, or a test's type that misses a bound, must show here
@@ -169,8 +157,8 @@ impl<'a> Source<'a> {
             extern crate self as {HARNESS};
             extern crate {0};
             pub use {0}::{{abi::Request, call::{{Call, serve}}, codec::{{Decode, Encode}}, wire::{{Reader, Writer}}}};",
- names::RUNTIME
-);
+            names::RUNTIME
+        );
         Self { text, origins }
     }
 

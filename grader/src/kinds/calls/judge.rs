@@ -60,13 +60,7 @@ pub fn judge(
     let (index, reason) = match (objection, run.stop, noisy) {
         (Some(Objection { case: None, why }), ..) => {
             let reason = Reason::WrongAnswer(Answer::of(Value::List(run.results), None), why);
-            return Err(CaseFailure {
-                cases: 0..cases.len(),
-                reason,
-                printed: run.printed.swap_remove(0),
-                passes_alone: false,
-            }
-            .into());
+            return failure(0..cases.len(), reason, run.printed);
         }
         (Some(Objection { case: Some(index), why }), ..) => {
             let answer = Answer::of(run.results.swap_remove(index), cases[index].expected.as_ref());
@@ -79,13 +73,12 @@ pub fn judge(
             return Ok(run.printed);
         }
     };
-    Err(CaseFailure {
-        cases: index..index + 1,
-        reason,
-        printed: run.printed.swap_remove(index),
-        passes_alone: false,
-    }
-    .into())
+    failure(index..index + 1, reason, run.printed)
+}
+
+fn failure(cases: Range<usize>, reason: Reason, mut printed: Vec<Printed>) -> TestResult {
+    let printed = printed.swap_remove(cases.start);
+    Err(Box::new(CaseFailure { cases, reason, printed, passes_alone: false }))
 }
 
 /// Removes all that could give a secret case away, since the result may be stored.

@@ -22,11 +22,8 @@ pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
         let _ = writeln!(text, "{:?}", (&case.instance, &case.arguments, &case.expected));
     }
     if let Some(checker) = &test.checker {
-        let code = assignment
-            .calls
-            .test_code
-            .iter()
-            .map(|it| (it.visibility, &it.module.name, &it.module.text));
+        let modules = assignment.calls.test_code.iter();
+        let code = modules.map(|it| (it.visibility, &it.module.name, &it.module.text));
         let _ = write!(text, "{:?}", (&checker.routines, checker.sight, Vec::from_iter(code)));
     }
     Digest::of(&[&text])

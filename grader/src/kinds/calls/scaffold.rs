@@ -28,18 +28,10 @@ impl<'a> Scaffold<'a> {
         assignment: &'a Assignment,
         store: Option<&Cache>,
     ) -> Result<Self> {
-        let harness = Harness::build(
-            machine,
-            assignment,
-            &Vec::from_iter(store.into_iter().chain([&machine.cache])),
-        )?;
-        Ok(Self {
-            machine,
-            assignment,
-            shim: Shim::new(assignment),
-            harness,
-            is_sound: OnceLock::new(),
-        })
+        let caches = Vec::from_iter(store.into_iter().chain([&machine.cache]));
+        let (harness, shim) =
+            (Harness::build(machine, assignment, &caches)?, Shim::new(assignment));
+        Ok(Self { machine, assignment, shim, harness, is_sound: OnceLock::new() })
     }
 
     pub fn compiler(&self) -> Compiler<'a> {

@@ -53,12 +53,8 @@ impl<'a> Calls<'a> {
     /// Compiles `submission`, for a caller that picks the cases to run by itself.
     pub fn tester(&'a self, submission: &'a SourceFile) -> Result<Tester<'a>> {
         let executor = Executor::compile(&self.builder, submission)?;
-        Ok(Tester {
-            assignment: self.setup.assignment,
-            submission,
-            executor,
-            checkers: self.checkers.as_ref(),
-        })
+        let (assignment, checkers) = (self.setup.assignment, self.checkers.as_ref());
+        Ok(Tester { assignment, submission, executor, checkers })
     }
 }
 
@@ -84,22 +80,16 @@ impl Session for CallSession<'_> {
         // A stored result must be that of the test's own limits and visibility.
         let is_usual = turn.cpu_time == limits.cpu_time.0
             && turn.is_shown == self.kind.setup.view.shows(visibility);
-        let task = Task::new(
-            &test.cases,
-            Limits { cpu_time: Time(turn.cpu_time), ..limits },
-            turn.is_shown,
-        );
+        let limits = Limits { cpu_time: Time(turn.cpu_time), ..limits };
+        let task = Task::new(&test.cases, limits, turn.is_shown);
         // The schedule needs the verdict of a hidden test, which its stored result doesn't keep.
         let mut verdict = None;
-        let result = self.results.recall(
-            self.kind.keys.get(turn.test).filter(|_| is_usual),
-            "cases",
-            || {
-                let result = self.tester.run_and_isolate(test, task)?;
-                verdict = result.as_ref().err().map(|failure| failure.reason.verdict());
-                Ok(if turn.is_shown { result } else { judge::without_details(result) })
-            },
-        )?;
+        let key = self.kind.keys.get(turn.test).filter(|_| is_usual);
+        let result = self.results.recall(key, "cases", || {
+            let result = self.tester.run_and_isolate(test, task)?;
+            verdict = result.as_ref().err().map(|failure| failure.reason.verdict());
+            Ok(if turn.is_shown { result } else { judge::without_details(result) })
+        })?;
         Ok(match result {
             Ok(printed) => Judgement::Passed(self.tester.output(&printed)),
             Err(failure) => {
@@ -116,18 +106,11 @@ impl Session for CallSession<'_> {
         let functions = &self.tester.assignment.calls.functions;
         let group = |(function, signature): (usize, &Signature)| {
             let uses = with_callees.then(|| self.tester.executor.uses(function)).transpose()?;
+            let callees = uses.iter().flat_map(|uses| &uses.callees);
             Ok(Group {
                 name: signature.name.clone(),
-                line: self
-                    .tester
-                    .submission
-                    .definition(&signature.name)
-                    .map(|position| position.line),
-                callees: uses
-                    .iter()
-                    .flat_map(|uses| &uses.callees)
-                    .map(|&it| functions[it].name.clone())
-                    .collect(),
+                line: self.tester.submission.definition(&signature.name).map(|it| it.line),
+                callees: callees.map(|&it| functions[it].name.clone()).collect(),
             })
         };
         functions.iter().enumerate().map(group).collect()

@@ -11,10 +11,12 @@ use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::submission::SourceFile;
 use crate::os::cache::{Cache, GRADER_VERSION};
+use crate::os::toolchain::Toolchain;
 
 /// A compiled submission.
 pub struct Build {
-    /// The folder with its unoptimised library. If nothing compiled there is none, and every function has a fault.
+    /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
+    /// function has a fault.
     pub dir: Option<BuildDir>,
     pub findings: Findings,
     /// The key under which it is stored, if it is.
@@ -39,30 +41,15 @@ struct Stored<F> {
 pub fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
     let (machine, assignment) = (scaffold.machine, scaffold.assignment);
     // What an unconfined compiler could read must not reach a confined test.
-    let settings = format!(
-        "{:?}",
-        (
-            &assignment.compile.rules,
-            assignment.compile.partial_credit,
-            assignment.compile.edition,
-            assignment.compile.limits,
-            machine.sandbox.guards(),
-            &submission.path
-        )
-    );
+    let (compile, guards) = (&assignment.compile, machine.sandbox.guards());
+    let compile = (&compile.rules, compile.partial_credit, compile.edition, compile.limits);
+    let settings = format!("{:?}", (compile, guards, &submission.path));
     let shim = scaffold.shim.text(|_| Wrapper::Calling);
     let judged =
         format!("{:?}", Vec::from_iter(assignment.calls.functions.iter().map(|it| &it.judged)));
-    let mut parts = vec![
-        "build",
-        GRADER_VERSION,
-        &machine.toolchain.version,
-        &machine.toolchain.host,
-        &settings,
-        &shim,
-        &judged,
-        &submission.text,
-    ];
+    let Toolchain { version, host, .. } = &machine.toolchain;
+    let mut parts =
+        vec!["build", GRADER_VERSION, version, host, &settings, &shim, &judged, &submission.text];
     parts.extend(assignment.calls.modules().map(|support| support.text.as_str()));
     Digest::of(&parts)
 }
@@ -80,10 +67,9 @@ pub fn get(scaffold: &Scaffold, store: &Cache, key: &Digest) -> Result<Option<Bu
         let Some(library) = store.get(&library_key(key)) else { return Ok(None) };
         let dir = build.dir.insert(scaffold.dir()?);
         dir.write(Target::PLAIN.library(), library)?;
-        self::sources(scaffold)
-            .iter()
-            .zip(sources)
-            .try_for_each(|(name, text)| dir.write(name, text))?;
+        for (name, text) in self::sources(scaffold).iter().zip(sources) {
+            dir.write(name, text)?;
+        }
     }
     Ok(Some(build))
 }

@@ -62,28 +62,17 @@ impl<'a> TestLibrary<'a> {
             if !result.is_compiled() {
                 control::build(&builder.scaffold)?;
                 let origins = Vec::from_iter(routines.values().copied());
-                let why = if view == View::Staff {
-                    result.to_string()
-                } else {
-                    "`--reveal` shows why".into()
-                };
-                let blamed = result
-                    .errors()
-                    .iter()
-                    .find_map(|error| blame(error, assignment, &origins, view));
-                return Err(blamed.unwrap_or_else(|| {
-                    Error::Machine(format!(
-                        "the compiler can't build the checkers and generators: {why}"
-                    ))
-                }));
+                let blamed =
+                    result.errors().iter().find_map(|it| blame(it, assignment, &origins, view));
+                let why =
+                    if view == View::Staff { &result.to_string() } else { "`--reveal` shows why" };
+                let why = format!("the compiler can't build the checkers and generators: {why}");
+                return Err(blamed.unwrap_or(Error::Machine(why)));
             }
             cache.put(&key, &dir.read(&TARGET.library())?);
         }
-        Ok(Self {
-            runner: Runner::new(machine),
-            dir,
-            routines: routines.into_keys().cloned().collect(),
-        })
+        let routines = routines.into_keys().cloned().collect();
+        Ok(Self { runner: Runner::new(machine), dir, routines })
     }
 
     /// Calls routines with their arguments, in a process that is confined as a submission's is.
@@ -96,12 +85,8 @@ impl<'a> TestLibrary<'a> {
             arguments: wire::encode(&arguments),
         };
         let calls: Vec<_> = calls.into_iter().map(call).collect();
-        self.runner.run(&Request::new(
-            &self.dir.path(TARGET.library()),
-            self.dir.user,
-            &calls,
-            LIMITS,
-        ))
+        let library = self.dir.path(TARGET.library());
+        self.runner.run(&Request::new(&library, self.dir.user, &calls, LIMITS))
     }
 }
 
@@ -171,19 +156,12 @@ fn files(assignment: &Assignment, routines: &[&Routine]) -> BTreeMap<String, Str
     );
 
     let mut files = BTreeMap::new();
-    let driver = assignment
-        .calls
-        .driver
-        .iter()
-        .map(|driver| (driver, driver::types_only(assignment, driver)));
-    for (module, text) in
-        assignment.calls.support.iter().map(|it| (it, it.text.clone())).chain(driver)
-    {
+    let calls = &assignment.calls;
+    let driver = calls.driver.iter().map(|it| (it, driver::types_only(assignment, it)));
+    for (module, text) in calls.support.iter().map(|it| (it, it.text.clone())).chain(driver) {
         root += &shim::declaration(module);
-        files.insert(
-            names::support_file(module),
-            text + &glue::codecs(&assignment.calls.given, &types, module),
-        );
+        let codecs = glue::codecs(&calls.given, &types, module);
+        files.insert(names::support_file(module), text + &codecs);
     }
     for visibility in [Visibility::Public, Visibility::Secret] {
         let _ = writeln!(root, "#[path = \"\"] pub mod {} {{", visibility.folder());
@@ -206,17 +184,11 @@ fn blame(
 ) -> Option<Error> {
     if let Some(place) = error.place_in(names::ROOT) {
         let help = "it must be `pub`; a checker returns `Result<(), String>`, and a generator takes `(random: &mut Random, size: usize)`";
-        return Some(
-            origins
-                .get(place.line.checked_sub(2)?)?
-                .help(format!("this can't be called: {}", error.message), help),
-        );
+        let origin = origins.get(place.line.checked_sub(2)?)?;
+        return Some(origin.help(format!("this can't be called: {}", error.message), help));
     }
-    let (home, place) = assignment
-        .calls
-        .test_code
-        .iter()
-        .find_map(|home| Some((home, error.place_in(&file_of(home))?)))?;
+    let mut modules = assignment.calls.test_code.iter();
+    let (home, place) = modules.find_map(|it| Some((it, error.place_in(&file_of(it))?)))?;
     let mut text =
         if view == View::Staff { error.rendered.clone() } else { error.without("__secret_") };
     for other in &assignment.calls.test_code {
@@ -227,9 +199,6 @@ fn blame(
     }
     let detail =
         if view.shows(home.visibility) { text.trim_end() } else { "`--reveal` shows why." };
-    Some(Error::Unusable(format!(
-        "{}:{}: this doesn't compile\n{detail}",
-        home.module.path.display(),
-        place.line
-    )))
+    let (path, line) = (home.module.path.display(), place.line);
+    Some(Error::Unusable(format!("{path}:{line}: this doesn't compile\n{detail}")))
 }

@@ -121,10 +121,8 @@ impl Tester<'_> {
         // `dbg!` prints the file's name.
         let path = self.submission.path.to_string_lossy();
         let join = |stream: fn(&Printed) -> &str| {
-            shorten(
-                &printed.iter().map(stream).collect::<String>().replace(names::SUBMISSION, &path),
-                MAX_OUTPUT_CHARS,
-            )
+            let text: String = printed.iter().map(stream).collect();
+            shorten(&text.replace(names::SUBMISSION, &path), MAX_OUTPUT_CHARS)
         };
         Output { stdout: join(|printed| &printed.stdout), stderr: join(|printed| &printed.stderr) }
     }
