@@ -12,13 +12,13 @@ use crate::timing::{median, time};
 
 const ROUNDS: usize = 3;
 
-fn class(puzzle: &Puzzle, name: &str, size: usize) -> Vec<PathBuf> {
+pub fn write(puzzle: &Puzzle, name: &str, size: usize) -> Vec<PathBuf> {
     (0..size)
         .map(|student| puzzle.write(&format!("{name}/in/s{student}/puzzle.rs"), &puzzle.edited()))
         .collect()
 }
 
-fn grader(puzzle: &Puzzle, name: &str) -> Command {
+pub fn grader(puzzle: &Puzzle, name: &str) -> Command {
     let assignment = puzzle.path("kit/tests/assignments/puzzle");
     let _ = fs::remove_dir_all(assignment.join("secret"));
     let mut command = puzzle.grader();
@@ -41,7 +41,7 @@ pub fn grade_and_regrade(puzzle: &Puzzle) {
     let with_rules = read(&manifest);
     for round in 0..ROUNDS {
         let name = format!("class{round}");
-        bare.push(compile_all(puzzle, &class(puzzle, &name, SIZE)));
+        bare.push(compile_all(puzzle, &write(puzzle, &name, SIZE)));
         fs::write(&manifest, &with_rules[..with_rules.find("[rules]").unwrap()]).unwrap();
         plain.push(time(&mut grader(puzzle, &name), 0));
         assert_full_marks(puzzle, &name, SIZE);
@@ -100,7 +100,7 @@ fn compile_all(puzzle: &Puzzle, files: &[PathBuf]) -> f64 {
 pub fn memory(puzzle: &Puzzle) {
     const SIZE: usize = 3000;
     assert_eq!(env::consts::OS, "linux", "only Linux tells a process's own peak");
-    class(puzzle, "large", SIZE);
+    write(puzzle, "large", SIZE);
     let mut kib = 0.0;
     let mut child = grader(puzzle, "large").stdout(Stdio::null()).spawn().unwrap();
     // The usage that `wait` tells would be the compiler's.

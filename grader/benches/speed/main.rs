@@ -4,6 +4,7 @@
 mod class;
 mod peer;
 mod puzzle;
+mod shortcuts;
 mod timing;
 
 use std::env;
@@ -21,13 +22,14 @@ struct Measure {
     take: fn(&Puzzle),
 }
 
-const MEASURES: [Measure; 6] = [
+const MEASURES: [Measure; 7] = [
     Measure { name: "edit", take: edit },
     Measure { name: "puzzle", take: whole_puzzle },
     Measure { name: "debug", take: debug_build },
     Measure { name: "class", take: class::grade_and_regrade },
     Measure { name: "endless", take: endless },
     Measure { name: "memory", take: class::memory },
+    Measure { name: "shortcuts", take: shortcuts::measure },
 ];
 
 fn main() {

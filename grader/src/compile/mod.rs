@@ -21,6 +21,8 @@ mod result;
 pub mod rounds;
 pub mod rules;
 pub mod target;
+#[cfg(test)]
+mod tests;
 pub mod tool;
 
 pub use compiler::Compiler;

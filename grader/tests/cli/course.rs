@@ -61,13 +61,19 @@ fn every_function_has_public_and_secret_tests() {
 }
 
 #[test]
+#[ignore = "grades more than 100 sample solutions"]
 fn puzzle_is_fit_to_release() {
     assert_fit("puzzle", 100);
 }
 
 #[test]
+#[ignore = "grades more than 20 sample solutions, some of which are slow"]
 fn fifteen_is_fit_to_release() {
     assert_fit("fifteen", 20);
+}
+
+#[test]
+fn the_reference_of_fifteen_earns_the_extra_credit_too() {
     assert_has(&grade(&["reference", "-a", "fifteen"]).stdout, &["110/100"]);
 }
 
