@@ -50,14 +50,14 @@ pub enum Routine {
 pub struct Checker {
     /// As the test has it.
     pub name: String,
-    pub sight: Sight,
+    pub input: CheckerInput,
     pub routines: BTreeMap<Instance, Routine>,
     pub origin: Origin,
 }
 
 /// What a checker is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sight {
+pub enum CheckerInput {
     /// One case's arguments and result.
     OneCase,
     /// The same, and then the model answer's result.
@@ -82,13 +82,13 @@ pub struct Generator {
 impl CallTest {
     /// Whether its cases need the model answer's results.
     pub fn has_expected_values(&self) -> bool {
-        self.checker.as_ref().is_none_or(|checker| checker.sight == Sight::WithModel)
+        self.checker.as_ref().is_none_or(|checker| checker.input == CheckerInput::WithModel)
     }
 
     /// Sorts the cases by size, so that the first to fail is the easiest to think about.
     /// A checker that sees all cases at once gets them as they were written.
     pub fn arrange(&mut self) {
-        if self.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
+        if self.checker.as_ref().is_none_or(|checker| checker.input != CheckerInput::AllCases) {
             self.cases.sort_by_cached_key(Case::size);
         }
         self.spare_cases.sort_by_cached_key(Case::size);

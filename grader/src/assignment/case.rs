@@ -33,7 +33,7 @@ impl Case {
     pub fn of_call(assignment: &Assignment, call: &str) -> Result<Self> {
         let text = format!("call = {}", serde_json::Value::from(call));
         let toml = Arc::new(AssignmentFile::of("the call".as_ref(), &text));
-        CaseReader { misfits: Misfits::Refused, toml: &toml, assignment }.read(&toml.parse()?)
+        CaseReader { on_invalid: OnInvalid::Refuse, toml: &toml, assignment }.read(&toml.parse()?)
     }
 
     pub fn size(&self) -> usize {
@@ -50,15 +50,15 @@ pub(super) struct CaseKeys {
 
 /// What becomes of an expected value that isn't of its function's type.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Misfits {
-    Refused,
+pub enum OnInvalid {
+    Refuse,
     /// It is about to be replaced.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
-    Dropped,
+    Drop,
 }
 
 pub(super) struct CaseReader<'a> {
-    pub misfits: Misfits,
+    pub on_invalid: OnInvalid,
     pub toml: &'a Arc<AssignmentFile>,
     pub assignment: &'a Assignment,
 }
@@ -107,7 +107,7 @@ impl CaseReader<'_> {
 
     /// Drops an expected value that is in error, if such values are to be dropped.
     fn drop_invalid<T>(&self, expected: Option<Result<T, Problem>>) -> Result<Option<T>, Problem> {
-        expected.filter(|it| it.is_ok() || self.misfits == Misfits::Refused).transpose()
+        expected.filter(|it| it.is_ok() || self.on_invalid == OnInvalid::Refuse).transpose()
     }
 
     fn instance(

@@ -17,7 +17,7 @@ const VERSION: u32 = 1;
 const MAX_EDITS_NAMED: usize = 8;
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct HandoutRecord {
     version: u32,
     /// The digest of each file, by its path from the top of the handout.
     pub files: BTreeMap<String, Digest>,
@@ -28,7 +28,7 @@ pub fn digest(content: &[u8]) -> Digest {
     Digest::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
 }
 
-impl Record {
+impl HandoutRecord {
     #[cfg(feature = "staff")]
     pub fn empty() -> Self {
         Self { version: VERSION, files: BTreeMap::new() }
@@ -68,8 +68,8 @@ impl Record {
         }
         for visibility in [Visibility::Public, Visibility::Secret] {
             let folder = format!("{folder}{}", visibility.folder());
-            for ending in ["toml", "rs"] {
-                for path in paths::list(&handout.join(&folder), ending)? {
+            for extension in ["toml", "rs"] {
+                for path in paths::list(&handout.join(&folder), extension)? {
                     let file =
                         format!("{folder}/{}", path.file_name().unwrap_or_default().display());
                     if !given.contains_key(&file) {
@@ -102,7 +102,8 @@ pub fn notice_of_edits(folder: &Path) -> Option<String> {
     let folder = folder.canonicalize().ok()?;
     let (name, tests) = (folder.file_name()?.to_string_lossy(), folder.parent()?);
     let handout = tests.parent().filter(|_| tests.ends_with("tests"))?;
-    let edits = Record::read(handout).transpose()?.and_then(|record| record.edits(handout, &name));
+    let edits =
+        HandoutRecord::read(handout).transpose()?.and_then(|record| record.edits(handout, &name));
     let mut edits = match edits {
         Ok(edits) if edits.is_empty() => return None,
         Ok(edits) => edits,

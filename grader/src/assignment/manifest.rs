@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::calls::CallTests;
 use super::file::{AssignmentFile, Version};
 use super::module::module_name;
-use super::terms::{Attempt, DeadlineKeys, ManualMark, RawSetting, ServerKeys, Terms};
+use super::terms::{AttemptPolicy, DeadlineKeys, ManualMark, RawSetting, ServerKeys, Terms};
 use super::{
     Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANIFEST, Module, Rules,
     Signature,
@@ -57,7 +57,7 @@ struct Manifest {
     due: Option<Spanned<toml::Value>>,
     late: Option<Spanned<String>>,
     #[serde(default)]
-    attempt: Attempt,
+    attempt: AttemptPolicy,
     #[serde(default)]
     tokens: u8,
     #[serde(default)]

@@ -22,8 +22,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use calls::{CallTest, CallTests, Checker, Generator, Routine, Sight};
-pub use case::{Case, Misfits};
+pub use calls::{CallTest, CallTests, Checker, CheckerInput, Generator, Routine};
+pub use case::{Case, OnInvalid};
 pub use course::{Course, find};
 pub use edition::Edition;
 pub use file::Origin;
@@ -36,7 +36,7 @@ pub use {
     course::course_folder,
     file::{AssignmentFile, Version},
     rules::{Pattern, RuleKey},
-    terms::{Attempt, DeadlineKeys, EvidenceKind, ManualMark, ServerKeys},
+    terms::{AttemptPolicy, DeadlineKeys, EvidenceKind, ManualMark, ServerKeys},
 };
 
 use crate::model::digest::Digest;
@@ -102,7 +102,7 @@ impl Default for CompilerLimits {
 impl Assignment {
     /// `view` decides whether a mistake in a secret test is quoted.
     pub fn load(folder: &Path, view: View) -> Result<Self> {
-        let assignment = Self::load_unblessed(folder, view, Misfits::Refused)?;
+        let assignment = Self::load_unblessed(folder, view, OnInvalid::Refuse)?;
         let tests = assignment.calls.tests.iter().filter(|test| test.has_expected_values());
         let mut cases = tests.flat_map(|test| test.cases.iter().chain(&test.spare_cases));
         if let Some(case) = cases.find(|case| case.expected.is_none()) {
@@ -118,11 +118,11 @@ impl Assignment {
     }
 
     /// Its cases may lack their expected values.
-    pub fn load_unblessed(folder: &Path, view: View, misfits: Misfits) -> Result<Self> {
+    pub fn load_unblessed(folder: &Path, view: View, on_invalid: OnInvalid) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;
         test_code::read_all(&mut assignment, view)?;
         (assignment.calls.tests, assignment.fingerprint) =
-            test_file::read_all(&assignment, limits, view, misfits)?;
+            test_file::read_all(&assignment, limits, view, on_invalid)?;
         #[cfg(feature = "staff")]
         deadline::Deadline::of(&assignment.terms.deadline)?;
         if assignment.calls.tests.is_empty() {

@@ -20,7 +20,7 @@ pub struct Sample {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Header {
+struct SampleHeader {
     #[serde(default, rename = "version")]
     _version: Version,
     #[serde(rename = "about")]
@@ -41,19 +41,20 @@ pub fn all(assignment: &Assignment, reference: &str) -> Result<Vec<Result<Sample
 }
 
 fn read(path: PathBuf, is_wrong: bool, reference: &str) -> Result<Sample> {
-    let (text, beside) = (files::read_text(&path, MAX_FILE_BYTES)?, path.with_extension("toml"));
+    let (text, header_file) =
+        (files::read_text(&path, MAX_FILE_BYTES)?, path.with_extension("toml"));
     let (header, source) =
-        if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("patch")) {
-            apply(&path, &text, reference)?
-        } else if beside.exists() {
-            (AssignmentFile::read(&beside, true)?.parse()?, text)
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("patch")) {
+            apply_patch(&path, &text, reference)?
+        } else if header_file.exists() {
+            (AssignmentFile::read(&header_file, true)?.parse()?, text)
         } else {
-            (Header::default(), text)
+            (SampleHeader::default(), text)
         };
     Ok(Sample { submission: SourceFile::new(path, source)?, is_wrong, fails: header.fails })
 }
 
-fn apply(path: &Path, text: &str, reference: &str) -> Result<(Header, String)> {
+fn apply_patch(path: &Path, text: &str, reference: &str) -> Result<(SampleHeader, String)> {
     let is_header = |line: &&str| !["--- ", "diff "].iter().any(|start| line.starts_with(start));
     let (header, diff) =
         text.split_at(text.split_inclusive('\n').take_while(is_header).map(str::len).sum());

@@ -53,7 +53,7 @@ impl Signature {
         let refuse = |part: &dyn Spanned, why: &str| {
             Problem::new(part.span().byte_range(), format!("`{name}` can't be graded: {why}"))
         };
-        let named = |problem: Problem| Problem {
+        let name_function = |problem: Problem| Problem {
             message: format!("`{name}` can't be graded: {}", problem.message),
             ..problem
         };
@@ -72,7 +72,7 @@ impl Signature {
 
         let scope = Scope { parameters: &type_parameters, given };
         let convert = |syntax: &mut syn::Type| {
-            let ty = Type::from_syntax(syntax, scope).map_err(named)?;
+            let ty = Type::from_syntax(syntax, scope).map_err(name_function)?;
             given.within([ty.clone()]).map_err(|why| refuse(syntax, &why))?;
             Type::qualify(syntax, scope);
             Ok(ty)

@@ -41,7 +41,7 @@ pub enum EvidenceKind {
 /// Which of a student's attempts counts.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Attempt {
+pub enum AttemptPolicy {
     #[default]
     Last,
     Best,
@@ -51,7 +51,7 @@ pub enum Attempt {
 pub struct DeadlineKeys {
     pub due: Option<RawSetting>,
     pub late: Option<RawSetting>,
-    pub attempt: Attempt,
+    pub attempt: AttemptPolicy,
 }
 
 /// What only the submit server goes by.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::calls::{CallTest, Checker, Generator, Routine, Sight};
+use super::calls::{CallTest, Checker, CheckerInput, Generator, Routine};
 use super::file::AssignmentFile;
 use super::module::{Module, TestModule, module_name};
 use super::{Assignment, Instance, Origin, Signature};
@@ -101,25 +101,25 @@ impl<'a> TestFunction<'a> {
             syn::FnArg::Receiver(_) => Ok(Type::Unknown),
         };
         let own = Type::Tuple(self.syntax.inputs.iter().map(typed).collect::<Result<_>>()?);
-        let routines = |sight: Sight| {
+        let routines = |input: CheckerInput| {
             let routine = |(instance, _): (&Instance, _)| {
-                let wanted = Type::Tuple(sight.parameters(signature.case_types(instance)));
+                let wanted = Type::Tuple(input.parameters(signature.case_types(instance)));
                 let arguments = own.arguments_for(&type_parameters, &wanted)?;
                 let parameters = own.with(&type_parameters, &arguments).parts().to_vec();
                 Some((instance.clone(), Routine::Checker { path: self.path(), parameters }))
             };
             let routines = test.instances().map(routine).collect::<Option<BTreeMap<_, _>>>()?;
-            (sight != Sight::AllCases || routines.len() == 1).then_some((sight, routines))
+            (input != CheckerInput::AllCases || routines.len() == 1).then_some((input, routines))
         };
-        let (sight, routines) = Sight::ALL.into_iter().find_map(routines).ok_or_else(|| {
+        let (input, routines) = CheckerInput::ALL.into_iter().find_map(routines).ok_or_else(|| {
             let types: Vec<_> = signature.parameters.iter().chain([&signature.judged]).cloned().collect();
-            let [one, with_model, all] = Sight::ALL.map(|sight| Commas(&sight.parameters(types.clone())).to_string());
+            let [one, with_model, all] = CheckerInput::ALL.map(|input| Commas(&input.parameters(types.clone())).to_string());
             self.mistake(
                 format!("these parameters don't fit the test `{}`", test.common.name),
                 format!("for one case at a time, take ({one})\nwith the model answer's result too, ({with_model})\nfor all cases at once, ({all})"),
             )
         })?;
-        Ok(Checker { name: self.name.into(), sight, routines, origin: self.origin })
+        Ok(Checker { name: self.name.into(), input, routines, origin: self.origin })
     }
 
     pub fn generator(self, function: usize, count: u64, size: u64, seed: u64) -> Result<Generator> {
@@ -177,7 +177,7 @@ impl<'a> TestFunction<'a> {
     }
 }
 
-impl Sight {
+impl CheckerInput {
     const ALL: [Self; 3] = [Self::OneCase, Self::WithModel, Self::AllCases];
 
     /// From the types of a case's arguments and result.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::case::{CaseKeys, CaseReader, Misfits};
+use super::case::{CaseKeys, CaseReader, OnInvalid};
 use super::file::{AssignmentFile, Version};
 use super::manifest::LimitKeys;
 use super::test_code::TestFunction;
@@ -73,7 +73,7 @@ pub(super) fn read_all(
     assignment: &Assignment,
     limits: Limits,
     view: View,
-    misfits: Misfits,
+    on_invalid: OnInvalid,
 ) -> Result<(Vec<CallTest>, Digest)> {
     let mut fingerprint = assignment.fingerprint.clone();
     let mut tests = Vec::new();
@@ -90,7 +90,7 @@ pub(super) fn read_all(
             fingerprint =
                 Digest::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
             let reader =
-                TestReader { toml: &toml, assignment, misfits, stem: &stem, visibility, limits };
+                TestReader { toml: &toml, assignment, on_invalid, stem: &stem, visibility, limits };
             for keys in toml.parse::<FileKeys>()?.test {
                 let test = reader.test(&keys)?;
                 if let Some(first) = names.insert(test.common.name.clone(), test.origin.clone()) {
@@ -108,7 +108,7 @@ pub(super) fn read_all(
 struct TestReader<'a> {
     toml: &'a Arc<AssignmentFile>,
     assignment: &'a Assignment,
-    misfits: Misfits,
+    on_invalid: OnInvalid,
     stem: &'a str,
     visibility: Visibility,
     limits: Limits,
@@ -124,8 +124,11 @@ impl TestReader<'_> {
         let tolerance = self.in_range(keys.tolerance.as_ref(), 0.0..=1.0, message)?;
         let message = "expected a difference, of 0 or more";
         let absolute = self.in_range(keys.absolute_tolerance.as_ref(), 0.0..=f64::MAX, message)?;
-        let reader =
-            CaseReader { toml: self.toml, assignment: self.assignment, misfits: self.misfits };
+        let reader = CaseReader {
+            toml: self.toml,
+            assignment: self.assignment,
+            on_invalid: self.on_invalid,
+        };
         let read = |cases: &[CaseKeys]| {
             cases.iter().map(|case| reader.read(case)).collect::<Result<Vec<_>>>()
         };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Document, Item};
 
-use crate::assignment::{Assignment, Case, Misfits};
+use crate::assignment::{Assignment, Case, OnInvalid};
 use crate::kinds::calls::Builder;
 use crate::kinds::calls::oracle::Oracle;
 use crate::model::error::{Blame, Result};
@@ -26,8 +26,8 @@ pub struct Blessed {
 
 /// With `update`, a value that differs from the reference's is replaced too.
 pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
-    let misfits = if update { Misfits::Dropped } else { Misfits::Refused };
-    let assignment = Assignment::load_unblessed(folder, View::Staff, misfits)?;
+    let on_invalid = if update { OnInvalid::Drop } else { OnInvalid::Refuse };
+    let assignment = Assignment::load_unblessed(folder, View::Staff, on_invalid)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
     let builder = Builder::new(&machine, &assignment, None)?;
     let oracle = Oracle::new(&builder, View::Staff)?;

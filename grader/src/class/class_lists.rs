@@ -7,12 +7,12 @@ use super::gradebook::Gradebook;
 use super::identity::{self, Certainty, Id, Identity, Issuer, Matcher, PersonRow, Purpose};
 use super::notes::STRANGER;
 use super::people::People;
-use super::sheet::{Sheet, SheetRow, Source, id_key};
+use super::sheet::{Sheet, SheetRow, SheetSource, id_key};
 use crate::assignment::deadline::Timing;
 use crate::model::error::Result;
 
 impl People {
-    pub fn read_roster(&mut self, source: Source) -> Result<()> {
+    pub fn read_roster(&mut self, source: SheetSource) -> Result<()> {
         let known = self.identities();
         let wanted = "a column such as `student`, `id` or `email`";
         let sheet =

@@ -7,7 +7,7 @@ use super::lateness::LateDays;
 use super::people::{Person, Team};
 use super::row::{Results, Row, Status};
 use super::score::Breakdown;
-use crate::assignment::Attempt;
+use crate::assignment::AttemptPolicy;
 use crate::assignment::deadline::{Deadline, Policy, Timing};
 use crate::model::error::Result;
 use crate::model::text::{count, shorten};
@@ -15,7 +15,7 @@ use crate::model::units::Points;
 
 pub struct Marker<'a> {
     pub deadline: &'a Deadline,
-    pub attempt: Attempt,
+    pub attempt: AttemptPolicy,
 }
 
 /// The result of grading one hand-in, before any late penalty.
@@ -84,7 +84,7 @@ impl Marker<'_> {
         });
         attempts.dedup_by(|(a, _), (b, _)| a.id != b.id && a.group.is_some() && a.group == b.group);
         // Partners' files may come without times. The last is then unknown, so the best counts.
-        let wants_best = self.attempt == Attempt::Best
+        let wants_best = self.attempt == AttemptPolicy::Best
             || attempts.iter().any(|(_, it)| it.is_none_or(|it| it.moment.is_none()));
 
         let mut scored = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::row::Row;
-use super::sheet::{self, Sheet, Source};
+use super::sheet::{self, Sheet, SheetSource};
 use crate::assignment::ManualMark;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
@@ -39,7 +39,7 @@ impl Marks {
         if manual.is_empty() || !path.exists() {
             return Ok(());
         }
-        let sheet = Sheet::read(Source::Disk(&path), "a `student` column", |titles| {
+        let sheet = Sheet::read(SheetSource::Disk(&path), "a `student` column", |titles| {
             titles.iter().any(|title| title == STUDENT)
         })?;
         let known: Vec<_> = [STUDENT, NAME, MARKED_FILE]

@@ -10,7 +10,7 @@ use super::mark::{Marker, Reading};
 use super::people::People;
 use super::record::{Record, Shard};
 use super::row::{Basis, Status};
-use crate::assignment::Attempt;
+use crate::assignment::AttemptPolicy;
 use crate::assignment::deadline::Deadline;
 use crate::model::error::{Blame, Error, Result};
 
@@ -80,7 +80,7 @@ fn add_absent(output: &OutputFolder, record: &mut Record) -> Result<()> {
     let mut people = People::of_rows(record.basis.platform, &record.rows);
     people.add_absent_from(gradebook)?;
     let present: HashSet<_> = record.rows.iter().map(|row| row.student.clone()).collect();
-    let marker = Marker { deadline: &Deadline::default(), attempt: Attempt::default() };
+    let marker = Marker { deadline: &Deadline::default(), attempt: AttemptPolicy::default() };
     for team in people.into_teams().iter().filter(|team| !present.contains(&team[0].id)) {
         let marked =
             marker.mark(team, |_, _| Ok(Reading::without_score(Status::NoSubmission, "")))?;

@@ -37,7 +37,7 @@ use self::marks::Marks;
 use self::people::{Exception, People, Person, Team};
 use self::record::{Record, Shard};
 use self::row::Basis;
-use self::sheet::Source;
+use self::sheet::SheetSource;
 use self::team_grader::TeamGrader;
 use crate::assignment::Assignment;
 use crate::assignment::deadline::Deadline;
@@ -54,7 +54,7 @@ use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 
 #[derive(clap::Args)]
-pub struct Request {
+pub struct ClassArgs {
     /// A folder or zip of submissions, or a download from Canvas, Moodle, Blackboard or Gradescope
     pub source: PathBuf,
     /// Where the results go. A second run into the same folder repeats only what has changed
@@ -98,7 +98,7 @@ pub struct GradebookChoice {
 impl GradebookChoice {
     fn read(&self, name: &str, title: &str) -> Result<Option<Gradebook>> {
         let Some(path) = &self.gradebook else { return Ok(None) };
-        Gradebook::read(Source::Disk(path), self.column.as_deref(), self.out_of, [title, name])
+        Gradebook::read(SheetSource::Disk(path), self.column.as_deref(), self.out_of, [title, name])
             .map(Some)
     }
 }
@@ -149,36 +149,36 @@ impl Summary {
 /// Grades the class. `progress` is called with the number of finished teams and the total.
 pub fn grade(
     assignment: &mut Assignment,
-    request: &Request,
+    args: &ClassArgs,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Summary> {
     // Every input is read first, so that a mistake in one shows at once, not after the grading.
-    refuse_output_in_source(&request.source, &request.output)?;
+    refuse_output_in_source(&args.source, &args.output)?;
     let deadline = Deadline::of(&assignment.terms.deadline)?;
-    let download = Download::open(&request.source, assignment)?;
-    let gradebook = request.gradebook.read(&assignment.name, &assignment.title)?;
-    let mut people = read_people(request, &download, gradebook.as_ref(), &deadline)?;
+    let download = Download::open(&args.source, assignment)?;
+    let gradebook = args.gradebook.read(&assignment.name, &assignment.title)?;
+    let mut people = read_people(args, &download, gradebook.as_ref(), &deadline)?;
     let warnings = std::mem::take(&mut people.warnings);
     let mut teams = people.into_teams();
-    Marks::default().read(&request.output, &assignment.terms.manual)?;
+    Marks::default().read(&args.output, &assignment.terms.manual)?;
     // The fingerprint is only used to compare shards, so only a shard reads every file for it.
-    let class_fingerprint = fingerprint(&teams, request.shard.map(|_| &download));
-    if let Some(Shard { number, of }) = request.shard {
+    let class_fingerprint = fingerprint(&teams, args.shard.map(|_| &download));
+    if let Some(Shard { number, of }) = args.shard {
         teams = teams.into_iter().skip(number - 1).step_by(of).collect();
     }
 
     let mut private = assignment.private_files();
-    private.push(request.source.clone());
-    let machine = Machine::open(request.sandbox, &private)?;
+    private.push(args.source.clone());
+    let machine = Machine::open(args.sandbox, &private)?;
     generate::cases(assignment, &machine, &Selection::default(), View::Student)?;
     let assignment = &*assignment;
-    let folder = OutputFolder::open(&request.output, &assignment.name)?;
+    let folder = OutputFolder::open(&args.output, &assignment.name)?;
     let store = folder.store();
     let options = Options::new(View::Student, NonZeroUsize::MIN);
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
     let basis = Basis {
         platform: download.platform,
-        has_roster: request.roster.is_some(),
+        has_roster: args.roster.is_some(),
         class_fingerprint,
         compiler: machine.toolchain.version.clone(),
         is_confined: machine.sandbox.enforced.confined,
@@ -203,7 +203,7 @@ pub fn grade(
     };
 
     progress(0, teams.len());
-    let jobs = assignment.jobs_that_fit(request.jobs.unwrap_or_else(jobs::cores));
+    let jobs = assignment.jobs_that_fit(args.jobs.unwrap_or_else(jobs::cores));
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
         let mut marked = team_grader.mark(team)?;
         // This flags the row as unmarked, so that a run that is stopped before the manual marks are
@@ -212,7 +212,7 @@ pub fn grade(
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)
     })?;
-    let (shard, rows) = (request.shard, rows.concat());
+    let (shard, rows) = (args.shard, rows.concat());
     let record = Record { version: record::VERSION, basis, shard, gradebook, rows, warnings };
     Summary::finish(&folder, record, &[])
 }
@@ -230,13 +230,13 @@ fn refuse_output_in_source(source: &Path, output: &Path) -> Result<()> {
 }
 
 fn read_people(
-    request: &Request,
+    args: &ClassArgs,
     download: &Download,
     gradebook: Option<&Gradebook>,
     deadline: &Deadline,
 ) -> Result<People> {
     let mut people = People::of(download);
-    if let Some(path) = &request.roster {
+    if let Some(path) = &args.roster {
         // Canvas's and Moodle's downloads have only the platform's own numbers. Its gradebook links
         // those numbers to the roster's ids.
         let is_numbered =
@@ -244,18 +244,18 @@ fn read_people(
         if let Some(gradebook) = gradebook.filter(|_| is_numbered) {
             people.read_gradebook(gradebook)?;
         }
-        people.read_roster(Source::Disk(path))?;
+        people.read_roster(SheetSource::Disk(path))?;
     }
     if let Some(gradebook) = gradebook {
         people.read_gradebook(gradebook)?;
-        if request.roster.is_none() {
+        if args.roster.is_none() {
             people.add_absent_from(gradebook)?;
         }
     }
-    if let Some(path) = &request.groups {
-        people.read_groups(path, request.roster.is_some())?;
+    if let Some(path) = &args.groups {
+        people.read_groups(path, args.roster.is_some())?;
     }
-    if let Some(path) = &request.overrides {
+    if let Some(path) = &args.overrides {
         people.read_overrides(path, deadline)?;
     }
     Ok(people)

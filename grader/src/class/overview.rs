@@ -70,11 +70,8 @@ fn figures(record: &Record, graded: usize, scores: &[Points]) -> String {
         let mean = scores.iter().map(|score| score.as_f64()).sum::<f64>() / scores.len() as f64;
         let median =
             (scores[(scores.len() - 1) / 2].as_f64() + scores[scores.len() / 2].as_f64()) / 2.0;
-        figures.push(figure(
-            "median",
-            Points::nearest(median).to_string(),
-            format!("/{max_score}"),
-        ));
+        let median = Points::nearest(median);
+        figures.push(figure("median", median.to_string(), format!("/{max_score}")));
         figures.push(figure("mean", format!("{mean:.1}"), format!("/{max_score}")));
         let with_full_marks = scores.iter().filter(|score| **score >= max_score).count();
         figures.push(figure("with full marks", with_full_marks.to_string(), String::new()));

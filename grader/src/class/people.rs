@@ -9,7 +9,7 @@ use super::download::{CoursePlatform, Download, HandIn};
 use super::identity::{ID_TITLES, Id, Identity, Issuer, Matcher};
 use super::notes::{ALONE_IN_GROUP, ONLY_IN_GROUPS, UNATTRIBUTED};
 use super::row::Row;
-use super::sheet::{Sheet, Source, id_key, is_blank, title_key};
+use super::sheet::{Sheet, SheetSource, id_key, is_blank, title_key};
 use crate::assignment::deadline::{Deadline, parse_due};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
@@ -155,7 +155,7 @@ impl People {
                 && titles.iter().filter(|it| is_member(it) || is_group(it)).count() > 1
         };
         let wanted = "`group` and `student`, or `student` and `partner`";
-        let sheet = Sheet::read(Source::Disk(path), wanted, is_header)?;
+        let sheet = Sheet::read(SheetSource::Disk(path), wanted, is_header)?;
         let titles = sheet.titles();
         let mut matcher = Matcher::from_iter(self.identities());
         let group = titles.iter().position(|title| is_group(title));
@@ -220,7 +220,7 @@ impl People {
                 && titles.iter().any(|it| TITLES[1..4].contains(&&**it))
         };
         let wanted = "`student`, and `due`, `file` or `adjustment`";
-        let sheet = Sheet::read(Source::Disk(path), wanted, is_header)?;
+        let sheet = Sheet::read(SheetSource::Disk(path), wanted, is_header)?;
         let is_known =
             |cell: &str| TITLES.contains(&&*title_key(cell)) || title_key(cell) == "name";
         if let Some(unknown) = sheet.header.iter().find(|it| !it.is_empty() && !is_known(it)) {

@@ -31,12 +31,12 @@ pub struct SheetRow {
 }
 
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum SheetSource<'a> {
     Disk(&'a Path),
     Upload { name: &'a str, content: &'a [u8] },
 }
 
-impl<'a> Source<'a> {
+impl<'a> SheetSource<'a> {
     fn path(self) -> &'a Path {
         match self {
             Self::Disk(path) => path,
@@ -72,7 +72,7 @@ impl Sheet {
     /// Reads a sheet whose header is the first row that `is_header` accepts, given the
     /// [`title_key`] of each cell. `wanted` describes that header for the error message.
     pub fn read(
-        source: Source,
+        source: SheetSource,
         wanted: &str,
         is_header: impl Fn(&[String]) -> bool,
     ) -> Result<Self> {

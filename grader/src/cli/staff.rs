@@ -23,7 +23,7 @@ pub enum StaffCommand {
         #[command(flatten)]
         choice: AssignmentChoice,
         #[command(flatten)]
-        request: class::Request,
+        request: class::ClassArgs,
     },
     /// Join the shards of a class
     Merge {

@@ -11,7 +11,7 @@ use crate::model::error::{Blame, Error, Result};
 use crate::os::files;
 use crate::render::escape;
 use crate::submit::receipt::{MAX_UPLOAD_BYTES, Receipt, Standing};
-use crate::submit::{Credentials, Parcel, Server};
+use crate::submit::{Credentials, OutgoingFile, Server};
 
 pub const STATUSES: &str = "\
 The password is asked for, or taken from GRADER_PASSWORD. It is never stored.
@@ -54,7 +54,7 @@ pub fn submit(arguments: &SubmitArguments) -> ExitStatus {
 fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
     let course = Course::nearest()?;
     let (assignment, path) = choose_upload(arguments, course.is_some())?;
-    let parcel = Parcel {
+    let outgoing = OutgoingFile {
         assignment,
         file_name: path.file_name().unwrap_or_default().display().to_string(),
         content: files::read_bytes(&path, MAX_UPLOAD_BYTES)?,
@@ -69,8 +69,8 @@ fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
     terminal::eprint(&escape(&format!(
         "Sending {} ({} bytes) for {} to {}\n",
         path.display(),
-        parcel.content.len(),
-        parcel.assignment,
+        outgoing.content.len(),
+        outgoing.assignment,
         server.address
     )));
     if server.is_in_the_clear() {
@@ -81,7 +81,7 @@ fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
             ask("Enter goes on, and Ctrl-C stops")?;
         }
     }
-    let receipt = server.send(&parcel, &credentials(arguments.user.clone())?)?;
+    let receipt = server.send(&outgoing, &credentials(arguments.user.clone())?)?;
     // The server has the work, so a failure to print the receipt is no error.
     let _ = terminal::print(&escape(&describe(&receipt, &server)));
     Ok(if receipt.standing == Standing::Refused { ExitStatus::Unusable } else { ExitStatus::Done })

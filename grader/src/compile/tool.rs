@@ -10,7 +10,7 @@ use super::dir::BuildDir;
 use crate::assignment::CompilerLimits;
 use crate::model::error::{Error, Result};
 use crate::model::units::{Bytes, Time};
-use crate::os::child::{self, Job, Task};
+use crate::os::child::{self, ChildTask, Job};
 use crate::os::machine::Machine;
 use crate::os::message::Inbox;
 use crate::os::process::{Event, Exit, Process, Sleep, Stream};
@@ -86,7 +86,7 @@ impl Tool<'_> {
         if confinement.is_none() {
             return Process::start(command.args(arguments), None);
         }
-        let task = Task::Run { program: self.program.into(), arguments };
+        let task = ChildTask::Run { program: self.program.into(), arguments };
         Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()))
     }
 

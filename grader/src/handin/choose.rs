@@ -38,11 +38,8 @@ impl Search<'_> {
     pub fn finish(self, chosen: Option<&str>) -> Result<ChosenFile, NoFile> {
         let (assignment, wanted) = (self.assignment, &self.assignment.exercise.file);
         let no_file = |absence, why| Err(NoFile { absence, why });
-        if let Some(exceeded_limit) = self.exceeded_limit {
-            return no_file(
-                Absence::Unreadable,
-                format!("the hand-in is over a limit: {exceeded_limit}"),
-            );
+        if let Some(limit) = self.exceeded_limit {
+            return no_file(Absence::Unreadable, format!("the hand-in is over a limit: {limit}"));
         }
         let required = assignment.calls.required_names();
         let functions = |source: &Candidate| {

@@ -13,7 +13,7 @@ use crate::class::mark::{Marker, Reading};
 use crate::class::marks::Marks;
 use crate::class::people::{Exception, People};
 use crate::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSION};
-use crate::class::sheet::{self, Source};
+use crate::class::sheet::{self, SheetSource};
 use crate::class::tables::{self, Change};
 use crate::class::{overview, score};
 use crate::model::digest::Digest;
@@ -185,7 +185,7 @@ impl Class {
         out_of: Option<Points>,
     ) -> Result<Upload> {
         self.refuse_without_tests()?;
-        let (basis, source) = (&self.record.basis, Source::Upload { name, content });
+        let (basis, source) = (&self.record.basis, SheetSource::Upload { name, content });
         let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
         Ok(gradebook.fill(basis, self.rows())?)
     }

@@ -9,7 +9,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::{Result, Snapshot};
 use crate::Failure;
 use crate::assignment::deadline::{Deadline, Moment, Policy, parse_due};
-use crate::assignment::{Assignment, Attempt, MANIFEST, ManualMark, ServerKeys};
+use crate::assignment::{Assignment, AttemptPolicy, MANIFEST, ManualMark, ServerKeys};
 use crate::class::score;
 use crate::handin::{Absence, Search};
 use crate::model::digest::Digest;
@@ -130,7 +130,7 @@ impl Hosted {
     }
 
     pub fn best_counts(&self) -> bool {
-        self.assignment.terms.deadline.attempt == Attempt::Best
+        self.assignment.terms.deadline.attempt == AttemptPolicy::Best
     }
 
     pub fn has_secret_tests(&self) -> bool {

@@ -4,7 +4,7 @@ use super::Result;
 use crate::class::identity::Issuer;
 use crate::class::notes::STRANGER;
 use crate::class::people::{People, Person};
-use crate::class::sheet::Source;
+use crate::class::sheet::SheetSource;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
@@ -32,7 +32,7 @@ pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roste
     for member in known {
         people.enrol(&member.id, &member.name, &member.aliases, None);
     }
-    people.read_roster(Source::Upload { name, content })?;
+    people.read_roster(SheetSource::Upload { name, content })?;
     let warnings = std::mem::take(&mut people.warnings);
     let everyone = people.into_teams().into_iter().flatten();
     let listed = everyone.filter(|person| !person.notes.iter().any(|note| note == STRANGER));

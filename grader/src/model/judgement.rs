@@ -97,8 +97,8 @@ pub enum Answer {
 impl Answer {
     /// Judgements are kept until the report is made, so their size is the test's to decide.
     pub fn of(actual: Value, expected: Option<&Value>) -> Self {
-        const SPARE_PARTS: usize = 5000;
-        if actual.size() <= 2 * expected.map_or(0, Value::size) + SPARE_PARTS {
+        const EXTRA_PARTS: usize = 5000;
+        if actual.size() <= 2 * expected.map_or(0, Value::size) + EXTRA_PARTS {
             return Self::Whole(actual);
         }
         let text = actual.to_string();

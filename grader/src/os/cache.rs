@@ -87,13 +87,9 @@ impl Cache {
             return;
         }
         let size = (content.len() + CHECKSUM_BYTES) as u64;
+        let spend = |left: u64| left.checked_sub(size);
         if let Some(max) = self.max_bytes
-            && self
-                .bytes_until_trim
-                .fetch_update(Relaxed, Relaxed, |bytes_until_trim| {
-                    bytes_until_trim.checked_sub(size)
-                })
-                .is_err()
+            && self.bytes_until_trim.fetch_update(Relaxed, Relaxed, spend).is_err()
         {
             // A sixteenth is kept free, so that few writes have to look at every entry.
             self.bytes_until_trim.store(max / 16, Relaxed);

@@ -1,5 +1,5 @@
 //! What a child tells the grader on its channel. All that comes after
-//! [`Kind::Ready`] may have been forged by a submission.
+//! [`MessageKind::Ready`] may have been forged by a submission.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crate::runtime::abi::MAX_RESULT_BYTES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Kind {
+pub enum MessageKind {
     /// The job couldn't be set up; with the reason.
     Failed,
     /// Confined, and about to load the library.
@@ -29,8 +29,8 @@ pub enum Kind {
     ThreadRefused,
 }
 
-const KINDS: [Kind; 14] = {
-    use Kind::*;
+const KINDS: [MessageKind; 14] = {
+    use MessageKind::*;
     [
         Failed,
         Ready,
@@ -52,20 +52,20 @@ const KINDS: [Kind; 14] = {
 /// The kind, the CPU time in microseconds, and the payload's length.
 pub const HEADER_BYTES: usize = 1 + 8 + 4;
 
-pub struct Message {
-    pub kind: Kind,
+pub struct ChildMessage {
+    pub kind: MessageKind,
     /// All that the child has used so far.
     pub cpu: Duration,
     pub payload: Vec<u8>,
 }
 
-impl Message {
+impl ChildMessage {
     pub fn text(&self) -> String {
         crate::model::text::shorten(&String::from_utf8_lossy(&self.payload), 8000)
     }
 }
 
-pub fn header(kind: Kind, cpu: Duration, length: usize) -> [u8; HEADER_BYTES] {
+pub fn header(kind: MessageKind, cpu: Duration, length: usize) -> [u8; HEADER_BYTES] {
     let mut header = [kind as u8; HEADER_BYTES];
     header[1..9].copy_from_slice(&(cpu.as_micros() as u64).to_le_bytes());
     header[9..].copy_from_slice(&(length as u32).to_le_bytes());
@@ -88,7 +88,7 @@ impl Inbox {
         self.bytes.extend_from_slice(bytes);
     }
 
-    pub fn take(&mut self) -> Result<Option<Message>, Garbled> {
+    pub fn take(&mut self) -> Result<Option<ChildMessage>, Garbled> {
         let Some((&[kind, cpu @ .., a, b, c, d], rest)) =
             self.bytes[self.taken..].split_first_chunk::<HEADER_BYTES>()
         else {
@@ -100,6 +100,6 @@ impl Inbox {
         let Some(payload) = rest.get(..length) else { return Ok(None) };
         self.taken += HEADER_BYTES + length;
         let cpu = Duration::from_micros(u64::from_le_bytes(cpu));
-        Ok(Some(Message { kind, cpu, payload: payload.to_vec() }))
+        Ok(Some(ChildMessage { kind, cpu, payload: payload.to_vec() }))
     }
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::child::{self, Job, ProbeReport, Task};
-use super::message::{Inbox, Kind};
+use super::child::{self, ChildTask, Job, ProbeReport};
+use super::message::{Inbox, MessageKind};
 use super::process::{Event, Exit, Sleep, Stream};
 use super::sandbox::{self, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
 use super::scratch::Scratch;
@@ -74,7 +74,7 @@ fn probe_guards(
             .chain(private)
             .filter_map(|path| Some(std::path::absolute(path).ok()?.into()))
             .collect();
-        let task = Task::Probe { private, forbidden_folder: foreign.path().into() };
+        let task = ChildTask::Probe { private, forbidden_folder: foreign.path().into() };
         let (report, mut gaps) = run_probe(&Job { confinement: Some(confinement), task })?;
         enforced.guards = report.guards;
         match report.opened {
@@ -113,9 +113,9 @@ fn run_probe(job: &Job) -> Result<(ProbeReport, Vec<String>)> {
     let (mut report, mut gaps) = (None, Vec::new());
     while let Ok(Some(message)) = inbox.take() {
         match message.kind {
-            Kind::Ready => report = serde_json::from_slice(&message.payload).ok(),
-            Kind::Returned => gaps.push(message.text()),
-            Kind::Failed => return Err(failed(&message.text())),
+            MessageKind::Ready => report = serde_json::from_slice(&message.payload).ok(),
+            MessageKind::Returned => gaps.push(message.text()),
+            MessageKind::Failed => return Err(failed(&message.text())),
             _ => {}
         }
     }

@@ -28,15 +28,13 @@ pub fn body(report: &Report) -> String {
 /// Returns the report's body without its heading.
 pub fn results(report: &Report) -> String {
     let extra = if report.score > report.required_score() { ", with extra credit" } else { "" };
+    let options = RenderOptions { colour: Colour::Html, is_exhaustive: true };
     let mut html = format!(
         "<p class=\"figure\">{}<small>/{}{extra}</small></p>\n<pre class=\"report\">{}</pre>\n<h2>Tests</h2>\n\
          <div class=\"scroll\"><table class=\"tests\">\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
         report.score,
         report.max_score,
-        mark_fields(&human::render(
-            report,
-            RenderOptions { colour: Colour::Html, is_exhaustive: true }
-        )),
+        mark_fields(&human::render(report, options)),
     );
     for test in &report.tests {
         let is_secret = test.visibility == Visibility::Secret;

@@ -6,9 +6,9 @@ use super::supervisor::{SuspectedFault, supervise};
 use super::threads;
 use super::workers::{PoolKey, WorkerPool};
 use crate::model::error::{Error, Result};
-use crate::os::child::{self, Job, Task};
+use crate::os::child::{self, ChildTask, Job};
 use crate::os::machine::Machine;
-use crate::os::process::LONGEST_STOP;
+use crate::os::process::MAX_STOP_TIME;
 use crate::os::sandbox::{Confinement, Role};
 
 /// Runs requests. It keeps a fork server for each library that it has run, until it is dropped.
@@ -49,7 +49,7 @@ impl<'a> Runner<'a> {
         if fault == Some(SuspectedFault::StayedStopped) {
             return Err(Error::Machine(format!(
                 "a test's process was stopped from outside, twice, for more than {} s",
-                LONGEST_STOP.as_secs()
+                MAX_STOP_TIME.as_secs()
             )));
         }
         Ok(run)
@@ -58,8 +58,8 @@ impl<'a> Runner<'a> {
     fn run_once(&self, request: &Request) -> Result<(Run, Option<SuspectedFault>)> {
         let Request { library, calls, limits, seed, traces_panics, .. } = *request;
         let describe =
-            |call: &Call| child::Call { instance: call.number, length: call.arguments.len() };
-        let task = Task::Test(child::WorkerTask {
+            |call: &Call| child::WorkerCall { instance: call.number, length: call.arguments.len() };
+        let task = ChildTask::Test(child::WorkerTask {
             library: library.into(),
             calls: calls.iter().map(describe).collect(),
             memory: limits.memory.as_usize(),

@@ -7,9 +7,9 @@ use super::request::Request;
 use super::{Run, Stop};
 use crate::model::error::{Error, Result};
 use crate::model::position::Location;
-use crate::model::value::wire::{self, Refusal};
+use crate::model::value::wire::{self, DecodeError};
 use crate::model::value::{MAX_PARTS, Value};
-use crate::os::message::{Garbled, Inbox, Kind, Message};
+use crate::os::message::{ChildMessage, Garbled, Inbox, MessageKind};
 use crate::os::process::{Event, Exit, Process, Sleep, State, Stream, Usage};
 use crate::os::sandbox;
 use crate::runtime::abi::MAX_RESULT_BYTES;
@@ -130,12 +130,12 @@ impl Supervisor<'_> {
         Ok(())
     }
 
-    fn receive(&mut self, message: &Message) -> Result<Option<Stop>> {
+    fn receive(&mut self, message: &ChildMessage) -> Result<Option<Stop>> {
         self.cpu = self.cpu.max(message.cpu);
         if self.cpu_when_ready.is_none() {
             match message.kind {
-                Kind::Ready => self.cpu_when_ready = Some(message.cpu),
-                Kind::Tick => {}
+                MessageKind::Ready => self.cpu_when_ready = Some(message.cpu),
+                MessageKind::Tick => {}
                 _ => {
                     let why = message.text();
                     return Err(Error::Machine(format!("can't start a test's process: {why}")));
@@ -144,18 +144,18 @@ impl Supervisor<'_> {
             return Ok(None);
         }
         Ok(match message.kind {
-            Kind::Tick => self.over_time(self.cpu),
-            Kind::Loaded if !self.is_loaded => {
+            MessageKind::Tick => self.over_time(self.cpu),
+            MessageKind::Loaded if !self.is_loaded => {
                 self.is_loaded = true;
                 self.sleep =
                     Sleep::after(2 * self.request.limits.cpu_time.0 + EXTRA_SLEEP_TIME, self.cpu);
                 None
             }
-            Kind::NotLoaded if !self.is_loaded => {
+            MessageKind::NotLoaded if !self.is_loaded => {
                 let path = format!("{}: ", self.request.library.display());
                 Some(Stop::NotLoaded(message.text().replace(&path, "")))
             }
-            Kind::Returned if self.is_loaded => {
+            MessageKind::Returned if self.is_loaded => {
                 self.pending_panic = None;
                 let is_last = self.results.len() + 1 == self.request.calls.len();
                 let usage = if is_last { self.usage() } else { Usage::default() };
@@ -163,30 +163,32 @@ impl Supervisor<'_> {
                     .or_else(|| self.over_time(self.cpu.max(usage.cpu.saturating_sub(CLOCK_SLACK))))
                     .or_else(|| self.accept(&message.payload).err())
             }
-            Kind::Tracing => {
+            MessageKind::Tracing => {
                 self.pending_panic = Some(parse_panic(message));
                 None
             }
-            Kind::ThreadRefused => {
+            MessageKind::ThreadRefused => {
                 self.fault = Some(SuspectedFault::ThreadRefused);
                 None
             }
-            Kind::Panicked => Some(parse_panic(message)),
-            Kind::OutOfMemory => Some(Stop::OutOfMemory),
-            Kind::TooLarge => Some(Stop::ResultTooLarge),
-            Kind::StackOverflow => Some(Stop::StackOverflow),
-            Kind::BadAccess => {
+            MessageKind::Panicked => Some(parse_panic(message)),
+            MessageKind::OutOfMemory => Some(Stop::OutOfMemory),
+            MessageKind::TooLarge => Some(Stop::ResultTooLarge),
+            MessageKind::StackOverflow => Some(Stop::StackOverflow),
+            MessageKind::BadAccess => {
                 Some(Stop::Crash("used memory that isn't its own (a segmentation fault)".into()))
             }
-            Kind::Forbidden => {
+            MessageKind::Forbidden => {
                 let call =
                     message.payload.first_chunk().map_or(-1, |bytes| i32::from_le_bytes(*bytes));
                 let action = sandbox::describe_call(call);
                 Some(Stop::Crash(format!("tried to {action}, which the sandbox forbids")))
             }
-            Kind::Failed | Kind::Ready | Kind::Loaded | Kind::NotLoaded | Kind::Returned => {
-                Some(Stop::forgery())
-            }
+            MessageKind::Failed
+            | MessageKind::Ready
+            | MessageKind::Loaded
+            | MessageKind::NotLoaded
+            | MessageKind::Returned => Some(Stop::forgery()),
         })
     }
 
@@ -194,8 +196,8 @@ impl Supervisor<'_> {
         self.bytes_left = self.bytes_left.checked_sub(result.len()).ok_or(Stop::ResultTooLarge)?;
         let value =
             wire::decode(result, &mut self.parts_left).map_err(|refusal| match refusal {
-                Refusal::TooLarge => Stop::ResultTooLarge,
-                Refusal::Malformed => Stop::forgery(),
+                DecodeError::TooLarge => Stop::ResultTooLarge,
+                DecodeError::Malformed => Stop::forgery(),
             })?;
         self.results.push(value);
         Ok(())
@@ -282,7 +284,7 @@ impl Supervisor<'_> {
     }
 }
 
-fn parse_panic(message: &Message) -> Stop {
+fn parse_panic(message: &ChildMessage) -> Stop {
     let text = message.text();
     let (message, places) = text.split_once('\0').unwrap_or((&text, ""));
     Stop::Panic { message: message.to_owned(), location: places.lines().find_map(Location::parse) }

@@ -1,8 +1,8 @@
 //! Checks whether the machine lets a test start as many threads as the grader promises.
 
 use crate::model::error::{Error, Result};
-use crate::os::child::{self, Job, Task};
-use crate::os::message::{Inbox, Kind};
+use crate::os::child::{self, ChildTask, Job};
+use crate::os::message::{Inbox, MessageKind};
 use crate::os::process::{Event, Stream};
 use crate::os::sandbox::Confinement;
 
@@ -23,7 +23,7 @@ pub fn shortage(confinement: Option<Confinement>) -> Result<Option<Error>> {
 }
 
 fn count(confinement: Option<Confinement>) -> Result<usize> {
-    let job = Job { confinement, task: Task::CountThreads(PROMISED_THREADS) };
+    let job = Job { confinement, task: ChildTask::CountThreads(PROMISED_THREADS) };
     let (mut process, mut inbox) = (job.start(&mut child::command()?)?, Inbox::default());
     loop {
         match process.next()? {
@@ -32,6 +32,7 @@ fn count(confinement: Option<Confinement>) -> Result<usize> {
             _ => {}
         }
     }
-    let answer = inbox.take().ok().flatten().filter(|message| message.kind == Kind::Returned);
+    let answer =
+        inbox.take().ok().flatten().filter(|message| message.kind == MessageKind::Returned);
     Ok(answer.and_then(|message| message.text().parse().ok()).unwrap_or(0))
 }

@@ -15,7 +15,7 @@ use crate::os::machine::Machine;
 use crate::os::process::Process;
 #[cfg(target_os = "linux")]
 use crate::{
-    model::error::Error, os::child::Task, os::process::fork_server::ForkServer,
+    model::error::Error, os::child::ChildTask, os::process::fork_server::ForkServer,
     os::shortcuts::Shortcut,
 };
 
@@ -58,7 +58,7 @@ impl WorkerPool {
             {
                 return Ok(worker);
             }
-            let task = Task::ForkServer { stack: pool_key.stack };
+            let task = ChildTask::ForkServer { stack: pool_key.stack };
             let fork_server =
                 ForkServer::start(&mut command(machine)?, &Job { task, ..job }.input(&[])?)?;
             return fork_server.fork(&input)?.ok_or_else(|| {

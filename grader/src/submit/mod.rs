@@ -25,7 +25,7 @@ pub struct Server {
     uri: Uri,
 }
 
-pub struct Parcel {
+pub struct OutgoingFile {
     pub assignment: String,
     pub file_name: String,
     pub content: Vec<u8>,
@@ -91,9 +91,9 @@ impl Server {
         if self.is_this_machine() { config.proxy(None) } else { config }.build().into()
     }
 
-    pub fn send(&self, parcel: &Parcel, credentials: &Credentials) -> Result<Receipt> {
+    pub fn send(&self, outgoing: &OutgoingFile, credentials: &Credentials) -> Result<Receipt> {
         let [assignment, file] =
-            [&parcel.assignment, &parcel.file_name].map(|it| percent_encoded(it));
+            [&outgoing.assignment, &outgoing.file_name].map(|it| percent_encoded(it));
         let address = &self.address;
         let secret =
             BASE64_STANDARD.encode(format!("{}:{}", credentials.account, credentials.password));
@@ -101,13 +101,13 @@ impl Server {
             .agent()
             .post(format!("{address}/api/v1/assignments/{assignment}/submissions?file={file}"))
             .header("Authorization", format!("Basic {secret}"));
-        let mut response = request.send(&parcel.content).map_err(|cause| self.explain(&cause))?;
+        let mut response = request.send(&outgoing.content).map_err(|cause| self.explain(&cause))?;
         let body = response.body_mut().read_to_vec().map_err(|cause| self.explain(&cause))?;
         let status = response.status();
         if let (StatusCode::CREATED, Ok(receipt)) =
             (status, serde_json::from_slice::<Receipt>(&body))
         {
-            if receipt.sha256 != Digest::of_file(&parcel.content).as_str() {
+            if receipt.sha256 != Digest::of_file(&outgoing.content).as_str() {
                 return Err(Error::Machine(
                     "the file was changed on its way; send it again".into(),
                 ));

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use super::TEMPLATE;
-use crate::assignment::handed_out::{RECORD, Record, digest};
+use crate::assignment::handed_out::{HandoutRecord, RECORD, digest};
 use crate::assignment::{Assignment, MANIFEST};
 use crate::author::crate_root::{CrateRoot, STUBBED};
 use crate::author::own_source::Tree;
@@ -23,7 +23,7 @@ pub struct Changes {
     pub other_editions: Vec<String>,
 }
 
-fn read_record(folder: &Path) -> Result<Record> {
+fn read_record(folder: &Path) -> Result<HandoutRecord> {
     let is_empty = || {
         fs::read_dir(folder)
             .into_iter()
@@ -31,9 +31,9 @@ fn read_record(folder: &Path) -> Result<Record> {
             .flatten()
             .all(|entry| entry.file_name() == ".git")
     };
-    match Record::read(folder)? {
+    match HandoutRecord::read(folder)? {
         Some(record) => Ok(record),
-        None if is_empty() => Ok(Record::empty()),
+        None if is_empty() => Ok(HandoutRecord::empty()),
         None => Err(Error::Unusable(format!(
             "{} is neither empty nor an earlier handout",
             folder.display()
@@ -43,7 +43,8 @@ fn read_record(folder: &Path) -> Result<Record> {
 
 pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Changes> {
     let (mut record, mut changes) = (read_record(folder)?, Changes::default());
-    let save = |record: &Record| files::put(&folder.join(RECORD), crate::render::json(record)?);
+    let save =
+        |record: &HandoutRecord| files::put(&folder.join(RECORD), crate::render::json(record)?);
     // First, so that a run that is cut short can be run again.
     save(&record)?;
     let own = format!("tests/{}/", assignment.name);

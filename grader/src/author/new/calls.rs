@@ -9,8 +9,8 @@ use super::model::edited;
 use crate::assignment::Signature;
 use crate::model::tokens::{self, Token};
 use crate::model::value::{
-    CallLiteral, Commas, Container, Float, Given, Inference, Int, Record, Type, Value, Variant,
-    check,
+    CallLiteral, Commas, Container, Float, Given, Inference, Int, RecordValue, Type, Value,
+    Variant, check,
 };
 use crate::runtime::random::Random;
 
@@ -172,7 +172,7 @@ impl Maker<'_> {
         let variant = variants.into_iter().next()?;
         let fields = self.each(&variant.fields, depth)?;
         Some(match variant.names {
-            Some(names) => Value::Record(Record { name: variant.name, names, fields }.into()),
+            Some(names) => Value::Record(RecordValue { name: variant.name, names, fields }.into()),
             None => Value::Variant(variant.name.into(), fields),
         })
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::calls;
 use super::own_tests::OwnTest;
-use crate::assignment::{Assignment, Misfits, Signature};
+use crate::assignment::{Assignment, OnInvalid, Signature};
 use crate::author::seeds::LEAST_SEEDS;
 use crate::kinds::calls::oracle::Oracle;
 use crate::kinds::calls::{Builder, control};
@@ -93,7 +93,7 @@ pub fn of(
     }
     files::put(&folder.join("public/candidates.toml"), file)?;
 
-    let assignment = Assignment::load_unblessed(folder, View::Staff, Misfits::Refused)?;
+    let assignment = Assignment::load_unblessed(folder, View::Staff, OnInvalid::Refuse)?;
     let builder = Builder::new(machine, &assignment, None)?;
     let oracle = Oracle::new(&builder, View::Staff)?;
     if let Some(error) = oracle.first_error() {

@@ -81,20 +81,13 @@ impl<'a> Examiner<'a> {
     pub fn suggest(&self, submission: &SourceFile, score: Points) -> Result<Vec<Suggestion>> {
         let suggest = |mark: &ManualMark| match mark.evidence {
             Some(EvidenceKind::Tests) => {
-                let max_score = self.assignment.max_score();
-                let merit = if max_score > Points::ZERO {
-                    score.as_f64() / max_score.as_f64()
-                } else {
-                    1.0
-                };
+                let max = self.assignment.max_score();
+                let merit = if max > Points::ZERO { score.as_f64() / max.as_f64() } else { 1.0 };
                 // Only a submission that passes every test is suggested the full points.
-                let cap = if score < max_score {
-                    (mark.points.as_f64() - 1.0).max(0.0)
-                } else {
-                    f64::MAX
-                };
+                let cap =
+                    if score < max { (mark.points.as_f64() - 1.0).max(0.0) } else { f64::MAX };
                 let points = Points::nearest(share(mark, merit).as_f64().min(cap));
-                let evidence = vec![format!("the tests give {score} of {max_score}")];
+                let evidence = vec![format!("the tests give {score} of {max}")];
                 Ok(Suggestion { points: Some(points), evidence })
             }
             Some(EvidenceKind::Style) => self.style(mark, submission),
@@ -116,7 +109,7 @@ impl<'a> Examiner<'a> {
         }
         let outline = Outline::of(&submission.text);
         let mut has_failed = false;
-        let mut or_unknown = |what: &str, finding: Result<CheckResult>| match finding {
+        let mut or_unknown = |what: &str, check: Result<CheckResult>| match check {
             Err(Error::Interrupted) => Err(Error::Interrupted),
             Err(error) => {
                 has_failed = true;
@@ -133,15 +126,15 @@ impl<'a> Examiner<'a> {
         // Each row has a weight and a scale. Style and the student's own tests weigh half each, and
         // style is scaled by the share of the functions that are written.
         let written = outline.share_written();
-        let findings = [
+        let checks = [
             (2.0, written, style::doc_comments(&outline)),
             (1.0, written, or_unknown("rustfmt", style::rustfmt(self, submission))?),
             (1.0, written, or_unknown("clippy", style::clippy(self, submission))?),
             (4.0, 1.0, or_unknown("its own tests", own_tests)?),
         ];
         let (mut earned, mut possible) = (0.0, 0.0);
-        for (weight, scale, finding) in &findings {
-            if let Some(merit) = finding.merit {
+        for (weight, scale, check) in &checks {
+            if let Some(merit) = check.merit {
                 earned += weight * (scale * merit);
                 possible += weight;
             }
@@ -150,7 +143,7 @@ impl<'a> Examiner<'a> {
         let mut evidence = Vec::from_iter((written < 1.0).then(|| {
             format!("{:.0}% of its functions are still `todo!()`", 100.0 * (1.0 - written))
         }));
-        evidence.extend(findings.into_iter().map(|(.., finding)| finding.text));
+        evidence.extend(checks.into_iter().map(|(.., check)| check.text));
         let suggestion = Suggestion { points: (!has_failed).then(|| share(mark, merit)), evidence };
         if let Some((store, key)) = self.store.zip(key).filter(|_| !has_failed) {
             store.put_json(&key, &suggestion);

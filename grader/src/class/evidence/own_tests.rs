@@ -50,10 +50,8 @@ pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<CheckR
     suite.dir.write(solutions::TARGET.library(), &solutions.library)?;
     let all = count(tests.len(), "test");
     let Some((text, compiling)) = suite.repair(&text)? else {
-        return Ok(CheckResult::new(
-            0.0,
-            format!("its {all} can't be compiled against the reference"),
-        ));
+        let why = format!("its {all} can't be compiled against the reference");
+        return Ok(CheckResult::new(0.0, why));
     };
     let numbers: Vec<_> =
         [0].into_iter().chain(solutions.wrong.iter().map(|it| it.number)).collect();
@@ -170,10 +168,8 @@ struct StudentSuite<'a> {
 impl StudentSuite<'_> {
     fn copy(&self, text: &str, number: usize) -> String {
         let module = &self.scaffold.assignment.exercise.module;
-        format!(
-            "{}\npub use {CRATE}::__{number}::r#{module}::*;",
-            solutions::with_paths_moved(text, number)
-        )
+        let text = solutions::with_paths_moved(text, number);
+        format!("{text}\npub use {CRATE}::__{number}::r#{module}::*;")
     }
 
     /// Writes the crate root, whose line N calls `tests` on the solution that is Nth in `numbers`.

@@ -65,14 +65,8 @@ impl Gradebook {
         };
         columns.push(grade_column);
         let maximum = maximum(&sheet, points_possible(&sheet), grade_column)?;
-        Ok(Self {
-            sheet,
-            platform: CoursePlatform::Canvas,
-            columns,
-            grade_column,
-            maximum,
-            out_of: None,
-        })
+        let platform = CoursePlatform::Canvas;
+        Ok(Self { sheet, platform, columns, grade_column, maximum, out_of: None })
     }
 }
 

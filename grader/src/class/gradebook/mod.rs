@@ -16,7 +16,7 @@ use super::identity::{self, Identity, PersonRow, Purpose, is_canvas};
 use super::marks::FILE_CHANGED;
 use super::people::People;
 use super::row::{Basis, Row, Status, warning_about};
-use super::sheet::{self, Sheet, SheetRow, Source, title_key};
+use super::sheet::{self, Sheet, SheetRow, SheetSource, title_key};
 use crate::model::error::{Error, Result};
 use crate::model::text;
 use crate::model::units::Points;
@@ -50,7 +50,7 @@ pub struct Upload {
 impl Gradebook {
     /// Reads a gradebook. Without `column`, Canvas's is found by one of the assignment's `names`.
     pub fn read(
-        source: Source,
+        source: SheetSource,
         column: Option<&str>,
         out_of: Option<Points>,
         names: [&str; 2],

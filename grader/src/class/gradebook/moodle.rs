@@ -48,14 +48,8 @@ impl Gradebook {
         let mut columns =
             [vec![identifier, grade_column], modified_columns(&sheet, grade_column)].concat();
         columns.sort_unstable();
-        Ok(Self {
-            sheet,
-            platform: CoursePlatform::Moodle,
-            columns,
-            grade_column,
-            maximum,
-            out_of: None,
-        })
+        let platform = CoursePlatform::Moodle;
+        Ok(Self { sheet, platform, columns, grade_column, maximum, out_of: None })
     }
 
     /// Returns the reasons why Moodle may not take the upload. `graded` are the lines with a grade.

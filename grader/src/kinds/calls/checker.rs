@@ -2,7 +2,7 @@
 
 use super::judge::Objection;
 use super::test_library::{self, TestLibrary};
-use crate::assignment::{Case, Checker, Sight};
+use crate::assignment::{Case, Checker, CheckerInput};
 use crate::model::error::{Error, Result};
 use crate::model::text::shorten;
 use crate::model::value::Value;
@@ -25,7 +25,7 @@ pub fn objection(
         calls.push((&checker.routines[&case.instance], Vec::from_iter(values.cloned())));
     }
     let Some(&(first, _)) = calls.first() else { return Ok(None) };
-    let sees_all = checker.sight == Sight::AllCases;
+    let sees_all = checker.input == CheckerInput::AllCases;
     if sees_all {
         if run.stop.is_some() {
             return Ok(None);

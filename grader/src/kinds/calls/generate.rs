@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::builder::Builder;
 use super::oracle::{Oracle, reference};
 use super::test_library::{self, TestLibrary};
-use crate::assignment::{Assignment, CallTest, Case, Generator, Sight};
+use crate::assignment::{Assignment, CallTest, Case, CheckerInput, Generator};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::test::{Limits, Selection, View};
@@ -111,12 +111,12 @@ impl<'a: 'b, 'b> Generation<'a, 'b> {
     fn cached(&mut self, test: &CallTest, generator: &Generator) -> Result<Generated> {
         let (calls, edition) = (&self.assignment.calls, self.assignment.compile.edition);
         let Generator { routine, instance, count, size, seed, .. } = generator;
-        let (function, sight) =
-            (&calls.functions[test.function], test.checker.as_ref().map(|it| it.sight));
+        let (function, input) =
+            (&calls.functions[test.function], test.checker.as_ref().map(|it| it.input));
         let settings = format!(
             "{:?} {:?}",
             (&test.common.name, routine, instance, count, size, seed),
-            (calls.counterexamples, edition, sight, &function.judged)
+            (calls.counterexamples, edition, input, &function.judged)
         );
         let compiler = &self.machine.toolchain.version;
         let mut parts =
@@ -137,7 +137,7 @@ impl<'a: 'b, 'b> Generation<'a, 'b> {
     fn generate(&mut self, test: &CallTest, generator: &Generator) -> Result<Generated> {
         let mut cases = self.draw(test, generator, "case", generator.count)?;
         let (mut spare_cases, mut seen) = (Vec::new(), BTreeSet::new());
-        if test.checker.as_ref().is_none_or(|checker| checker.sight != Sight::AllCases) {
+        if test.checker.as_ref().is_none_or(|checker| checker.input != CheckerInput::AllCases) {
             cases.retain(|case| seen.insert(case.arguments.clone()));
             if self.assignment.calls.counterexamples {
                 spare_cases = self.draw(test, generator, "spare", SPARE_DRAWS)?;

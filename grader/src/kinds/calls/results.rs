@@ -24,7 +24,7 @@ pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
     if let Some(checker) = &test.checker {
         let modules = assignment.calls.test_code.iter();
         let code = modules.map(|it| (it.visibility, &it.module.name, &it.module.text));
-        let _ = write!(text, "{:?}", (&checker.routines, checker.sight, Vec::from_iter(code)));
+        let _ = write!(text, "{:?}", (&checker.routines, checker.input, Vec::from_iter(code)));
     }
     Digest::of(&[&text])
 }

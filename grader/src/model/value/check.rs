@@ -2,7 +2,7 @@
 
 use super::literal::Form;
 use super::types::Container::{BTreeMap, BTreeSet, HashMap, HashSet};
-use super::{Commas, Float, Given, Literal, Record, Type, Value, Variant};
+use super::{Commas, Float, Given, Literal, RecordValue, Type, Value, Variant};
 use crate::model::error::Problem;
 use crate::model::text::count;
 
@@ -81,7 +81,7 @@ pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Probl
                     let fields = names.iter().zip(&variant.fields).map(field);
                     let fields = fields.collect::<Result<_, _>>()?;
                     let (name, names) = (variant.name.clone(), names.clone());
-                    Value::Record(Box::new(Record { name, names, fields }))
+                    Value::Record(Box::new(RecordValue { name, names, fields }))
                 }
                 _ => return Err(wrong_fields()),
             }

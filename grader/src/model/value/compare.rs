@@ -23,7 +23,7 @@ impl Comparison {
     pub fn accepts(self, expected: &Value, actual: &Value) -> bool {
         match self.surplus(expected, actual) {
             Some(surplus) => surplus.missing.is_empty() && surplus.extra.is_empty(),
-            None => self.same(expected, actual),
+            None => self.are_equal(expected, actual),
         }
     }
 
@@ -41,11 +41,11 @@ impl Comparison {
         let mut actual = actual.into_iter().peekable();
         for wanted in expected {
             while let Some(extra) =
-                actual.next_if(|&found| found < wanted && !self.same(wanted, found))
+                actual.next_if(|&found| found < wanted && !self.are_equal(wanted, found))
             {
                 surplus.extra.push(extra.clone());
             }
-            if actual.next_if(|found| self.same(wanted, found)).is_none() {
+            if actual.next_if(|found| self.are_equal(wanted, found)).is_none() {
                 surplus.missing.push(wanted.clone());
             }
         }
@@ -59,7 +59,7 @@ impl Comparison {
     fn pair_up(self, Surplus { missing, extra }: &mut Surplus) {
         if missing.len() == extra.len() {
             while let Some(wanted) = missing.last()
-                && let Some(partner) = extra.iter().rposition(|found| self.same(wanted, found))
+                && let Some(partner) = extra.iter().rposition(|found| self.are_equal(wanted, found))
             {
                 missing.pop();
                 extra.remove(partner);
@@ -67,28 +67,28 @@ impl Comparison {
         }
     }
 
-    fn same(self, expected: &Value, actual: &Value) -> bool {
-        let all_same = |a: &[Value], b: &[Value]| {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.same(a, b))
+    fn are_equal(self, expected: &Value, actual: &Value) -> bool {
+        let all_equal = |a: &[Value], b: &[Value]| {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.are_equal(a, b))
         };
         match (expected, actual) {
-            (Value::Float(a), Value::Float(b)) => a == b || self.close(a.widen(), b.widen()),
+            (Value::Float(a), Value::Float(b)) => a == b || self.are_close(a.widen(), b.widen()),
             (Value::List(a), Value::List(b))
             | (Value::Tuple(a), Value::Tuple(b))
-            | (Value::Set(a), Value::Set(b)) => all_same(a, b),
-            (Value::Variant(name, a), Value::Variant(other, b)) => name == other && all_same(a, b),
+            | (Value::Set(a), Value::Set(b)) => all_equal(a, b),
+            (Value::Variant(name, a), Value::Variant(other, b)) => name == other && all_equal(a, b),
             (Value::Record(a), Value::Record(b)) => {
-                a.name == b.name && all_same(&a.fields, &b.fields)
+                a.name == b.name && all_equal(&a.fields, &b.fields)
             }
             (Value::Map(a), Value::Map(b)) => {
                 a.len() == b.len()
-                    && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && self.same(&a.1, &b.1))
+                    && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && self.are_equal(&a.1, &b.1))
             }
             _ => expected == actual,
         }
     }
 
-    fn close(self, expected: f64, actual: f64) -> bool {
+    fn are_close(self, expected: f64, actual: f64) -> bool {
         let scale = if expected == 0.0 { 1.0 } else { expected.abs() };
         expected.is_finite()
             && (expected - actual).abs() <= (self.tolerance * scale).max(self.absolute_tolerance)

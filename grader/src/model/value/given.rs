@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::types::{Container, Named};
+use super::types::{Container, TypeName};
 use super::{Float, Type, Value};
 
 /// A type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }` has no end of instances.
@@ -16,7 +16,7 @@ pub struct Given {
 }
 
 pub(super) struct Definition {
-    pub named: Named,
+    pub named: TypeName,
     pub parameters: Vec<String>,
     pub shape: Shape,
 }
@@ -57,7 +57,7 @@ impl Given {
         named.map(Definition::own_type).any(|ty| self.within([ty]).is_ok())
     }
 
-    fn definition(&self, named: &Named) -> Option<&Definition> {
+    fn definition(&self, named: &TypeName) -> Option<&Definition> {
         self.definitions.iter().find(|it| it.named == *named)
     }
 

@@ -43,12 +43,12 @@ pub enum Value {
     Set(Vec<Value>),
     Map(Vec<(Value, Value)>),
     Variant(Box<str>, Vec<Value>),
-    Record(Box<Record>),
+    Record(Box<RecordValue>),
 }
 
 /// A struct or a variant whose fields have names.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Record {
+pub struct RecordValue {
     pub name: String,
     pub names: Vec<String>,
     pub fields: Vec<Value>,

@@ -3,7 +3,7 @@
 use syn::spanned::Spanned;
 
 use super::given::{Definition, Given, Shape, Variant};
-use super::types::{Container, MAX_TUPLE_LENGTH, Named, Type};
+use super::types::{Container, MAX_TUPLE_LENGTH, Type, TypeName};
 use crate::model::error::Problem;
 
 /// What a name in a type can mean, besides a type of `std`.
@@ -180,7 +180,7 @@ impl Definition {
             _ => return None,
         };
         generics.const_params().next().is_none().then(|| Self {
-            named: Named {
+            named: TypeName {
                 module: module.to_owned(),
                 name: name.to_string(),
                 lifetimes: generics.lifetimes().count(),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 
-use super::wire::Refusal;
+use super::wire::DecodeError;
 use super::*;
 use crate::runtime::codec::{Decode, Encode};
 use crate::runtime::wire::{Reader, Writer};
@@ -72,7 +72,9 @@ fn random_value(random: &mut Rng, ty: &Type) -> Value {
             let fields =
                 variant.fields.iter().map(|ty| random_value(random, ty.pointee())).collect();
             match variant.names {
-                Some(names) => Value::Record(Record { name: variant.name, names, fields }.into()),
+                Some(names) => {
+                    Value::Record(RecordValue { name: variant.name, names, fields }.into())
+                }
                 None => Value::Variant(variant.name.into(), fields),
             }
         }
@@ -123,10 +125,13 @@ fn depth_and_size_are_capped_in_literals_and_on_the_wire() {
     assert!(Literal::parse("[[0; 2000]; 2000]").is_err());
 
     let deep = (0..MAX_DEPTH).fold(Value::Bool(true), |value, _| Value::List(vec![value]));
-    assert_eq!(wire::decode(&wire::encode(&[deep]), &mut { MAX_PARTS }), Err(Refusal::TooLarge));
+    assert_eq!(
+        wire::decode(&wire::encode(&[deep]), &mut { MAX_PARTS }),
+        Err(DecodeError::TooLarge)
+    );
     let three_parts = wire::encode(&[Value::List(vec![Value::Bool(true); 2])]);
     assert!(wire::decode(&three_parts, &mut 3).is_ok());
-    assert_eq!(wire::decode(&three_parts, &mut 2), Err(Refusal::TooLarge));
+    assert_eq!(wire::decode(&three_parts, &mut 2), Err(DecodeError::TooLarge));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub enum Type {
     Mut(Box<Type>),
     Std(Container, Vec<Type>),
     /// A struct or an enum of the assignment's, with its type arguments.
-    Given(Arc<Named>, Vec<Type>),
+    Given(Arc<TypeName>, Vec<Type>),
     /// A type parameter of a signature.
     Param(String),
     /// Not inferred yet.
@@ -34,7 +34,7 @@ pub enum Type {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Named {
+pub struct TypeName {
     pub module: String,
     pub name: String,
     pub lifetimes: usize,

@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Float, Int, MAX_DEPTH, MAX_PARTS, Record, Value};
+use super::{Float, Int, MAX_DEPTH, MAX_PARTS, RecordValue, Value};
 use crate::runtime::wire::{Reader, Tag, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum DecodeError {
     TooLarge,
     Malformed,
 }
@@ -53,10 +53,10 @@ fn write(value: &Value, out: &mut Writer) {
 }
 
 /// Reads one value, and takes its parts from `parts_left`.
-pub fn decode(bytes: &[u8], parts_left: &mut usize) -> Result<Value, Refusal> {
+pub fn decode(bytes: &[u8], parts_left: &mut usize) -> Result<Value, DecodeError> {
     let mut decoder = Decoder { input: Reader(bytes), parts_left };
     let value = decoder.value(1)?;
-    if decoder.input.0.is_empty() { Ok(value) } else { Err(Refusal::Malformed) }
+    if decoder.input.0.is_empty() { Ok(value) } else { Err(DecodeError::Malformed) }
 }
 
 struct Decoder<'a> {
@@ -65,12 +65,12 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    fn value(&mut self, depth: usize) -> Result<Value, Refusal> {
+    fn value(&mut self, depth: usize) -> Result<Value, DecodeError> {
         if *self.parts_left == 0 || depth > MAX_DEPTH {
-            return Err(Refusal::TooLarge);
+            return Err(DecodeError::TooLarge);
         }
         *self.parts_left -= 1;
-        let (tag, number) = self.input.header().ok_or(Refusal::Malformed)?;
+        let (tag, number) = self.input.header().ok_or(DecodeError::Malformed)?;
         let value = match tag {
             Tag::Bool => (number < 2).then_some(Value::Bool(number == 1)),
             Tag::Natural => Some(Value::Int(Int::Natural(number))),
@@ -94,26 +94,26 @@ impl Decoder<'_> {
                 Some(Value::map(entries.collect::<Result<_, _>>()?))
             }
             Tag::Variant => Some(Value::Variant(self.name()?.into(), self.values(number, depth)?)),
-            Tag::Record => Some(Value::Record(Box::new(Record {
+            Tag::Record => Some(Value::Record(Box::new(RecordValue {
                 name: self.name()?,
                 names: (0..number).map(|_| self.name()).collect::<Result<_, _>>()?,
                 fields: self.values(number, depth)?,
             }))),
         };
-        value.ok_or(Refusal::Malformed)
+        value.ok_or(DecodeError::Malformed)
     }
 
     /// A name is shown without quotes.
-    fn name(&mut self) -> Result<String, Refusal> {
+    fn name(&mut self) -> Result<String, DecodeError> {
         let is_name = |name: &&str| {
             !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c))
         };
-        self.input.string().filter(is_name).map(String::from).ok_or(Refusal::Malformed)
+        self.input.string().filter(is_name).map(String::from).ok_or(DecodeError::Malformed)
     }
 
-    fn values(&mut self, count: u128, depth: usize) -> Result<Vec<Value>, Refusal> {
+    fn values(&mut self, count: u128, depth: usize) -> Result<Vec<Value>, DecodeError> {
         if count > *self.parts_left as u128 {
-            return Err(Refusal::TooLarge);
+            return Err(DecodeError::TooLarge);
         }
         (0..count).map(|_| self.value(depth + 1)).collect()
     }

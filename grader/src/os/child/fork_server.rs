@@ -16,9 +16,9 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 use rustix::stdio;
 
-use super::{Job, Task, finish, system, worker};
+use super::{ChildTask, Job, finish, system, worker};
 use crate::os::ChildResult;
-use crate::os::message::Kind;
+use crate::os::message::MessageKind;
 use crate::os::process::fork_server::WORKER_FDS;
 use crate::os::sandbox::PendingConfinement;
 
@@ -26,7 +26,7 @@ use crate::os::sandbox::PendingConfinement;
 pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -> ChildResult {
     let as_worker = || -> ChildResult {
         fork_workers(channel)?;
-        let (Job { confinement: Some(confinement), task: Task::Test(test) }, arguments) =
+        let (Job { confinement: Some(confinement), task: ChildTask::Test(test) }, arguments) =
             Job::receive(channel)?
         else {
             return Err("a fork server's worker must be given a confined test".into());
@@ -38,7 +38,8 @@ pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -
     let started = Barrier::new(2);
     let work = || {
         started.wait();
-        let _ = as_worker().map_err(|cause| finish(Kind::Failed, cause.to_string().as_bytes()));
+        let _ =
+            as_worker().map_err(|cause| finish(MessageKind::Failed, cause.to_string().as_bytes()));
     };
     Ok(worker::with_stack(stack, work, || {
         started.wait();

@@ -19,10 +19,10 @@ use std::sync::{Mutex, OnceLock};
 use serde::{Deserialize, Serialize};
 
 pub use probe::ProbeReport;
-pub use worker::{Call, END_OF_CASE, WorkerTask};
+pub use worker::{END_OF_CASE, WorkerCall, WorkerTask};
 
 use super::ChildResult;
-use super::message::{self, Kind};
+use super::message::{self, MessageKind};
 use super::process::Process;
 use super::sandbox::{Confinement, Guards, PendingConfinement};
 use crate::model::error::{Blame, Result};
@@ -33,11 +33,11 @@ pub const ARGUMENT: &str = "__child";
 #[derive(Serialize, Deserialize)]
 pub struct Job {
     pub confinement: Option<Confinement>,
-    pub task: Task,
+    pub task: ChildTask,
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Task {
+pub enum ChildTask {
     Test(WorkerTask),
     /// Forks workers, each of which is then given a job of its own, with the same library, user and stack.
     #[cfg(target_os = "linux")]
@@ -61,11 +61,8 @@ pub enum Task {
 pub fn command() -> Result<Command> {
     static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
     // Asked once: the answer changes if the binary is rebuilt under `--watch`.
-    let program = PROGRAM
-        .get_or_init(std::env::current_exe)
-        .as_ref()
-        .or_machine("can't find the grader's own program")?;
-    let mut command = Command::new(program);
+    let program = PROGRAM.get_or_init(std::env::current_exe).as_ref();
+    let mut command = Command::new(program.or_machine("can't find the grader's own program")?);
     command.arg(ARGUMENT).env_clear();
     if cfg!(windows) {
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
@@ -99,7 +96,7 @@ static CHANNEL: OnceLock<File> = OnceLock::new();
 
 pub fn main() -> ! {
     if let Err(cause) = serve() {
-        finish(Kind::Failed, cause.to_string().as_bytes());
+        finish(MessageKind::Failed, cause.to_string().as_bytes());
     }
     system::exit()
 }
@@ -112,39 +109,36 @@ fn serve() -> ChildResult {
     system::report_faults()?;
     let pending = job.confinement.as_ref().map(PendingConfinement::begin).transpose()?;
     #[cfg(target_os = "linux")]
-    if let (Task::ForkServer { stack }, Some(channel)) = (&job.task, CHANNEL.get()) {
-        return fork_server::serve(
-            channel,
-            pending.ok_or("a fork server must be confined")?,
-            *stack,
-        );
+    if let (ChildTask::ForkServer { stack }, Some(channel)) = (&job.task, CHANNEL.get()) {
+        let pending = pending.ok_or("a fork server must be confined")?;
+        return fork_server::serve(channel, pending, *stack);
     }
     let guards = match pending.zip(job.confinement.as_ref()) {
         Some((pending, confinement)) => pending.finish(confinement)?,
         None => Guards::NONE,
     };
     match job.task {
-        Task::Test(test) => worker::run(&test, &attachment)?,
+        ChildTask::Test(test) => worker::run(&test, &attachment)?,
         #[cfg(target_os = "linux")]
-        Task::ForkServer { .. } => return Err("a fork server needs a channel".into()),
-        Task::Run { program, arguments } => {
+        ChildTask::ForkServer { .. } => return Err("a fork server needs a channel".into()),
+        ChildTask::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }
-        Task::CountThreads(max) => worker::count_threads(max),
-        Task::Probe { private, forbidden_folder } => {
+        ChildTask::CountThreads(max) => worker::count_threads(max),
+        ChildTask::Probe { private, forbidden_folder } => {
             probe::run(guards, &private, forbidden_folder.as_ref())?
         }
     }
     Ok(())
 }
 
-fn send(kind: Kind, payload: &[u8]) {
+fn send(kind: MessageKind, payload: &[u8]) {
     static SENDING: Mutex<()> = Mutex::new(());
     let _lock = SENDING.lock();
     write(&[&message::header(kind, system::cpu_time(), payload.len())[..], payload].concat());
 }
 
-fn finish(kind: Kind, payload: &[u8]) -> ! {
+fn finish(kind: MessageKind, payload: &[u8]) -> ! {
     send(kind, payload);
     system::exit()
 }

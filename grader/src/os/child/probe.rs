@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::send;
-use crate::os::message::Kind;
+use crate::os::message::MessageKind;
 use crate::os::sandbox::Guards;
 
 #[derive(Serialize, Deserialize)]
@@ -26,13 +26,13 @@ pub(super) fn run(
     forbidden_folder: &Path,
 ) -> serde_json::Result<()> {
     let opened = private.iter().find(|path| File::open(path).is_ok()).cloned();
-    send(Kind::Ready, &serde_json::to_vec(&ProbeReport { guards, opened })?);
+    send(MessageKind::Ready, &serde_json::to_vec(&ProbeReport { guards, opened })?);
     #[cfg(unix)]
     if std::os::unix::net::UnixDatagram::unbound().is_ok() {
-        send(Kind::Returned, b"open sockets");
+        send(MessageKind::Returned, b"open sockets");
     }
     if File::create(forbidden_folder.join("written")).is_ok() {
-        send(Kind::Returned, b"write files");
+        send(MessageKind::Returned, b"write files");
     }
     Ok(())
 }

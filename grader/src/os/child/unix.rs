@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 use std::{io, mem, ptr};
 
-use crate::os::message::{self, HEADER_BYTES, Kind};
+use crate::os::message::{self, HEADER_BYTES, MessageKind};
 
 /// The addresses at which a fault means that the test's stack has run out.
 static STACK_LOW: AtomicUsize = AtomicUsize::new(0);
@@ -110,11 +110,11 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, _context: *mut
     // SAFETY: the kernel passes a whole `siginfo_t`, which is larger than `SigsysInfo`.
     let (address, call) = unsafe { ((*info).si_addr().addr(), (*info.cast::<SigsysInfo>()).call) };
     let kind = match signal {
-        libc::SIGSYS => Kind::Forbidden,
+        libc::SIGSYS => MessageKind::Forbidden,
         _ if (STACK_LOW.load(Relaxed)..STACK_HIGH.load(Relaxed)).contains(&address) => {
-            Kind::StackOverflow
+            MessageKind::StackOverflow
         }
-        _ => Kind::BadAccess,
+        _ => MessageKind::BadAccess,
     };
     let mut bytes = [0; HEADER_BYTES + 4];
     bytes[..HEADER_BYTES].copy_from_slice(&message::header(kind, cpu_time(), 4));

@@ -12,7 +12,7 @@ use libloading::Library;
 use serde::{Deserialize, Serialize};
 
 use super::{finish, send, system};
-use crate::os::message::Kind;
+use crate::os::message::MessageKind;
 use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
 
 /// Written to both output streams after each call. UTF-8 never has this byte.
@@ -25,7 +25,7 @@ const SPARE_STACK: usize = 128 << 10;
 #[derive(Serialize, Deserialize)]
 pub struct WorkerTask {
     pub library: OsString,
-    pub calls: Vec<Call>,
+    pub calls: Vec<WorkerCall>,
     pub memory: usize,
     pub stack: usize,
     pub seed: u64,
@@ -33,7 +33,7 @@ pub struct WorkerTask {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Call {
+pub struct WorkerCall {
     pub instance: usize,
     /// How many bytes of the job's attachment are this call's arguments.
     pub length: usize,
@@ -42,7 +42,7 @@ pub struct Call {
 pub(super) fn run(test: &WorkerTask, arguments: &[u8]) -> io::Result<()> {
     let tick = || loop {
         thread::sleep(TICK);
-        send(Kind::Tick, &[]);
+        send(MessageKind::Tick, &[]);
     };
     with_stack(test.stack, || call_all(test, arguments), tick)
 }
@@ -56,7 +56,7 @@ pub(super) fn with_stack(
     let size = stack.saturating_add(SPARE_STACK);
     let watched = move || match system::watch_stack(size) {
         Ok(()) => work(),
-        Err(cause) => finish(Kind::Failed, cause.to_string().as_bytes()),
+        Err(cause) => finish(MessageKind::Failed, cause.to_string().as_bytes()),
     };
     thread::scope(|scope| {
         thread::Builder::new().stack_size(size).spawn_scoped(scope, watched).map_err(|cause| {
@@ -68,13 +68,13 @@ pub(super) fn with_stack(
 }
 
 pub(super) fn call_all(test: &WorkerTask, mut arguments: &[u8]) -> ! {
-    send(Kind::Ready, &[]);
+    send(MessageKind::Ready, &[]);
     let entry = load(&test.library).unwrap_or_else(|error| {
         let cause =
             std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-        finish(Kind::NotLoaded, cause.as_bytes())
+        finish(MessageKind::NotLoaded, cause.as_bytes())
     });
-    send(Kind::Loaded, &[]);
+    send(MessageKind::Loaded, &[]);
     for call in &test.calls {
         let own = Slice::new(arguments.split_off(..call.length).unwrap_or_default());
         entry(&Request {
@@ -92,7 +92,7 @@ pub(super) fn call_all(test: &WorkerTask, mut arguments: &[u8]) -> ! {
 /// Starts up to `max` threads that only sleep, and says how many the system allowed.
 pub(super) fn count_threads(max: usize) -> ! {
     let start = |_| thread::Builder::new().spawn(|| thread::sleep(Duration::MAX)).ok();
-    finish(Kind::Returned, (0..max).map_while(start).count().to_string().as_bytes())
+    finish(MessageKind::Returned, (0..max).map_while(start).count().to_string().as_bytes())
 }
 
 fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
@@ -110,15 +110,15 @@ extern "C" fn reply(reply: Reply, payload: Slice) {
             let mut stdout = io::stdout();
             let _ = stdout.write_all(&[END_OF_CASE]).and_then(|()| stdout.flush());
             let _ = io::stderr().write_all(&[END_OF_CASE]);
-            send(Kind::Returned, payload);
+            send(MessageKind::Returned, payload);
         }
-        Reply::Tracing => send(Kind::Tracing, payload),
+        Reply::Tracing => send(MessageKind::Tracing, payload),
         Reply::ThreadRefused => {
             static REPORTED: Once = Once::new();
-            REPORTED.call_once(|| send(Kind::ThreadRefused, &[]));
+            REPORTED.call_once(|| send(MessageKind::ThreadRefused, &[]));
         }
-        Reply::Panicked => finish(Kind::Panicked, payload),
-        Reply::OutOfMemory => finish(Kind::OutOfMemory, &[]),
-        Reply::TooLarge => finish(Kind::TooLarge, &[]),
+        Reply::Panicked => finish(MessageKind::Panicked, payload),
+        Reply::OutOfMemory => finish(MessageKind::OutOfMemory, &[]),
+        Reply::TooLarge => finish(MessageKind::TooLarge, &[]),
     }
 }

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-pub use sleep::{LONGEST_STOP, Sleep, State};
+pub use sleep::{MAX_STOP_TIME, Sleep, State};
 pub use system::prepare;
 pub use usage::Usage;
 

@@ -12,7 +12,7 @@ const MAX_GAP: Duration = TICK.saturating_mul(5);
 /// A process that uses less than one part in this many of a window is doing no work.
 const IDLE_CPU_DIVISOR: u32 = 50;
 /// A process that stays stopped for this long is given up.
-pub const LONGEST_STOP: Duration = Duration::from_secs(10);
+pub const MAX_STOP_TIME: Duration = Duration::from_secs(10);
 
 /// What a process is doing. Of its threads and children, the latest in this order decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +88,7 @@ impl Sleep {
             State::Stopped => self.stopped += gap,
             State::Runnable => {}
         }
-        let is_held = self.stopped > self.window.max(LONGEST_STOP);
+        let is_held = self.stopped > self.window.max(MAX_STOP_TIME);
         (self.slept > self.window).then_some(State::Sleeping).or(is_held.then_some(State::Stopped))
     }
 }
@@ -115,7 +115,7 @@ mod tests {
         ];
         for row @ (polls, gap, cpu, state, expected) in rows {
             let mut sleep = Sleep::after(4 * second, none);
-            let found = (1..=polls).find_map(|look| sleep.count(gap, cpu * look, state));
+            let found = (1..=polls).find_map(|poll| sleep.count(gap, cpu * poll, state));
             assert_eq!(found, expected, "{row:?}");
         }
     }

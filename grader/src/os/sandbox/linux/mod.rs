@@ -41,20 +41,16 @@ impl PendingConfinement {
         let Confinement { guards: wanted, grader, user, ref role, .. } = *confinement;
         // These two read paths that the other user may not reach.
         let threads_on_machine = resources::threads_on_machine();
-        let landlock =
-            try_guard(confinement, wanted.landlock, "Landlock", || files::restrict(role))?;
-        let switch = || user::switch_to(user);
-        let other_user = try_guard(confinement, wanted.other_user, "another user id", switch)?;
+        let (restrict, switch) = (|| files::restrict(role), || user::switch_to(user));
+        let landlock = try_guard(confinement, wanted.landlock, "Landlock", restrict)?.is_some();
+        let other_user =
+            try_guard(confinement, wanted.other_user, "another user id", switch)?.is_some();
         // A change of user resets what this sets, so it comes after.
         drop_privileges(grader, role)
             .map_err(|cause| format!("can't give up privileges: {cause}"))?;
         let filter =
             try_guard(confinement, wanted.seccomp, "seccomp", || syscalls::Filter::of(role))?;
-        let guards = Guards {
-            landlock: landlock.is_some(),
-            other_user: other_user.is_some(),
-            ..Guards::NONE
-        };
+        let guards = Guards { landlock, other_user, ..Guards::NONE };
         Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
