@@ -1,5 +1,5 @@
-//! What must hold for any input to the code that reads untrusted bytes. The
-//! targets in `fuzz/` call these, and so does a quick seeded test.
+//! States what must hold for any input to the code that reads untrusted bytes. The targets in
+//! `fuzz/` call these functions, and so does a quick seeded test.
 
 use crate::compile::repair::{Cause, Complaint, Repairs};
 use crate::model::fault::Message;
@@ -30,7 +30,7 @@ pub fn literal(text: &str) {
     }
 }
 
-/// Bytes from a worker are refused, or else give a value that survives the wire.
+/// Bytes from a worker are refused, or else give a value that survives encoding and decoding.
 pub fn wire(bytes: &[u8]) {
     let decode = |bytes: &[u8]| wire::decode(bytes, &mut { MAX_PARTS });
     if let Ok(value) = decode(bytes) {

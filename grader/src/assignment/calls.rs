@@ -13,15 +13,15 @@ use crate::model::value::{Commas, Comparison, Given, Type};
 pub struct CallTests {
     pub functions: Vec<Signature>,
     pub support: Vec<Module>,
-    /// The course's code that calls the student's, where tests can't do that themselves.
+    /// The course's code that calls the student's code, where a test can't do so directly.
     pub driver: Option<Module>,
-    /// The types of the support modules and the driver.
+    /// The types that the support modules and the driver define.
     pub given: Given,
     /// The modules that have the checkers and generators.
     pub test_code: Vec<TestModule>,
     /// Whether a student who fails only secret tests is shown a spare case.
     pub counterexamples: bool,
-    /// They are in written order, public first.
+    /// The tests are in the order in which they were written, with the public tests first.
     pub tests: Vec<CallTest>,
 }
 
@@ -31,11 +31,11 @@ pub struct CallTest {
     pub function: usize,
     pub comparison: Comparison,
     pub checker: Option<Checker>,
-    /// Its cases are added by `kinds::calls::generate`.
+    /// `kinds::calls::generate` runs the generator, and adds its cases to the test.
     pub generator: Option<Generator>,
-    /// They are in the order of [`CallTest::arrange`].
+    /// [`CallTest::arrange`] decides the order of the cases.
     pub cases: Vec<Case>,
-    /// They earn no points, and may be shown as counterexamples.
+    /// Spare cases earn no points, and may be shown as counterexamples.
     pub spare_cases: Vec<Case>,
     pub origin: Origin,
 }
@@ -48,21 +48,21 @@ pub enum Routine {
 }
 
 pub struct Checker {
-    /// As the test has it.
+    /// The checker's name, as the test file spells it.
     pub name: String,
     pub input: CheckerInput,
     pub routines: BTreeMap<Instance, Routine>,
     pub origin: Origin,
 }
 
-/// What a checker is given.
+/// The arguments that a checker takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CheckerInput {
-    /// One case's arguments and result.
+    /// The checker gets one case's arguments and result.
     OneCase,
-    /// The same, and then the model answer's result.
+    /// The checker gets one case's arguments and result, and then the model answer's result.
     WithModel,
-    /// A list, with a tuple of arguments and result for each case.
+    /// The checker gets a list, with a tuple of arguments and result for each case.
     AllCases,
 }
 
@@ -71,16 +71,16 @@ pub struct Generator {
     pub routine: Routine,
     pub instance: Instance,
     pub count: u64,
-    /// That of the last case. Sizes rise evenly from 0.
+    /// The size of the last case. Sizes rise evenly from 0.
     pub size: u64,
     pub seed: u64,
     pub origin: Origin,
-    /// Whether the test has its cases by now.
+    /// Whether the generated cases have been added to the test.
     pub has_run: bool,
 }
 
 impl CallTest {
-    /// Whether its cases need the model answer's results.
+    /// Whether the test's cases need the model answer's results.
     pub fn has_expected_values(&self) -> bool {
         self.checker.as_ref().is_none_or(|checker| checker.input == CheckerInput::WithModel)
     }
@@ -94,7 +94,7 @@ impl CallTest {
         self.spare_cases.sort_by_cached_key(Case::size);
     }
 
-    /// Every instance that it calls, with a place that does.
+    /// Yields every instance that the test calls, with the place of the call.
     pub fn instances(&self) -> impl Iterator<Item = (&Instance, &Origin)> {
         let cases =
             self.cases.iter().chain(&self.spare_cases).map(|case| (&case.instance, &case.origin));
@@ -103,7 +103,7 @@ impl CallTest {
 }
 
 impl CallTests {
-    /// Every instance that a test calls, with the first place that does. The order
+    /// Returns every instance that any test calls, with the place of its first call. The order
     /// doesn't depend on the tests, so neither does the compiled library.
     pub fn instances(&self) -> BTreeMap<&Instance, &Origin> {
         let mut instances = BTreeMap::new();
@@ -117,7 +117,8 @@ impl CallTests {
         self.call_with(case, case.names_types)
     }
 
-    /// One that is read back as the same case. Values are shown without the suffixes that fixed their types.
+    /// Writes a call that is read back as the same case. It may have to spell out the type
+    /// arguments, because values are shown without the suffixes that fixed their types.
     #[cfg(feature = "staff")]
     pub fn exact_call_text(&self, case: &Case) -> String {
         self.call_with(case, case.instance.type_arguments.iter().any(|ty| *ty != Type::DEFAULT))
@@ -133,7 +134,7 @@ impl CallTests {
         }
     }
 
-    /// The function and the arguments of each case of a secret test.
+    /// Returns the function and the arguments of each case of a secret test.
     #[cfg(feature = "staff")]
     pub fn secret_calls(&self) -> BTreeSet<(usize, &[crate::model::value::Value])> {
         use crate::model::test::Visibility::Secret;
@@ -143,8 +144,8 @@ impl CallTests {
             .collect()
     }
 
-    /// The functions that a submission has to define. Of a driver's calls this is a guess:
-    /// all but those that any file might have.
+    /// Returns the functions that a submission has to define. For a driver this is a guess: every
+    /// function that it calls counts, except for names that any file might have.
     pub fn required_names(&self) -> BTreeSet<&str> {
         let own = self.functions.iter().filter(|function| !function.is_driven);
         let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
@@ -158,7 +159,7 @@ impl CallTests {
         names
     }
 
-    /// The modules that the course gives.
+    /// Yields the support modules and the driver.
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
         self.support.iter().chain(&self.driver)
     }

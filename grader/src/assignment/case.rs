@@ -1,4 +1,4 @@
-//! A call and its expected value.
+//! Reads a test's cases. A case is a call and its expected value.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,21 +15,22 @@ use crate::model::value::{CallLiteral, Inference, Literal, PANIC, Type, Value, c
 pub struct Case {
     pub instance: Instance,
     pub arguments: Vec<Value>,
-    /// Absent where a checker does without, or until it is blessed.
+    /// This is `None` if the test's checker needs no expected value, or until `grader bless` has
+    /// filled it in.
     pub expected: Option<Value>,
-    /// Then `expected` is [`Value::panic`].
+    /// If this is set, `expected` is [`Value::panic`].
     pub must_panic: bool,
     /// Whether the call spells out its type arguments.
     pub names_types: bool,
-    /// Of the call, or of the name of the generator that made it.
+    /// The place of the call, or of the name of the generator that made the case.
     pub origin: Origin,
-    /// Where the same file has the expected value.
+    /// The span of the expected value, in the same file as `origin`.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub expect_span: Option<Range<usize>>,
 }
 
 impl Case {
-    /// One that is in no test file.
+    /// Makes a case from a call that is in no test file.
     pub fn of_call(assignment: &Assignment, call: &str) -> Result<Self> {
         let text = format!("call = {}", serde_json::Value::from(call));
         let toml = Arc::new(AssignmentFile::of("the call".as_ref(), &text));
@@ -48,11 +49,11 @@ pub(super) struct CaseKeys {
     expect: Option<Spanned<String>>,
 }
 
-/// What becomes of an expected value that isn't of its function's type.
+/// The way to handle an expected value that isn't of its function's type.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnInvalid {
     Refuse,
-    /// It is about to be replaced.
+    /// The value is dropped, because `grader bless` is about to replace it.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     Drop,
 }

@@ -21,7 +21,8 @@ struct CourseKeys {
     server: Option<String>,
 }
 
-/// The folder of the assignment that is `named`, or else the one for `submission`, or else the current one.
+/// Returns the folder of the assignment that is `named`. Without a name, it takes the assignment
+/// that asks for the file `submission`, or else the course's current assignment.
 pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> {
     if let Some(path) = named {
         if path.join(MANIFEST).exists() {
@@ -48,7 +49,7 @@ pub fn find(named: Option<&Path>, submission: Option<&Path>) -> Result<PathBuf> 
     }
 }
 
-/// The folder that has the course's `tests`, from the current one upward.
+/// Finds the folder that holds the course's `tests`, searching from the current folder upward.
 #[cfg(feature = "staff")]
 pub fn course_folder() -> Result<Option<PathBuf>> {
     Ok(Course::nearest()?.and_then(|course| Some(paths::tidy(course.tests.parent()?))))
@@ -64,7 +65,7 @@ impl Course {
         Ok(Self::around(&env::current_dir().or_unusable("can't tell the current folder")?))
     }
 
-    /// From `place` upward.
+    /// Looks for a course in `place` and in each folder above it.
     pub fn around(place: &Path) -> Option<Self> {
         place.ancestors().find_map(|folder| {
             let tests = folder.join("tests");
@@ -81,7 +82,7 @@ impl Course {
         path.exists().then(|| AssignmentFile::read(&path, true)).transpose()
     }
 
-    /// The address of its submit server.
+    /// Returns the address of the course's submit server.
     pub fn server(&self) -> Result<Option<String>> {
         let keys = self.settings()?.map(|toml| toml.parse::<CourseKeys>()).transpose()?;
         Ok(keys.and_then(|keys| keys.server))
@@ -123,7 +124,8 @@ impl Course {
     }
 }
 
-/// Reads only `file`, so that a mistake in one assignment doesn't stop work on another.
+/// Tells whether the assignment in `folder` asks for `file`. It reads only that key, so that a
+/// mistake in one assignment doesn't stop work on another.
 fn asks_for(folder: &Path, file: &str) -> bool {
     #[derive(Deserialize)]
     struct FileKey {

@@ -1,4 +1,4 @@
-//! When work is due, and what being late costs.
+//! Reads when work is due, and works out what being late costs.
 
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
@@ -15,7 +15,7 @@ pub const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 #[derive(Default)]
 pub struct Deadline {
     pub due: Option<ZonedDateTime>,
-    /// Without one, late work is only marked as late.
+    /// Without a policy, late work is only marked as late.
     pub policy: Option<Policy>,
 }
 
@@ -26,20 +26,21 @@ pub enum Policy {
     Penalty { amount: f64, is_percent: bool, is_daily: bool },
 }
 
-/// When a download says that something was handed in.
+/// The time at which a download says that something was handed in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Moment {
     Exact(Timestamp),
-    /// On the platform's clock, which is taken to be in the deadline's zone.
+    /// A time on the platform's clock, which is assumed to be in the deadline's time zone.
     Local(DateTime),
 }
 
-/// What a platform says about a hand-in, going by its own deadline and extensions.
+/// A platform's verdict on whether a hand-in is late, by its own deadline and extensions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timing {
     WithinExtension,
     OnTime,
-    /// In seconds. Moodle gives only the two largest units, so it may be up to an hour more.
+    /// The lateness in seconds. Moodle states only the two largest units, so the true lateness may
+    /// be up to an hour more.
     LateBy(i64),
     Late,
     #[default]
@@ -79,7 +80,7 @@ impl Policy {
         Some(Self::Penalty { amount, is_percent, is_daily })
     }
 
-    /// A percentage is of the points earned.
+    /// Returns the penalty for being `days` late. A percentage is taken of `score`.
     pub fn cost(self, score: Points, days: u64) -> Points {
         let Self::Penalty { amount, is_percent, is_daily } = self else { return score };
         let each = if is_percent { score.as_f64() * amount / 100.0 } else { amount };
@@ -88,7 +89,7 @@ impl Policy {
 }
 
 impl Moment {
-    /// `zone` is that of the platform's clock.
+    /// Converts to a timestamp. `zone` is the time zone of the platform's clock.
     pub fn timestamp(self, zone: &TimeZone) -> Option<Timestamp> {
         match self {
             Self::Exact(moment) => Some(moment),
@@ -96,8 +97,8 @@ impl Moment {
         }
     }
 
-    /// Each day that has begun counts. Seconds' fractions don't. A day ends at the deadline's
-    /// time of day in `zone`, so it has 23 or 25 hours when the clocks change.
+    /// Counts the days that have begun since `due`, ignoring fractions of a second. A day ends at
+    /// the deadline's time of day in `zone`, so it has 23 or 25 hours when the clocks change.
     pub fn days_after(self, due: &ZonedDateTime, zone: Option<&TimeZone>) -> u64 {
         let (zone, due_second) = (zone.unwrap_or(due.time_zone()), due.timestamp().as_second());
         let second = self.timestamp(zone).map_or(due_second, Timestamp::as_second);
@@ -116,7 +117,7 @@ impl Moment {
         days.unsigned_abs()
     }
 
-    /// RFC 3339 in `zone`, or without an offset where none is known.
+    /// Formats the time as RFC 3339 in `zone`, or without an offset if none is known.
     pub fn show(self, zone: Option<&TimeZone>) -> String {
         let zoned = match (self, zone) {
             (Self::Exact(moment), zone) => {
@@ -129,7 +130,8 @@ impl Moment {
     }
 }
 
-/// A spreadsheet rewrites dates as `3/14/2027` or `14 Mar 2027`. This puts the year first again, unless it is open which number is the month.
+/// Puts the year first again in a date that a spreadsheet has rewritten as `3/14/2027` or
+/// `14 Mar 2027`. Returns `None` if either number could be the month.
 fn year_first(text: &str) -> Option<String> {
     const MONTHS: [&str; 12] =
         ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
@@ -147,12 +149,14 @@ fn year_first(text: &str) -> Option<String> {
     Some(format!("{}-{month}-{day}{}", &parts[3], &parts[4]))
 }
 
-/// A deadline, as [`parse_time`] reads it, except that a time without seconds lasts through its minute.
+/// Parses a deadline like [`parse_time`], but a time without seconds lasts to the end of its
+/// minute.
 pub fn parse_due(text: &str, fallback: Option<&TimeZone>) -> Result<ZonedDateTime, String> {
     parse(text, fallback, 59)
 }
 
-/// A time with an offset or a zone's name, or else in `fallback`. A date alone is its last second.
+/// Parses a time, which is in `fallback` unless it has an offset or a zone's name. A date alone
+/// means the last second of that day.
 pub fn parse_time(text: &str, fallback: Option<&TimeZone>) -> Result<ZonedDateTime, String> {
     parse(text, fallback, 0)
 }

@@ -1,4 +1,4 @@
-//! A file of an assignment, kept with its text, so that a mistake can be pointed at.
+//! Keeps a file of an assignment with its text, so that an error can point at the mistake in it.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,8 @@ use crate::os::{files, paths};
 
 pub(super) const MAX_BYTES: Bytes = Bytes::mib(16);
 
-/// What comes along with text from a web page or a word processor, and is hard to see.
+/// Hints about characters that come with text pasted from a web page or a word processor, and that
+/// are hard to see.
 const PASTE_HINTS: [(&[char], &str); 3] = [
     (&['“', '”', '‘', '’'], "this line has curly quotes; TOML needs straight ones"),
     (
@@ -28,11 +29,12 @@ const PASTE_HINTS: [(&[char], &str); 3] = [
 pub struct AssignmentFile {
     path: PathBuf,
     text: String,
-    /// False for a secret test file outside the staff view.
+    /// Whether errors may quote the text. A secret test file may be quoted only in the staff's
+    /// view.
     quotable: bool,
 }
 
-/// Where something was written.
+/// A place in one of an assignment's files.
 #[derive(Clone)]
 pub struct Origin {
     file: Arc<AssignmentFile>,
@@ -55,7 +57,7 @@ impl<'de> Deserialize<'de> for Version {
 }
 
 impl AssignmentFile {
-    /// `text` is the file, or a part from its start.
+    /// Wraps `text`, which is the whole file at `path` or the start of that file.
     pub fn of(path: &Path, text: &str) -> Self {
         Self { path: path.to_owned(), text: text.to_owned(), quotable: true }
     }
@@ -74,7 +76,7 @@ impl AssignmentFile {
         toml::from_str(&self.text).map_err(|error| {
             let span = error.span().unwrap_or_default();
             let message = error.message().trim_end();
-            // These name only keys. The others may quote a value.
+            // These messages name only keys. Any other may quote a value, which may be secret.
             let about_keys =
                 ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
             let line = Position::of(&self.text, span.start).line;
@@ -110,14 +112,15 @@ impl AssignmentFile {
         }))
     }
 
-    /// For a problem whose span is within the value of `string`.
+    /// Reports a problem whose span is relative to the value of `string`.
     pub fn mistake_in(&self, string: &Spanned<String>, problem: Problem) -> Error {
         let place = |offset| self.offset_in(string, offset);
         let span = place(problem.span.start)..place(problem.span.end);
         self.mistake(Problem { span, ..problem })
     }
 
-    /// Where byte `offset` of a string's value was written, past its quotes and escapes.
+    /// Maps byte `offset` of a string's value to its offset in the file, allowing for quotes and
+    /// escapes.
     fn offset_in(&self, string: &Spanned<String>, offset: usize) -> usize {
         let written = &self.text[string.span()];
         let is_long = written.starts_with("'''") || written.starts_with("\"\"\"");
@@ -155,7 +158,7 @@ impl Origin {
         self.file.mistake(Problem::new(self.span.clone(), message).help(help))
     }
 
-    /// `path:line`.
+    /// Formats the place as `path:line`.
     pub fn place(&self) -> String {
         let line = Position::of(&self.file.text, self.span.start).line;
         format!("{}:{line}", self.file.path.display())

@@ -1,4 +1,5 @@
-//! The record of the files that a handout was given. It tells a student's changes from the course's.
+//! Records the files that were put in a handout, so that a student's changes can be told apart from
+//! the course's.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,7 +12,7 @@ use crate::model::error::{Blame, Error, Result};
 use crate::model::test::Visibility;
 use crate::os::{files, paths};
 
-/// From the top of the handout.
+/// The record's path, relative to the top of the handout.
 pub const RECORD: &str = "tests/handed-out.json";
 const VERSION: u32 = 1;
 const MAX_EDITS_NAMED: usize = 8;
@@ -23,7 +24,7 @@ pub struct HandoutRecord {
     pub files: BTreeMap<String, Digest>,
 }
 
-/// Git on Windows changes line ends, so they don't count.
+/// Hashes `content` regardless of its line ends, because Git on Windows changes them.
 pub fn digest(content: &[u8]) -> Digest {
     Digest::of(&[&String::from_utf8_lossy(content).replace("\r\n", "\n")])
 }
@@ -34,7 +35,7 @@ impl HandoutRecord {
         Self { version: VERSION, files: BTreeMap::new() }
     }
 
-    /// `None` if `handout` has no record.
+    /// Returns `None` if `handout` has no record.
     pub fn read(handout: &Path) -> Result<Option<Self>> {
         let path = handout.join(RECORD);
         if !path.exists() {
@@ -48,7 +49,7 @@ impl HandoutRecord {
         Ok(Some(record))
     }
 
-    /// What was done to each of the files that the assignment `name` is graded by.
+    /// Describes each change to the files that the assignment `name` is graded by.
     fn edits(&self, handout: &Path, name: &str) -> Result<Vec<String>> {
         let folder = format!("tests/{name}/");
         let given: BTreeMap<_, _> =
@@ -97,7 +98,8 @@ fn is_unchanged(path: &Path, recorded: &Digest) -> bool {
         || files::read_text(path, MAX_BYTES).is_ok_and(is_resaved)
 }
 
-/// What to tell the student, if the assignment in `folder` is in a handout and has been edited.
+/// Returns a notice for the student if the assignment in `folder` is in a handout and has been
+/// edited.
 pub fn notice_of_edits(folder: &Path) -> Option<String> {
     let folder = folder.canonicalize().ok()?;
     let (name, tests) = (folder.file_name()?.to_string_lossy(), folder.parent()?);

@@ -1,4 +1,4 @@
-//! `assignment.toml`.
+//! Reads and checks an assignment's manifest, `assignment.toml`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -91,7 +91,7 @@ impl LimitKeys {
     }
 }
 
-/// The assignment without its tests, and the limits that they start from.
+/// Returns the assignment without its tests, and the default limits for those tests.
 pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let toml = AssignmentFile::read(&folder.join(MANIFEST), true)?;
     let manifest: Manifest = toml.parse()?;

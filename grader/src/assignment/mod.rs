@@ -1,4 +1,4 @@
-//! An assignment, read from its folder and checked: its functions, rules and tests.
+//! Reads an assignment from its folder, and checks its functions, rules and tests.
 
 mod calls;
 mod case;
@@ -58,34 +58,34 @@ pub struct Assignment {
     pub calls: CallTests,
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub terms: Terms,
-    /// What the manifest says the secret tests are worth, for copies that lack them.
+    /// The points of the secret tests according to the manifest, for copies that lack those tests.
     pub secret_points: Option<Points>,
 }
 
-/// What students write, and the course's own versions of it.
+/// The file that students write, and the course's own versions of it.
 pub struct Exercise {
     /// The name of the file that students hand in.
     pub file: String,
-    /// That file's module, as in `crate::puzzle`.
+    /// The name of that file's module, such as `puzzle` in `crate::puzzle`.
     pub module: String,
     pub reference: Option<PathBuf>,
     pub template: Option<PathBuf>,
-    /// The reference's functions and methods that the template may have whole.
+    /// The reference's functions and methods that the template may include with their bodies.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub given_functions: Option<Vec<String>>,
 }
 
-/// How a submission is compiled.
+/// The settings that a submission is compiled with.
 pub struct CompileSettings {
-    /// It holds for the submission and for all of the assignment's own code.
+    /// The edition applies to the submission and to all of the assignment's own code.
     pub edition: Edition,
     pub limits: CompilerLimits,
     pub rules: Rules,
-    /// Without it, one compile error costs every test.
+    /// If this is false, one compile error costs every test.
     pub partial_credit: bool,
 }
 
-/// For each run of the compiler on a submission.
+/// The limits for each run of the compiler on a submission.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompilerLimits {
@@ -112,12 +112,12 @@ impl Assignment {
         Ok(assignment)
     }
 
-    /// With no test: enough to take work in, but not to grade it.
+    /// Loads the assignment without its tests, which is enough to accept work but not to grade it.
     pub fn load_manifest(folder: &Path) -> Result<Self> {
         Ok(manifest::read(folder)?.0)
     }
 
-    /// Its cases may lack their expected values.
+    /// Loads the assignment even if some of its cases lack their expected values.
     pub fn load_unblessed(folder: &Path, view: View, on_invalid: OnInvalid) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;
         test_code::read_all(&mut assignment, view)?;
@@ -134,38 +134,38 @@ impl Assignment {
         Ok(assignment)
     }
 
-    /// The tests of every kind, in written order, public first.
+    /// Yields the tests of every kind in the order in which they were written, public tests first.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.calls.tests.iter().map(|test| &test.common)
     }
 
-    /// The test files, then the test code.
+    /// Lists the `.toml` files of the public or the secret tests, and then their `.rs` files.
     pub fn test_files(&self, visibility: Visibility) -> Result<Vec<PathBuf>> {
         let folder = self.folder.join(visibility.folder());
         Ok([paths::list(&folder, "toml")?, paths::list(&folder, "rs")?].concat())
     }
 
-    /// How many submissions may be graded at once.
+    /// Returns how many submissions this machine can grade at once, up to `wanted`.
     #[cfg(feature = "staff")]
     pub fn jobs_that_fit(&self, wanted: std::num::NonZeroUsize) -> usize {
         let footprints = self.tests().map(|test| test.limits.footprint());
         crate::os::jobs::that_fit(wanted, footprints.chain([self.compile.limits.memory]))
     }
 
-    /// What the secret or the public tests hold, without extra credit.
+    /// Adds up the points of the public or the secret tests, without extra credit.
     #[cfg(feature = "staff")]
     pub fn points(&self, visibility: Visibility) -> Points {
         let tests = self.tests().filter(|test| test.visibility == visibility && !test.extra_credit);
         tests.map(|test| test.points).sum()
     }
 
-    /// Without extra credit.
+    /// Adds up the points of all tests, without extra credit.
     #[cfg(feature = "staff")]
     pub fn max_score(&self) -> Points {
         self.tests().filter(|test| !test.extra_credit).map(|test| test.points).sum()
     }
 
-    /// Files that no submission may read.
+    /// Lists the files that no submission may read.
     pub fn private_files(&self) -> Vec<PathBuf> {
         let mut files = self.test_files(Visibility::Secret).unwrap_or_default();
         files.extend(self.exercise.reference.clone().filter(|reference| reference.exists()));

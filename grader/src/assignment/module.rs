@@ -13,16 +13,16 @@ pub struct Module {
     pub text: String,
 }
 
-/// `secret/checks.rs` is `crate::secret::checks`.
+/// A module of checkers and generators. The file `secret/checks.rs` is `crate::secret::checks`.
 pub struct TestModule {
     pub visibility: Visibility,
     pub module: Module,
     pub(super) file: Arc<AssignmentFile>,
-    /// The assignment's types, and its own aliases.
+    /// The assignment's types, together with this module's own aliases.
     pub(super) given: OnceLock<Given>,
 }
 
-/// `word-count.rs` is `crate::word_count`.
+/// Returns the name of a file's module, such as `word_count` for `word-count.rs`.
 pub(super) fn module_name(path: &Path) -> Option<String> {
     let name = path.file_name()?.to_str()?.strip_suffix(".rs")?.replace('-', "_");
     let is_taken = ["std", "core", "alloc"].contains(&name.as_str());

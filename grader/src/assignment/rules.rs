@@ -1,4 +1,4 @@
-//! `[rules]`: what a submission may use.
+//! Reads the manifest's `[rules]`, which say what a submission may use.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,21 +12,21 @@ pub struct Rules {
     pub allow_unsafe: bool,
     #[serde(default, rename = "stdout")]
     pub allow_stdout: bool,
-    /// Absent: all of `std`.
+    /// Without this list, all of `std` is allowed.
     allow: Option<Vec<Pattern>>,
     #[serde(default)]
     deny: Vec<Pattern>,
-    /// What to do in place of something forbidden.
+    /// The author's advice on what to use in place of something forbidden.
     #[serde(default)]
     instead: BTreeMap<Pattern, String>,
 }
 
-/// Neighbouring segments of a path: `Vec::push`, `Option`, `std::cmp`.
+/// Consecutive segments of a path, such as `Vec::push`, `Option` or `std::cmp`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Pattern(Vec<String>);
 
-/// Where in `[rules]` a pattern stands.
+/// The key of `[rules]` under which a pattern is written.
 #[derive(Clone, Copy, PartialEq)]
 #[cfg(feature = "staff")]
 pub enum RuleKey {
@@ -35,7 +35,8 @@ pub enum RuleKey {
     Instead,
 }
 
-/// What operators, `for`, `?`, ranges, closures, `derive` and format strings turn into.
+/// The paths that operators, `for`, `?`, ranges, closures, `derive` and format strings expand to.
+/// They needn't be listed in `allow`.
 const LANGUAGE: &[&[&str]] = &[
     &["std", "ops"],
     &["std", "intrinsics"],
@@ -53,7 +54,7 @@ const LANGUAGE: &[&[&str]] = &[
 ];
 
 impl Rules {
-    /// An assignment without the table.
+    /// Returns the rules of an assignment without `[rules]`, which allow everything.
     pub fn none() -> Self {
         Self {
             allow_unsafe: true,
@@ -92,7 +93,7 @@ impl Rules {
         self.deny.iter().any(|pattern| contains(path, &pattern.0))
     }
 
-    /// The author's advice for `path`, from the longest pattern that fits.
+    /// Returns the author's advice for `path`, from the longest pattern that matches.
     pub fn instead_of(&self, path: &[String]) -> Option<&str> {
         let fitting = self.instead.iter().filter(|(pattern, _)| contains(path, &pattern.0));
         fitting
@@ -110,7 +111,7 @@ where
 
 #[cfg(feature = "staff")]
 impl Pattern {
-    /// There is at least one.
+    /// A pattern always has at least one segment.
     pub fn segments(&self) -> &[String] {
         &self.0
     }

@@ -1,4 +1,4 @@
-//! Sample solutions, in `samples/right` and `samples/wrong`: they test the tests.
+//! Reads the sample solutions in `samples/right` and `samples/wrong`, which test the tests.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::os::{files, paths};
 pub struct Sample {
     pub submission: SourceFile,
     pub is_wrong: bool,
-    /// For each function that fails, the verdict of its first failing test.
+    /// This maps each function that should fail to the verdict of its first failing test.
     pub fails: Option<BTreeMap<String, Verdict>>,
 }
 
@@ -28,7 +28,7 @@ struct SampleHeader {
     fails: Option<BTreeMap<String, Verdict>>,
 }
 
-/// The right ones, then the wrong ones, each with its own error if it can't be read.
+/// Reads the right samples and then the wrong samples. Each that can't be read has its own error.
 pub fn all(assignment: &Assignment, reference: &str) -> Result<Vec<Result<Sample>>> {
     let mut samples = Vec::new();
     for (kind, is_wrong) in [("right", false), ("wrong", true)] {
@@ -58,7 +58,7 @@ fn apply_patch(path: &Path, text: &str, reference: &str) -> Result<(SampleHeader
     let is_header = |line: &&str| !["--- ", "diff "].iter().any(|start| line.starts_with(start));
     let (header, diff) =
         text.split_at(text.split_inclusive('\n').take_while(is_header).map(str::len).sum());
-    // Editors take the last line's end off, or add blank lines.
+    // An editor may have removed the last newline, or added blank lines.
     let diff = diff.trim_end_matches('\n').to_owned() + "\n";
     let patch = diffy::Patch::from_str(&diff)
         .or_unusable(format!("{} is not a unified diff", path.display()))?;

@@ -1,4 +1,4 @@
-//! A function that the manifest requires.
+//! Parses the signature of a function that the manifest requires.
 
 use std::collections::BTreeSet;
 
@@ -13,26 +13,27 @@ const USE_A_DRIVER: &str = "a function in a `driver` can call it; see the author
 
 pub struct Signature {
     pub name: String,
-    /// As the manifest has it, from `fn` on.
+    /// The signature as the manifest has it, from `fn` on.
     pub text: String,
     pub type_parameters: Vec<String>,
-    /// For each of those, the words in its bounds.
+    /// The traits and types that the bounds of each type parameter name.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub bounds: Vec<BTreeSet<String>>,
     pub parameters: Vec<Type>,
     pub result: Type,
-    /// The `&mut` parameters that are judged after the call.
+    /// The indexes of the `&mut` parameters whose values are judged after the call.
     pub judged_parameters: Vec<usize>,
     /// The type of a case's expected value.
     pub judged: Type,
-    /// Whether it is the driver's, and not the student's.
+    /// Whether the driver defines the function, and not the student.
     pub is_driven: bool,
-    /// What follows the name, on one line, with the parameters named `a0`, `a1` and so on.
+    /// The part of the signature after the name, on one line and with the parameters renamed to
+    /// `a0`, `a1` and so on.
     pub after_name: String,
     pub origin: Origin,
 }
 
-/// A function with types for its type parameters: what can be compiled and called.
+/// A function with concrete types for its type parameters, so that it can be compiled and called.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instance {
     pub function: usize,
@@ -129,15 +130,16 @@ impl Signature {
         self.result != Type::Tuple(Vec::new())
     }
 
-    /// Whether it can change an argument that could be judged, and isn't.
-    /// A result that may borrow from the argument keeps it from being read.
+    /// Whether the function can change an argument that could be judged, but isn't. An argument
+    /// can't be read, and so can't be judged, if the result may borrow from it.
     pub fn has_unjudged_argument(&self) -> bool {
         self.judged_parameters.is_empty()
             && !self.result.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_)))
             && self.parameters.iter().any(|ty| matches!(ty, Type::Mut(_)))
     }
 
-    /// They come after the result, in a tuple if that makes several. False if that changes nothing.
+    /// Makes the `&mut` arguments part of the judged value. They follow the result, in a tuple if
+    /// that makes several values. Returns false if there are none to add.
     pub fn judge_mutable_arguments(&mut self) -> bool {
         if !self.has_unjudged_argument() {
             return false;
@@ -151,12 +153,12 @@ impl Signature {
         true
     }
 
-    /// `ty`, which is part of this signature, as it is in `instance`.
+    /// Fills in the type arguments of `instance` in `ty`, which is part of this signature.
     pub fn concrete(&self, ty: &Type, instance: &Instance) -> Type {
         ty.with(&self.type_parameters, &instance.type_arguments)
     }
 
-    /// The types of a case of `instance`: its arguments, then its expected value.
+    /// Returns the types of the arguments of a case of `instance`, and then of its expected value.
     pub fn case_types(&self, instance: &Instance) -> Vec<Type> {
         self.parameters.iter().chain([&self.judged]).map(|ty| self.concrete(ty, instance)).collect()
     }
@@ -166,7 +168,8 @@ impl Signature {
     }
 }
 
-/// Without the modules in paths, or the names of type parameters.
+/// Returns the traits and types in the bounds of `parameter`, leaving out the names of modules and
+/// of type parameters.
 fn bounds(generics: &syn::Generics, parameter: &str) -> BTreeSet<String> {
     let inline = generics.type_params().filter(|it| it.ident == parameter);
     let mut text = Vec::from_iter(inline.map(|it| it.bounds.to_token_stream().to_string()));

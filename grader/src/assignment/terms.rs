@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::file::Origin;
 use crate::model::units::Points;
 
-/// No test's result depends on these.
+/// The settings on which no test's result depends.
 pub struct Terms {
     pub deadline: DeadlineKeys,
     pub server: ServerKeys,
@@ -22,15 +22,15 @@ pub struct Terms {
 #[serde(deny_unknown_fields)]
 pub struct ManualMark {
     pub name: String,
-    /// The most that can be given.
+    /// The most points that staff can give.
     pub points: Points,
     pub evidence: Option<EvidenceKind>,
-    /// Whether it is part of the score and of the maximum.
+    /// Whether the mark is part of the score and of the maximum.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub counts: bool,
 }
 
-/// What the grader suggests a mark from.
+/// The kind of evidence from which the grader suggests a mark.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceKind {
@@ -38,7 +38,7 @@ pub enum EvidenceKind {
     Style,
 }
 
-/// Which of a student's attempts counts.
+/// The rule for which of a student's attempts counts.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AttemptPolicy {
@@ -47,14 +47,14 @@ pub enum AttemptPolicy {
     Best,
 }
 
-/// As written: only the staff's build knows about time zones.
+/// The deadline's settings, left unparsed because only the staff's build knows about time zones.
 pub struct DeadlineKeys {
     pub due: Option<RawSetting>,
     pub late: Option<RawSetting>,
     pub attempt: AttemptPolicy,
 }
 
-/// What only the submit server goes by.
+/// The settings that only the submit server uses.
 #[derive(Clone, Copy)]
 pub struct ServerKeys {
     /// How many early looks at the secret tests a team has in any 24 hours.

@@ -1,4 +1,4 @@
-//! The `.rs` files in `public/` and `secret/`: checkers and generators.
+//! Finds the checkers and generators in the `.rs` files of `public/` and `secret/`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -30,20 +30,20 @@ pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
     Ok(())
 }
 
-/// The function that a test names.
+/// The checker or generator that a test names.
 pub(super) struct TestFunction<'a> {
     assignment: &'a Assignment,
     name: &'a str,
-    /// Of the name.
+    /// The place where the test names the function.
     origin: Origin,
     source: &'a TestModule,
-    /// Of the signature, in its home.
+    /// The span of the function's signature in `source`.
     span: Range<usize>,
     syntax: syn::Signature,
 }
 
 impl<'a> TestFunction<'a> {
-    /// `name` is `function` or `module::function`. Secret tests may use public code.
+    /// Finds `name`, which is `function` or `module::function`. Secret tests may use public code.
     pub fn find(
         assignment: &'a Assignment,
         name: &'a str,
@@ -180,7 +180,7 @@ impl<'a> TestFunction<'a> {
 impl CheckerInput {
     const ALL: [Self; 3] = [Self::OneCase, Self::WithModel, Self::AllCases];
 
-    /// From the types of a case's arguments and result.
+    /// Returns the checker's parameter types, given the types of a case's arguments and result.
     fn parameters(self, mut case: Vec<Type>) -> Vec<Type> {
         match self {
             Self::OneCase => {}

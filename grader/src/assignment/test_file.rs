@@ -1,4 +1,4 @@
-//! The `.toml` files in `public/` and `secret/`.
+//! Reads the tests in the `.toml` files of `public/` and `secret/`.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
@@ -68,7 +68,7 @@ enum Compare {
     Unordered,
 }
 
-/// The tests, and the assignment's fingerprint with them in it.
+/// Returns the tests, and the assignment's fingerprint with their files added to it.
 pub(super) fn read_all(
     assignment: &Assignment,
     limits: Limits,
@@ -81,7 +81,7 @@ pub(super) fn read_all(
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in paths::list(&assignment.folder.join(visibility.folder()), "toml")? {
             let toml = AssignmentFile::read(&path, view.shows(visibility))?;
-            // A failed copy leaves such a file, and its tests would drop out of the score unseen.
+            // A failed copy leaves an empty file, whose tests would silently drop out of the score.
             if toml.text().trim().is_empty() {
                 let message = format!("{} is empty; restore it, or delete it", path.display());
                 return Err(Error::Unusable(message));
@@ -203,7 +203,8 @@ impl TestReader<'_> {
         Ok(())
     }
 
-    /// By its cases, or else by the name that the test or its generator has.
+    /// Finds the function under test from the `function` key, or else from the first case, or else
+    /// from the name of the test or of its generator.
     fn function(&self, keys: &TestKeys, cases: &[Case]) -> Result<usize> {
         let functions = &self.assignment.calls.functions;
         let named = |name: &str| functions.iter().position(|function| function.name == name);

@@ -16,8 +16,7 @@ pub struct LateDays {
 }
 
 impl LateDays {
-    /// Trusts the platform over the hand-in's time, since it knows its own extensions and time
-    /// zone.
+    /// Trusts the platform over the hand-in's time, as it knows its extensions and time zone.
     pub fn of(hand_in: &HandIn, deadline: &Deadline, extension: Option<&ZonedDateTime>) -> Self {
         let due = extension.or(deadline.due.as_ref());
         let days_at = |moment: Option<Moment>| Some(moment?.days_after(due?, deadline.zone()));

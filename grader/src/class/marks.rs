@@ -32,8 +32,7 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// Adds the cells of the `marks.csv` in `folder`, if there is one. Cells that were read earlier
-    /// win.
+    /// Adds the cells of the `marks.csv` in `folder`, if there is one. Cells read earlier win.
     pub fn read(&mut self, folder: &Path, manual: &[ManualMark]) -> Result<()> {
         let path = folder.join(FILE);
         if manual.is_empty() || !path.exists() {

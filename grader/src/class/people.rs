@@ -25,8 +25,7 @@ pub struct Person {
     pub group: Option<String>,
     /// Every id that the person is known by, with `id` first.
     pub ids: Vec<Id>,
-    /// A name that is safe for a file, and that differs from everyone else's even if case is
-    /// ignored.
+    /// A name that is safe for a file, and that is unique even if letter case is ignored.
     pub file_name: String,
     pub attempts: Vec<HandIn>,
     pub notes: Vec<String>,

@@ -88,8 +88,7 @@ impl TeamGrader<'_> {
         Ok(reading)
     }
 
-    /// Stores the file's text in `source` before grading, so that staff get it even if grading
-    /// fails.
+    /// Stores the file's text in `source` before grading, so that staff always get it.
     fn find_and_grade(
         &self,
         by: &Person,

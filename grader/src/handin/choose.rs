@@ -24,7 +24,7 @@ pub struct NoFile {
     pub why: String,
 }
 
-/// Why a hand-in has no file to grade.
+/// The reason why a hand-in has no file to grade.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Absence {
     NoSubmission,

@@ -12,7 +12,7 @@ impl Digest {
         &self.0
     }
 
-    /// The plain SHA-256, as other tools compute it.
+    /// Returns the plain SHA-256 of `content`, as other tools compute it.
     pub fn of_file(content: &[u8]) -> Self {
         Self::in_hex(&Sha256::digest(content))
     }

@@ -1,4 +1,4 @@
-//! What stops a grading. A student's failure is never here: that is a verdict.
+//! The errors that stop a grading. A student's failure is never an error, but a verdict.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -10,11 +10,11 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// The call, the assignment or the submission can't be used.
     Unusable(String),
-    /// The same, with the place in a file.
+    /// One of the assignment's files has a mistake at a known place.
     Mistake(Box<Mistake>),
-    /// The grader's or the machine's fault.
+    /// The grader or the machine is at fault.
     Machine(String),
-    /// Ctrl-C, or a signal to stop.
+    /// The grader got Ctrl-C or another signal to stop.
     Interrupted,
 }
 
@@ -26,7 +26,7 @@ pub struct Mistake {
     pub path: PathBuf,
     pub line: usize,
     pub column: usize,
-    /// Absent where the text is secret.
+    /// There is no excerpt if the text is secret.
     pub excerpt: Option<Excerpt>,
 }
 
@@ -36,11 +36,11 @@ pub struct Excerpt {
     pub span: Range<usize>,
 }
 
-/// What is wrong with part of a text, before it is known which file that is in.
+/// A mistake in part of a text, before it is known which file that text is in.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub span: Range<usize>,
-    /// Never quotes a value, since the text may be secret.
+    /// The message never quotes a value, since the text may be secret.
     pub message: String,
     pub help: Option<String>,
 }
@@ -71,7 +71,7 @@ impl<T, E: Display> Blame<T> for Result<T, E> {
     }
 }
 
-/// The known name that `word` is most likely a misspelling of.
+/// Returns the known name that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     known

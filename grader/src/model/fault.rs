@@ -1,4 +1,5 @@
-//! What keeps a test from running. It is known from the source alone, so it gives no secret away.
+//! The faults that keep a test from running. They are known from the source alone, so they give no
+//! secret away.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ use super::verdict::Verdict;
 pub struct Fault {
     pub kind: FaultKind,
     pub messages: Vec<Message>,
-    /// The function that has the mistake, if that isn't the one being tested.
+    /// The function that has the mistake, if that isn't the function under test.
     pub through: Option<String>,
 }
 
@@ -22,7 +23,7 @@ pub enum FaultKind {
     RuleBroken,
 }
 
-/// Words for the student, and the place in the submission that they point at.
+/// A text for the student, and the place in the submission that it points at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub text: String,
@@ -43,19 +44,19 @@ impl Fault {
         }
     }
 
-    /// All of its messages, with an empty line between them.
+    /// Joins all the messages, with an empty line between them.
     pub fn text(&self) -> String {
         Vec::from_iter(self.messages.iter().map(|message| message.text.as_str())).join("\n\n")
     }
 
-    /// The first place that a message points at.
+    /// Returns the first place that any of the messages points at.
     pub fn location(&self) -> Option<&Location> {
         self.messages.iter().find_map(|message| message.location.as_ref())
     }
 }
 
 impl Message {
-    /// `text`, followed by the line at `position` if there is one.
+    /// Makes a message of `text`, followed by the source line at `position` if that is given.
     pub fn quoting(text: String, file: &SourceFile, position: Option<Position>) -> Self {
         let Some(position) = position else { return text.into() };
         let text = format!("{text}\n{}", file.quote(position));

@@ -1,4 +1,4 @@
-//! What a kind of test says of one test: its verdict, and what a reader may be shown of it.
+//! The result of judging one test: its verdict, and the details that a reader may be shown.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use super::text::shorten;
 use super::value::{Surplus, Value};
 use super::verdict::Verdict;
 
-/// Past this, a value is cut short in JSON.
+/// A longer value is cut short in JSON.
 pub const MAX_VALUE_CHARS: usize = 20_000;
 
 pub enum Judgement {
@@ -31,7 +31,8 @@ impl Judgement {
     }
 }
 
-/// For a function that fails only secret tests: a spare case, which is in no secret test, that it fails too.
+/// A spare case that a function fails, to be shown when it fails only secret tests. The case is in
+/// no secret test.
 #[derive(Clone, Serialize)]
 pub struct Counterexample {
     pub verdict: Verdict,
@@ -42,20 +43,20 @@ pub struct Counterexample {
 #[derive(Clone, Serialize)]
 pub struct FailedCase {
     pub call: String,
-    /// Absent where many answers are right.
+    /// There is no expected value if many answers are right.
     #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
     pub expected: Option<Value>,
     #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
     pub actual: Option<Answer>,
-    /// Where order doesn't matter.
+    /// The missing and extra elements, if their order doesn't matter.
     #[serde(skip)]
     pub surplus: Option<Surplus>,
-    /// What happened, or what a checker says of the answer.
+    /// A description of what happened, or a checker's reason for rejecting the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<SourceLine>,
-    /// Likely causes that the call and its result don't show.
+    /// Likely causes of the failure that the call and its result don't show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,7 +72,7 @@ pub struct SourceLine {
     pub column: usize,
     /// The text of that line.
     pub code: String,
-    /// The one that the line is in.
+    /// The name of the function that the line is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<String>,
 }
@@ -87,7 +88,7 @@ pub struct Output {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Answer {
     Whole(#[serde(with = "crate::model::value::wire")] Value),
-    /// Too large to keep.
+    /// The value was too large to keep, so only the start of its text is left.
     Cut {
         start: String,
         characters: usize,
@@ -95,7 +96,8 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// Judgements are kept until the report is made, so their size is the test's to decide.
+    /// Cuts `actual` short if it is much larger than `expected`. Judgements are kept until the
+    /// report is made, so the test must decide their size, and not the submission.
     pub fn of(actual: Value, expected: Option<&Value>) -> Self {
         const EXTRA_PARTS: usize = 5000;
         if actual.size() <= 2 * expected.map_or(0, Value::size) + EXTRA_PARTS {

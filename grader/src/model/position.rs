@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A line and a column in characters, both from 1.
+/// A line, and a column that is counted in characters. Both start at 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Position {
     pub line: usize,
@@ -19,7 +19,7 @@ impl Position {
         }
     }
 
-    /// The byte offset in `text`, or the nearest that there is.
+    /// Returns the byte offset of this position in `text`, or the nearest offset that exists.
     pub fn offset(self, text: &str) -> usize {
         let lines = text.split_inclusive('\n').take(self.line.saturating_sub(1));
         let start: usize = lines.map(str::len).sum();
@@ -36,7 +36,8 @@ pub struct Location {
 }
 
 impl Location {
-    /// Reads `file:line:column`, as the compiler and backtraces write it. The file loses its folders.
+    /// Reads `file:line:column`, as the compiler and backtraces write it. The file's folders are
+    /// dropped.
     pub fn parse(text: &str) -> Option<Self> {
         let (path, numbers) = text.split_once(".rs:")?;
         let mut numbers = numbers.split([':', ' ']).map(|number| number.parse().ok());

@@ -10,7 +10,7 @@ use super::text::{self, NotPlain};
 use super::tokens;
 use super::units::Bytes;
 
-/// The largest source file that is read.
+/// The size of the largest source file that the grader reads.
 pub const MAX_FILE_BYTES: Bytes = Bytes::mib(1);
 const MAX_NESTING: usize = 256;
 
@@ -23,7 +23,7 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// A submission whose only `file` is the one that the assignment calls `name`.
+    /// Makes a submission whose only `file` is the one that the assignment calls `name`.
     pub fn of_one(name: &str, file: SourceFile) -> Self {
         Self { path: file.path.clone(), files: [(name.to_owned(), file)].into() }
     }
@@ -36,7 +36,7 @@ impl Submission {
         self.files.values()
     }
 
-    /// The file that the assignment calls `name`.
+    /// Returns the file that the assignment calls `name`.
     pub fn file(&self, name: &str) -> Result<&SourceFile> {
         let absent = || Error::Unusable(format!("there is no {name} in {}", self.path.display()));
         self.files.get(name).ok_or_else(absent)
@@ -53,7 +53,7 @@ pub struct SourceFile {
     /// Messages call the file by this path.
     pub path: PathBuf,
     pub text: String,
-    /// It is shown if a test fails. See [`encoding_note`].
+    /// The note from [`encoding_note`], which is shown if a test fails.
     pub encoding_note: Option<String>,
 }
 
@@ -80,12 +80,12 @@ impl SourceFile {
         Ok(Self { path, text, encoding_note: None })
     }
 
-    /// Where `fn name` is first written.
+    /// Finds the first place where `fn name` is written.
     pub fn definition(&self, name: &str) -> Option<Position> {
         definition(&self.text, name)
     }
 
-    /// The last function that begins before `position`.
+    /// Returns the name of the last function that begins before `position`.
     pub fn function_at(&self, position: Position) -> Option<String> {
         let before = &self.text[..position.offset(&self.text)];
         let words = Vec::from_iter(tokens::from(before, 0).map(|token| &before[token.span()]));
@@ -97,13 +97,13 @@ impl SourceFile {
         Location { file: self.path.to_string_lossy().into_owned(), position }
     }
 
-    /// The line at `position`, fit to be shown.
+    /// Returns the line at `position`, trimmed and shortened for display.
     pub fn line(&self, position: Position) -> String {
         let line = self.text.lines().nth(position.line.saturating_sub(1)).unwrap_or_default();
         text::shorten(line.trim(), 160)
     }
 
-    /// The place and its line, laid out as the compiler would.
+    /// Formats the place and its line as the compiler would.
     pub fn quote(&self, position: Position) -> String {
         let Position { line, column } = position;
         let margin = " ".repeat(line.to_string().len());
@@ -112,7 +112,8 @@ impl SourceFile {
     }
 }
 
-/// A source file's text. Saving a page that shows the source gives markup, which is refused.
+/// Decodes a source file. It refuses markup, which students get by saving a web page that shows the
+/// source.
 pub fn source_text(bytes: &[u8]) -> Result<String, NotPlain> {
     let text = text::plain(bytes)?;
     let start = text::shorten(text.trim_start(), 20).to_lowercase();
@@ -122,8 +123,9 @@ pub fn source_text(bytes: &[u8]) -> Result<String, NotPlain> {
     Ok(text)
 }
 
-/// A few letters are too few to tell one old encoding from another. Where the `text` of `bytes` has
-/// such letters outside its comments, this says which was assumed.
+/// Returns a note on which legacy encoding was assumed for `bytes`, if their `text` has non-ASCII
+/// letters outside its comments. The guess may be wrong, because a few letters are too few to tell
+/// such encodings apart.
 pub fn encoding_note(bytes: &[u8], text: &str) -> Option<String> {
     let has_letters =
         !text.is_ascii() && tokens::from(text, 0).any(|token| !text[token.span()].is_ascii());
@@ -133,7 +135,7 @@ pub fn encoding_note(bytes: &[u8], text: &str) -> Option<String> {
     ))
 }
 
-/// By the text alone, so that it works on source that is far from compiling.
+/// Finds `fn name` by a text search, which works even on source that is far from compiling.
 pub fn definition(text: &str, name: &str) -> Option<Position> {
     let is_definition = |&start: &usize| {
         let (before, after) = (&text[..start], &text[start + name.len()..]);

@@ -1,13 +1,13 @@
-//! What tests of every kind have in common.
+//! The data that tests of every kind have in common.
 
 use serde::{Deserialize, Serialize};
 
 use super::units::{Bytes, Points, Time};
 
 pub struct Test {
-    /// It is unique within the assignment.
+    /// The name is unique within the assignment.
     pub name: String,
-    /// Reports show the tests of a group together. For calls, it is the function's name.
+    /// Reports show the tests of a group together. For calls, the group is the function's name.
     pub group: String,
     pub visibility: Visibility,
     pub points: Points,
@@ -16,7 +16,7 @@ pub struct Test {
     pub limits: Limits,
 }
 
-/// Which tests to run.
+/// The choice of which tests to run.
 #[derive(Clone, Default)]
 pub struct Selection {
     pub public_only: bool,
@@ -73,12 +73,12 @@ pub struct Limits {
     pub cpu_time: Time,
     pub memory: Bytes,
     pub stack: Bytes,
-    /// For each of standard output and standard error.
+    /// This limit applies to standard output and to standard error separately.
     pub output: Bytes,
 }
 
 impl Limits {
-    /// The more generous of each.
+    /// Takes the more generous of the two values for each limit.
     pub fn widest(self, other: Self) -> Self {
         Self {
             cpu_time: self.cpu_time.max(other.cpu_time),
@@ -88,7 +88,7 @@ impl Limits {
         }
     }
 
-    /// The memory that a test may take.
+    /// Returns the most memory that a test may take, including its stack.
     pub fn footprint(self) -> Bytes {
         Bytes(self.memory.0 + self.stack.0)
     }

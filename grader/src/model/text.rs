@@ -1,4 +1,4 @@
-//! Turns bytes into text as people's editors save it, and words numbers and long texts for messages.
+//! Decodes text as people's editors save it, and formats numbers and long texts for messages.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,7 +7,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-/// The bytes as text, and the encoding that they were taken to have.
+/// Returns the bytes as text, and the encoding that they were assumed to have.
 fn guess_and_decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
@@ -16,18 +16,18 @@ fn guess_and_decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
     (text, encoding)
 }
 
-/// The name of the encoding in which [`decode`] reads `bytes`, unless that is UTF-8 or UTF-16.
+/// Names the encoding in which [`decode`] reads `bytes`, unless that is UTF-8 or UTF-16.
 pub fn legacy_encoding(bytes: &[u8]) -> Option<&'static str> {
     Some(guess_and_decode(bytes).1.name()).filter(|name| !name.starts_with("UTF-"))
 }
 
-/// The bytes as text with `\n` line ends, or `None` if they aren't text.
+/// Returns the bytes as text with `\n` line ends, or `None` if they aren't text.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let (text, _) = guess_and_decode(bytes);
     (!text.contains('\0')).then(|| unify_line_ends(&text))
 }
 
-/// Like [`decode`], but refuses a word processor's document too.
+/// Does the same as [`decode`], but refuses a word processor's document too.
 pub fn plain(bytes: &[u8]) -> Result<String, NotPlain> {
     const SIGNATURES: [(&[u8], &str); 4] = [
         (b"{\\rtf", "an RTF document"),
@@ -41,7 +41,7 @@ pub fn plain(bytes: &[u8]) -> Result<String, NotPlain> {
     }
 }
 
-/// Why a file isn't plain text. It is shown after the file's name.
+/// The reason why a file isn't plain text, worded to follow the file's name.
 pub enum NotPlain {
     Document(&'static str),
     Binary,
@@ -57,14 +57,14 @@ impl fmt::Display for NotPlain {
     }
 }
 
-/// `text` as one part of a web address.
+/// Escapes `text` for use as one part of a URL.
 pub fn percent_encoded(text: &str) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
-/// DOS also ends the last line with ^Z.
+/// Turns every kind of line end into `\n`, and drops the ^Z with which DOS ends a file.
 fn unify_line_ends(text: &str) -> String {
     let text = text.trim_end_matches('\x1a');
     if !text.contains('\r') {
@@ -73,7 +73,7 @@ fn unify_line_ends(text: &str) -> String {
     text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// At most `max` characters of `text`, with a mark if there were more.
+/// Cuts `text` to `max` characters, and adds an ellipsis if it was longer.
 pub fn shorten(text: &str, max: usize) -> String {
     match text.char_indices().nth(max) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -81,7 +81,7 @@ pub fn shorten(text: &str, max: usize) -> String {
     }
 }
 
-/// "1 test", "2 tests".
+/// Formats a number with its noun, as in "1 test" or "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
@@ -89,7 +89,7 @@ pub fn count(number: usize, noun: &str) -> String {
 /// Reads a number as people write it, with a decimal point or a decimal comma.
 #[cfg(feature = "staff")]
 pub fn parse_number(cell: &str) -> Option<f64> {
-    // Where both are, the first only sets off thousands.
+    // If a number has both a comma and a point, the first of them separates thousands.
     let thousands = match cell.find([',', '.']) {
         Some(first) if cell.contains(',') && cell.contains('.') => &cell[first..=first],
         _ => " ",

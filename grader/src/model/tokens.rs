@@ -1,4 +1,4 @@
-//! Rust's tokens, from a lexer that accepts any text, however broken.
+//! Splits Rust source into tokens, with a lexer that accepts any text, however broken.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl Token {
     }
 }
 
-/// The tokens of `text` from byte `start` on, without white space and comments.
+/// Yields the tokens of `text` from byte `start` on, without white space and comments.
 pub fn from(text: &str, start: usize) -> impl Iterator<Item = Token> {
     let mut end = start;
     rustc_lexer::tokenize(&text[start..]).filter_map(move |token| {
@@ -40,8 +40,8 @@ pub fn from(text: &str, start: usize) -> impl Iterator<Item = Token> {
     })
 }
 
-/// Where the function `name` at the top level of `text` has its signature, from `fn` to the body.
-/// Parsing a whole file for that is slow in a debug build.
+/// Finds the signature of the top-level function `name`, from `fn` up to the body. It uses tokens
+/// because parsing a whole file is slow in a debug build.
 pub fn signature(text: &str, name: &str) -> Option<Range<usize>> {
     let mut depth = 0_usize;
     let mut outermost = from(text, 0).filter(|token| {

@@ -87,7 +87,7 @@ fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     Some(number.trim().parse::<f64>().ok()? * scale)
 }
 
-/// Kept in thousandths, so that sums are exact.
+/// A number of points. It is stored in thousandths, so that sums are exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Points(u64);
@@ -99,7 +99,7 @@ impl Points {
         self.0 as f64 / 1e3
     }
 
-    /// The nearest that there is: never below zero.
+    /// Rounds to the nearest thousandth. A negative number becomes zero.
     pub fn nearest(points: f64) -> Self {
         Self((points * 1e3).round() as u64)
     }

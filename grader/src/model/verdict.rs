@@ -1,4 +1,4 @@
-//! How a test ended.
+//! The ways in which a test can end.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passed,
-    /// All that a student learns of a secret test that ran and didn't pass.
+    /// A student learns only this of a secret test that ran and didn't pass.
     Failed,
     WrongAnswer,
     NotImplemented,
@@ -21,6 +21,6 @@ pub enum Verdict {
     WrongSignature,
     CompileError,
     RuleBroken,
-    /// In a report that is written while tests are still running.
+    /// The test was still running when the report was written.
     Unfinished,
 }

@@ -1,5 +1,5 @@
-//! Keeps what is slow to make. It is never relied on: an entry that is absent,
-//! damaged or can't be written is made again.
+//! Caches what is slow to make. Nothing relies on the cache: an entry that is absent, damaged or
+//! can't be written is made again.
 
 use std::env;
 use std::fs::{self, DirBuilder, File};
@@ -19,7 +19,7 @@ use crate::model::digest::Digest;
 /// stored is trusted.
 pub const GRADER_VERSION: &str = env!("GRADER_FINGERPRINT");
 
-/// Past this, the entries that were used longest ago go.
+/// Above this size, the least recently used entries are removed.
 const MAX_BYTES: u64 = 256 << 20;
 const CHECKSUM_BYTES: usize = 32;
 const EXTENSION: &str = "entry";
@@ -27,7 +27,6 @@ const EXTENSION: &str = "entry";
 pub struct Cache {
     folder: Option<PathBuf>,
     max_bytes: Option<u64>,
-    /// How many more bytes may be written before the folder is looked through again.
     bytes_until_trim: AtomicU64,
 }
 
@@ -46,13 +45,13 @@ impl Cache {
         Self::new(root().map(|folder| folder.join("v1")), Some(MAX_BYTES))
     }
 
-    /// Like the user's, in another folder.
+    /// Opens a cache in `folder`, with the same size limit as the user's cache.
     #[cfg(feature = "staff")]
     pub fn bounded(folder: PathBuf) -> Self {
         Self::new(Some(folder), Some(MAX_BYTES))
     }
 
-    /// One that keeps everything, for as long as its folder is kept.
+    /// Opens a cache in `folder` that never removes an entry.
     #[cfg(feature = "staff")]
     pub fn unbounded(folder: PathBuf) -> Self {
         Self::new(Some(folder), None)
@@ -107,7 +106,7 @@ fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(folder)?;
-    // Renamed into place, so that a second grader never reads half an entry.
+    // The file is renamed into place, so that a second grader never reads half an entry.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(content)?;
     file.write_all(&Sha256::digest(content))?;
@@ -120,7 +119,7 @@ fn trim(folder: &Path, max_bytes: u64) -> io::Result<()> {
     for file in fs::read_dir(folder)? {
         let path = file?.path();
         if path.extension().is_some_and(|extension| extension == EXTENSION) {
-            // Another grader may have just removed it.
+            // Another grader may have just removed the entry.
             entries.extend(path.metadata().ok().map(|metadata| (metadata, path)));
         }
     }

@@ -10,13 +10,12 @@ use crate::model::error::{Blame, Error, Result};
 use crate::model::text;
 use crate::model::units::Bytes;
 
-/// The file as UTF-8 with `\n` line ends.
+/// Reads a file as UTF-8 with `\n` line ends.
 pub fn read_text(path: &Path, limit: Bytes) -> Result<String> {
     text::plain(&read_bytes(path, limit)?)
         .map_err(|why| Error::Unusable(format!("{} {why}", path.display())))
 }
 
-/// The file as it is.
 pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     let name = path.display();
     let cannot_read = format!("can't read {name}");
@@ -34,27 +33,30 @@ pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Whoever reads the file, even after a kill, finds all of the old content or all of the new.
+/// Writes a file so that a reader finds all of the old content or all of the new, even if the
+/// grader is killed.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     // A device or a link is written through, not replaced.
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return blame(fs::write(path, content), path);
     }
-    // Always the same name, so that the next run takes up what a killed one left.
+    // The draft always has the same name, so that the next run overwrites any that a killed run
+    // left.
     let draft =
         path.with_file_name(format!(".{}.part", path.file_name().unwrap_or_default().display()));
     let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, path));
     blame(written.inspect_err(|_| drop(fs::remove_file(&draft))), path)
 }
 
-/// The same, in folders that are made as needed.
+/// Does the same as [`replace`], but first makes any missing folders.
 #[cfg(feature = "staff")]
 pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     blame(path.parent().map_or(Ok(()), fs::create_dir_all), path)?;
     replace(path, content)
 }
 
-/// A wrong path is the caller's mistake, and a full disk the machine's.
+/// Blames a failed write on the user if the path is wrong, and otherwise on the machine, whose disk
+/// may be full.
 pub fn blame<T>(result: io::Result<T>, path: &Path) -> Result<T> {
     let failure = format!("can't write {}", path.display());
     match result.as_ref().map_err(io::Error::kind) {

@@ -1,5 +1,5 @@
-//! Ctrl-C, and giving work up. A signal only sets a flag, and every wait looks at it, so that
-//! processes and temporary files are cleared by ordinary unwinding.
+//! Stops work after Ctrl-C or at a time limit. A signal only sets a flag, which every wait checks,
+//! so that ordinary unwinding clears processes and temporary files.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,7 +23,8 @@ pub fn listen() -> Result<()> {
         signal_hook::flag::register(signal, Arc::clone(&REQUESTED))
             .or_machine("can't listen for Ctrl-C")?;
     }
-    // With a handler, a write past `ulimit -f` fails with an error, and doesn't end the grader unannounced.
+    // With a handler, a write past `ulimit -f` fails with an error, and doesn't silently end the
+    // grader.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
         .or_machine("can't handle a signal")?;
@@ -32,7 +33,7 @@ pub fn listen() -> Result<()> {
 
 thread_local!(static GIVE_UP_AT: Cell<Option<Instant>> = const { Cell::new(None) });
 
-/// This thread's work is interrupted once `time` has passed. `None` takes that back.
+/// Interrupts this thread's work once `time` has passed. `None` removes the time limit.
 #[cfg(feature = "staff")]
 pub fn give_up_at(time: Option<Instant>) {
     GIVE_UP_AT.set(time);

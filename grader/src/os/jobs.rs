@@ -1,4 +1,4 @@
-//! Work that is done side by side.
+//! Does work in parallel, on as many threads as the machine can afford.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,10 +12,12 @@ pub fn cores() -> NonZeroUsize {
     thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
-/// A compiler and a linker with their threads, or the idle workers of a few libraries, are about this many.
+/// A compiler and a linker with their threads, or the idle workers of a few libraries, come to
+/// about this many processes.
 const PROCESSES_PER_JOB: u64 = 24;
 
-/// Jobs that ran the machine out of memory or processes together would fail for each other's faults.
+/// Returns how many jobs the machine has the memory and processes for. If it ran out of either, one
+/// job would fail for another's fault.
 pub fn that_fit(wanted: NonZeroUsize, footprints: impl Iterator<Item = Bytes>) -> usize {
     let memory = footprints.max().unwrap_or(Bytes(1)).0;
     let jobs = within(wanted.get(), memory, grants::free_memory().map(|free| free.0));
@@ -26,7 +28,7 @@ fn within(wanted: usize, each: u64, free: Option<u64>) -> usize {
     free.map_or(wanted, |free| (free / each).min(wanted as u64) as usize).max(1)
 }
 
-/// Does `work` for each item and its index. After an error, no more is begun.
+/// Does `work` for each item and its index. After an error, no further item is begun.
 pub fn each<T: Sync>(
     items: &[T],
     jobs: usize,
@@ -50,7 +52,8 @@ pub fn each<T: Sync>(
     })
 }
 
-/// The results of `work`, in the order of `items`. `progress` is told how many there are so far.
+/// Returns the results of `work` in the order of `items`. `progress` is called with the number of
+/// results so far.
 #[cfg(feature = "staff")]
 pub fn map<T: Sync, R: Send>(
     items: &[T],

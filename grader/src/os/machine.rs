@@ -1,4 +1,4 @@
-//! All that grading needs from the machine, found once and shared by every stage.
+//! Finds everything that grading needs from the machine once, for every stage to share.
 
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
@@ -12,7 +12,8 @@ use super::toolchain::Toolchain;
 use crate::model::error::{Error, Result};
 use crate::model::units::Bytes;
 
-/// With less than about half of this, the compiler fails in ways that look like mistakes in the source.
+/// With less than about half of this, the compiler fails in ways that look like mistakes in the
+/// source.
 const MIN_ADDRESS_SPACE: Bytes = Bytes::mib(900);
 
 pub struct Machine {
@@ -24,7 +25,7 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// No submission may read a `private` file.
+    /// Finds the toolchain and checks the sandbox. No submission may read a `private` file.
     pub fn open(mode: Mode, private: &[PathBuf]) -> Result<Self> {
         if let Some(granted) = grants::address_space().filter(|it| *it < MIN_ADDRESS_SPACE) {
             return Err(Error::Machine(format!(
@@ -39,15 +40,15 @@ impl Machine {
         Ok(Self { toolchain, sandbox, cache, scratch, work_lock: RwLock::new(()) })
     }
 
-    /// Without seccomp, a worker could get at the fork server. Incremental compiling, too, has been
-    /// tried only in the sandbox.
+    /// Tells whether `shortcut` is in use. The fork server needs seccomp, or a worker could attack
+    /// it. Incremental compiling needs it too, having been tried only in the sandbox.
     pub fn uses(&self, shortcut: Shortcut) -> bool {
         let is_possible = matches!(shortcut, Shortcut::Generics) || self.sandbox.guards().seccomp;
         is_possible && !shortcut.is_switched_off()
     }
 
-    /// Does `work` beside other work. If the outcome `is_suspect`, as what a busy
-    /// machine might cause, does it again with nothing else of ours running.
+    /// Does `work` in parallel with other work. If the result `is_suspect`, because a busy machine
+    /// might have caused it, `work` is repeated while the grader runs nothing else.
     pub fn retry_alone<T>(
         &self,
         work: impl Fn() -> Result<T>,
@@ -59,7 +60,7 @@ impl Machine {
         if is_suspect(&result) { self.alone(work) } else { Ok(result) }
     }
 
-    /// Does `work` with nothing else of ours running.
+    /// Does `work` while the grader runs nothing else.
     pub fn alone<T>(&self, work: impl FnOnce() -> T) -> T {
         let _alone = self.work_lock.write().unwrap_or_else(PoisonError::into_inner);
         work()

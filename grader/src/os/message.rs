@@ -1,5 +1,5 @@
-//! What a child tells the grader on its channel. All that comes after
-//! [`MessageKind::Ready`] may have been forged by a submission.
+//! The messages that a child sends to the grader on its channel. A submission may have forged any
+//! message after [`MessageKind::Ready`].
 
 use std::time::Duration;
 
@@ -8,14 +8,14 @@ use crate::runtime::abi::MAX_RESULT_BYTES;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum MessageKind {
-    /// The job couldn't be set up; with the reason.
+    /// The job couldn't be set up. The payload is the reason.
     Failed,
-    /// Confined, and about to load the library.
+    /// The child is confined, and is about to load the library.
     Ready,
-    /// With the loader's reason.
+    /// The payload is the loader's reason.
     NotLoaded,
     Loaded,
-    /// Only to tell the CPU time.
+    /// This message only reports the CPU time.
     Tick,
     Returned,
     Panicked,
@@ -24,7 +24,7 @@ pub enum MessageKind {
     TooLarge,
     StackOverflow,
     BadAccess,
-    /// With the number of the system call.
+    /// The payload is the number of the system call that the sandbox stopped.
     Forbidden,
     ThreadRefused,
 }
@@ -49,12 +49,12 @@ const KINDS: [MessageKind; 14] = {
     ]
 };
 
-/// The kind, the CPU time in microseconds, and the payload's length.
+/// A header holds the kind, the CPU time in microseconds, and the payload's length.
 pub const HEADER_BYTES: usize = 1 + 8 + 4;
 
 pub struct ChildMessage {
     pub kind: MessageKind,
-    /// All that the child has used so far.
+    /// The CPU time that the child has used so far.
     pub cpu: Duration,
     pub payload: Vec<u8>,
 }

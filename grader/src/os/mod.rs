@@ -1,4 +1,4 @@
-//! The machine: files, processes, the sandbox, the cache and the toolchain.
+//! Deals with the machine: its files and processes, the sandbox, the cache and the toolchain.
 
 pub mod cache;
 pub mod child;

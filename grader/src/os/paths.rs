@@ -1,4 +1,4 @@
-//! Paths as people see them.
+//! Lists files, and formats paths for people to read.
 
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use crate::model::error::{Blame, Result};
 
-/// The same file without detours, from the current folder if it is below that.
+/// Removes detours such as `..` from `path`, and makes it relative if it is below the current
+/// folder.
 pub fn tidy(path: &Path) -> PathBuf {
     let is_direct =
         path.is_relative() && path.components().all(|part| part != Component::ParentDir);
@@ -27,18 +28,18 @@ pub fn tidy(path: &Path) -> PathBuf {
     }
 }
 
-/// The part of `path` below `top`, with `/` between its components on every system.
+/// Returns the part of `path` below `top`, with `/` between its components on every system.
 pub fn below(top: &Path, path: &Path) -> String {
     let parts = path.strip_prefix(top).unwrap_or(path).iter();
     Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
 }
 
-/// Editors and macOS leave such files beside real ones.
+/// Whether the name begins with a dot. Editors and macOS leave such files beside the real ones.
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// The files in `folder` with that `extension`, in order. An absent folder has none.
+/// Lists the files in `folder` with that `extension`, sorted. An absent folder has no files.
 pub fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),

@@ -12,8 +12,8 @@ use super::scratch::Scratch;
 use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
 
-/// Finds what the machine has and proves it. No submission may read a `private` path.
-/// The toolchain is moved if a confined compiler couldn't reach it.
+/// Finds the guards that the machine has, and checks that they work. No submission may read a
+/// `private` path. The toolchain is mirrored if a confined compiler couldn't reach it.
 pub fn open(
     mode: Mode,
     scratch: &Scratch,
@@ -66,7 +66,7 @@ fn probe_guards(
         Role::Worker { library: library.into(), memory, cpu_seconds },
     ];
     for (index, role) in roles.into_iter().enumerate() {
-        // The first finds the guards, and the second must have the same.
+        // The first probe finds out which guards work, and the second must get the same guards.
         let mut confinement = Confinement::new(enforced.guards, user, role);
         confinement.best_effort = index == 0;
         let private = [decoy.as_path()]
@@ -92,7 +92,7 @@ fn probe_guards(
     Ok(enforced)
 }
 
-/// The probe's findings, and what else it managed.
+/// Returns the probe's report, and the other forbidden things that it managed to do.
 fn run_probe(job: &Job) -> Result<(ProbeReport, Vec<String>)> {
     let failed = |why: &str| {
         Error::Machine(format!("can't try the sandbox: {why}\n`--sandbox off` grades without it."))

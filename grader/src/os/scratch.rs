@@ -10,12 +10,13 @@ use crate::model::error::{Blame, Result};
 const PREFIX: &str = "grader-";
 const RANDOM_CHARS: usize = 12;
 
-/// Removed when dropped.
+/// The folder is removed when this is dropped.
 pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> Result<Self> {
-        // Others may pass through but not look, so that another user id can reach its own folder.
+        // Other users may pass through but not list it, so that a child with another user id can
+        // reach its own folder.
         make(&temp_root(), PREFIX, RANDOM_CHARS, 0o711).map(Self)
     }
 
@@ -23,17 +24,18 @@ impl Scratch {
         self.0.path()
     }
 
-    /// A new folder inside, closed to other users.
+    /// Makes a folder inside the scratch folder, closed to other users.
     pub fn folder(&self) -> Result<TempDir> {
         make(self.path(), "work-", RANDOM_CHARS, 0o700)
     }
 
-    /// The same beside it, where a later run can have the same path.
+    /// Makes a closed folder beside the scratch folder, where a later run can get the same path.
     pub fn beside(&self) -> Result<TempDir> {
         make(&temp_root(), PREFIX, RANDOM_CHARS, 0o700)
     }
 
-    /// Like one that [`Self::beside`] once gave. `None` if somebody has that name.
+    /// Makes a folder with a name that [`Self::beside`] once gave. Returns `None` if the name is
+    /// taken.
     pub fn beside_as(&self, name: &str) -> Option<TempDir> {
         name.starts_with(PREFIX).then(|| make(&temp_root(), name, 0, 0o700).ok())?
     }

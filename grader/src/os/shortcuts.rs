@@ -15,7 +15,7 @@ pub enum Shortcut {
 }
 
 impl Shortcut {
-    /// Whether `GRADER_WITHOUT` names it, as the benchmark does to measure it.
+    /// Whether `GRADER_WITHOUT` names this shortcut, as the benchmark does to measure its gain.
     pub(super) fn is_switched_off(self) -> bool {
         let name = match self {
             Self::Generics => "generics",

@@ -1,5 +1,5 @@
-//! Reads Canvas's download, which is one folder of files that are named `<name>[_LATE]_<user
-//! id>_<attachment id>_<file name>`.
+//! Reads Canvas's download, which is one folder of files that are named
+//! `<name>[_LATE]_<user id>_<attachment id>_<file name>`.
 
 use std::collections::HashMap;
 

@@ -58,8 +58,7 @@ fn as_one_document(text: &str) -> String {
     text.split_inclusive('\n').filter(|line| !is_marker(line.trim_end())).collect()
 }
 
-/// Drops Gradescope's own results, which are most of the file and hold whatever submissions
-/// printed.
+/// Drops Gradescope's results, which are most of the file and hold whatever submissions printed.
 fn without_results(text: &str) -> String {
     let mut is_skipping = false;
     let is_kept = |line: &&str| {

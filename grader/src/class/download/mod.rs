@@ -45,8 +45,7 @@ pub struct Student {
     /// Students who handed in together have the same group.
     pub group: Option<String>,
     pub attempts: Vec<HandIn>,
-    /// This is set if the work is in a platform's download, but the platform doesn't say whose it
-    /// is.
+    /// Whether the work is in a platform's download, but the platform doesn't say whose it is.
     pub is_unattributed: bool,
 }
 
@@ -122,8 +121,7 @@ impl Download {
         let mut students: BTreeMap<String, Student> = BTreeMap::new();
         let claims = claims.unwrap_or_default().into_iter().chain(std::iter::repeat(Vec::new()));
         for (entry, claims) in entries.into_iter().zip(claims) {
-            // An entry that the platform didn't name still gets a row, so that no work is silently
-            // lost.
+            // An entry that the platform didn't name still gets a row, so that no work is lost.
             let unnamed = || {
                 let is_unattributed = platform.is_some() || gradescope::is_folder(split(&entry).0);
                 Vec::from_iter(

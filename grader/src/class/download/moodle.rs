@@ -1,5 +1,5 @@
-//! Reads Moodle's download, where a folder's name or the start of a file's name is `<Full
-//! Name>_<participant id>_assignsubmission_file`.
+//! Reads Moodle's download, where a folder's name or the start of a file's name is
+//! `<Full Name>_<participant id>_assignsubmission_file`.
 
 use super::{Claim, Claims, pattern};
 use crate::handin::FileEntry;

@@ -40,8 +40,7 @@ pub struct Suggestion {
 
 /// The result of one check of a submission's style or tests.
 struct CheckResult {
-    /// The merit runs from 0 to 1. It is `None` if the check failed through no fault of the
-    /// student's.
+    /// The merit runs from 0 to 1. It is `None` if the grader couldn't make the check.
     merit: Option<f64>,
     text: String,
 }

@@ -118,7 +118,7 @@ fn prepare(
             }
         };
         if item.parent.is_none() && is_replaced {
-            // Outer doc comments become plain ones. Inner ones may come before the first item, and stay.
+            // Outer doc comments become plain ones. Inner ones, before the first item, stay.
             blanks.push(item.first.start..item.span.end);
             let (offset, before) =
                 (item.span.start, &outline.text[item.span.start..item.first.start]);

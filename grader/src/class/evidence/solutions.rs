@@ -17,7 +17,8 @@ use crate::os::machine::Machine;
 
 pub const CRATE: &str = "__solutions";
 
-/// Every student's tests are compiled once for each sample, so of more an even spread is taken.
+/// Every student's tests are compiled once for each sample. If there are more samples than this, an
+/// even spread of them is taken.
 const MAX_SAMPLES: usize = 40;
 
 pub const TARGET: Target = Target::Archive { name: CRATE, is_optimised: true };

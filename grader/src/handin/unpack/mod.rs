@@ -1,5 +1,4 @@
-//! Opens archives for a [`Search`]. The students' build leaves this out, so that it compiles
-//! faster.
+//! Opens archives for a [`Search`]. The students' build leaves this out, to compile faster.
 
 mod tar;
 

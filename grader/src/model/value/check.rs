@@ -1,4 +1,4 @@
-//! Gives a literal its type, or says why it can't have it.
+//! Turns a literal into a value of a given type, or says why it isn't of that type.
 
 use super::literal::Form;
 use super::types::Container::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -94,7 +94,7 @@ pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Probl
     Ok(value)
 }
 
-/// As its definition has it.
+/// Formats a variant as its definition has it, with the types of its fields.
 fn outline(Variant { name, names, fields }: &Variant) -> String {
     match names {
         Some(names) => {

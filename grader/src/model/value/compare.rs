@@ -1,4 +1,4 @@
-//! Whether a result is the expected one.
+//! Decides whether a result matches the expected value.
 
 use super::Value;
 
@@ -6,13 +6,13 @@ use super::Value;
 pub struct Comparison {
     /// The outer list may come in any order.
     pub unordered: bool,
-    /// For floats: relative, or absolute where 0 is expected.
+    /// The tolerance for floats. It is relative, except that it is absolute where 0 is expected.
     pub tolerance: f64,
-    /// A difference that is always small enough.
+    /// Floats that differ by no more than this always match.
     pub absolute_tolerance: f64,
 }
 
-/// What each of two unordered lists has that the other lacks.
+/// The elements that each of two unordered lists has and the other lacks.
 #[derive(Clone, Debug, Default)]
 pub struct Surplus {
     pub missing: Vec<Value>,
@@ -27,7 +27,7 @@ impl Comparison {
         }
     }
 
-    /// `None` where order matters.
+    /// Finds the missing and the extra elements. Returns `None` if their order matters.
     pub fn surplus(self, expected: &Value, actual: &Value) -> Option<Surplus> {
         let (expected, actual) = match (expected, actual) {
             (Value::List(expected), Value::List(actual)) if self.unordered => (expected, actual),
@@ -54,8 +54,8 @@ impl Comparison {
         Some(surplus)
     }
 
-    /// Rounding can change how elements with floats in them sort, so those that
-    /// are left over are tried against each other.
+    /// Rounding can change how elements with floats in them sort, so the elements that are left
+    /// over are compared with each other.
     fn pair_up(self, Surplus { missing, extra }: &mut Surplus) {
         if missing.len() == extra.len() {
             while let Some(wanted) = missing.last()

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::types::{Container, TypeName};
 use super::{Float, Type, Value};
 
-/// A type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }` has no end of instances.
+/// This limit stops at a type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }`, which has
+/// infinitely many instances.
 const MAX_TYPES: usize = 200;
 
 #[derive(Default)]
@@ -22,18 +23,18 @@ pub(super) struct Definition {
 }
 
 pub(super) enum Shape {
-    /// A struct has one.
+    /// A struct counts as an enum with one variant.
     Variants(Vec<Variant>),
     Alias(Type),
-    /// With the reason. That is a mistake only once a signature has the type.
+    /// Tests can't pass the type, for this reason. That is a mistake only if a signature uses it.
     Unusable(String),
 }
 
 #[derive(Clone)]
 pub struct Variant {
-    /// As it is shown: `Some`, `Token::Num`, `Point`.
+    /// The name as it is shown, such as `Some`, `Token::Num` or `Point`.
     pub name: String,
-    /// Absent where the fields are numbered.
+    /// The names of the fields, or `None` if the fields are numbered.
     pub names: Option<Vec<String>>,
     pub fields: Vec<Type>,
 }
@@ -44,7 +45,7 @@ impl Given {
         self.definitions.iter().any(|it| it.named.name == name)
     }
 
-    /// The type that a literal such as `Token::Num(3)` has, with its type parameters left in.
+    /// Returns the type of a literal such as `Token::Num(3)`, with its type parameters left in.
     pub(super) fn type_of(&self, path: &[String]) -> Option<Type> {
         let mut types = self.definitions.iter().map(Definition::own_type);
         types.find(|ty| self.variant(ty, path).is_some())
@@ -61,7 +62,8 @@ impl Given {
         self.definitions.iter().find(|it| it.named == *named)
     }
 
-    /// None unless `ty` is a struct or an enum, such as `Option`.
+    /// Returns the variants of `ty`. There are none unless it is a struct or an enum, such as
+    /// `Option`.
     pub fn variants(&self, ty: &Type) -> Vec<Variant> {
         let plain = |name: &str, fields: &[Type]| Variant {
             name: name.into(),
@@ -90,7 +92,7 @@ impl Given {
         }
     }
 
-    /// `path` may leave out the enum's name, or begin with the module's.
+    /// Finds a variant of `ty`. `path` may leave out the enum's name, or begin with the module's.
     pub fn variant(&self, ty: &Type, path: &[String]) -> Option<Variant> {
         let fits = |variant: &Variant| {
             variant.name.rsplit("::").zip(path.iter().rev()).all(|(own, written)| own == written)
@@ -98,7 +100,8 @@ impl Given {
         self.variants(ty).into_iter().find(fits)
     }
 
-    /// The structs and enums that values of `types` can hold, or why tests can't pass one of them.
+    /// Returns the structs and enums that values of `types` can hold, or the reason why tests can't
+    /// pass one of them.
     pub fn within(&self, types: impl IntoIterator<Item = Type>) -> Result<BTreeSet<Type>, String> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(types));
         while let Some(ty) = pending.pop() {
@@ -120,7 +123,7 @@ impl Given {
         Ok(found)
     }
 
-    /// Whether `value` is of type `ty`. What a worker sends needn't be.
+    /// Whether `value` is of type `ty`. A worker may send a value of any type.
     pub fn admits(&self, ty: &Type, value: &Value) -> bool {
         let ty = ty.pointee();
         let each = |values: &[Value], ty: &Type| values.iter().all(|value| self.admits(ty, value));

@@ -17,7 +17,7 @@ impl<'g> Inference<'g> {
         Self { given, bindings: BTreeMap::new() }
     }
 
-    /// Takes note that `literal` stands where `ty` is wanted.
+    /// Records that `literal` is written where a value of type `ty` is expected.
     pub fn observe(&mut self, ty: &Type, literal: &Literal) {
         match (ty.pointee(), &literal.form) {
             (Type::Param(name), _) => {
@@ -108,7 +108,7 @@ fn merge(known: Type, seen: Type) -> Type {
     let pairwise =
         |a: Vec<Type>, b: Vec<Type>| a.into_iter().zip(b).map(|(a, b)| merge(a, b)).collect();
     match (known, seen) {
-        // `i32` and `f64` are only what a number is when nothing says otherwise.
+        // `i32` and `f64` are only the defaults for numbers, so a more specific type replaces them.
         (Type::Unknown, seen)
         | (Type::DEFAULT, seen @ (Type::Int(_) | Type::F32 | Type::F64))
         | (Type::F64, seen @ Type::F32) => seen,

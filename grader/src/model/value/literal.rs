@@ -23,18 +23,19 @@ pub struct Literal {
 #[derive(Clone, Debug)]
 pub(super) enum Form {
     Bool(bool),
-    /// With the type that a suffix or a path such as `i32::MAX` fixes.
+    /// The type is known if a suffix or a path such as `i32::MAX` fixes it.
     Int(Int, Option<Type>),
-    /// Kept as digits: rounding to `f64` and then to `f32` can differ from rounding once.
+    /// A float is kept as digits, because rounding to `f64` and then to `f32` can differ from
+    /// rounding once.
     Float(String, Option<Type>),
     Char(char),
     Str(String),
     List(Vec<Literal>),
     Tuple(Vec<Literal>),
-    /// `{}` is the empty map too.
+    /// `{}` is parsed as a set, but stands for the empty map too.
     Set(Vec<Literal>),
     Map(Vec<(Literal, Literal)>),
-    /// With its path as written.
+    /// The variant's path is kept as it was written.
     Variant(Vec<String>, Vec<Literal>),
     Record(Vec<String>, Vec<(String, Literal)>),
 }
@@ -43,7 +44,7 @@ pub(super) enum Form {
 pub struct CallLiteral {
     pub function: String,
     pub function_span: Range<usize>,
-    /// As in `f::<String>(..)`.
+    /// The type arguments, if the call spells them out as in `f::<String>(..)`.
     pub type_arguments: Option<Vec<Type>>,
     pub arguments: Vec<Literal>,
 }
@@ -65,7 +66,7 @@ struct Parser<'a> {
     tokens: Vec<Token>,
     next: usize,
     depth: usize,
-    /// Counted so that `[[0; 9999]; 9999]` is refused before it is made.
+    /// The parts are counted so that `[[0; 9999]; 9999]` is refused before it is built.
     parts: usize,
 }
 
@@ -94,7 +95,7 @@ impl<'a> Parser<'a> {
     }
 
     fn type_arguments(&mut self, given: &Given) -> ParseResult<Vec<Type>> {
-        // syn recurses, so it is given little.
+        // syn parses recursively, so a long type could overflow the stack.
         const MAX_TOKENS: usize = 100;
         let (first, start) = (self.next, self.here().start);
         self.require(TokenKind::Lt, "`<`")?;
@@ -130,7 +131,7 @@ impl<'a> Parser<'a> {
         self.parts += 1;
         let form = self.form()?;
         self.depth -= 1;
-        // The signature decides what is owned, so these change nothing.
+        // The signature decides what is owned, so calls such as `.to_string()` change nothing.
         while self.eat(TokenKind::Dot) {
             let converts =
                 ["to_string", "to_owned", "to_vec", "into"].iter().any(|name| self.eat_word(name));

@@ -1,4 +1,4 @@
-//! The one form of a value, whether written in a test, sent to a worker,
+//! Defines the one form that a value has, whether it is written in a test, sent to a worker,
 //! compared or shown.
 
 mod check;
@@ -23,14 +23,14 @@ pub use literal::{CallLiteral, Literal};
 pub use syntax::Scope;
 pub use types::{Container, MAX_TUPLE_LENGTH, Type};
 
-/// How deep a value may nest. Code that walks a value may recurse this far.
+/// A value may nest this deep, so code that walks a value may recurse this far.
 pub const MAX_DEPTH: usize = 128;
-/// How many numbers, strings, lists and so on a test's results may hold together.
+/// A test's results may hold this many numbers, strings, lists and so on in total.
 pub const MAX_PARTS: usize = 2_000_000;
 
 pub const PANIC: &str = "panic";
 
-/// Sets and maps are kept sorted, so that equal ones look alike.
+/// Sets and maps are kept sorted, so that equal values look alike.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value {
     Bool(bool),
@@ -54,7 +54,7 @@ pub struct RecordValue {
     pub fields: Vec<Value>,
 }
 
-/// Wide enough for both `i128` and `u128`.
+/// An integer with the range of both `i128` and `u128`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Int {
     Negative(i128),
@@ -68,12 +68,12 @@ pub enum Float {
 }
 
 impl Value {
-    /// What a case expects of a call that must panic. It is shown as `panic`.
+    /// Returns the expected value of a call that must panic. It is shown as `panic`.
     pub fn panic() -> Self {
         Self::Variant(PANIC.into(), Vec::new())
     }
 
-    /// Roughly in proportion to its memory.
+    /// Returns a size that is roughly in proportion to the value's memory.
     pub fn size(&self) -> usize {
         1 + match self {
             Self::Str(text) => text.len() / size_of::<Self>(),
@@ -120,7 +120,7 @@ impl Float {
     }
 }
 
-/// A total order for sorting, in which every NaN is equal and last.
+/// This total order is for sorting. All NaNs are equal in it, and come last.
 impl Ord for Float {
     fn cmp(&self, other: &Self) -> Ordering {
         let (a, b) = (self.widen(), other.widen());
@@ -142,7 +142,7 @@ impl PartialEq for Float {
 
 impl Eq for Float {}
 
-/// The notation of test files, on one line.
+/// Writes the value on one line, in the notation of test files.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -175,7 +175,7 @@ impl fmt::Display for Value {
     }
 }
 
-/// Shows items apart by commas.
+/// Displays items separated by commas.
 pub struct Commas<'a, T>(pub &'a [T]);
 
 impl<T: fmt::Display> fmt::Display for Commas<'_, T> {

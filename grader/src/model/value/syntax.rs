@@ -1,4 +1,4 @@
-//! Reads types from Rust syntax: those in signatures, and those that an assignment's modules define.
+//! Reads types from Rust syntax, both in signatures and in the definitions of a course's modules.
 
 use syn::spanned::Spanned;
 
@@ -6,7 +6,7 @@ use super::given::{Definition, Given, Shape, Variant};
 use super::types::{Container, MAX_TUPLE_LENGTH, Type, TypeName};
 use crate::model::error::Problem;
 
-/// What a name in a type can mean, besides a type of `std`.
+/// The names that a type may use, besides the types of `std`.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub parameters: &'a [String],
@@ -112,7 +112,8 @@ impl Type {
 }
 
 impl Given {
-    /// From each module's name and text. One that doesn't parse gives nothing: the compiler will say why.
+    /// Reads the definitions from each module's name and text. A module that doesn't parse is
+    /// skipped, since the compiler will report the error.
     pub fn read<'a>(modules: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut given = Self::default();
         let mut items = Vec::new();
@@ -131,7 +132,8 @@ impl Given {
                 }
             }
         }
-        // An alias may stand for one that comes later, and fields may have any of them.
+        // An alias may refer to a later alias, and a field to any of them, so this takes several
+        // passes.
         let aliases = items.iter().filter(|item| matches!(item, syn::Item::Type(_))).count();
         for _ in 0..=aliases {
             for (index, item) in items.iter().enumerate() {
@@ -142,7 +144,7 @@ impl Given {
         given
     }
 
-    /// Of a number, a constant, or a product of those.
+    /// Evaluates an array's length, which may be a number, a constant, or a product of those.
     fn length(&self, expression: &syn::Expr) -> Option<usize> {
         match expression {
             syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Int(number), .. }) => {
@@ -158,7 +160,7 @@ impl Given {
         }
     }
 
-    /// What a path that ends in `name` means, if it is one of these.
+    /// Finds the definition that `path` names and that takes this many type `arguments`.
     fn find(&self, path: &syn::Path, arguments: usize) -> Option<&Definition> {
         let mut segments = path.segments.iter().rev().map(|segment| segment.ident.to_string());
         let (name, module) = (segments.next()?, segments.next());
@@ -171,7 +173,7 @@ impl Given {
 }
 
 impl Definition {
-    /// With its name, so that others can refer to it, and no shape yet.
+    /// Makes a definition with a name but no shape yet, so that other definitions can refer to it.
     fn declare(module: &str, item: &syn::Item) -> Option<Self> {
         let (name, generics) = match item {
             syn::Item::Struct(it) => (&it.ident, &it.generics),

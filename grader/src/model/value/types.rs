@@ -29,7 +29,7 @@ pub enum Type {
     Given(Arc<TypeName>, Vec<Type>),
     /// A type parameter of a signature.
     Param(String),
-    /// Not inferred yet.
+    /// The type hasn't been inferred yet.
     Unknown,
 }
 
@@ -52,7 +52,7 @@ pub enum Container {
     BTreeSet,
     HashMap,
     BTreeMap,
-    /// It holds nothing, but is as much a part of `std`.
+    /// `Ordering` contains nothing, but is listed here with the other types of `std`.
     Ordering,
 }
 
@@ -104,7 +104,7 @@ impl Container {
 }
 
 impl Type {
-    /// What a type parameter is when nothing says otherwise.
+    /// A type parameter gets this type when nothing else decides it.
     pub const DEFAULT: Self = Self::Int(IntType::I32);
 
     pub fn scalar(name: &str) -> Option<Self> {
@@ -119,7 +119,7 @@ impl Type {
         })
     }
 
-    /// What a literal has to supply: references and boxes aren't written.
+    /// Strips references and boxes, because a literal is written without them.
     pub fn pointee(&self) -> &Self {
         match self {
             Self::Ref(to) | Self::Mut(to) => to.pointee(),
@@ -128,7 +128,7 @@ impl Type {
         }
     }
 
-    /// The element type, if this is written in square brackets.
+    /// Returns the element type, if values of this type are written in square brackets.
     pub fn element(&self) -> Option<&Self> {
         match self {
             Self::Slice(element) | Self::Array(element, _) => Some(element),
@@ -137,7 +137,7 @@ impl Type {
         }
     }
 
-    /// The types that this one is made from.
+    /// Returns the types that this type is directly made from.
     pub fn parts(&self) -> &[Self] {
         match self {
             Self::Slice(of) | Self::Array(of, _) | Self::Ref(of) | Self::Mut(of) => {
@@ -157,7 +157,7 @@ impl Type {
         wanted(self) || self.parts().iter().any(|part| part.has(wanted))
     }
 
-    /// The same type with each of its parts passed through `change`.
+    /// Returns this type with each of its parts passed through `change`.
     fn map(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
         match self {
             Self::Slice(of) => Self::Slice(change(of).into()),
@@ -171,7 +171,7 @@ impl Type {
         }
     }
 
-    /// The same type with each type parameter and unknown passed through `fill`.
+    /// Returns this type with each type parameter and each unknown type passed through `fill`.
     pub fn substitute(&self, fill: &dyn Fn(&Self) -> Self) -> Self {
         match self {
             Self::Param(_) | Self::Unknown => fill(self),
@@ -179,7 +179,7 @@ impl Type {
         }
     }
 
-    /// The same type with `arguments` in place of the type `parameters`.
+    /// Returns this type with `arguments` in place of the type `parameters`.
     pub fn with(&self, parameters: &[String], arguments: &[Self]) -> Self {
         self.substitute(&|placeholder| {
             let place = parameters
@@ -189,7 +189,8 @@ impl Type {
         })
     }
 
-    /// One type for all that are written alike in a test: `&[&str]` is `Vec<String>`.
+    /// Maps all types whose values are written alike in a test to one type. For example, `&[&str]`
+    /// becomes `Vec<String>`.
     pub fn owned(&self) -> Self {
         match self.pointee().map(Self::owned) {
             Self::Str => Self::String,
@@ -201,7 +202,7 @@ impl Type {
         }
     }
 
-    /// The type arguments, if there are any, with which this type is written like `other`.
+    /// Finds the type arguments with which values of this type are written like those of `other`.
     pub fn arguments_for(&self, parameters: &[String], other: &Self) -> Option<Vec<Self>> {
         fn counterpart<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
             match own {
@@ -216,7 +217,8 @@ impl Type {
         (own.with(parameters, &arguments) == other).then_some(arguments)
     }
 
-    /// For generated code, where nothing of the assignment's is imported and arguments are leaked.
+    /// Writes the type for generated code. That code imports nothing and leaks its arguments, so
+    /// the assignment's types get full paths and every lifetime is `'static`.
     pub fn code(&self) -> String {
         self.render(true)
     }
@@ -252,7 +254,7 @@ impl Type {
     }
 }
 
-/// As Rust writes it.
+/// Writes the type in Rust's syntax.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.render(false))

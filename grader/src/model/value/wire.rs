@@ -1,4 +1,4 @@
-//! Values as bytes: the grader's side. What it reads comes from a submission,
+//! Encodes and decodes values on the grader's side. The bytes that it reads come from a submission,
 //! so it trusts no length and no depth.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -52,7 +52,7 @@ fn write(value: &Value, out: &mut Writer) {
     }
 }
 
-/// Reads one value, and takes its parts from `parts_left`.
+/// Reads one value, and subtracts the number of its parts from `parts_left`.
 pub fn decode(bytes: &[u8], parts_left: &mut usize) -> Result<Value, DecodeError> {
     let mut decoder = Decoder { input: Reader(bytes), parts_left };
     let value = decoder.value(1)?;
@@ -103,7 +103,7 @@ impl Decoder<'_> {
         value.ok_or(DecodeError::Malformed)
     }
 
-    /// A name is shown without quotes.
+    /// Reads a name and checks its characters, because names are shown without quotes or escapes.
     fn name(&mut self) -> Result<String, DecodeError> {
         let is_name = |name: &&str| {
             !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_:#".contains(c))
@@ -119,7 +119,8 @@ impl Decoder<'_> {
     }
 }
 
-/// For `#[serde(with)]`. JSON has no NaN, and no integer as wide as a value's.
+/// Serialises a value as its bytes, for `#[serde(with)]`, because JSON has no NaN and no 128-bit
+/// integers.
 pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
     encode(std::slice::from_ref(value)).serialize(serializer)
 }

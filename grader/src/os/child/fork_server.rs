@@ -1,5 +1,5 @@
-//! Forks a worker for each test. It loads no submission and is told of no test, so each
-//! worker starts as clean as a new program would.
+//! The fork server, which forks a worker for each test. It loads no submission and is told of no
+//! test, so each worker starts as clean as a new program would.
 
 #![allow(unsafe_code)]
 
@@ -22,7 +22,7 @@ use crate::os::message::MessageKind;
 use crate::os::process::fork_server::WORKER_FDS;
 use crate::os::sandbox::PendingConfinement;
 
-/// It forks on a thread with the tests' stack, which is then all the threads that a worker needs.
+/// Forks from a thread that has the tests' stack size, so that a worker needs no other thread.
 pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -> ChildResult {
     let as_worker = || -> ChildResult {
         fork_workers(channel)?;
@@ -51,10 +51,12 @@ pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -
 fn fork_workers(channel: &File) -> ChildResult {
     let (mut running, mut ended) = (None, None);
     loop {
-        // While the last one runs. A failure is told after that one's status, or it would be taken for it.
+        // The next worker is forked while the current one runs. A failure to fork is reported only
+        // after the current worker's status, or the grader would take it for that status.
         let Some(next) = fork(channel).transpose() else { return Ok(()) };
         if let Some(worker) = running {
-            // The grader may signal it until it has read this, and till then its id must stay its own.
+            // The worker is left unreaped so that its id isn't reused, because the grader may
+            // signal it until it has read the status.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             let exit = waitid(WaitId::Pid(worker), options)?.ok_or("a worker has no status")?;
             let status = exit.terminating_signal().unwrap_or(exit.exit_status().unwrap_or(0) << 8);
@@ -69,13 +71,13 @@ fn fork_workers(channel: &File) -> ChildResult {
     }
 }
 
-/// A worker that waits for its job, and the ends that the grader needs.
+/// A worker that waits for its job, with the file descriptors that the grader needs for it.
 struct IdleWorker {
     id: Pid,
     fds: [OwnedFd; WORKER_FDS],
 }
 
-/// `None` in the worker.
+/// Returns the new worker in the fork server, and `None` in the worker itself.
 fn fork(channel: &File) -> io::Result<Option<IdleWorker>> {
     let ((grader_end, worker_end), stdout, stderr) =
         (UnixStream::pair()?, io::pipe()?, io::pipe()?);

@@ -1,6 +1,6 @@
-//! The grader as its own child process: a worker or a fork server of them, the start of a
-//! confined compiler, or a probe. It is started afresh and told only its job, so it has
-//! never held an expected value.
+//! Runs the grader as its own child process, which is a worker, a fork server, the launcher of a
+//! confined compiler, or a probe. A child is started afresh and told only its job, so it has never
+//! held an expected value.
 
 #[cfg(target_os = "linux")]
 mod fork_server;
@@ -39,12 +39,12 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 pub enum ChildTask {
     Test(WorkerTask),
-    /// Forks workers, each of which is then given a job of its own, with the same library, user and stack.
+    /// Forks workers, which each get their own job but have the same library, user and stack.
     #[cfg(target_os = "linux")]
     ForkServer {
         stack: usize,
     },
-    /// Becomes this program.
+    /// Replaces the child with this program.
     Run {
         program: OsString,
         arguments: Vec<OsString>,
@@ -57,10 +57,10 @@ pub enum ChildTask {
     },
 }
 
-/// The command for a child, with an empty environment.
+/// Returns the command that starts a child, with an empty environment.
 pub fn command() -> Result<Command> {
     static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
-    // Asked once: the answer changes if the binary is rebuilt under `--watch`.
+    // The path is looked up only once, because it changes if the binary is rebuilt under `--watch`.
     let program = PROGRAM.get_or_init(std::env::current_exe).as_ref();
     let mut command = Command::new(program.or_machine("can't find the grader's own program")?);
     command.arg(ARGUMENT).env_clear();
@@ -71,7 +71,8 @@ pub fn command() -> Result<Command> {
 }
 
 impl Job {
-    /// `attachment` follows the job as it is: JSON is slow for bulk.
+    /// Serialises the job for the child. `attachment` follows as raw bytes, because JSON is slow
+    /// for bulk data.
     pub fn input(&self, attachment: &[u8]) -> Result<Vec<u8>> {
         let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
         input.push(b'\n');
@@ -83,7 +84,7 @@ impl Job {
         Process::start(command, Some(&self.input(&[])?))
     }
 
-    /// With its attachment.
+    /// Reads a job and its attachment.
     fn receive(mut source: impl Read) -> ChildResult<(Self, Vec<u8>)> {
         let mut input = Vec::with_capacity(4096);
         source.read_to_end(&mut input)?;

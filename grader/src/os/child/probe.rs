@@ -1,4 +1,4 @@
-//! Tries, from inside the sandbox, what a submission must not manage.
+//! Tries, from inside the sandbox, the things that a submission must not be able to do.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -12,14 +12,14 @@ use crate::os::sandbox::Guards;
 
 #[derive(Serialize, Deserialize)]
 pub struct ProbeReport {
-    /// Those that the system accepted.
+    /// The guards that the system accepted.
     pub guards: Guards,
     /// The first of the private files that could be opened.
     pub opened: Option<OsString>,
 }
 
-/// The findings come first, because each later attempt may end the process. An
-/// attempt that succeeds is told of in a `Returned` message.
+/// Sends the report first, because each later attempt may end the process. Each attempt that
+/// succeeds is then named in a `Returned` message.
 pub(super) fn run(
     guards: Guards,
     private: &[OsString],

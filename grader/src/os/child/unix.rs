@@ -1,4 +1,4 @@
-//! A child's dealings with Linux and macOS.
+//! The parts of a child process that are specific to Linux and macOS.
 
 #![allow(unsafe_code)]
 
@@ -13,16 +13,17 @@ use std::{io, mem, ptr};
 
 use crate::os::message::{self, HEADER_BYTES, MessageKind};
 
-/// The addresses at which a fault means that the test's stack has run out.
+/// A fault between these two addresses means that the test's stack has run out.
 static STACK_LOW: AtomicUsize = AtomicUsize::new(0);
 static STACK_HIGH: AtomicUsize = AtomicUsize::new(0);
 
-/// Where the job comes from, and the channel. Standard input is left empty.
+/// Returns the source of the job, and the channel to the grader. Standard input is left empty.
 pub fn connect() -> io::Result<(File, File)> {
     close_inherited();
-    // Each arena takes 64 MiB of address space, and by default their number grows with the cores.
+    // Each of malloc's arenas takes 64 MiB of address space, and by default their number grows with
+    // the cores.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: takes only numbers, and this process has one thread.
+    // SAFETY: the call takes only numbers, and this process has one thread.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 4);
     }
@@ -31,7 +32,7 @@ pub fn connect() -> io::Result<(File, File)> {
     Ok((channel.try_clone()?, channel))
 }
 
-/// Makes `old` lead where `new` does.
+/// Makes the descriptor `old` refer to the same file as `new`.
 pub fn redirect(new: BorrowedFd, old: BorrowedFd) -> io::Result<()> {
     // SAFETY: both descriptors are open and stay so, and nothing has been buffered from `old`.
     checked(unsafe { libc::dup2(new.as_raw_fd(), old.as_raw_fd()) })
@@ -56,9 +57,9 @@ pub fn cpu_time() -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-/// Without running the library's destructors.
+/// Exits without running the destructors of the submission's library.
 pub fn exit() -> ! {
-    // SAFETY: always safe to call.
+    // SAFETY: `_exit` is always safe to call.
     unsafe { libc::_exit(0) }
 }
 
@@ -66,12 +67,12 @@ pub fn become_program(command: &mut Command) -> io::Result<()> {
     Err(command.exec())
 }
 
-/// From here on, a bad memory access or a forbidden system call is reported by name.
+/// Installs a handler that tells the grader of a bad memory access or a forbidden system call.
 pub fn report_faults() -> io::Result<()> {
     // SAFETY: all zeros is a valid `sigaction` and signal set, and `on_fault` is safe in a handler.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
-        // The signals that the grader's caller blocked are blocked here too.
+        // A child inherits the signals that the grader's caller blocked, so this unblocks them.
         checked(libc::sigprocmask(libc::SIG_SETMASK, &action.sa_mask, ptr::null_mut()))?;
         action.sa_sigaction = on_fault as *const () as usize;
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
@@ -83,7 +84,8 @@ pub fn report_faults() -> io::Result<()> {
     }
 }
 
-/// Call first thing on the test's thread, whose stack is `size` bytes.
+/// Prepares to detect a stack overflow. It must be called first on the test's thread, whose stack
+/// is `size` bytes.
 pub fn watch_stack(size: usize) -> io::Result<()> {
     const MAX_GUARD_BYTES: usize = 1 << 20;
     let signal_stack = Vec::leak(vec![0_u8; 128 << 10]);
@@ -100,7 +102,7 @@ pub fn watch_stack(size: usize) -> io::Result<()> {
 }
 
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, _context: *mut c_void) {
-    /// How Linux lays out `siginfo_t` for SIGSYS; `libc` has no accessor.
+    /// Linux's layout of `siginfo_t` for SIGSYS, for which `libc` has no accessor.
     #[repr(C)]
     struct SigsysInfo {
         common: [c_int; 3],

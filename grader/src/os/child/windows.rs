@@ -1,4 +1,4 @@
-//! A child's dealings with Windows, where the exit status tells of faults.
+//! The parts of a child process that are specific to Windows, where the exit status reports faults.
 
 #![allow(unsafe_code)]
 
@@ -11,7 +11,7 @@ use std::time::Duration;
 use windows_sys::Win32::Foundation::FILETIME;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
 
-/// Where the job comes from, and the channel.
+/// Returns the source of the job, and the channel to the grader.
 pub fn connect() -> io::Result<(Stdin, File)> {
     let mut handle = [0; size_of::<usize>()];
     io::stdin().read_exact(&mut handle)?;
@@ -25,7 +25,7 @@ pub fn connect() -> io::Result<(Stdin, File)> {
 pub fn cpu_time() -> Duration {
     let [mut created, mut ended, mut kernel, mut user] =
         [FILETIME { dwLowDateTime: 0, dwHighDateTime: 0 }; 4];
-    // SAFETY: all four can be written.
+    // SAFETY: all four times can be written.
     unsafe {
         GetProcessTimes(GetCurrentProcess(), &mut created, &mut ended, &mut kernel, &mut user)
     };

@@ -15,11 +15,12 @@ use super::{finish, send, system};
 use crate::os::message::MessageKind;
 use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
 
-/// Written to both output streams after each call. UTF-8 never has this byte.
+/// This byte is written to both output streams after each call. It never occurs in UTF-8.
 pub const END_OF_CASE: u8 = 0xff;
 
 const TICK: Duration = Duration::from_millis(10);
-/// For the worker's own frames and the thread's local data, so that the limit is all the submission's.
+/// This extra stack holds the worker's own frames and the thread's local data, so that the
+/// submission gets its whole limit.
 const SPARE_STACK: usize = 128 << 10;
 
 #[derive(Serialize, Deserialize)]
@@ -35,7 +36,7 @@ pub struct WorkerTask {
 #[derive(Serialize, Deserialize)]
 pub struct WorkerCall {
     pub instance: usize,
-    /// How many bytes of the job's attachment are this call's arguments.
+    /// The length of this call's arguments in the job's attachment, in bytes.
     pub length: usize,
 }
 
@@ -96,8 +97,8 @@ pub(super) fn count_threads(max: usize) -> ! {
 }
 
 fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
-    // SAFETY: there is none to be had, since this runs a stranger's initialisers.
-    // This process is confined by now, holds nothing secret, and is used once.
+    // SAFETY: this can't be made safe, since it runs a stranger's initialisers. But the process is
+    // confined by now, holds nothing secret, and is used once.
     let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
     // SAFETY: the shim defines the symbol with this type, and the library is never unloaded.
     unsafe { library.get::<Entry>(ENTRY) }.map(|entry| *entry)

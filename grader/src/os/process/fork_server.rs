@@ -1,5 +1,5 @@
-//! The grader's side of a fork_server: a child that forks workers, one at a time, since
-//! a fork costs a fraction of a new program. `child/fork_server.rs` is the other side.
+//! The grader's side of a fork server, which is a child that forks workers one at a time. A fork
+//! costs a fraction of a new program. `child/fork_server.rs` is the other side.
 
 use std::io::{self, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
@@ -19,20 +19,21 @@ use crate::model::error::{Blame, Error, Result};
 use crate::os::interrupt;
 use crate::os::message::Inbox;
 
-/// The channel, standard output and standard error of a worker.
+/// A worker has three descriptors: its channel, its standard output and its standard error.
 pub const WORKER_FDS: usize = 3;
 const MAX_FORK_WAIT: Duration = Duration::from_secs(60);
 
-/// It dies with the thread that started it.
+/// A fork server dies with the thread that started it.
 pub struct ForkServer {
     _process: SpawnedChild,
-    /// On it come a worker's id with its ends, then its wait status, and so on.
+    /// For each worker in turn, this carries its id and descriptors, and later its wait status.
     channel: UnixStream,
 }
 
 pub(super) struct ForkedWorker {
     fork_server: ForkServer,
-    /// Until it has ended. The fork server leaves it unreaped for longer than that.
+    /// This is `None` once the worker has ended. The fork server reaps it only later, so the id
+    /// can't have been reused before then.
     id: Option<Pid>,
 }
 
@@ -47,7 +48,7 @@ impl ForkServer {
         Ok(Self { _process: process, channel })
     }
 
-    /// Gives `input` to the next worker. `None` if the fork server has died.
+    /// Gives `input` to the next worker. Returns `None` if the fork server has died.
     pub fn fork(mut self, input: &[u8]) -> Result<Option<Process>> {
         const FAILURE: &str = "can't hear from a test's process";
         let start = Instant::now();
@@ -81,7 +82,7 @@ impl ForkServer {
         Ok(first_ready([self.channel.as_fd()].into_iter(), libc::POLLIN, timeout)?.is_some())
     }
 
-    /// Like any child, one that can't do its job says why.
+    /// Reads the reason that the fork server sends, like any child, when it can't do its job.
     fn reported_failure(&mut self, start: &[u8]) -> Option<Error> {
         let (mut bytes, mut inbox) = (start.to_vec(), Inbox::default());
         self.channel.set_read_timeout(Some(Duration::from_secs(1))).ok()?;
@@ -97,7 +98,7 @@ impl ForkedWorker {
         Some(self.id?.as_raw_pid().cast_unsigned())
     }
 
-    /// It can have started no other.
+    /// Kills only the worker, since a confined worker can't have started another process.
     pub fn kill(&self) {
         let _ = self.id.map(|id| kill_process(id, Signal::KILL));
     }
@@ -116,7 +117,7 @@ impl ForkedWorker {
 }
 
 impl Process {
-    /// The one that it came from, if it has ended and that is ready for the next.
+    /// Returns this worker's fork server, if the worker has ended and so the server is free again.
     pub fn into_fork_server(self) -> Option<ForkServer> {
         match self.handle {
             Handle::Forked(forked) if forked.id.is_none() => Some(forked.fork_server),

@@ -1,11 +1,12 @@
-//! What the machine grants the grader and its children. Only Linux tells.
+//! Finds how much memory and how many processes the machine grants the grader and its children.
+//! Only Linux reports this.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::model::units::Bytes;
 
-/// The least of what the system has available and what the control groups allow.
+/// Returns the memory that the system has available, or less if a control group allows less.
 pub fn free_memory() -> Option<Bytes> {
     let summary = fs::read_to_string("/proc/meminfo").ok()?;
     let available = Bytes::kib(field(&summary, "MemAvailable:")?);
@@ -15,21 +16,22 @@ pub fn free_memory() -> Option<Bytes> {
     control_groups("memory").into_iter().filter_map(limit).map(Bytes).chain([available]).min()
 }
 
-/// How many more processes and threads may be started. `None` if there is no limit.
+/// Returns how many more processes and threads may be started, or `None` if there is no limit.
 pub fn free_processes() -> Option<u64> {
     let left = |group: PathBuf| {
         let max = number(&group.join("pids.max"))?;
         Some(max.saturating_sub(number(&group.join("pids.current"))?))
     };
     let for_user = own_limit("Max processes").map(|max| {
-        // Counting takes a pass over all processes, and a usual limit is far beyond them all.
+        // Counting takes a pass over all processes, so it is skipped if the limit is far above any
+        // usual count.
         const PLENTY: u64 = 10_000;
         max.saturating_sub(if max < PLENTY { threads_of_user().unwrap_or(0) } else { 0 })
     });
     control_groups("pids").into_iter().filter_map(left).chain(for_user).min()
 }
 
-/// What `ulimit -v` and `ulimit -d` leave each process. `None` if there is no limit.
+/// Returns the lower of `ulimit -v` and `ulimit -d`, or `None` if neither is set.
 pub fn address_space() -> Option<Bytes> {
     ["Max address space", "Max data size"].into_iter().filter_map(own_limit).min().map(Bytes)
 }
@@ -38,7 +40,7 @@ fn own_limit(name: &str) -> Option<u64> {
     field(&fs::read_to_string("/proc/self/limits").ok()?, name)
 }
 
-/// `None` for root, whose own threads count against no limit.
+/// Counts this user's threads. Returns `None` for root, whose threads count against no limit.
 fn threads_of_user() -> Option<u64> {
     let status = |process: &Path| fs::read_to_string(process.join("status")).ok();
     let user = field(&status("/proc/self".as_ref())?, "Uid:").filter(|&user| user != 0)?;
@@ -47,7 +49,7 @@ fn threads_of_user() -> Option<u64> {
     Some(own.filter_map(|status| field(&status, "Threads:")).sum())
 }
 
-/// The folders of this process's control group and of those around it, in both versions of the layout.
+/// Lists the folders of this process's control group and of its ancestors, for cgroup v1 and v2.
 fn control_groups(controller: &str) -> Vec<PathBuf> {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let root = Path::new("/sys/fs/cgroup");
@@ -61,7 +63,7 @@ fn control_groups(controller: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// The first number on the line that begins with `label`.
+/// Returns the first number on the line that begins with `label`.
 fn field(text: &str, label: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
 }

@@ -1,4 +1,4 @@
-//! Starts a child process and watches it: its output, its use of the machine, its end.
+//! Starts a child process, and watches its output, its use of the machine and its exit.
 
 #[cfg(target_os = "linux")]
 pub mod fork_server;
@@ -24,25 +24,26 @@ use super::interrupt;
 use crate::model::error::{Blame, Result};
 
 const TICK: Duration = Duration::from_millis(20);
-/// How many ticks to go on reading after the child has gone: a grandchild may hold a pipe open.
-/// A time would also pass while the grader is stopped, and the child's last words would be lost.
+/// Reading goes on for this many ticks after the child has ended, because a grandchild may hold a
+/// pipe open. It isn't a duration, which would also pass while the grader is stopped, so that the
+/// child's last output would be lost.
 const MAX_TICKS_AFTER_END: u32 = 150;
-/// A child that wrote this much since the last look may only be waiting for the grader to read on.
+/// A child that wrote this much since the last poll may only be waiting for the grader to read on.
 const BUSY_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Stream {
     Stdout,
     Stderr,
-    /// The one on which the grader's own child processes report.
+    /// The stream on which the grader's own child processes send their messages.
     Channel,
 }
 
 pub enum Event {
     Data(Stream, Vec<u8>),
-    /// Time to look at the limits.
+    /// It is time to check the limits.
     Tick,
-    /// Comes after all data.
+    /// This event comes after all data.
     Ended(Exit),
 }
 
@@ -51,12 +52,12 @@ pub enum Event {
 pub enum Exit {
     Code(i32),
     StackOverflow,
-    /// By a signal of the kind that comes from outside.
+    /// The process was ended by a kind of signal that comes from outside it.
     Killed(String),
     Crashed(String),
 }
 
-/// Dropping it ends the process and all that it started.
+/// A child process. Dropping this ends the process and everything that it started.
 pub struct Process {
     handle: Handle,
     pipes: Pipes,
@@ -78,7 +79,7 @@ struct SpawnedChild {
     is_reaped: bool,
 }
 
-/// What reading a child's pipes gave.
+/// The result of reading a child's pipes.
 enum PipeRead {
     Data(Stream, Vec<u8>),
     Nothing,
@@ -86,7 +87,8 @@ enum PipeRead {
 }
 
 impl Process {
-    /// With `input`, the child gets that on its standard input, and a channel to reply on.
+    /// Starts `command`. If there is `input`, the child gets it on its standard input, and gets a
+    /// channel to reply on.
     pub fn start(command: &mut Command, input: Option<&[u8]>) -> Result<Self> {
         let cannot_start = format!("can't start {}", command.get_program().display());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -136,23 +138,23 @@ impl Process {
         }
     }
 
-    /// What the kernel says, on Linux; nothing elsewhere.
+    /// Returns the usage that the kernel reports. It is zero on systems other than Linux.
     pub fn usage(&mut self) -> Usage {
         self.usage = self.id().and_then(Usage::of).unwrap_or(self.usage);
         self.usage
     }
 
-    /// What it is doing now. `None` where the system doesn't tell.
+    /// Returns what the process is doing now, or `None` if the system doesn't report that.
     pub fn state(&mut self) -> Option<State> {
         let is_busy = std::mem::take(&mut self.bytes_since_poll) >= BUSY_BYTES;
-        // One that has ended isn't asleep, though its output may still be unread.
+        // A process that has ended isn't asleep, though its output may still be unread.
         match self.id().filter(|_| !is_busy) {
             Some(id) => State::of(id),
             None => Some(State::Runnable),
         }
     }
 
-    /// Once the child has been reaped, its id may be another's.
+    /// Returns `None` once the child has been reaped, because its id may then be reused.
     fn id(&self) -> Option<u32> {
         match &self.handle {
             Handle::Spawned(spawned) => Some(spawned.child.id()).filter(|_| !spawned.is_reaped),
@@ -195,7 +197,7 @@ impl SpawnedChild {
 
     fn wait(&mut self, timeout: Duration) -> io::Result<Option<Exit>> {
         let Some(status) = self.child.wait_timeout(timeout)? else { return Ok(None) };
-        // Whatever it has started goes with it.
+        // This ends any processes that the child has started.
         self.kill();
         self.is_reaped = true;
         Ok(Some(system::exit(status)))

@@ -1,5 +1,6 @@
-//! The wall-clock backstop. Only time that a process chooses to sleep counts against it, and not
-//! time in which it waits for a core, or in which it or the grader is stopped.
+//! Limits the wall-clock time, as a backstop to the CPU limit. Only the time that a process chooses
+//! to sleep counts, and not the time in which it waits for a core, or in which it or the grader is
+//! stopped.
 
 use std::fs;
 use std::path::Path;
@@ -7,25 +8,25 @@ use std::time::{Duration, Instant};
 
 use super::TICK;
 
-/// A longer gap between two looks means that the grader itself wasn't running.
+/// A longer gap between two polls means that the grader itself wasn't running.
 const MAX_GAP: Duration = TICK.saturating_mul(5);
-/// A process that uses less than one part in this many of a window is doing no work.
+/// A process is idle if its CPU time in a window is less than the window divided by this.
 const IDLE_CPU_DIVISOR: u32 = 50;
-/// A process that stays stopped for this long is given up.
+/// The grader gives up on a process that stays stopped for this long.
 pub const MAX_STOP_TIME: Duration = Duration::from_secs(10);
 
-/// What a process is doing. Of its threads and children, the latest in this order decides.
+/// The activity of a process. If its threads and children differ, the last in this order counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Sleeping,
-    /// It is held by a signal, a debugger, a frozen container or a slow disk.
+    /// The process is held by a signal, a debugger, a frozen container or a slow disk.
     Stopped,
-    /// It runs, or waits for a core.
+    /// The process runs, or waits for a core.
     Runnable,
 }
 
 impl State {
-    /// `None` where the system doesn't tell.
+    /// Returns `None` if the system doesn't report the state.
     pub(super) fn of(pid: u32) -> Option<Self> {
         let mut busiest = None;
         for thread in fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten() {
@@ -40,7 +41,7 @@ impl State {
     fn of_thread(folder: &Path) -> Option<Self> {
         let read = |name: &str| fs::read(folder.join(name)).ok();
         let stat = read("stat")?;
-        // The letter follows the thread's name, which is in brackets and may hold anything.
+        // The state's letter follows the thread's name, which is in brackets and may hold anything.
         let own = match stat.get(stat.iter().rposition(|&byte| byte == b')')? + 2)? {
             b'R' => return Some(Self::Runnable),
             b'T' | b't' | b'D' => Self::Stopped,
@@ -101,7 +102,8 @@ mod tests {
     #[test]
     fn only_sleep_and_a_long_stop_end_a_process() {
         let (second, none) = (Duration::from_secs(1), Duration::ZERO);
-        // Each row has the number of looks, the gap and the CPU time between two, and the state.
+        // Each row has the number of polls, the gap and the CPU time between two polls, the state,
+        // and the expected result.
         let rows = [
             (190, TICK, none, Some(Sleeping), None),
             (210, TICK, none, Some(Sleeping), Some(Sleeping)),

@@ -15,12 +15,13 @@ use libc::{SIGABRT, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGSEGV, SIGSYS, SIGTERM, 
 
 use super::{Exit, PipeRead, Stream};
 
-/// Call before the first child is started.
+/// This must be called before the first child is started.
 pub fn prepare() {
-    // An inherited "ignore" makes children vanish unwaited, and crashes `wait-timeout`.
+    // If SIGCHLD is inherited as ignored, children vanish before they can be waited for, and
+    // `wait-timeout` crashes.
     // SAFETY: setting a default disposition involves no handler.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-    // In a container, nobody else may reap a child's children.
+    // In a container, there may be no other process that reaps a child's children.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
@@ -35,17 +36,18 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
         command.stdin(OwnedFd::from(theirs));
         channel = Some(Channel(ours));
     }
-    // A group of its own, so that it can be ended with whatever it starts.
+    // The child gets its own process group, so that it can be ended with whatever it starts.
     let child = command.process_group(0).spawn();
-    // The command would keep the child's end open.
+    // Otherwise `command` would keep the child's end of the socket open.
     command.stdin(Stdio::null());
     Ok((child?, channel))
 }
 
-/// Our ends of a child's channel and output streams, as long as they are open.
+/// The grader's ends of a child's channel and output streams, as long as they are open.
 pub struct Pipes {
     open: Vec<(Stream, File)>,
-    /// Most tests end before this, and are then read at once, not case by case.
+    /// Nothing is read before this time unless a pipe closes. Most tests end sooner, so their
+    /// output is read in one go and not case by case.
     quiet_until: Instant,
 }
 
@@ -58,7 +60,7 @@ impl Pipes {
 
     pub fn new(input: Option<(UnixStream, &[u8])>, [stdout, stderr]: [Option<OwnedFd>; 2]) -> Self {
         let channel = input.map(|(mut channel, input)| {
-            // A child that has died can't be written to; how it died says more.
+            // Writing fails if the child has died, and then its exit status is the better error.
             let _ = channel.write_all(input).and_then(|()| channel.shutdown(Shutdown::Write));
             channel.into()
         });
@@ -71,7 +73,7 @@ impl Pipes {
         if self.open.is_empty() {
             return Ok(PipeRead::AllClosed);
         }
-        // A closed end is reported whatever is asked for.
+        // `poll` reports a closed pipe even if no event is asked for.
         let (wanted, timeout) = match self.quiet_until.checked_duration_since(Instant::now()) {
             Some(rest) => (0, rest.min(timeout)),
             None => (libc::POLLIN, timeout),
@@ -81,7 +83,8 @@ impl Pipes {
         else {
             return Ok(PipeRead::Nothing);
         };
-        // To the back, so that a flood on one end doesn't keep the others from being read.
+        // The pipe moves to the back, so that a flood on it doesn't keep the others from being
+        // read.
         let (stream, mut end) = self.open.remove(ready);
         let mut buffer = [0; 16 << 10];
         let read = match end.read(&mut buffer) {
@@ -103,7 +106,7 @@ pub fn first_ready<'a>(
     let mut ends: Vec<_> =
         ends.map(|end| libc::pollfd { fd: end.as_raw_fd(), events, revents: 0 }).collect();
     let millis = timeout.as_micros().div_ceil(1000) as libc::c_int;
-    // SAFETY: the pointer and the length are of one live list.
+    // SAFETY: the pointer and the length describe the same live list.
     if unsafe { libc::poll(ends.as_mut_ptr(), ends.len() as libc::nfds_t, millis) } < 0 {
         let error = io::Error::last_os_error();
         return if error.kind() == io::ErrorKind::Interrupted { Ok(None) } else { Err(error) };
@@ -113,17 +116,17 @@ pub fn first_ready<'a>(
 
 pub fn kill(child: &mut Child) {
     if let Ok(group @ 2..) = libc::pid_t::try_from(child.id()) {
-        // SAFETY: takes only numbers. The group is the one that `spawn` made.
+        // SAFETY: the call takes only numbers. The group is the one that `spawn` made.
         unsafe { libc::killpg(group, SIGKILL) };
     }
-    // It may have left its group.
+    // The child may have left its group.
     let _ = child.kill();
 }
 
 #[cfg(target_os = "linux")]
 pub fn cpu_time_of(pid: u32) -> Option<Duration> {
     let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-    // SAFETY: both can be written.
+    // SAFETY: `clock` and `time` can be written.
     let is_read = unsafe {
         libc::clock_getcpuclockid(pid.cast_signed(), &mut clock) == 0
             && libc::clock_gettime(clock, &mut time) == 0

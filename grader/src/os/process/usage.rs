@@ -1,4 +1,4 @@
-//! What a process has used. Only Linux tells.
+//! Measures the CPU time and memory that a process has used. Only Linux reports them.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ pub struct Usage {
 impl Usage {
     #[cfg(target_os = "linux")]
     pub(super) fn of(pid: u32) -> Option<Self> {
-        // `/proc` may be mounted to hide a worker. The clock can't be hidden.
+        // `/proc` may be mounted so that it hides a worker, but the CPU clock can't be hidden.
         let sizes = std::fs::read_to_string(format!("/proc/{pid}/statm")).unwrap_or_default();
         let pages = sizes.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok());
         Some(Self {

@@ -29,12 +29,12 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
     Ok((command.spawn()?, with_channel.then_some(Channel)))
 }
 
-/// A thread reads each, since anonymous pipes can't be waited on together.
+/// Each pipe is read by its own thread, since anonymous pipes can't be waited on together.
 pub struct Pipes(Receiver<(Stream, Vec<u8>)>);
 
 impl Pipes {
     pub fn of(child: &mut Child, input: Option<(Channel, &[u8])>) -> io::Result<Self> {
-        // Bounded, so that a flood waits for the reader and doesn't fill memory.
+        // The queue is bounded, so that a flood waits for the reader and doesn't fill memory.
         let (sender, data) = mpsc::sync_channel(16);
         let replies = input.map(|(channel, input)| channel.send(child, input)).transpose()?;
         forward(Stream::Channel, replies, &sender)?;
@@ -82,7 +82,7 @@ impl Channel {
             return Err(io::Error::last_os_error());
         }
         if let Some(mut stdin) = child.stdin.take() {
-            // A child that has died can't be written to; how it died says more.
+            // Writing fails if the child has died, and then its exit status is the better error.
             let _ =
                 stdin.write_all(&theirs.addr().to_le_bytes()).and_then(|()| stdin.write_all(input));
         }

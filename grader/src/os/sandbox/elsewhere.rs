@@ -20,7 +20,7 @@ pub fn hand_over(_path: &Path, _user: User) -> io::Result<()> {
     Ok(())
 }
 
-/// There is none to be had.
+/// This type has no values, because these systems can't confine a process.
 pub enum PendingConfinement {}
 
 impl PendingConfinement {

@@ -36,15 +36,15 @@ impl Guards {
         Self { landlock: false, seccomp: false, resource_limits: false, other_user: false };
 }
 
-/// What was enforced, as reports tell it.
+/// The confinement that was enforced, as reports describe it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Enforced {
     pub mode: Mode,
-    /// Whether the probe managed nothing.
+    /// Whether every forbidden attempt of the probe failed.
     pub confined: bool,
     #[serde(flatten)]
     pub guards: Guards,
-    /// What a submission could do that it shouldn't, each to follow "it can".
+    /// The things that a submission could do but shouldn't, each worded to follow "it can".
     pub gaps: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ pub struct Sandbox {
     pub enforced: Enforced,
 }
 
-/// What a child does to itself before it touches a submission.
+/// The restrictions that a child applies to itself before it touches a submission.
 #[derive(Serialize, Deserialize)]
 pub struct Confinement {
     pub guards: Guards,
@@ -75,7 +75,7 @@ pub enum Role {
         folder: OsString,
         memory: u64,
         cpu_seconds: u64,
-        /// Whether it archives code of the grader's or the staff's, and reads no submission.
+        /// Whether the compiler archives the grader's or the staff's code, and reads no submission.
         archives_trusted_code: bool,
     },
 }
@@ -85,9 +85,9 @@ pub enum Role {
 pub struct User(u32);
 
 impl User {
-    /// Each submission has its own, so that two graded at once have nothing in common.
+    /// Returns a fresh id, so that two submissions that are graded at once have nothing in common.
     pub fn next() -> Self {
-        /// The range that systemd keeps for passing users, so no person has one.
+        /// systemd reserves this range for its dynamic users, so no person has an id in it.
         const IDS: std::ops::Range<u32> = 61184..65520;
         static COUNT: AtomicU32 = AtomicU32::new(0);
         let count = COUNT.fetch_add(1, Ordering::Relaxed);
@@ -101,7 +101,7 @@ impl Sandbox {
         self.enforced.guards
     }
 
-    /// `None` on the portable path.
+    /// Returns `None` if there are no guards to apply.
     pub fn confinement(&self, user: User, role: Role) -> Option<Confinement> {
         let guards = self.guards();
         (guards != Guards::NONE).then(|| Confinement::new(guards, user, role))
@@ -109,7 +109,7 @@ impl Sandbox {
 }
 
 impl Enforced {
-    /// What would close the gaps.
+    /// Returns advice on how to close the gaps.
     pub fn remedy(&self) -> &'static str {
         let Guards { landlock, seccomp, other_user, .. } = self.guards;
         if self.mode == Mode::Off {

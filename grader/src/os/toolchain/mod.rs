@@ -22,11 +22,11 @@ pub const INSTALL_LINKER: &str = if cfg!(windows) {
 
 const INSTALL_RUST: &str = "Install Rust from https://rustup.rs and open a new terminal, or set RUSTC to the compiler's path.";
 
-/// The first with `PanicHookInfo::payload_as_str`, which the runtime uses.
+/// The first version with `PanicHookInfo::payload_as_str`, which the runtime uses.
 const MIN_MINOR_VERSION: u32 = 91;
 
-/// Where the linker is looked for before the user's PATH, which may have a wrapper
-/// such as ccache that can't work confined.
+/// These folders are searched for the linker before the user's PATH, which may have a wrapper such
+/// as ccache that can't work confined.
 const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
 pub const STYLE_TOOLS: [&str; 2] = ["rustfmt", "clippy-driver"];
@@ -38,7 +38,7 @@ pub struct Toolchain {
     /// The compiler itself, not rustup's proxy, which is slow and reads the user's home.
     pub rustc: PathBuf,
     pub sysroot: PathBuf,
-    /// As `rustc --version` prints it.
+    /// The version as `rustc --version` prints it.
     pub version: String,
     pub host: String,
     #[serde(skip)]
@@ -95,7 +95,7 @@ impl Toolchain {
         }
     }
 
-    /// The file with this `extension` of one of the crates that `std` is made of.
+    /// Finds the file with this `extension` of one of the crates that `std` is made of.
     #[cfg(feature = "staff")]
     pub fn crate_file(&self, name: &str, extension: &str) -> Option<PathBuf> {
         let start = format!("lib{name}-");
@@ -105,12 +105,13 @@ impl Toolchain {
         named.map(|file| file.path()).find(|path| path.extension() == Some(extension.as_ref()))
     }
 
-    /// One of [`STYLE_TOOLS`], if it is installed.
+    /// Finds one of the [`STYLE_TOOLS`], if it is installed.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         program_in(&self.sysroot, name)
     }
 
-    /// What a confined compiler must read, besides the system's libraries and programs.
+    /// Lists the folders that a confined compiler must read, besides the system's libraries and
+    /// programs.
     pub fn folders(&self) -> Vec<OsString> {
         let real_linker = self.linker.as_ref().and_then(|linker| linker.canonicalize().ok());
         let linkers = self.linker.iter().chain(&real_linker);
@@ -121,7 +122,7 @@ impl Toolchain {
         prefixes.flat_map(|prefix| parts.map(|part| prefix.join(part).into())).collect()
     }
 
-    /// The PATH of a confined compiler.
+    /// Returns the PATH for a confined compiler.
     pub fn confined_path(&self) -> OsString {
         let beside_linker = self.linker.as_deref().and_then(Path::parent);
         env::join_paths(SYSTEM_PATH.into_iter().map(Path::new).chain(beside_linker))

@@ -1,12 +1,12 @@
-//! What rustup goes by when it chooses a toolchain.
+//! Hashes the settings by which rustup chooses a toolchain.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use crate::model::digest::Digest;
 
-/// A key that changes whenever `program` might come to mean another compiler. `None` unless
-/// it is rustup's proxy, since there is no telling what another wrapper goes by.
+/// Returns a key that changes whenever `program` might come to mean another compiler. There is no
+/// key unless it is rustup's proxy, since another wrapper might choose by anything.
 pub fn cache_key(program: &Path) -> Option<Digest> {
     let in_path = || {
         let name = program.with_extension(env::consts::EXE_EXTENSION);

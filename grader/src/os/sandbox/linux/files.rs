@@ -1,4 +1,4 @@
-//! Landlock: which files a process may open.
+//! Uses Landlock to restrict which files a process may open.
 
 use landlock::{
     ABI, Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr,
@@ -7,10 +7,12 @@ use landlock::{
 
 use super::{ChildResult, Role};
 
-/// The newest that these rules were tried with. An older kernel enforces the part that it knows.
+/// The newest version that these rules were tried with. An older kernel enforces the part that it
+/// knows.
 const LANDLOCK_ABI: ABI = ABI::V6;
 
-/// Not the whole of `/usr`: containers often keep their work in `/usr/src`.
+/// These lists don't allow the whole of `/usr`, because containers often keep their work in
+/// `/usr/src`.
 const LIBRARIES: [&str; 6] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store"];
 const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];

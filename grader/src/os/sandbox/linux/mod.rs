@@ -1,4 +1,4 @@
-//! The guards that Linux has, in the order in which they go up.
+//! Applies Linux's guards to a process, in the order that they need.
 
 mod files;
 mod resources;
@@ -15,7 +15,7 @@ use crate::os::ChildResult;
 use crate::os::scratch::Scratch;
 use crate::os::toolchain::Toolchain;
 
-/// The guards worth trying.
+/// Returns the guards that are worth trying on this machine.
 pub fn candidates(scratch: &Scratch, toolchain: &Toolchain) -> Guards {
     Guards {
         landlock: true,
@@ -25,10 +25,10 @@ pub fn candidates(scratch: &Scratch, toolchain: &Toolchain) -> Guards {
     }
 }
 
-/// A confinement that is half entered.
+/// A confinement of which only the first guards have been applied.
 pub struct PendingConfinement {
     guards: Guards,
-    /// Of the process that began it.
+    /// The id of the process that began the confinement.
     pid: u32,
     threads_on_machine: Option<u64>,
     filter: Option<syscalls::Filter>,
@@ -39,13 +39,13 @@ impl PendingConfinement {
     /// [`Self::finish`] applies the rest. The process must have only one thread.
     pub fn begin(confinement: &Confinement) -> Result<Self, String> {
         let Confinement { guards: wanted, grader, user, ref role, .. } = *confinement;
-        // These two read paths that the other user may not reach.
+        // These two steps come first, because they read paths that the other user may not reach.
         let threads_on_machine = resources::threads_on_machine();
         let (restrict, switch) = (|| files::restrict(role), || user::switch_to(user));
         let landlock = try_guard(confinement, wanted.landlock, "Landlock", restrict)?.is_some();
         let other_user =
             try_guard(confinement, wanted.other_user, "another user id", switch)?.is_some();
-        // A change of user resets what this sets, so it comes after.
+        // This comes after the change of user, which would reset what it sets.
         drop_privileges(grader, role)
             .map_err(|cause| format!("can't give up privileges: {cause}"))?;
         let filter =
@@ -54,7 +54,8 @@ impl PendingConfinement {
         Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
-    /// In the same process, or in a fork of it. Returns the guards now in force.
+    /// Applies the remaining guards, in the same process or in a fork of it. Returns the guards
+    /// that are now in force.
     pub fn finish(self, confinement: &Confinement) -> Result<Guards, String> {
         if std::process::id() != self.pid {
             die_with_parent(self.pid).map_err(|cause| cause.to_string())?;
@@ -71,7 +72,8 @@ impl PendingConfinement {
     }
 }
 
-/// `None` if the guard isn't wanted, or the system refuses one that can be done without.
+/// Applies one guard. Returns `None` if the guard isn't wanted, or if the system refuses it and the
+/// confinement is only a best effort.
 fn try_guard<T>(
     confinement: &Confinement,
     is_wanted: bool,

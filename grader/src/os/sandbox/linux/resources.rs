@@ -1,5 +1,5 @@
-//! Resource limits. The grader enforces the exact limits; these are the
-//! backstops, far enough out that they never decide a verdict.
+//! Sets the kernel's resource limits. The grader enforces the exact limits itself, so these are
+//! only backstops, set high enough that they never decide a verdict.
 
 use std::fs;
 
@@ -20,7 +20,8 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> ChildResult {
     lower(Resource::Cpu, cpu_seconds + 10)?;
     lower(Resource::Fsize, file_size)?;
     lower(Resource::Nofile, open_files)?;
-    // The kernel counts all of a user's threads, and tells only how many everybody has.
+    // This limit counts all of a user's threads, but the kernel reports only the total for all
+    // users.
     if let Some(threads) = threads_on_machine {
         lower(Resource::Nproc, threads + MAX_THREADS)?;
     }

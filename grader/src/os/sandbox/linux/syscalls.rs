@@ -1,4 +1,4 @@
-//! seccomp: which system calls a process may make.
+//! Uses seccomp to restrict which system calls a process may make.
 
 use std::collections::BTreeMap;
 use std::ffi::c_long;
@@ -13,7 +13,7 @@ use seccompiler::{
 
 use super::{ChildResult, Role};
 
-/// All that computing, allocating, printing, sleeping and threads need.
+/// The calls that computing, allocating, printing, sleeping and threads need.
 #[rustfmt::skip]
 const WORKER_ALLOWED: &[c_long] = &[
     SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_lseek, SYS_fstat, SYS_close, SYS_ppoll,
@@ -28,8 +28,8 @@ const WORKER_ALLOWED: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_time,
 ];
 
-/// Libraries try these in passing and can do without, so they fail and the test goes on.
-/// `clone3` keeps its flags where a filter can't see them; libc falls back to `clone`.
+/// Libraries try these calls in passing and can do without them, so they fail and the test goes on.
+/// `clone3` keeps its flags where a filter can't see them, and libc falls back to `clone`.
 #[rustfmt::skip]
 const WORKER_REFUSED: &[c_long] = &[
     SYS_clone3, SYS_ioctl, SYS_prctl, SYS_prlimit64, SYS_sysinfo, SYS_uname, SYS_getcwd, SYS_getdents64,
@@ -40,7 +40,8 @@ const WORKER_REFUSED: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_lstat,
 ];
 
-/// The compiler runs none of a submission's code, and linkers differ in what they need.
+/// The compiler may make any other call, because it runs none of a submission's code and linkers
+/// differ in what they need.
 #[rustfmt::skip]
 const COMPILER_REFUSED: &[c_long] = &[
     SYS_socket, SYS_connect, SYS_bind, SYS_io_uring_setup,
@@ -49,7 +50,7 @@ const COMPILER_REFUSED: &[c_long] = &[
     SYS_setsid, SYS_setpgid, SYS_unshare, SYS_setns, SYS_mount, SYS_truncate,
 ];
 
-/// Stands for the id of the process that installs a filter. No process has it.
+/// A placeholder for the id of the process that installs a filter. No real process has this id.
 const OWN_PID: c_int = 0x7fff_fff1;
 
 pub struct Filter(BpfProgram);
@@ -60,8 +61,9 @@ impl Filter {
             Role::Worker { .. } => worker_program()?,
             Role::Compiler { .. } => compiler_program()?,
         };
-        // On installing a filter, Linux tries it on every call's number until it reads
-        // something else. That takes longer than most tests, so this reads an argument first.
+        // When a filter is installed, Linux runs it for every call's number until it reads
+        // something other than the number. That takes longer than most tests, so this filter reads
+        // an argument first.
         let read = statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, args) as u32);
         Ok(Self([vec![read], program].concat()))
     }
@@ -85,7 +87,8 @@ fn compiler_program() -> ChildResult<BpfProgram> {
 
 fn worker_program() -> ChildResult<BpfProgram> {
     let mut refused = RulesBySyscall::new();
-    // The loader asks about a file that it has open. Landlock doesn't govern asking about a path.
+    // The loader may ask about a file that it has open. Asking about a path is refused here,
+    // because Landlock doesn't govern that.
     refused.insert(SYS_newfstatat, vec![rule(&[(3, MaskedEq(AT_EMPTY_PATH as u64), 0)])?]);
     refused.insert(SYS_fcntl, vec![rule(&[(1, Ne, F_GETFD)])?]);
 
@@ -95,7 +98,8 @@ fn worker_program() -> ChildResult<BpfProgram> {
     #[cfg(target_arch = "x86_64")]
     allowed.insert(SYS_open, vec![rule(&[(1, to_read, O_RDONLY)])?]);
     allowed.insert(SYS_clone, vec![rule(&[(0, MaskedEq(CLONE_THREAD as u64), CLONE_THREAD)])?]);
-    // Only `abort`: a worker that killed itself would look like a fault of the machine's.
+    // Only the signal of `abort` is allowed, because a worker that killed itself would look like a
+    // fault of the machine's.
     allowed.insert(SYS_tgkill, vec![rule(&[(0, Eq, OWN_PID), (2, Eq, SIGABRT)])?]);
 
     let refusal = SeccompAction::Errno(ENOSYS as u32);
@@ -112,10 +116,10 @@ fn worker_program() -> ChildResult<BpfProgram> {
 
 type RulesBySyscall = BTreeMap<c_long, Vec<SeccompRule>>;
 
-/// Stands for going on to the next part of a filter.
+/// A placeholder action, which [`chain`] turns into a jump to the next part of a filter.
 const UNDECIDED: SeccompAction = SeccompAction::Log;
 
-/// One filter is quicker to install than two.
+/// Joins two filters, because one is quicker to install than two.
 fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
     for (to_end, instruction) in (0..).zip(first.iter_mut().rev()) {
         if *instruction == statement(BPF_RET | BPF_K, UNDECIDED.into()) {
@@ -125,14 +129,15 @@ fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
     [first, second].concat()
 }
 
-/// By the call's number alone, with one instruction for each where seccompiler has five.
-/// It must follow a part that checks the architecture.
+/// Builds a filter that goes by the call's number alone, with one instruction for each call where
+/// seccompiler has five. It must follow a part that checks the architecture.
 fn match_number(lists: &[(&[c_long], SeccompAction)], otherwise: SeccompAction) -> BpfProgram {
     let mut program =
         vec![statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, nr) as u32)];
     for (calls, action) in lists {
         for (index, &call) in calls.iter().enumerate() {
-            // To the list's action if it is this call, and past that if it isn't the last either.
+            // A match jumps to the list's action. A mismatch goes on to the next call, or skips the
+            // action after the last call.
             let calls_left = u8::try_from(calls.len() - 1 - index).expect("a list is short");
             program.push(Instruction {
                 jt: calls_left,
@@ -150,7 +155,7 @@ fn statement(code: u32, operand: u32) -> Instruction {
     Instruction { code: code as u16, jt: 0, jf: 0, k: operand }
 }
 
-/// Each condition is an argument's number, a comparison and a value.
+/// Builds a rule from conditions, each of which is an argument's index, a comparison and a value.
 fn rule(conditions: &[(u8, SeccompCmpOp, c_int)]) -> Result<SeccompRule, BackendError> {
     let condition = |(argument, comparison, value): &(u8, SeccompCmpOp, c_int)| {
         let value = value.cast_unsigned().into();
@@ -169,7 +174,7 @@ fn compile(
     SeccompFilter::new(rules, otherwise, matched, std::env::consts::ARCH.try_into()?)?.try_into()
 }
 
-/// To follow "it tried to".
+/// Describes a system call in words that can follow "it tried to".
 pub fn describe_call(number: i32) -> String {
     #[allow(non_upper_case_globals, reason = "libc's names")]
     match c_long::from(number) {

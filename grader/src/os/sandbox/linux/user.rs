@@ -1,4 +1,4 @@
-//! Another user id, for a grader that runs as root.
+//! Switches a child to another user id, when the grader runs as root.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -29,7 +29,7 @@ pub fn hand_over(path: &Path, User(id): User) -> io::Result<()> {
     chown(path, Some(id), Some(id))
 }
 
-/// The process has one thread, so changing that thread changes all.
+/// The process has only one thread, so changing that thread's ids changes the whole process.
 pub fn switch_to(User(id): User) -> ChildResult {
     set_thread_groups(&[])?;
     set_thread_gid(Gid::from_raw(id))?;
