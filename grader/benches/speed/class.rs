@@ -1,4 +1,5 @@
-//! Whole classes of different, right submissions, on the puzzle's public tests.
+//! Times the grading of whole classes on the puzzle's public tests. Every submission is right, and
+//! no two are the same.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -71,7 +72,7 @@ pub fn grade_and_regrade(puzzle: &Puzzle) {
     );
 }
 
-/// With the compiler itself, not rustup's proxy, on every core.
+/// Times compiling `files` on every core. It runs the compiler itself, and not rustup's proxy.
 fn compile_all(puzzle: &Puzzle, files: &[PathBuf]) -> f64 {
     let sysroot = puzzle.command("rustc").args(["--print", "sysroot"]).output().unwrap().stdout;
     let rustc = PathBuf::from(String::from_utf8(sysroot).unwrap().trim()).join("bin/rustc");
@@ -103,7 +104,7 @@ pub fn memory(puzzle: &Puzzle) {
     write(puzzle, "large", SIZE);
     let mut kib = 0.0;
     let mut child = grader(puzzle, "large").stdout(Stdio::null()).spawn().unwrap();
-    // The usage that `wait` tells would be the compiler's.
+    // This polls `/proc`, because the peak that `wait` reports would be the compiler's.
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let peak = status.lines().find_map(|line| {

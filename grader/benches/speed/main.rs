@@ -1,5 +1,5 @@
-//! Times the grader and its peers in turn, on the same source and the same cases.
-//! `docs/performance.md` has the method. Arguments choose among the measures.
+//! Times the grader and its peers, `cargo test` and nextest, on the same source and the same cases.
+//! `docs/performance.md` describes the method. The arguments name the measures to take.
 
 mod class;
 mod peer;
@@ -60,7 +60,7 @@ fn faster(measure: &str, grader: f64, peer: f64) {
     row(measure, grader, Some(peer), &format!("{:.1} times as fast", peer / grader));
 }
 
-/// Edits `file`, and grades it with `command`.
+/// Returns a contender that edits the submission, and then grades it with `command`.
 fn grading<'a>(
     puzzle: &'a Puzzle,
     assignment: &'a Path,
@@ -100,7 +100,7 @@ fn whole_puzzle(puzzle: &Puzzle) {
     faster("The whole `puzzle`, with its rules, against nextest", grader, nextest);
 }
 
-/// As a student has it, in a handout, and as staff have it, in the repository.
+/// Times the debug build as students run it, in a handout, and as staff run it, in the repository.
 fn debug_build(puzzle: &Puzzle) {
     let handout = puzzle.path("handout");
     time(puzzle.grader().args(["handout", "-a"]).arg(&puzzle.original).arg("-o").arg(&handout), 0);
@@ -131,7 +131,7 @@ fn debug_build(puzzle: &Puzzle) {
 }
 
 fn endless(puzzle: &Puzzle) {
-    // With work in it, so that it is no special case to an optimiser.
+    // The loop does some work, so that an optimiser can't treat it as a special case.
     let template = puzzle::read(&puzzle::repository().join("student-template/src/puzzle.rs"));
     let source = template
         .replace("todo!()", "let mut n = 1_u64; loop { n = n.wrapping_mul(3); assert!(n != 0) }");

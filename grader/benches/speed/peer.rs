@@ -1,5 +1,5 @@
-//! The same cases as `#[test]`s, in the crate that is quickest for cargo: one target,
-//! incremental, with no debug information.
+//! Writes the grader's cases as `#[test]`s, for cargo to run. The crate is as quick to build as
+//! possible: it has one target, is incremental, and has no debug information.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -53,7 +53,7 @@ fn assertion(case: &Case, signatures: &[syn::Signature], is_unordered: bool) -> 
     let mut function = call.func.to_token_stream().to_string();
     let signature =
         signatures.iter().find(|it| it.ident == function.split(' ').next().unwrap()).unwrap();
-    // Empty lists tell the compiler no type.
+    // The compiler can't infer a type from empty lists, so such a call has to name the type.
     let has_element = call.args.iter().zip(&signature.inputs).any(|(literal, parameter)| {
         let [literal, parameter] =
             [literal.to_token_stream(), parameter.to_token_stream()].map(|it| it.to_string());
@@ -77,7 +77,7 @@ fn assertion(case: &Case, signatures: &[syn::Signature], is_unordered: bool) -> 
     format!("check({order}({function}({})), {order}({expected}));\n", arguments.join(", "))
 }
 
-/// Lists as `Vec`s, and texts as `String`s.
+/// Rewrites `literal` so that its lists are `Vec`s and its texts are `String`s.
 fn owned(literal: TokenStream) -> TokenStream {
     let convert = |token: TokenTree| match token {
         TokenTree::Group(group) => {

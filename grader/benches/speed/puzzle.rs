@@ -38,7 +38,7 @@ pub struct Puzzle {
     /// The assignment's folder in the repository.
     pub original: PathBuf,
     pub functions: Vec<String>,
-    /// With their generated cases.
+    /// The puzzle's tests, including their generated cases.
     pub tests: Vec<Test>,
     reference: String,
     edits: Cell<usize>,
@@ -100,7 +100,7 @@ impl Puzzle {
         path
     }
 
-    /// As from a terminal: without what `cargo bench` has added to the environment.
+    /// Returns a command that runs as from a terminal, without the variables of `cargo bench`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for (name, _) in
@@ -117,12 +117,12 @@ impl Puzzle {
         command
     }
 
-    /// `BENCH_GRADER` names another build, to compare with.
+    /// Returns a command for the grader. Set `BENCH_GRADER` to measure another build instead.
     pub fn grader(&self) -> Command {
         self.command(env::var_os("BENCH_GRADER").unwrap_or(env!("CARGO_BIN_EXE_grader").into()))
     }
 
-    /// The model answer, with a branch in `get_val` that it has never had before.
+    /// Returns the model answer with a new branch in `get_val`, which differs on every call.
     pub fn edited(&self) -> String {
         let head = "pub fn get_val(x: &[i32], n: i32) -> i32 {";
         assert!(self.reference.contains(head));
@@ -133,7 +133,7 @@ impl Puzzle {
         )
     }
 
-    /// Tests of one short case each, from all over the assignment.
+    /// Returns `count` tests of one short case each, taken from all over the assignment.
     pub fn single_cases(&self, count: usize) -> Vec<Test> {
         let mut tests = Vec::new();
         for test in &self.tests {
@@ -147,7 +147,7 @@ impl Puzzle {
         (0..count).map(|index| tests[index * tests.len() / count].clone()).collect()
     }
 
-    /// With the puzzle's functions and no rules.
+    /// Writes an assignment with `tests`, the puzzle's functions and no rules. Returns its folder.
     pub fn assignment(&self, name: &str, tests: &[Test]) -> PathBuf {
         let mut text = String::new();
         for (number, Test { compare, cases }) in tests.iter().enumerate() {

@@ -1,4 +1,4 @@
-//! Wall-clock times of commands.
+//! Measures the wall-clock times of commands.
 
 use std::process::Command;
 use std::time::Instant;
@@ -6,7 +6,8 @@ use std::time::Instant;
 /// Prepares a round, and returns the seconds that its command took.
 pub type Contender<'a> = Box<dyn Fn() -> f64 + 'a>;
 
-/// In seconds. A command that ends with another `status` has measured nothing.
+/// Returns the seconds that `command` takes. Any exit status but `status` makes the time
+/// meaningless, so it panics.
 pub fn time(command: &mut Command, status: i32) -> f64 {
     let start = Instant::now();
     let output = command.output().unwrap_or_else(|error| panic!("can't run {command:?}: {error}"));
@@ -17,7 +18,8 @@ pub fn time(command: &mut Command, status: i32) -> f64 {
     seconds
 }
 
-/// They take turns, so that a machine that slows down slows all of them. The first round only warms up.
+/// Returns each contender's median time. The contenders take turns, so that a machine that slows
+/// down affects them all alike. An extra first round only warms up.
 pub fn medians<const N: usize>(rounds: usize, contenders: [Contender; N]) -> [f64; N] {
     let rounds: Vec<[f64; N]> =
         (0..=rounds).map(|_| contenders.each_ref().map(|contender| contender())).collect();

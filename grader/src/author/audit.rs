@@ -1,13 +1,13 @@
 //! Mutation testing: which small changes to the reference do the tests let through?
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use super::mutants::Mutant;
-use super::{Progress, mutants};
+use super::ProgressFn;
+use super::mutants::{self, Mutant};
 use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
 use crate::grade::Options;
 use crate::kinds::calls::oracle::reference;
@@ -24,26 +24,27 @@ const EQUIVALENT: &str = "equivalent.toml";
 pub struct Audit {
     pub reference: SourceFile,
     pub caught: usize,
-    /// They don't compile, so they say nothing about the tests.
+    /// How many mutants don't compile, and so say nothing about the tests.
     pub unviable: usize,
-    /// Survivors that the author has explained.
+    /// How many mutants pass every test, but are listed by the author as equivalent.
     pub equivalent: usize,
     pub survivors: Vec<Mutant>,
-    /// Where the explanations are kept.
-    pub list: PathBuf,
-    /// The places of those that fit no survivor.
-    pub stale: Vec<String>,
+    /// The file in which the author lists equivalent mutants.
+    pub list_path: PathBuf,
+    /// The `path:line` of each entry in the list that matches no surviving mutant.
+    pub stale_entries: Vec<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct List {
+struct EquivalentList {
     #[serde(default, rename = "version")]
     _version: Version,
     #[serde(default)]
     mutant: Vec<Excuse>,
 }
 
+/// The author's explanation of why no test could tell one mutant from the reference.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Excuse {
@@ -54,86 +55,78 @@ struct Excuse {
 }
 
 #[derive(PartialEq)]
-enum Fate {
+enum MutantResult {
     Caught,
     Unviable,
     Survived,
 }
 
-pub fn audit(mut assignment: Assignment, progress: Progress) -> Result<Audit> {
-    let list = assignment.folder.join(EQUIVALENT);
-    let mut excuses = excuses(&list)?;
+pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> {
+    let list_path = assignment.folder.join(EQUIVALENT);
+    let mut entries = read_entries(&list_path)?;
     let reference = reference(&assignment)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
     let mutants = mutants::of(&reference.text, &machine.scratch)?;
-    // A mutant that a rule stops would show nothing about the tests.
+    // The rules are off, since a mutant that is stopped by a rule shows nothing about the tests.
     assignment.compile.rules = Rules::none();
     generate::cases(&mut assignment, &machine, &Selection::default(), View::Staff)?;
     let options = Options::new(View::Staff, NonZeroUsize::MIN);
     let calls = Calls::new(options.setup(&machine, &assignment, None))?;
-    if fate(&calls, &assignment, &reference, "")? != Fate::Survived {
-        return Err(Error::Unusable(
-            "the reference itself doesn't pass; `grader validate` shows why".into(),
-        ));
+    if grade(&calls, &assignment, &reference, "")? != MutantResult::Survived {
+        let message = "the reference itself doesn't pass; `grader validate` shows why";
+        return Err(Error::Unusable(message.into()));
     }
 
-    let fates = jobs::map(
-        &mutants,
-        assignment.jobs_that_fit(jobs::cores()),
-        &|done| progress("Grading mutants", done, mutants.len()),
-        |mutant| {
-            let submission = SourceFile::new(reference.path.clone(), mutant.text.clone())?;
-            fate(&calls, &assignment, &submission, &mutant.function)
-        },
-    )?;
-    let count = |wanted: Fate| fates.iter().filter(|fate| **fate == wanted).count();
-    let mut survivors = Vec::new();
-    for (mutant, _) in mutants.into_iter().zip(&fates).filter(|(_, fate)| **fate == Fate::Survived)
-    {
-        let fits = |(it, _): &(Excuse, Origin)| {
+    let jobs = assignment.jobs_that_fit(jobs::cores());
+    let on_done = |done| progress("Grading mutants", done, mutants.len());
+    let results = jobs::map(&mutants, jobs, &on_done, |mutant| {
+        let submission = SourceFile::new(reference.path.clone(), mutant.text.clone())?;
+        grade(&calls, &assignment, &submission, &mutant.function)
+    })?;
+    let (mut caught, mut unviable, mut equivalent, mut survivors) = (0, 0, 0, Vec::new());
+    for (mutant, result) in mutants.into_iter().zip(results) {
+        let entry = entries.iter().position(|(it, _)| {
             (&it.function, &it.was, &it.now) == (&mutant.function, &mutant.was, &mutant.now)
-        };
-        match excuses.iter().position(fits) {
-            Some(index) => drop(excuses.remove(index)),
-            None => survivors.push(mutant),
+        });
+        match (result, entry) {
+            (MutantResult::Caught, _) => caught += 1,
+            (MutantResult::Unviable, _) => unviable += 1,
+            (MutantResult::Survived, None) => survivors.push(mutant),
+            (MutantResult::Survived, Some(index)) => {
+                entries.remove(index);
+                equivalent += 1;
+            }
         }
     }
-    Ok(Audit {
-        reference,
-        caught: count(Fate::Caught),
-        unviable: count(Fate::Unviable),
-        equivalent: count(Fate::Survived) - survivors.len(),
-        survivors,
-        list,
-        stale: excuses.iter().map(|(_, origin)| origin.place()).collect(),
-    })
+    let stale_entries = entries.iter().map(|(_, origin)| origin.place()).collect();
+    Ok(Audit { reference, caught, unviable, equivalent, survivors, list_path, stale_entries })
 }
 
-fn excuses(path: &std::path::Path) -> Result<Vec<(Excuse, Origin)>> {
+fn read_entries(path: &Path) -> Result<Vec<(Excuse, Origin)>> {
     if !path.exists() {
         return Ok(Vec::new());
     }
     let file = AssignmentFile::read(path, true)?;
-    let placed = |excuse: Excuse| {
-        let origin = file.origin(excuse.why.span());
-        if excuse.why.get_ref().trim().is_empty() {
+    let with_origin = |entry: Excuse| {
+        let origin = file.origin(entry.why.span());
+        if entry.why.get_ref().trim().is_empty() {
             return Err(origin.mistake("say why no test could tell this mutant from the reference"));
         }
-        Ok((excuse, origin))
+        Ok((entry, origin))
     };
-    file.parse::<List>()?.mutant.into_iter().map(placed).collect()
+    file.parse::<EquivalentList>()?.mutant.into_iter().map(with_origin).collect()
 }
 
-/// It stops at the first test that fails, and so begins with those of the `changed` function.
-fn fate(
+/// Runs tests until one fails. The `changed` function's tests go first, being likeliest to fail.
+fn grade(
     calls: &Calls,
     assignment: &Assignment,
     submission: &SourceFile,
     changed: &str,
-) -> Result<Fate> {
+) -> Result<MutantResult> {
     let tester = calls.tester(submission)?;
     if tester.executor.first_error().is_some() {
-        return Ok(Fate::Unviable);
+        return Ok(MutantResult::Unviable);
     }
     let mut tests: Vec<&CallTest> = assignment.calls.tests.iter().collect();
     tests.sort_by_key(|test| {
@@ -141,8 +134,8 @@ fn fate(
     });
     for test in tests {
         if tester.run(test, Task::new(&test.cases, test.common.limits, false))?.is_err() {
-            return Ok(Fate::Caught);
+            return Ok(MutantResult::Caught);
         }
     }
-    Ok(Fate::Survived)
+    Ok(MutantResult::Survived)
 }

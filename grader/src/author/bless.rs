@@ -1,4 +1,4 @@
-//! Writes the reference's results into test files. Only the values are touched.
+//! Writes the reference's results into test files as expected values, and changes nothing else.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Document, Item};
 
+use super::syntax::{Edit, edited};
 use crate::assignment::{Assignment, Case, OnInvalid};
 use crate::kinds::calls::Builder;
 use crate::kinds::calls::oracle::Oracle;
@@ -17,15 +18,16 @@ use crate::os::files;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 
-pub struct Blessed {
+pub struct BlessedFile {
     pub path: PathBuf,
+    /// How many expected values were written.
     pub values: usize,
     pub before: String,
     pub after: String,
 }
 
-/// With `update`, a value that differs from the reference's is replaced too.
-pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
+/// Writes the missing values. With `update`, it also replaces any that the reference contradicts.
+pub fn bless(folder: &Path, update: bool) -> Result<Vec<BlessedFile>> {
     let on_invalid = if update { OnInvalid::Drop } else { OnInvalid::Refuse };
     let assignment = Assignment::load_unblessed(folder, View::Staff, on_invalid)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
@@ -38,46 +40,42 @@ pub fn bless(folder: &Path, update: bool) -> Result<Vec<Blessed>> {
             if !update && cases.iter().all(|case| case.expected.is_some()) {
                 continue;
             }
-            let is_due = |(case, answer): &(&Case, Value)| {
-                case.expected
-                    .as_ref()
-                    .is_none_or(|old| update && !test.comparison.accepts(old, answer))
-            };
-            for due in cases.iter().zip(oracle.answers(cases, test.common.limits)?).filter(is_due) {
-                answers.entry(due.0.origin.path()).or_default().push(due);
+            for (case, answer) in cases.iter().zip(oracle.answers(cases, test.common.limits)?) {
+                let is_outdated = |old| update && !test.comparison.accepts(old, &answer);
+                if case.expected.as_ref().is_none_or(is_outdated) {
+                    answers.entry(case.origin.path()).or_default().push((case, answer));
+                }
             }
         }
     }
-    // Only now, so that a case that the reference fails leaves every file as it was.
+    // Writing comes last, so that no file changes if the reference fails a case.
     answers.into_iter().map(|(path, answers)| rewrite(path, &answers)).collect()
 }
 
-fn rewrite(path: &Path, answers: &[(&Case, Value)]) -> Result<Blessed> {
+fn rewrite(path: &Path, answers: &[(&Case, Value)]) -> Result<BlessedFile> {
     let before = answers[0].0.origin.text();
-    let tabled = calls_in_tables(before);
-    let mut edits: Vec<_> =
-        answers.iter().map(|(case, answer)| edit(before, case, answer, &tabled)).collect();
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    let mut after = before.to_owned();
-    edits.into_iter().for_each(|(span, text)| after.replace_range(span, &text));
+    let in_tables = calls_in_tables(before);
+    let edits = answers.iter().map(|(case, answer)| edit(before, case, answer, &in_tables));
+    let after = edited(before, edits.collect());
 
     let saved = fs::read(path).or_unusable(format!("can't read {}", path.display()))?;
     let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
     let line_end = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
     files::replace(path, [mark, &after.replace('\n', line_end)].concat())?;
-    Ok(Blessed { path: path.to_owned(), values: answers.len(), before: before.to_owned(), after })
+    Ok(BlessedFile {
+        path: path.to_owned(),
+        values: answers.len(),
+        before: before.to_owned(),
+        after,
+    })
 }
 
-fn edit(
-    text: &str,
-    case: &Case,
-    answer: &Value,
-    tabled: &[Range<usize>],
-) -> (Range<usize>, String) {
+/// Returns the edit of `text` that makes `case` expect `answer`.
+fn edit(text: &str, case: &Case, answer: &Value, in_tables: &[Range<usize>]) -> Edit {
     let (value, call) = (toml_edit::Value::from(answer.to_string()), case.origin.span());
     match &case.expect_span {
         Some(span) => (span.clone(), value.to_string()),
-        None if tabled.contains(&call) => {
+        None if in_tables.contains(&call) => {
             let line = text[..call.start].rsplit('\n').next().unwrap_or_default();
             let margin = &line[..line.len() - line.trim_start().len()];
             let end = text[call.end..].find('\n').map_or(text.len(), |newline| call.end + newline);
@@ -87,7 +85,7 @@ fn edit(
     }
 }
 
-/// Those under a `[[test.cases]]`, and not in braces.
+/// Returns the spans of the calls that are written under `[[test.cases]]`, and not in braces.
 fn calls_in_tables(text: &str) -> Vec<Range<usize>> {
     let Ok(document) = Document::parse(text) else { return Vec::new() };
     fn tables(item: Option<&Item>) -> impl Iterator<Item = &toml_edit::Table> {

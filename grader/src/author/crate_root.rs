@@ -1,4 +1,4 @@
-//! The `lib.rs` of the template's crate or the reference's. It is only ever added to.
+//! Declares modules in the `lib.rs` of the template's or the reference's crate, by only appending.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use crate::os::files;
 
 pub const REFERENCE: &str = "reference";
 pub const TEMPLATE: &str = "student-template";
-pub const STUBBED: &str =
+pub const ALLOW_UNUSED: &str =
     "#[allow(unused_variables, reason = \"a `todo!()` body uses no parameter\")]\n";
 
 pub struct CrateRoot {
@@ -17,8 +17,8 @@ pub struct CrateRoot {
 }
 
 impl CrateRoot {
-    /// `heading` begins it, if there is none yet.
-    pub fn of(crate_folder: &Path, heading: &str) -> Self {
+    /// Reads the crate's `lib.rs`, or starts a new file with `heading` if there is none.
+    pub fn open(crate_folder: &Path, heading: &str) -> Self {
         let path = crate_folder.join("src/lib.rs");
         Self { text: fs::read(&path).unwrap_or_else(|_| heading.into()), path }
     }

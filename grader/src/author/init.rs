@@ -1,10 +1,9 @@
-//! A new course, with the grader and one small assignment.
+//! Starts a new course, with the grader and one small assignment.
 
-use std::fs;
 use std::path::Path;
 
 use super::crate_root::{REFERENCE, TEMPLATE};
-use super::{handout, own_source};
+use super::{any_entry, handout, own_source};
 use crate::model::error::{Error, Result};
 use crate::model::test::View;
 use crate::os::files;
@@ -16,12 +15,10 @@ pub fn init(folder: &Path) -> Result<()> {
             "this grader was built from a handout, which has no starter course".into(),
         ));
     }
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    if let Some(entry) = entries.find(|entry| entry.file_name() != ".git") {
-        return Err(Error::Unusable(format!(
-            "a new course needs an empty folder, and there is {}",
-            entry.path().display()
-        )));
+    if let Some(path) = any_entry(folder).map(|entry| entry.path()) {
+        let message =
+            format!("a new course needs an empty folder, and there is {}", path.display());
+        return Err(Error::Unusable(message));
     }
     tree.extend(own_source::workspace(&[REFERENCE, TEMPLATE], View::Staff)?);
     tree.insert(format!("{TEMPLATE}/Cargo.toml"), handout::TEMPLATE_MANIFEST.into());

@@ -1,6 +1,5 @@
-//! The mutants of a source file, as cargo-mutants lists them.
+//! Asks cargo-mutants for the mutants of a source file: copies that each have one small change.
 
-use std::ops::Range;
 use std::process::{Command, Stdio};
 
 use serde::Deserialize;
@@ -16,30 +15,31 @@ const MANIFEST: &str =
 const INSTALL: &str = "Install it with `cargo install --locked cargo-mutants`.";
 
 pub struct Mutant {
-    /// Empty outside any.
+    /// The name of the changed function. It is empty if the change is outside every function.
     pub function: String,
-    /// The whole file.
+    /// The whole file after the change.
     pub text: String,
     pub line: usize,
-    /// The lines that change, on one line. With `now` this names a mutant, wherever edits move it.
+    /// The changed lines before the change, joined into one line. Together with `now`, they
+    /// identify the mutant even after edits have moved it.
     pub was: String,
     pub now: String,
 }
 
 #[derive(Deserialize)]
-struct Listed {
-    function: Option<Function>,
-    span: Span,
+struct ListedMutant {
+    function: Option<ListedFunction>,
+    span: ListedSpan,
     replacement: String,
 }
 
 #[derive(Deserialize)]
-struct Function {
+struct ListedFunction {
     function_name: String,
 }
 
 #[derive(Deserialize)]
-struct Span {
+struct ListedSpan {
     start: Position,
     end: Position,
 }
@@ -53,38 +53,31 @@ pub fn of(source: &str, scratch: &Scratch) -> Result<Vec<Mutant>> {
     let output = command.output().or_machine("can't run cargo, for cargo-mutants")?;
     interrupt::check()?;
     if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(Error::Machine(if said.contains("no such command") {
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::Machine(if stderr.contains("no such command") {
             format!("an audit needs cargo-mutants\n{INSTALL}")
         } else {
-            format!("cargo-mutants failed: {}", shorten(said.trim(), 2000))
+            format!("cargo-mutants failed: {}", shorten(stderr.trim(), 2000))
         }));
     }
-    let mut listed: Vec<Listed> = serde_json::from_slice(&output.stdout)
+    let mut listed: Vec<ListedMutant> = serde_json::from_slice(&output.stdout)
         .or_machine("can't read what cargo-mutants listed")?;
     listed.sort_by_key(|listed| listed.span.start);
     Ok(listed.into_iter().map(|listed| listed.apply(source)).collect())
 }
 
-impl Listed {
+impl ListedMutant {
     fn apply(self, source: &str) -> Mutant {
-        let Range { start, end } = self.span.start.offset(source)..self.span.end.offset(source);
+        let (start, end) = (self.span.start.offset(source), self.span.end.offset(source));
         let (before, after) = (&source[..start], &source[end..]);
-        // Without it, `a+*b` could become `a/*b`.
-        let gap = if after.starts_with(|c: char| c.is_ascii_punctuation())
-            && self.replacement.ends_with(|c: char| "+-*/%&|^<>=".contains(c))
-        {
-            " "
-        } else {
-            ""
-        };
+        // Without a space, `a+*b` could become `a/*b`, which opens a comment.
+        let needs_space = after.starts_with(|c: char| c.is_ascii_punctuation())
+            && self.replacement.ends_with(|c: char| "+-*/%&|^<>=".contains(c));
+        let gap = if needs_space { " " } else { "" };
+        let line_start = before.rsplit('\n').next().unwrap_or_default();
+        let line_end = after.split('\n').next().unwrap_or_default();
         let in_line = |middle: &str| {
-            let line = [
-                before.rsplit('\n').next().unwrap_or_default(),
-                middle,
-                after.split('\n').next().unwrap_or_default(),
-            ]
-            .concat();
+            let line = [line_start, middle, line_end].concat();
             shorten(&Vec::from_iter(line.split_whitespace()).join(" "), 200)
         };
         Mutant {

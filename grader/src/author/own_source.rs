@@ -1,4 +1,4 @@
-//! The grader's own source, built into it, so that it can pass itself on.
+//! The grader's own source, which is built into it so that courses and handouts can get a copy.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,15 +7,16 @@ use toml_edit::{Array, DocumentMut, Item, Table, value};
 use crate::model::error::{Blame, Result};
 use crate::model::test::View;
 
-/// Files by their paths, which have `/` between their parts.
+/// The contents of files by their relative paths, which have `/` between their parts.
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/own_source.rs"));
 
-/// The course that `init` writes. It has its answers, so students' copies go without.
+/// The folder of the course that `init` writes. It holds answers, so students' copies omit it.
 const STARTER: &str = "src/author/starter/";
 
-/// The starter course's files. A crate can't be packaged with another's manifest in it, so that has another name.
+/// Returns the starter course's files. Cargo can't package a crate with another crate's manifest
+/// inside, so that manifest is stored as `crate.toml`.
 pub fn starter() -> Tree {
     let file = |&(path, text): &(&str, &str)| {
         Some((path.strip_prefix(STARTER)?.replace("crate.toml", "Cargo.toml"), text.into()))
@@ -23,7 +24,7 @@ pub fn starter() -> Tree {
     FILES.iter().filter_map(file).collect()
 }
 
-/// A workspace with the grader as students or staff build it, and `others` as further members.
+/// Returns a workspace with the grader as students or staff build it, and `others` as members.
 pub fn workspace(others: &[&str], view: View) -> Result<Tree> {
     let members: Vec<_> = ["grader"].into_iter().chain(others.iter().copied()).collect();
     let mut tree = Tree::new();
@@ -49,7 +50,7 @@ pub fn workspace(others: &[&str], view: View) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Without the grader's own tests, so that `cargo test` runs the course's.
+/// Returns the grader's manifest without its tests, so that `cargo test` runs only the course's.
 fn manifest(text: &str, view: View) -> Result<String> {
     let mut manifest: DocumentMut =
         text.parse().or_machine("can't read the grader's own manifest")?;
@@ -59,36 +60,30 @@ fn manifest(text: &str, view: View) -> Result<String> {
     for key in ["dev-dependencies", "test", "bench"] {
         manifest.remove(key);
     }
-    for (_, target) in manifest
-        .get_mut("target")
-        .and_then(Item::as_table_mut)
-        .into_iter()
-        .flat_map(Table::iter_mut)
-    {
+    let targets = manifest.get_mut("target").and_then(Item::as_table_mut);
+    for (_, target) in targets.into_iter().flat_map(Table::iter_mut) {
         target.as_table_mut().map(|target| target.remove("dev-dependencies"));
     }
     manifest["lib"] = Table::from_iter([("test", false), ("doctest", false)]).into();
     Ok(manifest.to_string())
 }
 
-/// The same versions of all that the `members` need, and nothing of the course's other crates.
+/// Returns the lock file with only the packages that `members` need, at the same versions.
 fn lock_file(text: &str, members: &[&str]) -> Result<String> {
     let mut lock: DocumentMut = text.parse().or_machine("can't read the grader's own lock file")?;
     if let Some(packages) = lock.get_mut("package").and_then(Item::as_array_of_tables_mut) {
-        // A dependency is named with its version only where the name alone won't do.
+        // The lock file adds a version to a dependency's name only where the name is ambiguous.
         let is_needed = |package: &Table, needed: &BTreeSet<String>| {
             let [name, version] =
                 ["name", "version"].map(|key| package[key].as_str().unwrap_or_default());
             needed.contains(name) || needed.contains(&format!("{name} {version}"))
         };
-        let (mut needed, mut known) =
-            (BTreeSet::from_iter(members.iter().map(|&name| name.to_owned())), 0);
+        let mut needed = BTreeSet::from_iter(members.iter().map(|&name| name.to_owned()));
+        let mut known = 0;
         while std::mem::replace(&mut known, needed.len()) < needed.len() {
-            let lists = packages.iter().filter(|package| is_needed(package, &needed));
-            let names =
-                lists.filter_map(|package| package.get("dependencies")?.as_array()).flatten();
-            let more: Vec<String> =
-                names.filter_map(|name| Some(name.as_str()?.to_owned())).collect();
+            let users = packages.iter().filter(|package| is_needed(package, &needed));
+            let names = users.filter_map(|it| it.get("dependencies")?.as_array()).flatten();
+            let more = Vec::from_iter(names.filter_map(|name| Some(name.as_str()?.to_owned())));
             needed.extend(more);
         }
         packages.retain(|package| is_needed(package, &needed));

@@ -1,7 +1,7 @@
-//! Finds the patterns in `[rules]` that can fit nothing, such as a misspelt one.
+//! Finds the patterns in `[rules]` that match nothing in `std`, such as a misspelt name.
 //!
 //! The compiler can list the modules, types, traits and free functions of `std`, but not the
-//! methods of its types. Those are tried, by compiling code that names them.
+//! methods of its types. To learn whether a method exists, this module compiles code that names it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -14,183 +14,176 @@ use crate::model::value::Type;
 use crate::os::machine::Machine;
 use crate::os::process::Exit;
 
-/// No such module, type or method, or a private one.
+/// The compiler's error codes for a module, type or method that is missing or private.
 const ABSENT: [&str; 6] = ["E0412", "E0425", "E0433", "E0599", "E0603", "E0624"];
 /// The built-in types that have methods but no name, by the module that stands for each.
 const UNNAMED_TYPES: [(&str, &str); 4] =
     [("slice", "[u8]"), ("array", "[u8; 1]"), ("ptr", "*mut u8"), ("ptr", "*const u8")];
 const SCALARS: [&str; 8] = ["i32", "u8", "u32", "usize", "f64", "bool", "char", "str"];
 
-/// A sentence for each such pattern.
-pub fn unfitting(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {
+/// Returns a message for each pattern that matches nothing.
+pub fn unmatched(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {
     let patterns = assignment.compile.rules.patterns();
-    let library = Library::list(machine)?;
-    let findings: Vec<_> =
-        patterns.iter().map(|(key, pattern)| library.judge(*key, pattern)).collect();
-
-    let mut problems = Vec::new();
-    let methods = findings.iter().map(|finding| match finding {
-        Finding::FitsIfAnyExists(methods) => &methods[..],
+    let items = StdItems::list(machine)?;
+    let lookups = Vec::from_iter(patterns.iter().map(|(key, it)| items.look_up(*key, it)));
+    let methods = lookups.iter().flat_map(|lookup| match lookup {
+        Lookup::FoundIfAnyExists(methods) => &methods[..],
         _ => &[],
     });
-    let existing = existing(machine, &methods.flatten().collect())?;
-    for ((key, pattern), finding) in patterns.iter().zip(&findings) {
-        let why = match finding {
-            Finding::Fits => continue,
-            Finding::FitsIfAnyExists(methods) if methods.iter().any(|it| existing.contains(it)) => {
+    let existing = existing(machine, &methods.collect())?;
+
+    let mut problems = Vec::new();
+    for ((key, pattern), lookup) in patterns.iter().zip(&lookups) {
+        let why = match lookup {
+            Lookup::Found => continue,
+            Lookup::FoundIfAnyExists(paths) if paths.iter().any(|it| existing.contains(it)) => {
                 continue;
             }
-            Finding::FitsIfAnyExists(_) => match inherited(machine, pattern)? {
+            Lookup::FoundIfAnyExists(_) => match inherited(machine, pattern)? {
                 Some(other) => {
                     format!("the type gets that method from `{other}`, which is the pattern for it")
                 }
-                None => library.explain_method(pattern),
+                None => items.explain_method(pattern),
             },
-            Finding::Nothing(why) => why.clone(),
+            Lookup::Missing(why) => why.clone(),
         };
         problems.push(format!("`{pattern}` in `{key}` fits nothing: {why}"));
     }
     Ok(problems)
 }
 
-enum Finding {
-    Fits,
-    /// With the expressions for the methods that it might mean, such as `<std::vec::Vec<_>>::push`.
-    FitsIfAnyExists(Vec<String>),
-    /// With the reason.
-    Nothing(String),
+/// What the list of items can tell about one pattern.
+enum Lookup {
+    Found,
+    /// The pattern may mean any of these methods, such as `<std::vec::Vec<_>>::push`.
+    FoundIfAnyExists(Vec<String>),
+    /// The text explains why nothing matches.
+    Missing(String),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum ItemKind {
     Module,
     Type,
     Trait,
     Function,
-    /// A macro, a constant or an alias. No path of a function has its name.
+    /// A macro, a constant or an alias. Its name is never part of a function's path.
     Other,
 }
 
-struct Item {
-    kind: Kind,
-    /// The names of the public items around it, from below `std` on.
+struct StdItem {
+    kind: ItemKind,
+    /// The names of the public items that enclose this item, outermost first and without `std`.
     parents: Vec<String>,
     is_in_trait: bool,
 }
 
 /// The public items of `std`, by name.
-struct Library(BTreeMap<String, Vec<Item>>);
+struct StdItems(BTreeMap<String, Vec<StdItem>>);
 
-impl Library {
-    /// A line of the listing reads `Public Struct Vec {`, and is indented by its depth.
+impl StdItems {
+    /// Parses the compiler's listing, whose lines read `Public Struct Vec {`, indented by depth.
     fn list(machine: &Machine) -> Result<Self> {
         let mut items = BTreeMap::<_, Vec<_>>::new();
         for name in ["core", "alloc", "std"] {
-            let mut around: Vec<Option<(Kind, String)>> = Vec::new();
+            let mut around: Vec<Option<(ItemKind, String)>> = Vec::new();
             for line in list_items(machine, name)?.lines() {
                 let words: Vec<_> = line.split_whitespace().collect();
                 let [visibility, kind, .., name, "{" | "{}"] = words[..] else { continue };
                 let kind = match kind {
-                    "Mod" => Kind::Module,
-                    "Struct" | "Enum" | "Union" => Kind::Type,
-                    "Trait" => Kind::Trait,
-                    "Fn" | "AssocFn" | "Variant" => Kind::Function,
-                    _ => Kind::Other,
+                    "Mod" => ItemKind::Module,
+                    "Struct" | "Enum" | "Union" => ItemKind::Type,
+                    "Trait" => ItemKind::Trait,
+                    "Fn" | "AssocFn" | "Variant" => ItemKind::Function,
+                    _ => ItemKind::Other,
                 };
                 around.truncate((line.len() - line.trim_start().len()) / 4);
-                // What is public in a private module is offered by the nearest module outside that.
-                let is_hidden_module = kind == Kind::Module && around.contains(&None);
+                // A public item of a private module is re-exported by the nearest public module.
+                let is_hidden_module = kind == ItemKind::Module && around.contains(&None);
                 let is_public =
                     visibility == "Public" && !is_hidden_module && around.get(1) != Some(&None);
-                if is_public && kind != Kind::Other {
+                if is_public && kind != ItemKind::Other {
                     let parents =
                         around.iter().flatten().skip(1).map(|(_, name)| name.clone()).collect();
-                    let is_in_trait = matches!(around.last(), Some(Some((Kind::Trait, _))));
-                    items.entry(name.to_owned()).or_default().push(Item {
-                        kind,
-                        parents,
-                        is_in_trait,
-                    });
+                    let is_in_trait = matches!(around.last(), Some(Some((ItemKind::Trait, _))));
+                    let item = StdItem { kind, parents, is_in_trait };
+                    items.entry(name.to_owned()).or_default().push(item);
                 }
                 around.push(is_public.then(|| (kind, name.to_owned())));
             }
         }
         let transmute =
-            Item { kind: Kind::Function, parents: vec!["mem".into()], is_in_trait: false };
+            StdItem { kind: ItemKind::Function, parents: vec!["mem".into()], is_in_trait: false };
         items.insert("transmute".into(), vec![transmute]);
-        let library = Self(items);
-        if library.named("Vec").next().is_none() {
+        if !items.contains_key("Vec") {
             return Err(Error::Machine(
                 "this compiler lists `std` in a form that the grader can't read; update the grader"
                     .into(),
             ));
         }
-        Ok(library)
+        Ok(Self(items))
     }
 
-    fn named(&self, name: &str) -> impl Iterator<Item = &Item> {
+    fn named(&self, name: &str) -> impl Iterator<Item = &StdItem> {
         self.0.get(name).into_iter().flatten()
     }
 
-    fn judge(&self, key: RuleKey, pattern: &Pattern) -> Finding {
+    fn look_up(&self, key: RuleKey, pattern: &Pattern) -> Lookup {
         let segments = pattern.segments();
         let is_whole = segments[0] == "std";
         let Some((last, before)) = segments[usize::from(is_whole)..].split_last() else {
-            return Finding::Fits;
+            return Lookup::Found;
         };
         let path_fits = |name: &String, before: &[String]| {
             before.is_empty() && is_built_in(name)
                 || self.named(name).any(|item| self.is_at(item, before, is_whole))
         };
         if path_fits(last, before) {
-            return Finding::Fits;
+            return Lookup::Found;
         }
         let is_trait_method = self.named(last).any(|item| item.is_in_trait);
         match before.split_last() {
             Some((owner, modules)) if !path_fits(owner, modules) => {
                 let is_unknown = |name: &&String| !self.0.contains_key(*name) && !is_built_in(name);
-                Finding::Nothing(self.explain_name(before.iter().find(is_unknown).unwrap_or(owner)))
+                Lookup::Missing(self.explain_name(before.iter().find(is_unknown).unwrap_or(owner)))
             }
             Some((owner, []))
                 if key == RuleKey::Allow && is_trait_method && !self.types(owner).is_empty() =>
             {
-                Finding::Fits
+                Lookup::Found
             }
-            Some((owner, _)) => Finding::FitsIfAnyExists(methods(self.types(owner), last)),
+            Some((owner, _)) => Lookup::FoundIfAnyExists(methods(self.types(owner), last)),
             None if is_whole || last.starts_with(char::is_uppercase) => {
-                Finding::Nothing(self.explain_name(last))
+                Lookup::Missing(self.explain_name(last))
             }
-            None => Finding::FitsIfAnyExists(methods(self.all_types(), last)),
+            None => Lookup::FoundIfAnyExists(methods(self.all_types(), last)),
         }
     }
 
-    /// Whether the path of `item` can end with the segments `before` it. Which of the modules
-    /// below the outermost a path has is the compiler's choice, so any of them will do.
-    fn is_at(&self, item: &Item, before: &[String], is_whole: bool) -> bool {
+    /// Whether the path of `item` can have the segments `before` in front of its name. The compiler
+    /// chooses which inner modules a path shows, so any module within the outermost will do.
+    fn is_at(&self, item: &StdItem, before: &[String], is_whole: bool) -> bool {
         let outermost = item.parents.first();
         let is_beside = |name: &String| {
-            self.named(name).any(|other| {
-                other.kind == Kind::Module
-                    && outermost.is_some()
-                    && other.parents.first() == outermost
-            })
+            let mut modules = self.named(name).filter(|other| other.kind == ItemKind::Module);
+            outermost.is_some() && modules.any(|other| other.parents.first() == outermost)
         };
         let has_own_parent = |name: &String| {
-            item.parents.contains(name) || item.kind != Kind::Function && is_beside(name)
+            item.parents.contains(name) || item.kind != ItemKind::Function && is_beside(name)
         };
         before.iter().all(has_own_parent) && (!is_whole || before.first() == outermost)
     }
 
-    /// The paths that the types of this name may have.
+    /// Returns every path that a type called `name` may have.
     fn types(&self, name: &str) -> Vec<String> {
         let unnamed = UNNAMED_TYPES.iter().filter(|(module, _)| *module == name);
         let mut paths: BTreeSet<_> = unnamed.map(|(_, ty)| format!("<{ty}>")).collect();
         if is_built_in(name) {
             paths.insert(format!("<{name}>"));
         }
-        for item in self.named(name).filter(|item| item.kind == Kind::Type) {
+        for item in self.named(name).filter(|item| item.kind == ItemKind::Type) {
             paths.insert(format!("::std::{}::{name}", item.parents.join("::")));
-            // These are defined in private modules, and offered by public ones of other names.
+            // Collections are defined in private modules, and re-exported by these public modules.
             if item.parents == ["collections"] {
                 let modules = ["hash_map", "hash_set", "btree_map", "btree_set"];
                 paths.extend(modules.map(|module| format!("::std::collections::{module}::{name}")));
@@ -200,25 +193,21 @@ impl Library {
     }
 
     fn all_types(&self) -> impl Iterator<Item = String> {
-        let is_usual = |items: &Vec<Item>| {
-            let is_special = |item: &Item| {
-                item.parents.first().is_none_or(|it| ["arch", "simd"].contains(&&**it))
-            };
-            items.iter().any(|item| item.kind == Kind::Type && !is_special(item))
+        let is_usual_type = |item: &StdItem| {
+            item.kind == ItemKind::Type
+                && item.parents.first().is_some_and(|it| !["arch", "simd"].contains(&&**it))
         };
-        let named =
-            self.0.iter().filter(move |(_, items)| is_usual(items)).map(|(name, _)| &**name);
+        let named = self.0.iter().filter(move |(_, items)| items.iter().any(is_usual_type));
         let built_in = SCALARS.into_iter().chain(["slice", "array", "ptr"]);
-        built_in.chain(named).flat_map(|name| self.types(name))
+        built_in.chain(named.map(|(name, _)| &**name)).flat_map(|name| self.types(name))
     }
 
     fn explain_method(&self, pattern: &Pattern) -> String {
         let [.., owner, last] = pattern.segments() else {
             return self.explain_name(&pattern.segments()[0]);
         };
-        let traits =
-            self.named(last).filter(|item| item.is_in_trait).filter_map(|item| item.parents.last());
-        match traits.into_iter().next() {
+        let in_traits = self.named(last).filter(|item| item.is_in_trait);
+        match in_traits.filter_map(|item| item.parents.last()).next() {
             _ if self.types(owner).is_empty() => self.explain_name(last),
             Some(name) => format!("a trait's method goes by the trait, as in `{name}::{last}`"),
             None => format!("`{owner}` has no method `{last}`"),
@@ -227,9 +216,8 @@ impl Library {
 
     fn explain_name(&self, name: &str) -> String {
         if let Some(item) = self.named(name).next() {
-            let path =
-                Vec::from_iter(["std"].into_iter().chain(item.parents.iter().map(|it| &**it)));
-            return format!("did you mean `{}::{name}`?", path.join("::"));
+            let path = [&["std".to_owned()], &item.parents[..]].concat().join("::");
+            return format!("did you mean `{path}::{name}`?");
         }
         let help = match closest(name, self.0.keys().map(String::as_str)) {
             Some(name) => format!("did you mean `{name}`?"),
@@ -239,7 +227,7 @@ impl Library {
     }
 }
 
-/// The compiler's listing of the items in `name`, which is one of the crates of `std`.
+/// Returns the compiler's listing of the items in the crate `name`: `core`, `alloc` or `std`.
 fn list_items(machine: &Machine, name: &str) -> Result<String> {
     let toolchain = &machine.toolchain;
     let file = toolchain.crate_file(name, "rmeta").or_else(|| toolchain.crate_file(name, "rlib"));
@@ -259,7 +247,8 @@ fn list_items(machine: &Machine, name: &str) -> Result<String> {
     }
 }
 
-/// `slice::sort` for `Vec::sort`, and likewise for the methods that a `String` has from `str`.
+/// Returns the right pattern for a method that a `Vec` gets from a slice, or a `String` from `str`.
+/// For `Vec::sort`, that is `slice::sort`.
 fn inherited(machine: &Machine, pattern: &Pattern) -> Result<Option<String>> {
     let (module, ty, name) = match pattern.segments() {
         [.., owner, name] if owner == "Vec" => ("slice", "<[u8]>", name),
@@ -279,9 +268,9 @@ fn methods(types: impl IntoIterator<Item = String>, name: &str) -> Vec<String> {
     types.into_iter().map(|ty| format!("{ty}::r#{name}")).collect()
 }
 
-/// Those of `methods` that the compiler knows.
+/// Returns the `methods` that the compiler knows.
 fn existing<'a>(machine: &Machine, methods: &BTreeSet<&'a String>) -> Result<BTreeSet<&'a String>> {
-    /// So many errors stay within the limits on the compiler.
+    /// The errors for this many methods stay within the compiler's limits.
     const AT_ONCE: usize = 500;
     let (mut existing, dir) = (methods.clone(), BuildDir::new(machine)?);
     let compiler = Compiler::new(machine, Edition::default(), CompilerLimits::default());

@@ -1,7 +1,7 @@
 //! Finds the tests that the reference passes only in one order of its hash maps.
 //!
-//! Every grading in the sandbox has the same order. But a student's own machine may not, nor does
-//! a right answer that fills its map differently, or another version of Rust.
+//! Every grading in the sandbox has the same order. But the order may differ on a student's own
+//! machine, in a right answer that fills its map differently, or with another version of Rust.
 
 use std::time::{Duration, Instant};
 
@@ -18,12 +18,12 @@ use crate::run::SEED;
 
 /// A test that depends on the order passes half the time at worst, as with a set of two. After
 /// this many seeds, one such test in 65,000 is missed.
-pub const LEAST_SEEDS: u64 = 16;
-/// A quick test gets more, for an order that matters only now and then.
+pub const MIN_SEEDS: u64 = 16;
+/// A quick test gets more seeds, in case the order matters only now and then.
 const MAX_SEEDS: u64 = 200;
 const TIME_FOR_MORE: Duration = Duration::from_millis(500);
 
-/// A sentence for each such test.
+/// Returns a message for each test that the reference fails with some other seed.
 pub fn order_dependent(
     machine: &Machine,
     assignment: &Assignment,
@@ -38,7 +38,7 @@ pub fn order_dependent(
     let tester = calls.tester(reference)?;
     let try_seeds = |test: &CallTest| {
         let start = Instant::now();
-        let has_time = |&number: &u64| number <= LEAST_SEEDS || start.elapsed() < TIME_FOR_MORE;
+        let has_time = |&number: &u64| number <= MIN_SEEDS || start.elapsed() < TIME_FOR_MORE;
         for number in (1..=MAX_SEEDS).take_while(has_time) {
             let task =
                 Task { seed: SEED + number, ..Task::new(&test.cases, test.common.limits, true) };
@@ -56,8 +56,6 @@ pub fn order_dependent(
         Ok(None)
     };
     let jobs = assignment.jobs_that_fit(options.jobs);
-    Ok(jobs::map(&assignment.calls.tests, jobs, &|_| (), try_seeds)?
-        .into_iter()
-        .flatten()
-        .collect())
+    let problems = jobs::map(&assignment.calls.tests, jobs, &|_| (), try_seeds)?;
+    Ok(problems.into_iter().flatten().collect())
 }

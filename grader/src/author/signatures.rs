@@ -1,5 +1,5 @@
-//! Whether a file has a function just as the manifest has it. That the compiler accepts it
-//! isn't enough: a template with other types or bounds would mislead students.
+//! Checks that a file declares each function exactly as the manifest does. Compiling isn't enough:
+//! a template with other types or bounds would mislead students.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use crate::model::submission::SourceFile;
 use crate::model::tokens;
 use crate::model::value::{Given, Type};
 
-/// For each function that `file` has in another form, where and how.
+/// Returns a message for each function that `file` lacks or declares differently.
 pub fn disagreements(assignment: &Assignment, file: &SourceFile) -> Vec<String> {
     let modules = assignment.calls.modules().map(|module| (&*module.name, &*module.text));
     let given = Given::read(modules.chain([(&*assignment.exercise.module, &*file.text)]));
@@ -17,29 +17,23 @@ pub fn disagreements(assignment: &Assignment, file: &SourceFile) -> Vec<String> 
         if !file.text.contains(&wanted.name) {
             return Some(format!("{} has no `{}`", file.path.display(), wanted.name));
         }
-        // One that a macro or a `pub use` makes is left to the compiler.
+        // A function that comes from a macro or a `pub use` is left for the compiler to check.
         let span = tokens::signature(&file.text, &wanted.name)?;
         let written =
             Signature::parse(&file.text[span.clone()], wanted.origin.clone(), &given).ok();
-        written.is_none_or(|written| essence(&written) != essence(wanted)).then(|| {
+        written.is_none_or(|it| types_and_bounds(&it) != types_and_bounds(wanted)).then(|| {
             let place = file.quote(Position::of(&file.text, span.start));
             format!("`{}` differs from the manifest's `{}`\n{place}", wanted.name, wanted.text)
         })
     };
-    assignment
-        .calls
-        .functions
-        .iter()
-        .filter(|function| !function.is_driven)
-        .filter_map(disagreement)
-        .collect()
+    let undriven = assignment.calls.functions.iter().filter(|function| !function.is_driven);
+    undriven.filter_map(disagreement).collect()
 }
 
-/// Its types and bounds, whatever its parameters are called.
-fn essence(signature: &Signature) -> (Vec<Type>, &[BTreeSet<String>]) {
+/// Type parameters are replaced by their positions, so that their names make no difference.
+fn types_and_bounds(signature: &Signature) -> (Vec<Type>, &[BTreeSet<String>]) {
     let names = &signature.type_parameters;
     let places: Vec<_> = (0..names.len()).map(|place| Type::Param(place.to_string())).collect();
-    let types =
-        signature.parameters.iter().chain([&signature.result]).map(|ty| ty.with(names, &places));
-    (types.collect(), &signature.bounds)
+    let types = signature.parameters.iter().chain([&signature.result]);
+    (types.map(|ty| ty.with(names, &places)).collect(), &signature.bounds)
 }

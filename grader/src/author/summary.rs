@@ -1,15 +1,16 @@
-//! What the author's commands made or found.
+//! Lays out the results of the author's commands as text for the terminal.
 
 use similar::{ChangeTag, TextDiff};
 
 use super::audit::Audit;
-use super::bless::Blessed;
-use super::new::Made;
+use super::bless::BlessedFile;
+use super::mutants::Mutant;
+use super::new::NewAssignment;
 use super::validate::Check;
 use crate::model::text::{count, shorten};
 use crate::render::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH};
 
-/// More problems of one kind would bury the other kinds.
+/// The most problems shown for one check, so that they don't bury the other checks.
 const MAX_PROBLEMS: usize = 12;
 
 fn diff(page: &mut Page, before: &str, after: &str, context: usize) {
@@ -22,19 +23,17 @@ fn diff(page: &mut Page, before: &str, after: &str, context: usize) {
                 ChangeTag::Insert => GOOD,
                 ChangeTag::Equal => PLAIN,
             };
-            page.line(Line::of(
-                style,
-                format!("{}{}", change.tag(), shorten(change.value().trim_end(), 4 * WIDTH)),
-            ));
+            let text = shorten(change.value().trim_end(), 4 * WIDTH);
+            page.line(Line::of(style, format!("{}{text}", change.tag())));
         }
     }
 }
 
-pub fn made(name: &str, made: &Made, colour: Colour) -> String {
+pub fn new_assignment(name: &str, new: &NewAssignment, colour: Colour) -> String {
     let mut page = Page::new(colour);
-    page.field("wrote", made.files.iter().map(|path| Line::of(PLAIN, path.to_string_lossy())));
+    page.field("wrote", new.files.iter().map(|path| Line::of(PLAIN, path.to_string_lossy())));
     page.gap();
-    made.notes.iter().for_each(|note| page.paragraph(NOTE, note));
+    new.notes.iter().for_each(|note| page.paragraph(NOTE, note));
     page.paragraph(PLAIN, "Read the template and the tests, and add cases. Then:");
     for command in ["bless", "validate", "audit"] {
         page.line(Line::of(BOLD, format!("  grader {command} -a {name}")));
@@ -42,35 +41,32 @@ pub fn made(name: &str, made: &Made, colour: Colour) -> String {
     page.finish()
 }
 
-pub fn blessed(files: &[Blessed], colour: Colour) -> String {
+pub fn blessed(files: &[BlessedFile], colour: Colour) -> String {
     let mut page = Page::new(colour);
     for file in files {
         page.line(Line::of(BOLD, file.path.to_string_lossy()));
         diff(&mut page, &file.before, &file.after, 0);
         page.gap();
     }
-    match files.iter().map(|file| file.values).sum() {
-        0 => page.paragraph(PLAIN, "There was no expected value to write."),
-        values => page.paragraph(
-            PLAIN,
-            &format!(
-                "Wrote {}. Read them: they are only as right as the reference.",
-                count(values, "expected value")
-            ),
+    let text = match files.iter().map(|file| file.values).sum() {
+        0 => "There was no expected value to write.".into(),
+        values => format!(
+            "Wrote {}. Read them: they are only as right as the reference.",
+            count(values, "expected value")
         ),
-    }
+    };
+    page.paragraph(PLAIN, &text);
     page.finish()
 }
 
 pub fn checks(name: &str, checks: &[Check], colour: Colour) -> String {
     let mut page = Page::new(colour);
     for check in checks {
-        let mark = if check.problems.is_empty() {
-            Line::of(GOOD, "✓ ")
+        page.line(if check.problems.is_empty() {
+            Line::of(GOOD, "✓ ").and(PLAIN, &check.claim)
         } else {
-            Line::of(BAD.bold(), "✗ Not so: ")
-        };
-        page.line(mark.and(if check.problems.is_empty() { PLAIN } else { BOLD }, &check.claim));
+            Line::of(BAD.bold(), "✗ Not so: ").and(BOLD, &check.claim)
+        });
         for (texts, style, label) in [(&check.problems, PLAIN, ""), (&check.notes, NOTE, "note: ")]
         {
             for text in texts.iter().take(MAX_PROBLEMS) {
@@ -97,57 +93,36 @@ pub fn audit(audit: &Audit, colour: Colour) -> String {
     let mut page = Page::new(colour);
     for mutant in &audit.survivors {
         let place = format!("  ({}:{})", audit.reference.path.display(), mutant.line);
-        page.line(
-            Line::of(BAD.bold(), "✗ ")
-                .and(
-                    BOLD,
-                    format!(
-                        "Every test passes with this change to {}",
-                        if mutant.function.is_empty() { "the reference" } else { &mutant.function }
-                    ),
-                )
-                .and(DIM, place),
-        );
+        let changed = if mutant.function.is_empty() { "the reference" } else { &mutant.function };
+        let heading = format!("Every test passes with this change to {changed}");
+        page.line(Line::of(BAD.bold(), "✗ ").and(BOLD, heading).and(DIM, place));
         diff(&mut page, &audit.reference.text, &mutant.text, 2);
         page.gap();
     }
     if !audit.survivors.is_empty() {
-        let advice = format!(
-            "Add a case that catches each. Where no test could, say why in {}:",
-            audit.list.display()
-        );
+        let list = audit.list_path.display();
+        let advice =
+            format!("Add a case that catches each. Where no test could, say why in {list}:");
         page.paragraph(NOTE, &advice);
     }
-    for mutant in &audit.survivors {
+    for Mutant { function, was, now, .. } in &audit.survivors {
         page.gap();
         page.line(Line::of(DIM, "[[mutant]]"));
-        for (key, text) in [
-            ("function", &*mutant.function),
-            ("was", &mutant.was),
-            ("now", &mutant.now),
-            ("why", ""),
-        ] {
+        for (key, text) in [("function", &**function), ("was", was), ("now", now), ("why", "")] {
             page.line(Line::of(DIM, format!("{key} = {}", toml_edit::Value::from(text))));
         }
     }
-    for place in &audit.stale {
+    for place in &audit.stale_entries {
         page.line(Line::of(NOTE, format!("{place}: no such mutant survives; delete this entry")));
     }
     let Audit { caught, unviable, equivalent, .. } = *audit;
     let survivors = audit.survivors.len();
-    if survivors + audit.stale.len() > 0 {
+    if survivors + audit.stale_entries.len() > 0 {
         page.gap();
     }
     let all = count(caught + unviable + equivalent + survivors, "mutant");
-    page.line(
-        Line::of(
-            if survivors == 0 { GOOD.bold() } else { BOLD },
-            format!("{survivors} of {all} survived."),
-        )
-        .and(
-            PLAIN,
-            format!(" Caught: {caught}. Equivalent: {equivalent}. Didn't compile: {unviable}."),
-        ),
-    );
+    let style = if survivors == 0 { GOOD.bold() } else { BOLD };
+    let rest = format!(" Caught: {caught}. Equivalent: {equivalent}. Didn't compile: {unviable}.");
+    page.line(Line::of(style, format!("{survivors} of {all} survived.")).and(PLAIN, rest));
     page.finish()
 }

@@ -7,7 +7,7 @@ use super::ExitStatus;
 use super::staff::AssignmentChoice;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::Assignment;
-use crate::author::{Progress, audit, bless, init, new, summary, validate};
+use crate::author::{ProgressFn, audit, bless, init, new, summary, validate};
 use crate::class::evidence;
 use crate::model::error::Result;
 use crate::model::test::View;
@@ -23,7 +23,7 @@ pub enum AuthorCommand {
         folder: PathBuf,
     },
     /// Derive an assignment from its model answer
-    New(new::Request),
+    New(new::NewArguments),
     /// Write the expected values that tests lack, from the reference
     Bless {
         #[command(flatten)]
@@ -61,8 +61,8 @@ pub fn execute(command: &AuthorCommand) -> Result<ExitStatus> {
         }
         AuthorCommand::New(arguments) => {
             let created = new::new(arguments)?;
-            terminal::print(&summary::made(&arguments.name, &created, colour))?;
-            let checks = with_progress(|progress| new::remaining(&created.folder, progress))?;
+            terminal::print(&summary::new_assignment(&arguments.name, &created, colour))?;
+            let checks = with_progress(|progress| new::failing_checks(&created.folder, progress))?;
             let text = if checks.is_empty() {
                 "\n`grader validate` accepts it as it stands.\n".into()
             } else {
@@ -89,14 +89,17 @@ pub fn execute(command: &AuthorCommand) -> Result<ExitStatus> {
         AuthorCommand::Audit(choice) => {
             let assignment = Assignment::load(&choice.folder()?, View::Staff)?;
             let audit = with_progress(|progress| audit::audit(assignment, progress))?;
-            (summary::audit(&audit, colour), audit.survivors.is_empty() && audit.stale.is_empty())
+            (
+                summary::audit(&audit, colour),
+                audit.survivors.is_empty() && audit.stale_entries.is_empty(),
+            )
         }
     };
     terminal::print(&text)?;
     Ok(if is_clean { ExitStatus::Done } else { ExitStatus::ChecksFailed })
 }
 
-fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
+fn with_progress<T>(work: impl FnOnce(ProgressFn) -> T) -> T {
     let line = ProgressLine::new("Compiling");
     work(&|activity, done, total| line.show(activity, done, total, ""))
 }

@@ -120,7 +120,7 @@ pub fn execute(command: &StaffCommand) -> Result<ExitStatus> {
                 output.display()
             );
             text.extend(changes.kept.iter().map(|file| format!("Kept the student's {file}.\n")));
-            text.extend(changes.set_aside.iter().map(|file| {
+            text.extend(changes.backups.iter().map(|file| {
                 format!(
                     "The student had changed one of the course's files. Their version is {file}.\n"
                 )

@@ -4,6 +4,7 @@ mod platform;
 
 use std::io::{Cursor, Write};
 use std::path::Path;
+use std::{env, fs};
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
@@ -18,7 +19,7 @@ use crate::model::test::{View, Visibility};
 use crate::os::files;
 use crate::os::sandbox::Mode;
 
-/// `seconds` is how long a grading may take before the results so far are handed over.
+/// Writes the bundle. A grading that takes longer than `seconds` hands over its results so far.
 pub fn write(
     assignment: &Assignment,
     platform: Platform,
@@ -26,115 +27,88 @@ pub fn write(
     seconds: u64,
     output: &Path,
 ) -> Result<()> {
-    if !assignment.name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)) {
-        return Err(Error::Unusable(format!(
-            "to be bundled, {} needs a name of letters, digits, - and _",
-            assignment.name
-        )));
+    let name = &assignment.name;
+    if !name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)) {
+        let message = format!("to be bundled, {name} needs a name of letters, digits, - and _");
+        return Err(Error::Unusable(message));
     }
-    let fill = |text: &str| {
-        let text = text
-            .replace("\r\n", "\n")
-            .replace("@NAME@", &assignment.name)
-            .replace("@FILE@", &assignment.exercise.file);
-        let text = text
+    let fill_in = |text: &str| {
+        text.replace("\r\n", "\n")
+            .replace("@NAME@", name)
+            .replace("@FILE@", &assignment.exercise.file)
             .replace("@SECONDS@", &seconds.to_string())
-            .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string());
-        text.replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())
+            .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string())
+            .replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())
             .replace("@RUST@", env!("CARGO_PKG_RUST_VERSION"))
             .into_bytes()
     };
-    let within = |folder: &str, tree: Tree| -> Tree {
-        tree.into_iter().map(|(path, content)| (format!("{folder}/{path}"), content)).collect()
-    };
-    let scripts = |scripts: &[(&str, &str)]| -> Tree {
-        scripts.iter().map(|(path, text)| ((*path).to_owned(), fill(text))).collect()
-    };
 
-    // What grades: the same on every platform.
-    let template = assignment.exercise.template.as_ref().and_then(|path| std::fs::read(path).ok());
-    let mut own = copy_assignment(
-        assignment,
-        &[Visibility::Public, Visibility::Secret],
-        template.as_ref().map(|_| "template.rs"),
-    )?;
-    // So that a copy of it beside a student's work isn't taken for a second answer.
-    own.extend(template.map(|template| ("template.rs".into(), template)));
-    let mut kit = within(&format!("assignments/{}", assignment.name), own);
-    kit.extend(scripts(&[("grade.sh", include_str!("grade.sh"))]));
+    // The kit does the grading, and is the same on every platform.
+    let template = assignment.exercise.template.as_ref().and_then(|path| fs::read(path).ok());
+    let visible = [Visibility::Public, Visibility::Secret];
+    let mut copy = copy_assignment(assignment, &visible, template.as_ref().map(|_| "template.rs"))?;
+    // The grader needs the template, so as not to take a student's copy of it for a second answer.
+    copy.extend(template.map(|template| ("template.rs".into(), template)));
+    let mut kit = within(&format!("assignments/{name}"), copy);
+    kit.insert("grade.sh".into(), fill_in(include_str!("grade.sh")));
     if cfg!(target_os = "linux") {
-        kit.insert(
-            "bin/grader".into(),
-            std::env::current_exe()
-                .and_then(std::fs::read)
-                .or_machine("can't read the grader's own program")?,
-        );
+        let program = env::current_exe().and_then(fs::read);
+        kit.insert("bin/grader".into(), program.or_machine("can't read the grader's own program")?);
     }
-    // What makes a machine fit to grade.
-    let mut set_up = within("build", own_source::workspace(&[], View::Student)?);
-    set_up.extend(scripts(&[("setup.sh", include_str!("setup.sh"))]));
-    let mut image = set_up.clone();
-    image.extend(scripts(&[("Dockerfile", include_str!("Dockerfile"))]));
+    // The setup files install what the platform's machine needs in order to grade.
+    let mut setup = within("build", own_source::workspace(&[], View::Student)?);
+    setup.insert("setup.sh".into(), fill_in(include_str!("setup.sh")));
+    let mut image = setup.clone();
+    image.insert("Dockerfile".into(), fill_in(include_str!("Dockerfile")));
 
     let mut tree = within("image", image);
     match platform {
         Platform::Gradescope => {
-            kit.extend(
-                set_up
-                    .into_iter()
-                    .chain(scripts(&[("run_autograder", include_str!("gradescope.sh"))])),
-            );
+            kit.extend(setup);
+            kit.insert("run_autograder".into(), fill_in(include_str!("gradescope.sh")));
             return files::put(output, zip(&kit).or_machine("can't make the zip")?);
         }
         Platform::Autolab => {
-            kit.extend(scripts(&[("autolab.sh", include_str!("autolab.sh"))]));
-            tree.insert(
-                "autograde.tar".into(),
-                tar(&within("kit", kit)).or_machine("can't make the tar")?,
-            );
-            tree.extend(scripts(&[("autograde-Makefile", include_str!("autolab.mk"))]));
+            kit.insert("autolab.sh".into(), fill_in(include_str!("autolab.sh")));
+            let archive = tar(&within("kit", kit)).or_machine("can't make the tar")?;
+            tree.insert("autograde.tar".into(), archive);
+            tree.insert("autograde-Makefile".into(), fill_in(include_str!("autolab.mk")));
         }
         Platform::Prairielearn => {
             tree.extend(within("tests", kit));
-            tree.extend(scripts(&[
-                ("tests/run.sh", include_str!("prairielearn.sh")),
-                ("external-grading.json", include_str!("prairielearn.json")),
-            ]));
-            // A test that has been withdrawn must not stay behind.
-            let _ =
-                std::fs::remove_dir_all(output.join("tests/assignments").join(&assignment.name));
+            tree.insert("tests/run.sh".into(), fill_in(include_str!("prairielearn.sh")));
+            tree.insert("external-grading.json".into(), fill_in(include_str!("prairielearn.json")));
+            // A test that has been withdrawn must not stay behind from an earlier bundle.
+            let _ = fs::remove_dir_all(output.join("tests/assignments").join(name));
         }
     }
     for (name, content) in tree {
         let path = output.join(&name);
         files::put(&path, content)?;
         #[cfg(unix)]
-        files::blame(
-            std::fs::set_permissions(
-                &path,
-                std::os::unix::fs::PermissionsExt::from_mode(mode(&name)),
-            ),
-            &path,
-        )?;
+        {
+            let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode(&name));
+            files::blame(fs::set_permissions(&path, permissions), &path)?;
+        }
     }
     Ok(())
 }
 
+/// Moves every file of `tree` into `folder`.
+fn within(folder: &str, tree: Tree) -> Tree {
+    tree.into_iter().map(|(path, content)| (format!("{folder}/{path}"), content)).collect()
+}
+
 fn mode(path: &str) -> u32 {
-    if [".sh", "bin/grader", "run_autograder"].iter().any(|ending| path.ends_with(ending)) {
-        0o755
-    } else {
-        0o644
-    }
+    let executables = [".sh", "bin/grader", "run_autograder"];
+    if executables.iter().any(|ending| path.ends_with(ending)) { 0o755 } else { 0o644 }
 }
 
 fn zip(tree: &Tree) -> zip::result::ZipResult<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().compression_level(Some(1));
     for (path, content) in tree {
-        zip.start_file(
-            path,
-            SimpleFileOptions::default().compression_level(Some(1)).unix_permissions(mode(path)),
-        )?;
+        zip.start_file(path, options.unix_permissions(mode(path)))?;
         zip.write_all(content)?;
     }
     Ok(zip.finish()?.into_inner())
@@ -146,7 +120,7 @@ fn tar(tree: &Tree) -> std::io::Result<Vec<u8>> {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
         header.set_mode(mode(path));
-        // GNU tar warns of a file from 1970.
+        // GNU tar warns about a file that is dated 1970.
         header.set_mtime(1_000_000_000);
         tar.append_data(&mut header, path, &content[..])?;
     }

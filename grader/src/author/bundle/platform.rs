@@ -1,4 +1,4 @@
-//! The platforms, and whether an assignment's limits fit within theirs.
+//! Lists the grading platforms, and checks whether an assignment's limits fit within theirs.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use crate::assignment::Assignment;
 use crate::model::units::Bytes;
 use crate::render::Format;
 
-/// What a platform must allow beyond a bundle's time limit, for unpacking it and handing results over.
+/// The time that a platform must allow beyond a bundle's limit, to unpack it and hand over results.
 pub const SPARE_SECONDS: u64 = 10;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -19,15 +19,6 @@ pub enum Platform {
     Prairielearn,
 }
 
-/// What a platform gives a job.
-struct Allowance {
-    name: &'static str,
-    /// `None` where the bundle sets it.
-    default_seconds: Option<u64>,
-    max_seconds: u64,
-    default_memory: Option<Bytes>,
-}
-
 impl Platform {
     pub fn format(self) -> Format {
         match self {
@@ -37,18 +28,14 @@ impl Platform {
         }
     }
 
-    fn allowance(self) -> Allowance {
+    /// Lists the ways in which a submission within the assignment's limits could still lose points.
+    pub fn warnings(self, assignment: &Assignment, seconds: u64) -> Vec<String> {
+        // These are the platform's limits on a job. On PrairieLearn, the bundle sets the timeout.
         let (name, default_seconds, max_seconds, default_memory) = match self {
             Self::Gradescope => ("Gradescope", Some(600), 2400, Some(Bytes(768_000_000))),
             Self::Autolab => ("Autolab", Some(180), 900, None),
             Self::Prairielearn => ("PrairieLearn", None, 600, Some(Bytes::mib(2048))),
         };
-        Allowance { name, default_seconds, max_seconds, default_memory }
-    }
-
-    /// The ways in which a submission that keeps to the assignment's limits could still lose points.
-    pub fn warnings(self, assignment: &Assignment, seconds: u64) -> Vec<String> {
-        let Allowance { name, default_seconds, max_seconds, default_memory } = self.allowance();
         let mut warnings = Vec::new();
 
         let whole_seconds = |time: Duration| time.as_secs_f64().ceil() as u64;

@@ -1,4 +1,4 @@
-//! What students receive: a workspace with the grader, the template and the public tests.
+//! Makes what students receive: a workspace with the grader, the template and the public tests.
 
 mod leaks;
 mod test_files;
@@ -16,11 +16,12 @@ use super::own_source::{self, Tree};
 use crate::assignment::{Assignment, Edition, MANIFEST, Module};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{View, Visibility};
+use crate::model::text::decode;
 use crate::model::units::Points;
 
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
 
-/// Writes a new folder, or brings an earlier one up to date.
+/// Writes the handout to a new folder, or brings an earlier handout up to date.
 pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
     let tree = tree(assignment)?;
     if let Some(leak) = leaks::find(assignment, &tree)? {
@@ -31,7 +32,7 @@ pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
     Ok(changes)
 }
 
-/// What a handout would give away, if anything.
+/// Describes the first answer or secret case that a handout would give away, if there is any.
 pub fn leak(assignment: &Assignment) -> Result<Option<String>> {
     leaks::find(assignment, &tree(assignment)?)
 }
@@ -42,18 +43,13 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 
 fn tree(assignment: &Assignment) -> Result<Tree> {
     let (name, file) = (&assignment.name, &assignment.exercise.file);
-    let template = assignment
-        .exercise
-        .template
-        .as_ref()
-        .ok_or_else(|| Error::Unusable(format!("{name} has no `template` to hand out")))?;
+    let Some(template) = &assignment.exercise.template else {
+        return Err(Error::Unusable(format!("{name} has no `template` to hand out")));
+    };
     let mut tree = own_source::workspace(&[TEMPLATE], View::Student)?;
-    let own = copy_assignment(
-        assignment,
-        &[Visibility::Public],
-        Some(&format!("../../{TEMPLATE}/src/{file}")),
-    )?;
-    tree.extend(own.into_iter().map(|(path, content)| (format!("tests/{name}/{path}"), content)));
+    let template_path = format!("../../{TEMPLATE}/src/{file}");
+    let copy = copy_assignment(assignment, &[Visibility::Public], Some(&template_path))?;
+    tree.extend(copy.into_iter().map(|(path, content)| (format!("tests/{name}/{path}"), content)));
     let handout = assignment.folder.join("handout.md");
     if handout.exists() {
         tree.insert(format!("tests/{name}/handout.md"), read(&handout)?);
@@ -68,16 +64,14 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
         edition => TEMPLATE_MANIFEST
             .replace("edition.workspace = true", &format!("edition = \"{edition}\"")),
     };
-    let fixed = [
-        ("student-template/Cargo.toml", &*package),
-        ("README.md", include_str!("students.md")),
-        (".gitignore", "/target\n"),
-    ];
-    tree.extend(fixed.map(|(path, text)| (path.to_owned(), text.into())));
+    tree.insert("student-template/Cargo.toml".into(), package.into());
+    tree.insert("README.md".into(), include_str!("students.md").into());
+    tree.insert(".gitignore".into(), "/target\n".into());
     Ok(tree)
 }
 
-/// An assignment's folder that stands by itself, with the tests that are `visible`, and no reference.
+/// Returns a self-contained copy of the assignment, with the `visible` tests and no reference.
+/// The copy's manifest gives `template` as the path of its template.
 pub fn copy_assignment(
     assignment: &Assignment,
     visible: &[Visibility],
@@ -86,19 +80,13 @@ pub fn copy_assignment(
     let mut tree = Tree::new();
     for &visibility in visible {
         for path in assignment.test_files(visibility)? {
-            tree.insert(
-                format!(
-                    "{}/{}",
-                    visibility.folder(),
-                    path.file_name().unwrap_or_default().display()
-                ),
-                test_files::written_out(assignment, &path)?
-                    .map_or_else(|| read(&path), |text| Ok(text.into()))?,
-            );
+            let name = path.file_name().unwrap_or_default().display();
+            let rewritten = test_files::with_generated_cases(assignment, &path)?;
+            let content = rewritten.map_or_else(|| read(&path), |text| Ok(text.into()))?;
+            tree.insert(format!("{}/{name}", visibility.folder()), content);
         }
     }
-    let text =
-        crate::model::text::decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
+    let text = decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
     let mut manifest: DocumentMut = text.parse().or_unusable(format!("can't read {MANIFEST}"))?;
     manifest.remove("reference");
     match template {
@@ -106,9 +94,7 @@ pub fn copy_assignment(
         None => drop(manifest.remove("template")),
     }
     let place = |module: &Module| format!("support/{}.rs", module.name);
-    tree.extend(
-        assignment.calls.modules().map(|module| (place(module), module.text.clone().into())),
-    );
+    tree.extend(assignment.calls.modules().map(|it| (place(it), it.text.clone().into())));
     manifest["support"] = value(Array::from_iter(assignment.calls.support.iter().map(place)));
     if let Some(driver) = &assignment.calls.driver {
         manifest["driver"] = value(place(driver));

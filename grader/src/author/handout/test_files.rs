@@ -1,4 +1,4 @@
-//! Test files for a grader that has no reference, and so can't run a generator.
+//! Rewrites test files for a grader that has no reference, and so can't run a generator.
 
 use std::path::Path;
 
@@ -8,8 +8,8 @@ use crate::assignment::{Assignment, Case};
 use crate::model::error::{Blame, Result};
 use crate::model::test::Visibility;
 
-/// The file at `path` with cases in place of each generator. `None` if it has none.
-pub fn written_out(assignment: &Assignment, path: &Path) -> Result<Option<String>> {
+/// Returns the file at `path` with each generator replaced by its cases, if it has any generator.
+pub fn with_generated_cases(assignment: &Assignment, path: &Path) -> Result<Option<String>> {
     let path = crate::os::paths::tidy(path);
     let tests: Vec<_> =
         assignment.calls.tests.iter().filter(|test| test.origin.path() == path).collect();
@@ -22,7 +22,8 @@ pub fn written_out(assignment: &Assignment, path: &Path) -> Result<Option<String
             !["generator", "count", "size", "seed", "cases", "spare_cases"].contains(&key)
         });
         table["cases"] = list(assignment, &test.cases);
-        // Students' copies have no secret test to fail, and knowing what is spare would tell what isn't.
+        // Spare cases are shown to a student who fails a secret test, and students' copies have no
+        // such test. Besides, a list of the spare cases would hint at the secret cases.
         if test.common.visibility == Visibility::Secret && !test.spare_cases.is_empty() {
             table["spare_cases"] = list(assignment, &test.spare_cases);
         }

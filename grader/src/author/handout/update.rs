@@ -1,43 +1,37 @@
-//! Puts a handout into a folder in which a student may have worked. A record of
-//! what was handed out tells their changes from ours.
+//! Puts a handout into a folder in which a student may have worked. A record of what was handed out
+//! tells the student's changes apart from the course's.
 
 use std::fs;
 use std::path::Path;
 
-use super::TEMPLATE;
 use crate::assignment::handed_out::{HandoutRecord, RECORD, digest};
 use crate::assignment::{Assignment, MANIFEST};
-use crate::author::crate_root::{CrateRoot, STUBBED};
+use crate::author::any_entry;
+use crate::author::crate_root::{ALLOW_UNUSED, CrateRoot, TEMPLATE};
 use crate::author::own_source::Tree;
 use crate::model::error::{Blame, Error, Result};
+use crate::model::text::decode;
 use crate::os::files;
 
 #[derive(Default)]
 pub struct Changes {
     pub written: usize,
-    /// The student's own, left as they are.
+    /// The student's own files, which were left as they are.
     pub kept: Vec<String>,
-    /// The course's files that the student had changed, under the names that their versions now have.
-    pub set_aside: Vec<String>,
-    /// The earlier assignments in the folder that have another edition. One crate can have only one.
+    /// The new names of the course's files that the student had changed.
+    pub backups: Vec<String>,
+    /// The earlier assignments in the folder whose Rust edition differs. A crate has only one.
     pub other_editions: Vec<String>,
 }
 
 fn read_record(folder: &Path) -> Result<HandoutRecord> {
-    let is_empty = || {
-        fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .all(|entry| entry.file_name() == ".git")
-    };
     match HandoutRecord::read(folder)? {
         Some(record) => Ok(record),
-        None if is_empty() => Ok(HandoutRecord::empty()),
-        None => Err(Error::Unusable(format!(
-            "{} is neither empty nor an earlier handout",
-            folder.display()
-        ))),
+        None if any_entry(folder).is_none() => Ok(HandoutRecord::empty()),
+        None => {
+            let message = format!("{} is neither empty nor an earlier handout", folder.display());
+            Err(Error::Unusable(message))
+        }
     }
 }
 
@@ -45,7 +39,7 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     let (mut record, mut changes) = (read_record(folder)?, Changes::default());
     let save =
         |record: &HandoutRecord| files::put(&folder.join(RECORD), crate::render::json(record)?);
-    // First, so that a run that is cut short can be run again.
+    // The record is saved first, so that an interrupted run can be repeated.
     save(&record)?;
     let own = format!("tests/{}/", assignment.name);
     let is_new = !record.files.keys().any(|path| path.starts_with(&own));
@@ -54,28 +48,23 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     };
     let withdrawn: Vec<_> = record.files.keys().filter(is_withdrawn).cloned().collect();
 
-    for (name, content) in tree
-        .iter()
-        .map(|(name, content)| (name, Some(content)))
-        .chain(withdrawn.iter().map(|name| (name, None)))
-    {
+    let current = tree.iter().map(|(name, content)| (name, Some(content)));
+    for (name, content) in current.chain(withdrawn.iter().map(|name| (name, None))) {
         let (path, ours) = (folder.join(name), content.map(|content| digest(content)));
         let theirs = fs::read(&path).ok().map(|content| digest(&content));
         let is_changed =
             theirs.is_some() && theirs != ours && theirs.as_ref() != record.files.get(name);
         let is_courses = name.starts_with("tests/") || name.starts_with("grader/");
-        // Cargo rewrites the lock file, so a change to that is nobody's work.
+        // Cargo rewrites the lock file, so a change there is not the student's work.
         if is_changed && !is_courses && name != "Cargo.lock" {
             changes.kept.push(name.clone());
             continue;
         }
         if is_changed && is_courses {
-            let aside = (1..)
-                .map(|number| format!("{name}.yours-{number}"))
-                .find(|aside| !folder.join(aside).exists())
-                .unwrap_or_default();
-            files::blame(fs::rename(&path, folder.join(&aside)), &path)?;
-            changes.set_aside.push(aside);
+            let mut names = (1..).map(|number| format!("{name}.yours-{number}"));
+            let backup = names.find(|it| !folder.join(it).exists()).unwrap_or_default();
+            files::blame(fs::rename(&path, folder.join(&backup)), &path)?;
+            changes.backups.push(backup);
         }
         match content {
             Some(content) if theirs != ours => {
@@ -89,44 +78,34 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     }
     let earlier = record.files.keys().filter_map(|path| path.strip_suffix(MANIFEST));
     let earlier = earlier.filter_map(|path| Assignment::load_manifest(&folder.join(path)).ok());
-    changes.other_editions = earlier
-        .filter(|it| it.compile.edition != assignment.compile.edition)
-        .map(|it| it.name)
-        .collect();
+    let others = earlier.filter(|it| it.compile.edition != assignment.compile.edition);
+    changes.other_editions = others.map(|it| it.name).collect();
     declare_modules(assignment, folder)?;
     write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)
 }
 
 fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
-    let mut root = CrateRoot::of(
-        &folder.join(TEMPLATE),
-        "//! The grader reads each assignment's own file, and no other.\n",
-    );
-    let moved = if assignment.exercise.file == format!("{}.rs", assignment.exercise.module) {
-        String::new()
-    } else {
-        format!("#[path = {:?}]\n", assignment.exercise.file)
-    };
-    root.declare(&assignment.exercise.module, &(moved + STUBBED));
+    let heading = "//! The grader reads each assignment's own file, and no other.\n";
+    let mut root = CrateRoot::open(&folder.join(TEMPLATE), heading);
+    let (file, module) = (&assignment.exercise.file, &assignment.exercise.module);
+    let needs_path = *file != format!("{module}.rs");
+    let path_attribute = if needs_path { format!("#[path = {file:?}]\n") } else { String::new() };
+    root.declare(module, &(path_attribute + ALLOW_UNUSED));
     assignment.calls.support.iter().for_each(|support| root.declare(&support.name, ""));
     root.save()
 }
 
-/// The course's settings, such as its server. A correction doesn't change which assignment is current.
+/// Copies the course's settings, such as its server. Only a new assignment becomes the current
+/// assignment, so that correcting an earlier handout doesn't switch the student back.
 fn write_course(assignment: &Assignment, folder: &Path, is_new: bool) -> Result<()> {
     let read = |path: &Path| {
-        let text = fs::read(path)
-            .ok()
-            .and_then(|bytes| crate::model::text::decode(&bytes))
-            .unwrap_or_default();
+        let text = fs::read(path).ok().and_then(|bytes| decode(&bytes)).unwrap_or_default();
         text.parse::<toml_edit::DocumentMut>().or_unusable(format!("can't read {}", path.display()))
     };
-    let (mut course, path) =
-        (read(&assignment.folder.join("../course.toml"))?, folder.join("tests/course.toml"));
-    course["current"] = read(&path)?
-        .remove("current")
-        .filter(|_| !is_new)
-        .unwrap_or(toml_edit::value(&assignment.name));
+    let mut course = read(&assignment.folder.join("../course.toml"))?;
+    let path = folder.join("tests/course.toml");
+    let current = read(&path)?.remove("current").filter(|_| !is_new);
+    course["current"] = current.unwrap_or(toml_edit::value(&assignment.name));
     files::put(&path, course.to_string())
 }

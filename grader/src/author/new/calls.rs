@@ -1,12 +1,12 @@
-//! Calls for a new assignment's first tests.
+//! Finds calls for a new assignment's first tests, in the author's own tests or by making them up.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use rustc_lexer::TokenKind::{Dot, Ident, OpenParen};
 
-use super::model::edited;
 use crate::assignment::Signature;
+use crate::author::syntax::edited;
 use crate::model::tokens::{self, Token};
 use crate::model::value::{
     CallLiteral, Commas, Container, Float, Given, Inference, Int, RecordValue, Type, Value,
@@ -14,12 +14,12 @@ use crate::model::value::{
 };
 use crate::runtime::random::Random;
 
-/// How long the lists and texts of each made-up call are.
+/// The length of the lists and texts in each made-up call.
 const SIZES: [usize; 12] = [3, 0, 1, 2, 5, 8, 4, 3, 6, 8, 2, 5];
 const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
-const DEEPEST: usize = 8;
+const MAX_DEPTH: usize = 8;
 
-/// The calls of `function` in `code` whose arguments are literals, or variables that hold them.
+/// Returns the calls of `function` in `code` whose arguments are literals or variables set to them.
 pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String> {
     let all: Vec<_> = tokens::from(code, 0).collect();
     let call = |index: usize| {
@@ -32,9 +32,8 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
             depth == 0
         })?;
         let text = with_values(code, &all, index..index + 2 + length);
-        let call = CallLiteral::parse(&text, given)
-            .ok()
-            .filter(|call| call.arguments.len() == function.parameters.len())?;
+        let call = CallLiteral::parse(&text, given).ok();
+        let call = call.filter(|call| call.arguments.len() == function.parameters.len())?;
         let mut inference = Inference::new(given);
         inference.observe_all(&function.parameters, &call.arguments);
         let types: Vec<_> =
@@ -47,14 +46,14 @@ pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String
     (0..all.len()).filter_map(call).collect()
 }
 
-/// The text of the tokens in `call`, with each variable replaced by what its `let` gave it.
+/// Returns the text of the tokens in `call`, with each variable replaced by the value in its `let`.
 fn with_values(code: &str, all: &[Token], call: Range<usize>) -> String {
     let word = |index: usize| all.get(index).map_or("", |token| &code[token.span()]);
     let value = |variable: usize| {
         let is_binding = |&at: &usize| {
             word(at) == word(variable) && ["let", "mut", "for", "|"].contains(&word(at - 1))
         };
-        // One that is `mut` may have changed since.
+        // Only a plain `let` will do, since a `mut` variable may have changed.
         let name = (1..call.start).rfind(is_binding).filter(|at| word(at - 1) == "let")?;
         let mut depth = 0;
         let end = (name..call.start).find(|&at| {
@@ -66,34 +65,29 @@ fn with_values(code: &str, all: &[Token], call: Range<usize>) -> String {
     };
     let start = all[call.start].start;
     let edit = |at: usize| Some((all[at].start - start..all[at].end - start, value(at)?));
-    let variables = call
-        .clone()
-        .filter(|&at| all[at].kind == Ident && [",", ")", "]", "."].contains(&word(at + 1)));
-    edited(&code[start..all[call.end - 1].end], variables.filter_map(edit).collect())
+    let is_variable =
+        |&at: &usize| all[at].kind == Ident && [",", ")", "]", "."].contains(&word(at + 1));
+    let edits = call.clone().filter(is_variable).filter_map(edit).collect();
+    edited(&code[start..all[call.end - 1].end], edits)
 }
 
-/// From the types alone, so they may be outside what the function is meant for.
+/// Makes up calls from the parameters' types alone, so their input may not be legal for `function`.
 pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
     let Some(types) = function.bounds.iter().map(fitting_type).collect::<Option<Vec<_>>>() else {
         return Vec::new();
     };
     let named = if types.is_empty() { String::new() } else { format!("::<{}>", Commas(&types)) };
     let call = |(round, size): (usize, usize)| {
-        let mut maker = Maker { given, size, random: Random::new(round as u64) };
-        let arguments = function
-            .parameters
-            .iter()
-            .map(|ty| maker.value(&ty.with(&function.type_parameters, &types), 0));
-        Some(format!(
-            "{}{named}({})",
-            function.name,
-            Commas(&arguments.collect::<Option<Vec<_>>>()?)
-        ))
+        let mut generator = ValueGenerator { given, size, random: Random::new(round as u64) };
+        let value = |ty: &Type| generator.value(&ty.with(&function.type_parameters, &types), 0);
+        let arguments: Vec<_> = function.parameters.iter().map(value).collect::<Option<_>>()?;
+        Some(format!("{}{named}({})", function.name, Commas(&arguments)))
     };
     SIZES.into_iter().enumerate().filter_map(call).collect()
 }
 
-/// The type that `bounds` name, as `AsRef<str>` does, or else `i32`. `None` if that may not meet them.
+/// Chooses a type for a type parameter: the type that its `bounds` name, as `AsRef<str>` does, or
+/// else `i32`. Returns `None` if that type may not meet the bounds.
 fn fitting_type(bounds: &BTreeSet<String>) -> Option<Type> {
     const COMMON: &str = "Clone Copy Debug Default Display Eq FromStr Hash Ord PartialEq PartialOrd Send Sized Sync ToString \
         Add AddAssign Div Mul MulAssign Neg Output Product Rem Sub SubAssign Sum";
@@ -108,14 +102,14 @@ fn fitting_type(bounds: &BTreeSet<String>) -> Option<Type> {
     traits.iter().all(is_met).then_some(ty)
 }
 
-struct Maker<'a> {
+struct ValueGenerator<'a> {
     given: &'a Given,
     size: usize,
     random: Random,
 }
 
-impl Maker<'_> {
-    /// `None` where a recursive type finds no end.
+impl ValueGenerator<'_> {
+    /// Returns `None` if a recursive type doesn't end within [`MAX_DEPTH`].
     fn value(&mut self, ty: &Type, depth: usize) -> Option<Value> {
         let (ty, number) = (ty.pointee(), self.random.below(3 * self.size + 1) as u8);
         let length = match depth {
@@ -127,7 +121,7 @@ impl Maker<'_> {
             (0..length).map(|_| self.value(ty, depth + 1)).collect::<Option<Vec<_>>>()
         };
         Some(match ty {
-            _ if depth > DEEPEST => return None,
+            _ if depth > MAX_DEPTH => return None,
             Type::Bool => Value::Bool(number % 2 == 1),
             Type::Char => Value::Char((b'a' + number).into()),
             Type::Int(_) => Value::Int(Int::Natural(number.into())),
@@ -160,7 +154,7 @@ impl Maker<'_> {
     fn variant(&mut self, ty: &Type, depth: usize) -> Option<Value> {
         let mut variants = self.given.variants(ty);
         self.random.shuffle(&mut variants);
-        // A recursive type branches at the top, and ends further down.
+        // A recursive type gets a branching variant at the top, and a leaf further down.
         let branches = |variant: &Variant| {
             variant.fields.iter().filter(|field| field.has(&|part| part == ty)).count()
         };

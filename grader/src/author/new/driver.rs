@@ -1,18 +1,21 @@
-//! A first driver for the model answer's public methods.
+//! Writes a first driver. Tests can call only free functions, so the driver wraps the model
+//! answer's public methods in such functions.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use syn::{FnArg, ReceiverKind, Visibility};
+use syn::{FnArg, ReceiverKind};
 
-use super::model::{Model, definition, methods, names_in, trait_of};
+use crate::author::syntax::{ParsedFile, is_among, is_public, methods, names_in, trait_of};
 use crate::model::value::{Commas, Container, Given, Scope, Type};
 
+const UNIT: Type = Type::Tuple(Vec::new());
+
 #[derive(Default)]
-pub struct Driver {
+pub struct DriverWriter {
     code: String,
     pub signatures: Vec<String>,
-    /// The methods that it doesn't call, as `Type::method`.
+    /// The methods that the driver doesn't call, as `Type::method`.
     pub left_out: Vec<String>,
 }
 
@@ -31,10 +34,10 @@ struct Method {
     result: Type,
 }
 
-/// A call of a method in a sequence.
+/// One call of a method within a sequence of calls.
 struct Step<'a> {
     method: &'a Method,
-    /// The owned forms of its parameters.
+    /// The owned forms of the method's parameters.
     fields: Vec<Type>,
     result: Type,
     call: String,
@@ -45,76 +48,69 @@ struct Parameter {
     ty: Type,
 }
 
-impl Driver {
-    /// Tests can pass the types that are `moved`. Any other is tested by sequences of calls.
+impl DriverWriter {
+    /// Tests can pass the `moved` types directly. Any other type is tested by sequences of calls.
     pub fn of(
-        model: &Model,
+        model: &ParsedFile,
         moved: &BTreeSet<String>,
         given: &Given,
         given_functions: &[String],
         skipped: &[String],
     ) -> Self {
         let mut driver = Self::default();
-        let public = model.items.iter().filter_map(definition).filter(|(_, is_public)| *is_public);
-        for owner in BTreeSet::from_iter(public.map(|(name, _)| name).chain(moved.iter().cloned()))
-        {
+        for owner in model.public_names().union(moved) {
+            let is_moved = moved.contains(owner);
+            let blocks =
+                model.impls().filter_map(|(name, block)| (name == *owner).then_some(block));
+            let (inherent, of_traits): (Vec<_>, Vec<_>) =
+                blocks.partition(|it| it.trait_.is_none());
             let (mut usable, mut own_type) = (Vec::new(), None);
-            for (_, block) in
-                model.impls().filter(|(name, block)| *name == owner && block.trait_.is_none())
-            {
+            for block in inherent {
                 own_type = convert(&block.self_ty, block, None, given).or(own_type);
-                for method in methods(block).filter(|it| matches!(it.vis, Visibility::Public(_))) {
-                    match Method::of(method, block, given) {
-                        _ if skipped.iter().any(|name| method.sig.ident == name) => {}
+                for it in
+                    methods(block).filter(|it| is_public(&it.vis) && !is_among(&it.sig, skipped))
+                {
+                    let is_given = is_among(&it.sig, given_functions);
+                    match Method::of(it, block, given) {
                         Some(method)
-                            if given_functions.contains(&method.name)
-                                && (moved.contains(&owner)
-                                    || method.receiver == Receiver::Shared) => {}
-                        None if given_functions.iter().any(|name| method.sig.ident == name) => {}
+                            if is_given && (is_moved || method.receiver == Receiver::Shared) => {}
                         Some(method) => usable.push(method),
-                        None => driver.left_out.push(format!("{owner}::{}", method.sig.ident)),
+                        None if is_given => {}
+                        None => driver.leave_out(owner, &it.sig.ident),
                     }
                 }
             }
-            for (_, block) in model.impls().filter(|(name, _)| *name == owner) {
+            let ungraded = [given_functions, skipped].concat();
+            for block in of_traits {
                 let Some(name) = trait_of(block).filter(|name| name != "Drop") else { continue };
-                let is_graded = |it: &&syn::ImplItemFn| {
-                    !given_functions.iter().chain(skipped).any(|name| it.sig.ident == name)
-                };
-                for method in methods(block).filter(is_graded) {
+                for method in methods(block).filter(|it| !is_among(&it.sig, &ungraded)) {
                     own_type = own_type.or(convert(&block.self_ty, block, None, given));
-                    if name == "Display" && own_type.is_some() && moved.contains(&owner) {
-                        usable.push(Method {
-                            name: "to_string".into(),
-                            receiver: Receiver::Shared,
-                            parameters: Vec::new(),
-                            result: Type::String,
-                        });
+                    if name == "Display" && own_type.is_some() && is_moved {
+                        usable.push(Method::without_parameters(
+                            "to_string",
+                            Receiver::Shared,
+                            Type::String,
+                        ));
                     } else {
-                        driver.left_out.push(format!("{owner}::{}", method.sig.ident));
+                        driver.leave_out(owner, &method.sig.ident);
                     }
                 }
             }
-            match own_type.filter(|_| moved.contains(&owner)) {
-                Some(ty) => {
-                    usable.iter().for_each(|method| driver.add_function(&owner, &ty, method))
-                }
-                None => driver.add_sequence(model, &owner, usable),
+            match own_type.filter(|_| is_moved) {
+                Some(ty) => usable.iter().for_each(|it| driver.add_function(owner, &ty, it)),
+                None => driver.add_sequence(model, owner, usable),
             }
         }
         driver
     }
 
-    /// `None` if it has no function. `modules` are those whose names it may need.
+    /// Returns the driver's source, if it has any function. Its imports come from `modules`.
     pub fn text(&self, modules: &[(String, BTreeSet<String>)]) -> Option<String> {
         let mut text = String::from("//! Calls the methods of your types, for the tests.\n\n");
         let mut used = names_in(&self.code);
         for (module, names) in modules {
-            let names: Vec<_> = names
-                .iter()
-                .filter(|name| name.starts_with(char::is_uppercase) && used.remove(*name))
-                .collect();
-            let _ = match &names[..] {
+            let types = names.iter().filter(|name| name.starts_with(char::is_uppercase));
+            let _ = match &Vec::from_iter(types.filter(|name| used.remove(*name)))[..] {
                 [] => Ok(()),
                 [only] => writeln!(text, "use {module}::{only};"),
                 several => writeln!(text, "use {module}::{{{}}};", Commas(several)),
@@ -123,12 +119,16 @@ impl Driver {
         (!self.signatures.is_empty()).then(|| text + &self.code)
     }
 
+    fn leave_out(&mut self, owner: &str, method: &impl std::fmt::Display) {
+        self.left_out.push(format!("{owner}::{method}"));
+    }
+
+    /// Adds a function that calls one method of a type that tests can pass.
     fn add_function(&mut self, owner: &str, own_type: &Type, method: &Method) {
         let with_self = |ty: &Type| ty.with(&["Self".into()], std::slice::from_ref(own_type));
-        let Some((result, call)) =
-            owning(&with_self(&method.result), &method.call(owner, |it| it.name.clone()))
-        else {
-            return self.left_out.push(format!("{owner}::{}", method.name));
+        let call = method.call(owner, |it| it.name.clone());
+        let Some((result, call)) = owned_result(&with_self(&method.result), &call) else {
+            return self.leave_out(owner, &method.name);
         };
         let this = match method.receiver {
             Receiver::None => None,
@@ -136,16 +136,11 @@ impl Driver {
             Receiver::Shared => Some(format!("this: &{own_type}")),
             Receiver::Mutable => Some(format!("this: &mut {own_type}")),
         };
-        let parameters: Vec<_> = this
-            .into_iter()
-            .chain(method.parameters.iter().map(|it| format!("{}: {}", it.name, with_self(&it.ty))))
-            .collect();
-        let result =
-            if result == Type::Tuple(Vec::new()) { String::new() } else { format!(" -> {result}") };
-        self.add(
-            format!("fn {}_{}({}){result}", snake_case(owner), method.name, Commas(&parameters)),
-            &[&call],
-        );
+        let rest = method.parameters.iter().map(|it| format!("{}: {}", it.name, with_self(&it.ty)));
+        let parameters = Vec::from_iter(this.into_iter().chain(rest));
+        let result = if result == UNIT { String::new() } else { format!(" -> {result}") };
+        let (prefix, name) = (snake_case(owner), &method.name);
+        self.add(format!("fn {prefix}_{name}({}){result}", Commas(&parameters)), &[&call]);
     }
 
     fn add(&mut self, signature: String, lines: &[&str]) {
@@ -153,98 +148,76 @@ impl Driver {
         self.signatures.push(signature);
     }
 
-    /// A function for the methods that change it, and one for each that looks at it after those.
-    fn add_sequence(&mut self, model: &Model, owner: &str, mut methods: Vec<Method>) {
+    /// Tests a type that tests can't pass. One function creates a value and applies a list of
+    /// mutating calls. For each method that only reads, a function calls it after those changes.
+    fn add_sequence(&mut self, model: &ParsedFile, owner: &str, mut methods: Vec<Method>) {
         let this = Type::Param("Self".into());
         let is_passable = |ty: &Type| !ty.has(&|part| *part == this);
-        let makes_one = |method: &Method| {
+        let is_constructor = |method: &Method| {
             method.receiver == Receiver::None
                 && method.result == this
                 && method.parameters.iter().all(|it| is_passable(&it.ty))
         };
-        let new = (0..methods.len())
-            .filter(|&index| makes_one(&methods[index]))
-            .min_by_key(|&index| methods[index].name != "new");
-        let new = new.map(|index| methods.remove(index)).or_else(|| {
-            let default = Method {
-                name: "default".into(),
-                receiver: Receiver::None,
-                parameters: Vec::new(),
-                result: this.clone(),
-            };
-            names_in(model.text()).contains("Default").then_some(default)
-        });
-        let Some(new) = new else {
-            return self
-                .left_out
-                .extend(methods.iter().map(|method| format!("{owner}::{}", method.name)));
+        let constructors = (0..methods.len()).filter(|&index| is_constructor(&methods[index]));
+        let new = match constructors.min_by_key(|&index| methods[index].name != "new") {
+            Some(index) => methods.remove(index),
+            None if names_in(model.text()).contains("Default") => {
+                Method::without_parameters("default", Receiver::None, this.clone())
+            }
+            None => return methods.iter().for_each(|method| self.leave_out(owner, &method.name)),
         };
-        let (mut changes, mut looks) = (Vec::new(), Vec::new());
+        let (mut changes, mut reads) = (Vec::new(), Vec::new());
         for method in &methods {
             let argument = |it: &Parameter| {
                 format!("{}{}", if matches!(it.ty, Type::Ref(_)) { "&" } else { "" }, it.name)
             };
             let fields: Option<Vec<_>> =
-                method.parameters.iter().map(|it| held(&it.ty).filter(is_passable)).collect();
-            let reply = owning(&method.result, &method.call(owner, argument))
-                .filter(|(ty, _)| is_passable(ty));
-            match (fields, reply, method.receiver) {
-                (Some(fields), Some((result, call)), Receiver::Mutable) => {
-                    changes.push(Step { method, fields, result, call })
+                method.parameters.iter().map(|it| field_type(&it.ty).filter(is_passable)).collect();
+            let reply = owned_result(&method.result, &method.call(owner, argument));
+            match fields.zip(reply.filter(|(ty, _)| is_passable(ty))) {
+                Some((fields, (result, call))) if method.receiver != Receiver::None => {
+                    let is_change = method.receiver == Receiver::Mutable;
+                    let steps = if is_change { &mut changes } else { &mut reads };
+                    steps.push(Step { method, fields, result, call });
                 }
-                (Some(fields), Some((result, call)), Receiver::Shared | Receiver::Owned) => {
-                    looks.push(Step { method, fields, result, call })
-                }
-                _ => self.left_out.push(format!("{owner}::{}", method.name)),
+                _ => self.leave_out(owner, &method.name),
             }
         }
-        let arguments = model
-            .impls()
-            .find(|(name, _)| name == owner)
-            .map_or(0, |(_, block)| block.generics.type_params().count());
-        let (prefix, arguments) = (
-            snake_case(owner),
-            if arguments == 0 {
-                String::new()
-            } else {
-                format!("<{}>", Commas(&vec![Type::DEFAULT; arguments]))
-            },
-        );
+        let block = model.impls().find(|(name, _)| name == owner);
+        let arguments = match block.map_or(0, |(_, block)| block.generics.type_params().count()) {
+            0 => String::new(),
+            count => format!("<{}>", Commas(&vec![Type::DEFAULT; count])),
+        };
+        let prefix = snake_case(owner);
         let mut parameters: Vec<_> =
             new.parameters.iter().map(|it| format!("new_{}: {}", it.name, it.ty)).collect();
         let mutable = if changes.is_empty() { "" } else { "mut " };
-        let mut start = vec![format!(
-            "let {mutable}this: {owner}{arguments} = {};",
-            new.call(owner, |it| format!("new_{}", it.name))
-        )];
+        let value = new.call(owner, |it| format!("new_{}", it.name));
+        let mut start = vec![format!("let {mutable}this: {owner}{arguments} = {value};")];
         if !changes.is_empty() {
             self.add_changes(owner, &arguments, &changes);
             parameters.push(format!("calls: Vec<{owner}Call>"));
             let change = format!("change_{prefix}(&mut this, calls)");
-            if looks.is_empty() || changes.iter().any(|step| step.result != Type::Tuple(Vec::new()))
-            {
-                self.add(
-                    format!("fn use_{prefix}({}) -> Vec<{owner}Reply>", Commas(&parameters)),
-                    &[&start[0], &change],
-                );
+            if reads.is_empty() || changes.iter().any(|step| step.result != UNIT) {
+                let head = format!("fn use_{prefix}({}) -> Vec<{owner}Reply>", Commas(&parameters));
+                self.add(head, &[&start[0], &change]);
             }
             start.push(change + ";");
         }
-        if changes.is_empty() && looks.is_empty() && new.name != "default" {
-            self.left_out.push(format!("{owner}::{}", new.name));
+        if changes.is_empty() && reads.is_empty() && new.name != "default" {
+            self.leave_out(owner, &new.name);
         }
-        for Step { method, fields, result, call } in &looks {
+        for Step { method, fields, result, call } in &reads {
             let own =
                 method.parameters.iter().zip(fields).map(|(it, ty)| format!("{}: {ty}", it.name));
             let parameters: Vec<_> = parameters.iter().cloned().chain(own).collect();
             let lines: Vec<_> = start.iter().chain([call]).map(String::as_str).collect();
-            self.add(
-                format!("fn {prefix}_{}({}) -> {result}", method.name, Commas(&parameters)),
-                &lines,
-            );
+            let head = format!("fn {prefix}_{}({}) -> {result}", method.name, Commas(&parameters));
+            self.add(head, &lines);
         }
     }
 
+    /// Adds an enum of the mutating calls, an enum of their results, and a function to run them.
     fn add_changes(&mut self, owner: &str, arguments: &str, changes: &[Step]) {
         let (mut calls, mut replies, mut arms) = (String::new(), String::new(), String::new());
         for Step { method, fields, result, call } in changes {
@@ -255,7 +228,7 @@ impl Driver {
             let _ = writeln!(calls, "    {variant}{},", bracketed(Commas(fields).to_string()));
             let pattern =
                 format!("{owner}Call::{variant}{}", bracketed(Commas(&names).to_string()));
-            let _ = if *result == Type::Tuple(Vec::new()) {
+            let _ = if *result == UNIT {
                 let _ = writeln!(replies, "    {variant},");
                 writeln!(
                     arms,
@@ -277,7 +250,11 @@ impl Driver {
 }
 
 impl Method {
-    /// `None` if tests can't pass or receive one of its types.
+    fn without_parameters(name: &str, receiver: Receiver, result: Type) -> Self {
+        Self { name: name.into(), receiver, parameters: Vec::new(), result }
+    }
+
+    /// Returns `None` if tests can't pass or receive one of the method's types.
     fn of(method: &syn::ImplItemFn, block: &syn::ItemImpl, given: &Given) -> Option<Self> {
         let (signature, mut receiver, mut parameters) = (&method.sig, Receiver::None, Vec::new());
         let convert = |ty: &syn::Type| convert(ty, block, Some(signature), given);
@@ -292,20 +269,19 @@ impl Method {
                     }
                 }
                 FnArg::Typed(it) => {
-                    let name = if let syn::Pat::Ident(name) = &*it.pat {
-                        name.ident.to_string()
-                    } else {
-                        format!("argument{index}")
+                    let name = match &*it.pat {
+                        syn::Pat::Ident(name) => name.ident.to_string(),
+                        _ => format!("argument{index}"),
                     };
                     parameters.push(Parameter { name, ty: convert(&it.ty)? });
                 }
             }
         }
         let result = match &signature.output {
-            syn::ReturnType::Default => Type::Tuple(Vec::new()),
+            syn::ReturnType::Default => UNIT,
             syn::ReturnType::Type(_, ty) => convert(ty)?,
         };
-        // With bounds such as `F: Fn(i32)`, `i32` wouldn't do for a type parameter.
+        // A generic method is left out, since `i32` wouldn't meet a bound such as `F: Fn(i32)`.
         let is_plain =
             signature.asyncness.is_none() && signature.generics.type_params().next().is_none();
         is_plain.then(|| Self { name: signature.ident.to_string(), receiver, parameters, result })
@@ -314,15 +290,13 @@ impl Method {
     fn call(&self, owner: &str, argument: impl Fn(&Parameter) -> String) -> String {
         let target =
             if self.receiver == Receiver::None { format!("{owner}::") } else { "this.".into() };
-        format!(
-            "{target}{}({})",
-            self.name,
-            Commas(&Vec::from_iter(self.parameters.iter().map(argument)))
-        )
+        let arguments = Vec::from_iter(self.parameters.iter().map(argument));
+        format!("{target}{}({})", self.name, Commas(&arguments))
     }
 }
 
-/// With `i32` for each type parameter of `block`. Within a `signature`, its own type is `Self`.
+/// Converts `ty` to a type that tests can pass, with `i32` for each type parameter of `block`.
+/// Within a method's `signature`, the block's own type becomes `Self`.
 fn convert(
     ty: &syn::Type,
     block: &syn::ItemImpl,
@@ -341,9 +315,8 @@ fn convert(
         parameters.push("Self".into());
         arguments.push(Type::Param("Self".into()));
     }
-    let ty = Type::from_syntax(&ty, Scope { parameters: &parameters, given })
-        .ok()?
-        .with(&parameters, &arguments);
+    let ty = Type::from_syntax(&ty, Scope { parameters: &parameters, given }).ok()?;
+    let ty = ty.with(&parameters, &arguments);
     let borrows = |part: &Type| matches!(part, Type::Given(named, _) if named.lifetimes > 0);
     (given.within([ty.clone()]).is_ok() && !ty.has(&borrows)).then_some(ty)
 }
@@ -352,13 +325,10 @@ fn has_reference(ty: &Type) -> bool {
     ty.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_)))
 }
 
-/// What a variant holds for a parameter of type `ty`.
-fn held(ty: &Type) -> Option<Type> {
-    let held = match ty {
-        Type::Ref(to) => owned_form(to),
-        _ => ty.clone(),
-    };
-    (!has_reference(&held)).then_some(held)
+/// Returns the type in which the enum of calls stores an argument of type `ty`.
+fn field_type(ty: &Type) -> Option<Type> {
+    let field = if let Type::Ref(to) = ty { owned_form(to) } else { ty.clone() };
+    (!has_reference(&field)).then_some(field)
 }
 
 fn owned_form(ty: &Type) -> Type {
@@ -369,10 +339,11 @@ fn owned_form(ty: &Type) -> Type {
     }
 }
 
-/// A result can't borrow from a value that later calls change. This gives a type and an expression that own it.
-fn owning(ty: &Type, value: &str) -> Option<(Type, String)> {
+/// Returns an owned form of `ty`, and an expression that converts `value` to it. A result can't
+/// borrow from a value that later calls change.
+fn owned_result(ty: &Type, value: &str) -> Option<(Type, String)> {
     let each = |container: Container, of: &[Type], before: &str, after: &str| {
-        let (inner, convert) = owning(&of[0], "it")?;
+        let (inner, convert) = owned_result(&of[0], "it")?;
         let ty = Type::Std(container, [&[inner], &of[1..]].concat());
         (!has_reference(&ty)).then(|| (ty, format!("{value}{before}.map(|it| {convert}){after}")))
     };
@@ -397,12 +368,8 @@ fn snake_case(name: &str) -> String {
 }
 
 fn camel_case(name: &str) -> String {
-    let capitalised = |word: &str| {
-        word.chars()
-            .take(1)
-            .flat_map(char::to_uppercase)
-            .chain(word.chars().skip(1))
-            .collect::<String>()
-    };
-    name.trim_start_matches("r#").split('_').map(capitalised).collect()
+    let words = name.trim_start_matches("r#").split('_').map(str::chars);
+    words
+        .flat_map(|word| word.clone().take(1).flat_map(char::to_uppercase).chain(word.skip(1)))
+        .collect()
 }

@@ -1,28 +1,21 @@
-//! The examples in a model answer's doc comments, as code that can run inside its module.
+//! Turns the examples in a model answer's doc comments into code that can run inside its module.
 
 use std::collections::BTreeSet;
 
 use rustc_lexer::TokenKind;
 use syn::Item;
 
-use super::model::{Edit, Model, definition, edited, names_in};
+use super::own_tests::OwnTest;
+use crate::author::syntax::{Edit, ParsedFile, edited, names_in};
 use crate::model::position::Position;
 use crate::model::tokens;
 use crate::model::value::Type;
 
-/// The words after a fence that leave its block Rust, apart from an edition.
+/// The tags after an opening fence that still mark a block as Rust. An edition's tag does too.
 const RUST_TAGS: [&str; 5] = ["", "rust", "ignore", "no_run", "should_panic"];
 
-pub struct Example {
-    /// The line of its opening fence. Its code has a line for each that follows.
-    pub line: usize,
-    pub code: String,
-    pub should_panic: bool,
-    /// Whether rustdoc would not run it.
-    pub is_ignored: bool,
-}
-
-pub fn of(model: &Model) -> Vec<Example> {
+/// Returns the examples in `model`. The code of each keeps a line for every line of its block.
+pub fn of(model: &ParsedFile) -> Vec<OwnTest> {
     let (mut examples, mut lines) = (Vec::new(), doc_lines(model.text()).into_iter());
     let fence = |text: &str| {
         let text = text.trim();
@@ -47,18 +40,19 @@ pub fn of(model: &Model) -> Vec<Example> {
         }
         let tags: Vec<_> = tags.split([',', ' ']).collect();
         if tags.iter().all(|tag| RUST_TAGS.contains(tag) || tag.starts_with("edition")) {
-            examples.push(Example {
+            examples.push(OwnTest {
                 line,
                 code: without_crate_name(&code, model),
-                should_panic: tags.contains(&"should_panic"),
+                should_panic: tags.contains(&"should_panic").then(String::new),
                 is_ignored: tags.contains(&"ignore") || tags.contains(&"no_run"),
+                ..OwnTest::default()
             });
         }
     }
     examples
 }
 
-/// Each line of each doc comment, with its number and without the comment's marks.
+/// Returns each line of each doc comment, with its number and without the comment's marks.
 fn doc_lines(text: &str) -> Vec<(usize, &str)> {
     let (mut lines, mut end) = (Vec::new(), 0);
     for token in rustc_lexer::tokenize(text) {
@@ -79,12 +73,11 @@ fn doc_lines(text: &str) -> Vec<(usize, &str)> {
 }
 
 /// An example reaches the model answer's items through a crate whose name isn't known. Inside the
-/// module they need no path, so that part of each path goes, and so do imports that are then needless.
-fn without_crate_name(code: &str, model: &Model) -> String {
-    let defined: BTreeSet<_> =
-        model.items.iter().filter_map(definition).map(|(name, _)| name).collect();
+/// module the items need no path, so this removes such prefixes, and any needless imports.
+fn without_crate_name(code: &str, model: &ParsedFile) -> String {
+    let defined = model.defined_names();
     let imports = model.items.iter().filter(|item| matches!(item, Item::Use(_)));
-    let mut known: BTreeSet<_> = imports.flat_map(|item| names_in(model.written(item))).collect();
+    let mut known: BTreeSet<_> = imports.flat_map(|item| names_in(model.text_of(item))).collect();
     known.extend(names_in("std core alloc").into_iter().chain(defined.iter().cloned()));
     known.remove("crate");
 
@@ -126,7 +119,8 @@ mod tests {
 
     #[test]
     fn paths_lose_the_crates_name_and_nothing_else() {
-        let model = Model::parse("m.rs".as_ref(), "pub enum Kind { A } pub fn max() {}").unwrap();
+        let model =
+            ParsedFile::parse("m.rs".as_ref(), "pub enum Kind { A } pub fn max() {}").unwrap();
         for (written, runnable) in [
             ("use lab::answers::*; max();", " max();"),
             ("use lab::{\nmax, Kind};", "\n"),

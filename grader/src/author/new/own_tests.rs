@@ -1,19 +1,18 @@
-//! Runs the model answer's own `#[test]`s and doc examples. Expected values are taken from the model
-//! answer, so one that contradicts what its author wrote down must not become an assignment.
+//! Runs the model answer's own `#[test]`s and doc examples. Expected values come from the model
+//! answer, so it must not become an assignment if it fails the tests that its author wrote.
 //!
-//! They are graded as a small assignment of their own, in which each is a function that must return
-//! `true`. That gives each its limits, and one that doesn't compile here leaves the others alone.
+//! The tests are graded as a small assignment, in which each is a function that must return `true`.
+//! So each test has its own limits, and a test that doesn't compile here doesn't stop the others.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 
 use syn::spanned::Spanned;
-use syn::{Attribute, Item, Visibility};
+use syn::{Attribute, Item};
 
-use super::examples;
-use super::model::{Edit, Model, definition, edited};
 use crate::assignment::{Assignment, Module};
+use crate::author::syntax::{Edit, ParsedFile, edited, make_public};
 use crate::grade::report::{TestFailure, TestReport};
 use crate::grade::{Grader, Options};
 use crate::model::error::{Error, Result};
@@ -29,20 +28,21 @@ use crate::os::{files, jobs};
 use crate::render::words;
 
 /// A `#[test]` or a doc example.
+#[derive(Default)]
 pub struct OwnTest {
     pub code: String,
-    /// Where it begins in the model answer.
-    line: usize,
-    /// Its path in the model answer. An example has none.
+    /// The line of the model answer on which the test begins.
+    pub line: usize,
+    /// The path of a `#[test]` within the model answer. An example has no path.
     pub path: Option<String>,
-    /// Whether it ran, and ended without a panic, as it should.
+    /// Whether the test ran, and rightly ended without a panic.
     pub has_returned: bool,
-    /// Why it is not known to pass.
+    /// The reason why the test couldn't be checked here, if it couldn't.
     pub not_run: Option<&'static str>,
-    /// What the panic's message must contain, if it should panic.
-    should_panic: Option<String>,
-    /// It may be too slow to run, or not meant to end.
-    is_ignored: bool,
+    /// The text that the panic's message must contain, if the test should panic.
+    pub should_panic: Option<String>,
+    /// Whether `cargo test` would not run it. Such a test may be very slow, or never end.
+    pub is_ignored: bool,
 }
 
 impl OwnTest {
@@ -53,7 +53,7 @@ impl OwnTest {
         }
     }
 
-    /// An expression that runs it.
+    /// Returns an expression that runs the test.
     fn call(&self) -> String {
         match &self.path {
             Some(path) => format!("{path}()\n"),
@@ -65,41 +65,28 @@ impl OwnTest {
     }
 }
 
-/// A note for the author on each reason for which some of `tests` couldn't be run.
+/// Returns a note for the author on each reason why some of `tests` couldn't be run.
 pub fn notes(tests: &[OwnTest]) -> Vec<String> {
     let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (why, test) in tests.iter().filter_map(|test| Some((test.not_run?, test))) {
         by_reason.entry(why).or_default().push(test.name());
     }
     let note = |(why, names): (_, Vec<_>)| {
-        format!(
-            "Of the model answer's own, {} couldn't be checked here ({why}): {}.",
-            count(names.len(), "test"),
-            shorten(&names.join(", "), 300)
-        )
+        let (amount, names) = (count(names.len(), "test"), shorten(&names.join(", "), 300));
+        format!("Of the model answer's own, {amount} couldn't be checked here ({why}): {names}.")
     };
     by_reason.into_iter().map(note).collect()
 }
 
-/// An error if any of them fails. `folder` is an empty one to work in.
+/// Runs the `examples` and the `#[test]`s of `model`. It is an error if any of them fails.
 pub fn run(
-    model: &Model,
+    model: &ParsedFile,
+    examples: Vec<OwnTest>,
     module: &str,
     support: &[Module],
     machine: &Machine,
-    folder: &Path,
 ) -> Result<Vec<OwnTest>> {
-    let example = |example: examples::Example| OwnTest {
-        code: example.code,
-        line: example.line,
-        path: None,
-        has_returned: false,
-        not_run: None,
-        should_panic: example.should_panic.then(String::new),
-        is_ignored: example.is_ignored,
-    };
-    let mut tests: Vec<_> = examples::of(model).into_iter().map(example).collect();
-    let mut edits = Vec::new();
+    let (mut tests, mut edits) = (examples, Vec::new());
     expose_tests(model, &model.items, "", &mut tests, &mut edits);
     if tests.is_empty() {
         return Ok(tests);
@@ -108,7 +95,7 @@ pub fn run(
     let mut first_lines = Vec::new();
     for (number, test) in tests.iter().enumerate() {
         first_lines.push(Position::of(&text, text.len()).line);
-        // An example with a bracket too few would take the others with it.
+        // An example with unbalanced brackets would keep the other tests from compiling.
         let is_whole = test.call().parse::<proc_macro2::TokenStream>().is_ok();
         let _ = writeln!(
             text,
@@ -118,21 +105,19 @@ pub fn run(
         );
     }
 
-    write_assignment(folder, module, support, tests.len())?;
-    let (assignment, options) =
-        (Assignment::load(folder, View::Staff)?, Options::new(View::Staff, jobs::cores()));
+    let folder = machine.scratch.folder()?;
+    write_assignment(folder.path(), module, support, tests.len())?;
+    let assignment = Assignment::load(folder.path(), View::Staff)?;
+    let options = Options::new(View::Staff, jobs::cores());
     let path = model.source.origin(0..0).path().to_owned();
-    let report = Grader::new(machine, &assignment, &options, None)?.grade_file(&SourceFile {
-        path: path.clone(),
-        text,
-        encoding_note: None,
-    })?;
+    let file = SourceFile { path, text, encoding_note: None };
+    let report = Grader::new(machine, &assignment, &options, None)?.grade_file(&file)?;
 
-    let original = SourceFile { path, text: model.text().to_owned(), encoding_note: None };
+    let original = SourceFile { text: model.text().to_owned(), ..file };
     let mut failures = Vec::new();
     for ((test, result), first_line) in tests.iter_mut().zip(&report.tests).zip(first_lines) {
         let Some(why) = judge(test, result) else { continue };
-        // An example's code was copied to the end of the file.
+        // An example's code was copied to the end of the file, so its lines are mapped back.
         let line = match failed_case(result).and_then(|case| case.location.as_ref()) {
             Some(location) if location.line >= first_line => location.line - first_line + test.line,
             Some(location) => location.line,
@@ -154,7 +139,7 @@ fn failed_case(result: &TestReport) -> Option<&FailedCase> {
     if let Some(TestFailure::Case(case)) = &result.failure { Some(case) } else { None }
 }
 
-/// Records in `test` how it went, and returns why it failed, if it did.
+/// Records the `result` in `test`. If the test failed, this returns the reason.
 fn judge(test: &mut OwnTest, result: &TestReport) -> Option<String> {
     let message = failed_case(result).and_then(|case| case.message.clone()).unwrap_or_default();
     match (result.verdict, &test.should_panic) {
@@ -164,7 +149,7 @@ fn judge(test: &mut OwnTest, result: &TestReport) -> Option<String> {
             let printed = failed_case(result).map_or("", |case| case.output.stderr.trim_end());
             return Some(format!("It returns an error. {printed}"));
         }
-        // That is how an `io::Error` shows. The test has none of its crate's files here.
+        // This is the text of an `io::Error`. The test has none of its crate's files here.
         (Verdict::Panicked, _) if message.contains("Os { code: ") => {
             test.not_run = Some("needs a file");
         }
@@ -183,18 +168,14 @@ fn judge(test: &mut OwnTest, result: &TestReport) -> Option<String> {
     None
 }
 
-/// Finds the tests among `items`, with the edits that make them ordinary public functions.
+/// Adds the `#[test]`s among `items` to `tests`, with `edits` that make them public functions.
 fn expose_tests(
-    model: &Model,
+    model: &ParsedFile,
     items: &[Item],
     parent: &str,
     tests: &mut Vec<OwnTest>,
     edits: &mut Vec<Edit>,
 ) {
-    let make_public = |visibility: &Visibility, next: proc_macro2::Span| {
-        let at = next.byte_range().start;
-        matches!(visibility, Visibility::Inherited).then(|| (at..at, "pub ".to_owned()))
-    };
     for item in items {
         match item {
             Item::Mod(module) => {
@@ -207,17 +188,16 @@ fn expose_tests(
                 let marks = ["test", "should_panic", "ignore"].map(find);
                 let [Some(_), should_panic, ignore] = marks else { continue };
                 edits.extend(marks.into_iter().flatten().map(|mark| {
-                    (mark.span().byte_range(), model.written(mark).replace(|c| c != '\n', " "))
+                    (mark.span().byte_range(), model.text_of(mark).replace(|c| c != '\n', " "))
                 }));
                 edits.extend(make_public(&function.vis, function.sig.span()));
                 tests.push(OwnTest {
-                    code: model.written(&function.block).to_owned(),
+                    code: model.text_of(&function.block).to_owned(),
                     line: function.sig.ident.span().start().line,
                     path: Some(format!("{parent}{}", function.sig.ident)),
-                    has_returned: false,
-                    not_run: None,
                     should_panic: should_panic.map(|mark| expected_message(model, mark)),
                     is_ignored: ignore.is_some(),
+                    ..OwnTest::default()
                 });
             }
             _ => {}
@@ -225,17 +205,17 @@ fn expose_tests(
     }
 }
 
-fn expected_message(model: &Model, should_panic: &Attribute) -> String {
-    let text = model.written(should_panic);
+fn expected_message(model: &ParsedFile, should_panic: &Attribute) -> String {
+    let text = model.text_of(should_panic);
     let literal = tokens::from(text, 0).find_map(|it| syn::parse_str(&text[it.span()]).ok());
     literal.as_ref().map(syn::LitStr::value).unwrap_or_default()
 }
 
-/// With `cfg(test)` true, and with paths that were written for a crate's root leading to `module`.
-fn as_under_test(text: &str, model: &Model, module: &str, support: &[Module]) -> String {
+/// Makes `cfg(test)` true in `text`, and redirects to `module` the paths meant for a crate's root.
+fn as_under_test(text: &str, model: &ParsedFile, module: &str, support: &[Module]) -> String {
     let all: Vec<_> = tokens::from(text, 0).collect();
     let word = |index: usize| all.get(index).map_or("", |token| &text[token.span()]);
-    let is_own = |word: &str| model.items.iter().filter_map(definition).any(|(it, _)| it == word);
+    let defined = model.defined_names();
     let is_module = |word: &str| word == module || support.iter().any(|it| it.name == word);
     let (mut edits, mut is_in_condition) = (Vec::<Edit>::new(), false);
     for (index, token) in all.iter().enumerate() {
@@ -246,7 +226,7 @@ fn as_under_test(text: &str, model: &Model, module: &str, support: &[Module]) ->
             "test" if is_in_condition => edits.push((token.span(), "all()".into())),
             "crate" if word(index + 1) == ":" => {
                 let first = word(index + if word(index + 3) == "{" { 4 } else { 3 });
-                if first == "*" || is_own(first) && !is_module(first) {
+                if first == "*" || defined.contains(first) && !is_module(first) {
                     edits.push((token.span(), format!("crate::{module}")));
                 }
             }

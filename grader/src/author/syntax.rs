@@ -1,4 +1,4 @@
-//! A model answer as a syntax tree, and edits to its text that leave the rest as it was written.
+//! Parses a Rust file, and edits its text so that everything else stays as it was written.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -7,28 +7,26 @@ use std::sync::Arc;
 
 use rustc_lexer::TokenKind;
 use syn::spanned::Spanned;
-use syn::{Item, UseTree};
+use syn::{Item, UseTree, Visibility};
 
 use crate::assignment::AssignmentFile;
 use crate::model::error::{Problem, Result};
 use crate::model::submission::SourceFile;
 use crate::model::tokens;
 
-pub struct Model {
+pub struct ParsedFile {
     pub source: Arc<AssignmentFile>,
     pub items: Vec<Item>,
 }
 
-impl Model {
+impl ParsedFile {
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        // Refuses what nests too deep for the parser.
+        // `SourceFile` refuses text that nests deeply enough to overflow the parser's stack.
         SourceFile::new(path.to_owned(), text.to_owned())?;
         let source = Arc::new(AssignmentFile::of(path, text));
         let file = syn::parse_file(text).map_err(|error| {
-            source.mistake(Problem::new(
-                error.span().byte_range(),
-                format!("this doesn't compile: {error}"),
-            ))
+            let message = format!("this doesn't compile: {error}");
+            source.mistake(Problem::new(error.span().byte_range(), message))
         })?;
         Ok(Self { source, items: file.items })
     }
@@ -37,11 +35,11 @@ impl Model {
         self.source.text()
     }
 
-    pub fn written(&self, part: &impl Spanned) -> &str {
+    pub fn text_of(&self, part: &impl Spanned) -> &str {
         &self.text()[part.span().byte_range()]
     }
 
-    /// With the comment right above it, and the end of its line.
+    /// Returns the span of `part`, widened by the comment right above it and the end of its line.
     pub fn extent(&self, part: &impl Spanned) -> Range<usize> {
         let (text, Range { start, end }) = (self.text(), part.span().byte_range());
         let mut above = text[..start].trim_end_matches([' ', '\t']);
@@ -52,20 +50,32 @@ impl Model {
             above = &above[..above.len() - line.len() - 1];
         }
         let rest = text[end..].split_inclusive('\n').next().unwrap_or_default();
-        let is_spare = rest.trim().is_empty() || rest.trim_start().starts_with("//");
-        above.len()..end + if is_spare { rest.len() } else { 0 }
+        let ends_line = rest.trim().is_empty() || rest.trim_start().starts_with("//");
+        above.len()..end + if ends_line { rest.len() } else { 0 }
+    }
+
+    /// Returns the edit that deletes `part`, along with its comment.
+    pub fn deletion(&self, part: &impl Spanned) -> Edit {
+        (self.extent(part), String::new())
+    }
+
+    pub fn defined_names(&self) -> BTreeSet<String> {
+        self.items.iter().filter_map(name_of).collect()
+    }
+
+    pub fn public_names(&self) -> BTreeSet<String> {
+        let definitions = self.items.iter().filter_map(definition);
+        definitions.filter_map(|(name, is_public)| is_public.then_some(name)).collect()
     }
 
     pub fn public_functions(&self) -> impl Iterator<Item = &syn::ItemFn> {
         self.items.iter().filter(|item| !is_test(item)).filter_map(|item| match item {
-            Item::Fn(function) if matches!(function.vis, syn::Visibility::Public(_)) => {
-                Some(function)
-            }
+            Item::Fn(function) if is_public(&function.vis) => Some(function),
             _ => None,
         })
     }
 
-    /// Each `impl`, with the name of its type.
+    /// Returns each `impl` block outside the tests, with the name of its type.
     pub fn impls(&self) -> impl Iterator<Item = (String, &syn::ItemImpl)> {
         self.items.iter().filter(|item| !is_test(item)).filter_map(|item| match item {
             Item::Impl(block) => Some((implementor(block)?, block)),
@@ -73,33 +83,30 @@ impl Model {
         })
     }
 
-    /// Outside its imports.
+    /// Returns the names that occur in the file outside its imports.
     pub fn names_in_code(&self) -> BTreeSet<String> {
         let code = self.items.iter().filter(|item| !matches!(item, Item::Use(_)));
-        code.flat_map(|item| names_in(self.written(item))).collect()
+        code.flat_map(|item| names_in(self.text_of(item))).collect()
     }
 
-    /// Edits that leave only the imports whose names are `wanted`.
+    /// Returns the edits that remove every private import whose name is not `wanted`.
     pub fn import_edits(&self, wanted: &dyn Fn(&str) -> bool) -> Vec<Edit> {
         let edit = |item: &Item| {
             let Item::Use(import) = item else { return None };
             let kept = pruned(&import.tree, "", wanted);
-            if matches!(import.vis, syn::Visibility::Public(_))
-                || kept == pruned(&import.tree, "", &|_| true)
-            {
+            if is_public(&import.vis) || kept == pruned(&import.tree, "", &|_| true) {
                 return None;
             }
-            Some(kept.map_or((self.extent(item), String::new()), |tree| {
-                (import.tree.span().byte_range(), tree)
-            }))
+            Some(kept.map_or(self.deletion(item), |tree| (import.tree.span().byte_range(), tree)))
         };
         self.items.iter().filter_map(edit).collect()
     }
 }
 
+/// A span of a text, and the text that replaces it.
 pub type Edit = (Range<usize>, String);
 
-/// No two of `edits` overlap.
+/// Applies `edits`, which must not overlap.
 pub fn edited(text: &str, mut edits: Vec<Edit>) -> String {
     let mut text = text.to_owned();
     edits.sort_by_key(|(span, _)| std::cmp::Reverse((span.start, span.end)));
@@ -107,8 +114,14 @@ pub fn edited(text: &str, mut edits: Vec<Edit>) -> String {
     text
 }
 
-/// Without the gaps that taking items out leaves.
-pub fn closed_up(text: &str) -> String {
+/// Returns the edit that inserts `pub` before the token `next`, unless a visibility is written.
+pub fn make_public(visibility: &Visibility, next: proc_macro2::Span) -> Option<Edit> {
+    let at = next.byte_range().start;
+    matches!(visibility, Visibility::Inherited).then(|| (at..at, "pub ".into()))
+}
+
+/// Removes the extra blank lines that deleting items leaves behind.
+pub fn without_gaps(text: &str) -> String {
     let mut text = text.trim().to_owned() + "\n";
     for (gap, closed) in [("\n\n\n", "\n\n"), ("\n\n}", "\n}"), ("{\n\n", "{\n")] {
         while text.contains(gap) {
@@ -118,37 +131,34 @@ pub fn closed_up(text: &str) -> String {
     text
 }
 
-/// `tree` with only the names that are `wanted`. `parent` is what `self` means.
+/// Writes out the import `tree` with only the `wanted` names. `parent` is what `self` stands for.
 pub fn pruned(tree: &UseTree, parent: &str, wanted: &dyn Fn(&str) -> bool) -> Option<String> {
     match tree {
-        UseTree::Path(path) => Some(format!(
-            "{}::{}",
-            path.ident,
-            pruned(&path.tree, &path.ident.to_string(), wanted)?
-        )),
+        UseTree::Path(path) => {
+            let name = path.ident.to_string();
+            Some(format!("{name}::{}", pruned(&path.tree, &name, wanted)?))
+        }
         UseTree::Name(it) if it.ident == "self" => wanted(parent).then(|| "self".into()),
         UseTree::Name(it) => Some(it.ident.to_string()).filter(|name| wanted(name)),
         UseTree::Rename(it) => {
             wanted(&it.rename.to_string()).then(|| format!("{} as {}", it.ident, it.rename))
         }
         UseTree::Glob(_) => Some("*".into()),
-        UseTree::Group(group) => match &Vec::from_iter(
-            group.items.iter().filter_map(|tree| pruned(tree, parent, wanted)),
-        )[..]
-        {
-            [] => None,
-            [only] if only != "self" => Some(only.clone()),
-            several => Some(format!("{{{}}}", several.join(", "))),
-        },
+        UseTree::Group(group) => {
+            let kept = group.items.iter().filter_map(|tree| pruned(tree, parent, wanted));
+            match &Vec::from_iter(kept)[..] {
+                [] => None,
+                [only] if only != "self" => Some(only.clone()),
+                several => Some(format!("{{{}}}", several.join(", "))),
+            }
+        }
     }
 }
 
-/// The names in code, outside its comments.
+/// Returns the identifiers in `code`, outside its comments.
 pub fn names_in(code: &str) -> BTreeSet<String> {
-    tokens::from(code, 0)
-        .filter(|token| token.kind == TokenKind::Ident)
-        .map(|token| code[token.span()].to_owned())
-        .collect()
+    let names = tokens::from(code, 0).filter(|token| token.kind == TokenKind::Ident);
+    names.map(|token| code[token.span()].to_owned()).collect()
 }
 
 pub fn implementor(block: &syn::ItemImpl) -> Option<String> {
@@ -161,19 +171,29 @@ pub fn trait_of(block: &syn::ItemImpl) -> Option<String> {
 }
 
 pub fn methods(block: &syn::ItemImpl) -> impl Iterator<Item = &syn::ImplItemFn> {
-    block
-        .items
-        .iter()
-        .filter_map(|item| if let syn::ImplItem::Fn(method) = item { Some(method) } else { None })
+    block.items.iter().filter_map(|it| if let syn::ImplItem::Fn(it) = it { Some(it) } else { None })
 }
 
-/// Its name, and whether it is `pub`.
+pub fn is_public(visibility: &Visibility) -> bool {
+    matches!(visibility, Visibility::Public(_))
+}
+
+/// Whether the function with `signature` has one of `names`.
+pub fn is_among(signature: &syn::Signature, names: &[String]) -> bool {
+    names.iter().any(|name| signature.ident == name)
+}
+
+pub fn name_of(item: &Item) -> Option<String> {
+    definition(item).map(|(name, _)| name)
+}
+
+/// Returns the name that `item` defines, and whether it is `pub`.
 pub fn definition(item: &Item) -> Option<(String, bool)> {
     let (name, visibility) = match item {
         Item::Const(it) => (&it.ident, &it.vis),
         Item::Enum(it) => (&it.ident, &it.vis),
         Item::Fn(it) => (&it.sig.ident, &it.vis),
-        Item::Macro(it) => (it.ident.as_ref()?, &syn::Visibility::Inherited),
+        Item::Macro(it) => (it.ident.as_ref()?, &Visibility::Inherited),
         Item::Mod(it) => (&it.ident, &it.vis),
         Item::Static(it) => (&it.ident, &it.vis),
         Item::Struct(it) => (&it.ident, &it.vis),
@@ -181,7 +201,7 @@ pub fn definition(item: &Item) -> Option<(String, bool)> {
         Item::Type(it) => (&it.ident, &it.vis),
         _ => return None,
     };
-    Some((name.to_string(), matches!(visibility, syn::Visibility::Public(_))))
+    Some((name.to_string(), is_public(visibility)))
 }
 
 pub fn is_test(item: &Item) -> bool {
