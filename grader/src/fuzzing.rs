@@ -1,7 +1,7 @@
 //! States what must hold for any input to the code that reads untrusted bytes. The targets in
 //! `fuzz/` call these functions, and so does a quick seeded test.
 
-use crate::compile::repair::{Cause, Complaint, Repairs};
+use crate::compile::repair::{Cause, PlacedError, Repairs};
 use crate::model::fault::Message;
 use crate::model::value::{
     CallLiteral, Given, Inference, Literal, MAX_PARTS, Type, Value, check, wire,
@@ -50,9 +50,9 @@ pub fn wire(bytes: &[u8]) {
 pub fn repair(source: &str) {
     let mut repairs = Repairs::new(source);
     let cause = Cause { is_unsafe: false, message: Message::default() };
-    repairs.straighten(|_| cause.clone());
+    repairs.take_out_unbalanced(|_| cause.clone());
     for offset in [3, 2, 3, 7, 1].map(|part| source.len() / part) {
-        repairs.mend(&[Complaint::at(offset, cause.clone())]);
+        repairs.take_out(&[PlacedError::at(offset, cause.clone())]);
         let text = repairs.text();
         assert_eq!(text.matches('\n').count(), source.matches('\n').count());
         assert!(!text.contains('\u{fffd}') || source.contains('\u{fffd}'));

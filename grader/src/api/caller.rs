@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::failure::Failure;
 use crate::assignment::{self, Assignment, Case};
-use crate::kinds::calls::{Builder, Executor, Reason, Task, explain};
+use crate::kinds::calls::{Builder, Executor, Reason, TestRun, explain};
 use crate::model::submission::SourceFile;
 use crate::model::test::{Limits, View};
 use crate::os::machine::Machine;
@@ -56,7 +56,7 @@ impl Caller {
         let (verdict, why) = match executor.fault(case.instance.function) {
             Some(fault) => (fault.verdict(), fault.text()),
             None => {
-                let run = executor.run(Task::new(&[case], limits, true))?;
+                let run = executor.run(TestRun::new(&[case], limits, true))?;
                 let Some(stop) = run.stop else {
                     let value = run.results.iter().map(ToString::to_string).collect();
                     return Ok(Returned::Value(value));

@@ -11,7 +11,7 @@ use super::mutants::{self, Mutant};
 use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
 use crate::grade::Options;
 use crate::kinds::calls::oracle::reference;
-use crate::kinds::calls::{Calls, Task, generate};
+use crate::kinds::calls::{Calls, TestRun, generate};
 use crate::model::error::{Error, Result};
 use crate::model::submission::SourceFile;
 use crate::model::test::{Selection, View};
@@ -133,7 +133,7 @@ fn grade(
         (assignment.calls.functions[test.function].name != changed, test.common.limits.cpu_time)
     });
     for test in tests {
-        if tester.run(test, Task::new(&test.cases, test.common.limits, false))?.is_err() {
+        if tester.run(test, TestRun::new(&test.cases, test.common.limits, false))?.is_err() {
             return Ok(MutantResult::Caught);
         }
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::assignment::{Assignment, CallTest};
 use crate::grade::Options;
-use crate::kinds::calls::{Calls, Task};
+use crate::kinds::calls::{Calls, TestRun};
 use crate::model::error::Result;
 use crate::model::submission::SourceFile;
 use crate::model::test::View;
@@ -40,8 +40,10 @@ pub fn order_dependent(
         let start = Instant::now();
         let has_time = |&number: &u64| number <= MIN_SEEDS || start.elapsed() < TIME_FOR_MORE;
         for number in (1..=MAX_SEEDS).take_while(has_time) {
-            let task =
-                Task { seed: SEED + number, ..Task::new(&test.cases, test.common.limits, true) };
+            let task = TestRun {
+                seed: SEED + number,
+                ..TestRun::new(&test.cases, test.common.limits, true)
+            };
             if let Err(failure) = tester.run(test, task)? {
                 let case = &test.cases[failure.cases.start];
                 return Ok(Some(format!(

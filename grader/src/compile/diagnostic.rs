@@ -151,13 +151,13 @@ impl Diagnostic {
     }
 
     /// Whether the message points at no source line, as when the linker fails or the disk is full.
-    pub fn is_nowhere(&self) -> bool {
-        self.spans.is_empty() && self.children.iter().all(Self::is_nowhere)
+    pub fn is_unplaced(&self) -> bool {
+        self.spans.is_empty() && self.children.iter().all(Self::is_unplaced)
     }
 
     /// An error with no source line may be the machine's. This returns a line of the message that
     /// shows that only a submission can have caused it.
-    pub fn submissions_own_doing(&self) -> Option<&str> {
+    pub fn line_that_blames_submission(&self) -> Option<&str> {
         const SIGNS: [&str; 9] = [
             "undefined symbol",
             "undefined reference",

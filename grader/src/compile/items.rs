@@ -12,7 +12,7 @@ use crate::model::tokens::{self, Token};
 
 const MAX_DEPTH: usize = 16;
 /// Each unbalanced item may cost a pass over the rest of the file, so their number is limited.
-const MAX_LOPSIDED: usize = 64;
+const MAX_UNBALANCED: usize = 64;
 
 const KEYWORDS: [&str; 12] = [
     "fn",
@@ -34,23 +34,30 @@ pub struct Item {
     pub span: Range<usize>,
     /// The span of the item's first token.
     pub first: Range<usize>,
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// The names by which other code might refer to the item.
     pub names: Vec<String>,
     /// The index of the item that contains this one.
     pub parent: Option<usize>,
-    pub ending: Ending,
+    pub ending: ItemEnd,
 }
 
 impl Item {
     /// Makes an item for text that has only comments.
     fn of_comments(span: Range<usize>, first: Range<usize>, parent: Option<usize>) -> Self {
-        Self { span, first, kind: Kind::Other, names: Vec::new(), parent, ending: Ending::Proper }
+        Self {
+            span,
+            first,
+            kind: ItemKind::Other,
+            names: Vec::new(),
+            parent,
+            ending: ItemEnd::Proper,
+        }
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Kind {
+pub enum ItemKind {
     /// `head` runs from `pub` or `fn` up to the body, and `body` includes the braces.
     Function {
         head: Range<usize>,
@@ -64,12 +71,12 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
+pub enum ItemEnd {
     Proper,
     /// The next item begins where a semicolon was due.
     Missing,
     /// The item's brackets or quotes don't pair up, so its end is guessed from the indentation.
-    Lopsided,
+    Unbalanced,
 }
 
 /// Returns the items in the order of the text. An item comes before those that it contains.
@@ -90,13 +97,13 @@ pub fn split(text: &str) -> Vec<Item> {
 }
 
 /// Returns `index`, then the index of the item that contains it, and so on outward.
-pub fn lineage(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
+pub fn ancestors(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(index), |&index| items[index].parent)
 }
 
 /// Returns `index` if that item is an import, and then the imports in whose braces it stands.
 pub fn enclosing_imports(items: &[Item], index: usize) -> impl Iterator<Item = usize> {
-    lineage(items, index).take_while(|&outer| items[outer].kind == Kind::Import)
+    ancestors(items, index).take_while(|&outer| items[outer].kind == ItemKind::Import)
 }
 
 /// Returns the index of the first token after an item's attributes, and the index of its keyword.
@@ -178,12 +185,14 @@ impl<'a> Splitter<'a> {
                 ("fn", Some(block)) => {
                     let body = own[block.start - 1].start..span.end;
                     let head = own[head].start..body.start;
-                    (Kind::Function { head, body }, Vec::from_iter(name))
+                    (ItemKind::Function { head, body }, Vec::from_iter(name))
                 }
-                ("use", _) => (Kind::Import, self.imported(after)),
-                ("impl", Some(block)) => (Kind::Other, self.names(&own[keyword + 1..block.start])),
-                (word, _) if KEYWORDS.contains(&word) => (Kind::Other, Vec::from_iter(name)),
-                _ => (Kind::Invocation, self.names(own)),
+                ("use", _) => (ItemKind::Import, self.imported(after)),
+                ("impl", Some(block)) => {
+                    (ItemKind::Other, self.names(&own[keyword + 1..block.start]))
+                }
+                (word, _) if KEYWORDS.contains(&word) => (ItemKind::Other, Vec::from_iter(name)),
+                _ => (ItemKind::Invocation, self.names(own)),
             };
             let before = span.start..own[0].start;
             let index = self.push(Item { span, first: own[0].span(), kind, names, parent, ending });
@@ -222,26 +231,26 @@ impl<'a> Splitter<'a> {
     }
 
     /// Returns the number of tokens in the first item, and how that item ends.
-    fn extent(&self, tokens: &[Token], keyword: usize) -> (usize, Ending) {
+    fn extent(&self, tokens: &[Token], keyword: usize) -> (usize, ItemEnd) {
         if keyword == 0 && [0, 1, 2].map(|index| self.word(tokens.get(index))) == ["#", "!", "["] {
-            return (skip(tokens, 2), Ending::Proper);
+            return (skip(tokens, 2), ItemEnd::Proper);
         }
         let ends_with_block =
             !["use", "const", "static", "type", "let"].contains(&self.word(tokens.get(keyword)));
         let mut index = keyword;
         while let Some(token) = tokens.get(index) {
             if index > keyword && self.begins_item(&tokens[index - 1], token) {
-                return (index, Ending::Missing);
+                return (index, ItemEnd::Missing);
             }
             index = skip(tokens, index);
             // Braces may also hold a const argument.
             let is_block =
                 token.kind == OpenBrace && ![">", ","].contains(&self.word(tokens.get(index)));
             if token.kind == Semi || is_block && ends_with_block {
-                return (index, Ending::Proper);
+                return (index, ItemEnd::Proper);
             }
         }
-        (tokens.len(), Ending::Missing)
+        (tokens.len(), ItemEnd::Missing)
     }
 
     fn begins_item(&self, before: &Token, token: &Token) -> bool {
@@ -287,7 +296,7 @@ impl<'a> Splitter<'a> {
                 let entry = &inside[std::mem::replace(&mut first, index)..index];
                 let span = entry[0].start..inside[index - 1].end;
                 let (first, names) = (entry[0].span(), self.imported(entry));
-                let (kind, ending) = (Kind::Import, Ending::Proper);
+                let (kind, ending) = (ItemKind::Import, ItemEnd::Proper);
                 let item =
                     self.push(Item { span, first, kind, names, parent: Some(parent), ending });
                 self.imports(entry, item, depth + 1);
@@ -299,7 +308,7 @@ impl<'a> Splitter<'a> {
     /// brace cancel out.
     fn has_swallowed_a_function(&self, tokens: &[Token]) -> bool {
         self.items.iter().any(|item| {
-            let Kind::Function { head, body } = &item.kind else { return false };
+            let ItemKind::Function { head, body } = &item.kind else { return false };
             let Some(margin) = self.indentation(head.start) else { return false };
             let inside = &tokens[tokens.partition_point(|token| token.start < body.start)..];
             inside.iter().take_while(|token| token.end <= body.end).any(|token| {
@@ -334,16 +343,16 @@ impl<'a> Splitter<'a> {
     /// Splits a file whose brackets don't pair up. An item ends where another begins at the same
     /// indentation.
     fn by_indentation(&mut self) {
-        let (mut start, mut lopsided) = (0, 0);
+        let (mut start, mut unbalanced) = (0, 0);
         loop {
-            let (tokens, mut end) = self.stretch(start, lopsided < MAX_LOPSIDED);
+            let (tokens, mut end) = self.stretch(start, unbalanced < MAX_UNBALANCED);
             let Some(last) = tokens.last() else { return };
             if last.end <= end && is_balanced(&tokens) {
                 self.items(&tokens, start, None, 0);
                 start = end;
                 continue;
             }
-            lopsided += 1;
+            unbalanced += 1;
             let (head, keyword) = self.preamble(&tokens);
             let open =
                 tokens.iter().position(|token| token.kind == OpenBrace && token.start + 2 <= end);
@@ -351,11 +360,11 @@ impl<'a> Splitter<'a> {
             let opens_body =
                 |&open: &usize| is_function && open > keyword && is_balanced(&tokens[..open]);
             let kind = match open.filter(opens_body) {
-                Some(open) => Kind::Function {
+                Some(open) => ItemKind::Function {
                     head: tokens[head].start..tokens[open].start,
                     body: tokens[open].start..end,
                 },
-                None => Kind::Other,
+                None => ItemKind::Other,
             };
             if matches!(tokens[0].kind, TokenKind::BlockComment { .. })
                 && self.is_defined_again_at(end)
@@ -365,7 +374,7 @@ impl<'a> Splitter<'a> {
             }
             let mut names = self.names(tokens.get(keyword + 1..).unwrap_or_default());
             names.truncate(1);
-            let (first, ending) = (tokens[0].span(), Ending::Lopsided);
+            let (first, ending) = (tokens[0].span(), ItemEnd::Unbalanced);
             self.push(Item { span: start..end, first, kind, names, parent: None, ending });
             start = end;
         }

@@ -12,7 +12,7 @@ use crate::model::text::shorten;
 
 /// A piece of the compiler's help that has any of these words needs another file, a crate or a
 /// flag.
-const UNWORKABLE: [&str; 10] = [
+const INAPPLICABLE_HELP: [&str; 10] = [
     "cargo add",
     "Cargo.toml",
     "missing a crate",
@@ -66,7 +66,7 @@ fn replace_advice(
     let mentions = |words: &[&str]| words.iter().any(|word| error.rendered.contains(word));
     parts.retain(|part| {
         let is_help = ["= ", "help"].iter().any(|start| part.trim_start().starts_with(start));
-        !(is_help && UNWORKABLE.iter().any(|words| part.contains(words)))
+        !(is_help && INAPPLICABLE_HELP.iter().any(|words| part.contains(words)))
     });
     if error.has_code(&["E0583"]) {
         Some(format!(

@@ -33,9 +33,9 @@ impl CompileResult {
     pub(super) fn is_suspect(&self) -> bool {
         match self {
             Self::Unexplained(_) => true,
-            Self::Errors(errors) => {
-                errors.iter().all(|it| it.is_nowhere() && it.submissions_own_doing().is_none())
-            }
+            Self::Errors(errors) => errors
+                .iter()
+                .all(|it| it.is_unplaced() && it.line_that_blames_submission().is_none()),
             Self::OverLimit(how) => *how == Limit::Stalled,
             Self::Compiled { .. } | Self::Denied(_) => false,
         }

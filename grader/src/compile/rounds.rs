@@ -7,7 +7,7 @@ use super::diagnostic::{CAPITALISED_VARIABLE, Diagnostic, UNSAFE_CODE};
 use super::dir::BuildDir;
 use super::items::Item;
 use super::mir::Mir;
-use super::repair::{Cause, Complaint, Repairs};
+use super::repair::{Cause, PlacedError, Repairs};
 use super::result::CompileResult;
 use super::rules::Breaches;
 use super::target::{Extras, INPUTS, MIR, Target};
@@ -24,7 +24,7 @@ use crate::os::machine::Machine;
 const MAX_ROUNDS: usize = 80;
 /// One round handles at most this many errors. The rest come up again in the next.
 const MAX_ERRORS: usize = 100;
-const MAX_DAMAGED_ITEMS: usize = 500;
+const MAX_REPAIRED_ITEMS: usize = 500;
 /// All rounds together may take this many times the CPU time that one compile may.
 const MAX_TIME: u32 = 3;
 
@@ -89,7 +89,7 @@ impl<'a> Rounds<'a, '_> {
             Target::Unoptimised(Extras { is_incremental, heeds_lints: true, ..self.extras(false) });
         for round in 0..MAX_ROUNDS {
             if compiler.cpu_used() > MAX_TIME * self.assignment.compile.limits.cpu_time.0
-                || state.repairs.damaged().count() > MAX_DAMAGED_ITEMS
+                || state.repairs.repaired().count() > MAX_REPAIRED_ITEMS
             {
                 break;
             }
@@ -109,7 +109,7 @@ impl<'a> Rounds<'a, '_> {
                 CompileResult::Errors(errors)
                     if round == 0
                         && target.extras().has_mir
-                        && !errors.iter().all(Diagnostic::is_nowhere) =>
+                        && !errors.iter().all(Diagnostic::is_unplaced) =>
                 {
                     Next::Compile(Target::Check)
                 }
@@ -139,7 +139,7 @@ impl<'a> Rounds<'a, '_> {
                 Next::GiveUp(fault) => return Ok(Err(fault)),
             }
         }
-        let first = state.repairs.damaged().flat_map(|(_, damage)| &damage.causes).next();
+        let first = state.repairs.repaired().flat_map(|(_, repair)| &repair.causes).next();
         let message = first.map(|cause| cause.message.clone()).unwrap_or_default();
         let message = message.followed_by("\nThere are too many errors to work around.");
         Ok(Err(Fault::new(FaultKind::CompileError, message)))
@@ -191,12 +191,12 @@ impl<'a> Rounds<'a, '_> {
         let assembly = mir.assembly.iter().map(|position| position.offset(&text));
         let forbidden =
             linted.chain(assembly).filter(|_| !self.assignment.compile.rules.allow_unsafe);
-        let complaints: Vec<_> = forbidden
+        let placed: Vec<_> = forbidden
             .take(MAX_ERRORS)
             .map(|offset| unsafe_at(offset, &text, self.submission))
             .collect();
-        if let Some(first) = complaints.first() {
-            return Ok(if state.repairs.mend(&complaints) {
+        if let Some(first) = placed.first() {
+            return Ok(if state.repairs.take_out(&placed) {
                 Next::Compile(Target::Check)
             } else {
                 Next::GiveUp(Fault::new(FaultKind::RuleBroken, first.cause.message.clone()))
@@ -211,15 +211,15 @@ impl<'a> Rounds<'a, '_> {
 
     /// Takes out what `errors` are in. It returns false if that changed nothing.
     fn work_around(&mut self, repairs: &mut Repairs, errors: &[Diagnostic]) -> Result<bool> {
-        if repairs.straighten(|item| self.unbalanced(item, errors)) {
+        if repairs.take_out_unbalanced(|item| self.unbalanced(item, errors)) {
             return Ok(true);
         }
-        let complaint = |error| {
+        let place = |error| {
             let places = Diagnostic::places_in(error, names::SUBMISSION);
             let Some(place) = error.place_in(names::SUBMISSION).or(places.first().copied()) else {
                 return own_allocator(error, &repairs.text(), self.submission);
             };
-            Some(Complaint {
+            Some(PlacedError {
                 offset: place.offset,
                 places: places.iter().map(|place| place.offset).collect(),
                 is_defined_twice: error.has_code(&DEFINED_TWICE),
@@ -228,9 +228,9 @@ impl<'a> Rounds<'a, '_> {
             })
         };
         let own = errors.iter().filter(|error| !self.calling_code.contains(error));
-        let complaints: Vec<_> = own.take(MAX_ERRORS).filter_map(complaint).collect();
+        let placed: Vec<_> = own.take(MAX_ERRORS).filter_map(place).collect();
         // A syntax error can hide a function that is there, so the calling code is judged last.
-        Ok(repairs.mend(&complaints) || self.calling_code.leave_out(errors, repairs)?)
+        Ok(repairs.take_out(&placed) || self.calling_code.leave_out(errors, repairs)?)
     }
 
     /// Explains why the brackets of `item` don't pair up, in the compiler's words if it points at
@@ -252,10 +252,10 @@ impl<'a> Rounds<'a, '_> {
     /// Errors that belong to no item count against the student only if the machine is sound.
     fn explain(&self, errors: &[Diagnostic]) -> Result<Message> {
         self.calling_code.check_without_submission()?;
-        if let Some(placed) = errors.iter().find(|error| !error.is_nowhere()) {
+        if let Some(placed) = errors.iter().find(|error| !error.is_unplaced()) {
             return Ok(self.message(placed));
         }
-        match errors.iter().find_map(Diagnostic::submissions_own_doing) {
+        match errors.iter().find_map(Diagnostic::line_that_blames_submission) {
             Some(line) => Ok(shorten(line.trim(), 500).into()),
             None => Err(Error::Machine(format!(
                 "the compiler failed on {}: {}",
@@ -269,7 +269,7 @@ impl<'a> Rounds<'a, '_> {
 impl Repaired<'_> {
     /// Whether repair has taken anything out.
     pub fn is_changed(&self) -> bool {
-        self.repairs.damaged().next().is_some()
+        self.repairs.repaired().next().is_some()
     }
 }
 
@@ -292,9 +292,9 @@ fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool
         !before.ends_with(" let") && !before.ends_with("mut") || before.ends_with("if let")
     };
     let offsets = offsets(warnings.iter().filter(is_stray)).filter(is_in_pattern);
-    let complaints: Vec<_> =
-        offsets.take(MAX_ERRORS).map(|offset| Complaint::at(offset, cause.clone())).collect();
-    repairs.mend(&complaints)
+    let placed: Vec<_> =
+        offsets.take(MAX_ERRORS).map(|offset| PlacedError::at(offset, cause.clone())).collect();
+    repairs.take_out(&placed)
 }
 
 /// Whether the compiler read only the files that it was given. Code from any other file, even the
@@ -308,11 +308,11 @@ fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
     inputs.all(|input| known.iter().any(|file| file == input))
 }
 
-fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> Complaint<'static> {
+fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> PlacedError<'static> {
     let words =
         "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.";
     let message = Message::quoting(words.into(), submission, Some(Position::of(text, offset)));
-    Complaint::at(offset, Cause { is_unsafe: true, message })
+    PlacedError::at(offset, Cause { is_unsafe: true, message })
 }
 
 /// A global allocator clashes with the runtime's, in an error that has no place.
@@ -320,11 +320,11 @@ fn own_allocator(
     error: &Diagnostic,
     text: &str,
     submission: &SourceFile,
-) -> Option<Complaint<'static>> {
+) -> Option<PlacedError<'static>> {
     const ATTRIBUTE: &str = "global_allocator";
     let token = tokens::from(text, 0)
         .find(|token| error.message.contains(ATTRIBUTE) && &text[token.span()] == ATTRIBUTE)?;
     let words = "The grader has its own allocator, to count memory, so this one is left out.";
     let message = Message::quoting(words.into(), submission, Some(Position::of(text, token.start)));
-    Some(Complaint::at(token.start, Cause { is_unsafe: false, message }))
+    Some(PlacedError::at(token.start, Cause { is_unsafe: false, message }))
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::diagnostic::Diagnostic;
-use super::items::{self, Ending, Kind};
+use super::items::{self, ItemEnd, ItemKind};
 use super::mir::Mir;
 use super::target::{Extras, IR, MIR};
 use super::tool::{Limit, ToolResult};
@@ -193,9 +193,9 @@ fn outline(text: &str) -> String {
     let items = items::split(text);
     let named = items.iter().filter(|item| !item.names.is_empty()).map(|item| {
         let mark = match item.ending {
-            Ending::Proper => "",
-            Ending::Missing => ";",
-            Ending::Lopsided => "!",
+            ItemEnd::Proper => "",
+            ItemEnd::Missing => ";",
+            ItemEnd::Unbalanced => "!",
         };
         let parent = item.parent.map(|parent| format!("{}.", items[parent].names.join("+")));
         format!("{}{}{mark}", parent.unwrap_or_default(), item.names.join("+"))
@@ -223,7 +223,7 @@ fn items_are_found_in_source_that_does_not_parse() {
 fn a_function_is_divided_into_its_head_and_its_body() {
     let text = "/// Doc.\n#[inline]\npub fn a<const N: usize>() -> P<{ N }> { todo!() }";
     let item = &items::split(text)[0];
-    let Kind::Function { head, body } = item.kind.clone() else { panic!() };
+    let ItemKind::Function { head, body } = item.kind.clone() else { panic!() };
     assert_eq!(
         (&text[head], &text[body]),
         ("pub fn a<const N: usize>() -> P<{ N }> ", "{ todo!() }")

@@ -237,7 +237,7 @@ fn a_submission_is_contained_for_an_ordinary_user() {
 
 #[test]
 fn a_submission_is_contained_for_root() {
-    if has_sandbox() && is_root() {
+    if has_sandbox() && crate::harness::has_root() {
         assert_eq!(Scene::new(None).assert_contained().json()["sandbox"]["other_user"], true);
         let source = "unsafe extern \"C\" { safe fn getuid() -> u32; safe fn getegid() -> u32; } pub fn a() -> bool { getuid() != 0 && getegid() != 0 }";
         Course::of_checks(&["a"], "").grade(source).assert_fails(&[]);
@@ -246,7 +246,7 @@ fn a_submission_is_contained_for_root() {
 
 #[test]
 fn without_landlock_root_needs_a_closed_course_folder() {
-    if has_sandbox() && is_root() {
+    if has_sandbox() && crate::harness::has_root() {
         without(&LANDLOCK, || {
             let scene = Scene::new(None);
             scene.attack("required").assert_refused(3, &["could read", "s.toml", "chmod o-rwx"]);

@@ -218,12 +218,24 @@ pub fn has_sandbox() -> bool {
     let has =
         ANSWER.stdout.contains("Landlock    yes") && ANSWER.stdout.contains("sandbox     confined");
     assert!(has || std::env::var_os("GRADER_TEST_SANDBOX").is_none(), "{:#?}", *ANSWER);
-    if !has {
+    unless_skipped(has, "this machine has no full sandbox")
+}
+
+/// Whether the tests run as root. Only then do workers get a user id of their own.
+#[cfg(target_os = "linux")]
+pub fn has_root() -> bool {
+    unless_skipped(rustix::process::geteuid().is_root(), "this needs root")
+}
+
+/// Returns `can_run`. If it is false, this says that the current test is skipped, and `why`.
+#[cfg(target_os = "linux")]
+pub fn unless_skipped(can_run: bool, why: &str) -> bool {
+    if !can_run {
         // The test harness would hide what `eprintln!` writes, and show only "ok".
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: this machine has no full sandbox");
+        let _ = writeln!(std::io::stderr(), "SKIPPED {test}: {why}");
     }
-    has
+    can_run
 }
 
 /// Waits for what must happen sooner or later; the bound only keeps a broken test from hanging.

@@ -255,11 +255,7 @@ fn with_threads(threads: usize) -> String {
 /// Returns whether workers get a user id of their own, which takes root. Only then is it known how
 /// many processes their user has.
 fn has_own_user() -> bool {
-    let has = has_sandbox() && rustix::process::geteuid().is_root();
-    if !has {
-        eprintln!("skipped: this needs root");
-    }
-    has
+    has_sandbox() && crate::harness::has_root()
 }
 
 #[cfg(feature = "staff")]

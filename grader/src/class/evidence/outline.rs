@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::compile::items::{self, Item, Kind};
+use crate::compile::items::{self, Item, ItemKind};
 use crate::model::tokens;
 
 pub struct Outline<'a> {
@@ -71,12 +71,12 @@ impl<'a> Outline<'a> {
         let is_for_tests =
             |item: &Item| self.has_attribute(item, "test") || self.has_attribute(item, "cfg(test)");
         self.items.iter().filter(move |item| {
-            matches!(item.kind, Kind::Function { .. }) && !self.ancestry(item).any(is_for_tests)
+            matches!(item.kind, ItemKind::Function { .. }) && !self.ancestry(item).any(is_for_tests)
         })
     }
 
     pub fn is_stub(&self, item: &Item) -> bool {
-        let Kind::Function { body, .. } = &item.kind else { return false };
+        let ItemKind::Function { body, .. } = &item.kind else { return false };
         let first = tokens::from(&self.text[..body.end], body.start).nth(1);
         first.is_some_and(|token| ["todo", "unimplemented"].contains(&&self.text[token.span()]))
     }

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::outline::Outline;
 use super::solutions::{self, CRATE, Solutions};
 use super::{CheckResult, some_of};
-use crate::compile::items::{Item, Kind};
-use crate::compile::repair::{Cause, Complaint, Repairs};
+use crate::compile::items::{Item, ItemKind};
+use crate::compile::repair::{Cause, PlacedError, Repairs};
 use crate::compile::{BuildDir, CompileResult, Target, names};
 use crate::kinds::calls::Scaffold;
 use crate::kinds::calls::codegen::shim;
@@ -113,7 +113,7 @@ fn prepare(
                 item.names.iter().any(|name| replaced.contains(name) || given.has(name))
             }
             _ => {
-                item.kind != Kind::Invocation
+                item.kind != ItemKind::Invocation
                     && item.names.first().is_some_and(|name| replaced.contains(name))
             }
         };
@@ -131,7 +131,7 @@ fn prepare(
                 || ["should_panic", "ignore"].iter().any(|it| words.starts_with(it))
         };
         blanks.extend(attributes.iter().filter(|it| is_ours(&it.words)).map(|it| it.span.clone()));
-        let is_test = matches!(item.kind, Kind::Function { .. })
+        let is_test = matches!(item.kind, ItemKind::Function { .. })
             && outline.has_attribute(item, "test")
             && !outline.has_attribute(item, "ignore");
         if (is_test || is_module(item)) && !outline.text[start..].starts_with("pub") {
@@ -228,8 +228,11 @@ impl StudentSuite<'_> {
             };
             let places =
                 errors.iter().filter_map(|error| error.place_in(&solutions::file(0))).take(100);
-            repairs.mend(&Vec::from_iter(places.map(|place| {
-                Complaint::at(place.offset, Cause { is_unsafe: false, message: Message::default() })
+            repairs.take_out(&Vec::from_iter(places.map(|place| {
+                PlacedError::at(
+                    place.offset,
+                    Cause { is_unsafe: false, message: Message::default() },
+                )
             })));
             let left = repairs.text();
             tests.retain(|&test| {

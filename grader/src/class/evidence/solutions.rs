@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use super::outline::Outline;
 use crate::assignment::{Assignment, sample};
-use crate::compile::items::{Item, Kind};
+use crate::compile::items::{Item, ItemKind};
 use crate::compile::{BuildDir, Compiler, Target};
 use crate::kinds::calls::Scaffold;
 use crate::kinds::calls::oracle::reference;
@@ -107,7 +107,7 @@ fn public_names(reference: &str) -> BTreeSet<String> {
     let outline = Outline::of(reference);
     let is_public = |item: &&Item| {
         item.parent.is_none()
-            && item.kind != Kind::Import
+            && item.kind != ItemKind::Import
             && outline.head(item).first() == Some(&"pub")
     };
     outline.items.iter().filter(is_public).filter_map(|item| item.names.first().cloned()).collect()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::outline::Outline;
 use super::{CheckResult, Examiner, some_of};
-use crate::compile::items::{Item, Kind};
+use crate::compile::items::{Item, ItemKind};
 use crate::compile::target::NO_OUTPUT;
 use crate::compile::tool::{Privilege, Tool, ToolResult};
 use crate::compile::{BuildDir, diagnostic, names};
@@ -26,7 +26,7 @@ pub(super) fn doc_comments(outline: &Outline) -> CheckResult {
     let needs_comment = |item: &&Item| !outline.ancestry(item).skip(1).any(implements_trait);
     let functions: Vec<_> = outline.functions().filter(needs_comment).collect();
     let is_documented = |item: &Item| {
-        let Kind::Function { head, .. } = &item.kind else { return false };
+        let ItemKind::Function { head, .. } = &item.kind else { return false };
         outline.text[item.span.start..head.start].lines().any(|line| {
             let line = line.trim_start();
             ["///", "/**", "#[doc"].iter().any(|mark| line.starts_with(mark))

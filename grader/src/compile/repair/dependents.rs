@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
-use super::words::{ImplHeader, Words};
-use crate::compile::items::{Item, Kind, enclosing_imports};
+use super::item_tokens::{ImplHeader, ItemTokens};
+use crate::compile::items::{Item, ItemKind, enclosing_imports};
 use crate::model::tokens;
 
 /// Returns the dependents of `items[index]`, which has been removed.
@@ -17,8 +17,8 @@ pub fn of_item(
     let item = &items[index];
     let mut dependents = of_lost_drop(text, items, item.span.clone());
     dependents.extend(stand_ins(text, items, index));
-    let keyword = |index: usize| Words::of(text, &items[index]).keyword();
-    let header = item.parent.and_then(|parent| Words::of(text, &items[parent]).impl_header());
+    let keyword = |index: usize| ItemTokens::of(text, &items[index]).keyword();
+    let header = item.parent.and_then(|parent| ItemTokens::of(text, &items[parent]).impl_header());
     match item.parent.zip(header) {
         // The trait's default would run in the member's place, unless that has gone too.
         Some((parent, header)) if !header.is_inherent() => {
@@ -39,8 +39,8 @@ pub fn of_item(
         }
         _ if is_macro_call(text, item) => {
             let writes_impls = |other: &Item| {
-                other.kind == Kind::Other && other.names.first() == item.names.first() && {
-                    let words = Words::of(text, other);
+                other.kind == ItemKind::Other && other.names.first() == item.names.first() && {
+                    let words = ItemTokens::of(text, other);
                     words.keyword() == "macro_rules" && words.has("impl")
                 }
             };
@@ -80,7 +80,7 @@ fn related_impls(
     index: usize,
     is_wanted: impl Fn(&ImplHeader, &ImplHeader) -> bool,
 ) -> Vec<usize> {
-    let header = |index: usize| Words::of(text, &items[index]).impl_header();
+    let header = |index: usize| ItemTokens::of(text, &items[index]).impl_header();
     let Some(lost) = header(index).filter(|header| !header.is_inherent()) else {
         return Vec::new();
     };
@@ -104,7 +104,8 @@ fn related_impls(
 fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool {
     let is_exact = |name: &str| {
         let is_defined = |item: &Item| {
-            item.names == [name] && ["struct", "enum"].contains(&Words::of(text, item).keyword())
+            item.names == [name]
+                && ["struct", "enum"].contains(&ItemTokens::of(text, item).keyword())
         };
         ["", "Self", "bool", "char", "String"].contains(&name) || items.iter().any(is_defined)
     };
@@ -142,13 +143,13 @@ pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize
 /// Returns the type of the inherent `impl` block at `index`. It must go if no placeholder can keep
 /// the methods' names.
 pub fn of_lost_methods(text: &str, items: &[Item], index: usize) -> Vec<usize> {
-    let words = Words::of(text, &items[index]);
+    let words = ItemTokens::of(text, &items[index]);
     let is_inherent = words.impl_header().is_some_and(|header| header.is_inherent());
     if is_inherent { types(text, items, &items[index].names) } else { Vec::new() }
 }
 
 fn is_macro_call(text: &str, item: &Item) -> bool {
-    item.kind == Kind::Invocation && Words::of(text, item).all.get(1) == Some(&"!")
+    item.kind == ItemKind::Invocation && ItemTokens::of(text, item).all.get(1) == Some(&"!")
 }
 
 /// Returns the structs and enums with these names. For a type that the course gives, its import is
@@ -158,9 +159,9 @@ fn types(text: &str, items: &[Item], names: &[String]) -> Vec<usize> {
         let item = &items[*index];
         matches!(&item.names[..], [name] if names.contains(name))
             && match item.kind {
-                Kind::Import => enclosing_imports(items, *index)
-                    .any(|import| Words::of(text, &items[import]).has("crate")),
-                _ => ["struct", "enum", "union"].contains(&Words::of(text, item).keyword()),
+                ItemKind::Import => enclosing_imports(items, *index)
+                    .any(|import| ItemTokens::of(text, &items[import]).has("crate")),
+                _ => ["struct", "enum", "union"].contains(&ItemTokens::of(text, item).keyword()),
             }
     };
     (0..items.len()).filter(is_wanted).collect()

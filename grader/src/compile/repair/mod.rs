@@ -6,16 +6,16 @@
 //! from meaning anything else, and the item's `dependents` are removed too.
 
 mod dependents;
+mod item_tokens;
 mod placeholder;
 #[cfg(test)]
 mod tests;
-mod words;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use self::words::Words;
-use super::items::{self, Ending, Item, Kind};
+use self::item_tokens::ItemTokens;
+use super::items::{self, Item, ItemEnd, ItemKind};
 use super::names::MARKER;
 use crate::model::fault::Message;
 
@@ -26,7 +26,8 @@ pub struct Cause {
     pub message: Message,
 }
 
-pub struct Damage {
+/// What was done to one item, and why. An item that is not removed has a stub for its body.
+pub struct Repair {
     pub is_removed: bool,
     pub causes: Vec<Cause>,
 }
@@ -35,7 +36,7 @@ pub struct Repairs<'a> {
     original: &'a str,
     /// The items are found only when first needed, since most submissions compile.
     items: Vec<Item>,
-    damage: BTreeMap<usize, Damage>,
+    by_item: BTreeMap<usize, Repair>,
     /// The removed items whose placeholders don't compile either.
     without_placeholder: BTreeSet<usize>,
     /// If this is false, a function with an error is removed at once.
@@ -43,7 +44,7 @@ pub struct Repairs<'a> {
 }
 
 /// An error, with its offsets in the repaired text.
-pub struct Complaint<'a> {
+pub struct PlacedError<'a> {
     pub offset: usize,
     /// These are the offsets of all places that the message points at.
     pub places: Vec<usize>,
@@ -62,13 +63,13 @@ struct Insertion {
 }
 
 /// Where an offset in the repaired text is.
-enum Place {
+enum SourcePlace {
     Original(usize),
     /// The offset is in the placeholder of the item with this index.
     Placeholder(usize),
 }
 
-impl Complaint<'_> {
+impl PlacedError<'_> {
     fn is_about_placeholder(&self) -> bool {
         self.names.iter().any(|name| name.starts_with(MARKER))
     }
@@ -83,7 +84,7 @@ impl<'a> Repairs<'a> {
         Self {
             original,
             items: Vec::new(),
-            damage: BTreeMap::new(),
+            by_item: BTreeMap::new(),
             without_placeholder: BTreeSet::new(),
             may_stub: true,
         }
@@ -93,20 +94,20 @@ impl<'a> Repairs<'a> {
         Self { may_stub: false, ..Self::new(original) }
     }
 
-    pub fn damaged(&self) -> impl Iterator<Item = (&Item, &Damage)> {
-        self.damage.iter().map(|(&index, damage)| (&self.items[index], damage))
+    pub fn repaired(&self) -> impl Iterator<Item = (&Item, &Repair)> {
+        self.by_item.iter().map(|(&index, repair)| (&self.items[index], repair))
     }
 
     /// Returns why an import or a macro call was removed, if one was. Nothing says which names it
     /// would have defined.
     pub fn lost_unknown_names(&self) -> Option<&Cause> {
         let defines_unknown_names = |item: &Item| match item.kind {
-            Kind::Import => true,
-            Kind::Invocation => Words::of(self.original, item).has("!"),
+            ItemKind::Import => true,
+            ItemKind::Invocation => ItemTokens::of(self.original, item).has("!"),
             _ => false,
         };
-        let mut lost = self.damaged().filter(|(item, _)| defines_unknown_names(item));
-        lost.find_map(|(_, damage)| damage.causes.first())
+        let mut lost = self.repaired().filter(|(item, _)| defines_unknown_names(item));
+        lost.find_map(|(_, repair)| repair.causes.first())
     }
 
     pub fn text(&self) -> String {
@@ -114,7 +115,7 @@ impl<'a> Repairs<'a> {
         let mut blank = |span: Range<usize>| {
             bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ')
         };
-        for (item, _) in self.damaged().filter(|(_, damage)| damage.is_removed) {
+        for (item, _) in self.repaired().filter(|(_, repair)| repair.is_removed) {
             blank(item.span.clone());
         }
         self.stubs().for_each(|(_, body)| blank(body));
@@ -130,16 +131,16 @@ impl<'a> Repairs<'a> {
 
     /// Returns the index and the body of each stubbed function.
     fn stubs(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
-        self.damage.keys().filter_map(|&index| match &self.items[index].kind {
-            Kind::Function { body, .. } if !self.is_gone(index) => Some((index, body.clone())),
+        self.by_item.keys().filter_map(|&index| match &self.items[index].kind {
+            ItemKind::Function { body, .. } if !self.is_gone(index) => Some((index, body.clone())),
             _ => None,
         })
     }
 
     /// Returns the stubbed functions whose markers are among `texts`.
-    pub fn stubs_among(&self, texts: &BTreeSet<&str>) -> Vec<(&Item, &Damage)> {
+    pub fn stubs_among(&self, texts: &BTreeSet<&str>) -> Vec<(&Item, &Repair)> {
         let marked = self.stubs().filter(|(index, _)| texts.contains(self.marker(*index).as_str()));
-        marked.map(|(index, _)| (&self.items[index], &self.damage[&index])).collect()
+        marked.map(|(index, _)| (&self.items[index], &self.by_item[&index])).collect()
     }
 
     /// Returns the stubs and placeholders in the order of the text.
@@ -151,9 +152,9 @@ impl<'a> Repairs<'a> {
             placeholder_of: None,
         };
         let placeholder = |&index: &usize| {
-            let mut lineage = items::lineage(&self.items, index).skip(1);
+            let mut ancestors = items::ancestors(&self.items, index).skip(1);
             let is_wanted = self.is_removed(index)
-                && !lineage.any(|outer| self.is_removed(outer))
+                && !ancestors.any(|outer| self.is_removed(outer))
                 && !self.without_placeholder.contains(&index)
                 && dependents::twins(self.original, &self.items, index)
                     .into_iter()
@@ -169,7 +170,7 @@ impl<'a> Repairs<'a> {
                 placeholder_of: Some(index),
             })
         };
-        let placeholders = self.damage.keys().filter_map(placeholder);
+        let placeholders = self.by_item.keys().filter_map(placeholder);
         let mut all: Vec<_> = self.stubs().map(stub).chain(placeholders).collect();
         all.sort_by_key(|insertion| insertion.offset);
         all
@@ -182,11 +183,11 @@ impl<'a> Repairs<'a> {
     }
 
     fn is_removed(&self, index: usize) -> bool {
-        self.damage.get(&index).is_some_and(|damage| damage.is_removed)
+        self.by_item.get(&index).is_some_and(|repair| repair.is_removed)
     }
 
     fn is_gone(&self, index: usize) -> bool {
-        items::lineage(&self.items, index).any(|index| self.is_removed(index))
+        items::ancestors(&self.items, index).any(|index| self.is_removed(index))
     }
 
     fn split(&mut self) {
@@ -197,62 +198,62 @@ impl<'a> Repairs<'a> {
 
     /// Takes out the items whose brackets or quotes don't pair up, and returns whether there were
     /// any. Until they are gone, the places in the compiler's messages are only guesses.
-    pub fn straighten(&mut self, cause: impl Fn(&Item) -> Cause) -> bool {
+    pub fn take_out_unbalanced(&mut self, cause: impl Fn(&Item) -> Cause) -> bool {
         self.split();
         let is_new = |index: &usize| {
-            self.items[*index].ending == Ending::Lopsided && !self.damage.contains_key(index)
+            self.items[*index].ending == ItemEnd::Unbalanced && !self.by_item.contains_key(index)
         };
-        let lopsided: Vec<_> = (0..self.items.len()).filter(is_new).collect();
-        for &index in &lopsided {
+        let unbalanced: Vec<_> = (0..self.items.len()).filter(is_new).collect();
+        for &index in &unbalanced {
             let item = &self.items[index];
-            let is_removed = !matches!(item.kind, Kind::Function { .. });
-            self.inflict(index, Damage { is_removed, causes: vec![cause(item)] });
+            let is_removed = !matches!(item.kind, ItemKind::Function { .. });
+            self.record(index, Repair { is_removed, causes: vec![cause(item)] });
         }
-        !lopsided.is_empty()
+        !unbalanced.is_empty()
     }
 
     /// Takes out the items that one round's errors are in, and returns whether that changed
     /// anything.
-    pub fn mend(&mut self, complaints: &[Complaint]) -> bool {
+    pub fn take_out(&mut self, errors: &[PlacedError]) -> bool {
         self.split();
         let insertions = self.insertions();
         // The other errors may follow from these, and come up again if they don't.
-        if self.drop_placeholders(complaints, &insertions) {
+        if self.drop_placeholders(errors, &insertions) {
             return true;
         }
-        let culprits = |complaint| self.culprits(complaint, &insertions);
+        let items_of = |error| self.items_with(error, &insertions);
         let users: BTreeSet<usize> =
-            complaints.iter().filter(|it| it.is_about_placeholder()).flat_map(culprits).collect();
-        let mut blamed: BTreeMap<usize, Damage> = BTreeMap::new();
-        for complaint in complaints {
-            let causes = self.root_causes(complaint, &insertions);
-            for index in culprits(complaint) {
+            errors.iter().filter(|it| it.is_about_placeholder()).flat_map(items_of).collect();
+        let mut blamed: BTreeMap<usize, Repair> = BTreeMap::new();
+        for error in errors {
+            let causes = self.root_causes(error, &insertions);
+            for index in items_of(error) {
                 // A placeholder has the wrong types, so any other error in code that uses it was
                 // caused by repair.
-                if users.contains(&index) && !complaint.is_about_placeholder() {
+                if users.contains(&index) && !error.is_about_placeholder() {
                     continue;
                 }
-                let can_stub = matches!(self.items[index].kind, Kind::Function { .. })
+                let can_stub = matches!(self.items[index].kind, ItemKind::Function { .. })
                     && self.may_stub
-                    && !complaint.is_defined_twice;
-                let damage =
-                    blamed.entry(index).or_insert(Damage { is_removed: false, causes: Vec::new() });
-                damage.is_removed |= !can_stub;
+                    && !error.is_defined_twice;
+                let repair =
+                    blamed.entry(index).or_insert(Repair { is_removed: false, causes: Vec::new() });
+                repair.is_removed |= !can_stub;
                 let new: Vec<_> =
-                    causes.iter().filter(|cause| !damage.causes.contains(cause)).cloned().collect();
-                damage.causes.extend(new);
+                    causes.iter().filter(|cause| !repair.causes.contains(cause)).cloned().collect();
+                repair.causes.extend(new);
             }
         }
         let has_changed = !blamed.is_empty();
-        blamed.into_iter().for_each(|(index, damage)| self.inflict(index, damage));
+        blamed.into_iter().for_each(|(index, repair)| self.record(index, repair));
         has_changed
     }
 
     /// Drops the placeholders that have errors of their own, and returns whether there were any.
-    fn drop_placeholders(&mut self, complaints: &[Complaint], insertions: &[Insertion]) -> bool {
+    fn drop_placeholders(&mut self, errors: &[PlacedError], insertions: &[Insertion]) -> bool {
         let mut has_changed = false;
-        for complaint in complaints {
-            if let Place::Placeholder(index) = place(complaint.offset, insertions)
+        for error in errors {
+            if let SourcePlace::Placeholder(index) = place(error.offset, insertions)
                 && self.without_placeholder.insert(index)
             {
                 has_changed = true;
@@ -263,13 +264,13 @@ impl<'a> Repairs<'a> {
         has_changed
     }
 
-    fn inflict(&mut self, index: usize, damage: Damage) {
+    fn record(&mut self, index: usize, repair: Repair) {
         // An item that fails again is removed. Its first causes stay, since later errors may be
         // about the stub.
-        self.damage.entry(index).and_modify(|earlier| earlier.is_removed = true).or_insert(damage);
+        self.by_item.entry(index).and_modify(|earlier| earlier.is_removed = true).or_insert(repair);
         let (text, items) = (self.original, &self.items);
         let dependents = match &items[index].kind {
-            Kind::Function { body, .. } if !self.is_removed(index) => {
+            ItemKind::Function { body, .. } if !self.is_removed(index) => {
                 dependents::of_lost_drop(text, items, body.clone())
             }
             _ => dependents::of_item(text, items, index, |other| self.is_removed(other)),
@@ -281,44 +282,45 @@ impl<'a> Repairs<'a> {
     fn remove_with(&mut self, index: usize, dependents: Vec<usize>) {
         for dependent in dependents {
             if !self.is_gone(dependent) {
-                let causes = self.damage[&index].causes.clone();
-                self.inflict(dependent, Damage { is_removed: true, causes });
+                let causes = self.by_item[&index].causes.clone();
+                self.record(dependent, Repair { is_removed: true, causes });
             }
         }
     }
 
     /// If one of `names` is that of a removed item, returns why the item was removed.
     pub fn causes_behind(&self, names: &[&str]) -> Option<&[Cause]> {
-        let removed = || self.damage.iter().filter(|(_, damage)| damage.is_removed);
+        let removed = || self.by_item.iter().filter(|(_, repair)| repair.is_removed);
         let is_marked = |index: usize| names.contains(&self.marker(index).as_str());
         let is_named =
             |index: usize| self.items[index].names.iter().any(|it| names.contains(&&**it));
-        let (_, damage) = removed()
+        let (_, repair) = removed()
             .find(|(index, _)| is_marked(**index))
             .or_else(|| removed().find(|(index, _)| is_named(**index)))?;
-        Some(&damage.causes)
+        Some(&repair.causes)
     }
 
     /// An error about a removed item was caused by repair. The student is shown why that item was
     /// removed instead.
-    fn root_causes(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<Cause> {
+    fn root_causes(&self, error: &PlacedError, insertions: &[Insertion]) -> Vec<Cause> {
         // A constant can run into a stub while it is being compiled.
         let is_entered = |item: &Item| {
-            let Kind::Function { body, .. } = &item.kind else { return false };
-            let mut places = complaint.places.iter().map(|&offset| place(offset, insertions));
-            places.any(|place| matches!(place, Place::Original(it) if body.contains(&it)))
+            let ItemKind::Function { body, .. } = &item.kind else { return false };
+            let mut places = error.places.iter().map(|&offset| place(offset, insertions));
+            places.any(|place| matches!(place, SourcePlace::Original(it) if body.contains(&it)))
         };
         let of_stub = || {
-            let mut stubs = self.damaged().filter(|(_, damage)| !damage.is_removed);
-            stubs.find(|(item, _)| is_entered(item)).map(|(_, damage)| &damage.causes[..])
+            let mut stubs = self.repaired().filter(|(_, repair)| !repair.is_removed);
+            stubs.find(|(item, _)| is_entered(item)).map(|(_, repair)| &repair.causes[..])
         };
-        let root = self.causes_behind(&complaint.names).or_else(of_stub);
-        root.map_or_else(|| vec![complaint.cause.clone()], <[Cause]>::to_vec)
+        let root = self.causes_behind(&error.names).or_else(of_stub);
+        root.map_or_else(|| vec![error.cause.clone()], <[Cause]>::to_vec)
     }
 
-    fn culprits(&self, complaint: &Complaint, insertions: &[Insertion]) -> Vec<usize> {
+    /// Returns the items that are to blame for `error`.
+    fn items_with(&self, error: &PlacedError, insertions: &[Insertion]) -> Vec<usize> {
         let item_at = |&offset: &usize| {
-            let Place::Original(offset) = place(offset, insertions) else { return None };
+            let SourcePlace::Original(offset) = place(offset, insertions) else { return None };
             // A missing semicolon is noticed at the start of the next item.
             let is_cut_short = |index: &usize| {
                 let item = &self.items[*index];
@@ -330,14 +332,13 @@ impl<'a> Repairs<'a> {
             };
             let all = 0..self.items.len();
             let around = all.clone().filter(|&index| self.items[index].span.contains(&offset));
-            let unfinished = all.filter(|&index| self.items[index].ending == Ending::Missing);
+            let unfinished = all.filter(|&index| self.items[index].ending == ItemEnd::Missing);
             unfinished.filter(is_cut_short).chain(around.rev()).find(|&index| !self.is_gone(index))
         };
-        let twins = complaint.places.iter().filter(|_| complaint.is_defined_twice);
-        let culprits: BTreeSet<_> =
-            [complaint.offset].iter().chain(twins).filter_map(item_at).collect();
+        let twins = error.places.iter().filter(|_| error.is_defined_twice);
+        let found: BTreeSet<_> = [error.offset].iter().chain(twins).filter_map(item_at).collect();
         let (imports, others): (Vec<_>, Vec<_>) =
-            culprits.into_iter().partition(|&index| self.items[index].kind == Kind::Import);
+            found.into_iter().partition(|&index| self.items[index].kind == ItemKind::Import);
         match imports[..] {
             [] => others,
             [first, second] if self.import_the_same(first, second) => vec![second],
@@ -351,7 +352,7 @@ impl<'a> Repairs<'a> {
         let path = |index: usize| {
             let mut path: Vec<&str> = Vec::new();
             for import in items::enclosing_imports(&self.items, index) {
-                let words = Words::of(self.original, &self.items[import]).all;
+                let words = ItemTokens::of(self.original, &self.items[import]).all;
                 let own = words.into_iter().take_while(|word| *word != "{");
                 path.splice(..0, own.filter(|word| !["use", ":", ",", ";"].contains(word)));
             }
@@ -365,14 +366,14 @@ impl<'a> Repairs<'a> {
     }
 }
 
-fn place(mut offset: usize, insertions: &[Insertion]) -> Place {
+fn place(mut offset: usize, insertions: &[Insertion]) -> SourcePlace {
     for insertion in insertions {
         match (offset.checked_sub(insertion.offset), insertion.placeholder_of) {
             (None, _) => break,
             (Some(past), _) if past >= insertion.text.len() => offset -= insertion.text.len(),
-            (_, Some(item)) => return Place::Placeholder(item),
-            (_, None) => return Place::Original(insertion.offset),
+            (_, Some(item)) => return SourcePlace::Placeholder(item),
+            (_, None) => return SourcePlace::Original(insertion.offset),
         }
     }
-    Place::Original(offset)
+    SourcePlace::Original(offset)
 }

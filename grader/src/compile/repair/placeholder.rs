@@ -4,19 +4,20 @@
 //! variable, `drop` the prelude's, and a method that of a trait or of a `Deref` target. So a
 //! deprecated placeholder takes its place, and the compiler reports exactly the code that uses it.
 
-use super::words::{ImplHeader, Words};
-use crate::compile::items::{self, Item, Kind};
+use super::item_tokens::{ImplHeader, ItemTokens};
+use crate::compile::items::{self, Item, ItemKind};
 
 /// Returns the placeholder for `items[index]`, on one line. It is empty if the item defined no
 /// name.
 pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
-    let (item, words) = (&items[index], Words::of(text, &items[index]));
+    let (item, words) = (&items[index], ItemTokens::of(text, &items[index]));
     let deprecated = format!("#[deprecated(note = \"`{marker}`\")]");
-    let parent = item.parent.map(|parent| Words::of(text, &items[parent]));
-    let outermost_import =
-        items::enclosing_imports(items, index).last().map(|index| Words::of(text, &items[index]));
+    let parent = item.parent.map(|parent| ItemTokens::of(text, &items[parent]));
+    let outermost_import = items::enclosing_imports(items, index)
+        .last()
+        .map(|index| ItemTokens::of(text, &items[index]));
 
-    let definitions = match (parent.as_ref().map(Words::keyword), words.keyword()) {
+    let definitions = match (parent.as_ref().map(ItemTokens::keyword), words.keyword()) {
         (Some("trait"), _) => return first(members(&words, &deprecated, "")),
         (Some("impl"), _) => {
             let is_inherent =
@@ -26,7 +27,7 @@ pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
         (_, "impl") => {
             let is_defined_here = |name: &str| {
                 items.iter().any(|item| {
-                    item.kind == Kind::Other
+                    item.kind == ItemKind::Other
                         && item.names == [name]
                         && item.span != items[index].span
                 })
@@ -64,7 +65,7 @@ fn first(mut texts: impl Iterator<Item = String>) -> String {
 }
 
 /// Returns an empty item of the same kind and name.
-fn defined(words: &Words, name: &str) -> Option<String> {
+fn defined(words: &ItemTokens, name: &str) -> Option<String> {
     Some(match words.keyword() {
         _ if name == "_" => return None,
         "fn" => format!("fn r#{name}() {{}}"),
@@ -78,7 +79,7 @@ fn defined(words: &Words, name: &str) -> Option<String> {
 
 /// Returns an empty item for each imported name. An import doesn't say what kind of item it names,
 /// so the first letter decides.
-fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
+fn imported(words: &ItemTokens, is_from_std: bool) -> Vec<String> {
     let definition = |entry: &[&str]| {
         let name = entry.iter().rev().find(|word| !["}", ";"].contains(word))?;
         // A wrong path such as `std::collections::Vec` can only have meant the prelude's `Vec`.
@@ -96,7 +97,7 @@ fn imported(words: &Words, is_from_std: bool) -> Vec<String> {
 
 /// Returns a trait that gives the type the same methods and constants as the removed `impl` block
 /// did.
-fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
+fn of_impl(words: &ItemTokens, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
     let mut members: Vec<_> = members(words, deprecated, "").collect();
     members.sort();
     members.dedup();
@@ -117,7 +118,7 @@ fn of_impl(words: &Words, header: &ImplHeader, marker: &str, deprecated: &str) -
 /// Returns a placeholder for each method and constant in `words`. A method keeps its form of
 /// `self`, which decides the calls that resolve to it.
 fn members<'a>(
-    words: &'a Words,
+    words: &'a ItemTokens,
     deprecated: &'a str,
     visibility: &'a str,
 ) -> impl Iterator<Item = String> + 'a {

@@ -8,15 +8,15 @@ fn cause(message: &str) -> Cause {
 }
 
 /// Reports an error at the place where `word` first stands in the repaired text.
-fn complain(repairs: &mut Repairs, word: &str) -> bool {
+fn report_error(repairs: &mut Repairs, word: &str) -> bool {
     let offset = repairs.text().find(word).unwrap();
-    repairs.mend(&[Complaint::at(offset, cause(word))])
+    repairs.take_out(&[PlacedError::at(offset, cause(word))])
 }
 
 /// Repairs `source` in one round for each of `errors`.
 fn repaired<'a>(source: &'a str, errors: &[&str]) -> Repairs<'a> {
     let mut repairs = Repairs::new(source);
-    errors.iter().for_each(|word| assert!(complain(&mut repairs, word), "{word} in {source}"));
+    errors.iter().for_each(|word| assert!(report_error(&mut repairs, word), "{word} in {source}"));
     repairs
 }
 
@@ -26,12 +26,12 @@ fn squeezed(text: &str) -> String {
 
 /// Lists the repairs in the form `removed impl T P, stubbed fn k`.
 fn summary(repairs: &Repairs) -> String {
-    let line = |(item, damage): (&Item, &Damage)| {
-        let keyword = Words::of(repairs.original, item).keyword();
-        let how = if damage.is_removed { "removed" } else { "stubbed" };
+    let line = |(item, repair): (&Item, &Repair)| {
+        let keyword = ItemTokens::of(repairs.original, item).keyword();
+        let how = if repair.is_removed { "removed" } else { "stubbed" };
         format!("{how} {keyword} {}", item.names.join(" "))
     };
-    Vec::from_iter(repairs.damaged().map(line)).join(", ")
+    Vec::from_iter(repairs.repaired().map(line)).join(", ")
 }
 
 #[test]
@@ -130,8 +130,8 @@ fn a_removed_item_leaves_a_placeholder_of_its_own_kind() {
     ];
     for (source, expected) in rows {
         let mut repairs = repaired(source, &["BAD"]);
-        if repairs.damaged().all(|(_, damage)| !damage.is_removed) {
-            complain(&mut repairs, "BAD");
+        if repairs.repaired().all(|(_, repair)| !repair.is_removed) {
+            report_error(&mut repairs, "BAD");
         }
         let text = repairs.text();
         assert!(squeezed(&text).contains(expected), "{text}");
@@ -165,10 +165,10 @@ fn a_use_of_a_placeholder_is_traced_to_the_students_own_error() {
         "const A: FIRST = 1; const B: SECOND = 1; fn a() { B + oops }",
         &["FIRST", "SECOND"],
     );
-    let at = |word| Complaint::at(repairs.text().rfind(word).unwrap(), cause("ours"));
-    repairs.mend(&[at("oops"), Complaint { names: vec!["A", "__removed_1"], ..at("B +") }]);
-    let (_, damage) = repairs.damaged().last().unwrap();
-    assert!(damage.causes == [cause("SECOND")]);
+    let at = |word| PlacedError::at(repairs.text().rfind(word).unwrap(), cause("ours"));
+    repairs.take_out(&[at("oops"), PlacedError { names: vec!["A", "__removed_1"], ..at("B +") }]);
+    let (_, repair) = repairs.repaired().last().unwrap();
+    assert!(repair.causes == [cause("SECOND")]);
 }
 
 #[test]
@@ -184,10 +184,10 @@ fn of_two_definitions_one_stays_only_if_there_is_no_doubt() {
     for (source, expected) in rows {
         let places = vec![source.find('x').unwrap(), source.rfind('x').unwrap()];
         let mut repairs = Repairs::new(source);
-        repairs.mend(&[Complaint {
+        repairs.take_out(&[PlacedError {
             is_defined_twice: true,
             places: places.clone(),
-            ..Complaint::at(places[1], cause(""))
+            ..PlacedError::at(places[1], cause(""))
         }]);
         assert_eq!(summary(&repairs), expected, "{source}");
     }

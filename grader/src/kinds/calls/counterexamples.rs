@@ -1,7 +1,7 @@
 //! Finds a spare case to show a student who fails only secret tests. Spare cases earn no points,
 //! and are in no secret test.
 
-use super::executor::Task;
+use super::executor::TestRun;
 use super::judge::{CaseFailure, TestResult};
 use super::results::StoredResults;
 use super::tester::Tester;
@@ -38,10 +38,10 @@ pub fn find<'t>(
 
 fn run_spare_cases(tester: &Tester, test: &CallTest) -> Result<TestResult> {
     let (cases, limits) = (&test.spare_cases, test.common.limits);
-    let Err(first) = tester.run(test, Task::new(cases, limits, false))? else {
+    let Err(first) = tester.run(test, TestRun::new(cases, limits, false))? else {
         return Ok(Ok(Vec::new()));
     };
     // The failing case is run again alone, since the cases before it may have used up the time.
-    let alone = tester.run(test, Task::new(&cases[first.cases.clone()], limits, true))?;
+    let alone = tester.run(test, TestRun::new(&cases[first.cases.clone()], limits, true))?;
     Ok(alone.map_err(|failure| CaseFailure { cases: first.cases, ..*failure }.into()))
 }

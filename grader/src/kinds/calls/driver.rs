@@ -3,7 +3,7 @@
 
 use crate::assignment::{Assignment, Module};
 use crate::compile::diagnostic::Diagnostic;
-use crate::compile::repair::{Cause, Complaint, Repairs};
+use crate::compile::repair::{Cause, PlacedError, Repairs};
 use crate::compile::{message, names};
 use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::submission::SourceFile;
@@ -29,14 +29,14 @@ impl<'a> Driver<'a> {
     }
 
     /// Takes out the items that `errors` are in, and returns whether any is in the driver.
-    pub fn prune(
+    pub fn take_out(
         &mut self,
         errors: &[Diagnostic],
         students: &Repairs,
         assignment: &Assignment,
         submission: &SourceFile,
     ) -> bool {
-        let mut complaints = Vec::new();
+        let mut placed = Vec::new();
         for error in errors {
             let Some(place) = error.place_in(&names::support_file(self.module)) else { continue };
             let names = error.names();
@@ -60,21 +60,21 @@ impl<'a> Driver<'a> {
                 }
             };
             self.faults.push(Fault::new(kind, message.clone()));
-            complaints.push(Complaint {
+            placed.push(PlacedError {
                 names,
-                ..Complaint::at(place.offset, Cause { is_unsafe: false, message })
+                ..PlacedError::at(place.offset, Cause { is_unsafe: false, message })
             });
         }
-        self.repairs.mend(&complaints)
+        self.repairs.take_out(&placed)
     }
 
     /// Returns why `function` was taken out, if it was.
     pub fn fault(&self, function: &str) -> Option<Fault> {
-        let (_, damage) = self
+        let (_, repair) = self
             .repairs
-            .damaged()
+            .repaired()
             .find(|(item, _)| item.parent.is_none() && item.names == [function])?;
-        let cause = damage.causes.first()?;
+        let cause = repair.causes.first()?;
         self.faults.iter().find(|fault| fault.messages.contains(&cause.message)).cloned()
     }
 }

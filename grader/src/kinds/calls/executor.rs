@@ -28,7 +28,7 @@ const LONGEST_TRIAL: Duration = Duration::from_millis(750);
 
 /// What to run of one test.
 #[derive(Clone, Copy)]
-pub struct Task<'a> {
+pub struct TestRun<'a> {
     pub cases: &'a [Case],
     pub limits: Limits,
     /// Whether anyone will read how the test failed.
@@ -36,7 +36,7 @@ pub struct Task<'a> {
     pub seed: u64,
 }
 
-impl<'a> Task<'a> {
+impl<'a> TestRun<'a> {
     pub fn new(cases: &'a [Case], limits: Limits, is_shown: bool) -> Self {
         Self { cases, limits, is_shown, seed: SEED }
     }
@@ -79,7 +79,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Runs the cases of `task`, whose function must have no [`Self::fault`].
-    pub fn run(&self, task: Task) -> Result<Run> {
+    pub fn run(&self, task: TestRun) -> Result<Run> {
         let call = |case: &Case| Call {
             number: self.scaffold.shim.number_of(&case.instance),
             arguments: wire::encode(&case.arguments),
@@ -107,7 +107,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn run_as_if_optimised(&self, request: Request, task: Task) -> Result<Run> {
+    fn run_as_if_optimised(&self, request: Request, task: TestRun) -> Result<Run> {
         let optimised = || {
             let library = self.variants.optimised()?;
             self.past_expected_panics(Request { library, ..request }, task.cases)

@@ -7,8 +7,8 @@ use super::scaffold::Scaffold;
 use super::wrappers::Wrappers;
 use crate::assignment::{Assignment, Signature};
 use crate::compile::diagnostic::Diagnostic;
-use crate::compile::items::{self, Item, Kind};
-use crate::compile::repair::{Cause, Damage};
+use crate::compile::items::{self, Item, ItemKind};
+use crate::compile::repair::{Cause, Repair};
 use crate::compile::rounds::Repaired;
 use crate::compile::rules::Breaches;
 use crate::compile::{BuildDir, ir};
@@ -31,16 +31,16 @@ pub struct Findings {
 
 /// Makes the fault of a function that reaches repaired items. A compile error is reported in
 /// preference to `unsafe`, and the function's own errors in preference to those of its helpers.
-fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Option<Fault> {
+fn from_repairs(function: &Signature, mut repaired: Vec<(&Item, &Repair)>) -> Option<Fault> {
     let is_own = |item: &Item| item.names.contains(&function.name);
     let is_unsafe =
-        damaged.iter().flat_map(|(_, damage)| &damage.causes).all(|cause| cause.is_unsafe);
-    damaged.retain(|(_, damage)| damage.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
-    damaged.sort_by_key(|(item, _)| !is_own(item));
-    let &(first, _) = damaged.first()?;
+        repaired.iter().flat_map(|(_, repair)| &repair.causes).all(|cause| cause.is_unsafe);
+    repaired.retain(|(_, repair)| repair.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
+    repaired.sort_by_key(|(item, _)| !is_own(item));
+    let &(first, _) = repaired.first()?;
     let mut messages = Vec::new();
-    let alike = damaged.iter().filter(|(item, _)| is_own(item) == is_own(first));
-    for cause in alike.flat_map(|(_, damage)| &damage.causes) {
+    let alike = repaired.iter().filter(|(item, _)| is_own(item) == is_own(first));
+    for cause in alike.flat_map(|(_, repair)| &repair.causes) {
         if messages.len() < MAX_MESSAGES && !messages.contains(&cause.message) {
             messages.push(cause.message.clone());
         }
@@ -57,7 +57,7 @@ fn from_damage(function: &Signature, mut damaged: Vec<(&Item, &Damage)>) -> Opti
 pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<Findings> {
     let Wrappers { scaffold: Scaffold { assignment, shim, .. }, submission, .. } = *wrappers;
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
-    let damaged: Vec<_> = compiled.repairs.damaged().collect();
+    let repaired: Vec<_> = compiled.repairs.repaired().collect();
     let mut costly: Vec<&Cause> = Vec::new();
     let (mut faults, mut items, mut graph) = (Vec::new(), None, None);
     for (function, signature) in assignment.calls.functions.iter().enumerate() {
@@ -65,20 +65,20 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
         let mut other = None;
         let driver = wrappers.driver.as_ref().filter(|_| signature.is_driven);
         if let Some(fault) = driver.and_then(|driver| driver.fault(&signature.name)) {
-            let causes = damaged.iter().flat_map(|(_, damage)| &damage.causes);
+            let causes = repaired.iter().flat_map(|(_, repair)| &repair.causes);
             costly.extend(causes.filter(|cause| fault.messages.contains(&cause.message)));
             other = Some(fault);
         } else if let Some(error) = wrappers.errors.get(&function) {
-            let own = damaged.iter().filter(|(item, _)| item.names.contains(&signature.name));
-            reached.extend(own.clone().filter(|(_, damage)| damage.is_removed && is_absent(error)));
+            let own = repaired.iter().filter(|(item, _)| item.names.contains(&signature.name));
+            reached.extend(own.clone().filter(|(_, repair)| repair.is_removed && is_absent(error)));
             let items = items.get_or_insert_with(|| items::split(&submission.text));
             let mut fault = from_wrapper_error(assignment, signature, error, submission, items);
-            if let Some(cause) = own.flat_map(|(_, damage)| &damage.causes).next() {
+            if let Some(cause) = own.flat_map(|(_, repair)| &repair.causes).next() {
                 fault.messages.push(cause.message.clone());
                 costly.push(cause);
             }
             other = Some(fault);
-        } else if (breaches.is_some() || !damaged.is_empty()) && shim.is_tested(function) {
+        } else if (breaches.is_some() || !repaired.is_empty()) && shim.is_tested(function) {
             let calls = match &mut graph {
                 Some(graph) => graph,
                 None => graph.insert(CallGraph::read(&ir::read(dir)?, shim)),
@@ -93,12 +93,12 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
                 Fault { kind: FaultKind::RuleBroken, messages: messages.collect(), through: None };
             other = (!fault.messages.is_empty()).then_some(fault);
         }
-        costly.extend(reached.iter().flat_map(|(_, damage)| &damage.causes));
-        faults.push(from_damage(signature, reached).or(other));
+        costly.extend(reached.iter().flat_map(|(_, repair)| &repair.causes));
+        faults.push(from_repairs(signature, reached).or(other));
     }
 
     let mut harmless: Vec<Message> = Vec::new();
-    for cause in damaged.iter().flat_map(|(_, damage)| &damage.causes) {
+    for cause in repaired.iter().flat_map(|(_, repair)| &repair.causes) {
         if !cause.is_unsafe
             && !costly.contains(&cause)
             && !harmless.contains(&cause.message)
@@ -150,7 +150,7 @@ fn from_wrapper_error(
     let (name, wanted) = (signature.name.trim_start_matches("r#"), &signature.text);
     let functions = || {
         items.iter().filter_map(|item| match &item.kind {
-            Kind::Function { head, .. } => {
+            ItemKind::Function { head, .. } => {
                 Some((item.names.first()?.as_str(), head, item.parent.is_none()))
             }
             _ => None,
@@ -169,7 +169,7 @@ fn from_wrapper_error(
         let is_redefined = |item: &&Item| {
             let is_given =
                 |name: &String| assignment.calls.given.has(name) && wanted.contains(name.as_str());
-            item.kind == Kind::Other
+            item.kind == ItemKind::Other
                 && item.names.iter().any(is_given)
                 && !submission.text[item.first.start..].starts_with("impl")
         };

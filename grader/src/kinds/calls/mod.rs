@@ -30,7 +30,7 @@ mod variants;
 mod wrappers;
 
 pub use builder::Builder;
-pub use executor::{Executor, Task};
+pub use executor::{Executor, TestRun};
 pub use judge::Reason;
 #[cfg(feature = "staff")]
 pub use scaffold::Scaffold;

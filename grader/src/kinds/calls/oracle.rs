@@ -1,7 +1,7 @@
 //! Runs the reference to get expected values.
 
 use super::builder::Builder;
-use super::executor::{Executor, Task};
+use super::executor::{Executor, TestRun};
 use super::explain;
 use crate::assignment::{Assignment, Case};
 use crate::model::error::{Error, Result};
@@ -69,7 +69,7 @@ impl<'a> Oracle<'a> {
         }
         let run = self
             .executor
-            .run(Task { seed, ..Task::new(cases, limits, self.view == View::Staff) })?;
+            .run(TestRun { seed, ..TestRun::new(cases, limits, self.view == View::Staff) })?;
         let Some(stop) = run.stop else { return Ok(run.results) };
         let case = &cases[run.results.len()];
         let why = explain::stop(&stop, limits, &self.reference);

@@ -1,7 +1,7 @@
 //! Implements [`Kind`] and [`Session`] for tests that call a function.
 
 use super::builder::Builder;
-use super::executor::{Executor, Task};
+use super::executor::{Executor, TestRun};
 use super::results::{self, StoredResults};
 use super::test_library::TestLibrary;
 use super::tester::Tester;
@@ -81,7 +81,7 @@ impl Session for CallSession<'_> {
         let is_usual = turn.cpu_time == limits.cpu_time.0
             && turn.is_shown == self.kind.setup.view.shows(visibility);
         let limits = Limits { cpu_time: Time(turn.cpu_time), ..limits };
-        let task = Task::new(&test.cases, limits, turn.is_shown);
+        let task = TestRun::new(&test.cases, limits, turn.is_shown);
         // The schedule needs the verdict of a hidden test, which its stored result doesn't keep.
         let mut verdict = None;
         let key = self.kind.keys.get(turn.test).filter(|_| is_usual);

@@ -1,6 +1,6 @@
 //! Runs the cases of one test on one submission, and says how they went.
 
-use super::executor::{Executor, Task};
+use super::executor::{Executor, TestRun};
 use super::judge::{self, CaseFailure, Reason, TestResult};
 use super::test_library::TestLibrary;
 use super::{checker, explain};
@@ -27,7 +27,7 @@ pub struct Tester<'a> {
 
 impl Tester<'_> {
     /// Runs and judges the cases. The result has all its details, even if the test is secret.
-    pub fn run(&self, test: &CallTest, task: Task) -> Result<TestResult> {
+    pub fn run(&self, test: &CallTest, task: TestRun) -> Result<TestResult> {
         let mut run = self.executor.run(task)?;
         let objection = match test.checker.as_ref().zip(self.checkers) {
             Some((checker, library)) => {
@@ -41,7 +41,7 @@ impl Tester<'_> {
 
     /// Like [`Self::run`], but it also tries a failing case alone. A student who repeats that call
     /// by itself must be told if that won't show the failure.
-    pub(super) fn run_and_isolate(&self, test: &CallTest, task: Task) -> Result<TestResult> {
+    pub(super) fn run_and_isolate(&self, test: &CallTest, task: TestRun) -> Result<TestResult> {
         let mut result = self.run(test, task)?;
         if let Err(failure) = &mut result
             && task.is_shown
@@ -49,7 +49,8 @@ impl Tester<'_> {
             // The limits on time and output are for all cases together.
             && !matches!(failure.reason.verdict(), Verdict::TimedOut | Verdict::OutputLimit)
         {
-            let alone = Task { cases: &task.cases[failure.cases.clone()], is_shown: false, ..task };
+            let alone =
+                TestRun { cases: &task.cases[failure.cases.clone()], is_shown: false, ..task };
             failure.passes_alone = self.run(test, alone)?.is_ok();
         }
         Ok(result)

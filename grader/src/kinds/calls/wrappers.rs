@@ -59,7 +59,7 @@ impl CallingCode for Wrappers<'_> {
     fn leave_out(&mut self, errors: &[Diagnostic], repairs: &Repairs) -> Result<bool> {
         control::check_assignment(self.scaffold)?;
         if let Some(driver) = &mut self.driver
-            && driver.prune(errors, repairs, self.scaffold.assignment, self.submission)
+            && driver.take_out(errors, repairs, self.scaffold.assignment, self.submission)
         {
             return Ok(true);
         }

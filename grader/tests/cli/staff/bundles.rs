@@ -107,7 +107,8 @@ fn autolab_ends_with_the_scores() {
 
 #[test]
 fn autolab_grades_the_upload_under_any_name() {
-    if Command::new("make").arg("--version").output().is_err() {
+    let has_make = Command::new("make").arg("--version").output().is_ok();
+    if !crate::harness::unless_skipped(has_make, "this needs make") {
         return;
     }
     let course = course("");

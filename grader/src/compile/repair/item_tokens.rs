@@ -5,7 +5,7 @@ use crate::compile::items::{self, Item};
 use crate::model::tokens::{self, Token};
 
 /// An item's tokens from its keyword on, without its attributes and its visibility.
-pub struct Words<'a> {
+pub struct ItemTokens<'a> {
     pub all: Vec<&'a str>,
     pub is_public: bool,
     text: &'a str,
@@ -52,7 +52,7 @@ fn last_name(path: &str) -> &str {
     path.rsplit([' ', ':', '&']).next().unwrap_or_default()
 }
 
-impl<'a> Words<'a> {
+impl<'a> ItemTokens<'a> {
     pub fn of(text: &'a str, item: &Item) -> Self {
         let start = item.first.start.min(item.span.end);
         let mut tokens: Vec<_> = tokens::from(&text[..item.span.end], start).collect();
