@@ -1,55 +1,49 @@
-//! What the web and the graders share.
+//! The state that the web pages and the grading threads share.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use grader::hosting::{Hosted, Premises};
 
-use crate::course::Course;
-use crate::gate::Gate;
-use crate::graders::Bell;
+use crate::authenticator::Authenticator;
+use crate::course::{Course, Loader};
 use crate::problem::Result;
 use crate::store::{AccountId, Store};
-use crate::turns::Turns;
-use crate::versions::{self, Occasion};
+use crate::sync::{KeyedSemaphore, Wakeup, lock};
+use crate::versions::Occasion;
 
-/// More of one account's requests wait, so that a flood slows only its sender.
+/// Further requests from the same account wait, so that a flood slows only its sender.
 const REQUESTS_AT_ONCE: usize = 4;
 
 pub struct App {
-    pub store: Store,
-    pub premises: Premises,
-    pub gate: Gate,
-    pub bell: Bell,
-    pub turns: Turns<AccountId>,
-    /// In the link with which the first member of staff makes their account.
+    pub store: Arc<Store>,
+    pub config: Premises,
+    pub authenticator: Arc<Authenticator>,
+    pub wakeup: Wakeup,
+    pub requests: KeyedSemaphore<AccountId>,
+    /// The secret in the link with which the first member of staff makes their account.
     pub setup_token: String,
     course: Mutex<Arc<Course>>,
-    /// Held while the course is read again.
+    /// This lock is held while the course is read again.
     course_folder: Mutex<PathBuf>,
 }
 
-/// No lock of ours guards anything that a panic could leave half done.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl App {
-    pub fn new(store: Store, premises: Premises, course_folder: PathBuf) -> Result<Self> {
+    pub fn new(store: Arc<Store>, config: Premises, course_folder: PathBuf) -> Result<Self> {
         let app = Self {
+            authenticator: Arc::new(Authenticator::new(Arc::clone(&store))?),
             store,
-            premises,
-            gate: Gate::new()?,
-            bell: Bell::default(),
-            turns: Turns::new(REQUESTS_AT_ONCE),
+            config,
+            wakeup: Wakeup::default(),
+            requests: KeyedSemaphore::new(REQUESTS_AT_ONCE),
             setup_token: crate::passwords::token()?,
             course: Mutex::default(),
             course_folder: Mutex::new(course_folder),
         };
         // Even a course with no assignment yet must not be served without its sandbox.
-        app.premises.prepare(&mut [])?;
+        app.config.prepare(&mut [])?;
         app.change_course(Occasion::Start, |_| Ok(None))?;
-        versions::clear_unpacked(&app, &app.course());
+        app.course().remove_other_unpacked(&app.store);
         Ok(app)
     }
 
@@ -57,24 +51,25 @@ impl App {
         Arc::clone(&lock(&self.course))
     }
 
-    /// Makes a `change` to the stored versions, and then, even if that fails, reads the course again. The change is given
-    /// the course's folder, and returns the version that it has read from there, if it has.
+    /// Makes a `change` to the stored versions, and then reads the course again, even if the change
+    /// failed. A change that has loaded a version returns it, so that it isn't loaded twice.
     pub fn change_course(
         &self,
         occasion: Occasion,
-        change: impl FnOnce(&Path) -> Result<Option<Arc<Hosted>>>,
+        change: impl FnOnce(&Loader) -> Result<Option<Arc<Hosted>>>,
     ) -> Result<()> {
         let folder = lock(&self.course_folder);
-        let (read, present) = (change(&folder), self.course());
+        let loader = Loader { store: &self.store, config: &self.config, top: &folder };
+        let (read, present) = (change(&loader), self.course());
         let ready: Vec<_> = present.all().chain(read.iter().flatten()).collect();
-        // What was stored holds from now on, however long the folder takes to read.
-        let stored = Arc::new(Course::load(&self.store, &self.premises, &folder, &ready)?);
+        // The stored change takes effect now, however long the folder takes to read.
+        let stored = Arc::new(loader.load(&ready)?);
         *lock(&self.course) = Arc::clone(&stored);
-        let course = versions::read_course(self, &folder, occasion, &Vec::from_iter(stored.all()))?;
+        let course = loader.read_folder(occasion, &Vec::from_iter(stored.all()))?;
         *lock(&self.course) = Arc::new(course);
-        // On a full disk the server should start all the same, and failed gradings only wait longer.
+        // The server should start even on a full disk, where failed gradings just wait longer.
         let _ = self.store.write(|db| db.retry_gradings().and_then(|()| db.reorder_all()));
-        self.bell.ring();
+        self.wakeup.notify();
         read.map(drop)
     }
 }

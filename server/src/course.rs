@@ -10,68 +10,73 @@ use crate::store::{Store, StoredVersion};
 
 #[derive(Default)]
 pub struct Course {
-    /// The accepted versions, by name.
+    /// The accepted versions, sorted by name.
     pub assignments: Vec<Arc<Hosted>>,
     pub previews: Vec<Arc<Hosted>>,
-    /// The names of those that have no version which can be read.
+    /// The names of the assignments that have no readable version.
     pub left_out: Vec<String>,
-    /// For staff.
+    /// Warnings about the course, which only staff see.
     pub problems: Vec<String>,
 }
 
-/// Where versions are unpacked to be graded by. The database has all that is there.
-pub fn unpacked(store: &Store) -> PathBuf {
+/// The folder where versions are unpacked for grading. It holds nothing that the database lacks.
+fn unpacked(store: &Store) -> PathBuf {
     store.folder.join("assignments")
 }
 
-/// `top` is the course's folder.
+/// Unpacks and loads a snapshot. `top` is the course's folder.
 pub fn open(store: &Store, top: &Path, snapshot: &Snapshot) -> Result<Hosted> {
     crate::store::create_private_folder(&unpacked(store))?;
     Ok(Hosted::load(snapshot, &unpacked(store), &folder_of(top, &snapshot.name))?)
 }
 
-/// An assignment that is reached through a link has the name of the folder that the link leads to.
+/// Finds an assignment's folder. An assignment that is reached through a link has the name of the
+/// link's target.
 pub fn folder_of(top: &Path, name: &str) -> PathBuf {
     let folders = hosting::find_course(top).map(|course| course.assignments).unwrap_or_default();
-    let is_it = |folder: &PathBuf| folder.canonicalize().is_ok_and(|real| real.ends_with(name));
-    folders.into_iter().find(is_it).unwrap_or_else(|| top.join("tests").join(name))
+    let has_name = |folder: &PathBuf| folder.canonicalize().is_ok_and(|real| real.ends_with(name));
+    folders.into_iter().find(has_name).unwrap_or_else(|| top.join("tests").join(name))
 }
 
-impl Course {
-    /// From the database. A version that is among `ready`, and fit, isn't read again.
-    pub fn load(
-        store: &Store,
-        premises: &Premises,
-        top: &Path,
-        ready: &[&Arc<Hosted>],
-    ) -> Result<Self> {
-        let (mut course, mut versions, mut opened) = (Self::default(), Vec::new(), Vec::new());
+/// Loads the course from the database, and from its folder `top`.
+pub struct Loader<'a> {
+    pub store: &'a Store,
+    pub config: &'a Premises,
+    pub top: &'a Path,
+}
+
+impl Loader<'_> {
+    /// Loads the stored versions. A version in `ready` is reused, unless it can't be graded.
+    pub fn load(&self, ready: &[&Arc<Hosted>]) -> Result<Course> {
+        let Self { store, config, top } = self;
+        let (mut course, mut versions, mut opened) = (Course::default(), Vec::new(), Vec::new());
         for version in store.read(|db| db.live_versions())? {
-            match ready.iter().find(|it| it.version == version.digest && it.unfit.is_none()) {
-                Some(hosted) => course.add(&version, Arc::clone(hosted)),
-                None => match store
-                    .read(|db| db.snapshot(&version))
-                    .and_then(|it| open(store, top, &it))
-                {
-                    Ok(hosted) => {
-                        versions.push(version);
-                        opened.push(hosted);
-                    }
-                    Err(why) => course.leave_out(&version.assignment, &why),
-                },
+            let reusable =
+                ready.iter().find(|it| it.version == version.digest && it.unfit.is_none());
+            if let Some(hosted) = reusable {
+                course.add(&version, Arc::clone(hosted));
+                continue;
+            }
+            match store.read(|db| db.snapshot(&version)).and_then(|it| open(store, top, &it)) {
+                Ok(hosted) => {
+                    versions.push(version);
+                    opened.push(hosted);
+                }
+                Err(why) => course.leave_out(&version.assignment, &why),
             }
         }
         if !opened.is_empty() {
-            premises.prepare(&mut opened)?;
+            config.prepare(&mut opened)?;
         }
-        versions
-            .iter()
-            .zip(opened)
-            .for_each(|(version, hosted)| course.add(version, Arc::new(hosted)));
+        for (version, hosted) in versions.iter().zip(opened) {
+            course.add(version, Arc::new(hosted));
+        }
         course.assignments.sort_by(|a, b| a.name().cmp(b.name()));
         Ok(course)
     }
+}
 
+impl Course {
     fn add(&mut self, version: &StoredVersion, hosted: Arc<Hosted>) {
         if version.is_preview {
             return self.previews.push(hosted);
@@ -97,5 +102,14 @@ impl Course {
 
     pub fn version(&self, digest: &Digest) -> Option<&Arc<Hosted>> {
         self.all().find(|hosted| hosted.version == *digest)
+    }
+
+    /// Removes the unpacked versions that this course doesn't have. Nothing may be reading them.
+    pub fn remove_other_unpacked(&self, store: &Store) {
+        for entry in std::fs::read_dir(unpacked(store)).into_iter().flatten().flatten() {
+            if self.all().all(|hosted| entry.file_name() != hosted.version.as_str()) {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
     }
 }

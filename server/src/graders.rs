@@ -2,36 +2,23 @@
 
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use grader::Failure;
 use grader::hosting::{Digest, Hosted, Shift, TooSlow, is_stopping};
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::course::Course;
 use crate::problem::{Result, log};
 use crate::store::{AccountId, Job, Lane, Outcome, Stage};
+use crate::sync::lock;
 
 /// Then the sandbox is proven anew, with a new temporary folder: systems clear old ones away.
 const LONGEST_SHIFT: Duration = Duration::from_secs(60 * 60);
 const REST_AFTER_FAULT: Duration = Duration::from_secs(5);
 const STACK_BYTES: usize = 8 << 20;
-
-/// Tells idle graders of new work. They also look by themselves, so a missed ring is only a delay.
-#[derive(Default)]
-pub struct Bell(Mutex<()>, Condvar);
-
-impl Bell {
-    pub fn ring(&self) {
-        self.1.notify_all();
-    }
-
-    fn wait(&self) {
-        drop(self.1.wait_timeout(lock(&self.0), Duration::from_millis(250)));
-    }
-}
 
 /// The graders of one lane.
 struct Crew<'a> {
@@ -75,7 +62,7 @@ pub fn run(app: &App, jobs: NonZeroUsize) {
             let shift = scope.spawn(move || work_shift(app, &course, busy, jobs, goes_on));
             // The next begins without waiting for this one's last job.
             while is_current() && !shift.is_finished() {
-                app.bell.wait();
+                app.wakeup.wait();
             }
         }
     });
@@ -90,7 +77,7 @@ fn work_shift(
 ) {
     let hosted: Vec<&Hosted> = course.all().map(Arc::as_ref).collect();
     let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
-    let worked = app.premises.shift(&hosted, |shift| {
+    let worked = app.config.shift(&hosted, |shift| {
         // The lanes share the memory, and the first ones get what is left over.
         let wanted = jobs.saturating_add((LANES.len() - 1) * jobs.get());
         let all = shift.jobs_that_fit(wanted);
@@ -131,10 +118,10 @@ impl Crew<'_> {
                     let done = self.carry_out(shift, &job);
                     lock(self.busy).retain(|&account| account != job.account);
                     // Its next stage may be for another lane.
-                    self.app.bell.ring();
+                    self.app.wakeup.notify();
                     done.unwrap_or_else(rest_after);
                 }
-                Ok(None) => self.app.bell.wait(),
+                Ok(None) => self.app.wakeup.wait(),
                 Err(problem) => rest_after(problem),
             }
         }

@@ -104,7 +104,7 @@ pub fn receive(
         db.note_sign_in(account.id)?;
         Ok(receipt(hosted, &team, &db.add_upload(&incoming)?))
     })?;
-    app.bell.ring();
+    app.wakeup.notify();
     let Receipt { receipt: number, assignment, student, sha256, .. } = &receipt;
     log(format!("receipt {number}: {assignment} from {student}, {sha256}"));
     Ok(receipt)

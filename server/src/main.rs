@@ -5,17 +5,17 @@
 //! ```
 
 mod app;
+mod authenticator;
 mod cli;
 mod course;
 mod export;
-mod gate;
 mod graders;
 mod intake;
 mod passwords;
 mod problem;
 mod standings;
 mod store;
-mod turns;
+mod sync;
 mod versions;
 mod web;
 

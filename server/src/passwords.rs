@@ -57,7 +57,7 @@ pub fn derive(secrets: &[&str]) -> String {
 
 /// Uses every core, since a hash is slow on purpose. The hashes are in the passwords' order.
 pub fn hash_all(passwords: &[String]) -> Result<Vec<Hash>> {
-    let share = passwords.len().div_ceil(grader::hosting::cores().get()).max(1);
+    let share = passwords.len().div_ceil(crate::sync::cores().get()).max(1);
     thread::scope(|scope| {
         let threads = Vec::from_iter(passwords.chunks(share).map(|chunk| {
             scope.spawn(move || Vec::from_iter(chunk.iter().map(|password| Hash::of(password))))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::{Result, Snapshot};
+use super::{Picture, Result, Snapshot, pictures};
 use crate::Failure;
 use crate::assignment::deadline::{Deadline, Moment, Policy, parse_due};
 use crate::assignment::{Assignment, AttemptPolicy, MANIFEST, ManualMark, ServerKeys};
@@ -127,6 +127,11 @@ impl Hosted {
 
     pub fn manual(&self) -> &[ManualMark] {
         &self.assignment.terms.manual
+    }
+
+    /// Finds a picture that the handout may show.
+    pub fn picture(&self, path: &str) -> Option<Picture> {
+        pictures::find(&self.assignment.folder, path)
     }
 
     pub fn best_counts(&self) -> bool {

@@ -34,7 +34,6 @@ use crate::model::error::Blame;
 use crate::model::text;
 pub use crate::model::text::{count, percent_encoded};
 pub use crate::model::units::{Bytes, Points};
-pub use crate::os::jobs::cores;
 pub use crate::os::sandbox::Mode as Sandbox;
 pub use crate::render::escape;
 pub use crate::render::html::STYLE;

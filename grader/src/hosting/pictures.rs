@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::{Hosted, Result};
+use super::Result;
 use crate::model::units::Bytes;
 use crate::os::files;
 
@@ -25,12 +25,6 @@ pub struct Picture {
 impl Picture {
     pub fn read(&self) -> Result<Vec<u8>> {
         Ok(files::read_bytes(&self.path, MAX_PICTURE_BYTES)?)
-    }
-}
-
-impl Hosted {
-    pub fn picture(&self, path: &str) -> Option<Picture> {
-        find(&self.assignment.folder, path)
     }
 }
 

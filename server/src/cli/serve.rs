@@ -15,7 +15,7 @@ use super::{Places, say};
 use crate::app::App;
 use crate::problem::{Problem, Result};
 use crate::store::Store;
-use crate::{graders, web};
+use crate::{graders, sync, web};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,15 +44,15 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     }
     store.skip_missing_receipts()?;
     say(&format!("Reading the course in {}", course.display()));
-    let premises = Premises {
+    let config = Premises {
         sandbox: arguments.sandbox,
         private: vec![store.file()],
         cache: store.folder.join("cache"),
     };
-    let app = Arc::new(App::new(store, premises, course)?);
+    let app = Arc::new(App::new(Arc::new(store), config, course)?);
     greet(&app, listener.local_addr()?)?;
 
-    let (theirs, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(hosting::cores));
+    let (theirs, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(sync::cores));
     let graders = thread::spawn(move || graders::run(&theirs, jobs));
     web::serve(app, listener)?;
     graders.join().map_err(|_| Problem::Machine("the graders have a bug".into()))
@@ -76,7 +76,7 @@ fn greet(app: &App, mut address: SocketAddr) -> Result<()> {
             "warning: other machines can reach this address, and their passwords would come in the clear",
         );
     }
-    if app.premises.sandbox != Sandbox::Required {
+    if app.config.sandbox != Sandbox::Required {
         say(
             "warning: the sandbox isn't required, so a submission may be able to read the database",
         );

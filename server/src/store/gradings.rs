@@ -4,10 +4,20 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use grader::hosting::{Digest, Grade, Points, Shown, Suggestion};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
+use super::Db;
 use super::columns::{Json, now};
-use super::{Db, Stage};
 use crate::problem::{Problem, Result};
+
+/// What a grading needs next.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Public,
+    All,
+    Review,
+    Done,
+}
 
 /// Which of a submission's gradings.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +63,15 @@ impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mark = if self.passes_all { '✓' } else { '✗' };
         write!(f, "{}/{} {mark}", self.score, self.most)
+    }
+}
+
+impl FromSql for Stage {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        let (stages, number) =
+            ([Self::Public, Self::All, Self::Review, Self::Done], value.as_i64()?);
+        let stage = stages.into_iter().find(|&stage| stage as i64 == number);
+        stage.ok_or(FromSqlError::OutOfRange(number))
     }
 }
 

@@ -27,15 +27,15 @@ pub use self::accounts::{Account, AccountId, MAX_NAME_CHARS, Role, check_account
 pub use self::assignments::Settings;
 pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
-pub use self::gradings::{Tally, Version, View};
+pub use self::gradings::{Stage, Tally, Version, View};
 pub use self::marking::Claim;
 pub use self::password_forms::{Holder, PasswordForm};
-pub use self::queue::{Job, Lane, Outcome, Stage};
+pub use self::queue::{Job, Lane, Outcome};
 pub use self::sessions::SESSION_TIME;
 pub use self::uploads::{Incoming, Upload};
 pub use self::versions::StoredVersion;
-use crate::app::lock;
 use crate::problem::{Problem, Result};
+use crate::sync::lock;
 
 /// Each takes the database from one version to the next. One that is released never changes.
 const MIGRATIONS: [&str; 2] = [

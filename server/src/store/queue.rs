@@ -5,21 +5,11 @@ use std::time::Duration;
 
 use grader::hosting::{Digest, Grade, Review, Shown};
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
 use super::columns::{DigestColumn, Json, Time, now};
-use super::gradings::View;
+use super::gradings::{Stage, View};
 use super::{AccountId, Db};
 use crate::problem::Result;
-
-/// What a grading needs next.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Public,
-    All,
-    Review,
-    Done,
-}
 
 /// Each has its own graders, so that no long job keeps a student from their first results.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,17 +70,6 @@ const NEXT: &str = "
     AND account NOT IN (SELECT value FROM json_each(?)) AND version IN (SELECT value FROM json_each(?))
   ORDER BY place, receipt DESC
   LIMIT 1";
-
-impl FromSql for Stage {
-    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        let stages = [Self::Public, Self::All, Self::Review, Self::Done];
-        let number = value.as_i64()?;
-        stages
-            .into_iter()
-            .find(|&stage| stage as i64 == number)
-            .ok_or(FromSqlError::OutOfRange(number))
-    }
-}
 
 impl Job {
     /// When to try again, should this try fail or take the server down with it.

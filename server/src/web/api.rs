@@ -13,12 +13,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use grader::hosting::{Bytes, MAX_UPLOAD_BYTES, Receipt, Refusal};
 
 use super::visit::{Call, Visit};
-use super::{blocking, body, page};
+use super::{body, page};
 use crate::app::App;
-use crate::gate;
 use crate::intake::{self, Channel, File, Kind};
 use crate::problem::{Problem, Result};
 use crate::store::Account;
+use crate::sync::blocking;
 
 pub async fn submit(
     State(app): State<Arc<App>>,
@@ -46,10 +46,10 @@ async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
             return Err(problem);
         }
     };
-    let turn = app.turns.wait(account.id).await;
+    let permit = app.requests.acquire(account.id).await;
     let received = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
     blocking(app, move |app| {
-        let _turn = turn;
+        let _permit = permit;
         let hosted = Visit { app, account: &account, call: &call }.hosted()?;
         let file = File::new(call.form.get("file").unwrap_or(hosted.file()), received.content);
         intake::receive(
@@ -72,5 +72,5 @@ async fn authenticate(app: &Arc<App>, call: &Call) -> Result<Account> {
     let credentials =
         call.header("Authorization").and_then(decode).ok_or(Problem::WrongPassword)?;
     let (name, password) = credentials.split_once(':').ok_or(Problem::WrongPassword)?;
-    gate::check(app, name, password, call.address).await
+    app.authenticator.check(name, password, call.address).await
 }

@@ -12,12 +12,12 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 
 use super::body::{self, Form};
 use super::page::{self, Reply};
+use super::sign_in;
 use super::visit::{Call, Visit};
-use super::{blocking, sign_in};
 use crate::app::App;
-use crate::gate;
 use crate::problem::{Problem, Result};
 use crate::store::Account;
+use crate::sync::blocking;
 
 /// A page's code, by who may ask for it.
 #[derive(Clone, Copy)]
@@ -51,8 +51,8 @@ async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) ->
     if let Some(cookie) = call.cookie().map(str::to_owned) {
         call.account = blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
     }
-    let (turn, most) = match &call.account {
-        Some(account) => (Some(app.turns.wait(account.id).await), body::MAX_FROM_MEMBERS),
+    let (permit, most) = match &call.account {
+        Some(account) => (Some(app.requests.acquire(account.id).await), body::MAX_FROM_MEMBERS),
         None => (None, body::MAX_FROM_STRANGERS),
     };
     let received = body::receive(body, most, arrived).await;
@@ -72,11 +72,11 @@ async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) ->
     let mut checked = Err(Problem::WrongPassword);
     if let Handler::Password(_) = handler {
         let [name, password] = ["account", "password"].map(|field| call.form.exactly(field));
-        checked = gate::check(app, name, password, call.address).await;
+        checked = app.authenticator.check(name, password, call.address).await;
     }
     let call = call.clone();
     blocking(app, move |app| {
-        let _turn = turn;
+        let _permit = permit;
         match (handler, &call.account) {
             (Handler::Anyone(handle), _) => handle(app, &call),
             (Handler::Password(handle), _) => handle(app, &call, checked),

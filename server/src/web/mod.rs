@@ -23,7 +23,7 @@ use std::time::Duration;
 use grader::hosting::is_stopping;
 
 use crate::app::App;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 
 /// For uploads that are under way when the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
@@ -50,14 +50,4 @@ async fn stop() {
     while !is_stopping() {
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
-}
-
-/// For all that waits for the database or takes a while. It runs to its end even if the client hangs up.
-pub async fn blocking<T: Send + 'static>(
-    app: &Arc<App>,
-    work: impl FnOnce(&App) -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let app = Arc::clone(app);
-    let outcome = tokio::task::spawn_blocking(move || work(&app)).await;
-    outcome.unwrap_or_else(|panic| Err(Problem::machine("the server has a bug", panic)))
 }

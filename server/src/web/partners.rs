@@ -141,7 +141,7 @@ fn decline(db: &Db, hosted: &Hosted, student: &Account, asker: AccountId) -> Res
 
 /// For staff: pairs two students, or parts them.
 pub fn assign(visit: &Visit) -> Reply {
-    let (hosted, student) = (visit.hosted()?, super::staff::marking::subject(visit)?);
+    let (hosted, student) = (visit.hosted()?, visit.student()?);
     visit.app.store.write(|db| {
         let name = |who: &Account, whom: Option<&Account>| {
             db.forget_declined(hosted.name(), who.id)?;

@@ -107,8 +107,13 @@ impl Visit<'_> {
         hosted.ok_or_else(|| Problem::NotFound(format!("the server has no assignment `{name}`")))
     }
 
-    /// The one that the route names.
+    /// The account that the route names.
     pub fn subject(&self) -> Result<Account> {
         self.app.store.read(|db| db.account(self.call.number("account")?))
+    }
+
+    /// Like [`Self::subject`], but a staff account is not found.
+    pub fn student(&self) -> Result<Account> {
+        Some(self.subject()?).filter(|account| !account.is_staff()).ok_or_else(Problem::not_found)
     }
 }

@@ -1,31 +1,14 @@
 //! Saves an extension, or an adjustment after an appeal.
 
 use grader::hosting::{self, Hosted};
-use jiff::Timestamp;
 
 use super::edit::{self, Draft, Values};
-use super::marking;
-use crate::problem::Result;
-use crate::store::{AccountId, Db, Recorder};
+use super::{marking, stored};
+use crate::store::Recorder;
 use crate::web::page::{self, Done, Reply};
 use crate::web::visit::Visit;
 
 const MAX_ADJUSTMENT: f64 = 1e6;
-
-/// The format of a `datetime-local` field.
-fn clock(hosted: &Hosted, time: Timestamp) -> String {
-    hosted.zoned(time).strftime("%Y-%m-%dT%H:%M").to_string()
-}
-
-/// The form's fields, as they are stored.
-pub fn stored(db: &Db, hosted: &Hosted, student: AccountId) -> Result<Values> {
-    let entry = db.entry(hosted.name(), student)?;
-    Ok(Values::from_iter([
-        ("due", hosted.extension(entry.extension).map(|it| clock(hosted, it)).unwrap_or_default()),
-        ("adjustment", entry.adjustment.map(|points| points.to_string()).unwrap_or_default()),
-        ("reason", entry.reason),
-    ]))
-}
 
 fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String, String> {
     match field {
@@ -33,7 +16,10 @@ fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String,
             let time = hosted.parse_due(text).map_err(|why| why.to_string())?;
             let too_early =
                 || format!("{} is no later than the assignment's deadline", hosted.show(time));
-            hosted.extension(Some(time)).map(|time| clock(hosted, time)).ok_or_else(too_early)
+            hosted
+                .extension(Some(time))
+                .map(|time| stored::local_time(hosted, time))
+                .ok_or_else(too_early)
         }
         "adjustment" => hosting::number(text)
             .filter(|points| points.abs() <= MAX_ADJUSTMENT)
@@ -44,10 +30,10 @@ fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String,
 }
 
 pub fn save(visit: &Visit) -> Reply {
-    let (hosted, student, form) = (&*visit.hosted()?, marking::subject(visit)?, visit.form());
+    let (hosted, student, form) = (&*visit.hosted()?, visit.student()?, visit.form());
     let (seen, mut draft) = (edit::seen::<Values>(form)?, Draft::default());
     visit.app.store.write(|db| {
-        let stored = stored(db, hosted, student.id)?;
+        let stored = stored::exceptions(db, hosted, student.id)?;
         let recorder = Recorder {
             assignment: Some(hosted.name()),
             ..db.recorder(&visit.account.name, &student)

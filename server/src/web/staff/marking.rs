@@ -5,10 +5,10 @@ use grader::hosting::{Hosted, ManualMark, Row, Standing, Suggestion};
 
 use super::changes::Changes;
 use super::edit::{self, Draft, Values};
-use super::{exceptions, marks, next};
-use crate::problem::{Problem, Result};
+use super::{next, stored};
+use crate::problem::Result;
 use crate::standings::{self, Place};
-use crate::store::{Account, ChangeFilter, Claim, Db, Stage, Team, Version, View};
+use crate::store::{ChangeFilter, Claim, Db, Stage, Team, Version, View};
 use crate::web::history::History;
 use crate::web::page::{self, Frame, Reply};
 use crate::web::receipt::Results;
@@ -77,12 +77,8 @@ impl Outdated {
     }
 }
 
-pub fn subject(visit: &Visit) -> Result<Account> {
-    Some(visit.subject()?).filter(|account| !account.is_staff()).ok_or_else(Problem::not_found)
-}
-
 pub fn show(visit: &Visit) -> Reply {
-    let (hosted, student) = (visit.hosted()?, subject(visit)?);
+    let (hosted, student) = (visit.hosted()?, visit.student()?);
     if !hosted.manual().is_empty() {
         // The page should open even when the disk is full.
         let _ = visit.app.store.write(|db| db.claim(hosted.name(), visit.account.id, student.id));
@@ -92,7 +88,7 @@ pub fn show(visit: &Visit) -> Reply {
 
 /// The page, with what was typed into the form that was `refused`.
 pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply {
-    let (hosted, student) = (&*visit.hosted()?, subject(visit)?);
+    let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     visit.app.store.read(|db| {
         let (team, entry) =
             (&db.team(hosted.name(), &student)?, db.entry(hosted.name(), student.id)?);
@@ -104,14 +100,14 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
         let partner_differs =
             partners.is_some_and(|it| !it.marks.is_empty() && it.marks != entry.marks);
         let suggestions = grading.map(|grading| grading.suggestions).unwrap_or_default();
-        let stored_marks = marks::of_team(db, hosted, team)?;
+        let stored_marks = stored::marks(db, hosted, team)?;
         let given = draft.over(&stored_marks[&student.id].values);
         let marks = hosted.manual().iter().map(|of| Mark {
             of,
-            given: given.get(&marks::field(of)).to_owned(),
+            given: given.get(&stored::mark_field(of)).to_owned(),
             suggestion: suggestions.get(&of.name).cloned(),
         });
-        let exceptions = exceptions::stored(db, hosted, student.id)?;
+        let exceptions = stored::exceptions(db, hosted, student.id)?;
         let mut claims = db.claims_of_others(hosted.name(), visit.account.id)?;
         claims.retain(|claim| team.members().any(|member| member.id == claim.student));
         let filter = ChangeFilter {

@@ -1,28 +1,15 @@
 //! Saves a student's marks, together with the work that they were given for.
 
-use std::collections::BTreeMap;
-
-use grader::hosting::{self, Digest, Hosted, ManualMark};
-use serde::{Deserialize, Serialize};
+use grader::hosting::{self, Digest, Hosted};
 
 use super::edit::{self, Draft, Values};
+use super::stored::{self, Marks, TeamMarks, mark_field};
 use super::{marking, next};
 use crate::problem::Result;
 use crate::standings;
-use crate::store::{Account, AccountId, Db, Recorder, Team};
+use crate::store::{Account, Db, Recorder};
 use crate::web::page::{self, Done, Reply};
 use crate::web::visit::Visit;
-
-/// One student's marks and newest report, at one moment.
-#[derive(Serialize, Deserialize)]
-pub struct Marks {
-    pub values: Values,
-    /// Its SHA-256.
-    report: Option<String>,
-}
-
-/// What the form's `seen` field holds.
-pub type TeamMarks = BTreeMap<AccountId, Marks>;
 
 /// What saving does to one student.
 struct Update<'a> {
@@ -39,23 +26,8 @@ enum Saved {
     Refused(Draft),
 }
 
-pub fn field(mark: &ManualMark) -> String {
-    format!("mark:{}", mark.name)
-}
-
-pub fn of_team(db: &Db, hosted: &Hosted, team: &Team) -> Result<TeamMarks> {
-    let of_member = |member: &Account| {
-        let given = db.entry(hosted.name(), member.id)?.marks;
-        let text =
-            |mark: &ManualMark| given.get(&mark.name).map(ToString::to_string).unwrap_or_default();
-        let values = hosted.manual().iter().map(|mark| (field(mark), text(mark))).collect();
-        Ok((member.id, Marks { values, report: standings::counting_report(db, hosted, member)? }))
-    };
-    team.members().map(of_member).collect()
-}
-
 pub fn save(visit: &Visit) -> Reply {
-    let (hosted, student) = (&*visit.hosted()?, marking::subject(visit)?);
+    let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     let path = match visit.app.store.write(|db| save_team(db, visit, hosted, &student))? {
         Saved::Refused(draft) => {
             return marking::show_draft(visit, &draft, Some(marking::Part::Marks));
@@ -70,7 +42,7 @@ pub fn save(visit: &Visit) -> Reply {
 
 fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Saved> {
     let (form, team) = (visit.form(), db.team(hosted.name(), student)?);
-    let (sent, stored) = (edit::seen::<TeamMarks>(form)?, of_team(db, hosted, &team)?);
+    let (sent, stored) = (edit::seen::<TeamMarks>(form)?, stored::marks(db, hosted, &team)?);
     let source_of = |receipt: Option<i64>| -> Result<Option<Digest>> {
         let upload = receipt.map(|receipt| db.upload(receipt)).transpose()?;
         Ok(upload.and_then(|upload| Some(upload.source?.digest)))
@@ -83,7 +55,8 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
 
     let mut draft = Draft::default();
     let tidy = |name: &str, text: &str| {
-        let mark = hosted.manual().iter().find(|mark| field(mark) == name).ok_or("no such mark")?;
+        let mark =
+            hosted.manual().iter().find(|mark| mark_field(mark) == name).ok_or("no such mark")?;
         Ok(hosting::given_mark(text, mark)?.to_string())
     };
     let own = sent.as_ref().and_then(|sent| sent.get(&student.id)).map(|it| &it.values);
@@ -140,7 +113,7 @@ impl Update<'_> {
         let Recorder { db, account, .. } = self.recorder;
         db.change_entry(hosted.name(), account.id, |entry| {
             for mark in hosted.manual() {
-                match self.merged.get(&field(mark)).parse() {
+                match self.merged.get(&mark_field(mark)).parse() {
                     Ok(points) => entry.marks.insert(mark.name.clone(), points),
                     Err(_) => entry.marks.remove(&mark.name),
                 };

@@ -11,3 +11,4 @@ pub mod next;
 pub mod passwords;
 pub mod regrade;
 pub mod roster;
+mod stored;

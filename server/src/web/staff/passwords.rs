@@ -81,7 +81,7 @@ impl<'a> Issue<'a> {
             }
             Ok((self.page(db, form, false)?, accounts))
         })?;
-        accounts.iter().for_each(|account| self.visit.app.gate.forgive(account));
+        accounts.iter().for_each(|account| self.visit.app.authenticator.forgive(account));
         Ok(page)
     }
 

@@ -8,7 +8,7 @@ use grader::hosting::{self, Change, Difference, Hosted, Points, Row, Status};
 use crate::problem::{Problem, Result};
 use crate::standings;
 use crate::store::{Db, StoredVersion, Tally, Version};
-use crate::versions::{self, Occasion};
+use crate::versions::Occasion;
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
 
@@ -45,8 +45,8 @@ fn path(hosted: &Hosted) -> String {
 
 pub fn begin(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
-    app.change_course(Occasion::Preview, |top| {
-        versions::begin_preview(app, top, hosted.name()).map(Some)
+    app.change_course(Occasion::Preview, |loader| {
+        loader.begin_preview(&app.course(), hosted.name()).map(Some)
     })?;
     page::go_to(&path(&hosted))
 }
