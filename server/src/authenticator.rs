@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use grader::hosting::count;
+use crate::text::count;
 
 use crate::passwords::{self, Hash};
 use crate::problem::{Problem, Result, log};
@@ -26,6 +26,7 @@ pub struct Authenticator {
     decoy: Hash,
 }
 
+/// What a wrong password is counted against.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Subject {
     AccountAt(String, IpAddr),
@@ -36,8 +37,8 @@ enum Subject {
 #[derive(Default)]
 struct FailureLog {
     failures: HashMap<Subject, Vec<Instant>>,
-    /// Where an account has signed in, only failures of its own there count against it.
-    /// Otherwise one student could shut out a whole campus.
+    /// The addresses from which each account has signed in. There, only the account's own failures
+    /// from that address count. Otherwise one student could shut out a whole campus.
     known: HashSet<Subject>,
 }
 
@@ -48,14 +49,11 @@ impl Subject {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
-        [
-            Self::AccountAt(account.into(), address),
-            Self::Account(account.into()),
-            Self::Address(address),
-        ]
+        let name = account.to_owned();
+        [Self::AccountAt(name.clone(), address), Self::Account(name), Self::Address(address)]
     }
 
-    fn most_failures(&self) -> usize {
+    fn max_failures(&self) -> usize {
         match self {
             Self::AccountAt(..) => 10,
             Self::Account(_) => 50,
@@ -65,12 +63,11 @@ impl Subject {
 }
 
 impl FailureLog {
-    /// How long until the next guess is allowed, if it isn't now.
+    /// How long until the next guess is allowed, or `None` if it is allowed now.
     fn wait(&self, subjects: &[Subject; 3], now: Instant) -> Option<Duration> {
         let counted = if self.known.contains(&subjects[0]) { &subjects[..1] } else { subjects };
         let wait = |subject: &Subject| {
-            let oldest =
-                self.failures.get(subject)?.iter().nth_back(subject.most_failures() - 1)?;
+            let oldest = self.failures.get(subject)?.iter().nth_back(subject.max_failures() - 1)?;
             WINDOW.checked_sub(now - *oldest)
         };
         counted.iter().filter_map(wait).max()
@@ -87,9 +84,9 @@ impl FailureLog {
             times.retain(|&time| now - time < WINDOW);
             !times.is_empty()
         });
-        subjects
-            .into_iter()
-            .for_each(|subject| self.failures.entry(subject).or_default().push(now));
+        for subject in subjects {
+            self.failures.entry(subject).or_default().push(now);
+        }
     }
 }
 
@@ -104,7 +101,7 @@ impl Authenticator {
         })
     }
 
-    /// After staff have reset its password.
+    /// Forgets an account's failures, after staff have reset its password.
     pub fn forgive(&self, account: &Account) {
         let name = account.name.to_lowercase();
         lock(&self.log).failures.retain(|subject, _| {
@@ -186,7 +183,8 @@ mod tests {
         log.record(from("a", 0), true, now);
         (1..=50).for_each(|machine| log.record(from("a", machine), false, now));
         (0..200).for_each(|account| log.record(from(&account.to_string(), 0), false, now));
-        assert!(log.wait(&from("a", 99), now).is_some() && log.wait(&from("b", 0), now).is_some());
-        assert!(log.wait(&from("a", 0), now).is_none() && log.wait(&from("b", 99), now).is_none());
+        let must_wait = |account, machine| log.wait(&from(account, machine), now).is_some();
+        assert!(must_wait("a", 99) && must_wait("b", 0));
+        assert!(!must_wait("a", 0) && !must_wait("b", 99));
     }
 }

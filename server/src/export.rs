@@ -1,30 +1,26 @@
-//! All of an assignment's uploads, as one zip.
+//! Packs all of an assignment's uploads into one zip.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 
 use grader::hosting::{self, Hosted};
+use zip::CompressionMethod::{Deflated, Stored};
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
 
 use crate::problem::Result;
 use crate::standings;
-use crate::store::{Store, Version};
+use crate::store::Store;
 
-/// A temporary file, at its start.
+/// Returns the zip as a temporary file, ready to be read from its start.
 pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
-    let (class, uploads) = store.read(|db| {
-        Ok((standings::of_class(db, hosted, Version::Standing)?, db.uploads(hosted.name())?))
-    })?;
+    let (class, uploads) =
+        store.read(|db| Ok((standings::of_class(db, hosted)?, db.uploads(hosted.name())?)))?;
     let mut zip = ZipWriter::new(BufWriter::new(tempfile::tempfile()?));
     let mut add = |path: &str, content: &[u8]| -> io::Result<()> {
-        // What is large is compressed already.
-        let method = if content.len() > 1 << 20 {
-            CompressionMethod::Stored
-        } else {
-            CompressionMethod::Deflated
-        };
+        // A large upload is compressed already.
+        let method = if content.len() > 1 << 20 { Stored } else { Deflated };
         zip.start_file(path, SimpleFileOptions::default().compression_method(method))?;
         zip.write_all(content)
     };
@@ -40,9 +36,9 @@ pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
         ["receipt", "student", "kind", "received_at", "counts", "sha256", "path"].map(String::from),
     ];
     for upload in uploads.iter().rev() {
-        // The work of one who has left the class stays with their partner. Staff's trials are left out.
-        let partner =
-            store.read(|db| db.team(hosted.name(), &db.account(upload.account)?))?.partner;
+        // If the sender has left the class, their partner keeps the work. Staff's uploads are left
+        // out.
+        let partner = store.read(|db| db.team_of(hosted.name(), upload.account))?.partner;
         let mut names = [&upload.by].into_iter().chain(partner.as_ref().map(|it| &it.name));
         let Some((student, folder)) = names.find_map(|name| folders.get_key_value(name)) else {
             continue;
@@ -62,11 +58,8 @@ pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
         ]);
     }
     add("receipts.csv", &hosting::csv_for_excel(lines.into_iter().map(Vec::from))?)?;
-    let mut file = zip
-        .finish()
-        .map_err(io::Error::from)?
-        .into_inner()
-        .map_err(io::IntoInnerError::into_error)?;
+    let writer = zip.finish().map_err(io::Error::from)?;
+    let mut file = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
     file.rewind()?;
     Ok(file)
 }

@@ -6,18 +6,18 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use grader::Failure;
 use grader::hosting::{Digest, Hosted, Shift, TooSlow, is_stopping};
 
 use crate::app::App;
 use crate::course::Course;
-use crate::problem::{Result, log};
+use crate::problem::{Problem, Result, log};
 use crate::store::{AccountId, Job, Lane, Outcome, Stage};
 use crate::sync::lock;
 
-/// Then the sandbox is proven anew, with a new temporary folder: systems clear old ones away.
-const LONGEST_SHIFT: Duration = Duration::from_secs(60 * 60);
-const REST_AFTER_FAULT: Duration = Duration::from_secs(5);
+/// After this long the sandbox is checked again, with a new temporary folder, because systems clear
+/// old ones away.
+const MAX_SESSION_TIME: Duration = Duration::from_secs(60 * 60);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5);
 const STACK_BYTES: usize = 8 << 20;
 
 /// The graders of one lane.
@@ -26,7 +26,7 @@ struct Crew<'a> {
     lane: Lane,
     size: usize,
     versions: &'a [&'a Digest],
-    /// Those whose work this lane is grading, in this shift or the last.
+    /// The accounts whose work this lane is grading, in this session or the previous one.
     busy: &'a Mutex<Vec<AccountId>>,
 }
 
@@ -37,30 +37,27 @@ type Busy = [Mutex<Vec<AccountId>>; LANES.len()];
 
 /// Lowers this thread's priority. The threads and the programs that it starts inherit that.
 #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
-fn be_nice(niceness: i32) {
+fn set_niceness(niceness: i32) {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), niceness);
 }
 
-/// Until the server is told to stop.
+/// Runs one grading session after another, until the server is told to stop.
 pub fn run(app: &App, jobs: NonZeroUsize) {
-    // Receipts come first.
-    be_nice(5);
+    // Taking uploads matters more than grading them.
+    set_niceness(5);
     let busy = &Busy::default();
     thread::scope(|scope| {
         while !is_stopping() {
             let (course, start) = (app.course(), Instant::now());
-            let is_current = {
-                let course = Arc::clone(&course);
-                move || {
-                    !is_stopping()
-                        && start.elapsed() < LONGEST_SHIFT
-                        && Arc::ptr_eq(&course, &app.course())
-                }
+            let loaded = Arc::clone(&course);
+            let is_current = move || {
+                let is_fresh = start.elapsed() < MAX_SESSION_TIME;
+                !is_stopping() && is_fresh && Arc::ptr_eq(&loaded, &app.course())
             };
             let goes_on = is_current.clone();
-            let shift = scope.spawn(move || work_shift(app, &course, busy, jobs, goes_on));
-            // The next begins without waiting for this one's last job.
+            let shift = scope.spawn(move || run_session(app, &course, busy, jobs, goes_on));
+            // The next session begins without waiting for this session's last job.
             while is_current() && !shift.is_finished() {
                 app.wakeup.wait();
             }
@@ -68,7 +65,7 @@ pub fn run(app: &App, jobs: NonZeroUsize) {
     });
 }
 
-fn work_shift(
+fn run_session(
     app: &App,
     course: &Course,
     busy: &Busy,
@@ -78,31 +75,31 @@ fn work_shift(
     let hosted: Vec<&Hosted> = course.all().map(Arc::as_ref).collect();
     let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
     let worked = app.config.shift(&hosted, |shift| {
-        // The lanes share the memory, and the first ones get what is left over.
+        // The lanes share the jobs that fit in memory, and the first lanes get the remainder.
         let wanted = jobs.saturating_add((LANES.len() - 1) * jobs.get());
         let all = shift.jobs_that_fit(wanted);
-        let crews = LANES.map(|lane| {
+        let pools = LANES.map(|lane| {
             let size = all.saturating_sub(lane as usize).div_ceil(LANES.len()).max(1);
             Crew { app, lane, size, versions, busy: &busy[lane as usize] }
         });
         thread::scope(|scope| {
-            for crew in crews.iter().flat_map(|crew| std::iter::repeat_n(crew, crew.size)) {
+            for pool in pools.iter().flat_map(|pool| std::iter::repeat_n(pool, pool.size)) {
                 let grader = thread::Builder::new().stack_size(STACK_BYTES);
-                if let Err(cause) = grader.spawn_scoped(scope, || crew.work(shift, &goes_on)) {
-                    rest_after(cause);
+                if let Err(cause) = grader.spawn_scoped(scope, || pool.work(shift, &goes_on)) {
+                    pause_after(cause);
                 }
             }
         });
     });
-    worked.unwrap_or_else(rest_after);
+    worked.unwrap_or_else(pause_after);
 }
 
-fn rest_after(fault: impl std::fmt::Display) {
+fn pause_after(fault: impl std::fmt::Display) {
     let start = Instant::now();
     if !is_stopping() {
         log(format!("error: grading waits: {fault}"));
     }
-    while start.elapsed() < REST_AFTER_FAULT && !is_stopping() {
+    while start.elapsed() < PAUSE_AFTER_FAULT && !is_stopping() {
         thread::sleep(Duration::from_millis(100));
     }
 }
@@ -110,19 +107,19 @@ fn rest_after(fault: impl std::fmt::Display) {
 impl Crew<'_> {
     fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
         if self.lane != Lane::Quick {
-            be_nice(19);
+            set_niceness(19);
         }
         while goes_on() {
             match self.take() {
                 Ok(Some(job)) => {
-                    let done = self.carry_out(shift, &job);
+                    let done = self.run_job(shift, &job);
                     lock(self.busy).retain(|&account| account != job.account);
-                    // Its next stage may be for another lane.
+                    // The submission's next stage may be for another lane.
                     self.app.wakeup.notify();
-                    done.unwrap_or_else(rest_after);
+                    done.unwrap_or_else(pause_after);
                 }
                 Ok(None) => self.app.wakeup.wait(),
-                Err(problem) => rest_after(problem),
+                Err(problem) => pause_after(problem),
             }
         }
     }
@@ -137,11 +134,11 @@ impl Crew<'_> {
         Ok(job)
     }
 
-    fn carry_out(&self, shift: &Shift, job: &Job) -> Result<()> {
+    fn run_job(&self, shift: &Shift, job: &Job) -> Result<()> {
         let store = &self.app.store;
         let source = store.write(|db| db.begin_job(job).and_then(|()| db.source(job.receipt)))?;
         let outcome = catch_unwind(AssertUnwindSafe(|| grade(shift, self.lane, job, &source)))
-            .unwrap_or_else(|_| Err(Failure::Machine("the grader has a bug".into())));
+            .unwrap_or_else(|_| Err(Problem::Machine("the grader has a bug".into())));
         // Whatever stops the server may have ended a test's process too.
         if is_stopping() {
             return Ok(());
@@ -154,12 +151,7 @@ impl Crew<'_> {
     }
 }
 
-fn grade(
-    shift: &Shift,
-    lane: Lane,
-    job: &Job,
-    source: &str,
-) -> std::result::Result<Outcome, Failure> {
+fn grade(shift: &Shift, lane: Lane, job: &Job, source: &str) -> Result<Outcome> {
     let version = &job.version;
     Ok(match (job.stage, &job.grade) {
         (Stage::Public, _) if lane == Lane::Quick => shift
@@ -168,7 +160,8 @@ fn grade(
         (Stage::Public, _) => Outcome::Public(shift.public(version, source)?),
         (Stage::Review, Some(grade)) => Outcome::Review(shift.review(version, source, grade)?),
         _ => {
-            // The public tests again, from the cache, so that both reports are of the same tests.
+            // The public tests are repeated, from the cache, so that both reports are of the same
+            // tests.
             let public = shift.public(version, source)?;
             let (grade, released) = shift.all(version, source)?;
             Outcome::All { public, released, grade }

@@ -1,15 +1,16 @@
-//! From an upload to its receipt.
+//! Checks an upload, stores it, and gives its receipt.
 
 use std::time::Duration;
 
-use grader::hosting::{Bytes, Digest, Hosted, MAX_UPLOAD_BYTES, Receipt, Standing, count, escape};
+use crate::text::count;
+use grader::hosting::{Bytes, Digest, Hosted, MAX_UPLOAD_BYTES, Receipt, Standing, escape};
 use jiff::Timestamp;
 
 use crate::app::App;
-use crate::problem::{Problem, Result, log};
+use crate::problem::{Problem, Result, log, reject};
 use crate::store::{Account, Incoming, Team, Upload};
 
-/// For each student and assignment.
+/// This limit and the next are for one student in one assignment.
 const MAX_UPLOADS: usize = 500;
 const MAX_BYTES: Bytes = Bytes::mib(200);
 const MAX_FILE_NAME_CHARS: usize = 120;
@@ -36,18 +37,15 @@ pub struct File {
 }
 
 impl File {
-    /// Only the end of `name` is kept, with nothing in it that a path or a terminal would obey.
+    /// Keeps only the end of `name`, without characters that are special in a path or a terminal.
     pub fn new(name: &str, content: Vec<u8>) -> Self {
         let name = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
-        let signs: Vec<char> = name.trim().trim_matches('.').chars().collect();
-        let end = &signs[signs.len().saturating_sub(MAX_FILE_NAME_CHARS)..];
-        let plain = |&sign: &char| {
-            if sign.is_control() || r#"\:*?"<>|"#.contains(sign) { '_' } else { sign }
-        };
-        Self {
-            name: if end.is_empty() { "upload".into() } else { end.iter().map(plain).collect() },
-            content,
-        }
+        let characters: Vec<char> = name.trim().trim_matches('.').chars().collect();
+        let end = &characters[characters.len().saturating_sub(MAX_FILE_NAME_CHARS)..];
+        let plain =
+            |&it: &char| if it.is_control() || r#"\:*?"<>|"#.contains(it) { '_' } else { it };
+        let name = if end.is_empty() { "upload".into() } else { end.iter().map(plain).collect() };
+        Self { name, content }
     }
 
     pub fn name(&self) -> &str {
@@ -69,10 +67,10 @@ pub fn receive(
         return Err(Problem::TooLarge);
     }
     if kind == Kind::Report && !hosted.terms().report {
-        return Err(Problem::Unusable("this assignment takes no report".into()));
+        return reject("this assignment takes no report");
     }
     if file.content.is_empty() {
-        return Err(Problem::Unusable(format!("{} is empty", file.name)));
+        return reject(format!("{} is empty", file.name));
     }
     let find = || hosted.find_work(&file.name, &file.content);
     let incoming = Incoming {
@@ -110,8 +108,8 @@ pub fn receive(
     Ok(receipt)
 }
 
-/// The upload that `incoming` repeats. Only the team's newest can be that, since a student who
-/// goes back to an older file means it to count again.
+/// Finds the upload that `incoming` repeats. Only the team's newest upload qualifies, since a
+/// student who goes back to an older file means it to count again.
 fn first_click<'a>(uploads: &'a [Upload], incoming: &Incoming) -> Option<&'a Upload> {
     let newest = uploads.iter().find(|upload| upload.is_report() == incoming.work.is_none())?;
     let is_repeated = newest.account == incoming.account
@@ -122,19 +120,16 @@ fn first_click<'a>(uploads: &'a [Upload], incoming: &Incoming) -> Option<&'a Upl
     is_repeated.then_some(newest)
 }
 
-/// `team` is that of whoever handed it in. An extension can change its standing later.
+/// Makes an upload's receipt. `team` is the sender's. A later extension can change the standing.
 pub fn receipt(hosted: &Hosted, team: &Team, upload: &Upload) -> Receipt {
     let lateness = hosted.lateness(upload.received, team.extension);
+    let partner = team.partner.as_ref().filter(|_| !upload.is_report());
     Receipt {
         receipt: upload.receipt,
         assignment: hosted.name().into(),
         title: hosted.title().into(),
         student: upload.by.clone(),
-        partner: team
-            .partner
-            .as_ref()
-            .filter(|_| !upload.is_report())
-            .map(|partner| partner.name.clone()),
+        partner: partner.map(|partner| partner.name.clone()),
         file: upload.file().into(),
         sha256: upload.sha256.clone(),
         received_at: hosted.stamp(upload.received),

@@ -16,6 +16,7 @@ mod problem;
 mod standings;
 mod store;
 mod sync;
+mod text;
 mod versions;
 mod web;
 

@@ -8,20 +8,20 @@ use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use grader::hosting::Digest;
 
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 
 const LENGTHS: RangeInclusive<usize> = 8..=256;
-/// Without those that look like others.
-const SIGNS: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
+/// The characters of secrets. Any that look like others are left out.
+const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
-/// Argon2id, with its salt and its costs.
+/// A password's Argon2id hash, with its salt and its cost parameters.
 pub struct Hash(pub String);
 
 impl Hash {
     pub fn of(password: &str) -> Result<Self> {
         if !LENGTHS.contains(&password.chars().count()) {
             let (least, most) = LENGTHS.into_inner();
-            return Err(Problem::Unusable(format!("a password has {least} to {most} characters")));
+            return reject(format!("a password has {least} to {most} characters"));
         }
         let hash: PasswordHash = Argon2::default()
             .hash_password(password.as_bytes())
@@ -35,24 +35,25 @@ impl Hash {
     }
 }
 
-fn sign(byte: u8) -> char {
-    char::from(SIGNS[usize::from(byte) % SIGNS.len()])
+fn character(byte: u8) -> char {
+    char::from(ALPHABET[usize::from(byte) % ALPHABET.len()])
 }
 
-/// 160 bits.
+/// Returns a random secret of 160 bits.
 pub fn token() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|cause| Problem::machine("can't draw a secret", cause))?;
-    Ok(bytes.into_iter().map(sign).collect())
+    Ok(bytes.into_iter().map(character).collect())
 }
 
-/// A password of 80 bits, which is the same for the same `secrets`. One of those must be a [`token`].
+/// Derives a password of 80 bits from `secrets`, one of which must be a [`token`].
 pub fn derive(secrets: &[&str]) -> String {
     let digest = Digest::of(secrets);
     let byte = |index: usize| {
         u8::from_str_radix(&digest.as_str()[2 * index..][..2], 16).expect("a digest is hexadecimal")
     };
-    [0, 4, 8, 12].map(|start| String::from_iter((start..start + 4).map(byte).map(sign))).join("-")
+    let group = |start: usize| String::from_iter((start..start + 4).map(byte).map(character));
+    [0, 4, 8, 12].map(group).join("-")
 }
 
 /// Uses every core, since a hash is slow on purpose. The hashes are in the passwords' order.

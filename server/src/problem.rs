@@ -1,4 +1,4 @@
-//! Why something wasn't done.
+//! The server's error type, and its log.
 
 use std::fmt;
 use std::io::{self, Write};
@@ -10,16 +10,22 @@ pub type Result<T> = std::result::Result<T, Problem>;
 
 #[derive(Debug)]
 pub enum Problem {
+    /// The request, the course or the command line is at fault.
     Unusable(String),
     WrongPassword,
     Forbidden(&'static str),
-    /// Also for what exists, but is somebody else's.
+    /// This is also the answer for what exists, but belongs to somebody else.
     NotFound(String),
     TooLarge,
     TooMany(String),
     DiskFull,
-    /// Only the log and the command line show the cause.
+    /// The server or its machine failed. Only the log and the command line show the cause.
     Machine(String),
+}
+
+/// Refuses input that can't be used, with a reason for whoever sent it.
+pub fn reject<T>(why: impl Into<String>) -> Result<T> {
+    Err(Problem::Unusable(why.into()))
 }
 
 impl Problem {
@@ -82,7 +88,7 @@ impl From<io::Error> for Problem {
     }
 }
 
-/// On standard error, which may be on the full disk, or closed.
+/// Writes to standard error. A failure is ignored, since that may be closed or on a full disk.
 pub fn log(event: impl fmt::Display) {
     let _ = writeln!(io::stderr(), "{:.0} {}", jiff::Timestamp::now(), escape(&event.to_string()));
 }

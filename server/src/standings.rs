@@ -6,11 +6,24 @@ use grader::hosting::{Attempt, Class, Entrant, Hosted, Progress, Row, Standing};
 use jiff::Timestamp;
 
 use crate::problem::{Problem, Result};
-use crate::store::{Account, Db, Team, Upload, Version, View};
+use crate::store::{Account, Db, Grading, Team, Upload, View};
 
+/// A spent token comes back after this long.
 const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub fn of_class(db: &Db, hosted: &Hosted, version: Version) -> Result<Class> {
+/// Which of a submission's gradings gives its score.
+type GradingOf = fn(&Db, i64) -> Result<Grading>;
+
+pub fn of_class(db: &Db, hosted: &Hosted) -> Result<Class> {
+    whole_class(db, hosted, |db, receipt| db.grading(receipt))
+}
+
+/// The class as it would be if the previewed regrade were applied.
+pub fn of_class_after_trial(db: &Db, hosted: &Hosted) -> Result<Class> {
+    whole_class(db, hosted, |db, receipt| db.trial_grading(receipt))
+}
+
+fn whole_class(db: &Db, hosted: &Hosted, grading_of: GradingOf) -> Result<Class> {
     // What a partner handed in still counts after that partner has left the class.
     let (mut students, mut left) = (Vec::new(), Vec::new());
     for account in db.accounts()? {
@@ -22,20 +35,21 @@ pub fn of_class(db: &Db, hosted: &Hosted, version: Version) -> Result<Class> {
         }
         students.push(account);
     }
-    let mut class = class(db, hosted, students.iter(), version)?;
+    let mut class = class(db, hosted, students.iter(), grading_of)?;
     class.retain(|student| left.iter().all(|name| name != student));
     Ok(class)
 }
 
-/// One student's.
+/// One student's row of the class.
 pub struct Place {
     pub row: Row,
-    /// The one that counts.
+    /// The submission that counts.
     pub receipt: Option<i64>,
 }
 
 pub fn of_student(db: &Db, hosted: &Hosted, team: &Team) -> Result<Place> {
-    let (class, name) = (class(db, hosted, team.members(), Version::Standing)?, &team.student.name);
+    let class = class(db, hosted, team.members(), |db, receipt| db.grading(receipt))?;
+    let name = &team.student.name;
     let row =
         class.rows().iter().find(|row| row.student == *name).ok_or_else(Problem::not_found)?;
     Ok(Place { row: row.clone(), receipt: class.counted(name) })
@@ -45,10 +59,10 @@ fn class<'a>(
     db: &Db,
     hosted: &Hosted,
     students: impl Iterator<Item = &'a Account>,
-    version: Version,
+    grading_of: GradingOf,
 ) -> Result<Class> {
     let released = db.settings(hosted.name())?.released;
-    let entrant = |student: &Account| {
+    let participant = |student: &Account| {
         let entry = db.entry(hosted.name(), student.id)?;
         let partner = db.team(hosted.name(), student)?.partner;
         // A new report sends the marks back to be checked, just as a new file does.
@@ -61,6 +75,7 @@ fn class<'a>(
                 source: upload.source.filter(|_| !upload.is_set_aside)?.digest,
             })
         };
+        let uploads = db.uploads_of(hosted.name(), student.id)?;
         Ok(Entrant {
             member: student.member(),
             team: partner.map(|partner| partner.id.min(student.id) as usize),
@@ -69,31 +84,35 @@ fn class<'a>(
             reason: entry.reason,
             marks: entry.marks,
             marked_source: entry.marked_source.filter(|_| is_report_marked),
-            attempts: db
-                .uploads_of(hosted.name(), student.id)?
-                .into_iter()
-                .filter_map(attempt)
-                .collect(),
+            attempts: uploads.into_iter().filter_map(attempt).collect(),
         })
     };
-    let progress = |receipt: i64| -> Result<Progress> {
-        let grading = db.grading(receipt, version)?;
+    let state = |receipt: i64| -> Result<Progress> {
+        let grading = grading_of(db, receipt)?;
         let graded = db.grade(&grading)?.map(Progress::Graded);
         Ok(graded.or(grading.error.map(Progress::Failed)).unwrap_or(Progress::Waiting))
     };
-    let entrants = students.map(entrant).collect::<Result<Vec<_>>>()?;
+    let participants = students.map(participant).collect::<Result<Vec<_>>>()?;
     let failed = |problem: Problem| Progress::Failed(problem.to_string());
-    Ok(hosted.class(&entrants, |receipt| progress(receipt).unwrap_or_else(failed))?)
+    Ok(hosted.class(&participants, |receipt| state(receipt).unwrap_or_else(failed))?)
 }
 
-/// The SHA-256 of the student's last report that is neither refused nor set aside.
+/// Why an upload can't count, or `None` if it can.
+pub fn obstacle(hosted: &Hosted, team: &Team, upload: &Upload) -> Option<&'static str> {
+    if upload.is_set_aside {
+        return Some("staff set it aside");
+    }
+    is_refused(hosted, team, upload).then_some("it was late, and late work is refused")
+}
+
+fn is_refused(hosted: &Hosted, team: &Team, upload: &Upload) -> bool {
+    hosted.lateness(upload.received, team.extension).standing == Standing::Refused
+}
+
+/// The SHA-256 of the student's last report that can count.
 pub fn counting_report(db: &Db, hosted: &Hosted, student: &Account) -> Result<Option<String>> {
-    let extension = db.team(hosted.name(), student)?.extension;
-    let counts = |upload: &Upload| {
-        upload.is_report()
-            && !upload.is_set_aside
-            && hosted.lateness(upload.received, extension).standing != Standing::Refused
-    };
+    let team = db.team(hosted.name(), student)?;
+    let counts = |upload: &Upload| upload.is_report() && obstacle(hosted, &team, upload).is_none();
     Ok(db.uploads_of(hosted.name(), student.id)?.into_iter().find(counts).map(|it| it.sha256))
 }
 
@@ -102,14 +121,14 @@ pub fn is_report_marked(db: &Db, hosted: &Hosted, student: &Account) -> Result<b
     Ok(db.marked_report(hosted.name(), student.id)? == counting_report(db, hosted, student)?)
 }
 
-/// What its team may see of an upload, where `general` is what they may of the assignment. Refused
-/// work would otherwise be a way to try the secret tests without end, for oneself or for others.
+/// What a team may see of one upload, given the `general` view that it has of the assignment.
+/// Refused work shows only public results, or it would be a way to try the secret tests without
+/// end, for oneself or for others.
 pub fn view_of(hosted: &Hosted, team: &Team, upload: &Upload, general: View) -> View {
-    let is_refused = hosted.lateness(upload.received, team.extension).standing == Standing::Refused;
     match general {
         View::Staff => View::Staff,
         _ if upload.token_spent.is_some() => View::Released,
-        _ if is_refused => View::Public,
+        _ if is_refused(hosted, team, upload) => View::Public,
         general => general,
     }
 }
@@ -118,33 +137,36 @@ pub fn general_view(db: &Db, hosted: &Hosted, team: &Team) -> Result<View> {
     Ok(if is_released(db, hosted, team)? { View::Released } else { View::Public })
 }
 
-/// A team whose extension is running could otherwise try the secret tests as often as it liked.
+/// The release waits for a team's extension to end, or the team could try the secret tests as often
+/// as it liked.
 pub fn is_released(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
     Ok(db.settings(hosted.name())?.released.is_some()
         && hosted.extension(team.extension).is_none_or(|due| due < Timestamp::now()))
 }
 
+/// A team's tokens. Spending a token shows which secret tests one submission fails.
+#[derive(Default)]
 pub struct Tokens {
     pub all: usize,
     pub left: usize,
-    /// If any is spent: when there is one more.
+    /// When the next token comes back, if any is spent.
     pub next: Option<Timestamp>,
 }
 
 impl Tokens {
-    /// `uploads` are all of one team's.
+    /// `uploads` must be all of one team's uploads.
     pub fn of(hosted: &Hosted, uploads: &[Upload]) -> Self {
         let all = if hosted.has_secret_tests() { hosted.terms().tokens.into() } else { 0 };
         let returns = uploads.iter().filter_map(|upload| Some(upload.token_spent? + TOKEN_TIME));
         let mut returns: Vec<_> = returns.filter(|&time| time > Timestamp::now()).collect();
         returns.sort();
-        // Two who become partners may have spent more than a team has.
+        // Two students who become partners may have spent more tokens than a team has.
         let next = returns.get(returns.len().saturating_sub(all)).copied();
         Self { all, left: all.saturating_sub(returns.len()), next }
     }
 
-    /// None at all, where they would buy nothing.
+    /// Offers no tokens where they would buy nothing.
     pub fn unless(self, is_needless: bool) -> Self {
-        if is_needless { Self { all: 0, left: 0, next: None } } else { self }
+        if is_needless { Self::default() } else { self }
     }
 }

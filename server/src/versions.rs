@@ -9,9 +9,9 @@ use std::sync::Arc;
 use grader::hosting::{self, Hosted, Snapshot};
 
 use crate::course::{self, Course, Loader};
-use crate::problem::{Problem, Result, log};
+use crate::problem::{Problem, Result, log, reject};
 use crate::standings;
-use crate::store::{Db, Version};
+use crate::store::Db;
 
 /// Why the course's folder is being read.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,28 +90,20 @@ impl Loader<'_> {
         }
         let is_new = self.store.read(|db| db.accepted_version(name))?.is_none();
         if course.previews.iter().any(|preview| preview.version == hosted.version) {
-            return Err(Problem::Unusable(
-                "its changes are in a preview, which waits for you to apply it".into(),
-            ));
+            return reject("its changes are in a preview, which waits for you to apply it");
         }
         if is_new && occasion == Occasion::Preview {
             return Ok(None);
         }
         if !is_new && occasion != Occasion::Asked {
-            return Err(Problem::Unusable(
-                "its files have changed. Read the course again, or preview a regrade".into(),
-            ));
+            return reject("its files have changed. Read the course again, or preview a regrade");
         }
         self.store.write(|db| {
             if !is_new && could_change_grades(db, present, &hosted)? {
-                return Err(Problem::Unusable(
-                    "its changes could alter grades. Preview a regrade to see them, and then apply it".into(),
-                ));
+                return reject("its changes could alter grades. Preview a regrade to see them, and then apply it");
             }
             if course.previews.iter().any(|preview| preview.name() == name) {
-                return Err(Problem::Unusable(
-                    "its files have changed since a preview began. Apply or discard that first".into(),
-                ));
+                return reject("its files have changed since a preview began. Apply or discard that first");
             }
             db.begin_preview(&hosted, &snapshot)?;
             db.accept_preview(name)?;
@@ -152,17 +144,14 @@ fn could_change_grades(db: &Db, present: Option<&Hosted>, next: &Hosted) -> Resu
         return Ok(true);
     }
     let Some(present) = present else { return Ok(false) };
-    let (before, after) = (
-        standings::of_class(db, present, Version::Standing)?,
-        standings::of_class(db, next, Version::Standing)?,
-    );
+    let (before, after) = (standings::of_class(db, present)?, standings::of_class(db, next)?);
     let has_scores = before.rows().iter().any(|row| row.score.is_some());
     if !after.changes_since(&before).is_empty() || has_scores && present.manual() != next.manual() {
         return Ok(true);
     }
     // Work that is still in the queue has no score to compare, so its lateness is compared.
     for upload in db.uploads(next.name())? {
-        let extension = db.team(next.name(), &db.account(upload.account)?)?.extension;
+        let extension = db.team_of(next.name(), upload.account)?.extension;
         let lateness = |hosted: &Hosted| hosted.lateness(upload.received, extension).sentence;
         if lateness(present) != lateness(next) {
             return Ok(true);

@@ -1,4 +1,5 @@
-//! The server's students as a class, so that `grader class` decides every score and writes every sheet.
+//! Presents the server's students as a class, so that the code of `grader class` decides every
+//! score and writes every sheet.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -20,17 +21,17 @@ use crate::model::digest::Digest;
 use crate::model::units::Points;
 use crate::model::verdict::Verdict;
 
-/// A student, as far as one assignment goes.
+/// One student's data for one assignment.
 pub struct Entrant {
     pub member: Member,
-    /// Partners have the same.
+    /// Partners have the same number.
     pub team: Option<usize>,
     pub extension: Option<Timestamp>,
     pub adjustment: Option<f64>,
     pub reason: String,
     pub marks: BTreeMap<String, Points>,
     pub marked_source: Option<Digest>,
-    /// Newest first.
+    /// The newest attempt comes first.
     pub attempts: Vec<Attempt>,
 }
 
@@ -49,37 +50,37 @@ pub enum Progress {
 
 pub struct Class {
     record: Record,
-    /// By student: the receipt that counts.
+    /// The receipt that counts for each student.
     counted: HashMap<String, i64>,
-    /// Why the tests couldn't be read. No sheet would be right without them.
-    unread: Option<Failure>,
+    /// Why the tests couldn't be read, if they couldn't. No sheet would be right without them.
+    tests_error: Option<Failure>,
 }
 
 const AFTER_RELEASE: &str = "handed in after the release";
 const OUTDATED: &str = "graded with earlier tests";
 
 impl Hosted {
-    /// `progress` is asked, by receipt, only about the attempts that may count.
-    pub fn class(&self, entrants: &[Entrant], progress: impl Fn(i64) -> Progress) -> Result<Class> {
+    /// Works out everyone's score. `state_of` is called only for the receipts that may count.
+    pub fn class(&self, students: &[Entrant], state_of: impl Fn(i64) -> Progress) -> Result<Class> {
         let (mut people, mut marks, mut attempts) =
             (People::default(), Marks::default(), HashMap::new());
-        for entrant in entrants {
-            let Member { id, name, aliases } = &entrant.member;
-            let person = people.enrol(id, name, aliases, entrant.team);
+        for student in students {
+            let Member { id, name, aliases } = &student.member;
+            let person = people.enrol(id, name, aliases, student.team);
             person.exception = Exception {
-                due: self.extension(entrant.extension).map(|due| self.zoned(due)),
-                adjustment: entrant.adjustment,
-                reason: entrant.reason.clone(),
+                due: self.extension(student.extension).map(|due| self.zoned(due)),
+                adjustment: student.adjustment,
+                reason: student.reason.clone(),
                 ..Exception::default()
             };
-            for attempt in &entrant.attempts {
+            for attempt in &student.attempts {
                 let (moment, receipt) =
                     (Some(Moment::Exact(attempt.received)), Some(attempt.receipt));
                 person.attempts.push(HandIn { moment, receipt, ..HandIn::default() });
                 attempts.insert(attempt.receipt, attempt);
             }
-            if !entrant.marks.is_empty() {
-                marks.add(id, &entrant.marks, entrant.marked_source.as_ref());
+            if !student.marks.is_empty() {
+                marks.add(id, &student.marks, student.marked_source.as_ref());
             }
         }
         let basis = Basis::of(&self.assignment);
@@ -89,14 +90,15 @@ impl Hosted {
         for team in people.into_teams() {
             let marked = marker.mark(&team, |_, hand_in| {
                 let receipt = hand_in.and_then(|hand_in| hand_in.receipt);
-                let progress = receipt.map_or(Progress::Waiting, &progress);
-                Ok(Reading { work: receipt, ..self.reading(progress, &basis) })
+                let state = receipt.map_or(Progress::Waiting, &state_of);
+                Ok(Reading { work: receipt, ..self.reading(state, &basis) })
             })?;
             for mut row in marked.rows {
                 counted.extend(marked.work.map(|receipt| (row.student.clone(), receipt)));
                 let attempt = marked.work.map(|receipt| attempts[&receipt]);
-                row.notes
-                    .extend(attempt.filter(|it| it.is_after_release).map(|_| AFTER_RELEASE.into()));
+                if attempt.is_some_and(|it| it.is_after_release) {
+                    row.notes.push(AFTER_RELEASE.into());
+                }
                 rows.push(Row { source: attempt.map(|it| it.source.clone()), ..row });
             }
         }
@@ -110,12 +112,12 @@ impl Hosted {
             rows,
             warnings: Vec::new(),
         };
-        let unread = self.unfit.clone().filter(|_| self.assignment.calls.tests.is_empty());
-        Ok(Class { record, counted, unread })
+        let tests_error = self.unfit.clone().filter(|_| self.assignment.calls.tests.is_empty());
+        Ok(Class { record, counted, tests_error })
     }
 
-    fn reading(&self, progress: Progress, basis: &Basis) -> Reading<i64> {
-        let grade = match progress {
+    fn reading(&self, state: Progress, basis: &Basis) -> Reading<i64> {
+        let grade = match state {
             Progress::Waiting => return Reading::without_score(Status::Waiting, "not graded yet"),
             Progress::Failed(why) => return Reading::grader_error(&why),
             Progress::Graded(grade) => grade,
@@ -139,36 +141,36 @@ impl Hosted {
 }
 
 impl Class {
-    /// By student.
+    /// The rows, sorted by student.
     pub fn rows(&self) -> &[Row] {
         &self.record.rows
     }
 
+    /// The receipt of the submission that counts for the student.
     pub fn counted(&self, student: &str) -> Option<i64> {
         self.counted.get(student).copied()
     }
 
-    /// Leaves out those who were entered only because a partner shares their work.
+    /// Removes students, such as those who were included only because a partner shares their work.
     pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.record.rows.retain(|row| is_kept(&row.student));
         self.counted.retain(|student, _| is_kept(student));
     }
 
-    fn refuse_without_tests(&self) -> Result<()> {
-        self.unread.clone().map_or(Ok(()), Err)
+    /// The basis of every sheet. It is refused if the tests couldn't be read.
+    fn basis(&self) -> Result<&Basis> {
+        self.tests_error.clone().map_or(Ok(&self.record.basis), Err)
     }
 
     pub fn grades_csv(&self) -> Result<Vec<u8>> {
-        self.refuse_without_tests()?;
-        Ok(sheet::write(b',', tables::grades(&self.record.basis, self.rows()))?)
+        Ok(sheet::write(b',', tables::grades(self.basis()?, self.rows()))?)
     }
 
     pub fn grades_for_excel(&self) -> Result<Vec<u8>> {
-        self.refuse_without_tests()?;
-        Ok(sheet::write_for_excel(tables::grades(&self.record.basis, self.rows()))?)
+        Ok(sheet::write_for_excel(tables::grades(self.basis()?, self.rows()))?)
     }
 
-    /// As HTML. `address` gives that of a student's page.
+    /// Renders the overview as HTML. `address` gives the address of a student's page.
     pub fn overview(&self, address: &dyn Fn(&Row) -> String) -> String {
         overview::body(&self.record, address)
     }
@@ -184,8 +186,7 @@ impl Class {
         column: Option<&str>,
         out_of: Option<Points>,
     ) -> Result<Upload> {
-        self.refuse_without_tests()?;
-        let (basis, source) = (&self.record.basis, SheetSource::Upload { name, content });
+        let (basis, source) = (self.basis()?, SheetSource::Upload { name, content });
         let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
         Ok(gradebook.fill(basis, self.rows())?)
     }

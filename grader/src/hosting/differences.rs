@@ -10,18 +10,21 @@ use crate::model::digest::Digest;
 use crate::model::test::View;
 use crate::model::text::count;
 
-/// A key of the manifest, a test or a file. What is absent on one side is empty there.
+/// A manifest key, a test or a file that differs. A side that lacks it has an empty text.
 pub struct Difference {
     pub subject: String,
     pub before: String,
     pub after: String,
 }
 
-/// What is shown of something, and a digest of all that counts in it.
+/// The text that staff see for a key, a test or a file, and a digest of all that matters in it.
 struct Described {
     text: String,
     digest: Digest,
 }
+
+/// Descriptions by their subject.
+type Descriptions = BTreeMap<String, Described>;
 
 impl Hosted {
     /// The manifest's keys come first, then the tests, then the other files.
@@ -30,16 +33,14 @@ impl Hosted {
         parts.iter().flat_map(|part| compare(&part(earlier), &part(self))).collect()
     }
 
-    fn keys(&self) -> BTreeMap<String, Described> {
+    fn keys(&self) -> Descriptions {
         let mut keys = BTreeMap::new();
         let mut pending: Vec<_> =
             self.manifest.iter().map(|(key, value)| (key.clone(), value)).collect();
         while let Some((key, value)) = pending.pop() {
             let text = match value {
                 toml::Value::Table(table) => {
-                    pending.extend(
-                        table.iter().map(|(inner, value)| (format!("{key}.{inner}"), value)),
-                    );
+                    pending.extend(table.iter().map(|(inner, it)| (format!("{key}.{inner}"), it)));
                     continue;
                 }
                 toml::Value::String(text) => text.clone(),
@@ -51,23 +52,20 @@ impl Hosted {
         keys
     }
 
-    fn tests(&self) -> BTreeMap<String, Described> {
+    fn tests(&self) -> Descriptions {
         let describe = |test: &CallTest| {
             let extra = if test.common.extra_credit { " of extra credit" } else { "" };
             let (kind, cases) = (test.common.visibility.folder(), count(test.cases.len(), "case"));
             let text = format!("{kind}, {cases}, worth {}{extra}", test.common.points);
-            let outcome = results::key_of(test, &self.assignment, View::Staff);
-            let digest = Digest::of(&[
-                &text,
-                outcome.as_str(),
-                test.common.hint.as_deref().unwrap_or_default(),
-            ]);
+            let key = results::key_of(test, &self.assignment, View::Staff);
+            let hint = test.common.hint.as_deref().unwrap_or_default();
+            let digest = Digest::of(&[&text, key.as_str(), hint]);
             (format!("test {}", test.common.name), Described { text, digest })
         };
         self.assignment.calls.tests.iter().map(describe).collect()
     }
 
-    fn other_files(&self) -> BTreeMap<String, Described> {
+    fn other_files(&self) -> Descriptions {
         let is_described = |path: &str| {
             path == MANIFEST
                 || path.ends_with(".toml")
@@ -84,10 +82,7 @@ impl Hosted {
     }
 }
 
-fn compare(
-    before: &BTreeMap<String, Described>,
-    after: &BTreeMap<String, Described>,
-) -> Vec<Difference> {
+fn compare(before: &Descriptions, after: &Descriptions) -> Vec<Difference> {
     let difference = |subject: &String| {
         let [old, new] = [before, after].map(|side| side.get(subject));
         let [before, mut after] =
@@ -98,8 +93,6 @@ fn compare(
         let is_same = old.map(|it| &it.digest) == new.map(|it| &it.digest);
         (!is_same).then(|| Difference { subject: subject.clone(), before, after })
     };
-    BTreeSet::from_iter(before.keys().chain(after.keys()))
-        .into_iter()
-        .filter_map(difference)
-        .collect()
+    let subjects = BTreeSet::from_iter(before.keys().chain(after.keys()));
+    subjects.into_iter().filter_map(difference).collect()
 }

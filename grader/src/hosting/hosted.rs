@@ -1,4 +1,4 @@
-//! An assignment on the server: its terms, its deadline, and what counts as work for it.
+//! An assignment on the server: its terms, its deadline, and which uploads count as work for it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::assignment::{Assignment, AttemptPolicy, MANIFEST, ManualMark, ServerK
 use crate::class::score;
 use crate::handin::{Absence, Search};
 use crate::model::digest::Digest;
-use crate::model::error::{Blame, Error};
+use crate::model::error::{self, Blame, Error};
 use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
 use crate::model::test::{View, Visibility};
 use crate::model::text::count;
@@ -25,28 +25,29 @@ use crate::submit::receipt::Standing;
 const TERMS: [&str; 8] =
     ["title", "due", "late", "attempt", "tokens", "partners", "report", "manual"];
 
+/// One version of an assignment, loaded from a [`Snapshot`].
 pub struct Hosted {
     pub(super) assignment: Assignment,
     pub(super) deadline: Deadline,
-    /// As it was written.
+    /// The manifest as staff wrote it.
     pub(super) manifest: toml::Table,
-    /// Of each file of its snapshot.
+    /// The digest of each file in the snapshot, by path.
     pub digests: BTreeMap<String, Digest>,
-    /// Of the whole snapshot. It tells this version of the assignment from any other.
+    /// The digest of the whole snapshot, which identifies this version.
     pub version: Digest,
     /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
     pub(super) originals: Vec<PathBuf>,
-    /// Changes with the tests, but not with the deadline.
+    /// A digest that changes with the tests, but not with the deadline or other terms.
     pub edition: Digest,
-    /// In Markdown.
+    /// The handout's Markdown.
     pub handout: Option<String>,
-    /// Why nothing can be graded. Work can be handed in all the same.
+    /// Why nothing can be graded, if that is so. Work can still be handed in.
     pub unfit: Option<Failure>,
 }
 
 /// The source file of an upload.
 pub struct Work {
-    /// Through any archives.
+    /// The file's path, including any archives that hold it.
     pub path: String,
     pub text: String,
 }
@@ -54,14 +55,18 @@ pub struct Work {
 pub struct Lateness {
     pub standing: Standing,
     pub days: u64,
-    /// What it loses, as in "20%" or "5 points".
+    /// What the work loses, as in "20%" or "5 points".
     pub penalty: Option<String>,
-    /// For the student.
+    /// An explanation for the student.
     pub sentence: String,
 }
 
 impl Hosted {
-    /// Unpacks `snapshot` below `place`, and reads it there. `original` is the folder that it was taken of.
+    /// Unpacks `snapshot` below `place` and reads it there. `original` is the folder that the
+    /// snapshot was taken of.
+    ///
+    /// Nothing is compiled until [`super::Premises::prepare`]. A mistake in a test doesn't fail the
+    /// load, but sets `unfit`.
     ///
     /// It compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
     pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
@@ -73,7 +78,7 @@ impl Hosted {
         let manifest: toml::Table =
             snapshot.manifest()?.parse().or_unusable(format!("can't read {MANIFEST}"))?;
 
-        // Staff mend a mistake in the course's folder, and not in the copy.
+        // Messages name the course's folder, since staff fix a mistake there and not in the copy.
         let in_original = |error: Error| match Failure::from(error) {
             Failure::Unusable(why) => Failure::Unusable(
                 why.replace(&*folder.to_string_lossy(), &paths::tidy(original).to_string_lossy()),
@@ -86,24 +91,22 @@ impl Hosted {
         let (edition, mut assignment) = whole
             .or_else(|_| Assignment::load_manifest(folder).map(|it| (Digest::of(&[]), it)))
             .map_err(in_original)?;
-        // The compiler's messages show these to students.
+        // The compiler's messages show these paths to students, so only the file names are kept.
         for module in assignment.calls.support.iter_mut().chain(&mut assignment.calls.driver) {
             module.path = module.path.file_name().unwrap_or_default().into();
         }
+        let deadline = Deadline::of(&assignment.terms.deadline).map_err(in_original)?;
         let handout = Some(folder.join("handout.md")).filter(|path| path.exists());
+        let handout = handout.map(|path| files::read_text(&path, MAX_FILE_BYTES));
+        let originals = Assignment::load_manifest(original).map(|it| it.private_files());
         Ok(Self {
-            deadline: Deadline::of(&assignment.terms.deadline).map_err(in_original)?,
+            deadline,
             manifest,
             digests,
             version,
-            originals: Assignment::load_manifest(original)
-                .map(|it| it.private_files())
-                .unwrap_or_default(),
+            originals: originals.unwrap_or_default(),
             edition,
-            handout: handout
-                .map(|path| files::read_text(&path, MAX_FILE_BYTES))
-                .transpose()
-                .map_err(in_original)?,
+            handout: handout.transpose().map_err(in_original)?,
             unfit,
             assignment,
         })
@@ -134,6 +137,7 @@ impl Hosted {
         pictures::find(&self.assignment.folder, path)
     }
 
+    /// Whether a student's best attempt counts, rather than their last.
     pub fn best_counts(&self) -> bool {
         self.assignment.terms.deadline.attempt == AttemptPolicy::Best
     }
@@ -146,7 +150,7 @@ impl Hosted {
         self.assignment.calls.tests.iter().any(|test| test.common.visibility == visibility)
     }
 
-    /// Of the tests and the marks that count.
+    /// The maximum for the tests and for the marks that count.
     pub fn max_score(&self) -> Points {
         score::maximum(self.assignment.max_score(), self.manual())
     }
@@ -159,7 +163,7 @@ impl Hosted {
         self.deadline.policy == Some(Policy::Refused)
     }
 
-    /// As a sentence.
+    /// Describes the late policy in a sentence.
     pub fn late_policy(&self) -> String {
         match &self.assignment.terms.deadline.late {
             _ if self.refuses_late_work() => "Late work is refused.".into(),
@@ -168,9 +172,14 @@ impl Hosted {
         }
     }
 
-    /// `None` if the deadline has since been moved past it.
+    /// Returns a granted extension, unless the deadline has since been moved past it.
     pub fn extension(&self, granted: Option<Timestamp>) -> Option<Timestamp> {
         granted.filter(|&granted| self.due().is_some_and(|due| due < granted))
+    }
+
+    /// The deadline of a student who may have an extension.
+    pub fn due_with(&self, extension: Option<Timestamp>) -> Option<Timestamp> {
+        self.extension(extension).or(self.due())
     }
 
     /// Whether work that came now would be late.
@@ -179,10 +188,8 @@ impl Hosted {
     }
 
     pub fn lateness(&self, received: Timestamp, extension: Option<Timestamp>) -> Lateness {
-        let days = self
-            .extension(extension)
-            .or(self.due())
-            .map_or(0, |due| Moment::Exact(received).days_after(&self.zoned(due), None));
+        let due = self.due_with(extension);
+        let days = due.map_or(0, |due| Moment::Exact(received).days_after(&self.zoned(due), None));
         let penalty = self.penalty(days);
         let (standing, sentence) = match days {
             0 => (Standing::OnTime, "On time.".into()),
@@ -212,7 +219,7 @@ impl Hosted {
         })
     }
 
-    /// On the deadline's clock, or else in UTC.
+    /// Converts to the deadline's time zone, or to UTC if there is no deadline.
     pub fn zoned(&self, time: Timestamp) -> ZonedDateTime {
         time.to_zoned_datetime(self.deadline.zone().cloned().unwrap_or(TimeZone::UTC))
     }
@@ -221,7 +228,7 @@ impl Hosted {
         self.zoned(time).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
     }
 
-    /// RFC 3339, as in the sheets.
+    /// Formats a time as the sheets do.
     pub fn stamp(&self, time: Timestamp) -> String {
         Moment::Exact(time).show(self.deadline.zone())
     }
@@ -231,11 +238,13 @@ impl Hosted {
         Ok(parse_due(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
     }
 
-    /// As in a class's download. But the student is there to be told, so a doubtful upload is refused.
-    pub fn find_work(&self, name: &str, mut content: &[u8]) -> Result<Work> {
-        let mut search = Search::new(&self.assignment);
-        search.add(name, Ok(&mut content))?;
-        let found = search.finish(None).map_err(|unfound| Failure::Unusable(unfound.why))?;
+    /// Finds the source file in an upload, as `grader class` does in a download. A doubtful upload
+    /// is refused here, since the student is there to be told.
+    pub fn find_work(&self, name: &str, content: &[u8]) -> Result<Work> {
+        let found = self
+            .search(name, content)?
+            .finish(None)
+            .map_err(|unfound| Failure::Unusable(unfound.why))?;
         if !found.has_functions {
             let (path, name) = (found.path, self.name());
             return Err(Failure::Unusable(format!("none of the functions of {name} is in {path}")));
@@ -250,13 +259,17 @@ impl Hosted {
     }
 
     /// Whether an upload is Rust source, or an archive with some in it.
-    pub fn has_source_code(&self, name: &str, mut content: &[u8]) -> Result<bool> {
-        let mut search = Search::new(&self.assignment);
-        search.add(name, Ok(&mut content))?;
-        Ok(search.finish(None).map_or_else(
+    pub fn has_source_code(&self, name: &str, content: &[u8]) -> Result<bool> {
+        Ok(self.search(name, content)?.finish(None).map_or_else(
             |unfound| [Absence::Ambiguous, Absence::WrongAssignment].contains(&unfound.absence),
             |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
         ))
+    }
+
+    fn search(&self, name: &str, mut content: &[u8]) -> Result<Search<'_>> {
+        let mut search = Search::new(&self.assignment);
+        search.add(name, Ok(&mut content))?;
+        Ok(search)
     }
 
     pub(super) fn submission(&self, text: String) -> Result<SourceFile> {
@@ -264,8 +277,7 @@ impl Hosted {
     }
 }
 
-fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Result<Digest, Error> {
-    let read = |path: &Path| files::read_text(path, Bytes::mib(256));
+fn edition(assignment: &Assignment, manifest: &toml::Table) -> error::Result<Digest> {
     let mut manifest = manifest.clone();
     manifest.retain(|key, _| !TERMS.contains(&key));
     let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
@@ -273,17 +285,12 @@ fn edition(assignment: &Assignment, manifest: &toml::Table) -> std::result::Resu
     let is_generated = assignment.calls.tests.iter().any(|test| test.generator.is_some());
     let mut files = assignment.test_files(Visibility::Public)?;
     files.extend(assignment.test_files(Visibility::Secret)?);
-    files
-        .extend(assignment.exercise.reference.clone().filter(|path| is_generated && path.exists()));
+    let reference = assignment.exercise.reference.clone();
+    files.extend(reference.filter(|path| is_generated && path.exists()));
     for file in files {
-        parts.push(read(&file)?);
+        parts.push(files::read_text(&file, Bytes::mib(256))?);
     }
-    parts.extend(
-        assignment
-            .calls
-            .tests
-            .iter()
-            .map(|test| format!("{} {:?}", test.common.name, test.common.visibility)),
-    );
+    let tests = assignment.calls.tests.iter().map(|test| &test.common);
+    parts.extend(tests.map(|test| format!("{} {:?}", test.name, test.visibility)));
     Ok(Digest::of(&Vec::from_iter(parts.iter().map(String::as_str))))
 }

@@ -1,5 +1,5 @@
-//! What `grader-server` needs of the grader. The two are released together, so this is no
-//! part of the library's API, and may change with any release.
+//! The interface through which `grader-server` uses the grader. The two are released together, so
+//! this module is not part of the library's API, and may change with any release.
 
 mod class;
 mod differences;
@@ -28,11 +28,10 @@ pub use crate::class::marks::given as given_mark;
 pub use crate::class::overview::SCRIPT;
 pub use crate::class::record::{Row, Status};
 pub use crate::class::score::Breakdown;
-pub use crate::class::tables::{Change, excel_file};
+pub use crate::class::tables::{Change as ScoreChange, excel_file};
 pub use crate::model::digest::Digest;
 use crate::model::error::Blame;
-use crate::model::text;
-pub use crate::model::text::{count, percent_encoded};
+pub use crate::model::text::parse_number;
 pub use crate::model::units::{Bytes, Points};
 pub use crate::os::sandbox::Mode as Sandbox;
 pub use crate::render::escape;
@@ -46,7 +45,7 @@ pub struct CourseFolders {
     pub assignments: Vec<PathBuf>,
 }
 
-/// From `place` upward.
+/// Looks for a course in `place` and in the folders above it.
 pub fn find_course(place: &Path) -> Result<CourseFolders> {
     let place = place.canonicalize().or_unusable(format!("can't read {}", place.display()))?;
     let Course { tests, assignments } = Course::around(&place).ok_or_else(|| {
@@ -58,7 +57,7 @@ pub fn find_course(place: &Path) -> Result<CourseFolders> {
     Ok(CourseFolders { top: tests.parent().unwrap_or(&tests).to_owned(), assignments })
 }
 
-/// After this, Ctrl-C and other signals to stop make gradings fail, and [`is_stopping`] true.
+/// From now on, Ctrl-C and other stop signals make gradings fail and [`is_stopping`] return true.
 pub fn listen_for_stop() -> Result<()> {
     Ok(crate::os::interrupt::listen()?)
 }
@@ -67,7 +66,8 @@ pub fn is_stopping() -> bool {
     crate::os::interrupt::is_requested()
 }
 
-/// Fit for a spreadsheet to open, and for a mail merge, since every id is written as it is.
+/// Writes CSV for a spreadsheet to open. Every id is written as it is, so it suits a mail merge
+/// too.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
     Ok(crate::class::sheet::with_byte_order_mark(crate::class::sheet::write(b',', rows)?))
 }
@@ -75,9 +75,4 @@ pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
 /// Like [`csv`], but an id that Excel would take for a number is written so that it stays whole.
 pub fn csv_for_excel(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
     Ok(crate::class::sheet::write_for_excel(rows)?)
-}
-
-/// With a decimal point or a decimal comma.
-pub fn number(text: &str) -> Option<f64> {
-    text::parse_number(text)
 }

@@ -28,10 +28,10 @@ impl Picture {
     }
 }
 
-/// The picture at `path` from an assignment's `folder`, unless students must not see that file.
+/// Finds the picture at `path` in an assignment's `folder`, unless students must not see that file.
 pub(super) fn find(folder: &Path, path: &str) -> Option<Picture> {
     let folder = folder.join(".").canonicalize().ok()?;
-    // Links are resolved first, since one could lead to a secret test or out of the folder.
+    // Links are resolved first, since a link could lead to a secret test or out of the folder.
     let real = folder.join(path).canonicalize().ok()?;
     let is_private = |name: &&str| {
         let is_named = |part: Component| part.as_os_str().eq_ignore_ascii_case(name);

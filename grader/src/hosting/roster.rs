@@ -1,4 +1,4 @@
-//! Reads a roster against the accounts that there are.
+//! Reads a roster, and matches its rows with the existing accounts.
 
 use super::Result;
 use crate::class::identity::Issuer;
@@ -6,17 +6,18 @@ use crate::class::notes::STRANGER;
 use crate::class::people::{People, Person};
 use crate::class::sheet::SheetSource;
 
+/// The ids and the name of one person in the course.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub id: String,
     pub name: String,
-    /// Other ids, by which a gradebook may know them.
+    /// Other ids, by which a gradebook may know the person.
     pub aliases: Vec<String>,
 }
 
 pub struct Roster {
     pub listed: Vec<Listed>,
-    /// These name the rows that were left out.
+    /// Warnings that name the rows which were left out.
     pub warnings: Vec<String>,
 }
 
@@ -26,7 +27,7 @@ pub struct Listed {
     pub is_doubtful: bool,
 }
 
-/// Someone who is `known` keeps their id, whichever of their ids the roster has.
+/// Reads a roster. A `known` member keeps their id, whichever of their ids the roster has.
 pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roster> {
     let mut people = People::default();
     for member in known {
@@ -39,9 +40,15 @@ pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roste
     Ok(Roster { listed: listed.map(Listed::of).collect(), warnings })
 }
 
+impl Member {
+    pub fn new(id: &str, name: &str) -> Self {
+        Self { id: id.into(), name: name.into(), aliases: Vec::new() }
+    }
+}
+
 impl Listed {
     fn of(Person { id, name, ids, is_doubtful, .. }: Person) -> Self {
-        // An alias is matched as the school's id, which a platform's own number is not.
+        // Aliases are matched as the school's ids, so a platform's own number must not become one.
         let ids = ids.into_iter().filter(|it| it.issuer == Issuer::School || it.text == id);
         let mut aliases: Vec<_> = ids.map(|it| it.text).collect();
         aliases.sort();

@@ -1,4 +1,4 @@
-//! Grading for the server, in the stages in which its results are wanted.
+//! Grades for the server in stages, so that the most urgent results come first.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -30,17 +30,17 @@ use crate::render::html;
 /// Where and how grading is done.
 pub struct Premises {
     pub sandbox: Mode,
-    /// No submission may read these.
+    /// Files that no submission may read.
     pub private: Vec<PathBuf>,
-    /// Builds and outcomes are kept here, so that a later stage needn't repeat them.
+    /// Builds and results are kept here, so that a later stage needn't repeat them.
     pub cache: PathBuf,
 }
 
-/// A report, for one kind of reader.
+/// A report, rendered for one kind of reader.
 pub struct Shown {
     pub score: Points,
     pub max_score: Points,
-    /// Apart from extra credit, which can make up a full score without that.
+    /// Whether the required tests give a full score. Extra credit could hide a failure otherwise.
     pub passes_all: bool,
     pub html: String,
 }
@@ -48,10 +48,11 @@ pub struct Shown {
 /// The result of all tests. The server stores it, so later releases must read it.
 #[derive(Serialize, Deserialize)]
 pub struct Grade {
+    #[serde(rename = "edition")]
     pub edition: Digest,
     pub score: Points,
     pub max_score: Points,
-    /// Without extra credit.
+    /// The score without extra credit.
     required_score: Points,
     pub(super) tests: Vec<TestGrade>,
     pub(super) wrong_answers: Vec<WrongAnswer>,
@@ -64,14 +65,15 @@ pub(super) struct TestGrade {
     pub score: Points,
 }
 
-/// For staff only.
+/// What only staff see of a submission.
 pub struct Review {
-    /// With the secret cases. Absent if no test has anything to add.
+    /// The report with its secret cases shown. It is absent if that would add nothing.
     pub revealed: Option<Shown>,
-    /// By the mark's name.
+    /// Suggestions for the manual marks, by the mark's name.
     pub suggestions: BTreeMap<String, Suggestion>,
 }
 
+/// Which tests run, and whether the report reveals the secret ones.
 #[derive(Clone, Copy)]
 enum Sitting {
     Public,
@@ -79,12 +81,13 @@ enum Sitting {
     Revealed,
 }
 
-const SITTINGS: usize = 3;
+const STAGES: usize = 3;
 
-/// A grading was given up, and has no result.
+/// A grading was abandoned for taking too long, and has no result.
 pub struct TooSlow;
 
-/// While it lives, it interrupts this thread's grading if that, or one of its tests, takes long.
+/// Interrupts this thread's grading if it, or one of its tests, takes too long. Dropping disarms
+/// it.
 struct Stopwatch {
     end: Instant,
 }
@@ -118,14 +121,14 @@ impl Drop for Stopwatch {
     }
 }
 
-/// A while of grading, with the sandbox proven once.
+/// A period of grading, for which the sandbox is checked only once.
 pub struct Shift<'a, 'b> {
     machine: &'a Machine,
     store: &'a Cache,
     assignments: &'a [&'a Hosted],
-    options: &'a [Options; SITTINGS],
-    /// For each assignment, made when first needed.
-    graders: &'b [[OnceLock<Grader<'a>>; SITTINGS]],
+    options: &'a [Options; STAGES],
+    /// The graders of each assignment, which are made when first needed.
+    graders: &'b [[OnceLock<Grader<'a>>; STAGES]],
     examiners: Vec<OnceLock<Examiner<'b>>>,
 }
 
@@ -139,7 +142,8 @@ impl Premises {
         Ok(Machine::open(self.sandbox, &private)?)
     }
 
-    /// Proves the sandbox, and generates each assignment's cases or finds it unfit.
+    /// Checks the sandbox, and generates each assignment's cases. An assignment whose cases can't
+    /// be generated gets that error in `unfit`.
     pub fn prepare(&self, assignments: &mut [Hosted]) -> Result<()> {
         let machine = self.machine(assignments.iter())?;
         for Hosted { assignment, unfit, .. } in assignments {
@@ -162,8 +166,7 @@ impl Premises {
         );
         let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
         let examiners = assignments.iter().map(|_| OnceLock::new()).collect();
-        let shift = Shift { machine, store, assignments, options, graders, examiners };
-        Ok(work(&shift))
+        Ok(work(&Shift { machine, store, assignments, options, graders, examiners }))
     }
 }
 
@@ -173,7 +176,7 @@ impl<'a, 'b> Shift<'a, 'b> {
         self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
     }
 
-    /// Finds a `version` of an assignment, which must be fit to be graded.
+    /// Finds a `version` of an assignment, and fails unless it can be graded.
     fn index(&self, version: &Digest) -> Result<usize> {
         let index = self.assignments.iter().position(|hosted| hosted.version == *version);
         let index =
@@ -196,11 +199,12 @@ impl<'a, 'b> Shift<'a, 'b> {
         Ok(self.grader(index, sitting)?.grade_file(&submission)?)
     }
 
-    /// No secret test runs, so not even the time that this takes tells of one. `None` if all are secret.
+    /// Runs only the public tests, so that not even the time taken tells of a secret test. Returns
+    /// `None` if all tests are secret.
     pub fn public(&self, version: &Digest, source: &str) -> Result<Option<Shown>> {
         let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
-        has_any.then(|| Ok(shown(&self.report(index, Sitting::Public, source)?))).transpose()
+        has_any.then(|| Ok(render(&self.report(index, Sitting::Public, source)?))).transpose()
     }
 
     /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
@@ -214,15 +218,15 @@ impl<'a, 'b> Shift<'a, 'b> {
         if !hosted.has_tests(Visibility::Public) {
             return Ok(Ok(None));
         }
-        let (grader, submission) =
-            (self.grader(index, Sitting::Public)?, hosted.submission(source.to_owned())?);
+        let grader = self.grader(index, Sitting::Public)?;
+        let submission = hosted.submission(source.to_owned())?;
         match grader.grade(&Submission::of_one(hosted.file(), submission), &Stopwatch::start()) {
             Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
-            report => Ok(Ok(Some(shown(&report?)))),
+            report => Ok(Ok(Some(render(&report?)))),
         }
     }
 
-    /// With what a student may see once results are released.
+    /// Runs all tests. Returns the grade, and the report that a student may see after the release.
     pub fn all(&self, version: &Digest, source: &str) -> Result<(Grade, Shown)> {
         let index = self.index(version)?;
         let report = self.report(index, Sitting::All, source)?;
@@ -239,21 +243,21 @@ impl<'a, 'b> Shift<'a, 'b> {
             tests: tests.collect(),
             wrong_answers: Results::of(&report).wrong_answers,
         };
-        Ok((grade, shown(&report)))
+        Ok((grade, render(&report)))
     }
 
     pub fn review(&self, version: &Digest, source: &str, grade: &Grade) -> Result<Review> {
         let index = self.index(version)?;
         let hosted = self.assignments[index];
-        // Other tests than those that gave the grade wouldn't explain it.
+        // If the tests have changed since the grade was given, a new run wouldn't explain it.
         let hides_something = grade.edition == hosted.edition
             && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
         let revealed = hides_something.then(|| self.report(index, Sitting::Revealed, source));
         let examiner = self.examiners[index]
             .get_or_init(|| Examiner::new(self.machine, &hosted.assignment, Some(self.store)));
-        let mut revealed = revealed.transpose()?.as_ref().map(shown);
-        if let Some(Shown { score, html, .. }) =
-            revealed.as_mut().filter(|it| it.score != grade.score)
+        let mut revealed = revealed.transpose()?.as_ref().map(render);
+        if let Some(Shown { score, html, .. }) = &mut revealed
+            && *score != grade.score
         {
             let notice = format!(
                 "<p class=\"notice\">The grade is {}. These details are from a second run, which gave {score}: \
@@ -269,12 +273,8 @@ impl<'a, 'b> Shift<'a, 'b> {
     }
 }
 
-fn shown(report: &Report) -> Shown {
-    let passes_all = report.required_score() >= report.max_score;
-    Shown {
-        score: report.score,
-        max_score: report.max_score,
-        passes_all,
-        html: html::results(report),
-    }
+fn render(report: &Report) -> Shown {
+    let Report { score, max_score, .. } = *report;
+    let passes_all = report.required_score() >= max_score;
+    Shown { score, max_score, passes_all, html: html::results(report) }
 }

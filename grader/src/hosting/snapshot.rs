@@ -18,26 +18,28 @@ use crate::model::units::Bytes;
 use crate::os::{files, paths};
 
 const MAX_BYTES: Bytes = Bytes::mib(256);
-/// The endings of manifests, tests, source, samples and the handout.
+/// The file extensions of manifests, tests, source, samples and the handout.
 const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
 const MAX_DEPTH: usize = 8;
-/// Holds the files that the manifest names, wherever they lay. No file of the folder is called this,
-/// since hidden ones are left out.
+/// The folder for the files that the manifest names, wherever they came from. The name can't clash
+/// with the assignment's own files, since hidden files are left out.
 pub(super) const NAMED: &str = ".named";
 
 pub struct Snapshot {
-    /// The assignment's.
+    /// The assignment's name.
     pub name: String,
-    /// By their paths, with `/` between the parts. The manifest is as it was written.
+    /// The files by path, with `/` between the parts. The manifest is as staff wrote it.
     pub files: BTreeMap<String, Vec<u8>>,
 }
 
 impl Snapshot {
-    /// What the server uses of the assignment's `folder`, and the files that its manifest names. `data` is the server's own folder.
+    /// Reads what the server needs of the assignment's `folder`, and the files that its manifest
+    /// names. The server's own folder `data` is left out.
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
         let mut found = list(folder, &data.canonicalize().unwrap_or_default())?;
-        // A broken link to a test must be an error. A link to a picture must not lead to what is private.
+        // A broken link to a test must be an error. A link to a picture must not reach a private
+        // file.
         found.retain(|(name, path)| {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
@@ -54,10 +56,8 @@ impl Snapshot {
             let content = files::read_bytes(&path, MAX_BYTES)?;
             bytes += content.len();
             if bytes > MAX_BYTES.as_usize() {
-                return Err(Failure::Unusable(format!(
-                    "{} holds more than {MAX_BYTES}",
-                    folder.display()
-                )));
+                let why = format!("{} holds more than {MAX_BYTES}", folder.display());
+                return Err(Failure::Unusable(why));
             }
             files.insert(name, content);
         }
@@ -74,8 +74,8 @@ impl Snapshot {
         text::decode(content).ok_or_else(|| Failure::Unusable(format!("{MANIFEST} is not text")))
     }
 
-    /// Writes it into `folder` as an assignment that stands by itself. A file that is there
-    /// already isn't written again, so that the server can start on a full disk.
+    /// Writes the snapshot into `folder` as a self-contained assignment. A file that is already
+    /// there isn't written again, so that the server can start on a full disk.
     pub(super) fn unpack(&self, folder: &Path) -> Result<()> {
         let mut manifest = parse(&self.manifest()?)?;
         redirect(&mut manifest);
@@ -95,8 +95,8 @@ fn parse(manifest: &str) -> Result<DocumentMut> {
     Ok(manifest.parse().or_unusable(format!("can't read {MANIFEST}"))?)
 }
 
-/// Makes each path in `manifest` lead to the snapshot's copy of its file. It returns the new
-/// paths, each with the one that was written.
+/// Points each path in `manifest` at the snapshot's copy of its file. Returns each new path with
+/// the path that it replaced.
 fn redirect(manifest: &mut DocumentMut) -> Vec<(String, PathBuf)> {
     let mut moves = Vec::new();
     for key in ["reference", "template", "driver", "support"] {
@@ -115,7 +115,7 @@ fn redirect(manifest: &mut DocumentMut) -> Vec<(String, PathBuf)> {
     moves
 }
 
-/// Each file below `folder`, with its path from there. The server's `data` folder is left out.
+/// Lists the files below `folder` with their relative paths, except in the server's `data` folder.
 fn list(folder: &Path, data: &Path) -> Result<Vec<(String, PathBuf)>> {
     let is_wanted = |entry: &DirEntry| {
         let is_foreign = || {

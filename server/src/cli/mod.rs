@@ -6,15 +6,16 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::text::count;
 use clap::{Parser, Subcommand};
-use grader::hosting::{self, CourseFolders, Hosted, Member, Snapshot, Status, count, escape};
+use grader::hosting::{self, CourseFolders, Hosted, Member, Snapshot, Status, escape};
 
 use crate::passwords::Hash;
 use crate::problem::{Problem, Result};
-use crate::store::{Role, Store, Version};
+use crate::store::{Role, Store};
 use crate::{course, standings};
 
-/// The author of a change in the history, where no account made it.
+/// The author that the history gives for a change which no account made.
 const COMMAND_LINE: &str = "the command line";
 
 /// The course's submit server: takes work in, grades it, and shows the results.
@@ -76,18 +77,14 @@ pub fn main() -> ExitCode {
         None => serve::serve(&places, &serving),
         Some(Command::AddUser { name, reset: true, .. }) => reset_password(&places, &name),
         Some(Command::AddUser { name, staff, .. }) => {
-            add_user(&places, name, if staff { Role::Staff } else { Role::Student })
+            add_user(&places, &name, if staff { Role::Staff } else { Role::Student })
         }
         Some(Command::Grades { assignment }) => grades(&places, &assignment),
         Some(Command::Backup { file }) => back_up(&places, &file),
     };
-    outcome.map_or_else(
-        |problem| {
-            say(&format!("error: {problem}"));
-            ExitCode::from(if problem.is_ours() { 3 } else { 2 })
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    let Err(problem) = outcome else { return ExitCode::SUCCESS };
+    say(&format!("error: {problem}"));
+    ExitCode::from(if problem.is_ours() { 3 } else { 2 })
 }
 
 fn say(text: &str) {
@@ -104,22 +101,16 @@ fn read_password() -> Result<Hash> {
     Hash::of(line.trim_end_matches(['\r', '\n']))
 }
 
-fn add_user(places: &Places, name: String, role: Role) -> Result<()> {
+fn add_user(places: &Places, name: &str, role: Role) -> Result<()> {
     let (data, password) = (places.data()?, read_password()?);
-    let (store, member) = (
-        Store::open_or_create(&data)?,
-        Member { id: name, name: String::new(), aliases: Vec::new() },
-    );
+    let store = Store::open_or_create(&data)?;
     let account = store.write(|db| {
-        let account = db.add_account(&member, role, &password)?;
+        let account = db.add_account(&Member::new(name, ""), role, &password)?;
         db.recorder(COMMAND_LINE, &account).event("Account added")?;
         Ok(account)
     })?;
-    let which = if store.read(|db| db.course_folder())?.is_some() {
-        ""
-    } else {
-        ", which no server has used yet"
-    };
+    let is_unused = store.read(|db| db.course_folder())?.is_none();
+    let which = if is_unused { ", which no server has used yet" } else { "" };
     say(&format!("Added {} to {}{which}.", account.name, store.file().display()));
     Ok(())
 }
@@ -140,15 +131,13 @@ fn back_up(places: &Places, file: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The version that the server grades by. A database from before versions has none until it is served again.
+/// Loads the version that the server grades by. A database from before versions were stored has
+/// none until it is served again, so the course's folder is read instead.
 fn accepted(places: &Places, store: &Store, name: &str) -> Result<Hosted> {
     let served = store.read(|db| db.course_folder())?;
     if let Some(version) = store.read(|db| db.accepted_version(name))? {
-        return course::open(
-            store,
-            &served.unwrap_or_default(),
-            &store.read(|db| db.snapshot(&version))?,
-        );
+        let snapshot = store.read(|db| db.snapshot(&version))?;
+        return course::open(store, &served.unwrap_or_default(), &snapshot);
     }
     let course = match served {
         Some(served) if places.course.is_none() && served.exists() => {
@@ -166,23 +155,20 @@ fn grades(places: &Places, name: &str) -> Result<()> {
     let store = Store::open(&places.data()?)?;
     store.check_receipts()?;
     let hosted = accepted(places, &store, name)?;
-    let class = store.read(|db| standings::of_class(db, &hosted, Version::Standing))?;
+    let class = store.read(|db| standings::of_class(db, &hosted))?;
     match io::stdout().write_all(&class.grades_csv()?) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}
         written => written?,
     }
     let with = |status| class.rows().iter().filter(move |row| row.status == status);
     if let waiting @ 1.. = with(Status::Waiting).count() {
-        say(&format!(
-            "note: still in the server's queue: the work of {}",
-            count(waiting, "student")
-        ));
+        let students = count(waiting, "student");
+        say(&format!("note: still in the server's queue: the work of {students}"));
     }
-    with(Status::GraderError).next().map_or(Ok(()), |row| {
-        Err(Problem::Machine(format!(
-            "the grader failed for {}: {}",
-            row.student,
-            row.notes.join("; ")
-        )))
-    })
+    let Some(row) = with(Status::GraderError).next() else { return Ok(()) };
+    Err(Problem::Machine(format!(
+        "the grader failed for {}: {}",
+        row.student,
+        row.notes.join("; ")
+    )))
 }

@@ -13,7 +13,7 @@ use grader::hosting::{self, Premises, Sandbox};
 
 use super::{Places, say};
 use crate::app::App;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::store::Store;
 use crate::{graders, sync, web};
 
@@ -34,8 +34,8 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     hosting::listen_for_stop()?;
     let course = places.course()?.top;
     let store = Store::open_or_create(&places.data()?)?;
-    let _alone = claim(&store.folder)?;
-    // Before the slow part, so that those who come meanwhile wait and aren't turned away.
+    let _lock = lock_folder(&store.folder)?;
+    // Listening comes before the slow part, so that early clients wait and aren't turned away.
     let listener = TcpListener::bind(&arguments.listen).map_err(|cause| {
         Problem::Unusable(format!("can't listen on {}: {cause}", arguments.listen))
     })?;
@@ -52,18 +52,19 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     let app = Arc::new(App::new(Arc::new(store), config, course)?);
     greet(&app, listener.local_addr()?)?;
 
-    let (theirs, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(sync::cores));
-    let graders = thread::spawn(move || graders::run(&theirs, jobs));
+    let (shared, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(sync::cores));
+    let graders = thread::spawn(move || graders::run(&shared, jobs));
     web::serve(app, listener)?;
     graders.join().map_err(|_| Problem::Machine("the graders have a bug".into()))
 }
 
-/// Two servers would each grade everything. One that was just killed may take a moment to let go.
-fn claim(folder: &Path) -> Result<File> {
+/// Keeps out a second server, which would grade everything again. A server that was just killed may
+/// take a moment to release the lock.
+fn lock_folder(folder: &Path) -> Result<File> {
     let (file, start) = (File::create(folder.join("lock"))?, Instant::now());
     while let Err(TryLockError::WouldBlock) = file.try_lock() {
         if start.elapsed() > Duration::from_secs(3) {
-            return Err(Problem::Unusable(format!("another server is using {}", folder.display())));
+            return reject(format!("another server is using {}", folder.display()));
         }
         thread::sleep(Duration::from_millis(20));
     }

@@ -1,4 +1,4 @@
-//! Students and staff.
+//! The accounts of students and staff.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use rusqlite::Row;
 use super::Db;
 use super::columns::Json;
 use crate::passwords::Hash;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 
 pub type AccountId = i64;
 
@@ -23,13 +23,13 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Account {
     pub id: AccountId,
-    /// What they sign in with, and their `student` in every sheet.
+    /// The name to sign in with, which is also the `student` column of every sheet.
     pub name: String,
     pub full_name: String,
     pub aliases: Vec<String>,
     pub role: Role,
     pub has_signed_in: bool,
-    /// Nobody can sign in to it.
+    /// Nobody can sign in to a closed account.
     pub is_closed: bool,
     /// The student has left the class. Their work is kept, but is in no figure or export.
     pub is_dropped: bool,
@@ -37,14 +37,14 @@ pub struct Account {
 
 pub fn check_account_name(name: &str) -> Result<()> {
     // A colon would end the name in HTTP's basic authentication.
-    let is_fit = |sign: char| !sign.is_control() && sign != ':';
-    if (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_fit) {
+    let is_allowed = |it: char| !it.is_control() && it != ':';
+    if (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed) {
         return Ok(());
     }
-    Err(Problem::Unusable(format!(
-        "`{}` can't be an account: that has 1 to {MAX_NAME_CHARS} characters, and no colon",
-        name.escape_debug()
-    )))
+    let name = name.escape_debug();
+    reject(format!(
+        "`{name}` can't be an account: that has 1 to {MAX_NAME_CHARS} characters, and no colon"
+    ))
 }
 
 /// The ids that a member has besides the account's name, as a list for people to read.
@@ -75,21 +75,17 @@ impl Account {
         !self.is_staff() && !self.is_dropped
     }
 
-    /// The account's name comes last, because a roster can't correct that.
+    /// The email address. The account's name is tried last, because a roster can't correct that.
     pub fn address(&self) -> Option<&str> {
         let others = self.aliases.iter().filter(|alias| **alias != self.name);
         others.chain([&self.name]).map(String::as_str).find(|id| id.contains('@'))
     }
 
     pub fn member(&self) -> Member {
-        Member {
-            id: self.name.clone(),
-            name: self.full_name.clone(),
-            aliases: self.aliases.clone(),
-        }
+        Member { aliases: self.aliases.clone(), ..Member::new(&self.name, &self.full_name) }
     }
 
-    /// For people to read.
+    /// The account as pages and messages name it.
     pub fn label(&self) -> String {
         if self.full_name.is_empty() {
             self.name.clone()
@@ -100,7 +96,7 @@ impl Account {
 }
 
 impl Db<'_> {
-    /// Staff first, and then by name.
+    /// Lists staff first, and then sorts by name.
     pub fn accounts(&self) -> Result<Vec<Account>> {
         self.all("SELECT * FROM accounts ORDER BY is_staff DESC, name", [], Account::of)
     }
@@ -110,17 +106,16 @@ impl Db<'_> {
             .ok_or_else(Problem::not_found)
     }
 
-    /// By its name, or else by another id from the roster that no other account has.
+    /// Finds an account by its name, or else by an id from the roster that no other account has.
     pub fn account_named(&self, name: &str) -> Result<Option<Account>> {
-        if let Some(account) =
-            self.first("SELECT * FROM accounts WHERE name = ?", [name], Account::of)?
-        {
+        let sql = "SELECT * FROM accounts WHERE name = ?";
+        if let Some(account) = self.first(sql, [name], Account::of)? {
             return Ok(Some(account));
         }
         Ok(<[_; 1]>::try_from(self.accounts_with_id(name)?).ok().map(|[only]| only))
     }
 
-    /// Those that have `id` as their name or as another id.
+    /// The accounts that have `id` as their name or as another id.
     pub fn accounts_with_id(&self, id: &str) -> Result<Vec<Account>> {
         let sql = "SELECT * FROM accounts WHERE name = ?1
                    OR EXISTS (SELECT 1 FROM json_each(aliases) WHERE value = ?1 COLLATE NOCASE)";
@@ -135,7 +130,7 @@ impl Db<'_> {
         let name = member.id.trim();
         check_account_name(name)?;
         if self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE name = ?)", [name])? {
-            return Err(Problem::Unusable(format!("there is an account `{name}` already")));
+            return reject(format!("there is an account `{name}` already"));
         }
         self.run(
             "INSERT INTO accounts (name, full_name, aliases, is_staff, password_hash) VALUES (?, ?, ?, ?, ?)",
@@ -146,7 +141,7 @@ impl Db<'_> {
 
     pub fn update_account(&self, id: AccountId, member: &Member) -> Result<()> {
         let sql = "UPDATE accounts SET name = ?, full_name = ?, aliases = ? WHERE id = ?";
-        self.run(sql, (&member.id, &member.name, Json(&member.aliases), id)).map(drop)
+        self.run(sql, (&member.id, &member.name, Json(&member.aliases), id))
     }
 
     /// Stores the account's role, and whether it is closed or dropped. Closing signs it out.
@@ -154,7 +149,6 @@ impl Db<'_> {
         let sql = "UPDATE accounts SET is_staff = ?, is_closed = ?, is_dropped = ? WHERE id = ?";
         self.run(sql, (account.is_staff(), account.is_closed, account.is_dropped, account.id))?;
         self.run("DELETE FROM sessions WHERE account = ? AND ?", (account.id, account.is_closed))
-            .map(drop)
     }
 
     pub fn password_hash(&self, id: AccountId) -> Result<Hash> {
@@ -164,14 +158,14 @@ impl Db<'_> {
     /// Signs the account out everywhere.
     pub fn set_password(&self, id: AccountId, password: &Hash) -> Result<()> {
         self.run("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, id))?;
-        self.run("DELETE FROM sessions WHERE account = ?", [id]).map(drop)
+        self.run("DELETE FROM sessions WHERE account = ?", [id])
     }
 
     pub fn note_sign_in(&self, id: AccountId) -> Result<()> {
-        self.run("UPDATE accounts SET has_signed_in = 1 WHERE id = ?", [id]).map(drop)
+        self.run("UPDATE accounts SET has_signed_in = 1 WHERE id = ?", [id])
     }
 
-    /// Whether it has handed anything in, or shares in a partner's work.
+    /// Whether the account has handed anything in, or shares in a partner's work.
     pub fn has_work(&self, id: AccountId) -> Result<bool> {
         self.value(
             "SELECT EXISTS (SELECT 1 FROM uploads WHERE account = ?1) OR EXISTS (
@@ -183,10 +177,10 @@ impl Db<'_> {
 
     pub fn remove_account(&self, id: AccountId) -> Result<()> {
         if self.has_work(id)? {
-            return Err(Problem::Unusable(
-                "an account with work or a partner is never removed. Close it, or mark the student as dropped".into(),
-            ));
+            return reject(
+                "an account with work or a partner is never removed. Close it, or mark the student as dropped",
+            );
         }
-        self.run("DELETE FROM accounts WHERE id = ?", [id]).map(drop)
+        self.run("DELETE FROM accounts WHERE id = ?", [id])
     }
 }

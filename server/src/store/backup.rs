@@ -1,4 +1,4 @@
-//! Copies of the database, and the check that no receipt is missing from one.
+//! Backups of the database, and the check that no receipt is missing from them.
 //!
 //! The number of the last receipt is noted in a file beside the database. A reader that sees
 //! fewer receipts than that doesn't see all that the server has promised to keep.
@@ -36,13 +36,11 @@ impl Store {
     }
 
     fn noted_receipt(&self) -> i64 {
-        fs::read_to_string(self.note_file())
-            .ok()
-            .and_then(|text| text.trim().parse().ok())
-            .unwrap_or(0)
+        let text = fs::read_to_string(self.note_file()).unwrap_or_default();
+        text.trim().parse().unwrap_or(0)
     }
 
-    /// Fails unless this process sees every receipt that the server has given. It returns the last.
+    /// Returns the last receipt. Fails unless this process sees every receipt that the server gave.
     pub fn check_receipts(&self) -> Result<i64> {
         let (given, seen) = (self.noted_receipt(), self.read(|db| db.last_receipt())?);
         if seen < given {
@@ -59,9 +57,9 @@ impl Store {
     pub fn skip_missing_receipts(&self) -> Result<()> {
         let (given, seen) = (self.noted_receipt(), self.read(|db| db.last_receipt())?);
         if seen < given {
+            let first = seen + 1;
             log(format!(
-                "warning: receipts {} to {given} were given, but are not in this database",
-                seen + 1
+                "warning: receipts {first} to {given} were given, but are not in this database"
             ));
             self.write(|db| {
                 db.run("DELETE FROM sqlite_sequence WHERE name = 'uploads' AND seq < ?", [given])?;
@@ -74,7 +72,7 @@ impl Store {
         Ok(())
     }
 
-    /// Makes a copy of one moment, even while the server runs. It returns how many receipts that has.
+    /// Makes a consistent copy, even while the server runs. Returns how many receipts the copy has.
     pub fn back_up(&self, path: &Path) -> Result<usize> {
         let last = self.check_receipts()?;
         create_private(path).map_err(|cause| {
@@ -89,9 +87,8 @@ impl Store {
         let copy = Db(&connection);
         let is_sound = copy.value::<String>("PRAGMA quick_check", [])? == "ok";
         if !is_sound || copy.receipts(last)? != self.read(|db| db.receipts(last))? {
-            return Err(Problem::Machine(
-                "the copy is damaged or lacks receipts, and has been removed".into(),
-            ));
+            let why = "the copy is damaged or lacks receipts, and has been removed";
+            return Err(Problem::Machine(why.into()));
         }
         Ok(copy.receipts(i64::MAX)?.len())
     }

@@ -16,7 +16,7 @@ pub struct Change {
     pub account_name: String,
     pub assignment: Option<String>,
     pub what: String,
-    /// Both are blank for an event, such as the reset of a password.
+    /// This and `new` are blank for an event, such as the reset of a password.
     pub old: String,
     pub new: String,
 }
@@ -26,7 +26,7 @@ pub struct Change {
 pub struct ChangeFilter<'a> {
     pub account: Option<AccountId>,
     pub assignment: Option<&'a str>,
-    /// Only those with a lower id.
+    /// Selects only the changes with a lower id.
     pub before: Option<i64>,
 }
 
@@ -54,7 +54,11 @@ impl Change {
     }
 }
 
-impl Recorder<'_> {
+impl<'a> Recorder<'a> {
+    /// Records changes to the account's work for one assignment.
+    pub fn within(self, assignment: &'a str) -> Self {
+        Self { assignment: Some(assignment), ..self }
+    }
     pub fn event(&self, what: &str) -> Result<()> {
         self.insert(what, "", "")
     }
@@ -64,11 +68,16 @@ impl Recorder<'_> {
         if old == new { Ok(()) } else { self.insert(what, old, new) }
     }
 
+    /// Who last changed `what` for this account.
+    pub fn last_author(&self, what: &str) -> Result<Option<String>> {
+        let sql = "SELECT author FROM changes WHERE account = ? AND assignment IS ? AND what = ? ORDER BY id DESC";
+        self.db.optional(sql, (self.account.id, self.assignment, what))
+    }
+
     fn insert(&self, what: &str, old: &str, new: &str) -> Result<()> {
         let Self { db, author, account, assignment } = self;
         let sql = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)";
         db.run(sql, (now(), author, account.id, &account.name, assignment, what, old, new))
-            .map(drop)
     }
 }
 
@@ -78,7 +87,7 @@ impl Db<'_> {
         Recorder { db: self, author, account, assignment: None }
     }
 
-    /// The newest come first.
+    /// The newest changes come first.
     pub fn changes(&self, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
         self.all(
             "SELECT changes.*, accounts.id AS present_account
@@ -89,16 +98,5 @@ impl Db<'_> {
             (filter.account, filter.assignment, filter.before, limit),
             Change::of,
         )
-    }
-
-    /// Who last changed `what` for this account.
-    pub fn last_author(
-        &self,
-        account: AccountId,
-        assignment: Option<&str>,
-        what: &str,
-    ) -> Result<Option<String>> {
-        let sql = "SELECT author FROM changes WHERE account = ? AND assignment IS ? AND what = ? ORDER BY id DESC";
-        self.first(sql, (account, assignment, what), |row| row.get(0))
     }
 }

@@ -1,4 +1,5 @@
-//! The results of grading, and regrades that wait to be applied.
+//! The results of grading. A submission has one current grading. While a regrade is previewed it
+//! has a second, called a trial, which replaces the first when staff apply the regrade.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -19,15 +20,7 @@ pub enum Stage {
     Done,
 }
 
-/// Which of a submission's gradings.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Version {
-    Standing,
-    /// That of a regrade, where that has given a grade.
-    Trial,
-}
-
-/// Each shows all that those before it do.
+/// How much of the results a reader may see. Each view includes the views before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum View {
     Public,
@@ -38,7 +31,7 @@ pub enum View {
 pub struct Grading {
     id: i64,
     pub stage: Stage,
-    /// For staff only: it may tell of a secret test.
+    /// Why the last try failed. Only staff see it, since it may tell of a secret test.
     pub error: Option<String>,
     pub suggestions: BTreeMap<String, Suggestion>,
 }
@@ -46,7 +39,7 @@ pub struct Grading {
 #[derive(Clone, Copy)]
 pub struct Score {
     pub score: Points,
-    pub most: Points,
+    pub max: Points,
     pub passes_all: bool,
 }
 
@@ -55,14 +48,14 @@ pub struct Tally {
     pub all: i64,
     pub graded: i64,
     pub failed: i64,
-    /// The newest submission among them.
+    /// The newest submission that has a trial.
     pub last_receipt: i64,
 }
 
 impl fmt::Display for Score {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mark = if self.passes_all { '✓' } else { '✗' };
-        write!(f, "{}/{} {mark}", self.score, self.most)
+        write!(f, "{}/{} {mark}", self.score, self.max)
     }
 }
 
@@ -88,10 +81,19 @@ impl View {
 const OF_ASSIGNMENT: &str = "receipt IN (SELECT receipt FROM uploads WHERE assignment = ?1)";
 
 impl Db<'_> {
-    pub fn grading(&self, receipt: i64, version: Version) -> Result<Grading> {
+    pub fn grading(&self, receipt: i64) -> Result<Grading> {
+        self.find_grading(receipt, false)
+    }
+
+    /// The submission's trial if that has given a grade, and otherwise its current grading.
+    pub fn trial_grading(&self, receipt: i64) -> Result<Grading> {
+        self.find_grading(receipt, true)
+    }
+
+    fn find_grading(&self, receipt: i64, prefers_trial: bool) -> Result<Grading> {
         let sql = "SELECT id, stage, error, suggestions FROM gradings 
                    WHERE receipt = ? AND (NOT is_trial OR ? AND grade NOTNULL) ORDER BY is_trial DESC";
-        let grading = self.first(sql, (receipt, version == Version::Trial), |row| {
+        let grading = self.first(sql, (receipt, prefers_trial), |row| {
             let suggestions = row.get::<_, Json<_>>(3)?.0;
             Ok(Grading { id: row.get(0)?, stage: row.get(1)?, error: row.get(2)?, suggestions })
         });
@@ -107,48 +109,42 @@ impl Db<'_> {
     pub fn score(&self, grading: &Grading, view: View) -> Result<Option<Score>> {
         let sql = "SELECT score, max_score, passes_all FROM results WHERE grading = ? AND view = ?";
         self.first(sql, (grading.id, view.name()), |row| {
-            Ok(Score {
-                score: Points::nearest(row.get(0)?),
-                most: Points::nearest(row.get(1)?),
-                passes_all: row.get(2)?,
-            })
+            let (score, max, passes_all) = row.try_into()?;
+            Ok(Score { score: Points::nearest(score), max: Points::nearest(max), passes_all })
         })
     }
 
-    /// The fullest that there is yet, of those up to `view`.
+    /// The fullest report that is ready and that `view` allows.
     pub fn results_html(&self, grading: &Grading, view: View) -> Result<Option<String>> {
-        let views =
-            [View::Staff, View::Released, View::Public].into_iter().filter(|it| *it <= view);
         let sql = "SELECT html FROM results WHERE grading = ? AND view = ?";
-        { views }
-            .find_map(|view| {
-                self.first(sql, (grading.id, view.name()), |row| row.get(0)).transpose()
-            })
-            .transpose()
+        let views = [View::Staff, View::Released, View::Public].into_iter();
+        let html = |view: View| self.optional(sql, (grading.id, view.name())).transpose();
+        views.filter(|it| *it <= view).find_map(html).transpose()
     }
 
-    pub(super) fn put_results(&self, grading: i64, view: View, shown: &Shown) -> Result<()> {
-        let Shown { score, max_score, passes_all, html } = shown;
+    pub(super) fn put_results(
+        &self,
+        grading: i64,
+        view: View,
+        report: Option<Shown>,
+    ) -> Result<()> {
+        let Some(Shown { score, max_score, passes_all, html }) = report else { return Ok(()) };
         let values = (grading, view.name(), score.as_f64(), max_score.as_f64(), passes_all, html);
-        self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
-    /// It leaves out the submissions after `last_receipt`.
+    /// Counts the trials, leaving out the submissions after `last_receipt`.
     pub fn tally(&self, assignment: &str, last_receipt: i64) -> Result<Tally> {
         let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL), coalesce(max(receipt), 0)
              FROM gradings JOIN uploads USING (receipt) WHERE assignment = ? AND receipt <= ? AND is_trial AND NOT is_set_aside";
         let tally = self.first(sql, (assignment, last_receipt), |row| {
-            Ok(Tally {
-                all: row.get(0)?,
-                graded: row.get(1)?,
-                failed: row.get(2)?,
-                last_receipt: row.get(3)?,
-            })
+            let (all, graded, failed, last_receipt) = row.try_into()?;
+            Ok(Tally { all, graded, failed, last_receipt })
         });
         tally?.ok_or_else(Problem::not_found)
     }
 
-    /// Whether any submission has a grade from other tests than those of `edition`.
+    /// Whether any submission was graded by tests with another digest.
     pub fn has_grades_from_other_tests(&self, assignment: &str, edition: &Digest) -> Result<bool> {
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM gradings WHERE NOT is_trial AND {OF_ASSIGNMENT} AND grade ->> 'edition' != ?2)"
@@ -156,17 +152,15 @@ impl Db<'_> {
         self.value(&sql, (assignment, edition.as_str()))
     }
 
-    /// Whether the assignment's preview grades submissions again. One that changes only terms doesn't.
+    /// Whether the assignment's preview grades submissions again. It doesn't if only terms changed.
     pub(super) fn has_trial(&self, assignment: &str) -> Result<bool> {
         self.value("SELECT EXISTS (SELECT 1 FROM versions WHERE assignment = ? AND accepted_at ISNULL AND regrades)", [assignment])
     }
 
-    /// Queues every submission for the assignment's preview. It changes no grade.
+    /// Queues a trial of every submission for the assignment's preview. No grade changes yet.
     pub fn begin_trial(&self, assignment: &str) -> Result<()> {
-        self.run(
-            "UPDATE versions SET regrades = 1 WHERE assignment = ? AND accepted_at ISNULL",
-            [assignment],
-        )?;
+        let sql = "UPDATE versions SET regrades = 1 WHERE assignment = ? AND accepted_at ISNULL";
+        self.run(sql, [assignment])?;
         let sql = format!(
             "INSERT INTO gradings (receipt, is_trial, stage, queued_at, is_slow)
              SELECT receipt, 1, ?2, ?3, is_slow FROM gradings WHERE {OF_ASSIGNMENT}"
@@ -177,10 +171,10 @@ impl Db<'_> {
 
     pub(super) fn discard_trial(&self, assignment: &str) -> Result<()> {
         self.run(&format!("DELETE FROM gradings WHERE is_trial AND {OF_ASSIGNMENT}"), [assignment])
-            .map(drop)
     }
 
-    /// A trial that failed replaces no grade. One that has yet to run does, and stays in the queue.
+    /// Makes the trials current. A failed trial is dropped, but a trial that has yet to run
+    /// replaces the grade and stays in the queue.
     pub(super) fn apply_trial(&self, assignment: &str) -> Result<()> {
         self.run(
             &format!("DELETE FROM gradings WHERE is_trial AND grade ISNULL AND error NOTNULL AND {OF_ASSIGNMENT}"),

@@ -8,10 +8,11 @@ use super::columns::{Time, now};
 use super::{AccountId, Db};
 use crate::problem::Result;
 
-/// After this long, a marker is taken to have left the page that they opened.
+/// After this long, a marker is assumed to have left the page that they opened.
 const CLAIM_TIME: Duration = Duration::from_secs(30 * 60);
 
-/// A marker has opened a student's page. That keeps nobody out, but others are sent elsewhere.
+/// A note that a marker has opened a student's page. It locks nothing, but "Mark the next" sends
+/// other markers elsewhere.
 pub struct Claim {
     pub marker: String,
     pub student: AccountId,
@@ -22,12 +23,11 @@ impl Db<'_> {
     /// Replaces the marker's earlier claim.
     pub fn claim(&self, assignment: &str, marker: AccountId, student: AccountId) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)";
-        self.run(sql, (assignment, marker, student, now())).map(drop)
+        self.run(sql, (assignment, marker, student, now()))
     }
 
     pub fn end_claim(&self, assignment: &str, marker: AccountId) -> Result<()> {
         self.run("DELETE FROM claims WHERE assignment = ? AND marker = ?", (assignment, marker))
-            .map(drop)
     }
 
     pub fn claims_of_others(&self, assignment: &str, marker: AccountId) -> Result<Vec<Claim>> {
@@ -36,11 +36,8 @@ impl Db<'_> {
              WHERE assignment = ? AND marker != ? AND opened_at > ? AND is_staff AND NOT is_closed",
             (assignment, marker, Time(Timestamp::now() - CLAIM_TIME)),
             |row| {
-                Ok(Claim {
-                    marker: row.get(0)?,
-                    student: row.get(1)?,
-                    opened: row.get::<_, Time>(2)?.0,
-                })
+                let (marker, student, Time(opened)) = row.try_into()?;
+                Ok(Claim { marker, student, opened })
             },
         )
     }
@@ -51,17 +48,15 @@ impl Db<'_> {
         account: AccountId,
         sha256: Option<&str>,
     ) -> Result<()> {
-        self.run(
-            "DELETE FROM marked_reports WHERE assignment = ? AND account = ?",
-            (assignment, account),
-        )?;
+        let sql = "DELETE FROM marked_reports WHERE assignment = ? AND account = ?";
+        self.run(sql, (assignment, account))?;
         let sql = "INSERT INTO marked_reports SELECT ?1, ?2, ?3 WHERE ?3 NOTNULL";
-        self.run(sql, (assignment, account, sha256)).map(drop)
+        self.run(sql, (assignment, account, sha256))
     }
 
     /// The SHA-256 of the report that the student's marker saw, if there was one.
     pub fn marked_report(&self, assignment: &str, account: AccountId) -> Result<Option<String>> {
         let sql = "SELECT sha256 FROM marked_reports WHERE assignment = ? AND account = ?";
-        self.first(sql, (assignment, account), |row| row.get(0))
+        self.optional(sql, (assignment, account))
     }
 }

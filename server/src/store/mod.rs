@@ -1,11 +1,11 @@
-//! The database: one SQLite file that holds everything, the uploads too. All SQL is in here.
+//! The database: one SQLite file that holds everything, even the uploads. All SQL is in this
+//! module.
 
 mod accounts;
 mod assignments;
 mod backup;
 mod changes;
 mod columns;
-mod declined;
 mod entries;
 mod gradings;
 mod marking;
@@ -21,23 +21,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, Params, Row, TransactionBehavior};
 
 pub use self::accounts::{Account, AccountId, MAX_NAME_CHARS, Role, check_account_name, other_ids};
 pub use self::assignments::Settings;
 pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
-pub use self::gradings::{Stage, Tally, Version, View};
+pub use self::gradings::{Grading, Stage, Tally, View};
 pub use self::marking::Claim;
 pub use self::password_forms::{Holder, PasswordForm};
 pub use self::queue::{Job, Lane, Outcome};
 pub use self::sessions::SESSION_TIME;
 pub use self::uploads::{Incoming, Upload};
 pub use self::versions::StoredVersion;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::sync::lock;
 
-/// Each takes the database from one version to the next. One that is released never changes.
+/// Each migration takes the database to the next version. A released migration never changes.
 const MIGRATIONS: [&str; 2] = [
     include_str!("1.sql"),
     concat!(
@@ -52,11 +53,11 @@ const MAX_IDLE_CONNECTIONS: usize = 8;
 pub struct Store {
     pub folder: PathBuf,
     idle: Mutex<Vec<Connection>>,
-    /// SQLite would have writers poll, and so in no order.
+    /// Queues the writers. SQLite would make them poll, and so serve them in no order.
     writing: Mutex<()>,
 }
 
-/// Within one transaction.
+/// The database, as seen from within one transaction.
 pub struct Db<'a>(&'a Connection);
 
 /// Makes a file that only its owner can read. SQLite gives its other files the same mode.
@@ -82,7 +83,7 @@ impl Store {
         let (path, is_new) = (folder.join(FILE), !folder.exists());
         match create_private_folder(folder).and_then(|()| create_private(&path)) {
             Err(cause) if !path.exists() => {
-                Err(Problem::Unusable(format!("can't make {}: {cause}", path.display())))
+                reject(format!("can't make {}: {cause}", path.display()))
             }
             made => {
                 // It is often inside the course's repository, which must not get students' work.
@@ -94,23 +95,20 @@ impl Store {
         }
     }
 
-    /// Brings the database up to date.
+    /// Opens the database, and migrates it to the current version.
     pub fn open(folder: &Path) -> Result<Self> {
         let store = Self::open_unchanged(folder)?;
         store.migrate().map_err(|problem| store.name_file_in(problem))?;
         Ok(store)
     }
 
-    /// It may be of an older version, which a backup must keep for the server that wrote it.
+    /// Opens without migrating, since a backup must stay readable by the server that wrote it.
     pub fn open_unchanged(folder: &Path) -> Result<Self> {
         let store =
             Self { folder: folder.to_owned(), idle: Mutex::default(), writing: Mutex::default() };
         let path = store.file();
         if !path.exists() {
-            return Err(Problem::Unusable(format!(
-                "there is no {}; name the server's --data",
-                path.display()
-            )));
+            return reject(format!("there is no {}; name the server's --data", path.display()));
         }
         store.read(|db| store.pending_migrations(db)).map_err(|it| store.name_file_in(it))?;
         Ok(store)
@@ -149,7 +147,7 @@ impl Store {
         let connection = Connection::open_with_flags(self.file(), flags)?;
         connection.busy_timeout(Duration::from_secs(30))?;
         connection.set_prepared_statement_cache_capacity(64);
-        // With these, a commit returns only once it is on the disk.
+        // With these settings, a commit returns only once it is on the disk.
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
@@ -163,14 +161,12 @@ impl Store {
     ) -> Result<T> {
         let idle = lock(&self.idle).pop();
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let outcome = connection
-            .transaction_with_behavior(behaviour)
-            .map_err(Problem::from)
-            .and_then(|transaction| {
-                let value = work(&Db(&transaction))?;
-                transaction.commit()?;
-                Ok(value)
-            });
+        let transaction = connection.transaction_with_behavior(behaviour).map_err(Problem::from);
+        let outcome = transaction.and_then(|transaction| {
+            let value = work(&Db(&transaction))?;
+            transaction.commit()?;
+            Ok(value)
+        });
         let mut idle = lock(&self.idle);
         if idle.len() < MAX_IDLE_CONNECTIONS && connection.is_autocommit() {
             idle.push(connection);
@@ -178,14 +174,14 @@ impl Store {
         outcome
     }
 
-    /// Waits for no writer.
+    /// Reads one moment's state, without waiting for a writer.
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, work)
     }
 
-    /// All of it or nothing. Receipts wait meanwhile, so `work` must be quick.
+    /// Commits all of `work` or none of it. Uploads wait meanwhile, so `work` must be quick.
     pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let _alone = lock(&self.writing);
+        let _lock = lock(&self.writing);
         let with_receipts = |db: &Db| {
             let before = db.last_receipt()?;
             Ok((work(db)?, Some(db.last_receipt()?).filter(|&last| last > before)))
@@ -197,9 +193,9 @@ impl Store {
 }
 
 impl Db<'_> {
-    /// Gives the number of rows that it changed.
-    fn run(&self, sql: &str, values: impl Params) -> Result<usize> {
-        Ok(self.0.prepare_cached(sql)?.execute(values)?)
+    fn run(&self, sql: &str, values: impl Params) -> Result<()> {
+        self.0.prepare_cached(sql)?.execute(values)?;
+        Ok(())
     }
 
     fn all<T>(
@@ -220,8 +216,13 @@ impl Db<'_> {
         Ok(self.0.prepare_cached(sql)?.query_map(values, read)?.next().transpose()?)
     }
 
+    /// The first column of the first row, if there is a row.
+    fn optional<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Option<T>> {
+        self.first(sql, values, |row| row.get(0))
+    }
+
     /// The first column of a row that must be there.
-    fn value<T: rusqlite::types::FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
-        self.first(sql, values, |row| row.get(0))?.ok_or_else(Problem::not_found)
+    fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
+        self.optional(sql, values)?.ok_or_else(Problem::not_found)
     }
 }

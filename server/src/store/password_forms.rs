@@ -32,11 +32,8 @@ impl Db<'_> {
         let sql =
             "SELECT salt, summary, holders FROM password_forms WHERE session = ? AND digest = ?";
         self.first(sql, (sessions::digest(cookie), digest.as_str()), |row| {
-            Ok(PasswordForm {
-                salt: row.get(0)?,
-                summary: row.get(1)?,
-                holders: row.get::<_, Json<_>>(2)?.0,
-            })
+            let (salt, summary, Json(holders)) = row.try_into()?;
+            Ok(PasswordForm { salt, summary, holders })
         })
     }
 
@@ -47,23 +44,17 @@ impl Db<'_> {
         digest: &Digest,
         form: &PasswordForm,
     ) -> Result<()> {
+        let PasswordForm { salt, summary, holders } = form;
         self.run(
             "INSERT INTO password_forms SELECT digest, ?, ?, ?, ? FROM sessions WHERE digest = ?",
-            (
-                digest.as_str(),
-                &form.salt,
-                &form.summary,
-                Json(&form.holders),
-                sessions::digest(cookie),
-            ),
+            (digest.as_str(), salt, summary, Json(holders), sessions::digest(cookie)),
         )
-        .map(drop)
     }
 
     /// The account, if it still has the password that it was given.
     pub fn account_of_holder(&self, holder: &Holder) -> Result<Option<Account>> {
         let sql = "SELECT password_hash FROM accounts WHERE id = ?";
-        let hash = self.first(sql, [holder.account], |row| row.get::<_, String>(0))?;
+        let hash = self.optional::<String>(sql, [holder.account])?;
         let is_unchanged = hash.is_some_and(|hash| Digest::of(&[&hash]) == holder.hash_digest);
         is_unchanged.then(|| self.account(holder.account)).transpose()
     }

@@ -11,12 +11,12 @@ use super::gradings::{Stage, View};
 use super::{AccountId, Db};
 use crate::problem::Result;
 
-/// Each has its own graders, so that no long job keeps a student from their first results.
+/// Each lane has its own graders, so that no long job keeps a student from their first results.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
     /// The public tests of each student's newest submission, until they prove slow.
     Quick,
-    /// All else of the submissions that aren't slow.
+    /// All other work on submissions that aren't slow.
     Background,
     /// Submissions whose public tests the quick lane gave up on.
     Slow,
@@ -28,10 +28,11 @@ pub struct Job {
     tries: u32,
     pub stage: Stage,
     pub receipt: i64,
-    /// Of the assignment that grades it: the accepted one, or the preview for a trial.
+    /// The version of the assignment that grades the job: the accepted one, or the preview for a
+    /// trial.
     pub version: Digest,
     pub account: AccountId,
-    /// From the stage before the review.
+    /// The grade from the previous stage, which the review needs.
     pub grade: Option<Grade>,
 }
 
@@ -43,9 +44,10 @@ pub enum Outcome {
     Failed(String),
 }
 
-/// A job's place is when it was queued or its owner was last served, whichever is later, plus a
-/// delay for what nobody is waiting for. So students take turns, and no delay lasts for ever.
-/// Places are stored, so that taking a job reads an index and sorts nothing.
+/// Sets the lane and the place of one account's jobs. A job's place is when it was queued or its
+/// owner was last served, whichever is later, plus a delay if nobody is waiting for it. So students
+/// take turns, and no delay lasts for ever. Places are stored, so that taking a job reads an index
+/// and sorts nothing.
 const PLACE: &str = "
   UPDATE gradings SET
     lane = CASE WHEN is_slow THEN 2 WHEN stage = 0 AND NOT is_trial AND NOT is_replaced THEN 0 ELSE 1 END,
@@ -73,17 +75,17 @@ const NEXT: &str = "
 
 impl Job {
     /// When to try again, should this try fail or take the server down with it.
-    fn retry_at(&self, least: Duration) -> Time {
+    fn retry_at(&self, min_delay: Duration) -> Time {
         const FREE_TRIES: u32 = 3;
         const LONGEST_SECONDS: u64 = 15 * 60;
         let seconds =
             self.tries.checked_sub(FREE_TRIES).map_or(0, |more| 2_u64.saturating_pow(more));
-        Time(Timestamp::now() + Duration::from_secs(seconds.min(LONGEST_SECONDS)).max(least))
+        Time(Timestamp::now() + Duration::from_secs(seconds.min(LONGEST_SECONDS)).max(min_delay))
     }
 }
 
 impl Db<'_> {
-    /// A regrade that is being previewed takes in the new submission too.
+    /// Queues a new submission, and a trial of it if a regrade is being previewed.
     pub(super) fn enqueue(&self, receipt: i64) -> Result<()> {
         let upload = self.upload(receipt)?;
         let sql = "INSERT INTO gradings (receipt, is_trial, stage, queued_at) VALUES (?, ?, ?, ?)";
@@ -96,18 +98,17 @@ impl Db<'_> {
 
     /// Call this after any change to an account's uploads or gradings.
     pub(super) fn reorder(&self, account: AccountId) -> Result<()> {
-        self.run(PLACE, [account]).map(drop)
+        self.run(PLACE, [account])
     }
 
     pub fn reorder_all(&self) -> Result<()> {
         let sql = "SELECT DISTINCT account FROM gradings INDEXED BY unfinished JOIN uploads USING (receipt) WHERE stage < 3";
-        self.all(sql, [], |row| row.get(0))?
-            .into_iter()
-            .try_for_each(|account| self.reorder(account))
+        let accounts = self.all(sql, [], |row| row.get(0))?;
+        accounts.into_iter().try_for_each(|account| self.reorder(account))
     }
 
-    /// The next job in `lane` that one of `versions` can grade. It is none of a `busy` account's,
-    /// so that no student holds more than one of a lane's graders.
+    /// The next job in `lane` that one of `versions` can grade. The jobs of `busy` accounts are
+    /// skipped, so that no student holds more than one of a lane's graders.
     pub fn next_job(
         &self,
         lane: Lane,
@@ -118,7 +119,7 @@ impl Db<'_> {
         if lane == Lane::Quick || job.is_none() {
             return Ok(job);
         }
-        // Quick jobs get the whole machine, unless this one has waited long past its place.
+        // Quick jobs get the whole machine, unless this job has waited long past its place.
         const PATIENCE_MILLIS: i64 = 60_000;
         let quick = self.first_in(Lane::Quick, &[], versions)?;
         Ok(job.filter(|job| quick.is_none_or(|quick| job.place + PATIENCE_MILLIS < quick.place)))
@@ -160,31 +161,31 @@ impl Db<'_> {
         let id = job.grading;
         if let Outcome::TooSlow = outcome {
             let sql = "UPDATE gradings SET is_slow = 1, tries = 0, retry_at = 0 WHERE id = ?";
-            return self.run(sql, [id]).map(drop);
+            return self.run(sql, [id]);
         }
         if let Outcome::Failed(why) = &outcome {
             let sql = "UPDATE gradings SET error = ?, retry_at = ? WHERE id = ?";
-            return self.run(sql, (why, job.retry_at(Duration::from_secs(2)), id)).map(drop);
+            return self.run(sql, (why, job.retry_at(Duration::from_secs(2)), id));
         }
-        // A regrade may have replaced it meanwhile, or another lane may have done the same job.
+        // A regrade may have replaced the grading meanwhile, or another lane may have done the job.
         let advance = "UPDATE gradings SET stage = stage + 1, tries = 0, retry_at = 0, error = NULL WHERE id = ? AND stage = ?";
-        if !self.is_graded_by(job)? || self.run(advance, (id, job.stage as i64))? == 0 {
+        if !self.is_graded_by(job)?
+            || self.0.prepare_cached(advance)?.execute((id, job.stage as i64))? == 0
+        {
             return Ok(());
         }
-        let show = |view: View, shown: Shown| self.put_results(id, view, &shown);
+        let put = |view, report| self.put_results(id, view, report);
         match outcome {
-            Outcome::Public(public) => public.map_or(Ok(()), |it| show(View::Public, it)),
+            Outcome::Public(public) => put(View::Public, public),
             Outcome::All { public, released, grade } => {
                 self.run("UPDATE gradings SET grade = ? WHERE id = ?", (Json(grade), id))?;
-                public.map_or(Ok(()), |it| show(View::Public, it))?;
-                show(View::Released, released)
+                put(View::Public, public)?;
+                put(View::Released, Some(released))
             }
             Outcome::Review(Review { revealed, suggestions }) => {
-                self.run(
-                    "UPDATE gradings SET suggestions = ? WHERE id = ?",
-                    (Json(suggestions), id),
-                )?;
-                revealed.map_or(Ok(()), |it| show(View::Staff, it))
+                let sql = "UPDATE gradings SET suggestions = ? WHERE id = ?";
+                self.run(sql, (Json(suggestions), id))?;
+                put(View::Staff, revealed)
             }
             Outcome::TooSlow | Outcome::Failed(_) => Ok(()),
         }
@@ -197,8 +198,9 @@ impl Db<'_> {
         Ok(versions.into_iter().flatten().any(|version| version.digest == job.version))
     }
 
-    /// The cause of their failure may be gone. One that has no error may have crashed the server.
+    /// Lets failed gradings be tried at once, since the cause may be gone. A grading with no error
+    /// keeps its delay, since it may have crashed the server.
     pub fn retry_gradings(&self) -> Result<()> {
-        self.run("UPDATE gradings SET retry_at = 0 WHERE stage < 3 AND error NOTNULL", []).map(drop)
+        self.run("UPDATE gradings SET retry_at = 0 WHERE stage < 3 AND error NOTNULL", [])
     }
 }

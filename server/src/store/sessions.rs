@@ -26,12 +26,10 @@ impl Db<'_> {
     pub fn session(&self, cookie: &str) -> Result<Option<Account>> {
         let sql = "SELECT account FROM sessions JOIN accounts ON accounts.id = account
                    WHERE digest = ? AND expires_at > ? AND NOT is_closed";
-        self.first(sql, (digest(cookie), now()), |row| row.get(0))?
-            .map(|id| self.account(id))
-            .transpose()
+        self.optional(sql, (digest(cookie), now()))?.map(|id| self.account(id)).transpose()
     }
 
     pub fn end_session(&self, cookie: &str) -> Result<()> {
-        self.run("DELETE FROM sessions WHERE digest = ?", [digest(cookie)]).map(drop)
+        self.run("DELETE FROM sessions WHERE digest = ?", [digest(cookie)])
     }
 }

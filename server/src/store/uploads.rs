@@ -1,4 +1,4 @@
-//! All that was ever handed in.
+//! Everything that was ever handed in.
 
 use grader::hosting::{Digest, Work};
 use jiff::Timestamp;
@@ -13,15 +13,18 @@ pub struct Upload {
     pub receipt: i64,
     pub assignment: String,
     pub account: AccountId,
+    /// The name of the sender's account.
     pub by: String,
     pub received: Timestamp,
     pub file_name: String,
     pub bytes: i64,
     pub sha256: String,
-    /// Absent in a report.
+    /// A report has no source.
     pub source: Option<Source>,
     pub token_spent: Option<Timestamp>,
+    /// Staff have set the upload aside, so it neither counts nor is graded.
     pub is_set_aside: bool,
+    /// This report holds source code, so it was probably meant as a submission.
     pub is_source_as_report: bool,
 }
 
@@ -43,7 +46,7 @@ pub struct Incoming<'a> {
 }
 
 impl Incoming<'_> {
-    /// That it takes to store, with its source unpacked.
+    /// The space that the upload takes in the store, with its unpacked source.
     pub fn bytes(&self) -> usize {
         self.content.len() + self.work.as_ref().map_or(0, |work| work.text.len())
     }
@@ -75,7 +78,7 @@ impl Upload {
         self.source.is_none()
     }
 
-    /// The one that is graded, or the report.
+    /// The name of the file that is graded, or of the report.
     pub fn file(&self) -> &str {
         self.source.as_ref().map_or(&self.file_name, |source| &source.path)
     }
@@ -116,13 +119,10 @@ impl Db<'_> {
             .ok_or_else(Problem::not_found)
     }
 
-    /// Newest first, as are the next two.
+    /// One account's uploads. This list and the next two have the newest upload first.
     pub fn uploads_of(&self, assignment: &str, account: AccountId) -> Result<Vec<Upload>> {
-        self.all(
-            &format!("{SELECT} WHERE account = ? AND assignment = ? {NEWEST_FIRST}"),
-            (account, assignment),
-            Upload::of,
-        )
+        let sql = format!("{SELECT} WHERE account = ? AND assignment = ? {NEWEST_FIRST}");
+        self.all(&sql, (account, assignment), Upload::of)
     }
 
     /// The team's submissions, and the student's own reports.
@@ -130,34 +130,30 @@ impl Db<'_> {
         let sql = format!(
             "{SELECT} WHERE assignment = ? AND (account = ? OR account = ? AND source_path NOTNULL) {NEWEST_FIRST}"
         );
-        self.all(
-            &sql,
-            (assignment, team.student.id, team.partner.as_ref().map(|it| it.id)),
-            Upload::of,
-        )
+        let partner = team.partner.as_ref().map(|it| it.id);
+        self.all(&sql, (assignment, team.student.id, partner), Upload::of)
     }
 
     pub fn uploads(&self, assignment: &str) -> Result<Vec<Upload>> {
         self.all(&format!("{SELECT} WHERE assignment = ? {NEWEST_FIRST}"), [assignment], Upload::of)
     }
 
-    /// As it was sent.
+    /// The uploaded file, as it was sent.
     pub fn content(&self, receipt: i64) -> Result<Vec<u8>> {
         self.value("SELECT content FROM contents WHERE receipt = ?", [receipt])
     }
 
-    /// Of a submission.
+    /// The text of a submission's source file.
     pub fn source(&self, receipt: i64) -> Result<String> {
         self.value("SELECT source FROM contents WHERE receipt = ?", [receipt])
     }
 
-    pub fn set_aside(&self, receipt: i64, is_so: bool) -> Result<()> {
-        self.run("UPDATE uploads SET is_set_aside = ? WHERE receipt = ?", (is_so, receipt))?;
+    pub fn set_aside(&self, receipt: i64, is_aside: bool) -> Result<()> {
+        self.run("UPDATE uploads SET is_set_aside = ? WHERE receipt = ?", (is_aside, receipt))?;
         self.reorder(self.upload(receipt)?.account)
     }
 
     pub fn spend_token(&self, receipt: i64) -> Result<()> {
         self.run("UPDATE uploads SET token_spent_at = ? WHERE receipt = ?", (now(), receipt))
-            .map(drop)
     }
 }

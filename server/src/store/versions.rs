@@ -10,7 +10,7 @@ use crate::problem::Result;
 pub struct StoredVersion {
     pub id: i64,
     pub assignment: String,
-    /// It is that of [`Hosted::version`].
+    /// The same digest as [`Hosted::version`].
     pub digest: Digest,
     pub is_preview: bool,
 }
@@ -41,11 +41,8 @@ impl Db<'_> {
     }
 
     pub fn previewed_version(&self, assignment: &str) -> Result<Option<StoredVersion>> {
-        self.first(
-            "SELECT * FROM versions WHERE assignment = ? AND accepted_at ISNULL",
-            [assignment],
-            StoredVersion::of,
-        )
+        let sql = "SELECT * FROM versions WHERE assignment = ? AND accepted_at ISNULL";
+        self.first(sql, [assignment], StoredVersion::of)
     }
 
     pub fn snapshot(&self, version: &StoredVersion) -> Result<Snapshot> {
@@ -55,13 +52,12 @@ impl Db<'_> {
         Ok(Snapshot { name: version.assignment.clone(), files: files.into_iter().collect() })
     }
 
-    /// In place of any earlier preview. `hosted` was loaded from `snapshot`.
+    /// Stores a preview in place of any earlier one. `hosted` must have been loaded from
+    /// `snapshot`.
     pub fn begin_preview(&self, hosted: &Hosted, snapshot: &Snapshot) -> Result<()> {
         self.discard_preview(hosted.name())?;
-        self.run(
-            "INSERT INTO versions (assignment, digest) VALUES (?, ?)",
-            (hosted.name(), hosted.version.as_str()),
-        )?;
+        let sql = "INSERT INTO versions (assignment, digest) VALUES (?, ?)";
+        self.run(sql, (hosted.name(), hosted.version.as_str()))?;
         let version = self.0.last_insert_rowid();
         for (path, content) in &snapshot.files {
             let digest = hosted.digests[path].as_str();
@@ -73,24 +69,18 @@ impl Db<'_> {
 
     pub fn discard_preview(&self, assignment: &str) -> Result<()> {
         self.discard_trial(assignment)?;
-        if self
-            .run("DELETE FROM versions WHERE assignment = ? AND accepted_at ISNULL", [assignment])?
-            > 0
-        {
-            self.run(
-                "DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM version_files)",
-                [],
-            )?;
+        self.run("DELETE FROM versions WHERE assignment = ? AND accepted_at ISNULL", [assignment])?;
+        if self.0.changes() > 0 {
+            let sql = "DELETE FROM files WHERE sha256 NOT IN (SELECT sha256 FROM version_files)";
+            self.run(sql, [])?;
         }
         Ok(())
     }
 
-    /// Its version comes into force, and its grades replace the standing ones.
+    /// Puts the previewed version into force, and makes its grades the current ones.
     pub fn accept_preview(&self, assignment: &str) -> Result<()> {
-        self.run(
-            "UPDATE versions SET accepted_at = ? WHERE assignment = ? AND accepted_at ISNULL",
-            (now(), assignment),
-        )?;
+        let sql = "UPDATE versions SET accepted_at = ? WHERE assignment = ? AND accepted_at ISNULL";
+        self.run(sql, (now(), assignment))?;
         self.apply_trial(assignment)?;
         self.retry_gradings()
     }

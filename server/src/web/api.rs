@@ -42,25 +42,18 @@ async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
     let account = match authenticate(app, &call).await {
         Ok(account) => account,
         Err(problem) => {
+            // The body is read and dropped, so that the client gets to see the answer.
             let _ = body::receive(body, Bytes(0), arrived).await;
             return Err(problem);
         }
     };
     let permit = app.requests.acquire(account.id).await;
-    let received = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
+    let body::Received { content, time } = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
     blocking(app, move |app| {
         let _permit = permit;
         let hosted = Visit { app, account: &account, call: &call }.hosted()?;
-        let file = File::new(call.form.get("file").unwrap_or(hosted.file()), received.content);
-        intake::receive(
-            app,
-            &hosted,
-            &account,
-            Kind::Submission,
-            Channel::Api,
-            &file,
-            received.time,
-        )
+        let file = File::new(call.form.get("file").unwrap_or(hosted.file()), content);
+        intake::receive(app, &hosted, &account, Kind::Submission, Channel::Api, &file, time)
     })
     .await
 }

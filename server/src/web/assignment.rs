@@ -14,7 +14,7 @@ use crate::problem::Result;
 use crate::standings::{self, Tokens};
 use crate::store::{Db, Team, View};
 
-/// How often an open page asks for news, while it waits for a grader and otherwise.
+/// How often an open page reloads its results: while it waits for a grader, and when idle.
 const REFRESH_SECONDS_WAITING: i64 = 2;
 const REFRESH_SECONDS_IDLE: i64 = 60;
 
@@ -42,12 +42,12 @@ struct Assignment<'a> {
 /// What is recorded for a student, once results are released.
 struct Outcome<'a> {
     score: Points,
-    most: Points,
+    max: Points,
     /// False while a mark that counts is missing.
     is_final: bool,
     /// Whether a late penalty or an adjustment applies.
     is_adjusted: bool,
-    /// What the score is the sum of.
+    /// The terms that add up to the score.
     parts: Vec<String>,
     marks: Vec<Mark<'a>>,
 }
@@ -59,10 +59,11 @@ struct Mark<'a> {
 
 impl Due {
     pub fn of(hosted: &Hosted, team: &Team) -> Option<Self> {
-        let extension = hosted.extension(team.extension);
-        let due = extension.or(hosted.due())?;
-        let has_passed = hosted.is_past_due(team.extension);
-        Some(Self { time: hosted.show(due), is_extended: extension.is_some(), has_passed })
+        Some(Self {
+            time: hosted.show(hosted.due_with(team.extension)?),
+            is_extended: hosted.extension(team.extension).is_some(),
+            has_passed: hosted.is_past_due(team.extension),
+        })
     }
 }
 
@@ -93,7 +94,7 @@ pub fn show(visit: &Visit) -> Reply {
 /// An open page asks again as the deadline passes, so that it warns of a late upload in time.
 fn refresh_seconds(hosted: &Hosted, team: &Team, history: &History) -> i64 {
     let usual = if history.is_waiting { REFRESH_SECONDS_WAITING } else { REFRESH_SECONDS_IDLE };
-    let due = hosted.extension(team.extension).or(hosted.due());
+    let due = hosted.due_with(team.extension);
     let until_late = due.map(|due| due.as_second() + 1 - Timestamp::now().as_second());
     until_late.filter(|seconds| (1..usual).contains(seconds)).unwrap_or(usual)
 }
@@ -104,7 +105,7 @@ fn outcome<'a>(db: &Db, hosted: &'a Hosted, team: &Team) -> Result<Option<Outcom
     let marks = hosted.manual().iter().zip(&row.marks).map(|(of, &points)| Mark { of, points });
     Ok(Some(Outcome {
         score,
-        most: row.out_of(hosted.max_score()),
+        max: row.out_of(hosted.max_score()),
         is_final: row.final_score().is_some(),
         is_adjusted: breakdown.penalty() > Points::ZERO || breakdown.adjustment.is_some(),
         parts: parts(&breakdown),

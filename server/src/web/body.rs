@@ -9,40 +9,41 @@ use jiff::Timestamp;
 use tokio::time::timeout;
 
 use crate::intake::File;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 
-/// With room for the rest of a form.
-pub const MAX_FROM_MEMBERS: Bytes = Bytes(MAX_UPLOAD_BYTES.0 + MAX_FROM_STRANGERS.0);
-pub const MAX_FROM_STRANGERS: Bytes = Bytes::kib(16);
-/// A browser shows no answer until it has sent everything, so what is too much is read and dropped.
+/// The largest upload, with room for the rest of its form.
+pub const MAX_SIGNED_IN: Bytes = Bytes(MAX_UPLOAD_BYTES.0 + MAX_ANONYMOUS.0);
+pub const MAX_ANONYMOUS: Bytes = Bytes::kib(16);
+/// A browser shows no answer until it has sent everything, so the excess is read and dropped.
 const MAX_DROPPED: Bytes = Bytes::mib(1024);
 const MAX_FIELDS: usize = 200;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_UPLOAD: Duration = Duration::from_secs(300);
-/// More would let a student make the server wait, and send the file after the deadline.
+/// How much of the server's own delay is taken off an upload's time. More would let a student make
+/// the server wait, and send the file after the deadline.
 const MAX_WAIT_FORGIVEN: Duration = Duration::from_secs(10);
 
 pub struct Received {
     pub content: Vec<u8>,
-    /// When its last byte would have come, had the server not kept it waiting.
+    /// When the last byte would have come, had the server not kept the request waiting.
     pub time: Timestamp,
 }
 
-/// `arrived` is when the request's head came.
-pub async fn receive(body: Body, most: Bytes, arrived: Instant) -> Result<Received> {
+/// Reads a body of at most `max` bytes. `arrived` is when the request's headers came.
+pub async fn receive(body: Body, max: Bytes, arrived: Instant) -> Result<Received> {
     let (waited, start) = (arrived.elapsed().min(MAX_WAIT_FORGIVEN), Instant::now());
     let (mut chunks, mut content, mut length) = (body.into_data_stream(), Vec::new(), 0);
     let broken = || Problem::Unusable("the upload broke off, or took too long".into());
     while let Some(chunk) = timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broken())? {
         let chunk = chunk.ok().filter(|_| start.elapsed() < LONGEST_UPLOAD).ok_or_else(broken)?;
         length += chunk.len();
-        if length <= most.as_usize() {
+        if length <= max.as_usize() {
             content.extend_from_slice(&chunk);
         } else if length > MAX_DROPPED.as_usize() {
             break;
         }
     }
-    (length <= most.as_usize())
+    (length <= max.as_usize())
         .then(|| Received { content, time: Timestamp::now() - waited })
         .ok_or(Problem::TooLarge)
 }
@@ -56,10 +57,8 @@ pub struct Form {
 
 impl Form {
     pub fn of_pairs(text: &[u8]) -> Self {
-        Self {
-            fields: form_urlencoded::parse(text).into_owned().take(MAX_FIELDS).collect(),
-            file: None,
-        }
+        let fields = form_urlencoded::parse(text).into_owned().take(MAX_FIELDS).collect();
+        Self { fields, file: None }
     }
 
     pub async fn parse(content_type: &str, content: Vec<u8>) -> Result<Self> {
@@ -78,9 +77,7 @@ impl Form {
             match file_name {
                 None => form.fields.push((name, String::from_utf8_lossy(&content).into_owned())),
                 Some(_) if form.file.is_some() => {
-                    return Err(Problem::Unusable(
-                        "send one file, or pack several in a zip".into(),
-                    ));
+                    return reject("send one file, or pack several in a zip");
                 }
                 Some(name) => {
                     form.file = (!name.is_empty()).then(|| File::new(&name, content.into()))
@@ -94,14 +91,24 @@ impl Form {
         self.fields.iter().any(|(it, _)| it == name)
     }
 
-    /// Empty if absent.
+    /// The field as it was sent, or an empty string if it is absent.
     pub fn exactly(&self, name: &str) -> &str {
         self.fields.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
     }
 
-    /// `None` if absent or blank.
+    /// The trimmed field, or `None` if it is absent or blank.
     pub fn get(&self, name: &str) -> Option<&str> {
         Some(self.exactly(name).trim()).filter(|value| !value.is_empty())
+    }
+
+    /// The field as a number, or `None` if it isn't one.
+    pub fn number(&self, name: &str) -> Option<i64> {
+        self.get(name)?.parse().ok()
+    }
+
+    /// Reads a field that says `yes` or `no`. An absent field keeps the `old` value.
+    pub fn yes_or_no(&self, name: &str, old: bool) -> bool {
+        self.get(name).map_or(old, |word| word == "yes")
     }
 
     pub fn file(&self) -> Result<&File> {

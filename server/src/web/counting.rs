@@ -1,20 +1,21 @@
 //! Which of a student's uploads count, and the sentences that tell them so.
 
-use grader::hosting::{Hosted, Standing, Status, count};
+use crate::text::count;
+use grader::hosting::{Hosted, Standing, Status};
 use jiff::Timestamp;
 
 use crate::problem::Result;
-use crate::standings;
+use crate::standings::{self, obstacle};
 use crate::store::{Db, Team, Upload, View};
 
 /// Which submission, or which report, counts.
 pub struct Counting {
-    /// Absent if none counts, or if the student can't be told yet which does.
+    /// This is `None` if no upload counts, or if the student can't be told yet which does.
     pub receipt: Option<i64>,
     /// Whether some upload counts, even if it isn't named.
     pub has_any: bool,
     pub sentence: String,
-    /// Whether the student may be mistaken about where they stand, so that it should stand out.
+    /// Whether the sentence should stand out, because the student may expect something else.
     pub is_warning: bool,
 }
 
@@ -24,17 +25,8 @@ pub struct Forecast {
     pub sentence: String,
 }
 
-/// Why an upload can't count, if it can't.
-fn obstacle(hosted: &Hosted, team: &Team, upload: &Upload) -> Option<&'static str> {
-    if upload.is_set_aside {
-        return Some("staff set it aside");
-    }
-    let standing = hosted.lateness(upload.received, team.extension).standing;
-    (standing == Standing::Refused).then_some("it was late, and late work is refused")
-}
-
 impl Counting {
-    /// `uploads` are those that the team sees, and `view` is what it may see of the assignment.
+    /// `uploads` are the uploads that the team sees, and `view` is its view of the assignment.
     pub fn of_submissions(
         db: &Db,
         hosted: &Hosted,
@@ -51,7 +43,7 @@ impl Counting {
             [last, ..] if !hosted.best_counts() => {
                 Self::named("Submission", last, ", as the last one")
             }
-            // Which is the best would tell of the secret tests.
+            // Naming the best submission would tell of the secret tests.
             _ if view == View::Public => Self::unnamed(eligible.len(), "results are released"),
             _ => {
                 let place = standings::of_student(db, hosted, team)?;
@@ -74,7 +66,7 @@ impl Counting {
         Ok(counting)
     }
 
-    /// The last report counts, unless it was refused. No late penalty applies to one.
+    /// The last report counts, unless it was refused. Reports have no late penalty.
     pub fn of_reports(hosted: &Hosted, team: &Team, uploads: &[Upload]) -> Self {
         let all = Vec::from_iter(uploads.iter().filter(|upload| upload.is_report()));
         let Some(last) = all.iter().find(|upload| obstacle(hosted, team, upload).is_none()) else {
@@ -89,12 +81,8 @@ impl Counting {
     }
 
     fn named(kind: &str, upload: &Upload, reason: &str) -> Self {
-        Self {
-            receipt: Some(upload.receipt),
-            has_any: true,
-            sentence: format!("{kind} no. {} counts{reason}.", upload.receipt),
-            is_warning: false,
-        }
+        let sentence = format!("{kind} no. {} counts{reason}.", upload.receipt);
+        Self { receipt: Some(upload.receipt), has_any: true, sentence, is_warning: false }
     }
 
     fn unnamed(submissions: usize, when: &str) -> Self {
@@ -131,7 +119,7 @@ impl Counting {
         self.is_warning = true;
     }
 
-    /// The class of its paragraph.
+    /// The CSS class of the sentence's paragraph.
     pub fn colour(&self) -> &'static str {
         match (self.has_any, self.is_warning) {
             (true, false) => "good",

@@ -1,4 +1,5 @@
-//! Stands before every page: who is asking, whether they may, and whether a form is our own.
+//! Runs before every page. It finds who is asking, and checks that they may and that a posted form
+//! is one of ours.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -19,13 +20,14 @@ use crate::problem::{Problem, Result};
 use crate::store::Account;
 use crate::sync::blocking;
 
-/// A page's code, by who may ask for it.
+/// A page's function. The variant says who may request the page.
 #[derive(Clone, Copy)]
 pub enum Handler {
     Anyone(fn(&App, &Call) -> Reply),
-    /// Anyone, and it is told whose the form's `account` and `password` are.
+    /// Open to anyone. The function gets the result of checking the form's `account` and
+    /// `password`.
     Password(fn(&App, &Call, Result<Account>) -> Reply),
-    Member(fn(&Visit) -> Reply),
+    SignedIn(fn(&Visit) -> Reply),
     Staff(fn(&Visit) -> Reply),
 }
 
@@ -38,26 +40,24 @@ pub fn to(method: MethodFilter, handler: Handler) -> MethodRouter<Arc<App>> {
                     request: Request| {
             let (head, body) = request.into_parts();
             let mut call = Call::new(head, &parts, peer);
-            match admit(&app, &mut call, body, handler).await {
-                Ok(response) => response,
-                Err(problem) => page::refusal(&call, problem),
-            }
+            let response = admit(&app, &mut call, body, handler).await;
+            response.unwrap_or_else(|problem| page::refusal(&call, problem))
         },
     )
 }
 
 async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) -> Result<Response> {
     let arrived = Instant::now();
-    if let Some(cookie) = call.cookie().map(str::to_owned) {
+    if let Some(cookie) = call.cookie.clone() {
         call.account = blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
     }
-    let (permit, most) = match &call.account {
-        Some(account) => (Some(app.requests.acquire(account.id).await), body::MAX_FROM_MEMBERS),
-        None => (None, body::MAX_FROM_STRANGERS),
+    let (permit, max) = match &call.account {
+        Some(account) => (Some(app.requests.acquire(account.id).await), body::MAX_SIGNED_IN),
+        None => (None, body::MAX_ANONYMOUS),
     };
-    let received = body::receive(body, most, arrived).await;
+    let received = body::receive(body, max, arrived).await;
     match (handler, &call.account) {
-        (Handler::Member(_) | Handler::Staff(_), None) => return Ok(sign_in::ask(call)),
+        (Handler::SignedIn(_) | Handler::Staff(_), None) => return Ok(sign_in::ask(call)),
         (Handler::Staff(_), Some(account)) if !account.is_staff() => {
             return Err(Problem::Forbidden("this page is for staff"));
         }
@@ -80,7 +80,7 @@ async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) ->
         match (handler, &call.account) {
             (Handler::Anyone(handle), _) => handle(app, &call),
             (Handler::Password(handle), _) => handle(app, &call, checked),
-            (Handler::Member(handle) | Handler::Staff(handle), Some(account)) => {
+            (Handler::SignedIn(handle) | Handler::Staff(handle), Some(account)) => {
                 handle(&Visit { app, account, call: &call })
             }
             (_, None) => Ok(sign_in::ask(&call)),
@@ -94,7 +94,7 @@ fn refuse_forgery(call: &Call) -> Result<()> {
     let is_ours =
         call.header("Sec-Fetch-Site").is_none_or(|site| ["same-origin", "none"].contains(&site));
     let has_token =
-        call.cookie().is_some_and(|cookie| call.form.exactly("csrf") == page::form_token(cookie));
+        call.cookie.as_ref().is_some_and(|it| call.form.exactly("csrf") == page::form_token(it));
     (is_ours && has_token).then_some(()).ok_or(Problem::Forbidden(
         "this form is out of date, or from another site. Load its page again, with cookies allowed",
     ))

@@ -21,7 +21,7 @@ struct Handout<'a> {
 
 struct Rendered {
     html: String,
-    /// The page asks for each by its index, so no path ever comes from a request.
+    /// The page requests each picture by its index, so no path ever comes from a request.
     pictures: Vec<Picture>,
 }
 
@@ -36,37 +36,34 @@ pub fn picture(visit: &Visit) -> Reply {
     let index = visit.call.part("picture").parse::<usize>().ok();
     let picture = index.and_then(|index| pictures.get(index)).ok_or_else(Problem::not_found)?;
     // An SVG can hold a script, which would run if it were opened as a page of its own.
+    let policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox";
+    let disposition = if picture.media_type.contains("svg") { "attachment" } else { "inline" };
     let headers = [
         (CONTENT_TYPE, picture.media_type),
-        (
-            CONTENT_SECURITY_POLICY,
-            "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
-        ),
-        (
-            CONTENT_DISPOSITION,
-            if picture.media_type.contains("svg") { "attachment" } else { "inline" },
-        ),
+        (CONTENT_SECURITY_POLICY, policy),
+        (CONTENT_DISPOSITION, disposition),
     ];
     Ok((headers, picture.read().map_err(|_| Problem::not_found())?).into_response())
 }
 
-/// The page has no HTML of the handout's own, and no links to files that the server doesn't have.
+/// Renders the handout without its raw HTML, and without links to files that the server lacks.
 fn render(hosted: &Hosted) -> Result<Rendered> {
     let markdown = hosted.handout.as_deref().ok_or_else(Problem::not_found)?;
     let (mut events, mut pictures) = (Vec::new(), Vec::new());
-    // For each link or picture that is open, what closes it. One that is left out keeps its text.
+    // The closing tag of each open link or picture. A link that is left out has none, but keeps its
+    // text.
     let mut ends = Vec::new();
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES).flat_map(without_html) {
         let shown = match event {
             Event::Start(Tag::Link { link_type, ref dest_url, .. })
-                if is_elsewhere(dest_url) || link_type == LinkType::Email =>
+                if is_external(dest_url) || link_type == LinkType::Email =>
             {
                 ends.push(Some(TagEnd::Link));
                 Some(event)
             }
             // Pages load nothing from other sites, so a picture there becomes a link to it.
             Event::Start(Tag::Image { link_type, dest_url, title, id })
-                if is_elsewhere(&dest_url) && ends.iter().all(Option::is_none) =>
+                if is_external(&dest_url) && ends.iter().all(Option::is_none) =>
             {
                 ends.push(Some(TagEnd::Link));
                 Some(Event::Start(Tag::Link { link_type, dest_url, title, id }))
@@ -97,7 +94,7 @@ fn render(hosted: &Hosted) -> Result<Rendered> {
     Ok(Rendered { html, pictures })
 }
 
-fn is_elsewhere(address: &str) -> bool {
+fn is_external(address: &str) -> bool {
     ["https://", "http://", "mailto:"].iter().any(|start| address.starts_with(start))
 }
 

@@ -5,7 +5,7 @@ use grader::hosting::{Hosted, Standing};
 use super::counting::Counting;
 use crate::problem::Result;
 use crate::standings;
-use crate::store::{Db, Stage, Team, Upload, Version, View};
+use crate::store::{Db, Stage, Team, Upload, View};
 
 const WAITING: &str = "waiting";
 
@@ -23,11 +23,12 @@ pub struct Line {
     pub upload: Upload,
     pub time: String,
     pub standing: Standing,
-    /// What it loses for being late, as in "20%".
+    /// What the upload loses for being late, as in "20%".
     pub penalty: Option<String>,
     pub counts: bool,
+    /// The score in the public tests, or why there is none yet.
     pub public: String,
-    /// Empty where the secret tests are hidden.
+    /// The same for all tests. It is empty while the secret tests are hidden.
     pub all: String,
 }
 
@@ -58,7 +59,7 @@ impl History {
                 history.reports.push(line);
                 continue;
             }
-            let grading = db.grading(line.upload.receipt, Version::Standing)?;
+            let grading = db.grading(line.upload.receipt)?;
             let cell = |view: View, stage: Stage| -> Result<String> {
                 let meanwhile = match &grading.error {
                     _ if grading.stage > stage || line.upload.is_set_aside => "",

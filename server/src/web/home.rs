@@ -1,7 +1,8 @@
 //! The list of assignments.
 
+use crate::text::count;
 use askama::Template;
-use grader::hosting::{self, Hosted};
+use grader::hosting::Hosted;
 
 use super::assignment::Due;
 use super::counting::Counting;
@@ -24,7 +25,7 @@ struct Card<'a> {
     hosted: &'a Hosted,
     settings: Settings,
     due: Option<Due>,
-    /// In a few words.
+    /// A few words on what has been handed in, and on whether results are out.
     state: String,
     /// For a student, which submission counts, and which report if one is wanted.
     counting: Vec<Counting>,
@@ -48,7 +49,7 @@ pub fn show(Visit { app, account, call }: &Visit) -> Reply {
             };
             let mut state = match uploads.iter().filter(|upload| !upload.is_report()).count() {
                 0 if uploads.is_empty() => "Nothing handed in yet".into(),
-                count => hosting::count(count, "submission"),
+                number => count(number, "submission"),
             };
             if standings::is_released(db, hosted, &team)? {
                 state += " · results are out";

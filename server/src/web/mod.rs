@@ -1,4 +1,4 @@
-//! HTTP. `routes` lists all that can be asked, and `dispatch` guards it.
+//! The HTTP server. `routes` lists everything that can be requested, and `dispatch` guards it.
 
 mod api;
 mod assignment;
@@ -25,10 +25,10 @@ use grader::hosting::is_stopping;
 use crate::app::App;
 use crate::problem::Result;
 
-/// For uploads that are under way when the server is told to stop.
+/// How long uploads that are under way may go on after the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// Until the server is told to stop.
+/// Serves until the server is told to stop.
 pub fn serve(app: Arc<App>, listener: std::net::TcpListener) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()

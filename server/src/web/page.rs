@@ -1,12 +1,13 @@
-//! What all pages share: their frame, their headers, and the ways to answer.
+//! What all pages share: their layout, their headers, and the kinds of response.
 
 use askama::Template;
 use axum::body::Body;
 use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
-use axum::http::{HeaderValue, Method, StatusCode};
+use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use grader::hosting::{self, Digest, Hosted, percent_encoded};
+use grader::hosting::{self, Digest, Hosted};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::visit::Call;
 use crate::app::App;
@@ -15,6 +16,10 @@ use crate::store::{Account, AccountId};
 
 pub type Reply = Result<Response>;
 
+/// The characters that are percent-encoded in a file's name, and in one part of an address.
+const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+pub const ESCAPED_IN_URL: &AsciiSet = &ESCAPED_IN_NAME.remove(b'@');
+
 /// What `base.html` needs.
 #[derive(Default)]
 pub struct Frame {
@@ -22,11 +27,11 @@ pub struct Frame {
     pub account: Option<Account>,
     pub csrf: String,
     pub notice: Option<&'static str>,
-    /// Whether it waits for a grader, and so loads itself again.
+    /// Whether the page reloads itself, because it waits for a grader.
     pub refreshes: bool,
 }
 
-/// What was done, for the page that follows to say. Only its name is in the address.
+/// A confirmation for the page after a redirect to show. The address holds only the variant's name.
 #[derive(Clone, Copy, Debug)]
 pub enum Done {
     Saved,
@@ -46,12 +51,12 @@ const NOTICES: [(Done, &str); 5] = [
 
 impl Frame {
     pub fn new(call: &Call, title: impl Into<String>) -> Self {
-        let is_said = |done: &Done| call.form.get("done") == Some(&format!("{done:?}"));
+        let is_named = |done: &Done| call.form.get("done") == Some(&format!("{done:?}"));
         Self {
             title: title.into(),
             account: call.account.clone(),
-            csrf: call.cookie().map(form_token).unwrap_or_default(),
-            notice: NOTICES.iter().find(|(done, _)| is_said(done)).map(|(_, text)| *text),
+            csrf: call.cookie.as_deref().map(form_token).unwrap_or_default(),
+            notice: NOTICES.iter().find(|(done, _)| is_named(done)).map(|(_, text)| *text),
             refreshes: false,
         }
     }
@@ -61,13 +66,13 @@ impl Frame {
     }
 }
 
-/// In every form, to show that it is from one of our pages.
+/// The token that every form carries, to show that it comes from one of our pages.
 pub fn form_token(cookie: &str) -> String {
     Digest::of(&["form", cookie]).as_str().to_owned()
 }
 
 pub fn assignment_path(hosted: &Hosted) -> String {
-    format!("/assignments/{}", percent_encoded(hosted.name()))
+    format!("/assignments/{}", utf8_percent_encode(hosted.name(), ESCAPED_IN_URL))
 }
 
 pub fn class_path(hosted: &Hosted) -> String {
@@ -91,16 +96,16 @@ pub fn go_on(path: &str, done: Done) -> Reply {
     go_to(&format!("{path}?done={done:?}"))
 }
 
-/// Never shown in place: a student's file could be a page with a script.
+/// Sends a file as an attachment, never inline: a student's file could be a page with a script.
 pub fn download(name: &str, content: impl Into<Body>) -> Reply {
     let disposition =
-        format!("attachment; filename*=UTF-8''{}", percent_encoded(name).replace('@', "%40"));
+        format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, ESCAPED_IN_NAME));
     let headers =
         [(CONTENT_TYPE, "application/octet-stream".to_owned()), (CONTENT_DISPOSITION, disposition)];
     Ok((headers, content.into()).into_response())
 }
 
-/// The address of a sheet that is kept nowhere but in the link to it.
+/// A link that contains the whole sheet, so that the server needn't keep it.
 pub fn csv_link(csv: &[u8]) -> String {
     format!("data:text/csv;base64,{}", BASE64_STANDARD.encode(csv))
 }
@@ -118,15 +123,12 @@ pub fn live_script(_: &App, _: &Call) -> Reply {
 }
 
 fn asset(kind: &str, text: String) -> Response {
-    (
-        [(CONTENT_TYPE, format!("{kind}; charset=utf-8")), (CACHE_CONTROL, "max-age=600".into())],
-        text,
-    )
-        .into_response()
+    let kind = format!("{kind}; charset=utf-8");
+    ([(CONTENT_TYPE, &*kind), (CACHE_CONTROL, "max-age=600")], text).into_response()
 }
 
-pub async fn with_guards(mut response: Response) -> Response {
-    // Styles are inline in the overview's bars.
+pub async fn add_security_headers(mut response: Response) -> Response {
+    // Inline styles are allowed because the overview's bars use them.
     const POLICY: &str = "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; \
                           connect-src 'self'; img-src 'self' data:; \
                           form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
@@ -143,13 +145,13 @@ pub async fn with_guards(mut response: Response) -> Response {
 
 #[derive(Template)]
 #[template(path = "refusal.html")]
-struct Refusal {
+struct ErrorPage<'a> {
     frame: Frame,
-    why: String,
-    back: String,
+    why: &'a str,
+    back: &'a str,
 }
 
-/// The status, and what a client may be told.
+/// Returns an error's status and what a client may be told of it. Internal errors are logged.
 pub fn explain(problem: &Problem) -> (StatusCode, String) {
     if problem.is_ours() {
         log(format!("error: {problem}"));
@@ -170,7 +172,7 @@ pub fn explain(problem: &Problem) -> (StatusCode, String) {
     (status, problem.to_string())
 }
 
-/// A message with a full stop, and a capital unless it begins with a name.
+/// Gives a message a full stop, and a capital unless it begins with a name.
 pub fn sentence(message: &str) -> String {
     let first = message.split(' ').next().unwrap_or_default();
     let mut text = format!("{}.", message.trim_end().trim_end_matches('.'));
@@ -189,22 +191,13 @@ pub fn refusal(call: &Call, problem: Problem) -> Response {
         Method::POST => "That wasn't done",
         _ => "That can't be shown",
     };
-    let referrer =
-        call.header("Referer").and_then(|address| address.parse::<axum::http::Uri>().ok());
-    let back = referrer
-        .map(|uri| uri.path().to_owned())
-        .filter(|path| is_local(path))
-        .unwrap_or("/".into());
-    (
-        status,
-        show(Refusal { frame: Frame::new(call, title), why: sentence(&why), back })
-            .ok()
-            .unwrap_or_default(),
-    )
-        .into_response()
+    let referrer = call.header("Referer").and_then(|address| address.parse::<Uri>().ok());
+    let back = referrer.as_ref().map(Uri::path).filter(|path| is_local(path)).unwrap_or("/");
+    let page = show(ErrorPage { frame: Frame::new(call, title), why: &sentence(&why), back });
+    (status, page.unwrap_or_default()).into_response()
 }
 
-/// Whether a browser takes it for a path on this server.
+/// Whether a browser takes `path` for a path on this server.
 pub fn is_local(path: &str) -> bool {
     path.starts_with('/')
         && !path.contains("//")
@@ -213,6 +206,6 @@ pub fn is_local(path: &str) -> bool {
 
 pub async fn not_found() -> Response {
     let frame = Frame { title: "There is no such page".into(), ..Frame::default() };
-    let page = show(Refusal { frame, why: "Check the address.".into(), back: "/".into() });
-    (StatusCode::NOT_FOUND, page.ok().unwrap_or_default()).into_response()
+    let page = show(ErrorPage { frame, why: "Check the address.", back: "/" });
+    (StatusCode::NOT_FOUND, page.unwrap_or_default()).into_response()
 }

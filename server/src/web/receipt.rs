@@ -9,9 +9,9 @@ use super::counting::Counting;
 use super::page::{self, Done, Frame, Reply};
 use super::visit::Visit;
 use crate::intake;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::standings::{self, Tokens};
-use crate::store::{Db, Recorder, Stage, Team, Upload, Version, View};
+use crate::store::{Db, Stage, Team, Upload, View};
 
 #[derive(Template)]
 #[template(path = "receipt.html")]
@@ -21,7 +21,7 @@ struct Page<'a> {
     back: String,
     upload: Upload,
     receipt: Receipt,
-    /// Which upload of this one's kind counts.
+    /// Which upload of the same kind counts.
     counting: Counting,
     results: Option<Results>,
     tokens: Tokens,
@@ -33,13 +33,13 @@ impl Page<'_> {
     }
 }
 
-/// Of a submission, for `results.html`.
+/// A submission's results and code, for `results.html` and `code.html`.
 pub struct Results {
     pub html: Option<String>,
     /// Whether there is more to come that this reader may see.
     pub is_waiting: bool,
     pub is_delayed: bool,
-    /// For staff.
+    /// Why grading failed, which only staff see.
     pub error: Option<String>,
     pub code: String,
     pub line_numbers: String,
@@ -47,8 +47,7 @@ pub struct Results {
 
 impl Results {
     pub fn of(db: &Db, receipt: i64, view: View) -> Result<Self> {
-        let (grading, code) =
-            (db.grading(receipt, Version::Standing)?, escape(&db.source(receipt)?));
+        let (grading, code) = (db.grading(receipt)?, escape(&db.source(receipt)?));
         let last_stage = match view {
             View::Public => Stage::Public,
             View::Released => Stage::All,
@@ -66,18 +65,12 @@ impl Results {
     }
 }
 
-struct Found {
-    hosted: Arc<Hosted>,
-    upload: Upload,
-    /// Of whoever handed it in.
-    team: Team,
-}
-
-/// If the visitor may see it: staff, whoever sent it, and their partner, unless it is a report.
-fn find(visit: &Visit) -> Result<Found> {
+/// Finds the route's upload, with its assignment and its sender's team. Only staff, the sender and
+/// their partner may see an upload, and the partner may not see a report.
+fn find(visit: &Visit) -> Result<(Upload, Arc<Hosted>, Team)> {
     let (upload, team) = visit.app.store.read(|db| {
         let upload = db.upload(visit.call.number("receipt")?)?;
-        let team = db.team(&upload.assignment, &db.account(upload.account)?)?;
+        let team = db.team_of(&upload.assignment, upload.account)?;
         Ok((upload, team))
     })?;
     let visitor = visit.account;
@@ -85,11 +78,12 @@ fn find(visit: &Visit) -> Result<Found> {
     if !(visitor.is_staff() || upload.account == visitor.id || is_shared) {
         return Err(Problem::not_found());
     }
-    Ok(Found { hosted: visit.assignment(&upload.assignment)?, upload, team })
+    let hosted = visit.assignment(&upload.assignment)?;
+    Ok((upload, hosted, team))
 }
 
 pub fn show(visit: &Visit) -> Reply {
-    let Found { hosted, upload, team } = find(visit)?;
+    let (upload, hosted, team) = find(visit)?;
     visit.app.store.read(|db| {
         let general = if visit.account.is_staff() {
             View::Staff
@@ -108,11 +102,9 @@ pub fn show(visit: &Visit) -> Reply {
         } else {
             Counting::of_submissions(db, &hosted, &team, &uploads, general)?
         };
+        let frame = Frame::new(visit.call, format!("Receipt {}", upload.receipt));
         page::show(Page {
-            frame: Frame {
-                refreshes,
-                ..Frame::new(visit.call, format!("Receipt {}", upload.receipt))
-            },
+            frame: Frame { refreshes, ..frame },
             hosted: &hosted,
             back: if is_marking {
                 page::student_path(&hosted, upload.account)
@@ -129,14 +121,14 @@ pub fn show(visit: &Visit) -> Reply {
 }
 
 pub fn download(visit: &Visit) -> Reply {
-    let upload = find(visit)?.upload;
+    let (upload, ..) = find(visit)?;
     page::download(&upload.file_name, visit.app.store.read(|db| db.content(upload.receipt))?)
 }
 
 pub fn spend_token(visit: &Visit) -> Reply {
-    let Found { hosted, upload, team } = find(visit)?;
+    let (upload, hosted, team) = find(visit)?;
     if upload.is_report() || visit.account.is_staff() {
-        return Err(Problem::Unusable("a token is for a student's own submission".into()));
+        return reject("a token is for a student's own submission");
     }
     visit.app.store.write(|db| {
         // A second click costs nothing.
@@ -150,25 +142,23 @@ pub fn spend_token(visit: &Visit) -> Reply {
             Tokens { next: Some(time), .. } => {
                 Err(Problem::TooMany(format!("you have no token left until {}", hosted.show(time))))
             }
-            _ => Err(Problem::Unusable("this assignment has no tokens".into())),
+            _ => reject("this assignment has no tokens"),
         }
     })?;
     page::go_to(&format!("/receipts/{}", upload.receipt))
 }
 
-/// For staff: after a fault that can't be mended, or so that an earlier submission counts.
+/// Lets staff set a submission aside: after a fault that can't be fixed, or so that an earlier
+/// submission counts.
 pub fn set_aside(visit: &Visit) -> Reply {
     let upload =
-        Some(find(visit)?.upload).filter(|it| !it.is_report()).ok_or_else(Problem::not_found)?;
+        Some(find(visit)?.0).filter(|it| !it.is_report()).ok_or_else(Problem::not_found)?;
     let (receipt, is_set_aside) = (upload.receipt, visit.form().get("aside") == Some("yes"));
     visit.app.store.write(|db| {
         let [old, new] =
             [upload.is_set_aside, is_set_aside].map(|it| if it { "set aside" } else { "in use" });
         let student = db.account(upload.account)?;
-        let recorder = Recorder {
-            assignment: Some(&upload.assignment),
-            ..db.recorder(&visit.account.name, &student)
-        };
+        let recorder = db.recorder(&visit.account.name, &student).within(&upload.assignment);
         recorder.change(&format!("Receipt {receipt}"), old, new)?;
         db.set_aside(receipt, is_set_aside)
     })?;

@@ -26,19 +26,19 @@ pub fn all() -> Router<Arc<App>> {
         (GET, "/setup/{token}", Anyone(sign_in::setup_form)),
         (POST, "/setup/{token}", Anyone(sign_in::set_up)),
 
-        (GET, "/", Member(home::show)),
-        (POST, "/sign-out", Member(sign_in::sign_out)),
-        (GET, "/password", Member(sign_in::password_form)),
+        (GET, "/", SignedIn(home::show)),
+        (POST, "/sign-out", SignedIn(sign_in::sign_out)),
+        (GET, "/password", SignedIn(sign_in::password_form)),
         (POST, "/password", Password(sign_in::change_password)),
-        (GET, "/assignments/{assignment}", Member(assignment::show)),
-        (GET, "/assignments/{assignment}/handout", Member(handout::show)),
-        (GET, "/assignments/{assignment}/handout/{picture}", Member(handout::picture)),
-        (POST, "/assignments/{assignment}/submissions", Member(assignment::submit)),
-        (POST, "/assignments/{assignment}/reports", Member(assignment::hand_in_report)),
-        (POST, "/assignments/{assignment}/partner", Member(partners::name)),
-        (GET, "/receipts/{receipt}", Member(receipt::show)),
-        (GET, "/receipts/{receipt}/file", Member(receipt::download)),
-        (POST, "/receipts/{receipt}/token", Member(receipt::spend_token)),
+        (GET, "/assignments/{assignment}", SignedIn(assignment::show)),
+        (GET, "/assignments/{assignment}/handout", SignedIn(handout::show)),
+        (GET, "/assignments/{assignment}/handout/{picture}", SignedIn(handout::picture)),
+        (POST, "/assignments/{assignment}/submissions", SignedIn(assignment::submit)),
+        (POST, "/assignments/{assignment}/reports", SignedIn(assignment::hand_in_report)),
+        (POST, "/assignments/{assignment}/partner", SignedIn(partners::name)),
+        (GET, "/receipts/{receipt}", SignedIn(receipt::show)),
+        (GET, "/receipts/{receipt}/file", SignedIn(receipt::download)),
+        (POST, "/receipts/{receipt}/token", SignedIn(receipt::spend_token)),
 
         (POST, "/staff/reload", Staff(class::reload)),
         (POST, "/staff/receipts/{receipt}/aside", Staff(receipt::set_aside)),
@@ -77,5 +77,5 @@ pub fn all() -> Router<Arc<App>> {
         .route("/api/v1/assignments/{assignment}/submissions", axum::routing::post(api::submit))
         .fallback(page::not_found)
         .method_not_allowed_fallback(page::not_found)
-        .layer(axum::middleware::map_response(page::with_guards))
+        .layer(axum::middleware::map_response(page::add_security_headers))
 }

@@ -4,14 +4,15 @@ use askama::Template;
 use axum::http::Method;
 use axum::http::header::SET_COOKIE;
 use axum::response::{IntoResponse, Response};
-use grader::hosting::{Digest, Member, percent_encoded};
+use grader::hosting::{Digest, Member};
+use percent_encoding::utf8_percent_encode;
 
 use super::page::{self, Done, Frame, Reply};
 use super::staff::accounts;
 use super::visit::{COOKIE, Call, Visit};
 use crate::app::App;
 use crate::passwords::{self, Hash};
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::store::{Account, Db, Role, SESSION_TIME};
 
 #[derive(Template)]
@@ -44,9 +45,14 @@ fn with_cookie(call: &Call, cookie: &str, response: Response) -> Response {
     ([(SET_COOKIE, line)], response).into_response()
 }
 
-/// A stranger gets a cookie too, which signs nobody in, so that their form can have its token.
-fn to_stranger<T: Template>(call: &Call, title: &str, template: impl FnOnce(Frame) -> T) -> Reply {
-    if call.cookie().is_some() {
+/// Shows a form to a visitor who isn't signed in. They get a cookie that signs nobody in, so that
+/// the form can have its token.
+fn show_anonymous<T: Template>(
+    call: &Call,
+    title: &str,
+    template: impl FnOnce(Frame) -> T,
+) -> Reply {
+    if call.cookie.is_some() {
         return page::show(template(Frame::new(call, title)));
     }
     let cookie = passwords::token()?;
@@ -54,27 +60,25 @@ fn to_stranger<T: Template>(call: &Call, title: &str, template: impl FnOnce(Fram
     Ok(with_cookie(call, &cookie, page::show(template(frame))?))
 }
 
-/// Always with a new cookie, so that one which somebody planted is worth nothing.
+/// A session always gets a new cookie, so that a cookie which somebody planted is worth nothing.
 fn begin_session(db: &Db, call: &Call, account: &Account, response: Response) -> Reply {
     let cookie = passwords::token()?;
-    call.cookie().map(|old| db.end_session(old)).transpose()?;
+    call.cookie.as_deref().map(|old| db.end_session(old)).transpose()?;
     db.begin_session(account.id, &cookie)?;
     Ok(with_cookie(call, &cookie, response))
 }
 
-/// For a stranger who wants more.
+/// Answers a visitor who must sign in to see the page.
 pub fn ask(call: &Call) -> Response {
     if call.head.method == Method::POST {
-        return page::refusal(
-            call,
-            Problem::Forbidden("you are not signed in any more. Sign in, and try again"),
-        );
+        let why = "you are not signed in any more. Sign in, and try again";
+        return page::refusal(call, Problem::Forbidden(why));
     }
     let query = match call.head.uri.path() {
         "/" => String::new(),
-        path => format!("?next={}", percent_encoded(path)),
+        path => format!("?next={}", utf8_percent_encode(path, page::ESCAPED_IN_URL)),
     };
-    page::go_to(&format!("/sign-in{query}")).ok().unwrap_or_default()
+    page::go_to(&format!("/sign-in{query}")).unwrap_or_default()
 }
 
 fn next(call: &Call) -> &str {
@@ -82,15 +86,11 @@ fn next(call: &Call) -> &str {
 }
 
 pub fn form(_: &App, call: &Call) -> Reply {
+    let next = next(call);
     if call.account.is_some() {
-        return page::go_to(next(call));
+        return page::go_to(next);
     }
-    to_stranger(call, "Sign in", |frame| SignIn {
-        frame,
-        next: next(call),
-        account: "",
-        trouble: None,
-    })
+    show_anonymous(call, "Sign in", |frame| SignIn { frame, next, account: "", trouble: None })
 }
 
 pub fn sign_in(app: &App, call: &Call, checked: Result<Account>) -> Reply {
@@ -109,23 +109,21 @@ pub fn sign_in(app: &App, call: &Call, checked: Result<Account>) -> Reply {
 }
 
 pub fn sign_out(Visit { app, call, .. }: &Visit) -> Reply {
-    app.store.write(|db| db.end_session(call.cookie().unwrap_or_default()))?;
+    app.store.write(|db| db.end_session(call.cookie.as_deref().unwrap_or_default()))?;
     Ok(with_cookie(call, "", page::go_to("/sign-in")?))
 }
 
 fn new_password(call: &Call) -> Result<Hash> {
     let [new, again] = ["new", "again"].map(|field| call.form.exactly(field));
     if new != again {
-        return Err(Problem::Unusable("the two new passwords differ".into()));
+        return reject("the two new passwords differ");
     }
     Hash::of(new)
 }
 
 pub fn password_form(Visit { call, account, .. }: &Visit) -> Reply {
-    page::show(ChangePassword {
-        frame: Frame::new(call, "Change your password"),
-        account: &account.name,
-    })
+    let frame = Frame::new(call, "Change your password");
+    page::show(ChangePassword { frame, account: &account.name })
 }
 
 pub fn change_password(app: &App, call: &Call, checked: Result<Account>) -> Reply {
@@ -138,7 +136,7 @@ pub fn change_password(app: &App, call: &Call, checked: Result<Account>) -> Repl
 }
 
 fn check_setup(app: &App, db: &Db, call: &Call) -> Result<()> {
-    // By their digests, so that the time of comparing tells nothing.
+    // Digests are compared, so that the time taken reveals nothing of the token.
     let is_right = Digest::of(&[call.part("token")]) == Digest::of(&[&app.setup_token]);
     if is_right && !db.has_staff()? {
         return Ok(());
@@ -148,16 +146,12 @@ fn check_setup(app: &App, db: &Db, call: &Call) -> Result<()> {
 
 pub fn setup_form(app: &App, call: &Call) -> Reply {
     app.store.read(|db| check_setup(app, db, call))?;
-    to_stranger(call, "Make your staff account", |frame| Setup { frame })
+    show_anonymous(call, "Make your staff account", |frame| Setup { frame })
 }
 
 pub fn set_up(app: &App, call: &Call) -> Reply {
     app.store.read(|db| check_setup(app, db, call))?;
-    let member = Member {
-        id: call.form.exactly("account").into(),
-        name: String::new(),
-        aliases: Vec::new(),
-    };
+    let member = Member::new(call.form.exactly("account"), "");
     let password = new_password(call)?;
     app.store.write(|db| {
         check_setup(app, db, call)?;

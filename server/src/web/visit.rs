@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use axum::extract::RawPathParams;
 use axum::http::request::Parts;
+use cookie::Cookie;
 use grader::hosting::Hosted;
 use jiff::Timestamp;
 
@@ -18,17 +19,19 @@ pub const COOKIE: &str = "grader-session";
 #[derive(Clone)]
 pub struct Call {
     pub head: Parts,
-    /// Those in braces in the route.
+    /// The values of the route's parameters, which are in braces there.
     parts: Vec<(String, String)>,
-    /// Of the client, beyond any proxy.
+    /// The client's address, and not a proxy's.
     pub address: IpAddr,
+    /// The value of the session cookie.
+    pub cookie: Option<String>,
     pub account: Option<Account>,
     /// What was posted, or else the query.
     pub form: Arc<Form>,
     pub received: Timestamp,
 }
 
-/// A call by someone who is signed in.
+/// A request by someone who is signed in.
 pub struct Visit<'a> {
     pub app: &'a App,
     pub account: &'a Account,
@@ -37,15 +40,22 @@ pub struct Visit<'a> {
 
 impl Call {
     pub fn new(head: Parts, parts: &RawPathParams, peer: SocketAddr) -> Self {
-        // Only a proxy on this machine is believed, and only in what it added itself.
+        // Only a proxy on this machine is trusted, and only for the address that it added itself.
         let forwarded = head.headers.get_all("X-Forwarded-For").iter().next_back();
         let forwarded =
             forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        let is_proxied = peer.ip().to_canonical().is_loopback();
+        let lines = head
+            .headers
+            .get_all("Cookie")
+            .iter()
+            .map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
+        let cookie = cookies.find(|it| it.name() == COOKIE && !it.value().is_empty());
         Self {
             parts: parts.iter().map(|(name, value)| (name.into(), value.into())).collect(),
-            address: forwarded
-                .filter(|_| peer.ip().to_canonical().is_loopback())
-                .unwrap_or(peer.ip()),
+            address: forwarded.filter(|_| is_proxied).unwrap_or(peer.ip()),
+            cookie: cookie.map(|it| it.value().to_owned()),
             account: None,
             form: Arc::new(Form::of_pairs(head.uri.query().unwrap_or_default().as_bytes())),
             received: Timestamp::now(),
@@ -55,19 +65,6 @@ impl Call {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         self.head.headers.get(name)?.to_str().ok()
-    }
-
-    pub fn cookie(&self) -> Option<&str> {
-        let lines = self.head.headers.get_all("Cookie").iter().map(|line| line.as_bytes());
-        let mut cookies = lines.flat_map(|line| line.split(|&byte| byte == b';'));
-        cookies.find_map(|cookie| {
-            str::from_utf8(cookie)
-                .ok()?
-                .trim()
-                .strip_prefix(COOKIE)?
-                .strip_prefix('=')
-                .filter(|it| !it.is_empty())
-        })
     }
 
     pub fn is_https(&self) -> bool {
@@ -88,20 +85,19 @@ impl Visit<'_> {
         &self.call.form
     }
 
-    /// The one that the route names.
+    /// The assignment that the route names.
     pub fn hosted(&self) -> Result<Arc<Hosted>> {
         self.assignment(self.call.part("assignment"))
     }
 
-    /// If the visitor may see it.
+    /// Finds an assignment, if the visitor may see it.
     pub fn assignment(&self, name: &str) -> Result<Arc<Hosted>> {
         let is_hidden =
             !self.account.is_staff() && self.app.store.read(|db| db.settings(name))?.is_hidden;
         let course = self.app.course();
         if !is_hidden && course.left_out.iter().any(|it| it == name) {
-            return Err(Problem::NotFound(format!(
-                "{name} takes no work until the staff mend it. Tell them now"
-            )));
+            let why = format!("{name} takes no work until the staff mend it. Tell them now");
+            return Err(Problem::NotFound(why));
         }
         let hosted = course.get(name).filter(|_| !is_hidden).cloned();
         hosted.ok_or_else(|| Problem::NotFound(format!("the server has no assignment `{name}`")))

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use crate::text;
 use askama::Template;
-use grader::hosting::{self, Hosted, Member};
+use grader::hosting::{Hosted, Member};
 
 use super::changes::Changes;
 use super::edit::{self, Draft, Values};
 use super::passwords::{Issue, is_unused};
 use crate::passwords::{self, Hash};
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::store::{self, Account, ChangeFilter, Db, Role};
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
@@ -45,12 +46,8 @@ fn path(account: &Account) -> String {
 pub fn list(visit: &Visit) -> Reply {
     let accounts = visit.app.store.read(|db| db.accounts())?;
     let unused = accounts.iter().filter(|account| is_unused(account)).count();
-    page::show(List {
-        frame: Frame::new(visit.call, "Accounts"),
-        accounts,
-        unused,
-        once: passwords::token()?,
-    })
+    let frame = Frame::new(visit.call, "Accounts");
+    page::show(List { frame, accounts, unused, once: passwords::token()? })
 }
 
 pub fn show(visit: &Visit) -> Reply {
@@ -92,27 +89,20 @@ pub fn create(
 }
 
 pub fn add(visit: &Visit) -> Reply {
-    let [id, name] =
-        ["account", "name"].map(|field| visit.form().get(field).unwrap_or_default().to_owned());
+    let [id, name] = ["account", "name"].map(|field| visit.form().get(field).unwrap_or_default());
     let role = if visit.form().get("staff").is_some() { Role::Staff } else { Role::Student };
-    let member = Member { id, name, aliases: Vec::new() };
-    Issue::of(visit, &["account", "name", "staff"]).run(
-        "1 account added.".into(),
-        1,
-        |db, hashes| {
-            let account = create(db, &visit.account.name, &member, role, &hashes[0])?;
-            refuse_taken_id(db, &account, &account.name)?;
-            Ok(vec![account])
-        },
-    )
+    let issuer = Issue::of(visit, &["account", "name", "staff"]);
+    issuer.run("1 account added.".into(), 1, |db, hashes| {
+        let account = create(db, &visit.account.name, &Member::new(id, name), role, &hashes[0])?;
+        refuse_taken_id(db, &account, &account.name)?;
+        Ok(vec![account])
+    })
 }
 
-/// An id that two accounts share would sign in, or be matched with, the wrong one.
+/// An id that two accounts share could sign in to, or be matched with, the wrong account.
 fn refuse_taken_id(db: &Db, account: &Account, id: &str) -> Result<()> {
     let owner = db.accounts_with_id(id)?.into_iter().find(|owner| owner.id != account.id);
-    owner.map_or(Ok(()), |owner| {
-        Err(Problem::Unusable(format!("`{id}` is already an id of {}", owner.label())))
-    })
+    owner.map_or(Ok(()), |owner| reject(format!("`{id}` is already an id of {}", owner.label())))
 }
 
 /// The fields of the form that edits an account.
@@ -145,8 +135,7 @@ pub fn edit(visit: &Visit) -> Reply {
             let ids = merged.get("ids").split([',', ';']).map(str::trim);
             ids.filter(|id| !id.is_empty()).map(String::from).collect()
         };
-        let new =
-            Member { id: merged.get("account").into(), name: merged.get("name").into(), aliases };
+        let new = Member { aliases, ..Member::new(merged.get("account"), merged.get("name")) };
         draft.check(store::check_account_name(&new.id))?;
         let renamed = Some(&new.id).filter(|id| **id != account.name);
         for id in new.aliases.iter().filter(|id| !account.aliases.contains(id)).chain(renamed) {
@@ -181,17 +170,16 @@ pub fn set_status(db: &Db, author: &str, old: &Account, new: &Account) -> Result
 
 /// Changes only what the form has a `yes` or a `no` for.
 pub fn change_status(visit: &Visit) -> Reply {
-    let account = visit.subject()?;
-    let chosen = |field: &str, old: bool| visit.form().get(field).map_or(old, |word| word == "yes");
+    let (account, form) = (visit.subject()?, visit.form());
     visit.app.store.write(|db| {
         refuse_locking_out(db, visit, &account, "you can't close or demote your own account")?;
         let old = db.account(account.id)?;
-        let is_staff = chosen("staff", old.is_staff());
+        let is_staff = form.yes_or_no("staff", old.is_staff());
         let new = Account {
             role: if is_staff { Role::Staff } else { Role::Student },
-            is_closed: chosen("closed", old.is_closed),
+            is_closed: form.yes_or_no("closed", old.is_closed),
             // What a former assistant handed in to try an assignment must not reach the exports.
-            is_dropped: !is_staff && chosen("dropped", old.is_dropped || old.is_staff()),
+            is_dropped: !is_staff && form.yes_or_no("dropped", old.is_dropped || old.is_staff()),
             ..old.clone()
         };
         set_status(db, &visit.account.name, &old, &new)
@@ -199,13 +187,13 @@ pub fn change_status(visit: &Visit) -> Reply {
     page::go_on(&path(&account), Done::Saved)
 }
 
-/// One member of staff always remains, even if two demote each other at the same moment.
+/// Makes sure that one member of staff remains, even if two demote each other at the same moment.
 fn refuse_locking_out(db: &Db, visit: &Visit, account: &Account, if_own: &str) -> Result<()> {
     let visitor = db.account(visit.account.id)?;
     if !visitor.is_staff() || visitor.is_closed {
         return Err(Problem::Forbidden("this page is for staff"));
     }
-    if account.id == visitor.id { Err(Problem::Unusable(if_own.into())) } else { Ok(()) }
+    if account.id == visitor.id { reject(if_own) } else { Ok(()) }
 }
 
 pub fn remove(visit: &Visit) -> Reply {

@@ -49,9 +49,8 @@ impl Changes {
 }
 
 pub fn show(visit: &Visit) -> Reply {
-    let number = |field| visit.form().get(field).and_then(|text| text.parse().ok());
-    let filter =
-        ChangeFilter { account: number("account"), assignment: None, before: number("before") };
+    let [account, before] = ["account", "before"].map(|field| visit.form().number(field));
+    let filter = ChangeFilter { account, assignment: None, before };
     let changes = visit.app.store.read(|db| Changes::of(db, &filter, None))?;
     page::show(Page { frame: Frame::new(visit.call, "History"), changes })
 }

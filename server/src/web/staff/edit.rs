@@ -12,7 +12,7 @@ use axum::response::IntoResponse;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::store::Recorder;
 use crate::web::body::Form;
 use crate::web::page::{self, Reply};
@@ -24,7 +24,7 @@ pub struct Values(BTreeMap<String, String>);
 /// What somebody typed, and why it can't be saved.
 #[derive(Default)]
 pub struct Draft {
-    /// Only the fields that they changed.
+    /// This holds only the fields that were changed.
     typed: Values,
     pub problems: Vec<String>,
     has_conflict: bool,
@@ -52,12 +52,10 @@ pub fn seen_field(seen: &impl Serialize) -> String {
     serde_json::to_string(seen).expect("text and numbers can be written as JSON")
 }
 
-/// What the form's page showed. A script doesn't say.
+/// Reads the values that the form's page showed. A script sends none.
 pub fn seen<T: DeserializeOwned>(form: &Form) -> Result<Option<T>> {
     let seen = form.get("seen").map(serde_json::from_str).transpose();
-    seen.map_err(|_| {
-        Problem::Unusable("the form's `seen` field is damaged. Load its page again".into())
-    })
+    seen.or_else(|_| reject("the form's `seen` field is damaged. Load its page again"))
 }
 
 /// What the history calls a field.
@@ -80,8 +78,8 @@ pub fn record(recorder: &Recorder, old: &Values, new: &Values) -> Result<()> {
 }
 
 impl Draft {
-    /// Reads the fields that `stored` has. `tidy` checks a new value, and spells it as a page would.
-    /// Without `seen` the form stands for all of its fields, so one that it lacks is cleared.
+    /// Reads from the form each field that `stored` has. `tidy` checks a new value, and spells it
+    /// as a page would. Without `seen`, a field that the form lacks is cleared.
     pub fn read(
         &mut self,
         form: &Form,
@@ -105,10 +103,11 @@ impl Draft {
         stored.fields().map(|field| (field, read(field))).collect()
     }
 
-    /// The `stored` values, with the changes from `seen` to `typed`. Conflicts become problems.
+    /// Applies the changes from `seen` to `typed` to the `stored` values. Conflicts become
+    /// problems.
     pub fn merge(
         &mut self,
-        of: &Recorder,
+        recorder: &Recorder,
         seen: &Values,
         stored: &Values,
         typed: &Values,
@@ -118,12 +117,12 @@ impl Draft {
             let (theirs, ours) = (stored.get(field), typed.get(field));
             if theirs != seen.get(field) && theirs != ours {
                 let what = label(field);
-                let author = of.db.last_author(of.account.id, of.assignment, &what)?;
+                let author = recorder.last_author(&what)?;
                 let quoted =
                     |text: &str| if text.is_empty() { "blank".into() } else { format!("`{text}`") };
                 self.add_conflict(format!(
                     "{what} for {}: {} changed it to {} while you had this page open. Save again to make it {}.",
-                    of.account.label(),
+                    recorder.account.label(),
                     author.as_deref().unwrap_or("somebody"),
                     quoted(theirs),
                     quoted(ours)

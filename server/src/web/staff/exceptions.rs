@@ -4,13 +4,12 @@ use grader::hosting::{self, Hosted};
 
 use super::edit::{self, Draft, Values};
 use super::{marking, stored};
-use crate::store::Recorder;
 use crate::web::page::{self, Done, Reply};
 use crate::web::visit::Visit;
 
 const MAX_ADJUSTMENT: f64 = 1e6;
 
-fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String, String> {
+fn tidy(hosted: &Hosted, field: &str, text: &str) -> Result<String, String> {
     match field {
         "due" => {
             let time = hosted.parse_due(text).map_err(|why| why.to_string())?;
@@ -21,7 +20,7 @@ fn tidy(hosted: &Hosted, field: &str, text: &str) -> std::result::Result<String,
                 .map(|time| stored::local_time(hosted, time))
                 .ok_or_else(too_early)
         }
-        "adjustment" => hosting::number(text)
+        "adjustment" => hosting::parse_number(text)
             .filter(|points| points.abs() <= MAX_ADJUSTMENT)
             .map(|points| points.to_string())
             .ok_or_else(|| format!("`{text}` is not a number of points, such as 5 or -2.5")),
@@ -34,17 +33,15 @@ pub fn save(visit: &Visit) -> Reply {
     let (seen, mut draft) = (edit::seen::<Values>(form)?, Draft::default());
     visit.app.store.write(|db| {
         let stored = stored::exceptions(db, hosted, student.id)?;
-        let recorder = Recorder {
-            assignment: Some(hosted.name()),
-            ..db.recorder(&visit.account.name, &student)
-        };
+        let recorder = db.recorder(&visit.account.name, &student).within(hosted.name());
         let typed =
             draft.read(form, seen.as_ref(), &stored, |field, text| tidy(hosted, field, text));
         let merged = draft.merge(&recorder, seen.as_ref().unwrap_or(&stored), &stored, &typed)?;
         if draft.is_refused() {
             return Ok(());
         }
-        // The page shows no seconds, so the time is taken from what was sent, and only if it is new.
+        // The page shows no seconds, so the time is parsed from the form, and only if it has
+        // changed.
         let is_extended = seen.is_none() || merged.get("due") != stored.get("due");
         let due =
             form.get("due").filter(|_| is_extended).map(|it| hosted.parse_due(it)).transpose()?;

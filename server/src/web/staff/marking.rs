@@ -8,7 +8,7 @@ use super::edit::{self, Draft, Values};
 use super::{next, stored};
 use crate::problem::Result;
 use crate::standings::{self, Place};
-use crate::store::{ChangeFilter, Claim, Db, Stage, Team, Version, View};
+use crate::store::{ChangeFilter, Claim, Db, Stage, Team, View};
 use crate::web::history::History;
 use crate::web::page::{self, Frame, Reply};
 use crate::web::receipt::Results;
@@ -28,11 +28,11 @@ struct Page<'a> {
     outdated: Option<Outdated>,
     partner_differs: bool,
     marks_both: bool,
-    /// Those of the other markers who have this team's work open.
+    /// The claims of other markers who have this team's work open.
     claims: Vec<Claim>,
     draft: &'a Draft,
     history: History,
-    /// Of the submission that counts.
+    /// The receipt of the submission that counts.
     receipt: Option<i64>,
     results: Option<Results>,
     exceptions: Values,
@@ -86,14 +86,14 @@ pub fn show(visit: &Visit) -> Reply {
     show_draft(visit, &Draft::default(), None)
 }
 
-/// The page, with what was typed into the form that was `refused`.
+/// Shows the page with what was typed into the form that was `refused`.
 pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply {
     let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     visit.app.store.read(|db| {
         let (team, entry) =
             (&db.team(hosted.name(), &student)?, db.entry(hosted.name(), student.id)?);
         let Place { row, receipt } = standings::of_student(db, hosted, team)?;
-        let grading = receipt.map(|receipt| db.grading(receipt, Version::Standing)).transpose()?;
+        let grading = receipt.map(|receipt| db.grading(receipt)).transpose()?;
         let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Done);
         let partners =
             team.partner.as_ref().map(|it| db.entry(hosted.name(), it.id)).transpose()?;
@@ -110,11 +110,8 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
         let exceptions = stored::exceptions(db, hosted, student.id)?;
         let mut claims = db.claims_of_others(hosted.name(), visit.account.id)?;
         claims.retain(|claim| team.members().any(|member| member.id == claim.student));
-        let filter = ChangeFilter {
-            account: Some(student.id),
-            assignment: Some(hosted.name()),
-            before: None,
-        };
+        let (account, assignment) = (Some(student.id), Some(hosted.name()));
+        let filter = ChangeFilter { account, assignment, before: None };
         let zone = hosted.zoned(jiff::Timestamp::now());
         draft.show(Page {
             frame: Frame::new(visit.call, student.label()),

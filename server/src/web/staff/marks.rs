@@ -48,7 +48,7 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
         Ok(upload.and_then(|upload| Some(upload.source?.digest)))
     };
     let counting = source_of(standings::of_student(db, hosted, &team)?.receipt)?;
-    let shown = match form.get("receipt").and_then(|number| number.parse().ok()) {
+    let shown = match form.number("receipt") {
         None if sent.is_none() => counting.clone(),
         receipt => source_of(receipt)?,
     };
@@ -67,16 +67,13 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
             draft.add_conflict(format!("The partner is now {}.", member.label()));
             continue;
         };
-        let recorder = Recorder {
-            assignment: Some(hosted.name()),
-            ..db.recorder(&visit.account.name, member)
-        };
+        let recorder = db.recorder(&visit.account.name, member).within(hosted.name());
         // A partner gets the marks that the student ends up with.
         let (wanted, stored) =
             (updates.first().map_or(&typed, |it| &it.merged), &stored[&member.id]);
         let merged = draft.merge(&recorder, &seen.values, &stored.values, wanted)?;
         updates.push(Update { recorder, seen, stored, merged });
-        // One conflict needn't be told again for the partner.
+        // The same conflict needn't be reported again for the partner.
         if draft.is_refused() {
             break;
         }
@@ -92,12 +89,12 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
     }
     let has_unseen_marks = updates.first().is_some_and(|it| it.keeps_unseen_marks(&typed));
     for update in &updates {
-        // Marks are for the present work only if all of them are. Another marker's, which this
-        // page didn't show, may be for earlier work.
+        // Marks count as given for the present work only if all of them are. Another marker's
+        // marks, which this page didn't show, may be for earlier work.
         let is_changed = update.merged != update.stored.values;
-        let vouches = if is_present(update) { !has_unseen_marks } else { is_changed };
+        let records_work = if is_present(update) { !has_unseen_marks } else { is_changed };
         update.store_marks(hosted)?;
-        if vouches {
+        if records_work {
             update.store_work(hosted, shown.as_ref())?;
         }
     }

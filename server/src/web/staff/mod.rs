@@ -1,4 +1,4 @@
-//! The pages that only staff have.
+//! The pages that only staff may see.
 
 pub mod accounts;
 pub mod changes;

@@ -7,7 +7,7 @@ use grader::hosting::{FILE_CHANGED, Hosted, Row};
 
 use crate::problem::Result;
 use crate::standings;
-use crate::store::{Account, Claim, Version};
+use crate::store::{Account, Claim};
 use crate::web::page::{self, Frame, Reply};
 use crate::web::visit::Visit;
 
@@ -28,22 +28,21 @@ pub fn needs_marking(row: &Row) -> bool {
     row.score.is_some() && (row.marks.contains(&None) || has_outdated_marks(row))
 }
 
-/// Claims the first free student who needs marking, counting on from `after`, and gives their page.
+/// Claims the first unclaimed student after `after` who needs marking, and returns their page.
 pub fn claim(visit: &Visit, hosted: &Hosted, after: Option<&Account>) -> Result<Option<String>> {
     let (store, name, marker) = (&visit.app.store, hosted.name(), visit.account.id);
-    let (class, accounts) = store
-        .read(|db| Ok((standings::of_class(db, hosted, Version::Standing)?, db.accounts()?)))?;
+    let (class, accounts) =
+        store.read(|db| Ok((standings::of_class(db, hosted)?, db.accounts()?)))?;
     let ids: HashMap<_, _> = accounts.iter().map(|account| (&account.name, account.id)).collect();
     let after = after.map_or("", |account| &account.name);
-    let mut open = Vec::from_iter(
-        class.rows().iter().filter(|row| needs_marking(row) && row.student != after),
-    );
+    let mut open = Vec::from_iter(class.rows());
+    open.retain(|row| needs_marking(row) && row.student != after);
     open.sort_by_key(|row| row.student.as_str() < after);
     // Choosing and claiming are one transaction, so two markers can't both get the same student.
     store.write(|db| {
         let mut taken = HashSet::new();
         for claim in db.claims_of_others(name, marker)? {
-            taken.extend(db.team(name, &db.account(claim.student)?)?.members().map(|it| it.id));
+            taken.extend(db.team_of(name, claim.student)?.members().map(|it| it.id));
         }
         let next = open.iter().map(|row| ids[&row.student]).find(|id| !taken.contains(id));
         next.map_or_else(|| db.end_claim(name, marker), |id| db.claim(name, marker, id))?;
@@ -60,9 +59,6 @@ pub fn go(visit: &Visit) -> Reply {
         let claims = db.claims_of_others(hosted.name(), visit.account.id)?.into_iter();
         claims.map(|claim| db.account(claim.student).map(|student| (claim, student))).collect()
     })?;
-    page::show(NobodyNext {
-        frame: Frame::new(visit.call, "Nobody is left for you to mark"),
-        hosted,
-        taken,
-    })
+    let frame = Frame::new(visit.call, "Nobody is left for you to mark");
+    page::show(NobodyNext { frame, hosted, taken })
 }

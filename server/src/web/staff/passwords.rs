@@ -5,8 +5,9 @@
 //! which only the database has, and from the session's cookie and the form's `once` field, which
 //! only the browser has.
 
+use crate::text::{self, count};
 use askama::Template;
-use grader::hosting::{self, Digest, count};
+use grader::hosting::{self, Digest};
 
 use crate::passwords::{self, Hash};
 use crate::problem::Result;
@@ -26,7 +27,7 @@ struct Page {
     link: String,
 }
 
-/// What a student is given.
+/// The account and the password that a student is given.
 struct Slip {
     account: Account,
     password: String,
@@ -35,7 +36,7 @@ struct Slip {
 /// A request that issues passwords.
 pub struct Issue<'a> {
     visit: &'a Visit<'a>,
-    /// Identifies the form and what was filled in. A script sends no `once`, and then has none.
+    /// Identifies the form and what was filled in. A script sends no `once`, and so has no digest.
     digest: Option<Digest>,
 }
 
@@ -44,9 +45,8 @@ impl<'a> Issue<'a> {
     pub fn of(visit: &'a Visit<'a>, fields: &[&str]) -> Self {
         let digest = visit.form().get("once").map(|once| {
             let values = fields.iter().map(|field| visit.form().exactly(field));
-            Digest::of(&Vec::from_iter(
-                [visit.call.head.uri.path(), once].into_iter().chain(values),
-            ))
+            let form = [visit.call.head.uri.path(), once];
+            Digest::of(&Vec::from_iter(form.into_iter().chain(values)))
         });
         Self { visit, digest }
     }
@@ -57,14 +57,15 @@ impl<'a> Issue<'a> {
         db.password_form(self.cookie(), digest)?.map(|form| self.page(db, form, true)).transpose()
     }
 
-    /// `give` must give each hash to one account, and return those accounts in the same order.
+    /// Makes `count` passwords. `give` must give each hash to one account, and return the accounts
+    /// in the same order.
     pub fn run(
         &self,
         summary: String,
         count: usize,
         give: impl FnOnce(&Db, &[Hash]) -> Result<Vec<Account>>,
     ) -> Reply {
-        // Hashing is slow, so it is done before receipts have to wait for the database.
+        // Hashing is slow, so it is done before the transaction, which uploads must wait for.
         let salt = passwords::token()?;
         let hashes =
             passwords::hash_all(&Vec::from_iter((0..count).map(|it| self.password(&salt, it))))?;
@@ -86,16 +87,12 @@ impl<'a> Issue<'a> {
     }
 
     fn cookie(&self) -> &str {
-        self.visit.call.cookie().unwrap_or_default()
+        self.visit.call.cookie.as_deref().unwrap_or_default()
     }
 
     fn password(&self, salt: &str, index: usize) -> String {
-        passwords::derive(&[
-            salt,
-            self.cookie(),
-            self.visit.form().exactly("once"),
-            &index.to_string(),
-        ])
+        let once = self.visit.form().exactly("once");
+        passwords::derive(&[salt, self.cookie(), once, &index.to_string()])
     }
 
     fn page(&self, db: &Db, form: PasswordForm, is_repeated: bool) -> Reply {
@@ -122,7 +119,7 @@ impl<'a> Issue<'a> {
     }
 }
 
-/// Whether it belongs to a student of the class who has never signed in.
+/// Whether the account belongs to a student of the class who has never signed in.
 pub fn is_unused(account: &Account) -> bool {
     account.is_in_class() && !account.is_closed && !account.has_signed_in
 }
@@ -143,7 +140,7 @@ pub fn reset(visit: &Visit) -> Reply {
     reset_all(visit, vec![visit.subject()?])
 }
 
-/// For when the page with the first passwords was lost.
+/// Resets every unused account, for when the page with the first passwords was lost.
 pub fn reset_unused(visit: &Visit) -> Reply {
     let mut accounts = visit.app.store.read(|db| db.accounts())?;
     accounts.retain(is_unused);

@@ -1,13 +1,12 @@
 //! A preview is a second version of an assignment. It changes nothing until staff apply it.
 
-use std::sync::Arc;
-
 use askama::Template;
-use grader::hosting::{self, Change, Difference, Hosted, Points, Row, Status};
+use grader::hosting::{Difference, Hosted, Points, Row, ScoreChange, Status};
 
-use crate::problem::{Problem, Result};
+use crate::problem::{Result, reject};
 use crate::standings;
-use crate::store::{Db, StoredVersion, Tally, Version};
+use crate::store::{Db, StoredVersion, Tally};
+use crate::text;
 use crate::versions::Occasion;
 use crate::web::page::{self, Done, Frame, Reply};
 use crate::web::visit::Visit;
@@ -22,11 +21,11 @@ struct Page<'a> {
 }
 
 struct Preview {
-    /// The form names it, so that no other preview is applied in its place.
+    /// The form sends this id back, so that no other preview is applied by mistake.
     id: i64,
     tally: Tally,
     differences: Vec<Difference>,
-    changes: Vec<Change>,
+    changes: Vec<ScoreChange>,
     /// How many students would have no score until they are marked.
     newly_unmarked: usize,
     maximum: Points,
@@ -52,29 +51,22 @@ pub fn begin(visit: &Visit) -> Reply {
 }
 
 impl Preview {
-    fn of(db: &Db, present: &Hosted, next: &Arc<Hosted>, id: i64) -> Result<Self> {
+    fn of(db: &Db, present: &Hosted, next: &Hosted, id: i64) -> Result<Self> {
         let (tally, maximum) = (db.tally(present.name(), i64::MAX)?, next.max_score());
         let (mut changes, mut newly_unmarked, mut earlier_maximum) = (Vec::new(), 0, None);
         if tally.is_finished() {
-            let standing = standings::of_class(db, present, Version::Standing)?;
-            let trial = standings::of_class(db, next, Version::Trial)?;
-            changes = trial.changes_since(&standing);
+            let current = standings::of_class(db, present)?;
+            let trial = standings::of_class_after_trial(db, next)?;
+            changes = trial.changes_since(&current);
             let loses_score = |(now, then): &(&Row, &Row)| {
                 now.status == Status::Graded && then.status == Status::Unmarked
             };
-            newly_unmarked = standing.rows().iter().zip(trial.rows()).filter(loses_score).count();
-            let mut maximums = standing.rows().iter().map(|row| row.out_of(present.max_score()));
+            newly_unmarked = current.rows().iter().zip(trial.rows()).filter(loses_score).count();
+            let mut maximums = current.rows().iter().map(|row| row.out_of(present.max_score()));
             earlier_maximum = maximums.find(|it| *it != maximum);
         }
-        Ok(Self {
-            id,
-            tally,
-            differences: next.differences_from(present),
-            changes,
-            newly_unmarked,
-            maximum,
-            earlier_maximum,
-        })
+        let differences = next.differences_from(present);
+        Ok(Self { id, tally, differences, changes, newly_unmarked, maximum, earlier_maximum })
     }
 }
 
@@ -90,13 +82,13 @@ pub fn preview(visit: &Visit) -> Reply {
     })
 }
 
-/// The preview that the form was for. A form that names none is for whichever there is.
+/// The preview that the form was for. A form that names no preview is for the current one.
 fn named_preview(db: &Db, visit: &Visit, hosted: &Hosted) -> Result<Option<StoredVersion>> {
     let preview = db.previewed_version(hosted.name())?;
     match (&preview, visit.form().get("preview")) {
-        (Some(preview), Some(named)) if named != preview.id.to_string() => Err(Problem::Unusable(
-            "nothing was changed: somebody has since begun another preview. Load the page again, and read that one".into(),
-        )),
+        (Some(preview), Some(named)) if named != preview.id.to_string() => reject(
+            "nothing was changed: somebody has since begun another preview. Load the page again, and read that one",
+        ),
         _ => Ok(preview),
     }
 }
@@ -104,15 +96,12 @@ fn named_preview(db: &Db, visit: &Visit, hosted: &Hosted) -> Result<Option<Store
 pub fn apply(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     // Work that came in after the page was shown is graded by the new version, in its turn.
-    let last_shown =
-        visit.form().get("last_receipt").and_then(|it| it.parse().ok()).unwrap_or(i64::MAX);
+    let last_shown = visit.form().number("last_receipt").unwrap_or(i64::MAX);
     let accept = |db: &Db| {
         if named_preview(db, visit, &hosted)?.is_none()
             || !db.tally(hosted.name(), last_shown)?.is_finished()
         {
-            return Err(Problem::Unusable(
-                "nothing was changed: there is no finished preview".into(),
-            ));
+            return reject("nothing was changed: there is no finished preview");
         }
         db.accept_preview(hosted.name())
     };

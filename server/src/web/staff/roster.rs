@@ -1,15 +1,16 @@
-//! Importing a roster: first a preview of what would change, and then exactly that.
+//! Imports a roster. Staff first see a preview, and then exactly those changes are made.
 
+use crate::text::{self, count};
 use askama::Template;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use grader::hosting::{self, Digest, Listed, Member, count};
+use grader::hosting::{self, Digest, Listed, Member};
 
 use super::accounts;
 use super::passwords::Issue;
 use crate::passwords;
-use crate::problem::{Problem, Result};
+use crate::problem::{Problem, Result, reject};
 use crate::store::{self, Account, Db, Role};
 use crate::web::page::{self, Frame, Reply};
 use crate::web::visit::Visit;
@@ -29,7 +30,7 @@ struct Preview<'a> {
 /// What an import would do.
 #[derive(Default)]
 struct Plan {
-    /// The accounts as they were when the plan was made.
+    /// A digest of the accounts as they were when the plan was made.
     basis: String,
     added: Vec<Member>,
     /// Every student on the roster who has an account, whether or not it would change.
@@ -168,21 +169,16 @@ impl Plan {
         let (author, drops_unlisted) = (&visit.account.name, visit.form().get("drop").is_some());
         issue.run(self.summary(drops_unlisted), self.added.len(), |db, hashes| {
             if basis(&db.accounts()?) != self.basis {
-                return Err(Problem::Unusable(
-                    "the accounts changed during the import, so nothing was imported. Try again"
-                        .into(),
-                ));
+                return reject(
+                    "the accounts changed during the import, so nothing was imported. Try again",
+                );
             }
             for Update { account, member, .. } in self.changes() {
                 accounts::set_details(db, author, account, member)?;
             }
             for account in self.unlisted.iter().filter(|_| drops_unlisted) {
-                accounts::set_status(
-                    db,
-                    author,
-                    account,
-                    &Account { is_dropped: true, ..account.clone() },
-                )?;
+                let dropped = Account { is_dropped: true, ..account.clone() };
+                accounts::set_status(db, author, account, &dropped)?;
             }
             let add = |(member, hash)| accounts::create(db, author, member, Role::Student, hash);
             self.added.iter().zip(hashes).map(add).collect()
@@ -193,7 +189,7 @@ impl Plan {
 const UNCONFIRMED: &str = "Nothing was imported, because an account that is in use might go to somebody else. Check the flagged rows.";
 const OUTDATED: &str = "Nothing was imported, because the accounts have changed since your preview. This is what the roster would do now.";
 
-/// Our own form asks for a preview. A script that doesn't has the roster imported at once.
+/// Our own form asks for a preview. If a script doesn't ask, the roster is imported at once.
 pub fn upload(visit: &Visit) -> Reply {
     let file = visit.form().file()?;
     let plan = visit.app.store.read(|db| Plan::of(db, file.name(), &file.content))?;
@@ -212,7 +208,7 @@ pub fn apply(visit: &Visit) -> Reply {
     let content = form.get("roster").and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
     let content = content.ok_or_else(|| Problem::Unusable("no roster was previewed".into()))?;
     let file_name = form.exactly("file_name");
-    // Both are read at one moment, or a double click's first request could end between them.
+    // Both are read in one transaction, or a double click's first request could end between them.
     let (repeat, plan) =
         visit.app.store.read(|db| Ok((issue.repeat(db)?, Plan::of(db, file_name, &content))))?;
     if let Some(page) = repeat {
