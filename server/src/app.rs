@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use grader::hosting::{Hosted, Premises};
+use grader::hosting::{GradingConfig, HostedAssignment};
 
 use crate::authenticator::Authenticator;
 use crate::course::{Course, Loader};
-use crate::problem::Result;
+use crate::error::Result;
 use crate::store::{AccountId, Store};
 use crate::sync::{KeyedSemaphore, Wakeup, lock};
-use crate::versions::Occasion;
+use crate::versions::Trigger;
 
 /// Further requests from the same account wait, so that a flood slows only its sender.
 const REQUESTS_AT_ONCE: usize = 4;
 
 pub struct App {
     pub store: Arc<Store>,
-    pub config: Premises,
+    pub config: GradingConfig,
     pub authenticator: Arc<Authenticator>,
     pub wakeup: Wakeup,
     pub requests: KeyedSemaphore<AccountId>,
@@ -29,7 +29,7 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(store: Arc<Store>, config: Premises, course_folder: PathBuf) -> Result<Self> {
+    pub fn new(store: Arc<Store>, config: GradingConfig, course_folder: PathBuf) -> Result<Self> {
         let app = Self {
             authenticator: Arc::new(Authenticator::new(Arc::clone(&store))?),
             store,
@@ -42,7 +42,7 @@ impl App {
         };
         // Even a course with no assignment yet must not be served without its sandbox.
         app.config.prepare(&mut [])?;
-        app.change_course(Occasion::Start, |_| Ok(None))?;
+        app.change_course(Trigger::Start, |_| Ok(None))?;
         app.course().remove_other_unpacked(&app.store);
         Ok(app)
     }
@@ -55,8 +55,8 @@ impl App {
     /// failed. A change that has loaded a version returns it, so that it isn't loaded twice.
     pub fn change_course(
         &self,
-        occasion: Occasion,
-        change: impl FnOnce(&Loader) -> Result<Option<Arc<Hosted>>>,
+        trigger: Trigger,
+        change: impl FnOnce(&Loader) -> Result<Option<Arc<HostedAssignment>>>,
     ) -> Result<()> {
         let folder = lock(&self.course_folder);
         let loader = Loader { store: &self.store, config: &self.config, top: &folder };
@@ -65,7 +65,7 @@ impl App {
         // The stored change takes effect now, however long the folder takes to read.
         let stored = Arc::new(loader.load(&ready)?);
         *lock(&self.course) = Arc::clone(&stored);
-        let course = loader.read_folder(occasion, &Vec::from_iter(stored.all()))?;
+        let course = loader.read_folder(trigger, &Vec::from_iter(stored.all()))?;
         *lock(&self.course) = Arc::new(course);
         // The server should start even on a full disk, where failed gradings just wait longer.
         let _ = self.store.write(|db| db.retry_gradings().and_then(|()| db.reorder_all()));

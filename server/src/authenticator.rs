@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::text::count;
 
-use crate::passwords::{self, Hash};
-use crate::problem::{Problem, Result, log};
+use crate::error::{Error, Result, log};
+use crate::passwords::{self, PasswordHash};
 use crate::store::{Account, MAX_NAME_CHARS, Store};
 use crate::sync::{KeyedSemaphore, blocking, cores, lock};
 
@@ -23,7 +23,7 @@ pub struct Authenticator {
     hashes: KeyedSemaphore<()>,
     log: Mutex<FailureLog>,
     /// Checked for an unknown account, so that refusing it takes as long as a wrong password.
-    decoy: Hash,
+    decoy: PasswordHash,
 }
 
 /// What a wrong password is counted against.
@@ -97,7 +97,7 @@ impl Authenticator {
             guesses: KeyedSemaphore::new(1),
             hashes: KeyedSemaphore::new(cores().get()),
             log: Mutex::default(),
-            decoy: Hash::of(&passwords::token()?)?,
+            decoy: PasswordHash::of(&passwords::token()?)?,
         })
     }
 
@@ -113,7 +113,7 @@ impl Authenticator {
         let Some(wait) = lock(&self.log).wait(subjects, Instant::now()) else { return Ok(()) };
         let minutes = count(wait.as_secs().div_ceil(60).max(1) as usize, "minute");
         let why = format!("there have been too many wrong passwords; try again in {minutes}");
-        Err(Problem::TooMany(why))
+        Err(Error::TooMany(why))
     }
 
     /// Returns the account called `name`, if the password is right.
@@ -137,17 +137,17 @@ impl Authenticator {
             let _permits = (guess, hash);
             this.check_limit(&subjects)?;
             let hash = account.as_ref().map(|it| this.store.read(|db| db.password_hash(it.id)));
-            let is_right = hash.transpose()?.as_ref().unwrap_or(&this.decoy).is_of(&password);
+            let is_right = hash.transpose()?.as_ref().unwrap_or(&this.decoy).matches(&password);
             lock(&this.log).record(subjects, is_right, Instant::now());
             if !is_right {
                 // What was typed as an account may be a password.
                 let name = account.as_ref().map_or("no account", |account| &account.name);
                 log(format!("wrong password for {name} from {address}"));
             }
-            let account = account.filter(|_| is_right).ok_or(Problem::WrongPassword)?;
+            let account = account.filter(|_| is_right).ok_or(Error::WrongPassword)?;
             // Only someone who has the password learns this.
             if account.is_closed {
-                return Err(Problem::Forbidden(
+                return Err(Error::Forbidden(
                     "this account is closed. Ask the staff if you need it",
                 ));
             }

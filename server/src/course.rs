@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use grader::hosting::{self, Digest, Hosted, Premises, Snapshot};
+use grader::hosting::{self, Digest, GradingConfig, HostedAssignment, Snapshot};
 
-use crate::problem::Result;
+use crate::error::Result;
 use crate::store::{Store, StoredVersion};
 
 #[derive(Default)]
 pub struct Course {
     /// The accepted versions, sorted by name.
-    pub assignments: Vec<Arc<Hosted>>,
-    pub previews: Vec<Arc<Hosted>>,
+    pub assignments: Vec<Arc<HostedAssignment>>,
+    pub previews: Vec<Arc<HostedAssignment>>,
     /// The names of the assignments that have no readable version.
     pub left_out: Vec<String>,
     /// Warnings about the course, which only staff see.
@@ -25,9 +25,9 @@ fn unpacked(store: &Store) -> PathBuf {
 }
 
 /// Unpacks and loads a snapshot. `top` is the course's folder.
-pub fn open(store: &Store, top: &Path, snapshot: &Snapshot) -> Result<Hosted> {
+pub fn open(store: &Store, top: &Path, snapshot: &Snapshot) -> Result<HostedAssignment> {
     crate::store::create_private_folder(&unpacked(store))?;
-    Ok(Hosted::load(snapshot, &unpacked(store), &folder_of(top, &snapshot.name))?)
+    Ok(HostedAssignment::load(snapshot, &unpacked(store), &folder_of(top, &snapshot.name))?)
 }
 
 /// Finds an assignment's folder. An assignment that is reached through a link has the name of the
@@ -41,18 +41,18 @@ pub fn folder_of(top: &Path, name: &str) -> PathBuf {
 /// Loads the course from the database, and from its folder `top`.
 pub struct Loader<'a> {
     pub store: &'a Store,
-    pub config: &'a Premises,
+    pub config: &'a GradingConfig,
     pub top: &'a Path,
 }
 
 impl Loader<'_> {
     /// Loads the stored versions. A version in `ready` is reused, unless it can't be graded.
-    pub fn load(&self, ready: &[&Arc<Hosted>]) -> Result<Course> {
+    pub fn load(&self, ready: &[&Arc<HostedAssignment>]) -> Result<Course> {
         let Self { store, config, top } = self;
         let (mut course, mut versions, mut opened) = (Course::default(), Vec::new(), Vec::new());
         for version in store.read(|db| db.live_versions())? {
             let reusable =
-                ready.iter().find(|it| it.version == version.digest && it.unfit.is_none());
+                ready.iter().find(|it| it.version == version.digest && it.grading_error.is_none());
             if let Some(hosted) = reusable {
                 course.add(&version, Arc::clone(hosted));
                 continue;
@@ -77,12 +77,12 @@ impl Loader<'_> {
 }
 
 impl Course {
-    fn add(&mut self, version: &StoredVersion, hosted: Arc<Hosted>) {
+    fn add(&mut self, version: &StoredVersion, hosted: Arc<HostedAssignment>) {
         if version.is_preview {
             return self.previews.push(hosted);
         }
         let problem = |why| format!("{} takes work, but can't grade it: {why}", hosted.name());
-        self.problems.extend(hosted.unfit.iter().map(problem));
+        self.problems.extend(hosted.grading_error.iter().map(problem));
         self.assignments.push(hosted);
     }
 
@@ -91,16 +91,16 @@ impl Course {
         self.left_out.push(name.into());
     }
 
-    pub fn get(&self, name: &str) -> Option<&Arc<Hosted>> {
+    pub fn get(&self, name: &str) -> Option<&Arc<HostedAssignment>> {
         self.assignments.iter().find(|hosted| hosted.name() == name)
     }
 
     /// The accepted versions and the previewed ones.
-    pub fn all(&self) -> impl Iterator<Item = &Arc<Hosted>> {
+    pub fn all(&self) -> impl Iterator<Item = &Arc<HostedAssignment>> {
         self.assignments.iter().chain(&self.previews)
     }
 
-    pub fn version(&self, digest: &Digest) -> Option<&Arc<Hosted>> {
+    pub fn version(&self, digest: &Digest) -> Option<&Arc<HostedAssignment>> {
         self.all().find(|hosted| hosted.version == *digest)
     }
 

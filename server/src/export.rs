@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 
-use grader::hosting::{self, Hosted};
+use grader::hosting::{self, HostedAssignment};
 use zip::CompressionMethod::{Deflated, Stored};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings;
 use crate::store::Store;
 
 /// Returns the zip as a temporary file, ready to be read from its start.
-pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
+pub fn submissions(store: &Store, hosted: &HostedAssignment) -> Result<File> {
     let (class, uploads) =
         store.read(|db| Ok((standings::of_class(db, hosted)?, db.uploads(hosted.name())?)))?;
     let mut zip = ZipWriter::new(BufWriter::new(tempfile::tempfile()?));
@@ -51,7 +51,7 @@ pub fn submissions(store: &Store, hosted: &Hosted) -> Result<File> {
             upload.receipt.to_string(),
             upload.by.clone(),
             kind.into(),
-            hosted.stamp(upload.received),
+            hosted.rfc3339(upload.received),
             counts.into(),
             upload.sha256.clone(),
             path,

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use grader::hosting::{Digest, Hosted, Shift, TooSlow, is_stopping};
+use grader::hosting::{Digest, GradingSession, HostedAssignment, TooSlow, is_stopping};
 
 use crate::app::App;
 use crate::course::Course;
-use crate::problem::{Problem, Result, log};
-use crate::store::{AccountId, Job, Lane, Outcome, Stage};
+use crate::error::{Error, Result, log};
+use crate::store::{AccountId, Job, JobResult, Lane, Stage};
 use crate::sync::lock;
 
 /// After this long the sandbox is checked again, with a new temporary folder, because systems clear
@@ -21,7 +21,7 @@ const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5);
 const STACK_BYTES: usize = 8 << 20;
 
 /// The graders of one lane.
-struct Crew<'a> {
+struct Pool<'a> {
     app: &'a App,
     lane: Lane,
     size: usize,
@@ -56,9 +56,9 @@ pub fn run(app: &App, jobs: NonZeroUsize) {
                 !is_stopping() && is_fresh && Arc::ptr_eq(&loaded, &app.course())
             };
             let goes_on = is_current.clone();
-            let shift = scope.spawn(move || run_session(app, &course, busy, jobs, goes_on));
+            let session = scope.spawn(move || run_session(app, &course, busy, jobs, goes_on));
             // The next session begins without waiting for this session's last job.
-            while is_current() && !shift.is_finished() {
+            while is_current() && !session.is_finished() {
                 app.wakeup.wait();
             }
         }
@@ -72,20 +72,20 @@ fn run_session(
     jobs: NonZeroUsize,
     goes_on: impl Fn() -> bool + Sync,
 ) {
-    let hosted: Vec<&Hosted> = course.all().map(Arc::as_ref).collect();
+    let hosted: Vec<&HostedAssignment> = course.all().map(Arc::as_ref).collect();
     let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
-    let worked = app.config.shift(&hosted, |shift| {
+    let worked = app.config.with_session(&hosted, |session| {
         // The lanes share the jobs that fit in memory, and the first lanes get the remainder.
         let wanted = jobs.saturating_add((LANES.len() - 1) * jobs.get());
-        let all = shift.jobs_that_fit(wanted);
+        let all = session.jobs_that_fit(wanted);
         let pools = LANES.map(|lane| {
             let size = all.saturating_sub(lane as usize).div_ceil(LANES.len()).max(1);
-            Crew { app, lane, size, versions, busy: &busy[lane as usize] }
+            Pool { app, lane, size, versions, busy: &busy[lane as usize] }
         });
         thread::scope(|scope| {
             for pool in pools.iter().flat_map(|pool| std::iter::repeat_n(pool, pool.size)) {
                 let grader = thread::Builder::new().stack_size(STACK_BYTES);
-                if let Err(cause) = grader.spawn_scoped(scope, || pool.work(shift, &goes_on)) {
+                if let Err(cause) = grader.spawn_scoped(scope, || pool.work(session, &goes_on)) {
                     pause_after(cause);
                 }
             }
@@ -104,22 +104,22 @@ fn pause_after(fault: impl std::fmt::Display) {
     }
 }
 
-impl Crew<'_> {
-    fn work(&self, shift: &Shift, goes_on: impl Fn() -> bool) {
+impl Pool<'_> {
+    fn work(&self, session: &GradingSession, goes_on: impl Fn() -> bool) {
         if self.lane != Lane::Quick {
             set_niceness(19);
         }
         while goes_on() {
             match self.take() {
                 Ok(Some(job)) => {
-                    let done = self.run_job(shift, &job);
+                    let done = self.run_job(session, &job);
                     lock(self.busy).retain(|&account| account != job.account);
                     // The submission's next stage may be for another lane.
                     self.app.wakeup.notify();
                     done.unwrap_or_else(pause_after);
                 }
                 Ok(None) => self.app.wakeup.wait(),
-                Err(problem) => pause_after(problem),
+                Err(error) => pause_after(error),
             }
         }
     }
@@ -134,37 +134,37 @@ impl Crew<'_> {
         Ok(job)
     }
 
-    fn run_job(&self, shift: &Shift, job: &Job) -> Result<()> {
+    fn run_job(&self, session: &GradingSession, job: &Job) -> Result<()> {
         let store = &self.app.store;
         let source = store.write(|db| db.begin_job(job).and_then(|()| db.source(job.receipt)))?;
-        let outcome = catch_unwind(AssertUnwindSafe(|| grade(shift, self.lane, job, &source)))
-            .unwrap_or_else(|_| Err(Problem::Machine("the grader has a bug".into())));
+        let result = catch_unwind(AssertUnwindSafe(|| grade(session, self.lane, job, &source)))
+            .unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into())));
         // Whatever stops the server may have ended a test's process too.
         if is_stopping() {
             return Ok(());
         }
-        let outcome = outcome.unwrap_or_else(|failure| {
+        let result = result.unwrap_or_else(|failure| {
             log(format!("error: receipt {} will be graded again: {failure}", job.receipt));
-            Outcome::Failed(failure.to_string())
+            JobResult::Failed(failure.to_string())
         });
-        store.write(|db| db.finish_job(job, outcome))
+        store.write(|db| db.finish_job(job, result))
     }
 }
 
-fn grade(shift: &Shift, lane: Lane, job: &Job, source: &str) -> Result<Outcome> {
+fn grade(session: &GradingSession, lane: Lane, job: &Job, source: &str) -> Result<JobResult> {
     let version = &job.version;
     Ok(match (job.stage, &job.grade) {
-        (Stage::Public, _) if lane == Lane::Quick => shift
+        (Stage::Public, _) if lane == Lane::Quick => session
             .public_if_quick(version, source)?
-            .map_or_else(|TooSlow| Outcome::TooSlow, Outcome::Public),
-        (Stage::Public, _) => Outcome::Public(shift.public(version, source)?),
-        (Stage::Review, Some(grade)) => Outcome::Review(shift.review(version, source, grade)?),
+            .map_or_else(|TooSlow| JobResult::TooSlow, JobResult::Public),
+        (Stage::Public, _) => JobResult::Public(session.public(version, source)?),
+        (Stage::Review, Some(grade)) => JobResult::Review(session.review(version, source, grade)?),
         _ => {
             // The public tests are repeated, from the cache, so that both reports are of the same
             // tests.
-            let public = shift.public(version, source)?;
-            let (grade, released) = shift.all(version, source)?;
-            Outcome::All { public, released, grade }
+            let public = session.public(version, source)?;
+            let (grade, released) = session.all(version, source)?;
+            JobResult::All { public, released, grade }
         }
     })
 }

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use crate::text::count;
-use grader::hosting::{Bytes, Digest, Hosted, MAX_UPLOAD_BYTES, Receipt, Standing, escape};
+use grader::hosting::{
+    Bytes, Digest, HostedAssignment, MAX_UPLOAD_BYTES, Receipt, Standing, escape,
+};
 use jiff::Timestamp;
 
 use crate::app::App;
-use crate::problem::{Problem, Result, log, reject};
-use crate::store::{Account, Incoming, Team, Upload};
+use crate::error::{Error, Result, log, reject};
+use crate::store::{Account, NewUpload, Team, Upload};
 
 /// This limit and the next are for one student in one assignment.
 const MAX_UPLOADS: usize = 500;
@@ -18,7 +20,7 @@ const MAX_FILE_NAME_CHARS: usize = 120;
 const DOUBLE_CLICK: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum UploadKind {
     Submission,
     Report,
 }
@@ -31,12 +33,12 @@ pub enum Channel {
     Api,
 }
 
-pub struct File {
+pub struct UploadedFile {
     name: String,
     pub content: Vec<u8>,
 }
 
-impl File {
+impl UploadedFile {
     /// Keeps only the end of `name`, without characters that are special in a path or a terminal.
     pub fn new(name: &str, content: Vec<u8>) -> Self {
         let name = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
@@ -56,32 +58,32 @@ impl File {
 /// Returns once the upload is on the disk. Late work is kept too, since an extension may follow.
 pub fn receive(
     app: &App,
-    hosted: &Hosted,
+    hosted: &HostedAssignment,
     account: &Account,
-    kind: Kind,
+    kind: UploadKind,
     channel: Channel,
-    file: &File,
+    file: &UploadedFile,
     received: Timestamp,
 ) -> Result<Receipt> {
     if file.content.len() > MAX_UPLOAD_BYTES.as_usize() {
-        return Err(Problem::TooLarge);
+        return Err(Error::TooLarge);
     }
-    if kind == Kind::Report && !hosted.terms().report {
+    if kind == UploadKind::Report && !hosted.terms().report {
         return reject("this assignment takes no report");
     }
     if file.content.is_empty() {
         return reject(format!("{} is empty", file.name));
     }
     let find = || hosted.find_work(&file.name, &file.content);
-    let incoming = Incoming {
+    let incoming = NewUpload {
         assignment: hosted.name(),
         account: account.id,
         received,
         file_name: &file.name,
         content: &file.content,
         sha256: Digest::of_file(&file.content),
-        work: (kind == Kind::Submission).then(find).transpose()?,
-        is_source_as_report: kind == Kind::Report
+        work: (kind == UploadKind::Submission).then(find).transpose()?,
+        is_source_as_report: kind == UploadKind::Report
             && hosted.has_source_code(&file.name, &file.content)?,
     };
     let receipt = app.store.write(|db| {
@@ -94,7 +96,7 @@ pub fn receive(
         let earlier = db.uploads_of(hosted.name(), account.id)?;
         let bytes = earlier.iter().map(|upload| upload.bytes as usize).sum::<usize>() + incoming.bytes();
         if earlier.len() >= MAX_UPLOADS || bytes > MAX_BYTES.as_usize() {
-            return Err(Problem::TooMany(format!(
+            return Err(Error::TooMany(format!(
                 "an assignment takes at most {MAX_UPLOADS} uploads, of {MAX_BYTES} in all, from each student. \
                  Your earlier ones stand"
             )));
@@ -110,7 +112,7 @@ pub fn receive(
 
 /// Finds the upload that `incoming` repeats. Only the team's newest upload qualifies, since a
 /// student who goes back to an older file means it to count again.
-fn first_click<'a>(uploads: &'a [Upload], incoming: &Incoming) -> Option<&'a Upload> {
+fn first_click<'a>(uploads: &'a [Upload], incoming: &NewUpload) -> Option<&'a Upload> {
     let newest = uploads.iter().find(|upload| upload.is_report() == incoming.work.is_none())?;
     let is_repeated = newest.account == incoming.account
         && newest.sha256 == incoming.sha256.as_str()
@@ -121,7 +123,7 @@ fn first_click<'a>(uploads: &'a [Upload], incoming: &Incoming) -> Option<&'a Upl
 }
 
 /// Makes an upload's receipt. `team` is the sender's. A later extension can change the standing.
-pub fn receipt(hosted: &Hosted, team: &Team, upload: &Upload) -> Receipt {
+pub fn receipt(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> Receipt {
     let lateness = hosted.lateness(upload.received, team.extension);
     let partner = team.partner.as_ref().filter(|_| !upload.is_report());
     Receipt {
@@ -132,7 +134,7 @@ pub fn receipt(hosted: &Hosted, team: &Team, upload: &Upload) -> Receipt {
         partner: partner.map(|partner| partner.name.clone()),
         file: upload.file().into(),
         sha256: upload.sha256.clone(),
-        received_at: hosted.stamp(upload.received),
+        received_at: hosted.rfc3339(upload.received),
         standing: lateness.standing,
         message: match lateness.standing {
             // The penalty is taken from submissions only.

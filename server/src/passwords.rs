@@ -4,33 +4,32 @@ use std::ops::RangeInclusive;
 use std::thread;
 
 use argon2::Argon2;
-use argon2::password_hash::phc::PasswordHash;
-use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use argon2::password_hash::{PasswordHasher, PasswordVerifier, phc};
 use grader::hosting::Digest;
 
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 
 const LENGTHS: RangeInclusive<usize> = 8..=256;
 /// The characters of secrets. Any that look like others are left out.
 const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
 /// A password's Argon2id hash, with its salt and its cost parameters.
-pub struct Hash(pub String);
+pub struct PasswordHash(pub String);
 
-impl Hash {
+impl PasswordHash {
     pub fn of(password: &str) -> Result<Self> {
         if !LENGTHS.contains(&password.chars().count()) {
             let (least, most) = LENGTHS.into_inner();
             return reject(format!("a password has {least} to {most} characters"));
         }
-        let hash: PasswordHash = Argon2::default()
+        let hash: phc::PasswordHash = Argon2::default()
             .hash_password(password.as_bytes())
-            .map_err(|cause| Problem::machine("can't hash a password", cause))?;
+            .map_err(|cause| Error::machine("can't hash a password", cause))?;
         Ok(Self(hash.to_string()))
     }
 
-    pub fn is_of(&self, password: &str) -> bool {
-        PasswordHash::new(&self.0)
+    pub fn matches(&self, password: &str) -> bool {
+        phc::PasswordHash::new(&self.0)
             .is_ok_and(|hash| Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
     }
 }
@@ -42,7 +41,7 @@ fn character(byte: u8) -> char {
 /// Returns a random secret of 160 bits.
 pub fn token() -> Result<String> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|cause| Problem::machine("can't draw a secret", cause))?;
+    getrandom::fill(&mut bytes).map_err(|cause| Error::machine("can't draw a secret", cause))?;
     Ok(bytes.into_iter().map(character).collect())
 }
 
@@ -57,11 +56,13 @@ pub fn derive(secrets: &[&str]) -> String {
 }
 
 /// Uses every core, since a hash is slow on purpose. The hashes are in the passwords' order.
-pub fn hash_all(passwords: &[String]) -> Result<Vec<Hash>> {
+pub fn hash_all(passwords: &[String]) -> Result<Vec<PasswordHash>> {
     let share = passwords.len().div_ceil(crate::sync::cores().get()).max(1);
     thread::scope(|scope| {
         let threads = Vec::from_iter(passwords.chunks(share).map(|chunk| {
-            scope.spawn(move || Vec::from_iter(chunk.iter().map(|password| Hash::of(password))))
+            scope.spawn(move || {
+                Vec::from_iter(chunk.iter().map(|password| PasswordHash::of(password)))
+            })
         }));
         threads.into_iter().flat_map(|it| it.join().expect("hashing doesn't panic")).collect()
     })

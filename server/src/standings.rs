@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Attempt, Class, Entrant, Hosted, Progress, Row, Standing};
+use grader::hosting::{
+    Class, GradingState, HostedAssignment, Participant, ReceivedAttempt, Row, Standing,
+};
 use jiff::Timestamp;
 
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::store::{Account, Db, Grading, Team, Upload, View};
 
 /// A spent token comes back after this long.
@@ -14,16 +16,16 @@ const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 /// Which of a submission's gradings gives its score.
 type GradingOf = fn(&Db, i64) -> Result<Grading>;
 
-pub fn of_class(db: &Db, hosted: &Hosted) -> Result<Class> {
+pub fn of_class(db: &Db, hosted: &HostedAssignment) -> Result<Class> {
     whole_class(db, hosted, |db, receipt| db.grading(receipt))
 }
 
 /// The class as it would be if the previewed regrade were applied.
-pub fn of_class_after_trial(db: &Db, hosted: &Hosted) -> Result<Class> {
+pub fn of_class_after_trial(db: &Db, hosted: &HostedAssignment) -> Result<Class> {
     whole_class(db, hosted, |db, receipt| db.trial_grading(receipt))
 }
 
-fn whole_class(db: &Db, hosted: &Hosted, grading_of: GradingOf) -> Result<Class> {
+fn whole_class(db: &Db, hosted: &HostedAssignment, grading_of: GradingOf) -> Result<Class> {
     // What a partner handed in still counts after that partner has left the class.
     let (mut students, mut left) = (Vec::new(), Vec::new());
     for account in db.accounts()? {
@@ -41,23 +43,22 @@ fn whole_class(db: &Db, hosted: &Hosted, grading_of: GradingOf) -> Result<Class>
 }
 
 /// One student's row of the class.
-pub struct Place {
+pub struct StudentRow {
     pub row: Row,
     /// The submission that counts.
     pub receipt: Option<i64>,
 }
 
-pub fn of_student(db: &Db, hosted: &Hosted, team: &Team) -> Result<Place> {
+pub fn of_student(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<StudentRow> {
     let class = class(db, hosted, team.members(), |db, receipt| db.grading(receipt))?;
     let name = &team.student.name;
-    let row =
-        class.rows().iter().find(|row| row.student == *name).ok_or_else(Problem::not_found)?;
-    Ok(Place { row: row.clone(), receipt: class.counted(name) })
+    let row = class.rows().iter().find(|row| row.student == *name).ok_or_else(Error::not_found)?;
+    Ok(StudentRow { row: row.clone(), receipt: class.counted(name) })
 }
 
 fn class<'a>(
     db: &Db,
-    hosted: &Hosted,
+    hosted: &HostedAssignment,
     students: impl Iterator<Item = &'a Account>,
     grading_of: GradingOf,
 ) -> Result<Class> {
@@ -68,7 +69,7 @@ fn class<'a>(
         // A new report sends the marks back to be checked, just as a new file does.
         let is_report_marked = entry.marks.is_empty() || is_report_marked(db, hosted, student)?;
         let attempt = |upload: Upload| {
-            Some(Attempt {
+            Some(ReceivedAttempt {
                 receipt: upload.receipt,
                 received: upload.received,
                 is_after_release: released.is_some_and(|time| time < upload.received),
@@ -76,7 +77,7 @@ fn class<'a>(
             })
         };
         let uploads = db.uploads_of(hosted.name(), student.id)?;
-        Ok(Entrant {
+        Ok(Participant {
             member: student.member(),
             team: partner.map(|partner| partner.id.min(student.id) as usize),
             extension: entry.extension,
@@ -87,44 +88,48 @@ fn class<'a>(
             attempts: uploads.into_iter().filter_map(attempt).collect(),
         })
     };
-    let state = |receipt: i64| -> Result<Progress> {
+    let state = |receipt: i64| -> Result<GradingState> {
         let grading = grading_of(db, receipt)?;
-        let graded = db.grade(&grading)?.map(Progress::Graded);
-        Ok(graded.or(grading.error.map(Progress::Failed)).unwrap_or(Progress::Waiting))
+        let graded = db.grade(&grading)?.map(GradingState::Graded);
+        Ok(graded.or(grading.error.map(GradingState::Failed)).unwrap_or(GradingState::Waiting))
     };
     let participants = students.map(participant).collect::<Result<Vec<_>>>()?;
-    let failed = |problem: Problem| Progress::Failed(problem.to_string());
+    let failed = |error: Error| GradingState::Failed(error.to_string());
     Ok(hosted.class(&participants, |receipt| state(receipt).unwrap_or_else(failed))?)
 }
 
 /// Why an upload can't count, or `None` if it can.
-pub fn obstacle(hosted: &Hosted, team: &Team, upload: &Upload) -> Option<&'static str> {
+pub fn obstacle(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> Option<&'static str> {
     if upload.is_set_aside {
         return Some("staff set it aside");
     }
     is_refused(hosted, team, upload).then_some("it was late, and late work is refused")
 }
 
-fn is_refused(hosted: &Hosted, team: &Team, upload: &Upload) -> bool {
+fn is_refused(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> bool {
     hosted.lateness(upload.received, team.extension).standing == Standing::Refused
 }
 
 /// The SHA-256 of the student's last report that can count.
-pub fn counting_report(db: &Db, hosted: &Hosted, student: &Account) -> Result<Option<String>> {
+pub fn counting_report(
+    db: &Db,
+    hosted: &HostedAssignment,
+    student: &Account,
+) -> Result<Option<String>> {
     let team = db.team(hosted.name(), student)?;
     let counts = |upload: &Upload| upload.is_report() && obstacle(hosted, &team, upload).is_none();
     Ok(db.uploads_of(hosted.name(), student.id)?.into_iter().find(counts).map(|it| it.sha256))
 }
 
 /// Whether the report that counts, or the lack of one, is what the student's marker saw.
-pub fn is_report_marked(db: &Db, hosted: &Hosted, student: &Account) -> Result<bool> {
+pub fn is_report_marked(db: &Db, hosted: &HostedAssignment, student: &Account) -> Result<bool> {
     Ok(db.marked_report(hosted.name(), student.id)? == counting_report(db, hosted, student)?)
 }
 
 /// What a team may see of one upload, given the `general` view that it has of the assignment.
 /// Refused work shows only public results, or it would be a way to try the secret tests without
 /// end, for oneself or for others.
-pub fn view_of(hosted: &Hosted, team: &Team, upload: &Upload, general: View) -> View {
+pub fn view_of(hosted: &HostedAssignment, team: &Team, upload: &Upload, general: View) -> View {
     match general {
         View::Staff => View::Staff,
         _ if upload.token_spent.is_some() => View::Released,
@@ -133,13 +138,13 @@ pub fn view_of(hosted: &Hosted, team: &Team, upload: &Upload, general: View) -> 
     }
 }
 
-pub fn general_view(db: &Db, hosted: &Hosted, team: &Team) -> Result<View> {
+pub fn general_view(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<View> {
     Ok(if is_released(db, hosted, team)? { View::Released } else { View::Public })
 }
 
 /// The release waits for a team's extension to end, or the team could try the secret tests as often
 /// as it liked.
-pub fn is_released(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
+pub fn is_released(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bool> {
     Ok(db.settings(hosted.name())?.released.is_some()
         && hosted.extension(team.extension).is_none_or(|due| due < Timestamp::now()))
 }
@@ -155,7 +160,7 @@ pub struct Tokens {
 
 impl Tokens {
     /// `uploads` must be all of one team's uploads.
-    pub fn of(hosted: &Hosted, uploads: &[Upload]) -> Self {
+    pub fn of(hosted: &HostedAssignment, uploads: &[Upload]) -> Self {
         let all = if hosted.has_secret_tests() { hosted.terms().tokens.into() } else { 0 };
         let returns = uploads.iter().filter_map(|upload| Some(upload.token_spent? + TOKEN_TIME));
         let mut returns: Vec<_> = returns.filter(|&time| time > Timestamp::now()).collect();

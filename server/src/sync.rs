@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 /// Ignores poisoning, since no lock of ours guards anything that a panic could leave half done.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -27,7 +27,7 @@ pub async fn blocking<S: Send + Sync + 'static, T: Send + 'static>(
 ) -> Result<T> {
     let state = Arc::clone(state);
     let outcome = tokio::task::spawn_blocking(move || work(&state)).await;
-    outcome.unwrap_or_else(|panic| Err(Problem::machine("the server has a bug", panic)))
+    outcome.unwrap_or_else(|panic| Err(Error::machine("the server has a bug", panic)))
 }
 
 /// Tells idle graders of new work. They also poll, so a missed notification is only a delay.

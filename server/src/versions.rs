@@ -6,16 +6,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use grader::hosting::{self, Hosted, Snapshot};
+use grader::hosting::{self, HostedAssignment, Snapshot};
 
 use crate::course::{self, Course, Loader};
-use crate::problem::{Problem, Result, log, reject};
+use crate::error::{Error, Result, log, reject};
 use crate::standings;
 use crate::store::Db;
 
 /// Why the course's folder is being read.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Occasion {
+pub enum Trigger {
     /// The server starts. No version is replaced.
     Start,
     /// A preview begins or ends. Nothing is accepted.
@@ -25,9 +25,13 @@ pub enum Occasion {
 }
 
 impl Loader<'_> {
-    /// Accepts from the course's folder what the `occasion` allows, and returns the course that
+    /// Accepts from the course's folder what the `trigger` allows, and returns the course that
     /// results. A mistake in one assignment stops no other.
-    pub fn read_folder(&self, occasion: Occasion, ready: &[&Arc<Hosted>]) -> Result<Course> {
+    pub fn read_folder(
+        &self,
+        trigger: Trigger,
+        ready: &[&Arc<HostedAssignment>],
+    ) -> Result<Course> {
         let stored = self.load(ready)?;
         let (mut accepted, mut left_out, mut problems) = (Vec::new(), Vec::new(), Vec::new());
         let folders = hosting::find_course(self.top).map(|course| course.assignments);
@@ -43,7 +47,7 @@ impl Loader<'_> {
         }
         for folder in folders.unwrap_or_default() {
             let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            match self.try_accept(&stored, &folder, occasion) {
+            match self.try_accept(&stored, &folder, trigger) {
                 Ok(hosted) => accepted.extend(hosted),
                 Err(why) if stored.get(&name).is_some() => {
                     problems.push(format!("{name} stays as it was: {why}"))
@@ -61,7 +65,11 @@ impl Loader<'_> {
     }
 
     /// Reads the assignment in `folder` and prepares it for grading, unless `course` has it already.
-    fn read_assignment(&self, course: &Course, folder: &Path) -> Result<(Snapshot, Arc<Hosted>)> {
+    fn read_assignment(
+        &self,
+        course: &Course,
+        folder: &Path,
+    ) -> Result<(Snapshot, Arc<HostedAssignment>)> {
         let snapshot = Snapshot::read(folder, &self.store.folder)?;
         let (name, digests) = (&snapshot.name, snapshot.digests());
         if let Some(hosted) = course.all().find(|it| it.name() == name && it.digests == digests) {
@@ -77,25 +85,27 @@ impl Loader<'_> {
         &self,
         course: &Course,
         folder: &Path,
-        occasion: Occasion,
-    ) -> Result<Option<Arc<Hosted>>> {
+        trigger: Trigger,
+    ) -> Result<Option<Arc<HostedAssignment>>> {
         let (snapshot, hosted) = self.read_assignment(course, folder)?;
         let name = &snapshot.name;
         let present = course.get(name).map(Arc::as_ref);
         if present.is_some_and(|present| present.version == hosted.version) {
             return Ok(None);
         }
-        if let (Some(why), Some(None)) = (&hosted.unfit, present.map(|it| &it.unfit)) {
+        if let (Some(why), Some(None)) =
+            (&hosted.grading_error, present.map(|it| &it.grading_error))
+        {
             return Err(why.clone().into());
         }
         let is_new = self.store.read(|db| db.accepted_version(name))?.is_none();
         if course.previews.iter().any(|preview| preview.version == hosted.version) {
             return reject("its changes are in a preview, which waits for you to apply it");
         }
-        if is_new && occasion == Occasion::Preview {
+        if is_new && trigger == Trigger::Preview {
             return Ok(None);
         }
-        if !is_new && occasion != Occasion::Asked {
+        if !is_new && trigger != Trigger::Asked {
             return reject("its files have changed. Read the course again, or preview a regrade");
         }
         self.store.write(|db| {
@@ -113,24 +123,24 @@ impl Loader<'_> {
     }
 
     /// Stores the assignment `name` from the course's folder as a preview, and returns that version.
-    pub fn begin_preview(&self, course: &Course, name: &str) -> Result<Arc<Hosted>> {
+    pub fn begin_preview(&self, course: &Course, name: &str) -> Result<Arc<HostedAssignment>> {
         let unusable = |why: &dyn std::fmt::Display| {
-            Problem::Unusable(format!("no preview was begun, and {name} stays as it was: {why}"))
+            Error::Unusable(format!("no preview was begun, and {name} stays as it was: {why}"))
         };
-        let (snapshot, hosted) = self
-            .read_assignment(course, &course::folder_of(self.top, name))
-            .map_err(|why| if why.is_ours() { why } else { unusable(&why) })?;
-        if let Some(why) = &hosted.unfit {
+        let (snapshot, hosted) =
+            self.read_assignment(course, &course::folder_of(self.top, name))
+                .map_err(|why| if why.is_internal() { why } else { unusable(&why) })?;
+        if let Some(why) = &hosted.grading_error {
             return Err(unusable(why));
         }
         self.store.write(|db| {
             // If nothing changed at all, staff want everything graded again, as after an upgrade.
             let changes_only_terms = course.get(name).is_some_and(|present| {
                 present.version != hosted.version
-                    && present.edition == hosted.edition
+                    && present.tests_digest == hosted.tests_digest
                     && present.manual() == hosted.manual()
             }) && !db
-                .has_grades_from_other_tests(name, &hosted.edition)?;
+                .has_grades_from_other_tests(name, &hosted.tests_digest)?;
             db.begin_preview(&hosted, &snapshot)?;
             if changes_only_terms { Ok(()) } else { db.begin_trial(name) }
         })?;
@@ -138,9 +148,13 @@ impl Loader<'_> {
     }
 }
 
-fn could_change_grades(db: &Db, present: Option<&Hosted>, next: &Hosted) -> Result<bool> {
-    let has_other_tests = present.is_none_or(|present| present.edition != next.edition);
-    if has_other_tests && db.has_grades_from_other_tests(next.name(), &next.edition)? {
+fn could_change_grades(
+    db: &Db,
+    present: Option<&HostedAssignment>,
+    next: &HostedAssignment,
+) -> Result<bool> {
+    let has_other_tests = present.is_none_or(|present| present.tests_digest != next.tests_digest);
+    if has_other_tests && db.has_grades_from_other_tests(next.name(), &next.tests_digest)? {
         return Ok(true);
     }
     let Some(present) = present else { return Ok(false) };
@@ -152,7 +166,8 @@ fn could_change_grades(db: &Db, present: Option<&Hosted>, next: &Hosted) -> Resu
     // Work that is still in the queue has no score to compare, so its lateness is compared.
     for upload in db.uploads(next.name())? {
         let extension = db.team_of(next.name(), upload.account)?.extension;
-        let lateness = |hosted: &Hosted| hosted.lateness(upload.received, extension).sentence;
+        let lateness =
+            |hosted: &HostedAssignment| hosted.lateness(upload.received, extension).sentence;
         if lateness(present) != lateness(next) {
             return Ok(true);
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
-use super::{Grade, Hosted, Member, Result};
+use super::{Grade, HostedAssignment, Member, Result};
 use crate::Failure;
 use crate::assignment::deadline::Moment;
 use crate::class::download::HandIn;
@@ -22,7 +22,7 @@ use crate::model::units::Points;
 use crate::model::verdict::Verdict;
 
 /// One student's data for one assignment.
-pub struct Entrant {
+pub struct Participant {
     pub member: Member,
     /// Partners have the same number.
     pub team: Option<usize>,
@@ -32,17 +32,17 @@ pub struct Entrant {
     pub marks: BTreeMap<String, Points>,
     pub marked_source: Option<Digest>,
     /// The newest attempt comes first.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<ReceivedAttempt>,
 }
 
-pub struct Attempt {
+pub struct ReceivedAttempt {
     pub receipt: i64,
     pub received: Timestamp,
     pub is_after_release: bool,
     pub source: Digest,
 }
 
-pub enum Progress {
+pub enum GradingState {
     Waiting,
     Failed(String),
     Graded(Grade),
@@ -59,9 +59,13 @@ pub struct Class {
 const AFTER_RELEASE: &str = "handed in after the release";
 const OUTDATED: &str = "graded with earlier tests";
 
-impl Hosted {
+impl HostedAssignment {
     /// Works out everyone's score. `state_of` is called only for the receipts that may count.
-    pub fn class(&self, students: &[Entrant], state_of: impl Fn(i64) -> Progress) -> Result<Class> {
+    pub fn class(
+        &self,
+        students: &[Participant],
+        state_of: impl Fn(i64) -> GradingState,
+    ) -> Result<Class> {
         let (mut people, mut marks, mut attempts) =
             (People::default(), Marks::default(), HashMap::new());
         for student in students {
@@ -90,7 +94,7 @@ impl Hosted {
         for team in people.into_teams() {
             let marked = marker.mark(&team, |_, hand_in| {
                 let receipt = hand_in.and_then(|hand_in| hand_in.receipt);
-                let state = receipt.map_or(Progress::Waiting, &state_of);
+                let state = receipt.map_or(GradingState::Waiting, &state_of);
                 Ok(Reading { work: receipt, ..self.reading(state, &basis) })
             })?;
             for mut row in marked.rows {
@@ -112,19 +116,22 @@ impl Hosted {
             rows,
             warnings: Vec::new(),
         };
-        let tests_error = self.unfit.clone().filter(|_| self.assignment.calls.tests.is_empty());
+        let tests_error =
+            self.grading_error.clone().filter(|_| self.assignment.calls.tests.is_empty());
         Ok(Class { record, counted, tests_error })
     }
 
-    fn reading(&self, state: Progress, basis: &Basis) -> Reading<i64> {
+    fn reading(&self, state: GradingState, basis: &Basis) -> Reading<i64> {
         let grade = match state {
-            Progress::Waiting => return Reading::without_score(Status::Waiting, "not graded yet"),
-            Progress::Failed(why) => return Reading::grader_error(&why),
-            Progress::Graded(grade) => grade,
+            GradingState::Waiting => {
+                return Reading::without_score(Status::Waiting, "not graded yet");
+            }
+            GradingState::Failed(why) => return Reading::grader_error(&why),
+            GradingState::Graded(grade) => grade,
         };
         let by_name: HashMap<_, _> = grade.tests.iter().map(|test| (&test.name, test)).collect();
         let tests = || basis.tests.iter().map(|column| by_name.get(&column.name));
-        let is_outdated = grade.edition != self.edition;
+        let is_outdated = grade.tests_digest != self.tests_digest;
         let verdicts =
             tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
         let earned = tests().map(|test| Some(test?.score)).collect();

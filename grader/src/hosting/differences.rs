@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Hosted;
+use super::HostedAssignment;
 use super::snapshot::NAMED;
 use crate::assignment::{CallTest, MANIFEST};
 use crate::kinds::calls::results;
@@ -18,15 +18,15 @@ pub struct Difference {
 }
 
 /// The text that staff see for a key, a test or a file, and a digest of all that matters in it.
-struct Described {
+struct Description {
     text: String,
     digest: Digest,
 }
 
 /// Descriptions by their subject.
-type Descriptions = BTreeMap<String, Described>;
+type Descriptions = BTreeMap<String, Description>;
 
-impl Hosted {
+impl HostedAssignment {
     /// The manifest's keys come first, then the tests, then the other files.
     pub fn differences_from(&self, earlier: &Self) -> Vec<Difference> {
         let parts = [Self::keys, Self::tests, Self::other_files];
@@ -47,7 +47,7 @@ impl Hosted {
                 toml::Value::Datetime(time) => time.to_string(),
                 value => serde_json::to_string(value).unwrap_or_default(),
             };
-            keys.insert(key, Described { digest: Digest::of(&[&text]), text });
+            keys.insert(key, Description { digest: Digest::of(&[&text]), text });
         }
         keys
     }
@@ -60,7 +60,7 @@ impl Hosted {
             let key = results::key_of(test, &self.assignment, View::Staff);
             let hint = test.common.hint.as_deref().unwrap_or_default();
             let digest = Digest::of(&[&text, key.as_str(), hint]);
-            (format!("test {}", test.common.name), Described { text, digest })
+            (format!("test {}", test.common.name), Description { text, digest })
         };
         self.assignment.calls.tests.iter().map(describe).collect()
     }
@@ -76,7 +76,7 @@ impl Hosted {
                 Some(named) => named.trim_start_matches('/').replacen('/', " ", 1),
                 None => format!("file {path}"),
             };
-            (subject, Described { text: "present".into(), digest: digest.clone() })
+            (subject, Description { text: "present".into(), digest: digest.clone() })
         };
         self.digests.iter().filter(|(path, _)| !is_described(path)).map(describe).collect()
     }

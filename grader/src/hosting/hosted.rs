@@ -26,7 +26,7 @@ const TERMS: [&str; 8] =
     ["title", "due", "late", "attempt", "tokens", "partners", "report", "manual"];
 
 /// One version of an assignment, loaded from a [`Snapshot`].
-pub struct Hosted {
+pub struct HostedAssignment {
     pub(super) assignment: Assignment,
     pub(super) deadline: Deadline,
     /// The manifest as staff wrote it.
@@ -38,15 +38,15 @@ pub struct Hosted {
     /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
     pub(super) originals: Vec<PathBuf>,
     /// A digest that changes with the tests, but not with the deadline or other terms.
-    pub edition: Digest,
+    pub tests_digest: Digest,
     /// The handout's Markdown.
     pub handout: Option<String>,
     /// Why nothing can be graded, if that is so. Work can still be handed in.
-    pub unfit: Option<Failure>,
+    pub grading_error: Option<Failure>,
 }
 
 /// The source file of an upload.
-pub struct Work {
+pub struct ExtractedSource {
     /// The file's path, including any archives that hold it.
     pub path: String,
     pub text: String,
@@ -61,14 +61,14 @@ pub struct Lateness {
     pub sentence: String,
 }
 
-impl Hosted {
+impl HostedAssignment {
     /// Unpacks `snapshot` below `place` and reads it there. `original` is the folder that the
     /// snapshot was taken of.
     ///
-    /// Nothing is compiled until [`super::Premises::prepare`]. A mistake in a test doesn't fail the
-    /// load, but sets `unfit`.
+    /// Nothing is compiled until [`super::GradingConfig::prepare`]. A mistake in a test doesn't fail the
+    /// load, but sets `grading_error`.
     ///
-    /// It compiles nothing: see [`super::Premises::prepare`]. A mistake in a test only makes it unfit.
+    /// It compiles nothing: see [`super::GradingConfig::prepare`]. A mistake in a test only makes it unfit.
     pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
         let digests = snapshot.digests();
         let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);
@@ -86,9 +86,9 @@ impl Hosted {
             failure => failure,
         };
         let whole = Assignment::load(folder, View::Student)
-            .and_then(|it| Ok((edition(&it, &manifest)?, it)));
-        let unfit = whole.as_ref().err().cloned().map(in_original);
-        let (edition, mut assignment) = whole
+            .and_then(|it| Ok((tests_digest(&it, &manifest)?, it)));
+        let grading_error = whole.as_ref().err().cloned().map(in_original);
+        let (tests_digest, mut assignment) = whole
             .or_else(|_| Assignment::load_manifest(folder).map(|it| (Digest::of(&[]), it)))
             .map_err(in_original)?;
         // The compiler's messages show these paths to students, so only the file names are kept.
@@ -105,9 +105,9 @@ impl Hosted {
             digests,
             version,
             originals: originals.unwrap_or_default(),
-            edition,
+            tests_digest,
             handout: handout.transpose().map_err(in_original)?,
-            unfit,
+            grading_error,
             assignment,
         })
     }
@@ -224,12 +224,12 @@ impl Hosted {
         time.to_zoned_datetime(self.deadline.zone().cloned().unwrap_or(TimeZone::UTC))
     }
 
-    pub fn show(&self, time: Timestamp) -> String {
+    pub fn format_time(&self, time: Timestamp) -> String {
         self.zoned(time).strftime("%Y-%m-%d %H:%M:%S %Z").to_string()
     }
 
     /// Formats a time as the sheets do.
-    pub fn stamp(&self, time: Timestamp) -> String {
+    pub fn rfc3339(&self, time: Timestamp) -> String {
         Moment::Exact(time).show(self.deadline.zone())
     }
 
@@ -240,7 +240,7 @@ impl Hosted {
 
     /// Finds the source file in an upload, as `grader class` does in a download. A doubtful upload
     /// is refused here, since the student is there to be told.
-    pub fn find_work(&self, name: &str, content: &[u8]) -> Result<Work> {
+    pub fn find_work(&self, name: &str, content: &[u8]) -> Result<ExtractedSource> {
         let found = self
             .search(name, content)?
             .finish(None)
@@ -255,7 +255,7 @@ impl Hosted {
                 found.path
             )));
         }
-        Ok(Work { text: self.submission(found.text)?.text, path: found.path })
+        Ok(ExtractedSource { text: self.submission(found.text)?.text, path: found.path })
     }
 
     /// Whether an upload is Rust source, or an archive with some in it.
@@ -277,7 +277,7 @@ impl Hosted {
     }
 }
 
-fn edition(assignment: &Assignment, manifest: &toml::Table) -> error::Result<Digest> {
+fn tests_digest(assignment: &Assignment, manifest: &toml::Table) -> error::Result<Digest> {
     let mut manifest = manifest.clone();
     manifest.retain(|key, _| !TERMS.contains(&key));
     let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];

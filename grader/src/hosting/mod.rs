@@ -6,17 +6,17 @@ mod differences;
 mod hosted;
 mod pictures;
 mod roster;
-mod shift;
+mod session;
 mod snapshot;
 
 use std::path::{Path, PathBuf};
 
-pub use self::class::{Attempt, Class, Entrant, Progress};
+pub use self::class::{Class, GradingState, Participant, ReceivedAttempt};
 pub use self::differences::Difference;
-pub use self::hosted::{Hosted, Lateness, Work};
+pub use self::hosted::{ExtractedSource, HostedAssignment, Lateness};
 pub use self::pictures::Picture;
-pub use self::roster::{Listed, Member, Roster, read_roster};
-pub use self::shift::{Grade, Premises, Review, Shift, Shown, TooSlow};
+pub use self::roster::{Member, Roster, RosterRow, read_roster};
+pub use self::session::{Grade, GradingConfig, GradingSession, RenderedReport, Review, TooSlow};
 pub use self::snapshot::Snapshot;
 use crate::Failure;
 use crate::assignment::Course;

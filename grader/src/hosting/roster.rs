@@ -16,12 +16,12 @@ pub struct Member {
 }
 
 pub struct Roster {
-    pub listed: Vec<Listed>,
+    pub listed: Vec<RosterRow>,
     /// Warnings that name the rows which were left out.
     pub warnings: Vec<String>,
 }
 
-pub struct Listed {
+pub struct RosterRow {
     pub member: Member,
     /// Whether the row may be for someone other than the known member who has its id.
     pub is_doubtful: bool,
@@ -37,7 +37,7 @@ pub fn read_roster(name: &str, content: &[u8], known: &[Member]) -> Result<Roste
     let warnings = std::mem::take(&mut people.warnings);
     let everyone = people.into_teams().into_iter().flatten();
     let listed = everyone.filter(|person| !person.notes.iter().any(|note| note == STRANGER));
-    Ok(Roster { listed: listed.map(Listed::of).collect(), warnings })
+    Ok(Roster { listed: listed.map(RosterRow::of).collect(), warnings })
 }
 
 impl Member {
@@ -46,7 +46,7 @@ impl Member {
     }
 }
 
-impl Listed {
+impl RosterRow {
     fn of(Person { id, name, ids, is_doubtful, .. }: Person) -> Self {
         // Aliases are matched as the school's ids, so a platform's own number must not become one.
         let ids = ids.into_iter().filter(|it| it.issuer == Issuer::School || it.text == id);

@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use crate::text::count;
 use clap::{Parser, Subcommand};
-use grader::hosting::{self, CourseFolders, Hosted, Member, Snapshot, Status, escape};
+use grader::hosting::{self, CourseFolders, HostedAssignment, Member, Snapshot, Status, escape};
 
-use crate::passwords::Hash;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
+use crate::passwords::PasswordHash;
 use crate::store::{Role, Store};
 use crate::{course, standings};
 
@@ -25,13 +25,13 @@ struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    places: Places,
+    folders: Folders,
     #[command(flatten)]
     serving: serve::Arguments,
 }
 
 #[derive(clap::Args)]
-struct Places {
+struct Folders {
     /// Where the database is kept [default: server-data in the course's folder]
     #[arg(long, global = true, value_name = "DIR")]
     data: Option<PathBuf>,
@@ -61,7 +61,7 @@ enum Command {
     Backup { file: PathBuf },
 }
 
-impl Places {
+impl Folders {
     fn course(&self) -> Result<CourseFolders> {
         Ok(hosting::find_course(self.course.as_deref().unwrap_or(Path::new(".")))?)
     }
@@ -72,37 +72,37 @@ impl Places {
 }
 
 pub fn main() -> ExitCode {
-    let CommandLine { command, places, serving } = CommandLine::parse();
+    let CommandLine { command, folders, serving } = CommandLine::parse();
     let outcome = match command {
-        None => serve::serve(&places, &serving),
-        Some(Command::AddUser { name, reset: true, .. }) => reset_password(&places, &name),
+        None => serve::serve(&folders, &serving),
+        Some(Command::AddUser { name, reset: true, .. }) => reset_password(&folders, &name),
         Some(Command::AddUser { name, staff, .. }) => {
-            add_user(&places, &name, if staff { Role::Staff } else { Role::Student })
+            add_user(&folders, &name, if staff { Role::Staff } else { Role::Student })
         }
-        Some(Command::Grades { assignment }) => grades(&places, &assignment),
-        Some(Command::Backup { file }) => back_up(&places, &file),
+        Some(Command::Grades { assignment }) => grades(&folders, &assignment),
+        Some(Command::Backup { file }) => back_up(&folders, &file),
     };
-    let Err(problem) = outcome else { return ExitCode::SUCCESS };
-    say(&format!("error: {problem}"));
-    ExitCode::from(if problem.is_ours() { 3 } else { 2 })
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    say(&format!("error: {error}"));
+    ExitCode::from(if error.is_internal() { 3 } else { 2 })
 }
 
 fn say(text: &str) {
     let _ = writeln!(io::stderr(), "{}", escape(text));
 }
 
-fn read_password() -> Result<Hash> {
+fn read_password() -> Result<PasswordHash> {
     let mut line = String::new();
     if io::stdin().is_terminal() {
         line = rpassword::prompt_password("Password: ")?;
     } else {
         io::stdin().read_line(&mut line)?;
     }
-    Hash::of(line.trim_end_matches(['\r', '\n']))
+    PasswordHash::of(line.trim_end_matches(['\r', '\n']))
 }
 
-fn add_user(places: &Places, name: &str, role: Role) -> Result<()> {
-    let (data, password) = (places.data()?, read_password()?);
+fn add_user(folders: &Folders, name: &str, role: Role) -> Result<()> {
+    let (data, password) = (folders.data()?, read_password()?);
     let store = Store::open_or_create(&data)?;
     let account = store.write(|db| {
         let account = db.add_account(&Member::new(name, ""), role, &password)?;
@@ -115,46 +115,46 @@ fn add_user(places: &Places, name: &str, role: Role) -> Result<()> {
     Ok(())
 }
 
-fn reset_password(places: &Places, name: &str) -> Result<()> {
-    let (store, password) = (Store::open(&places.data()?)?, read_password()?);
+fn reset_password(folders: &Folders, name: &str) -> Result<()> {
+    let (store, password) = (Store::open(&folders.data()?)?, read_password()?);
     store.write(|db| {
-        let missing = || Problem::NotFound(format!("there is no account `{name}`"));
+        let missing = || Error::NotFound(format!("there is no account `{name}`"));
         let account = db.account_named(name)?.ok_or_else(missing)?;
         db.set_password(account.id, &password)?;
         db.recorder(COMMAND_LINE, &account).event("Password reset")
     })
 }
 
-fn back_up(places: &Places, file: &Path) -> Result<()> {
-    let receipts = Store::open_unchanged(&places.data()?)?.back_up(file)?;
+fn back_up(folders: &Folders, file: &Path) -> Result<()> {
+    let receipts = Store::open_unchanged(&folders.data()?)?.back_up(file)?;
     say(&format!("{} has been checked, and holds {}.", file.display(), count(receipts, "receipt")));
     Ok(())
 }
 
 /// Loads the version that the server grades by. A database from before versions were stored has
 /// none until it is served again, so the course's folder is read instead.
-fn accepted(places: &Places, store: &Store, name: &str) -> Result<Hosted> {
+fn accepted(folders: &Folders, store: &Store, name: &str) -> Result<HostedAssignment> {
     let served = store.read(|db| db.course_folder())?;
     if let Some(version) = store.read(|db| db.accepted_version(name))? {
         let snapshot = store.read(|db| db.snapshot(&version))?;
         return course::open(store, &served.unwrap_or_default(), &snapshot);
     }
     let course = match served {
-        Some(served) if places.course.is_none() && served.exists() => {
+        Some(served) if folders.course.is_none() && served.exists() => {
             hosting::find_course(&served)?
         }
-        _ => places.course()?,
+        _ => folders.course()?,
     };
     let folder = course.assignments.iter().find(|folder| folder.ends_with(name));
     let missing =
-        || Problem::NotFound(format!("{} has no assignment `{name}`", course.top.display()));
+        || Error::NotFound(format!("{} has no assignment `{name}`", course.top.display()));
     course::open(store, &course.top, &Snapshot::read(folder.ok_or_else(missing)?, &store.folder)?)
 }
 
-fn grades(places: &Places, name: &str) -> Result<()> {
-    let store = Store::open(&places.data()?)?;
+fn grades(folders: &Folders, name: &str) -> Result<()> {
+    let store = Store::open(&folders.data()?)?;
     store.check_receipts()?;
-    let hosted = accepted(places, &store, name)?;
+    let hosted = accepted(folders, &store, name)?;
     let class = store.read(|db| standings::of_class(db, &hosted))?;
     match io::stdout().write_all(&class.grades_csv()?) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => {}
@@ -166,9 +166,5 @@ fn grades(places: &Places, name: &str) -> Result<()> {
         say(&format!("note: still in the server's queue: the work of {students}"));
     }
     let Some(row) = with(Status::GraderError).next() else { return Ok(()) };
-    Err(Problem::Machine(format!(
-        "the grader failed for {}: {}",
-        row.student,
-        row.notes.join("; ")
-    )))
+    Err(Error::Machine(format!("the grader failed for {}: {}", row.student, row.notes.join("; "))))
 }

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use grader::hosting::{self, Premises, Sandbox};
+use grader::hosting::{self, GradingConfig, Sandbox};
 
-use super::{Places, say};
+use super::{Folders, say};
 use crate::app::App;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 use crate::store::Store;
 use crate::{graders, sync, web};
 
@@ -30,21 +30,21 @@ pub struct Arguments {
     sandbox: Sandbox,
 }
 
-pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
+pub fn serve(folders: &Folders, arguments: &Arguments) -> Result<()> {
     hosting::listen_for_stop()?;
-    let course = places.course()?.top;
-    let store = Store::open_or_create(&places.data()?)?;
+    let course = folders.course()?.top;
+    let store = Store::open_or_create(&folders.data()?)?;
     let _lock = lock_folder(&store.folder)?;
     // Listening comes before the slow part, so that early clients wait and aren't turned away.
     let listener = TcpListener::bind(&arguments.listen).map_err(|cause| {
-        Problem::Unusable(format!("can't listen on {}: {cause}", arguments.listen))
+        Error::Unusable(format!("can't listen on {}: {cause}", arguments.listen))
     })?;
     if store.read(|db| db.course_folder())?.as_ref() != Some(&course) {
         store.write(|db| db.set_course_folder(&course))?;
     }
     store.skip_missing_receipts()?;
     say(&format!("Reading the course in {}", course.display()));
-    let config = Premises {
+    let config = GradingConfig {
         sandbox: arguments.sandbox,
         private: vec![store.file()],
         cache: store.folder.join("cache"),
@@ -55,7 +55,7 @@ pub fn serve(places: &Places, arguments: &Arguments) -> Result<()> {
     let (shared, jobs) = (Arc::clone(&app), arguments.jobs.unwrap_or_else(sync::cores));
     let graders = thread::spawn(move || graders::run(&shared, jobs));
     web::serve(app, listener)?;
-    graders.join().map_err(|_| Problem::Machine("the graders have a bug".into()))
+    graders.join().map_err(|_| Error::Machine("the graders have a bug".into()))
 }
 
 /// Keeps out a second server, which would grade everything again. A server that was just killed may

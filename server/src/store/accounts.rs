@@ -7,8 +7,8 @@ use rusqlite::Row;
 
 use super::Db;
 use super::columns::Json;
-use crate::passwords::Hash;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
+use crate::passwords::PasswordHash;
 
 pub type AccountId = i64;
 
@@ -103,7 +103,7 @@ impl Db<'_> {
 
     pub fn account(&self, id: AccountId) -> Result<Account> {
         self.first("SELECT * FROM accounts WHERE id = ?", [id], Account::of)?
-            .ok_or_else(Problem::not_found)
+            .ok_or_else(Error::not_found)
     }
 
     /// Finds an account by its name, or else by an id from the roster that no other account has.
@@ -126,7 +126,12 @@ impl Db<'_> {
         self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE is_staff)", [])
     }
 
-    pub fn add_account(&self, member: &Member, role: Role, password: &Hash) -> Result<Account> {
+    pub fn add_account(
+        &self,
+        member: &Member,
+        role: Role,
+        password: &PasswordHash,
+    ) -> Result<Account> {
         let name = member.id.trim();
         check_account_name(name)?;
         if self.value("SELECT EXISTS (SELECT 1 FROM accounts WHERE name = ?)", [name])? {
@@ -151,12 +156,12 @@ impl Db<'_> {
         self.run("DELETE FROM sessions WHERE account = ? AND ?", (account.id, account.is_closed))
     }
 
-    pub fn password_hash(&self, id: AccountId) -> Result<Hash> {
-        self.value("SELECT password_hash FROM accounts WHERE id = ?", [id]).map(Hash)
+    pub fn password_hash(&self, id: AccountId) -> Result<PasswordHash> {
+        self.value("SELECT password_hash FROM accounts WHERE id = ?", [id]).map(PasswordHash)
     }
 
     /// Signs the account out everywhere.
-    pub fn set_password(&self, id: AccountId, password: &Hash) -> Result<()> {
+    pub fn set_password(&self, id: AccountId, password: &PasswordHash) -> Result<()> {
         self.run("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, id))?;
         self.run("DELETE FROM sessions WHERE account = ?", [id])
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::Db;
 use super::columns::Time;
-use crate::problem::Result;
+use crate::error::Result;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {

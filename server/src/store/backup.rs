@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Db, Store, create_private};
-use crate::problem::{Problem, Result, log};
+use crate::error::{Error, Result, log};
 
 impl Db<'_> {
     pub(super) fn last_receipt(&self) -> Result<i64> {
@@ -44,7 +44,7 @@ impl Store {
     pub fn check_receipts(&self) -> Result<i64> {
         let (given, seen) = (self.noted_receipt(), self.read(|db| db.last_receipt())?);
         if seen < given {
-            return Err(Problem::Machine(format!(
+            return Err(Error::Machine(format!(
                 "the server has given receipt {given}, but {} ends at {seen}. If you have just restored a backup, \
                  start the server once. Otherwise leave it running, and export each assignment's submissions from its pages",
                 self.file().display()
@@ -75,9 +75,8 @@ impl Store {
     /// Makes a consistent copy, even while the server runs. Returns how many receipts the copy has.
     pub fn back_up(&self, path: &Path) -> Result<usize> {
         let last = self.check_receipts()?;
-        create_private(path).map_err(|cause| {
-            Problem::Unusable(format!("can't make {}: {cause}", path.display()))
-        })?;
+        create_private(path)
+            .map_err(|cause| Error::Unusable(format!("can't make {}: {cause}", path.display())))?;
         self.copy_and_check(path, last).inspect_err(|_| drop(fs::remove_file(path)))
     }
 
@@ -88,7 +87,7 @@ impl Store {
         let is_sound = copy.value::<String>("PRAGMA quick_check", [])? == "ok";
         if !is_sound || copy.receipts(last)? != self.read(|db| db.receipts(last))? {
             let why = "the copy is damaged or lacks receipts, and has been removed";
-            return Err(Problem::Machine(why.into()));
+            return Err(Error::Machine(why.into()));
         }
         Ok(copy.receipts(i64::MAX)?.len())
     }

@@ -5,7 +5,7 @@ use rusqlite::Row;
 
 use super::columns::{Time, now};
 use super::{Account, AccountId, Db};
-use crate::problem::Result;
+use crate::error::Result;
 
 pub struct Change {
     pub id: i64,

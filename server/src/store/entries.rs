@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::columns::{DigestColumn, Json, Time};
 use super::{Account, AccountId, Db};
-use crate::problem::Result;
+use crate::error::Result;
 
 #[derive(Default)]
 pub struct Entry {

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use grader::hosting::{Digest, Grade, Points, Shown, Suggestion};
+use grader::hosting::{Digest, Grade, Points, RenderedReport, Suggestion};
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
 use super::Db;
 use super::columns::{Json, now};
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 /// What a grading needs next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +17,7 @@ pub enum Stage {
     Public,
     All,
     Review,
-    Done,
+    Notice,
 }
 
 /// How much of the results a reader may see. Each view includes the views before it.
@@ -44,7 +44,7 @@ pub struct Score {
 }
 
 /// How far the trials of an assignment's regrade have got.
-pub struct Tally {
+pub struct TrialProgress {
     pub all: i64,
     pub graded: i64,
     pub failed: i64,
@@ -62,7 +62,7 @@ impl fmt::Display for Score {
 impl FromSql for Stage {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         let (stages, number) =
-            ([Self::Public, Self::All, Self::Review, Self::Done], value.as_i64()?);
+            ([Self::Public, Self::All, Self::Review, Self::Notice], value.as_i64()?);
         let stage = stages.into_iter().find(|&stage| stage as i64 == number);
         stage.ok_or(FromSqlError::OutOfRange(number))
     }
@@ -97,7 +97,7 @@ impl Db<'_> {
             let suggestions = row.get::<_, Json<_>>(3)?.0;
             Ok(Grading { id: row.get(0)?, stage: row.get(1)?, error: row.get(2)?, suggestions })
         });
-        grading?.ok_or_else(Problem::not_found)
+        grading?.ok_or_else(Error::not_found)
     }
 
     pub fn grade(&self, grading: &Grading) -> Result<Option<Grade>> {
@@ -126,30 +126,36 @@ impl Db<'_> {
         &self,
         grading: i64,
         view: View,
-        report: Option<Shown>,
+        report: Option<RenderedReport>,
     ) -> Result<()> {
-        let Some(Shown { score, max_score, passes_all, html }) = report else { return Ok(()) };
+        let Some(RenderedReport { score, max_score, passes_all, html }) = report else {
+            return Ok(());
+        };
         let values = (grading, view.name(), score.as_f64(), max_score.as_f64(), passes_all, html);
         self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
     /// Counts the trials, leaving out the submissions after `last_receipt`.
-    pub fn tally(&self, assignment: &str, last_receipt: i64) -> Result<Tally> {
+    pub fn trial_progress(&self, assignment: &str, last_receipt: i64) -> Result<TrialProgress> {
         let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL), coalesce(max(receipt), 0)
              FROM gradings JOIN uploads USING (receipt) WHERE assignment = ? AND receipt <= ? AND is_trial AND NOT is_set_aside";
-        let tally = self.first(sql, (assignment, last_receipt), |row| {
+        let progress = self.first(sql, (assignment, last_receipt), |row| {
             let (all, graded, failed, last_receipt) = row.try_into()?;
-            Ok(Tally { all, graded, failed, last_receipt })
+            Ok(TrialProgress { all, graded, failed, last_receipt })
         });
-        tally?.ok_or_else(Problem::not_found)
+        progress?.ok_or_else(Error::not_found)
     }
 
     /// Whether any submission was graded by tests with another digest.
-    pub fn has_grades_from_other_tests(&self, assignment: &str, edition: &Digest) -> Result<bool> {
+    pub fn has_grades_from_other_tests(
+        &self,
+        assignment: &str,
+        tests_digest: &Digest,
+    ) -> Result<bool> {
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM gradings WHERE NOT is_trial AND {OF_ASSIGNMENT} AND grade ->> 'edition' != ?2)"
         );
-        self.value(&sql, (assignment, edition.as_str()))
+        self.value(&sql, (assignment, tests_digest.as_str()))
     }
 
     /// Whether the assignment's preview grades submissions again. It doesn't if only terms changed.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::columns::{Time, now};
 use super::{AccountId, Db};
-use crate::problem::Result;
+use crate::error::Result;
 
 /// After this long, a marker is assumed to have left the page that they opened.
 const CLAIM_TIME: Duration = Duration::from_secs(30 * 60);

@@ -28,14 +28,14 @@ pub use self::accounts::{Account, AccountId, MAX_NAME_CHARS, Role, check_account
 pub use self::assignments::Settings;
 pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
-pub use self::gradings::{Grading, Stage, Tally, View};
+pub use self::gradings::{Grading, Stage, TrialProgress, View};
 pub use self::marking::Claim;
-pub use self::password_forms::{Holder, PasswordForm};
-pub use self::queue::{Job, Lane, Outcome};
+pub use self::password_forms::{PasswordForm, Recipient};
+pub use self::queue::{Job, JobResult, Lane};
 pub use self::sessions::SESSION_TIME;
-pub use self::uploads::{Incoming, Upload};
+pub use self::uploads::{NewUpload, Upload};
 pub use self::versions::StoredVersion;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 use crate::sync::lock;
 
 /// Each migration takes the database to the next version. A released migration never changes.
@@ -98,7 +98,7 @@ impl Store {
     /// Opens the database, and migrates it to the current version.
     pub fn open(folder: &Path) -> Result<Self> {
         let store = Self::open_unchanged(folder)?;
-        store.migrate().map_err(|problem| store.name_file_in(problem))?;
+        store.migrate().map_err(|error| store.name_file_in(error))?;
         Ok(store)
     }
 
@@ -118,9 +118,9 @@ impl Store {
         self.folder.join(FILE)
     }
 
-    fn name_file_in(&self, problem: Problem) -> Problem {
-        match problem {
-            Problem::Machine(why) => Problem::machine(self.file().display(), why),
+    fn name_file_in(&self, error: Error) -> Error {
+        match error {
+            Error::Machine(why) => Error::machine(self.file().display(), why),
             other => other,
         }
     }
@@ -128,7 +128,7 @@ impl Store {
     fn pending_migrations(&self, db: &Db) -> Result<&'static [&'static str]> {
         let version: u16 = db.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
         MIGRATIONS.get(version.into()..).ok_or_else(|| {
-            Problem::Unusable(format!("{} was written by a newer server", self.file().display()))
+            Error::Unusable(format!("{} was written by a newer server", self.file().display()))
         })
     }
 
@@ -161,7 +161,7 @@ impl Store {
     ) -> Result<T> {
         let idle = lock(&self.idle).pop();
         let mut connection = idle.map_or_else(|| self.connect(), Ok)?;
-        let transaction = connection.transaction_with_behavior(behaviour).map_err(Problem::from);
+        let transaction = connection.transaction_with_behavior(behaviour).map_err(Error::from);
         let outcome = transaction.and_then(|transaction| {
             let value = work(&Db(&transaction))?;
             transaction.commit()?;
@@ -223,6 +223,6 @@ impl Db<'_> {
 
     /// The first column of a row that must be there.
     fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
-        self.optional(sql, values)?.ok_or_else(Problem::not_found)
+        self.optional(sql, values)?.ok_or_else(Error::not_found)
     }
 }

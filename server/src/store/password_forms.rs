@@ -5,24 +5,24 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Json;
 use super::{Account, AccountId, Db, sessions};
-use crate::passwords::Hash;
-use crate::problem::Result;
+use crate::error::Result;
+use crate::passwords::PasswordHash;
 
 pub struct PasswordForm {
     pub salt: String,
     pub summary: String,
-    pub holders: Vec<Holder>,
+    pub recipients: Vec<Recipient>,
 }
 
 /// An account that a form gave a password to.
 #[derive(Serialize, Deserialize)]
-pub struct Holder {
+pub struct Recipient {
     account: AccountId,
     hash_digest: Digest,
 }
 
-impl Holder {
-    pub fn new(account: AccountId, hash: &Hash) -> Self {
+impl Recipient {
+    pub fn new(account: AccountId, hash: &PasswordHash) -> Self {
         Self { account, hash_digest: Digest::of(&[&hash.0]) }
     }
 }
@@ -32,8 +32,8 @@ impl Db<'_> {
         let sql =
             "SELECT salt, summary, holders FROM password_forms WHERE session = ? AND digest = ?";
         self.first(sql, (sessions::digest(cookie), digest.as_str()), |row| {
-            let (salt, summary, Json(holders)) = row.try_into()?;
-            Ok(PasswordForm { salt, summary, holders })
+            let (salt, summary, Json(recipients)) = row.try_into()?;
+            Ok(PasswordForm { salt, summary, recipients })
         })
     }
 
@@ -44,18 +44,18 @@ impl Db<'_> {
         digest: &Digest,
         form: &PasswordForm,
     ) -> Result<()> {
-        let PasswordForm { salt, summary, holders } = form;
+        let PasswordForm { salt, summary, recipients } = form;
         self.run(
             "INSERT INTO password_forms SELECT digest, ?, ?, ?, ? FROM sessions WHERE digest = ?",
-            (digest.as_str(), salt, summary, Json(holders), sessions::digest(cookie)),
+            (digest.as_str(), salt, summary, Json(recipients), sessions::digest(cookie)),
         )
     }
 
     /// The account, if it still has the password that it was given.
-    pub fn account_of_holder(&self, holder: &Holder) -> Result<Option<Account>> {
+    pub fn account_of_recipient(&self, recipient: &Recipient) -> Result<Option<Account>> {
         let sql = "SELECT password_hash FROM accounts WHERE id = ?";
-        let hash = self.optional::<String>(sql, [holder.account])?;
-        let is_unchanged = hash.is_some_and(|hash| Digest::of(&[&hash]) == holder.hash_digest);
-        is_unchanged.then(|| self.account(holder.account)).transpose()
+        let hash = self.optional::<String>(sql, [recipient.account])?;
+        let is_unchanged = hash.is_some_and(|hash| Digest::of(&[&hash]) == recipient.hash_digest);
+        is_unchanged.then(|| self.account(recipient.account)).transpose()
     }
 }

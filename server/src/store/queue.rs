@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use grader::hosting::{Digest, Grade, Review, Shown};
+use grader::hosting::{Digest, Grade, RenderedReport, Review};
 use jiff::Timestamp;
 
 use super::columns::{DigestColumn, Json, Time, now};
 use super::gradings::{Stage, View};
 use super::{AccountId, Db};
-use crate::problem::Result;
+use crate::error::Result;
 
 /// Each lane has its own graders, so that no long job keeps a student from their first results.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,9 +36,9 @@ pub struct Job {
     pub grade: Option<Grade>,
 }
 
-pub enum Outcome {
-    Public(Option<Shown>),
-    All { public: Option<Shown>, released: Shown, grade: Grade },
+pub enum JobResult {
+    Public(Option<RenderedReport>),
+    All { public: Option<RenderedReport>, released: RenderedReport, grade: Grade },
     Review(Review),
     TooSlow,
     Failed(String),
@@ -152,18 +152,18 @@ impl Db<'_> {
         self.reorder(job.account)
     }
 
-    pub fn finish_job(&self, job: &Job, outcome: Outcome) -> Result<()> {
-        self.store_outcome(job, outcome)?;
+    pub fn finish_job(&self, job: &Job, result: JobResult) -> Result<()> {
+        self.store_result(job, result)?;
         self.reorder(job.account)
     }
 
-    fn store_outcome(&self, job: &Job, outcome: Outcome) -> Result<()> {
+    fn store_result(&self, job: &Job, result: JobResult) -> Result<()> {
         let id = job.grading;
-        if let Outcome::TooSlow = outcome {
+        if let JobResult::TooSlow = result {
             let sql = "UPDATE gradings SET is_slow = 1, tries = 0, retry_at = 0 WHERE id = ?";
             return self.run(sql, [id]);
         }
-        if let Outcome::Failed(why) = &outcome {
+        if let JobResult::Failed(why) = &result {
             let sql = "UPDATE gradings SET error = ?, retry_at = ? WHERE id = ?";
             return self.run(sql, (why, job.retry_at(Duration::from_secs(2)), id));
         }
@@ -175,19 +175,19 @@ impl Db<'_> {
             return Ok(());
         }
         let put = |view, report| self.put_results(id, view, report);
-        match outcome {
-            Outcome::Public(public) => put(View::Public, public),
-            Outcome::All { public, released, grade } => {
+        match result {
+            JobResult::Public(public) => put(View::Public, public),
+            JobResult::All { public, released, grade } => {
                 self.run("UPDATE gradings SET grade = ? WHERE id = ?", (Json(grade), id))?;
                 put(View::Public, public)?;
                 put(View::Released, Some(released))
             }
-            Outcome::Review(Review { revealed, suggestions }) => {
+            JobResult::Review(Review { revealed, suggestions }) => {
                 let sql = "UPDATE gradings SET suggestions = ? WHERE id = ?";
                 self.run(sql, (Json(suggestions), id))?;
                 put(View::Staff, revealed)
             }
-            Outcome::TooSlow | Outcome::Failed(_) => Ok(()),
+            JobResult::TooSlow | JobResult::Failed(_) => Ok(()),
         }
     }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::columns::{Time, now};
 use super::{Account, AccountId, Db};
-use crate::problem::Result;
+use crate::error::Result;
 
 pub const SESSION_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 

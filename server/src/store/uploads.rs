@@ -1,12 +1,12 @@
 //! Everything that was ever handed in.
 
-use grader::hosting::{Digest, Work};
+use grader::hosting::{Digest, ExtractedSource};
 use jiff::Timestamp;
 use rusqlite::Row;
 
 use super::columns::{DigestColumn, Time, now};
 use super::{AccountId, Db, Team};
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 /// A submission, or a student's own report.
 pub struct Upload {
@@ -34,18 +34,18 @@ pub struct Source {
     pub digest: Digest,
 }
 
-pub struct Incoming<'a> {
+pub struct NewUpload<'a> {
     pub assignment: &'a str,
     pub account: AccountId,
     pub received: Timestamp,
     pub file_name: &'a str,
     pub content: &'a [u8],
     pub sha256: Digest,
-    pub work: Option<Work>,
+    pub work: Option<ExtractedSource>,
     pub is_source_as_report: bool,
 }
 
-impl Incoming<'_> {
+impl NewUpload<'_> {
     /// The space that the upload takes in the store, with its unpacked source.
     pub fn bytes(&self) -> usize {
         self.content.len() + self.work.as_ref().map_or(0, |work| work.text.len())
@@ -86,8 +86,8 @@ impl Upload {
 
 impl Db<'_> {
     /// A submission joins the queue in the same transaction, so none is stored and never graded.
-    pub fn add_upload(&self, incoming: &Incoming) -> Result<Upload> {
-        let Incoming { assignment, account, received, file_name, content, sha256, work, .. } =
+    pub fn add_upload(&self, incoming: &NewUpload) -> Result<Upload> {
+        let NewUpload { assignment, account, received, file_name, content, sha256, work, .. } =
             incoming;
         let digest = work.as_ref().map(|work| Digest::of(&[&work.text]));
         self.run(
@@ -116,7 +116,7 @@ impl Db<'_> {
 
     pub fn upload(&self, receipt: i64) -> Result<Upload> {
         self.first(&format!("{SELECT} WHERE receipt = ?"), [receipt], Upload::of)?
-            .ok_or_else(Problem::not_found)
+            .ok_or_else(Error::not_found)
     }
 
     /// One account's uploads. This list and the next two have the newest upload first.

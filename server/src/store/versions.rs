@@ -1,16 +1,16 @@
 //! The versions of each assignment: those that staff have accepted, and the one in preview.
 
-use grader::hosting::{Digest, Hosted, Snapshot};
+use grader::hosting::{Digest, HostedAssignment, Snapshot};
 use rusqlite::Row;
 
 use super::Db;
 use super::columns::{DigestColumn, Time, now};
-use crate::problem::Result;
+use crate::error::Result;
 
 pub struct StoredVersion {
     pub id: i64,
     pub assignment: String,
-    /// The same digest as [`Hosted::version`].
+    /// The same digest as [`HostedAssignment::version`].
     pub digest: Digest,
     pub is_preview: bool,
 }
@@ -54,7 +54,7 @@ impl Db<'_> {
 
     /// Stores a preview in place of any earlier one. `hosted` must have been loaded from
     /// `snapshot`.
-    pub fn begin_preview(&self, hosted: &Hosted, snapshot: &Snapshot) -> Result<()> {
+    pub fn begin_preview(&self, hosted: &HostedAssignment, snapshot: &Snapshot) -> Result<()> {
         self.discard_preview(hosted.name())?;
         let sql = "INSERT INTO versions (assignment, digest) VALUES (?, ?)";
         self.run(sql, (hosted.name(), hosted.version.as_str()))?;

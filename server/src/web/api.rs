@@ -5,65 +5,65 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::body::Body;
-use axum::extract::{ConnectInfo, RawPathParams, Request, State};
+use axum::extract::{self, ConnectInfo, RawPathParams, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use grader::hosting::{Bytes, MAX_UPLOAD_BYTES, Receipt, Refusal};
 
-use super::visit::{Call, Visit};
+use super::visit::{Request, Visit};
 use super::{body, page};
 use crate::app::App;
-use crate::intake::{self, Channel, File, Kind};
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
+use crate::intake::{self, Channel, UploadKind, UploadedFile};
 use crate::store::Account;
 use crate::sync::blocking;
 
 pub async fn submit(
     State(app): State<Arc<App>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    parts: RawPathParams,
-    request: Request,
+    params: RawPathParams,
+    http: extract::Request,
 ) -> Response {
-    let (head, body) = request.into_parts();
-    let (status, json) = match receive(&app, Call::new(head, &parts, peer), body).await {
+    let (head, body) = http.into_parts();
+    let (status, json) = match receive(&app, Request::new(head, &params, peer), body).await {
         Ok(receipt) => (StatusCode::CREATED, serde_json::to_string(&receipt)),
-        Err(problem) => {
-            let (status, error) = page::explain(&problem);
+        Err(error) => {
+            let (status, error) = page::explain(&error);
             (status, serde_json::to_string(&Refusal { error }))
         }
     };
     (status, [(CONTENT_TYPE, "application/json")], json.unwrap_or_default()).into_response()
 }
 
-async fn receive(app: &Arc<App>, call: Call, body: Body) -> Result<Receipt> {
+async fn receive(app: &Arc<App>, request: Request, body: Body) -> Result<Receipt> {
     let arrived = Instant::now();
-    let account = match authenticate(app, &call).await {
+    let account = match authenticate(app, &request).await {
         Ok(account) => account,
-        Err(problem) => {
+        Err(error) => {
             // The body is read and dropped, so that the client gets to see the answer.
             let _ = body::receive(body, Bytes(0), arrived).await;
-            return Err(problem);
+            return Err(error);
         }
     };
     let permit = app.requests.acquire(account.id).await;
     let body::Received { content, time } = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
     blocking(app, move |app| {
         let _permit = permit;
-        let hosted = Visit { app, account: &account, call: &call }.hosted()?;
-        let file = File::new(call.form.get("file").unwrap_or(hosted.file()), content);
-        intake::receive(app, &hosted, &account, Kind::Submission, Channel::Api, &file, time)
+        let hosted = Visit { app, account: &account, request: &request }.hosted()?;
+        let file = UploadedFile::new(request.form.get("file").unwrap_or(hosted.file()), content);
+        intake::receive(app, &hosted, &account, UploadKind::Submission, Channel::Api, &file, time)
     })
     .await
 }
 
-async fn authenticate(app: &Arc<App>, call: &Call) -> Result<Account> {
+async fn authenticate(app: &Arc<App>, request: &Request) -> Result<Account> {
     let decode = |header: &str| {
         String::from_utf8(BASE64_STANDARD.decode(header.strip_prefix("Basic ")?).ok()?).ok()
     };
     let credentials =
-        call.header("Authorization").and_then(decode).ok_or(Problem::WrongPassword)?;
-    let (name, password) = credentials.split_once(':').ok_or(Problem::WrongPassword)?;
-    app.authenticator.check(name, password, call.address).await
+        request.header("Authorization").and_then(decode).ok_or(Error::WrongPassword)?;
+    let (name, password) = credentials.split_once(':').ok_or(Error::WrongPassword)?;
+    app.authenticator.check(name, password, request.address).await
 }

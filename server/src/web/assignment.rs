@@ -1,16 +1,16 @@
 //! An assignment's page, where work is handed in.
 
 use askama::Template;
-use grader::hosting::{self, Breakdown, Hosted, ManualMark, Points, Standing};
+use grader::hosting::{self, Breakdown, HostedAssignment, ManualMark, Points, Standing};
 use jiff::Timestamp;
 
 use super::counting::Forecast;
 use super::history::History;
-use super::page::{self, Frame, Reply};
+use super::page::{self, Layout, Reply};
 use super::partners::Partners;
 use super::visit::Visit;
-use crate::intake::{self, Channel, Kind};
-use crate::problem::Result;
+use crate::error::Result;
+use crate::intake::{self, Channel, UploadKind};
 use crate::standings::{self, Tokens};
 use crate::store::{Db, Team, View};
 
@@ -26,11 +26,11 @@ pub struct Due {
 
 #[derive(Template)]
 #[template(path = "assignment.html")]
-struct Assignment<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct AssignmentPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     due: Option<Due>,
-    outcome: Option<Outcome<'a>>,
+    outcome: Option<ReleasedScore<'a>>,
     forecast: Forecast,
     refresh_seconds: i64,
     history: History,
@@ -40,7 +40,7 @@ struct Assignment<'a> {
 }
 
 /// What is recorded for a student, once results are released.
-struct Outcome<'a> {
+struct ReleasedScore<'a> {
     score: Points,
     max: Points,
     /// False while a mark that counts is missing.
@@ -49,18 +49,18 @@ struct Outcome<'a> {
     is_adjusted: bool,
     /// The terms that add up to the score.
     parts: Vec<String>,
-    marks: Vec<Mark<'a>>,
+    marks: Vec<ReleasedMark<'a>>,
 }
 
-struct Mark<'a> {
+struct ReleasedMark<'a> {
     of: &'a ManualMark,
     points: Option<Points>,
 }
 
 impl Due {
-    pub fn of(hosted: &Hosted, team: &Team) -> Option<Self> {
+    pub fn of(hosted: &HostedAssignment, team: &Team) -> Option<Self> {
         Some(Self {
-            time: hosted.show(hosted.due_with(team.extension)?),
+            time: hosted.format_time(hosted.due_with(team.extension)?),
             is_extended: hosted.extension(team.extension).is_some(),
             has_passed: hosted.is_past_due(team.extension),
         })
@@ -68,15 +68,15 @@ impl Due {
 }
 
 pub fn show(visit: &Visit) -> Reply {
-    let (hosted, call) = (&*visit.hosted()?, visit.call);
+    let (hosted, request) = (&*visit.hosted()?, visit.request);
     visit.app.store.read(|db| {
         let team = db.team(hosted.name(), visit.account)?;
         let view = standings::general_view(db, hosted, &team)?;
         let is_released = view == View::Released;
-        let scheme = if call.is_https() { "https" } else { "http" };
+        let scheme = if request.is_https() { "https" } else { "http" };
         let history = History::of(db, hosted, &team, view)?;
-        page::show(Assignment {
-            frame: Frame::new(call, hosted.title()),
+        page::show(AssignmentPage {
+            layout: Layout::new(request, hosted.title()),
             hosted,
             due: Due::of(hosted, &team),
             outcome: if is_released { outcome(db, hosted, &team)? } else { None },
@@ -86,24 +86,29 @@ pub fn show(visit: &Visit) -> Reply {
             partners: Partners::of(db, hosted, &team)?,
             tokens: Tokens::of(hosted, &db.uploads_seen_by(hosted.name(), &team)?)
                 .unless(is_released),
-            server: format!("{scheme}://{}", call.header("Host").unwrap_or("SERVER")),
+            server: format!("{scheme}://{}", request.header("Host").unwrap_or("SERVER")),
         })
     })
 }
 
 /// An open page asks again as the deadline passes, so that it warns of a late upload in time.
-fn refresh_seconds(hosted: &Hosted, team: &Team, history: &History) -> i64 {
+fn refresh_seconds(hosted: &HostedAssignment, team: &Team, history: &History) -> i64 {
     let usual = if history.is_waiting { REFRESH_SECONDS_WAITING } else { REFRESH_SECONDS_IDLE };
     let due = hosted.due_with(team.extension);
     let until_late = due.map(|due| due.as_second() + 1 - Timestamp::now().as_second());
     until_late.filter(|seconds| (1..usual).contains(seconds)).unwrap_or(usual)
 }
 
-fn outcome<'a>(db: &Db, hosted: &'a Hosted, team: &Team) -> Result<Option<Outcome<'a>>> {
+fn outcome<'a>(
+    db: &Db,
+    hosted: &'a HostedAssignment,
+    team: &Team,
+) -> Result<Option<ReleasedScore<'a>>> {
     let row = standings::of_student(db, hosted, team)?.row;
     let Some((score, breakdown)) = row.score.zip(row.breakdown) else { return Ok(None) };
-    let marks = hosted.manual().iter().zip(&row.marks).map(|(of, &points)| Mark { of, points });
-    Ok(Some(Outcome {
+    let marks =
+        hosted.manual().iter().zip(&row.marks).map(|(of, &points)| ReleasedMark { of, points });
+    Ok(Some(ReleasedScore {
         score,
         max: row.out_of(hosted.max_score()),
         is_final: row.final_score().is_some(),
@@ -125,17 +130,17 @@ fn parts(breakdown: &Breakdown) -> Vec<String> {
 }
 
 pub fn submit(visit: &Visit) -> Reply {
-    hand_in(visit, Kind::Submission)
+    hand_in(visit, UploadKind::Submission)
 }
 
 pub fn hand_in_report(visit: &Visit) -> Reply {
-    hand_in(visit, Kind::Report)
+    hand_in(visit, UploadKind::Report)
 }
 
-fn hand_in(visit: &Visit, kind: Kind) -> Reply {
+fn hand_in(visit: &Visit, kind: UploadKind) -> Reply {
     let (hosted, file) = (visit.hosted()?, visit.form().file()?);
-    let Visit { app, account, call } = visit;
+    let Visit { app, account, request } = visit;
     let receipt =
-        intake::receive(app, &hosted, account, kind, Channel::Browser, file, call.received)?;
-    page::go_to(&format!("/receipts/{}", receipt.receipt))
+        intake::receive(app, &hosted, account, kind, Channel::Browser, file, request.received)?;
+    page::redirect(&format!("/receipts/{}", receipt.receipt))
 }

@@ -8,8 +8,8 @@ use grader::hosting::{Bytes, MAX_UPLOAD_BYTES};
 use jiff::Timestamp;
 use tokio::time::timeout;
 
-use crate::intake::File;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
+use crate::intake::UploadedFile;
 
 /// The largest upload, with room for the rest of its form.
 pub const MAX_SIGNED_IN: Bytes = Bytes(MAX_UPLOAD_BYTES.0 + MAX_ANONYMOUS.0);
@@ -33,7 +33,7 @@ pub struct Received {
 pub async fn receive(body: Body, max: Bytes, arrived: Instant) -> Result<Received> {
     let (waited, start) = (arrived.elapsed().min(MAX_WAIT_FORGIVEN), Instant::now());
     let (mut chunks, mut content, mut length) = (body.into_data_stream(), Vec::new(), 0);
-    let broken = || Problem::Unusable("the upload broke off, or took too long".into());
+    let broken = || Error::Unusable("the upload broke off, or took too long".into());
     while let Some(chunk) = timeout(LONGEST_PAUSE, chunks.next()).await.map_err(|_| broken())? {
         let chunk = chunk.ok().filter(|_| start.elapsed() < LONGEST_UPLOAD).ok_or_else(broken)?;
         length += chunk.len();
@@ -45,14 +45,14 @@ pub async fn receive(body: Body, max: Bytes, arrived: Instant) -> Result<Receive
     }
     (length <= max.as_usize())
         .then(|| Received { content, time: Timestamp::now() - waited })
-        .ok_or(Problem::TooLarge)
+        .ok_or(Error::TooLarge)
 }
 
 /// A query, or what an HTML form sends.
 #[derive(Default)]
 pub struct Form {
     fields: Vec<(String, String)>,
-    file: Option<File>,
+    file: Option<UploadedFile>,
 }
 
 impl Form {
@@ -65,7 +65,7 @@ impl Form {
         let Ok(boundary) = multer::parse_boundary(content_type) else {
             return Ok(Self::of_pairs(&content));
         };
-        let unreadable = |cause| Problem::Unusable(format!("the form can't be read: {cause}"));
+        let unreadable = |cause| Error::Unusable(format!("the form can't be read: {cause}"));
         let mut parts =
             multer::Multipart::new(stream::iter([Ok::<_, std::io::Error>(content)]), boundary);
         let mut form = Self::default();
@@ -80,7 +80,7 @@ impl Form {
                     return reject("send one file, or pack several in a zip");
                 }
                 Some(name) => {
-                    form.file = (!name.is_empty()).then(|| File::new(&name, content.into()))
+                    form.file = (!name.is_empty()).then(|| UploadedFile::new(&name, content.into()))
                 }
             }
         }
@@ -92,13 +92,13 @@ impl Form {
     }
 
     /// The field as it was sent, or an empty string if it is absent.
-    pub fn exactly(&self, name: &str) -> &str {
+    pub fn raw(&self, name: &str) -> &str {
         self.fields.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
     }
 
     /// The trimmed field, or `None` if it is absent or blank.
     pub fn get(&self, name: &str) -> Option<&str> {
-        Some(self.exactly(name).trim()).filter(|value| !value.is_empty())
+        Some(self.raw(name).trim()).filter(|value| !value.is_empty())
     }
 
     /// The field as a number, or `None` if it isn't one.
@@ -111,7 +111,7 @@ impl Form {
         self.get(name).map_or(old, |word| word == "yes")
     }
 
-    pub fn file(&self) -> Result<&File> {
-        self.file.as_ref().ok_or_else(|| Problem::Unusable("no file was chosen".into()))
+    pub fn file(&self) -> Result<&UploadedFile> {
+        self.file.as_ref().ok_or_else(|| Error::Unusable("no file was chosen".into()))
     }
 }

@@ -1,10 +1,10 @@
 //! Which of a student's uploads count, and the sentences that tell them so.
 
 use crate::text::count;
-use grader::hosting::{Hosted, Standing, Status};
+use grader::hosting::{HostedAssignment, Standing, Status};
 use jiff::Timestamp;
 
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings::{self, obstacle};
 use crate::store::{Db, Team, Upload, View};
 
@@ -29,7 +29,7 @@ impl Counting {
     /// `uploads` are the uploads that the team sees, and `view` is its view of the assignment.
     pub fn of_submissions(
         db: &Db,
-        hosted: &Hosted,
+        hosted: &HostedAssignment,
         team: &Team,
         uploads: &[Upload],
         view: View,
@@ -46,10 +46,9 @@ impl Counting {
             // Naming the best submission would tell of the secret tests.
             _ if view == View::Public => Self::unnamed(eligible.len(), "results are released"),
             _ => {
-                let place = standings::of_student(db, hosted, team)?;
-                let is_decided =
-                    ![Status::Waiting, Status::GraderError].contains(&place.row.status);
-                match eligible.iter().find(|it| is_decided && Some(it.receipt) == place.receipt) {
+                let own = standings::of_student(db, hosted, team)?;
+                let is_decided = ![Status::Waiting, Status::GraderError].contains(&own.row.status);
+                match eligible.iter().find(|it| is_decided && Some(it.receipt) == own.receipt) {
                     Some(best) => Self::named("Submission", best, ", as the best one"),
                     None => Self::unnamed(eligible.len(), "all are graded"),
                 }
@@ -67,7 +66,7 @@ impl Counting {
     }
 
     /// The last report counts, unless it was refused. Reports have no late penalty.
-    pub fn of_reports(hosted: &Hosted, team: &Team, uploads: &[Upload]) -> Self {
+    pub fn of_reports(hosted: &HostedAssignment, team: &Team, uploads: &[Upload]) -> Self {
         let all = Vec::from_iter(uploads.iter().filter(|upload| upload.is_report()));
         let Some(last) = all.iter().find(|upload| obstacle(hosted, team, upload).is_none()) else {
             return Self::none("report", hosted, team, all.first().copied());
@@ -92,7 +91,7 @@ impl Counting {
         Self { receipt: None, has_any: true, sentence, is_warning: false }
     }
 
-    fn none(kind: &str, hosted: &Hosted, team: &Team, newest: Option<&Upload>) -> Self {
+    fn none(kind: &str, hosted: &HostedAssignment, team: &Team, newest: Option<&Upload>) -> Self {
         let is_past_due = hosted.is_past_due(team.extension);
         let sentence = match newest {
             Some(_) => format!("No {kind} counts."),
@@ -108,7 +107,7 @@ impl Counting {
     }
 
     /// A student expects their newest upload to count, so they are told why if it can't.
-    fn explain_newest(&mut self, hosted: &Hosted, team: &Team, newest: &Upload) {
+    fn explain_newest(&mut self, hosted: &HostedAssignment, team: &Team, newest: &Upload) {
         if let Some(why) = obstacle(hosted, team, newest) {
             self.warn(&format!("No. {} doesn't count: {why}.", newest.receipt));
         }
@@ -131,7 +130,7 @@ impl Counting {
 }
 
 impl Forecast {
-    pub fn of(hosted: &Hosted, team: &Team, counting: &Counting) -> Self {
+    pub fn of(hosted: &HostedAssignment, team: &Team, counting: &Counting) -> Self {
         let lateness = hosted.lateness(Timestamp::now(), team.extension);
         let sentence = match lateness.standing {
             Standing::OnTime if hosted.best_counts() => {

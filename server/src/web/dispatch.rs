@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use axum::body::Body;
-use axum::extract::{ConnectInfo, RawPathParams, Request, State};
+use axum::extract::{self, ConnectInfo, RawPathParams, State};
 use axum::http::Method;
 use axum::response::Response;
 use axum::routing::{MethodFilter, MethodRouter, on};
@@ -14,19 +14,19 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 use super::body::{self, Form};
 use super::page::{self, Reply};
 use super::sign_in;
-use super::visit::{Call, Visit};
+use super::visit::{Request, Visit};
 use crate::app::App;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::store::Account;
 use crate::sync::blocking;
 
 /// A page's function. The variant says who may request the page.
 #[derive(Clone, Copy)]
 pub enum Handler {
-    Anyone(fn(&App, &Call) -> Reply),
+    Anyone(fn(&App, &Request) -> Reply),
     /// Open to anyone. The function gets the result of checking the form's `account` and
     /// `password`.
-    Password(fn(&App, &Call, Result<Account>) -> Reply),
+    Password(fn(&App, &Request, Result<Account>) -> Reply),
     SignedIn(fn(&Visit) -> Reply),
     Staff(fn(&Visit) -> Reply),
 }
@@ -36,66 +36,72 @@ pub fn to(method: MethodFilter, handler: Handler) -> MethodRouter<Arc<App>> {
         method,
         async move |State(app): State<Arc<App>>,
                     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-                    parts: RawPathParams,
-                    request: Request| {
-            let (head, body) = request.into_parts();
-            let mut call = Call::new(head, &parts, peer);
-            let response = admit(&app, &mut call, body, handler).await;
-            response.unwrap_or_else(|problem| page::refusal(&call, problem))
+                    params: RawPathParams,
+                    http: extract::Request| {
+            let (head, body) = http.into_parts();
+            let mut request = Request::new(head, &params, peer);
+            let response = admit(&app, &mut request, body, handler).await;
+            response.unwrap_or_else(|error| page::refusal(&request, error))
         },
     )
 }
 
-async fn admit(app: &Arc<App>, call: &mut Call, body: Body, handler: Handler) -> Result<Response> {
+async fn admit(
+    app: &Arc<App>,
+    request: &mut Request,
+    body: Body,
+    handler: Handler,
+) -> Result<Response> {
     let arrived = Instant::now();
-    if let Some(cookie) = call.cookie.clone() {
-        call.account = blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
+    if let Some(cookie) = request.cookie.clone() {
+        request.account =
+            blocking(app, move |app| app.store.read(|db| db.session(&cookie))).await?;
     }
-    let (permit, max) = match &call.account {
+    let (permit, max) = match &request.account {
         Some(account) => (Some(app.requests.acquire(account.id).await), body::MAX_SIGNED_IN),
         None => (None, body::MAX_ANONYMOUS),
     };
     let received = body::receive(body, max, arrived).await;
-    match (handler, &call.account) {
-        (Handler::SignedIn(_) | Handler::Staff(_), None) => return Ok(sign_in::ask(call)),
+    match (handler, &request.account) {
+        (Handler::SignedIn(_) | Handler::Staff(_), None) => return Ok(sign_in::ask(request)),
         (Handler::Staff(_), Some(account)) if !account.is_staff() => {
-            return Err(Problem::Forbidden("this page is for staff"));
+            return Err(Error::Forbidden("this page is for staff"));
         }
         _ => {}
     }
-    if call.head.method == Method::POST {
+    if request.head.method == Method::POST {
         let body::Received { content, time } = received?;
-        let form = Form::parse(call.header("Content-Type").unwrap_or_default(), content).await?;
-        (call.form, call.received) = (Arc::new(form), time);
-        refuse_forgery(call)?;
+        let form = Form::parse(request.header("Content-Type").unwrap_or_default(), content).await?;
+        (request.form, request.received) = (Arc::new(form), time);
+        refuse_forgery(request)?;
     }
-    let mut checked = Err(Problem::WrongPassword);
+    let mut checked = Err(Error::WrongPassword);
     if let Handler::Password(_) = handler {
-        let [name, password] = ["account", "password"].map(|field| call.form.exactly(field));
-        checked = app.authenticator.check(name, password, call.address).await;
+        let [name, password] = ["account", "password"].map(|field| request.form.raw(field));
+        checked = app.authenticator.check(name, password, request.address).await;
     }
-    let call = call.clone();
+    let request = request.clone();
     blocking(app, move |app| {
         let _permit = permit;
-        match (handler, &call.account) {
-            (Handler::Anyone(handle), _) => handle(app, &call),
-            (Handler::Password(handle), _) => handle(app, &call, checked),
+        match (handler, &request.account) {
+            (Handler::Anyone(handle), _) => handle(app, &request),
+            (Handler::Password(handle), _) => handle(app, &request, checked),
             (Handler::SignedIn(handle) | Handler::Staff(handle), Some(account)) => {
-                handle(&Visit { app, account, call: &call })
+                handle(&Visit { app, account, request: &request })
             }
-            (_, None) => Ok(sign_in::ask(&call)),
+            (_, None) => Ok(sign_in::ask(&request)),
         }
     })
     .await
 }
 
 /// Another site can make a browser post, but can neither read our cookie nor hide where it comes from.
-fn refuse_forgery(call: &Call) -> Result<()> {
+fn refuse_forgery(request: &Request) -> Result<()> {
     let is_ours =
-        call.header("Sec-Fetch-Site").is_none_or(|site| ["same-origin", "none"].contains(&site));
+        request.header("Sec-Fetch-Site").is_none_or(|site| ["same-origin", "none"].contains(&site));
     let has_token =
-        call.cookie.as_ref().is_some_and(|it| call.form.exactly("csrf") == page::form_token(it));
-    (is_ours && has_token).then_some(()).ok_or(Problem::Forbidden(
+        request.cookie.as_ref().is_some_and(|it| request.form.raw("csrf") == page::form_token(it));
+    (is_ours && has_token).then_some(()).ok_or(Error::Forbidden(
         "this form is out of date, or from another site. Load its page again, with cookies allowed",
     ))
 }

@@ -3,19 +3,19 @@
 use askama::Template;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use grader::hosting::{Hosted, Picture};
+use grader::hosting::{HostedAssignment, Picture};
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
-use super::page::{self, Frame, Reply};
+use super::page::{self, Layout, Reply};
 use super::visit::Visit;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 
 #[derive(Template)]
 #[template(path = "handout.html")]
-struct Handout<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct HandoutPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     html: String,
 }
 
@@ -28,13 +28,13 @@ struct Rendered {
 pub fn show(visit: &Visit) -> Reply {
     let hosted = &*visit.hosted()?;
     let html = render(hosted)?.html;
-    page::show(Handout { frame: Frame::new(visit.call, hosted.title()), hosted, html })
+    page::show(HandoutPage { layout: Layout::new(visit.request, hosted.title()), hosted, html })
 }
 
 pub fn picture(visit: &Visit) -> Reply {
     let pictures = render(&*visit.hosted()?)?.pictures;
-    let index = visit.call.part("picture").parse::<usize>().ok();
-    let picture = index.and_then(|index| pictures.get(index)).ok_or_else(Problem::not_found)?;
+    let index = visit.request.param("picture").parse::<usize>().ok();
+    let picture = index.and_then(|index| pictures.get(index)).ok_or_else(Error::not_found)?;
     // An SVG can hold a script, which would run if it were opened as a page of its own.
     let policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox";
     let disposition = if picture.media_type.contains("svg") { "attachment" } else { "inline" };
@@ -43,12 +43,12 @@ pub fn picture(visit: &Visit) -> Reply {
         (CONTENT_SECURITY_POLICY, policy),
         (CONTENT_DISPOSITION, disposition),
     ];
-    Ok((headers, picture.read().map_err(|_| Problem::not_found())?).into_response())
+    Ok((headers, picture.read().map_err(|_| Error::not_found())?).into_response())
 }
 
 /// Renders the handout without its raw HTML, and without links to files that the server lacks.
-fn render(hosted: &Hosted) -> Result<Rendered> {
-    let markdown = hosted.handout.as_deref().ok_or_else(Problem::not_found)?;
+fn render(hosted: &HostedAssignment) -> Result<Rendered> {
+    let markdown = hosted.handout.as_deref().ok_or_else(Error::not_found)?;
     let (mut events, mut pictures) = (Vec::new(), Vec::new());
     // The closing tag of each open link or picture. A link that is left out has none, but keeps its
     // text.

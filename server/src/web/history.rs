@@ -1,9 +1,9 @@
 //! A team's uploads, as its students and staff see them listed.
 
-use grader::hosting::{Hosted, Standing};
+use grader::hosting::{HostedAssignment, Standing};
 
 use super::counting::Counting;
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings;
 use crate::store::{Db, Stage, Team, Upload, View};
 
@@ -33,7 +33,7 @@ pub struct Line {
 }
 
 impl History {
-    pub fn of(db: &Db, hosted: &Hosted, team: &Team, general: View) -> Result<Self> {
+    pub fn of(db: &Db, hosted: &HostedAssignment, team: &Team, general: View) -> Result<Self> {
         let uploads = db.uploads_seen_by(hosted.name(), team)?;
         let mut history = Self {
             submissions: Vec::new(),
@@ -47,7 +47,7 @@ impl History {
         for upload in uploads {
             let lateness = hosted.lateness(upload.received, team.extension);
             let mut line = Line {
-                time: hosted.show(upload.received),
+                time: hosted.format_time(upload.received),
                 standing: lateness.standing,
                 penalty: lateness.penalty.filter(|_| !upload.is_report()),
                 counts: counted.contains(&Some(upload.receipt)),

@@ -2,11 +2,11 @@
 
 use crate::text::count;
 use askama::Template;
-use grader::hosting::Hosted;
+use grader::hosting::HostedAssignment;
 
 use super::assignment::Due;
 use super::counting::Counting;
-use super::page::{self, Frame, Reply};
+use super::page::{self, Layout, Reply};
 use super::partners::Partners;
 use super::visit::Visit;
 use crate::standings;
@@ -14,15 +14,15 @@ use crate::store::Settings;
 
 #[derive(Template)]
 #[template(path = "home.html")]
-struct Home<'a> {
-    frame: Frame,
+struct HomePage<'a> {
+    layout: Layout,
     cards: Vec<Card<'a>>,
     problems: &'a [String],
     has_students: bool,
 }
 
 struct Card<'a> {
-    hosted: &'a Hosted,
+    hosted: &'a HostedAssignment,
     settings: Settings,
     due: Option<Due>,
     /// A few words on what has been handed in, and on whether results are out.
@@ -32,7 +32,7 @@ struct Card<'a> {
     partners: Option<Partners>,
 }
 
-pub fn show(Visit { app, account, call }: &Visit) -> Reply {
+pub fn show(Visit { app, account, request }: &Visit) -> Reply {
     let course = app.course();
     app.store.read(|db| {
         let mut cards = Vec::new();
@@ -69,6 +69,11 @@ pub fn show(Visit { app, account, call }: &Visit) -> Reply {
         }
         let has_students = !account.is_staff() || db.accounts()?.iter().any(|it| !it.is_staff());
         let problems = if account.is_staff() { &course.problems[..] } else { &[] };
-        page::show(Home { frame: Frame::new(call, "Assignments"), cards, problems, has_students })
+        page::show(HomePage {
+            layout: Layout::new(request, "Assignments"),
+            cards,
+            problems,
+            has_students,
+        })
     })
 }

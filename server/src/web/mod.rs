@@ -23,7 +23,7 @@ use std::time::Duration;
 use grader::hosting::is_stopping;
 
 use crate::app::App;
-use crate::problem::Result;
+use crate::error::Result;
 
 /// How long uploads that are under way may go on after the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);

@@ -6,12 +6,12 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::http::{HeaderValue, Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use grader::hosting::{self, Digest, Hosted};
+use grader::hosting::{self, Digest, HostedAssignment};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::visit::Call;
+use super::visit::Request;
 use crate::app::App;
-use crate::problem::{Problem, Result, log};
+use crate::error::{Error, Result, log};
 use crate::store::{Account, AccountId};
 
 pub type Reply = Result<Response>;
@@ -22,7 +22,7 @@ pub const ESCAPED_IN_URL: &AsciiSet = &ESCAPED_IN_NAME.remove(b'@');
 
 /// What `base.html` needs.
 #[derive(Default)]
-pub struct Frame {
+pub struct Layout {
     pub title: String,
     pub account: Option<Account>,
     pub csrf: String,
@@ -33,7 +33,7 @@ pub struct Frame {
 
 /// A confirmation for the page after a redirect to show. The address holds only the variant's name.
 #[derive(Clone, Copy, Debug)]
-pub enum Done {
+pub enum Notice {
     Saved,
     Password,
     Removed,
@@ -41,22 +41,22 @@ pub enum Done {
     Regraded,
 }
 
-const NOTICES: [(Done, &str); 5] = [
-    (Done::Saved, "Saved."),
-    (Done::Password, "Your password is changed, and you are signed out everywhere else."),
-    (Done::Removed, "The account is removed."),
-    (Done::Reloaded, "The course was read again."),
-    (Done::Regraded, "The regrade is applied."),
+const NOTICES: [(Notice, &str); 5] = [
+    (Notice::Saved, "Saved."),
+    (Notice::Password, "Your password is changed, and you are signed out everywhere else."),
+    (Notice::Removed, "The account is removed."),
+    (Notice::Reloaded, "The course was read again."),
+    (Notice::Regraded, "The regrade is applied."),
 ];
 
-impl Frame {
-    pub fn new(call: &Call, title: impl Into<String>) -> Self {
-        let is_named = |done: &Done| call.form.get("done") == Some(&format!("{done:?}"));
+impl Layout {
+    pub fn new(request: &Request, title: impl Into<String>) -> Self {
+        let is_named = |notice: &Notice| request.form.get("done") == Some(&format!("{notice:?}"));
         Self {
             title: title.into(),
-            account: call.account.clone(),
-            csrf: call.cookie.as_deref().map(form_token).unwrap_or_default(),
-            notice: NOTICES.iter().find(|(done, _)| is_named(done)).map(|(_, text)| *text),
+            account: request.account.clone(),
+            csrf: request.cookie.as_deref().map(form_token).unwrap_or_default(),
+            notice: NOTICES.iter().find(|(notice, _)| is_named(notice)).map(|(_, text)| *text),
             refreshes: false,
         }
     }
@@ -71,29 +71,29 @@ pub fn form_token(cookie: &str) -> String {
     Digest::of(&["form", cookie]).as_str().to_owned()
 }
 
-pub fn assignment_path(hosted: &Hosted) -> String {
+pub fn assignment_path(hosted: &HostedAssignment) -> String {
     format!("/assignments/{}", utf8_percent_encode(hosted.name(), ESCAPED_IN_URL))
 }
 
-pub fn class_path(hosted: &Hosted) -> String {
+pub fn class_path(hosted: &HostedAssignment) -> String {
     format!("/staff{}", assignment_path(hosted))
 }
 
-pub fn student_path(hosted: &Hosted, student: AccountId) -> String {
+pub fn student_path(hosted: &HostedAssignment, student: AccountId) -> String {
     format!("{}/students/{student}", class_path(hosted))
 }
 
 pub fn show(template: impl Template) -> Reply {
-    let html = template.render().map_err(|cause| Problem::machine("can't make a page", cause))?;
+    let html = template.render().map_err(|cause| Error::machine("can't make a page", cause))?;
     Ok(Html(html).into_response())
 }
 
-pub fn go_to(path: &str) -> Reply {
+pub fn redirect(path: &str) -> Reply {
     Ok(Redirect::to(path).into_response())
 }
 
-pub fn go_on(path: &str, done: Done) -> Reply {
-    go_to(&format!("{path}?done={done:?}"))
+pub fn redirect_with(path: &str, notice: Notice) -> Reply {
+    redirect(&format!("{path}?done={notice:?}"))
 }
 
 /// Sends a file as an attachment, never inline: a student's file could be a page with a script.
@@ -110,15 +110,15 @@ pub fn csv_link(csv: &[u8]) -> String {
     format!("data:text/csv;base64,{}", BASE64_STANDARD.encode(csv))
 }
 
-pub fn style(_: &App, _: &Call) -> Reply {
+pub fn style(_: &App, _: &Request) -> Reply {
     Ok(asset("text/css", [hosting::STYLE, include_str!("style.css")].concat()))
 }
 
-pub fn script(_: &App, _: &Call) -> Reply {
+pub fn script(_: &App, _: &Request) -> Reply {
     Ok(asset("text/javascript", hosting::SCRIPT.into()))
 }
 
-pub fn live_script(_: &App, _: &Call) -> Reply {
+pub fn live_script(_: &App, _: &Request) -> Reply {
     Ok(asset("text/javascript", include_str!("live.js").into()))
 }
 
@@ -146,30 +146,30 @@ pub async fn add_security_headers(mut response: Response) -> Response {
 #[derive(Template)]
 #[template(path = "refusal.html")]
 struct ErrorPage<'a> {
-    frame: Frame,
+    layout: Layout,
     why: &'a str,
     back: &'a str,
 }
 
 /// Returns an error's status and what a client may be told of it. Internal errors are logged.
-pub fn explain(problem: &Problem) -> (StatusCode, String) {
-    if problem.is_ours() {
-        log(format!("error: {problem}"));
+pub fn explain(error: &Error) -> (StatusCode, String) {
+    if error.is_internal() {
+        log(format!("error: {error}"));
     }
-    let status = match problem {
-        Problem::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
-        Problem::WrongPassword => StatusCode::UNAUTHORIZED,
-        Problem::Forbidden(_) => StatusCode::FORBIDDEN,
-        Problem::NotFound(_) => StatusCode::NOT_FOUND,
-        Problem::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        Problem::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
-        Problem::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
-        Problem::Machine(_) => {
+    let status = match error {
+        Error::Unusable(_) => StatusCode::UNPROCESSABLE_ENTITY,
+        Error::WrongPassword => StatusCode::UNAUTHORIZED,
+        Error::Forbidden(_) => StatusCode::FORBIDDEN,
+        Error::NotFound(_) => StatusCode::NOT_FOUND,
+        Error::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        Error::TooMany(_) => StatusCode::TOO_MANY_REQUESTS,
+        Error::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+        Error::Machine(_) => {
             let why = "the server failed, and stored nothing. Try again, and tell the staff if it goes on";
             return (StatusCode::INTERNAL_SERVER_ERROR, why.into());
         }
     };
-    (status, problem.to_string())
+    (status, error.to_string())
 }
 
 /// Gives a message a full stop, and a capital unless it begins with a name.
@@ -182,18 +182,18 @@ pub fn sentence(message: &str) -> String {
     text
 }
 
-pub fn refusal(call: &Call, problem: Problem) -> Response {
-    let ((status, why), path) = (explain(&problem), call.head.uri.path());
-    let title = match call.head.method {
+pub fn refusal(request: &Request, error: Error) -> Response {
+    let ((status, why), path) = (explain(&error), request.head.uri.path());
+    let title = match request.head.method {
         Method::POST if path.ends_with("/submissions") || path.ends_with("/reports") => {
             "Nothing was handed in"
         }
         Method::POST => "That wasn't done",
         _ => "That can't be shown",
     };
-    let referrer = call.header("Referer").and_then(|address| address.parse::<Uri>().ok());
+    let referrer = request.header("Referer").and_then(|address| address.parse::<Uri>().ok());
     let back = referrer.as_ref().map(Uri::path).filter(|path| is_local(path)).unwrap_or("/");
-    let page = show(ErrorPage { frame: Frame::new(call, title), why: &sentence(&why), back });
+    let page = show(ErrorPage { layout: Layout::new(request, title), why: &sentence(&why), back });
     (status, page.unwrap_or_default()).into_response()
 }
 
@@ -205,7 +205,7 @@ pub fn is_local(path: &str) -> bool {
 }
 
 pub async fn not_found() -> Response {
-    let frame = Frame { title: "There is no such page".into(), ..Frame::default() };
-    let page = show(ErrorPage { frame, why: "Check the address.", back: "/" });
+    let layout = Layout { title: "There is no such page".into(), ..Layout::default() };
+    let page = show(ErrorPage { layout, why: "Check the address.", back: "/" });
     (StatusCode::NOT_FOUND, page.unwrap_or_default()).into_response()
 }

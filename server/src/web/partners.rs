@@ -1,11 +1,11 @@
 //! Two students who name each other are partners. Only staff can separate them, or a student could
 //! see everybody's work in turn.
 
-use grader::hosting::Hosted;
+use grader::hosting::HostedAssignment;
 
-use super::page::{self, Done, Reply};
+use super::page::{self, Notice, Reply};
 use super::visit::Visit;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 use crate::store::{Account, AccountId, Db, Team};
 
 const HAS_PARTNER: &str = "you have a partner, and only staff can change that";
@@ -29,7 +29,7 @@ pub struct PartnerRequest {
 
 impl Partners {
     /// Returns `None` if students work alone and this student has named no partner.
-    pub fn of(db: &Db, hosted: &Hosted, team: &Team) -> Result<Option<Self>> {
+    pub fn of(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<Option<Self>> {
         let (name, student) = (hosted.name(), &team.student);
         let asked = db.entry(name, student.id)?.named_partner;
         if !hosted.terms().partners && asked.is_none() || student.is_staff() {
@@ -60,7 +60,12 @@ impl Partners {
 }
 
 /// Why a student who works alone can't become the partner of `other`.
-fn obstacle(db: &Db, hosted: &Hosted, own: &Team, other: &Team) -> Result<Option<&'static str>> {
+fn obstacle(
+    db: &Db,
+    hosted: &HostedAssignment,
+    own: &Team,
+    other: &Team,
+) -> Result<Option<&'static str>> {
     Ok(if !hosted.terms().partners {
         Some("this assignment now has no partners")
     } else if other.student.is_staff() {
@@ -78,12 +83,17 @@ fn obstacle(db: &Db, hosted: &Hosted, own: &Team, other: &Team) -> Result<Option
 
 /// Whether a partner can still be chosen. After the deadline or the release, a student with no work
 /// could take on a known score.
-fn is_open(db: &Db, hosted: &Hosted, team: &Team) -> Result<bool> {
+fn is_open(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bool> {
     Ok(!hosted.is_past_due(team.extension) && db.settings(hosted.name())?.released.is_none())
 }
 
 /// The team of whoever the form names, if it names anyone.
-fn named(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Option<Team>> {
+fn named(
+    db: &Db,
+    visit: &Visit,
+    hosted: &HostedAssignment,
+    student: &Account,
+) -> Result<Option<Team>> {
     let Some(name) = visit.form().get("partner") else { return Ok(None) };
     let is_other_student = |other: &Account| other.is_in_class() && other.id != student.id;
     let Some(other) = db.account_named(name)?.filter(is_other_student) else {
@@ -100,9 +110,9 @@ fn named(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<O
 pub fn name(visit: &Visit) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.account);
     if let Some(asker) = visit.form().get("decline") {
-        let asker = asker.parse().map_err(|_| Problem::not_found())?;
+        let asker = asker.parse().map_err(|_| Error::not_found())?;
         visit.app.store.write(|db| decline(db, &hosted, student, asker))?;
-        return page::go_to(&page::assignment_path(&hosted));
+        return page::redirect(&page::assignment_path(&hosted));
     }
     let is_asking = visit.form().get("partner").is_some();
     if !hosted.terms().partners && is_asking || student.is_staff() {
@@ -122,11 +132,11 @@ pub fn name(visit: &Visit) -> Reply {
         }
         db.name_partner(hosted.name(), student.id, other.map(|it| it.student.id))
     })?;
-    page::go_to(&page::assignment_path(&hosted))
+    page::redirect(&page::assignment_path(&hosted))
 }
 
 /// A request that was taken back meanwhile needs no answer.
-fn decline(db: &Db, hosted: &Hosted, student: &Account, asker: AccountId) -> Result<()> {
+fn decline(db: &Db, hosted: &HostedAssignment, student: &Account, asker: AccountId) -> Result<()> {
     let name = hosted.name();
     if db.team(name, student)?.partner.is_some_and(|partner| partner.id == asker) {
         return reject(HAS_PARTNER);
@@ -151,5 +161,5 @@ pub fn assign(visit: &Visit) -> Reply {
         new.iter().try_for_each(|new| db.name_partner(name, new.id, Some(student.id)))?;
         db.name_partner(name, student.id, new.map(|it| it.id))
     })?;
-    page::go_on(&page::student_path(&hosted, student.id), Done::Saved)
+    page::redirect_with(&page::student_path(&hosted, student.id), Notice::Saved)
 }

@@ -3,21 +3,21 @@
 use std::sync::Arc;
 
 use askama::Template;
-use grader::hosting::{Hosted, Receipt, Standing, escape};
+use grader::hosting::{HostedAssignment, Receipt, Standing, escape};
 
 use super::counting::Counting;
-use super::page::{self, Done, Frame, Reply};
+use super::page::{self, Layout, Notice, Reply};
 use super::visit::Visit;
+use crate::error::{Error, Result, reject};
 use crate::intake;
-use crate::problem::{Problem, Result, reject};
 use crate::standings::{self, Tokens};
 use crate::store::{Db, Stage, Team, Upload, View};
 
 #[derive(Template)]
 #[template(path = "receipt.html")]
-struct Page<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct ReceiptPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     back: String,
     upload: Upload,
     receipt: Receipt,
@@ -27,7 +27,7 @@ struct Page<'a> {
     tokens: Tokens,
 }
 
-impl Page<'_> {
+impl ReceiptPage<'_> {
     fn is_passed_over(&self) -> bool {
         self.counting.receipt.is_some_and(|receipt| receipt != self.upload.receipt)
     }
@@ -67,16 +67,16 @@ impl Results {
 
 /// Finds the route's upload, with its assignment and its sender's team. Only staff, the sender and
 /// their partner may see an upload, and the partner may not see a report.
-fn find(visit: &Visit) -> Result<(Upload, Arc<Hosted>, Team)> {
+fn find(visit: &Visit) -> Result<(Upload, Arc<HostedAssignment>, Team)> {
     let (upload, team) = visit.app.store.read(|db| {
-        let upload = db.upload(visit.call.number("receipt")?)?;
+        let upload = db.upload(visit.request.number("receipt")?)?;
         let team = db.team_of(&upload.assignment, upload.account)?;
         Ok((upload, team))
     })?;
     let visitor = visit.account;
     let is_shared = !upload.is_report() && team.members().any(|member| member.id == visitor.id);
     if !(visitor.is_staff() || upload.account == visitor.id || is_shared) {
-        return Err(Problem::not_found());
+        return Err(Error::not_found());
     }
     let hosted = visit.assignment(&upload.assignment)?;
     Ok((upload, hosted, team))
@@ -102,9 +102,9 @@ pub fn show(visit: &Visit) -> Reply {
         } else {
             Counting::of_submissions(db, &hosted, &team, &uploads, general)?
         };
-        let frame = Frame::new(visit.call, format!("Receipt {}", upload.receipt));
-        page::show(Page {
-            frame: Frame { refreshes, ..frame },
+        let layout = Layout::new(visit.request, format!("Receipt {}", upload.receipt));
+        page::show(ReceiptPage {
+            layout: Layout { refreshes, ..layout },
             hosted: &hosted,
             back: if is_marking {
                 page::student_path(&hosted, upload.account)
@@ -139,20 +139,20 @@ pub fn spend_token(visit: &Visit) -> Reply {
         }
         match Tokens::of(&hosted, &db.uploads_seen_by(hosted.name(), &team)?) {
             Tokens { left: 1.., .. } => db.spend_token(upload.receipt),
-            Tokens { next: Some(time), .. } => {
-                Err(Problem::TooMany(format!("you have no token left until {}", hosted.show(time))))
-            }
+            Tokens { next: Some(time), .. } => Err(Error::TooMany(format!(
+                "you have no token left until {}",
+                hosted.format_time(time)
+            ))),
             _ => reject("this assignment has no tokens"),
         }
     })?;
-    page::go_to(&format!("/receipts/{}", upload.receipt))
+    page::redirect(&format!("/receipts/{}", upload.receipt))
 }
 
 /// Lets staff set a submission aside: after a fault that can't be fixed, or so that an earlier
 /// submission counts.
 pub fn set_aside(visit: &Visit) -> Reply {
-    let upload =
-        Some(find(visit)?.0).filter(|it| !it.is_report()).ok_or_else(Problem::not_found)?;
+    let upload = Some(find(visit)?.0).filter(|it| !it.is_report()).ok_or_else(Error::not_found)?;
     let (receipt, is_set_aside) = (upload.receipt, visit.form().get("aside") == Some("yes"));
     visit.app.store.write(|db| {
         let [old, new] =
@@ -162,5 +162,5 @@ pub fn set_aside(visit: &Visit) -> Reply {
         recorder.change(&format!("Receipt {receipt}"), old, new)?;
         db.set_aside(receipt, is_set_aside)
     })?;
-    page::go_on(&format!("/receipts/{receipt}"), Done::Saved)
+    page::redirect_with(&format!("/receipts/{receipt}"), Notice::Saved)
 }

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use axum::extract::RawPathParams;
 use axum::http::request::Parts;
 use cookie::Cookie;
-use grader::hosting::Hosted;
+use grader::hosting::HostedAssignment;
 use jiff::Timestamp;
 
 use super::body::Form;
 use crate::app::App;
-use crate::problem::{Problem, Result};
+use crate::error::{Error, Result};
 use crate::store::Account;
 
 pub const COOKIE: &str = "grader-session";
 
 #[derive(Clone)]
-pub struct Call {
+pub struct Request {
     pub head: Parts,
     /// The values of the route's parameters, which are in braces there.
-    parts: Vec<(String, String)>,
+    params: Vec<(String, String)>,
     /// The client's address, and not a proxy's.
     pub address: IpAddr,
     /// The value of the session cookie.
@@ -35,11 +35,11 @@ pub struct Call {
 pub struct Visit<'a> {
     pub app: &'a App,
     pub account: &'a Account,
-    pub call: &'a Call,
+    pub request: &'a Request,
 }
 
-impl Call {
-    pub fn new(head: Parts, parts: &RawPathParams, peer: SocketAddr) -> Self {
+impl Request {
+    pub fn new(head: Parts, params: &RawPathParams, peer: SocketAddr) -> Self {
         // Only a proxy on this machine is trusted, and only for the address that it added itself.
         let forwarded = head.headers.get_all("X-Forwarded-For").iter().next_back();
         let forwarded =
@@ -53,7 +53,7 @@ impl Call {
         let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
         let cookie = cookies.find(|it| it.name() == COOKIE && !it.value().is_empty());
         Self {
-            parts: parts.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            params: params.iter().map(|(name, value)| (name.into(), value.into())).collect(),
             address: forwarded.filter(|_| is_proxied).unwrap_or(peer.ip()),
             cookie: cookie.map(|it| it.value().to_owned()),
             account: None,
@@ -71,45 +71,47 @@ impl Call {
         self.header("X-Forwarded-Proto") == Some("https")
     }
 
-    pub fn part(&self, name: &str) -> &str {
-        self.parts.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
+    pub fn param(&self, name: &str) -> &str {
+        self.params.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
     }
 
-    pub fn number(&self, part: &str) -> Result<i64> {
-        self.part(part).parse().map_err(|_| Problem::not_found())
+    pub fn number(&self, param: &str) -> Result<i64> {
+        self.param(param).parse().map_err(|_| Error::not_found())
     }
 }
 
 impl Visit<'_> {
     pub fn form(&self) -> &Form {
-        &self.call.form
+        &self.request.form
     }
 
     /// The assignment that the route names.
-    pub fn hosted(&self) -> Result<Arc<Hosted>> {
-        self.assignment(self.call.part("assignment"))
+    pub fn hosted(&self) -> Result<Arc<HostedAssignment>> {
+        self.assignment(self.request.param("assignment"))
     }
 
     /// Finds an assignment, if the visitor may see it.
-    pub fn assignment(&self, name: &str) -> Result<Arc<Hosted>> {
+    pub fn assignment(&self, name: &str) -> Result<Arc<HostedAssignment>> {
         let is_hidden =
             !self.account.is_staff() && self.app.store.read(|db| db.settings(name))?.is_hidden;
         let course = self.app.course();
         if !is_hidden && course.left_out.iter().any(|it| it == name) {
             let why = format!("{name} takes no work until the staff mend it. Tell them now");
-            return Err(Problem::NotFound(why));
+            return Err(Error::NotFound(why));
         }
         let hosted = course.get(name).filter(|_| !is_hidden).cloned();
-        hosted.ok_or_else(|| Problem::NotFound(format!("the server has no assignment `{name}`")))
+        hosted.ok_or_else(|| Error::NotFound(format!("the server has no assignment `{name}`")))
     }
 
     /// The account that the route names.
-    pub fn subject(&self) -> Result<Account> {
-        self.app.store.read(|db| db.account(self.call.number("account")?))
+    pub fn named_account(&self) -> Result<Account> {
+        self.app.store.read(|db| db.account(self.request.number("account")?))
     }
 
-    /// Like [`Self::subject`], but a staff account is not found.
+    /// Like [`Self::named_account`], but a staff account is not found.
     pub fn student(&self) -> Result<Account> {
-        Some(self.subject()?).filter(|account| !account.is_staff()).ok_or_else(Problem::not_found)
+        Some(self.named_account()?)
+            .filter(|account| !account.is_staff())
+            .ok_or_else(Error::not_found)
     }
 }

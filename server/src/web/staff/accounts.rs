@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use crate::text;
 use askama::Template;
-use grader::hosting::{Hosted, Member};
+use grader::hosting::{HostedAssignment, Member};
 
 use super::changes::Changes;
 use super::edit::{self, Draft, Values};
-use super::passwords::{Issue, is_unused};
-use crate::passwords::{self, Hash};
-use crate::problem::{Problem, Result, reject};
+use super::passwords::{Issuer, is_unused};
+use crate::error::{Error, Result, reject};
+use crate::passwords::{self, PasswordHash};
 use crate::store::{self, Account, ChangeFilter, Db, Role};
-use crate::web::page::{self, Done, Frame, Reply};
+use crate::web::page::{self, Layout, Notice, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/accounts.html")]
-struct List {
-    frame: Frame,
+struct AccountsPage {
+    layout: Layout,
     accounts: Vec<Account>,
     unused: usize,
     once: String,
@@ -26,8 +26,8 @@ struct List {
 
 #[derive(Template)]
 #[template(path = "staff/account.html")]
-struct One<'a> {
-    frame: Frame,
+struct AccountPage<'a> {
+    layout: Layout,
     account: Account,
     is_own: bool,
     can_be_removed: bool,
@@ -35,7 +35,7 @@ struct One<'a> {
     draft: &'a Draft,
     details: Values,
     seen: String,
-    assignments: &'a [Arc<Hosted>],
+    assignments: &'a [Arc<HostedAssignment>],
     changes: Changes,
 }
 
@@ -46,8 +46,8 @@ fn path(account: &Account) -> String {
 pub fn list(visit: &Visit) -> Reply {
     let accounts = visit.app.store.read(|db| db.accounts())?;
     let unused = accounts.iter().filter(|account| is_unused(account)).count();
-    let frame = Frame::new(visit.call, "Accounts");
-    page::show(List { frame, accounts, unused, once: passwords::token()? })
+    let layout = Layout::new(visit.request, "Accounts");
+    page::show(AccountsPage { layout, accounts, unused, once: passwords::token()? })
 }
 
 pub fn show(visit: &Visit) -> Reply {
@@ -55,12 +55,12 @@ pub fn show(visit: &Visit) -> Reply {
 }
 
 fn show_draft(visit: &Visit, draft: &Draft) -> Reply {
-    let (account, course) = (visit.subject()?, visit.app.course());
+    let (account, course) = (visit.named_account()?, visit.app.course());
     let (is_own, stored) = (account.id == visit.account.id, details(&account.member()));
     let filter = ChangeFilter { account: Some(account.id), ..ChangeFilter::default() };
     visit.app.store.read(|db| {
-        draft.show(One {
-            frame: Frame::new(visit.call, account.label()),
+        draft.show(AccountPage {
+            layout: Layout::new(visit.request, account.label()),
             is_own,
             can_be_removed: !is_own && !db.has_work(account.id)?,
             account,
@@ -80,7 +80,7 @@ pub fn create(
     author: &str,
     member: &Member,
     role: Role,
-    password: &Hash,
+    password: &PasswordHash,
 ) -> Result<Account> {
     let account = db.add_account(member, role, password)?;
     let what = if account.is_staff() { "Staff account added" } else { "Account added" };
@@ -91,7 +91,7 @@ pub fn create(
 pub fn add(visit: &Visit) -> Reply {
     let [id, name] = ["account", "name"].map(|field| visit.form().get(field).unwrap_or_default());
     let role = if visit.form().get("staff").is_some() { Role::Staff } else { Role::Student };
-    let issuer = Issue::of(visit, &["account", "name", "staff"]);
+    let issuer = Issuer::of(visit, &["account", "name", "staff"]);
     issuer.run("1 account added.".into(), 1, |db, hashes| {
         let account = create(db, &visit.account.name, &Member::new(id, name), role, &hashes[0])?;
         refuse_taken_id(db, &account, &account.name)?;
@@ -121,7 +121,7 @@ pub fn set_details(db: &Db, author: &str, account: &Account, new: &Member) -> Re
 }
 
 pub fn edit(visit: &Visit) -> Reply {
-    let (id, seen) = (visit.subject()?.id, edit::seen::<Values>(visit.form())?);
+    let (id, seen) = (visit.named_account()?.id, edit::seen::<Values>(visit.form())?);
     let saved = visit.app.store.write(|db| {
         let (account, mut draft) = (db.account(id)?, Draft::default());
         let stored = details(&account.member());
@@ -148,7 +148,7 @@ pub fn edit(visit: &Visit) -> Reply {
         Ok(Ok(account))
     })?;
     match saved {
-        Ok(account) => page::go_on(&path(&account), Done::Saved),
+        Ok(account) => page::redirect_with(&path(&account), Notice::Saved),
         Err(draft) => show_draft(visit, &draft),
     }
 }
@@ -170,7 +170,7 @@ pub fn set_status(db: &Db, author: &str, old: &Account, new: &Account) -> Result
 
 /// Changes only what the form has a `yes` or a `no` for.
 pub fn change_status(visit: &Visit) -> Reply {
-    let (account, form) = (visit.subject()?, visit.form());
+    let (account, form) = (visit.named_account()?, visit.form());
     visit.app.store.write(|db| {
         refuse_locking_out(db, visit, &account, "you can't close or demote your own account")?;
         let old = db.account(account.id)?;
@@ -184,24 +184,24 @@ pub fn change_status(visit: &Visit) -> Reply {
         };
         set_status(db, &visit.account.name, &old, &new)
     })?;
-    page::go_on(&path(&account), Done::Saved)
+    page::redirect_with(&path(&account), Notice::Saved)
 }
 
 /// Makes sure that one member of staff remains, even if two demote each other at the same moment.
 fn refuse_locking_out(db: &Db, visit: &Visit, account: &Account, if_own: &str) -> Result<()> {
     let visitor = db.account(visit.account.id)?;
     if !visitor.is_staff() || visitor.is_closed {
-        return Err(Problem::Forbidden("this page is for staff"));
+        return Err(Error::Forbidden("this page is for staff"));
     }
     if account.id == visitor.id { reject(if_own) } else { Ok(()) }
 }
 
 pub fn remove(visit: &Visit) -> Reply {
-    let account = visit.subject()?;
+    let account = visit.named_account()?;
     visit.app.store.write(|db| {
         refuse_locking_out(db, visit, &account, "you can't remove your own account")?;
         db.remove_account(account.id)?;
         db.recorder(&visit.account.name, &account).event("Account removed")
     })?;
-    page::go_on("/staff/accounts", Done::Removed)
+    page::redirect_with("/staff/accounts", Notice::Removed)
 }

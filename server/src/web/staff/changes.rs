@@ -1,19 +1,19 @@
 //! Shows staff who changed which mark, extension or account.
 
 use askama::Template;
-use grader::hosting::Hosted;
+use grader::hosting::HostedAssignment;
 
-use crate::problem::Result;
+use crate::error::Result;
 use crate::store::{Change, ChangeFilter, Db};
-use crate::web::page::{self, Frame, Reply};
+use crate::web::page::{self, Layout, Reply};
 use crate::web::visit::Visit;
 
 const CHANGES_PER_PAGE: u32 = 200;
 
 #[derive(Template)]
 #[template(path = "staff/history.html")]
-struct Page {
-    frame: Frame,
+struct HistoryPage {
+    layout: Layout,
     changes: Changes,
 }
 
@@ -29,7 +29,7 @@ pub struct Changes {
 
 impl Changes {
     /// Times are in the zone of the assignment, if one is given, and otherwise in UTC.
-    pub fn of(db: &Db, filter: &ChangeFilter, hosted: Option<&Hosted>) -> Result<Self> {
+    pub fn of(db: &Db, filter: &ChangeFilter, hosted: Option<&HostedAssignment>) -> Result<Self> {
         let mut changes = db.changes(filter, CHANGES_PER_PAGE + 1)?;
         let account = filter.account.map(|id| format!("&account={id}")).unwrap_or_default();
         let rest = changes.split_off(changes.len().min(CHANGES_PER_PAGE as usize));
@@ -37,7 +37,7 @@ impl Changes {
             rest.first().map(|next| format!("/staff/history?before={}{account}", next.id + 1));
         let with_time = |change: Change| {
             let in_utc = || change.time.strftime("%Y-%m-%d %H:%M:%S UTC").to_string();
-            (hosted.map_or_else(in_utc, |hosted| hosted.show(change.time)), change)
+            (hosted.map_or_else(in_utc, |hosted| hosted.format_time(change.time)), change)
         };
         Ok(Self {
             rows: changes.into_iter().map(with_time).collect(),
@@ -52,5 +52,5 @@ pub fn show(visit: &Visit) -> Reply {
     let [account, before] = ["account", "before"].map(|field| visit.form().number(field));
     let filter = ChangeFilter { account, assignment: None, before };
     let changes = visit.app.store.read(|db| Changes::of(db, &filter, None))?;
-    page::show(Page { frame: Frame::new(visit.call, "History"), changes })
+    page::show(HistoryPage { layout: Layout::new(visit.request, "History"), changes })
 }

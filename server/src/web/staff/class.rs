@@ -5,23 +5,23 @@ use std::collections::HashMap;
 use crate::text::{self, count};
 use askama::Template;
 use axum::body::Body;
-use grader::hosting::{self, Class, FilledGradebook, Hosted, Points, Row, Status};
+use grader::hosting::{self, Class, FilledGradebook, HostedAssignment, Points, Row, Status};
 use jiff::Timestamp;
 use tokio_util::io::ReaderStream;
 
 use super::next::needs_marking;
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 use crate::store::Settings;
-use crate::versions::Occasion;
-use crate::web::page::{self, Done, Frame, Reply};
+use crate::versions::Trigger;
+use crate::web::page::{self, Layout, Notice, Reply};
 use crate::web::visit::Visit;
 use crate::{export, standings};
 
 #[derive(Template)]
 #[template(path = "staff/class.html")]
-struct Overview<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct OverviewPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     path: String,
     settings: Settings,
     takes_work: bool,
@@ -34,9 +34,9 @@ struct Overview<'a> {
 
 #[derive(Template)]
 #[template(path = "staff/gradebook.html")]
-struct Gradebook<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct GradebookPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     filled: FilledGradebook,
     cautions: Vec<String>,
 }
@@ -60,7 +60,7 @@ fn cautions(class: &Class) -> Vec<String> {
     some.map(|(students, what)| format!("{what}: {}.", count(students, "student"))).collect()
 }
 
-fn class(visit: &Visit, hosted: &Hosted) -> Result<Class> {
+fn class(visit: &Visit, hosted: &HostedAssignment) -> Result<Class> {
     visit.app.store.read(|db| standings::of_class(db, hosted))
 }
 
@@ -72,8 +72,8 @@ pub fn overview(visit: &Visit) -> Reply {
             db.accounts()?.into_iter().map(|account| (account.name, account.id)).collect();
         let address = |row: &Row| page::student_path(hosted, ids[&row.student]);
         let needs_marks = class.rows().iter().any(needs_marking);
-        page::show(Overview {
-            frame: Frame::new(visit.call, hosted.title()),
+        page::show(OverviewPage {
+            layout: Layout::new(visit.request, hosted.title()),
             hosted,
             path: page::class_path(hosted),
             settings: db.settings(hosted.name())?,
@@ -96,15 +96,15 @@ pub fn change_settings(visit: &Visit) -> Reply {
         let is_hidden = form.yes_or_no("hidden", old.is_hidden);
         db.set_settings(hosted.name(), Settings { is_hidden, released })
     })?;
-    page::go_on(&page::class_path(&hosted), Done::Saved)
+    page::redirect_with(&page::class_path(&hosted), Notice::Saved)
 }
 
 pub fn reload(visit: &Visit) -> Reply {
-    visit.app.change_course(Occasion::Asked, |_| Ok(None))?;
+    visit.app.change_course(Trigger::Asked, |_| Ok(None))?;
     if visit.app.course().problems.is_empty() {
-        page::go_on("/", Done::Reloaded)
+        page::redirect_with("/", Notice::Reloaded)
     } else {
-        page::go_to("/")
+        page::redirect("/")
     }
 }
 
@@ -124,7 +124,7 @@ pub fn gradebook(visit: &Visit) -> Reply {
     let (hosted, form) = (&*visit.hosted()?, visit.form());
     let points = |text: &str| {
         let points = hosting::parse_number(text).and_then(|number| Points::try_from(number).ok());
-        points.ok_or_else(|| Problem::Unusable(format!("`{text}` is not a number of points")))
+        points.ok_or_else(|| Error::Unusable(format!("`{text}` is not a number of points")))
     };
     let (file, out_of, class) =
         (form.file()?, form.get("out_of").map(points).transpose()?, class(visit, hosted)?);
@@ -133,6 +133,6 @@ pub fn gradebook(visit: &Visit) -> Reply {
     let filled = filled.or_else(|why| {
         reject(why.to_string().replace("--column", "column").replace("--out-of", "out of"))
     })?;
-    let frame = Frame::new(visit.call, "Your gradebook");
-    page::show(Gradebook { frame, hosted, filled, cautions: cautions(&class) })
+    let layout = Layout::new(visit.request, "Your gradebook");
+    page::show(GradebookPage { layout, hosted, filled, cautions: cautions(&class) })
 }

@@ -12,7 +12,7 @@ use axum::response::IntoResponse;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::problem::{Problem, Result, reject};
+use crate::error::{Error, Result, reject};
 use crate::store::Recorder;
 use crate::web::body::Form;
 use crate::web::page::{self, Reply};
@@ -140,7 +140,7 @@ impl Draft {
 
     /// Turns a mistake in what was typed into a problem, and passes any other failure on.
     pub fn check(&mut self, outcome: Result<()>) -> Result<()> {
-        let Err(Problem::Unusable(why)) = outcome else { return outcome };
+        let Err(Error::Unusable(why)) = outcome else { return outcome };
         self.problems.push(page::sentence(&why));
         Ok(())
     }

@@ -1,20 +1,21 @@
 //! Saves an extension, or an adjustment after an appeal.
 
-use grader::hosting::{self, Hosted};
+use grader::hosting::{self, HostedAssignment};
 
 use super::edit::{self, Draft, Values};
 use super::{marking, stored};
-use crate::web::page::{self, Done, Reply};
+use crate::web::page::{self, Notice, Reply};
 use crate::web::visit::Visit;
 
 const MAX_ADJUSTMENT: f64 = 1e6;
 
-fn tidy(hosted: &Hosted, field: &str, text: &str) -> Result<String, String> {
+fn tidy(hosted: &HostedAssignment, field: &str, text: &str) -> Result<String, String> {
     match field {
         "due" => {
             let time = hosted.parse_due(text).map_err(|why| why.to_string())?;
-            let too_early =
-                || format!("{} is no later than the assignment's deadline", hosted.show(time));
+            let too_early = || {
+                format!("{} is no later than the assignment's deadline", hosted.format_time(time))
+            };
             hosted
                 .extension(Some(time))
                 .map(|time| stored::local_time(hosted, time))
@@ -55,5 +56,5 @@ pub fn save(visit: &Visit) -> Reply {
     if draft.is_refused() {
         return marking::show_draft(visit, &draft, Some(marking::Part::Exceptions));
     }
-    page::go_on(&page::student_path(hosted, student.id), Done::Saved)
+    page::redirect_with(&page::student_path(hosted, student.id), Notice::Saved)
 }

@@ -1,28 +1,28 @@
 //! One student in one assignment: their code and full results, their marks, and exceptions.
 
 use askama::Template;
-use grader::hosting::{Hosted, ManualMark, Row, Standing, Suggestion};
+use grader::hosting::{HostedAssignment, ManualMark, Row, Standing, Suggestion};
 
 use super::changes::Changes;
 use super::edit::{self, Draft, Values};
 use super::{next, stored};
-use crate::problem::Result;
-use crate::standings::{self, Place};
+use crate::error::Result;
+use crate::standings::{self, StudentRow};
 use crate::store::{ChangeFilter, Claim, Db, Stage, Team, View};
 use crate::web::history::History;
-use crate::web::page::{self, Frame, Reply};
+use crate::web::page::{self, Layout, Reply};
 use crate::web::receipt::Results;
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/marking.html")]
-struct Page<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct MarkingPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     path: String,
     team: &'a Team,
     row: &'a Row,
-    marks: Vec<Mark<'a>>,
+    marks: Vec<MarkField<'a>>,
     is_reviewed: bool,
     seen_marks: String,
     outdated: Option<Outdated>,
@@ -57,14 +57,14 @@ struct Outdated {
     has_other_report: bool,
 }
 
-struct Mark<'a> {
+struct MarkField<'a> {
     of: &'a ManualMark,
     given: String,
     suggestion: Option<Suggestion>,
 }
 
 impl Outdated {
-    fn of(db: &Db, hosted: &Hosted, team: &Team, row: &Row) -> Result<Self> {
+    fn of(db: &Db, hosted: &HostedAssignment, team: &Team, row: &Row) -> Result<Self> {
         let marked = db.entry(hosted.name(), team.student.id)?.marked_source;
         let mut uploads = db.uploads_seen_by(hosted.name(), team)?.into_iter();
         let upload = uploads
@@ -92,9 +92,9 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
     visit.app.store.read(|db| {
         let (team, entry) =
             (&db.team(hosted.name(), &student)?, db.entry(hosted.name(), student.id)?);
-        let Place { row, receipt } = standings::of_student(db, hosted, team)?;
+        let StudentRow { row, receipt } = standings::of_student(db, hosted, team)?;
         let grading = receipt.map(|receipt| db.grading(receipt)).transpose()?;
-        let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Done);
+        let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Notice);
         let partners =
             team.partner.as_ref().map(|it| db.entry(hosted.name(), it.id)).transpose()?;
         let partner_differs =
@@ -102,7 +102,7 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
         let suggestions = grading.map(|grading| grading.suggestions).unwrap_or_default();
         let stored_marks = stored::marks(db, hosted, team)?;
         let given = draft.over(&stored_marks[&student.id].values);
-        let marks = hosted.manual().iter().map(|of| Mark {
+        let marks = hosted.manual().iter().map(|of| MarkField {
             of,
             given: given.get(&stored::mark_field(of)).to_owned(),
             suggestion: suggestions.get(&of.name).cloned(),
@@ -113,8 +113,8 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
         let (account, assignment) = (Some(student.id), Some(hosted.name()));
         let filter = ChangeFilter { account, assignment, before: None };
         let zone = hosted.zoned(jiff::Timestamp::now());
-        draft.show(Page {
-            frame: Frame::new(visit.call, student.label()),
+        draft.show(MarkingPage {
+            layout: Layout::new(visit.request, student.label()),
             hosted,
             path: page::student_path(hosted, student.id),
             team,

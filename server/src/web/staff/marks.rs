@@ -1,18 +1,18 @@
 //! Saves a student's marks, together with the work that they were given for.
 
-use grader::hosting::{self, Digest, Hosted};
+use grader::hosting::{self, Digest, HostedAssignment};
 
 use super::edit::{self, Draft, Values};
 use super::stored::{self, Marks, TeamMarks, mark_field};
 use super::{marking, next};
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, Db, Recorder};
-use crate::web::page::{self, Done, Reply};
+use crate::web::page::{self, Notice, Reply};
 use crate::web::visit::Visit;
 
 /// What saving does to one student.
-struct Update<'a> {
+struct MarksUpdate<'a> {
     recorder: Recorder<'a>,
     seen: &'a Marks,
     stored: &'a Marks,
@@ -37,10 +37,15 @@ pub fn save(visit: &Visit) -> Reply {
         }
         Saved::ForPresentWork | Saved::ForEarlierWork => page::student_path(hosted, student.id),
     };
-    page::go_on(&path, Done::Saved)
+    page::redirect_with(&path, Notice::Saved)
 }
 
-fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Result<Saved> {
+fn save_team(
+    db: &Db,
+    visit: &Visit,
+    hosted: &HostedAssignment,
+    student: &Account,
+) -> Result<Saved> {
     let (form, team) = (visit.form(), db.team(hosted.name(), student)?);
     let (sent, stored) = (edit::seen::<TeamMarks>(form)?, stored::marks(db, hosted, &team)?);
     let source_of = |receipt: Option<i64>| -> Result<Option<Digest>> {
@@ -61,7 +66,7 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
     };
     let own = sent.as_ref().and_then(|sent| sent.get(&student.id)).map(|it| &it.values);
     let typed = draft.read(form, own, &stored[&student.id].values, tidy);
-    let mut updates: Vec<Update> = Vec::new();
+    let mut updates: Vec<MarksUpdate> = Vec::new();
     for member in team.members().take(if form.get("both").is_some() { 2 } else { 1 }) {
         let Some(seen) = sent.as_ref().unwrap_or(&stored).get(&member.id) else {
             draft.add_conflict(format!("The partner is now {}.", member.label()));
@@ -72,14 +77,14 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
         let (wanted, stored) =
             (updates.first().map_or(&typed, |it| &it.merged), &stored[&member.id]);
         let merged = draft.merge(&recorder, &seen.values, &stored.values, wanted)?;
-        updates.push(Update { recorder, seen, stored, merged });
+        updates.push(MarksUpdate { recorder, seen, stored, merged });
         // The same conflict needn't be reported again for the partner.
         if draft.is_refused() {
             break;
         }
     }
 
-    let is_present = |it: &Update| shown == counting && it.seen.report == it.stored.report;
+    let is_present = |it: &MarksUpdate| shown == counting && it.seen.report == it.stored.report;
     let is_for_present_work = updates.first().is_none_or(is_present);
     if draft.is_refused() {
         let news =
@@ -101,12 +106,12 @@ fn save_team(db: &Db, visit: &Visit, hosted: &Hosted, student: &Account) -> Resu
     Ok(if is_for_present_work { Saved::ForPresentWork } else { Saved::ForEarlierWork })
 }
 
-impl Update<'_> {
+impl MarksUpdate<'_> {
     fn keeps_unseen_marks(&self, typed: &Values) -> bool {
         self.merged.fields().any(|field| !["", typed.get(field)].contains(&self.merged.get(field)))
     }
 
-    fn store_marks(&self, hosted: &Hosted) -> Result<()> {
+    fn store_marks(&self, hosted: &HostedAssignment) -> Result<()> {
         let Recorder { db, account, .. } = self.recorder;
         db.change_entry(hosted.name(), account.id, |entry| {
             for mark in hosted.manual() {
@@ -120,7 +125,7 @@ impl Update<'_> {
     }
 
     /// Notes which file and which report the marks were given for.
-    fn store_work(&self, hosted: &Hosted, source: Option<&Digest>) -> Result<()> {
+    fn store_work(&self, hosted: &HostedAssignment, source: Option<&Digest>) -> Result<()> {
         let (Recorder { db, account, .. }, name) = (&self.recorder, hosted.name());
         let entry = db.entry(name, account.id)?;
         let is_other_work = entry.marked_source.as_ref() != source

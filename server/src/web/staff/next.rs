@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use askama::Template;
-use grader::hosting::{FILE_CHANGED, Hosted, Row};
+use grader::hosting::{FILE_CHANGED, HostedAssignment, Row};
 
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, Claim};
-use crate::web::page::{self, Frame, Reply};
+use crate::web::page::{self, Layout, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/nobody_next.html")]
-struct NobodyNext<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct NobodyNextPage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     taken: Vec<(Claim, Account)>,
 }
 
@@ -29,7 +29,11 @@ pub fn needs_marking(row: &Row) -> bool {
 }
 
 /// Claims the first unclaimed student after `after` who needs marking, and returns their page.
-pub fn claim(visit: &Visit, hosted: &Hosted, after: Option<&Account>) -> Result<Option<String>> {
+pub fn claim(
+    visit: &Visit,
+    hosted: &HostedAssignment,
+    after: Option<&Account>,
+) -> Result<Option<String>> {
     let (store, name, marker) = (&visit.app.store, hosted.name(), visit.account.id);
     let (class, accounts) =
         store.read(|db| Ok((standings::of_class(db, hosted)?, db.accounts()?)))?;
@@ -53,12 +57,12 @@ pub fn claim(visit: &Visit, hosted: &Hosted, after: Option<&Account>) -> Result<
 pub fn go(visit: &Visit) -> Reply {
     let hosted = &*visit.hosted()?;
     if let Some(path) = claim(visit, hosted, None)? {
-        return page::go_to(&path);
+        return page::redirect(&path);
     }
     let taken = visit.app.store.read(|db| {
         let claims = db.claims_of_others(hosted.name(), visit.account.id)?.into_iter();
         claims.map(|claim| db.account(claim.student).map(|student| (claim, student))).collect()
     })?;
-    let frame = Frame::new(visit.call, "Nobody is left for you to mark");
-    page::show(NobodyNext { frame, hosted, taken })
+    let layout = Layout::new(visit.request, "Nobody is left for you to mark");
+    page::show(NobodyNextPage { layout, hosted, taken })
 }

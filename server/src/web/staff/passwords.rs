@@ -9,16 +9,16 @@ use crate::text::{self, count};
 use askama::Template;
 use grader::hosting::{self, Digest};
 
-use crate::passwords::{self, Hash};
-use crate::problem::Result;
-use crate::store::{Account, Db, Holder, PasswordForm};
-use crate::web::page::{self, Frame, Reply};
+use crate::error::Result;
+use crate::passwords::{self, PasswordHash};
+use crate::store::{Account, Db, PasswordForm, Recipient};
+use crate::web::page::{self, Layout, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/passwords.html")]
-struct Page {
-    frame: Frame,
+struct PasswordsPage {
+    layout: Layout,
     summary: String,
     is_repeated: bool,
     slips: Vec<Slip>,
@@ -34,18 +34,18 @@ struct Slip {
 }
 
 /// A request that issues passwords.
-pub struct Issue<'a> {
+pub struct Issuer<'a> {
     visit: &'a Visit<'a>,
     /// Identifies the form and what was filled in. A script sends no `once`, and so has no digest.
     digest: Option<Digest>,
 }
 
-impl<'a> Issue<'a> {
+impl<'a> Issuer<'a> {
     /// A form that is sent again with other values in its `fields` is a new request.
     pub fn of(visit: &'a Visit<'a>, fields: &[&str]) -> Self {
         let digest = visit.form().get("once").map(|once| {
-            let values = fields.iter().map(|field| visit.form().exactly(field));
-            let form = [visit.call.head.uri.path(), once];
+            let values = fields.iter().map(|field| visit.form().raw(field));
+            let form = [visit.request.head.uri.path(), once];
             Digest::of(&Vec::from_iter(form.into_iter().chain(values)))
         });
         Self { visit, digest }
@@ -63,7 +63,7 @@ impl<'a> Issue<'a> {
         &self,
         summary: String,
         count: usize,
-        give: impl FnOnce(&Db, &[Hash]) -> Result<Vec<Account>>,
+        give: impl FnOnce(&Db, &[PasswordHash]) -> Result<Vec<Account>>,
     ) -> Reply {
         // Hashing is slow, so it is done before the transaction, which uploads must wait for.
         let salt = passwords::token()?;
@@ -74,9 +74,11 @@ impl<'a> Issue<'a> {
                 return Ok((page, Vec::new()));
             }
             let accounts = give(db, &hashes)?;
-            let holders =
-                accounts.iter().zip(&hashes).map(|(account, hash)| Holder::new(account.id, hash));
-            let form = PasswordForm { salt, summary, holders: holders.collect() };
+            let recipients = accounts
+                .iter()
+                .zip(&hashes)
+                .map(|(account, hash)| Recipient::new(account.id, hash));
+            let form = PasswordForm { salt, summary, recipients: recipients.collect() };
             if let Some(digest) = &self.digest {
                 db.add_password_form(self.cookie(), digest, &form)?;
             }
@@ -87,19 +89,19 @@ impl<'a> Issue<'a> {
     }
 
     fn cookie(&self) -> &str {
-        self.visit.call.cookie.as_deref().unwrap_or_default()
+        self.visit.request.cookie.as_deref().unwrap_or_default()
     }
 
     fn password(&self, salt: &str, index: usize) -> String {
-        let once = self.visit.form().exactly("once");
+        let once = self.visit.form().raw("once");
         passwords::derive(&[salt, self.cookie(), once, &index.to_string()])
     }
 
     fn page(&self, db: &Db, form: PasswordForm, is_repeated: bool) -> Reply {
         let mut slips = Vec::new();
-        for (index, holder) in form.holders.iter().enumerate() {
+        for (index, recipient) in form.recipients.iter().enumerate() {
             let slip = |account| Slip { account, password: self.password(&form.salt, index) };
-            slips.extend(db.account_of_holder(holder)?.map(slip));
+            slips.extend(db.account_of_recipient(recipient)?.map(slip));
         }
         let line = |Slip { account, password }: &Slip| {
             let address = account.address().unwrap_or_default();
@@ -108,11 +110,11 @@ impl<'a> Issue<'a> {
         let header = ["account", "name", "email", "password"].map(String::from).to_vec();
         let sheet = hosting::csv([header].into_iter().chain(slips.iter().map(line)))?;
         let title = if slips.is_empty() { "No new passwords" } else { "New passwords" };
-        page::show(Page {
-            frame: Frame::new(self.visit.call, title),
+        page::show(PasswordsPage {
+            layout: Layout::new(self.visit.request, title),
             summary: form.summary,
             is_repeated,
-            replaced: form.holders.len() - slips.len(),
+            replaced: form.recipients.len() - slips.len(),
             slips,
             link: page::csv_link(&sheet),
         })
@@ -127,7 +129,7 @@ pub fn is_unused(account: &Account) -> bool {
 fn reset_all(visit: &Visit, accounts: Vec<Account>) -> Reply {
     let summary =
         format!("The old password of {} no longer works.", count(accounts.len(), "account"));
-    Issue::of(visit, &[]).run(summary, accounts.len(), |db, hashes| {
+    Issuer::of(visit, &[]).run(summary, accounts.len(), |db, hashes| {
         for (account, hash) in accounts.iter().zip(hashes) {
             db.set_password(account.id, hash)?;
             db.recorder(&visit.account.name, account).event("Password reset")?;
@@ -137,7 +139,7 @@ fn reset_all(visit: &Visit, accounts: Vec<Account>) -> Reply {
 }
 
 pub fn reset(visit: &Visit) -> Reply {
-    reset_all(visit, vec![visit.subject()?])
+    reset_all(visit, vec![visit.named_account()?])
 }
 
 /// Resets every unused account, for when the page with the first passwords was lost.

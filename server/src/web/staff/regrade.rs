@@ -1,21 +1,21 @@
 //! A preview is a second version of an assignment. It changes nothing until staff apply it.
 
 use askama::Template;
-use grader::hosting::{Difference, Hosted, Points, Row, ScoreChange, Status};
+use grader::hosting::{Difference, HostedAssignment, Points, Row, ScoreChange, Status};
 
-use crate::problem::{Result, reject};
+use crate::error::{Result, reject};
 use crate::standings;
-use crate::store::{Db, StoredVersion, Tally};
+use crate::store::{Db, StoredVersion, TrialProgress};
 use crate::text;
-use crate::versions::Occasion;
-use crate::web::page::{self, Done, Frame, Reply};
+use crate::versions::Trigger;
+use crate::web::page::{self, Layout, Notice, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/regrade.html")]
-struct Page<'a> {
-    frame: Frame,
-    hosted: &'a Hosted,
+struct RegradePage<'a> {
+    layout: Layout,
+    hosted: &'a HostedAssignment,
     path: String,
     preview: Option<Preview>,
 }
@@ -23,7 +23,7 @@ struct Page<'a> {
 struct Preview {
     /// The form sends this id back, so that no other preview is applied by mistake.
     id: i64,
-    tally: Tally,
+    progress: TrialProgress,
     differences: Vec<Difference>,
     changes: Vec<ScoreChange>,
     /// How many students would have no score until they are marked.
@@ -32,29 +32,29 @@ struct Preview {
     earlier_maximum: Option<Points>,
 }
 
-impl Tally {
+impl TrialProgress {
     fn is_finished(&self) -> bool {
         self.graded + self.failed == self.all
     }
 }
 
-fn path(hosted: &Hosted) -> String {
+fn path(hosted: &HostedAssignment) -> String {
     format!("{}/regrade", page::class_path(hosted))
 }
 
 pub fn begin(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
-    app.change_course(Occasion::Preview, |loader| {
+    app.change_course(Trigger::Preview, |loader| {
         loader.begin_preview(&app.course(), hosted.name()).map(Some)
     })?;
-    page::go_to(&path(&hosted))
+    page::redirect(&path(&hosted))
 }
 
 impl Preview {
-    fn of(db: &Db, present: &Hosted, next: &Hosted, id: i64) -> Result<Self> {
-        let (tally, maximum) = (db.tally(present.name(), i64::MAX)?, next.max_score());
+    fn of(db: &Db, present: &HostedAssignment, next: &HostedAssignment, id: i64) -> Result<Self> {
+        let (progress, maximum) = (db.trial_progress(present.name(), i64::MAX)?, next.max_score());
         let (mut changes, mut newly_unmarked, mut earlier_maximum) = (Vec::new(), 0, None);
-        if tally.is_finished() {
+        if progress.is_finished() {
             let current = standings::of_class(db, present)?;
             let trial = standings::of_class_after_trial(db, next)?;
             changes = trial.changes_since(&current);
@@ -66,7 +66,7 @@ impl Preview {
             earlier_maximum = maximums.find(|it| *it != maximum);
         }
         let differences = next.differences_from(present);
-        Ok(Self { id, tally, differences, changes, newly_unmarked, maximum, earlier_maximum })
+        Ok(Self { id, progress, differences, changes, newly_unmarked, maximum, earlier_maximum })
     }
 }
 
@@ -76,14 +76,18 @@ pub fn preview(visit: &Visit) -> Reply {
         let stored = db.previewed_version(hosted.name())?;
         let next = stored.as_ref().and_then(|it| Some((course.version(&it.digest)?, it.id)));
         let preview = next.map(|(next, id)| Preview::of(db, hosted, next, id)).transpose()?;
-        let refreshes = preview.as_ref().is_some_and(|it| !it.tally.is_finished());
-        let frame = Frame { refreshes, ..Frame::new(visit.call, "Regrade") };
-        page::show(Page { frame, hosted, path: path(hosted), preview })
+        let refreshes = preview.as_ref().is_some_and(|it| !it.progress.is_finished());
+        let layout = Layout { refreshes, ..Layout::new(visit.request, "Regrade") };
+        page::show(RegradePage { layout, hosted, path: path(hosted), preview })
     })
 }
 
 /// The preview that the form was for. A form that names no preview is for the current one.
-fn named_preview(db: &Db, visit: &Visit, hosted: &Hosted) -> Result<Option<StoredVersion>> {
+fn named_preview(
+    db: &Db,
+    visit: &Visit,
+    hosted: &HostedAssignment,
+) -> Result<Option<StoredVersion>> {
     let preview = db.previewed_version(hosted.name())?;
     match (&preview, visit.form().get("preview")) {
         (Some(preview), Some(named)) if named != preview.id.to_string() => reject(
@@ -99,20 +103,20 @@ pub fn apply(visit: &Visit) -> Reply {
     let last_shown = visit.form().number("last_receipt").unwrap_or(i64::MAX);
     let accept = |db: &Db| {
         if named_preview(db, visit, &hosted)?.is_none()
-            || !db.tally(hosted.name(), last_shown)?.is_finished()
+            || !db.trial_progress(hosted.name(), last_shown)?.is_finished()
         {
             return reject("nothing was changed: there is no finished preview");
         }
         db.accept_preview(hosted.name())
     };
-    app.change_course(Occasion::Preview, |_| app.store.write(accept).map(|()| None))?;
-    page::go_on(&page::class_path(&hosted), Done::Regraded)
+    app.change_course(Trigger::Preview, |_| app.store.write(accept).map(|()| None))?;
+    page::redirect_with(&page::class_path(&hosted), Notice::Regraded)
 }
 
 pub fn discard(visit: &Visit) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     let discard =
         |db: &Db| named_preview(db, visit, &hosted).and_then(|_| db.discard_preview(hosted.name()));
-    app.change_course(Occasion::Preview, |_| app.store.write(discard).map(|()| None))?;
-    page::go_to(&page::class_path(&hosted))
+    app.change_course(Trigger::Preview, |_| app.store.write(discard).map(|()| None))?;
+    page::redirect(&page::class_path(&hosted))
 }

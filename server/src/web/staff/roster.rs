@@ -5,20 +5,20 @@ use askama::Template;
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use grader::hosting::{self, Digest, Listed, Member};
+use grader::hosting::{self, Digest, Member, RosterRow};
 
 use super::accounts;
-use super::passwords::Issue;
+use super::passwords::Issuer;
+use crate::error::{Error, Result, reject};
 use crate::passwords;
-use crate::problem::{Problem, Result, reject};
 use crate::store::{self, Account, Db, Role};
-use crate::web::page::{self, Frame, Reply};
+use crate::web::page::{self, Layout, Reply};
 use crate::web::visit::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/roster.html")]
-struct Preview<'a> {
-    frame: Frame,
+struct RosterPage<'a> {
+    layout: Layout,
     plan: &'a Plan,
     notice: Option<&'a str>,
     file_name: &'a str,
@@ -34,20 +34,20 @@ struct Plan {
     basis: String,
     added: Vec<Member>,
     /// Every student on the roster who has an account, whether or not it would change.
-    updates: Vec<Update>,
+    updates: Vec<AccountUpdate>,
     staff: Vec<String>,
     unlisted: Vec<Account>,
     warnings: Vec<String>,
 }
 
-struct Update {
+struct AccountUpdate {
     account: Account,
     member: Member,
     /// The account is in use, and the row may be for somebody else.
     needs_confirmation: bool,
 }
 
-impl Update {
+impl AccountUpdate {
     fn is_renamed(&self) -> bool {
         self.account.full_name != self.member.name
     }
@@ -78,7 +78,7 @@ impl Plan {
         let roster = hosting::read_roster(file_name, content, &known)?;
         let mut plan =
             Self { basis: basis(&accounts), warnings: roster.warnings, ..Self::default() };
-        for Listed { member, is_doubtful } in roster.listed {
+        for RosterRow { member, is_doubtful } in roster.listed {
             let Some(index) = accounts.iter().position(|account| account.name == member.id) else {
                 store::check_account_name(&member.id)?;
                 plan.added.push(member);
@@ -95,7 +95,7 @@ impl Plan {
             }
             let needs_confirmation =
                 is_doubtful && (account.has_signed_in || db.has_work(account.id)?);
-            plan.updates.push(Update { account, member, needs_confirmation });
+            plan.updates.push(AccountUpdate { account, member, needs_confirmation });
         }
         plan.unlisted = accounts.into_iter().filter(Account::is_in_class).collect();
         plan.warn_of_namesakes();
@@ -116,7 +116,7 @@ impl Plan {
         }
     }
 
-    fn changes(&self) -> Vec<&Update> {
+    fn changes(&self) -> Vec<&AccountUpdate> {
         self.updates.iter().filter(|update| update.is_change()).collect()
     }
 
@@ -153,8 +153,8 @@ impl Plan {
         content: &[u8],
         notice: Option<&str>,
     ) -> Reply {
-        let page = page::show(Preview {
-            frame: Frame::new(visit.call, format!("Import {file_name}?")),
+        let page = page::show(RosterPage {
+            layout: Layout::new(visit.request, format!("Import {file_name}?")),
             plan: self,
             notice,
             file_name,
@@ -165,15 +165,15 @@ impl Plan {
         Ok((status, page).into_response())
     }
 
-    fn carry_out(&self, visit: &Visit, issue: &Issue) -> Reply {
+    fn carry_out(&self, visit: &Visit, issuer: &Issuer) -> Reply {
         let (author, drops_unlisted) = (&visit.account.name, visit.form().get("drop").is_some());
-        issue.run(self.summary(drops_unlisted), self.added.len(), |db, hashes| {
+        issuer.run(self.summary(drops_unlisted), self.added.len(), |db, hashes| {
             if basis(&db.accounts()?) != self.basis {
                 return reject(
                     "the accounts changed during the import, so nothing was imported. Try again",
                 );
             }
-            for Update { account, member, .. } in self.changes() {
+            for AccountUpdate { account, member, .. } in self.changes() {
                 accounts::set_details(db, author, account, member)?;
             }
             for account in self.unlisted.iter().filter(|_| drops_unlisted) {
@@ -198,28 +198,28 @@ pub fn upload(visit: &Visit) -> Reply {
     } else if plan.needs_confirmation() {
         plan.preview(visit, file.name(), &file.content, Some(UNCONFIRMED))
     } else {
-        plan.carry_out(visit, &Issue::of(visit, &["basis"]))
+        plan.carry_out(visit, &Issuer::of(visit, &["basis"]))
     }
 }
 
 /// Imports the roster that a preview showed.
 pub fn apply(visit: &Visit) -> Reply {
-    let (form, issue) = (visit.form(), Issue::of(visit, &["basis"]));
+    let (form, issuer) = (visit.form(), Issuer::of(visit, &["basis"]));
     let content = form.get("roster").and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
-    let content = content.ok_or_else(|| Problem::Unusable("no roster was previewed".into()))?;
-    let file_name = form.exactly("file_name");
+    let content = content.ok_or_else(|| Error::Unusable("no roster was previewed".into()))?;
+    let file_name = form.raw("file_name");
     // Both are read in one transaction, or a double click's first request could end between them.
     let (repeat, plan) =
-        visit.app.store.read(|db| Ok((issue.repeat(db)?, Plan::of(db, file_name, &content))))?;
+        visit.app.store.read(|db| Ok((issuer.repeat(db)?, Plan::of(db, file_name, &content))))?;
     if let Some(page) = repeat {
         return Ok(page);
     }
     let plan = plan?;
-    if plan.basis != form.exactly("basis") {
+    if plan.basis != form.raw("basis") {
         plan.preview(visit, file_name, &content, Some(OUTDATED))
     } else if plan.needs_confirmation() && form.get("same_people").is_none() {
         plan.preview(visit, file_name, &content, Some(UNCONFIRMED))
     } else {
-        plan.carry_out(visit, &issue)
+        plan.carry_out(visit, &issuer)
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use grader::hosting::{Hosted, ManualMark};
+use grader::hosting::{HostedAssignment, ManualMark};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::edit::Values;
-use crate::problem::Result;
+use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, AccountId, Db, Team};
 
@@ -26,7 +26,7 @@ pub fn mark_field(mark: &ManualMark) -> String {
     format!("mark:{}", mark.name)
 }
 
-pub fn marks(db: &Db, hosted: &Hosted, team: &Team) -> Result<TeamMarks> {
+pub fn marks(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<TeamMarks> {
     let of_member = |member: &Account| {
         let given = db.entry(hosted.name(), member.id)?.marks;
         let text = |name| given.get(name).map(ToString::to_string).unwrap_or_default();
@@ -37,11 +37,11 @@ pub fn marks(db: &Db, hosted: &Hosted, team: &Team) -> Result<TeamMarks> {
 }
 
 /// Formats a time for a `datetime-local` field.
-pub fn local_time(hosted: &Hosted, time: Timestamp) -> String {
+pub fn local_time(hosted: &HostedAssignment, time: Timestamp) -> String {
     hosted.zoned(time).strftime("%Y-%m-%dT%H:%M").to_string()
 }
 
-pub fn exceptions(db: &Db, hosted: &Hosted, student: AccountId) -> Result<Values> {
+pub fn exceptions(db: &Db, hosted: &HostedAssignment, student: AccountId) -> Result<Values> {
     let entry = db.entry(hosted.name(), student)?;
     let due = hosted.extension(entry.extension).map(|time| local_time(hosted, time));
     Ok(Values::from_iter([

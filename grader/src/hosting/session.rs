@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Hosted, Result};
+use super::{HostedAssignment, Result};
 use crate::Failure;
 use crate::class::evidence::{Examiner, Suggestion};
 use crate::class::record::{Results, WrongAnswer};
@@ -28,7 +28,7 @@ use crate::os::sandbox::Mode;
 use crate::render::html;
 
 /// Where and how grading is done.
-pub struct Premises {
+pub struct GradingConfig {
     pub sandbox: Mode,
     /// Files that no submission may read.
     pub private: Vec<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Premises {
 }
 
 /// A report, rendered for one kind of reader.
-pub struct Shown {
+pub struct RenderedReport {
     pub score: Points,
     pub max_score: Points,
     /// Whether the required tests give a full score. Extra credit could hide a failure otherwise.
@@ -49,7 +49,7 @@ pub struct Shown {
 #[derive(Serialize, Deserialize)]
 pub struct Grade {
     #[serde(rename = "edition")]
-    pub edition: Digest,
+    pub tests_digest: Digest,
     pub score: Points,
     pub max_score: Points,
     /// The score without extra credit.
@@ -68,14 +68,14 @@ pub(super) struct TestGrade {
 /// What only staff see of a submission.
 pub struct Review {
     /// The report with its secret cases shown. It is absent if that would add nothing.
-    pub revealed: Option<Shown>,
+    pub revealed: Option<RenderedReport>,
     /// Suggestions for the manual marks, by the mark's name.
     pub suggestions: BTreeMap<String, Suggestion>,
 }
 
 /// Which tests run, and whether the report reveals the secret ones.
 #[derive(Clone, Copy)]
-enum Sitting {
+enum Stage {
     Public,
     All,
     Revealed,
@@ -88,11 +88,11 @@ pub struct TooSlow;
 
 /// Interrupts this thread's grading if it, or one of its tests, takes too long. Dropping disarms
 /// it.
-struct Stopwatch {
+struct Watchdog {
     end: Instant,
 }
 
-impl Stopwatch {
+impl Watchdog {
     const FOR_ALL: Duration = Duration::from_secs(5);
     const FOR_A_TEST: Duration = Duration::from_millis(700);
 
@@ -103,7 +103,7 @@ impl Stopwatch {
     }
 }
 
-impl Observer for Stopwatch {
+impl Observer for Watchdog {
     fn judged(
         &self,
         _: usize,
@@ -115,25 +115,28 @@ impl Observer for Stopwatch {
     }
 }
 
-impl Drop for Stopwatch {
+impl Drop for Watchdog {
     fn drop(&mut self) {
         interrupt::give_up_at(None);
     }
 }
 
 /// A period of grading, for which the sandbox is checked only once.
-pub struct Shift<'a, 'b> {
+pub struct GradingSession<'a, 'b> {
     machine: &'a Machine,
     store: &'a Cache,
-    assignments: &'a [&'a Hosted],
+    assignments: &'a [&'a HostedAssignment],
     options: &'a [Options; STAGES],
     /// The graders of each assignment, which are made when first needed.
     graders: &'b [[OnceLock<Grader<'a>>; STAGES]],
     examiners: Vec<OnceLock<Examiner<'b>>>,
 }
 
-impl Premises {
-    fn machine<'a>(&self, assignments: impl Iterator<Item = &'a Hosted>) -> Result<Machine> {
+impl GradingConfig {
+    fn machine<'a>(
+        &self,
+        assignments: impl Iterator<Item = &'a HostedAssignment>,
+    ) -> Result<Machine> {
         let mut private = self.private.clone();
         for hosted in assignments {
             private.extend(hosted.assignment.private_files());
@@ -143,17 +146,21 @@ impl Premises {
     }
 
     /// Checks the sandbox, and generates each assignment's cases. An assignment whose cases can't
-    /// be generated gets that error in `unfit`.
-    pub fn prepare(&self, assignments: &mut [Hosted]) -> Result<()> {
+    /// be generated gets that error in `grading_error`.
+    pub fn prepare(&self, assignments: &mut [HostedAssignment]) -> Result<()> {
         let machine = self.machine(assignments.iter())?;
-        for Hosted { assignment, unfit, .. } in assignments {
+        for HostedAssignment { assignment, grading_error, .. } in assignments {
             let made = generate::cases(assignment, &machine, &Selection::default(), View::Student);
-            *unfit = unfit.take().or(made.err().map(Failure::from));
+            *grading_error = grading_error.take().or(made.err().map(Failure::from));
         }
         Ok(())
     }
 
-    pub fn shift<T>(&self, assignments: &[&Hosted], work: impl FnOnce(&Shift) -> T) -> Result<T> {
+    pub fn with_session<T>(
+        &self,
+        assignments: &[&HostedAssignment],
+        work: impl FnOnce(&GradingSession) -> T,
+    ) -> Result<T> {
         let machine = &self.machine(assignments.iter().copied())?;
         let store = &Cache::bounded(self.cache.clone());
         let options = &[(true, View::Student), (false, View::Student), (false, View::Staff)].map(
@@ -166,11 +173,11 @@ impl Premises {
         );
         let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
         let examiners = assignments.iter().map(|_| OnceLock::new()).collect();
-        Ok(work(&Shift { machine, store, assignments, options, graders, examiners }))
+        Ok(work(&GradingSession { machine, store, assignments, options, graders, examiners }))
     }
 }
 
-impl<'a, 'b> Shift<'a, 'b> {
+impl<'a, 'b> GradingSession<'a, 'b> {
     /// How many submissions the machine has memory for at once.
     pub fn jobs_that_fit(&self, wanted: NonZeroUsize) -> usize {
         self.assignments.iter().map(|it| it.assignment.jobs_that_fit(wanted)).min().unwrap_or(1)
@@ -181,30 +188,30 @@ impl<'a, 'b> Shift<'a, 'b> {
         let index = self.assignments.iter().position(|hosted| hosted.version == *version);
         let index =
             index.ok_or_else(|| Failure::Machine("the assignment has been replaced".into()))?;
-        self.assignments[index].unfit.clone().map_or(Ok(index), Err)
+        self.assignments[index].grading_error.clone().map_or(Ok(index), Err)
     }
 
-    fn grader(&self, index: usize, sitting: Sitting) -> Result<&'b Grader<'a>> {
-        let (hosted, place) = (self.assignments[index], &self.graders[index][sitting as usize]);
+    fn grader(&self, index: usize, stage: Stage) -> Result<&'b Grader<'a>> {
+        let (hosted, place) = (self.assignments[index], &self.graders[index][stage as usize]);
         if let Some(grader) = place.get() {
             return Ok(grader);
         }
-        let options = &self.options[sitting as usize];
+        let options = &self.options[stage as usize];
         let grader = Grader::new(self.machine, &hosted.assignment, options, Some(self.store))?;
         Ok(place.get_or_init(|| grader))
     }
 
-    fn report(&self, index: usize, sitting: Sitting, source: &str) -> Result<Report> {
+    fn report(&self, index: usize, stage: Stage, source: &str) -> Result<Report> {
         let submission = self.assignments[index].submission(source.to_owned())?;
-        Ok(self.grader(index, sitting)?.grade_file(&submission)?)
+        Ok(self.grader(index, stage)?.grade_file(&submission)?)
     }
 
     /// Runs only the public tests, so that not even the time taken tells of a secret test. Returns
     /// `None` if all tests are secret.
-    pub fn public(&self, version: &Digest, source: &str) -> Result<Option<Shown>> {
+    pub fn public(&self, version: &Digest, source: &str) -> Result<Option<RenderedReport>> {
         let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
-        has_any.then(|| Ok(render(&self.report(index, Sitting::Public, source)?))).transpose()
+        has_any.then(|| Ok(render(&self.report(index, Stage::Public, source)?))).transpose()
     }
 
     /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
@@ -212,31 +219,31 @@ impl<'a, 'b> Shift<'a, 'b> {
         &self,
         version: &Digest,
         source: &str,
-    ) -> Result<std::result::Result<Option<Shown>, TooSlow>> {
+    ) -> Result<std::result::Result<Option<RenderedReport>, TooSlow>> {
         let index = self.index(version)?;
         let hosted = self.assignments[index];
         if !hosted.has_tests(Visibility::Public) {
             return Ok(Ok(None));
         }
-        let grader = self.grader(index, Sitting::Public)?;
+        let grader = self.grader(index, Stage::Public)?;
         let submission = hosted.submission(source.to_owned())?;
-        match grader.grade(&Submission::of_one(hosted.file(), submission), &Stopwatch::start()) {
+        match grader.grade(&Submission::of_one(hosted.file(), submission), &Watchdog::start()) {
             Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
             report => Ok(Ok(Some(render(&report?)))),
         }
     }
 
     /// Runs all tests. Returns the grade, and the report that a student may see after the release.
-    pub fn all(&self, version: &Digest, source: &str) -> Result<(Grade, Shown)> {
+    pub fn all(&self, version: &Digest, source: &str) -> Result<(Grade, RenderedReport)> {
         let index = self.index(version)?;
-        let report = self.report(index, Sitting::All, source)?;
+        let report = self.report(index, Stage::All, source)?;
         let tests = report.tests.iter().map(|test| TestGrade {
             name: test.name.clone(),
             verdict: test.verdict,
             score: test.score,
         });
         let grade = Grade {
-            edition: self.assignments[index].edition.clone(),
+            tests_digest: self.assignments[index].tests_digest.clone(),
             score: report.score,
             max_score: report.max_score,
             required_score: report.required_score(),
@@ -250,13 +257,13 @@ impl<'a, 'b> Shift<'a, 'b> {
         let index = self.index(version)?;
         let hosted = self.assignments[index];
         // If the tests have changed since the grade was given, a new run wouldn't explain it.
-        let hides_something = grade.edition == hosted.edition
+        let hides_something = grade.tests_digest == hosted.tests_digest
             && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
-        let revealed = hides_something.then(|| self.report(index, Sitting::Revealed, source));
+        let revealed = hides_something.then(|| self.report(index, Stage::Revealed, source));
         let examiner = self.examiners[index]
             .get_or_init(|| Examiner::new(self.machine, &hosted.assignment, Some(self.store)));
         let mut revealed = revealed.transpose()?.as_ref().map(render);
-        if let Some(Shown { score, html, .. }) = &mut revealed
+        if let Some(RenderedReport { score, html, .. }) = &mut revealed
             && *score != grade.score
         {
             let notice = format!(
@@ -273,8 +280,8 @@ impl<'a, 'b> Shift<'a, 'b> {
     }
 }
 
-fn render(report: &Report) -> Shown {
+fn render(report: &Report) -> RenderedReport {
     let Report { score, max_score, .. } = *report;
     let passes_all = report.required_score() >= max_score;
-    Shown { score, max_score, passes_all, html: html::results(report) }
+    RenderedReport { score, max_score, passes_all, html: html::results(report) }
 }

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use grader::Failure;
 use grader::hosting::{MAX_UPLOAD_BYTES, escape};
 
-pub type Result<T> = std::result::Result<T, Problem>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
-pub enum Problem {
+pub enum Error {
     /// The request, the course or the command line is at fault.
     Unusable(String),
     WrongPassword,
@@ -25,10 +25,10 @@ pub enum Problem {
 
 /// Refuses input that can't be used, with a reason for whoever sent it.
 pub fn reject<T>(why: impl Into<String>) -> Result<T> {
-    Err(Problem::Unusable(why.into()))
+    Err(Error::Unusable(why.into()))
 }
 
-impl Problem {
+impl Error {
     pub fn not_found() -> Self {
         Self::NotFound("there is no such page, or it isn't yours to see".into())
     }
@@ -37,12 +37,12 @@ impl Problem {
         Self::Machine(format!("{what}: {cause}"))
     }
 
-    pub fn is_ours(&self) -> bool {
+    pub fn is_internal(&self) -> bool {
         matches!(self, Self::DiskFull | Self::Machine(_))
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Unusable(why) | Self::NotFound(why) | Self::TooMany(why) | Self::Machine(why) => {
@@ -61,7 +61,7 @@ impl fmt::Display for Problem {
     }
 }
 
-impl From<Failure> for Problem {
+impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         match failure {
             Failure::Unusable(why) => Self::Unusable(why),
@@ -70,7 +70,7 @@ impl From<Failure> for Problem {
     }
 }
 
-impl From<rusqlite::Error> for Problem {
+impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(rusqlite::ErrorCode::DiskFull) => Self::DiskFull,
@@ -79,7 +79,7 @@ impl From<rusqlite::Error> for Problem {
     }
 }
 
-impl From<io::Error> for Problem {
+impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::StorageFull => Self::DiskFull,
