@@ -24,7 +24,7 @@ struct Student {
     password: String,
 }
 
-/// In seconds from the moment of sending.
+/// How long one student waited, in seconds from the moment of sending.
 struct Wait {
     receipt: f64,
     public_results: f64,
@@ -55,7 +55,7 @@ fn source(number: usize) -> String {
 }
 
 impl Student {
-    /// As `grader submit` does: on a new connection, and with a password to be checked.
+    /// Submits as `grader submit` does: on a new connection, and with a password to be checked.
     fn submit(&self, address: &str, source: &str) -> Answer {
         Client::new(address).call_api(&self.account, &self.password, "puzzle", source).unwrap()
     }
@@ -122,7 +122,7 @@ fn rush(has_flood: bool) {
         };
         Vec::from_iter((0..STUDENTS).map(spawn)).into_iter().map(|it| it.join().unwrap()).collect()
     });
-    // Those that are stuck take every limit in full, long after the others are done.
+    // Stuck submissions use up every limit, and end long after the others are done.
     let sound = Vec::from_iter((0..STUDENTS).filter(|&number| !is_stuck(number)));
     let list =
         Vec::from_iter(sound.iter().map(|&number| receipts[number].0.to_string())).join(", ");

@@ -160,7 +160,7 @@ fn grade(session: &GradingSession, lane: Lane, job: &Job, source: &str) -> Resul
         (Stage::Public, _) => JobResult::Public(session.public(version, source)?),
         (Stage::Review, Some(grade)) => JobResult::Review(session.review(version, source, grade)?),
         _ => {
-            // The public tests are repeated, from the cache, so that both reports are of the same
+            // The public tests are repeated from the cache, so that both reports use the same
             // tests.
             let public = session.public(version, source)?;
             let (grade, released) = session.all(version, source)?;

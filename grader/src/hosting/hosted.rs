@@ -67,8 +67,6 @@ impl HostedAssignment {
     ///
     /// Nothing is compiled until [`super::GradingConfig::prepare`]. A mistake in a test doesn't fail the
     /// load, but sets `grading_error`.
-    ///
-    /// It compiles nothing: see [`super::GradingConfig::prepare`]. A mistake in a test only makes it unfit.
     pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
         let digests = snapshot.digests();
         let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);

@@ -66,8 +66,7 @@ pub fn is_stopping() -> bool {
     crate::os::interrupt::is_requested()
 }
 
-/// Writes CSV for a spreadsheet to open. Every id is written as it is, so it suits a mail merge
-/// too.
+/// Writes CSV for a spreadsheet or a mail merge. Every id is written as it is.
 pub fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
     Ok(crate::class::sheet::with_byte_order_mark(crate::class::sheet::write(b',', rows)?))
 }

@@ -86,8 +86,7 @@ const STAGES: usize = 3;
 /// A grading was abandoned for taking too long, and has no result.
 pub struct TooSlow;
 
-/// Interrupts this thread's grading if it, or one of its tests, takes too long. Dropping disarms
-/// it.
+/// Until it is dropped, interrupts this thread's grading if that or one test takes too long.
 struct Watchdog {
     end: Instant,
 }

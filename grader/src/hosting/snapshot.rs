@@ -38,8 +38,7 @@ impl Snapshot {
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
         let mut found = list(folder, &data.canonicalize().unwrap_or_default())?;
-        // A broken link to a test must be an error. A link to a picture must not reach a private
-        // file.
+        // A broken link to a test must be an error. A link to a picture must not expose a secret.
         found.retain(|(name, path)| {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))

@@ -1,5 +1,4 @@
-//! The database: one SQLite file that holds everything, even the uploads. All SQL is in this
-//! module.
+//! The database: one SQLite file that holds everything, even the uploads. All SQL is here.
 
 mod accounts;
 mod assignments;

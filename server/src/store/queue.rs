@@ -28,8 +28,7 @@ pub struct Job {
     tries: u32,
     pub stage: Stage,
     pub receipt: i64,
-    /// The version of the assignment that grades the job: the accepted one, or the preview for a
-    /// trial.
+    /// The assignment's version that grades the job: the accepted one, or a trial's preview.
     pub version: Digest,
     pub account: AccountId,
     /// The grade from the previous stage, which the review needs.

@@ -52,8 +52,7 @@ impl Db<'_> {
         Ok(Snapshot { name: version.assignment.clone(), files: files.into_iter().collect() })
     }
 
-    /// Stores a preview in place of any earlier one. `hosted` must have been loaded from
-    /// `snapshot`.
+    /// Stores a preview in place of any earlier one. `hosted` must come from `snapshot`.
     pub fn begin_preview(&self, hosted: &HostedAssignment, snapshot: &Snapshot) -> Result<()> {
         self.discard_preview(hosted.name())?;
         let sql = "INSERT INTO versions (assignment, digest) VALUES (?, ?)";

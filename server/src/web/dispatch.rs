@@ -24,8 +24,7 @@ use crate::sync::blocking;
 #[derive(Clone, Copy)]
 pub enum Handler {
     Anyone(fn(&App, &Request) -> Reply),
-    /// Open to anyone. The function gets the result of checking the form's `account` and
-    /// `password`.
+    /// Open to anyone. The function is told whether the form's `account` and `password` match.
     Password(fn(&App, &Request, Result<Account>) -> Reply),
     SignedIn(fn(&Visit) -> Reply),
     Staff(fn(&Visit) -> Reply),

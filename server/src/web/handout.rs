@@ -50,8 +50,7 @@ pub fn picture(visit: &Visit) -> Reply {
 fn render(hosted: &HostedAssignment) -> Result<Rendered> {
     let markdown = hosted.handout.as_deref().ok_or_else(Error::not_found)?;
     let (mut events, mut pictures) = (Vec::new(), Vec::new());
-    // The closing tag of each open link or picture. A link that is left out has none, but keeps its
-    // text.
+    // The closing tag of each open link or picture. A dropped link has none, but keeps its text.
     let mut ends = Vec::new();
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES).flat_map(without_html) {
         let shown = match event {

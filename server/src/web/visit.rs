@@ -45,11 +45,8 @@ impl Request {
         let forwarded =
             forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
         let is_proxied = peer.ip().to_canonical().is_loopback();
-        let lines = head
-            .headers
-            .get_all("Cookie")
-            .iter()
-            .map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let lines = head.headers.get_all("Cookie").into_iter();
+        let lines = lines.map(|line| String::from_utf8_lossy(line.as_bytes()));
         let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
         let cookie = cookies.find(|it| it.name() == COOKIE && !it.value().is_empty());
         Self {
@@ -110,8 +107,7 @@ impl Visit<'_> {
 
     /// Like [`Self::named_account`], but a staff account is not found.
     pub fn student(&self) -> Result<Account> {
-        Some(self.named_account()?)
-            .filter(|account| !account.is_staff())
-            .ok_or_else(Error::not_found)
+        let account = self.named_account()?;
+        if account.is_staff() { Err(Error::not_found()) } else { Ok(account) }
     }
 }

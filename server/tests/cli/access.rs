@@ -9,12 +9,12 @@ use crate::harness::*;
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Gets {
     Page,
-    /// Sent on, after it was done.
+    /// The request is carried out, and the visitor is redirected.
     Onward,
     SignIn,
     Forbidden,
     NotFound,
-    /// Let in, and told that what they sent won't do.
+    /// The visitor is let in, but told that what they sent can't be used.
     Unusable,
     WrongPassword,
 }
@@ -26,7 +26,8 @@ const fn staff_form(staff: Gets) -> [Gets; 4] {
     [Forbidden, Forbidden, Forbidden, staff]
 }
 
-/// For a stranger, another student, the owner and staff. A form is sent with its token and nothing else.
+/// What each route gives a stranger, another student, the owner and staff. A form is sent with its
+/// token and nothing else.
 #[rustfmt::skip]
 const ROUTES: [(&str, &str, [Gets; 4]); 48] = [
     ("GET", "/style.css", [Page; 4]),

@@ -37,7 +37,7 @@ fn a_roster_makes_accounts_and_a_second_one_changes_no_password() {
     let sheet = page.sheet();
     let password = between(&sheet, "0042,Student <Four>,four@example.edu,", "\n").unwrap();
 
-    // By another of their ids, as a spreadsheet would have it.
+    // This roster has another of the student's ids, as a spreadsheet would.
     staff
         .upload("/staff/roster", "class.csv", "email,name\nFour@example.edu,Student Four\n")
         .is(200, &["0 accounts added"]);

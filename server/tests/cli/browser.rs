@@ -16,7 +16,7 @@ use crate::harness::*;
 const PHONE_WIDTH: u32 = 375;
 const DESK_WIDTH: u32 = 1100;
 
-/// The values are those of Chromium's setting.
+/// The numbers are the values of Chromium's setting for JavaScript.
 enum Scripts {
     On = 1,
     Off = 2,
@@ -118,7 +118,7 @@ impl Browser {
         eventually(words, || self.text().ok().filter(|text| text.contains(words)));
     }
 
-    /// Once it shows the `words`, the page must fit a phone.
+    /// Waits until the page shows the `words`, and checks that it fits a phone.
     #[track_caller]
     fn look(&self, name: &str, words: &str) {
         self.wait_for(words);

@@ -11,7 +11,7 @@ pub const PASSWORD: &str = "a test's password";
 pub struct Client {
     pub address: String,
     pub cookie: RefCell<String>,
-    /// From the last page that had a form.
+    /// The token from the last page that had a form.
     pub csrf: RefCell<String>,
     pub headers: Vec<(&'static str, &'static str)>,
     agent: Agent,
@@ -21,7 +21,7 @@ pub struct Answer {
     pub status: u16,
     pub headers: HeaderMap,
     pub bytes: Vec<u8>,
-    /// With the entities that templates write for quotes undone, and runs of white space as one.
+    /// The body, with its quotes unescaped and each run of white space made one space.
     pub text: String,
 }
 
@@ -51,7 +51,7 @@ impl Answer {
         self.headers.get(name).map_or("", |value| value.to_str().unwrap())
     }
 
-    /// Where it leads.
+    /// The address that this answer redirects to.
     #[track_caller]
     pub fn place(self) -> String {
         self.is(303, &[]).header("location").to_owned()
@@ -134,7 +134,7 @@ impl Client {
         answer
     }
 
-    /// `None` if the server gave no whole answer.
+    /// Returns `None` if the server gave no complete answer.
     pub fn call_api(
         &self,
         account: &str,

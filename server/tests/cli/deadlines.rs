@@ -54,7 +54,7 @@ fn refused_work_is_kept_and_counts_once_there_is_an_extension() {
     extend("2999-01-01T10:00").place();
     assert_eq!(course.scores(), ["10", "", ""]);
 
-    // Until the extension ends, they could hand in again with what a release shows.
+    // Until the extension ends, the student could hand in again using what a release shows.
     staff.release();
     student.get(&page).is(200, &["On time."]).lacks(&[SECRET_NAME]);
     student.get(SUMS).is(200, &["2999-01-01 10:00:59"]).lacks(&["private matter", "your score"]);

@@ -65,7 +65,7 @@ fn a_flood_waits_behind_other_students() {
     let course = Course::new("");
     let server = course.serve();
     let [flooder, other] = ["s1", "s2"].map(|account| server.sign_in(account));
-    // Held back, so that all are queued before any is graded.
+    // Gradings are held back, so that all are queued before any is graded.
     let hold = "CREATE TRIGGER hold AFTER INSERT ON gradings BEGIN UPDATE gradings SET retry_at = 1e15; END";
     course.database().execute_batch(hold).unwrap();
     (0..30).for_each(|number| drop(flooder.hand_in(&format!("// {number}\n{RIGHT}"))));
@@ -77,7 +77,8 @@ fn a_flood_waits_behind_other_students() {
 
     let _server = course.serve_with(&["-j", "1"]);
     eventually("five jobs", || (course.count("done") >= 5).then_some(()));
-    // Each one's newest has its public results, and then its grade, before any older one is begun.
+    // Each student's newest submission gets its public results, and then its grade, before any
+    // older submission is begun.
     assert_eq!(course.count("done WHERE rowid <= 2 AND stage = 1 AND receipt >= 30"), 2);
     assert_eq!(course.count("done WHERE rowid <= 4 AND stage = 2 AND receipt >= 30"), 2);
 }
@@ -212,7 +213,8 @@ fn a_reader_in_the_run_that_made_the_database_hides_no_later_work() {
     course.add_accounts();
     let student = server.sign_in("s1");
     student.hand_in(FAILS_SECRET);
-    // A reader that finds no other's lock takes itself for the last, and removes the write-ahead log.
+    // An SQLite reader that finds no other lock assumes that it is the last connection, and removes
+    // the write-ahead log.
     assert_eq!(course.count("uploads"), 1);
     let page = student.hand_in(RIGHT);
     run(course.command().args(["backup", "copy.sqlite"]), "").is(0, &["holds 2 receipts"]);
@@ -247,7 +249,7 @@ fn a_database_that_lacks_receipts_is_never_passed_off_as_whole() {
 
 #[test]
 fn a_deadlock_and_an_endless_loop_keep_nobody_from_their_public_results() {
-    // Neither ends while this test runs, and there is only one grader for each lane.
+    // Neither submission ends while this test runs, and there is only one grader for each lane.
     let course = Course::new("[limits]\ncpu_time = '3600s'");
     let server = course.serve_with(&["-j", "1"]);
     let deadlock =
@@ -256,7 +258,7 @@ fn a_deadlock_and_an_endless_loop_keep_nobody_from_their_public_results() {
         server.sign_in(account).hand_in(&RIGHT.replace("{ -n }", body));
     }
     eventually("both are put off", || (course.count("gradings WHERE is_slow") >= 2).then_some(()));
-    // Nor does a student's own earlier attempt hold up the one that mends it.
+    // A student's own earlier attempt doesn't hold up the attempt that fixes it either.
     for account in ["s3", "s1"] {
         let student = server.sign_in(account);
         let page = student.hand_in(RIGHT);

@@ -37,7 +37,7 @@ impl Form {
         client.post(&self.action, &Vec::from_iter(kept.chain(typed.iter().copied())))
     }
 
-    /// Sends it with a file called `class.csv`.
+    /// Sends the form with a file called `class.csv`.
     pub fn upload(&self, client: &Client, content: &str) -> Answer {
         let part = "--edge\r\nContent-Disposition: form-data; name=";
         let fields = self.fields.iter().filter(|(name, _)| name != "file");
@@ -51,7 +51,7 @@ impl Form {
         client.try_send("POST", &self.action, kind, body.as_bytes()).unwrap()
     }
 
-    /// Sends it twice at the same moment, as a double click does.
+    /// Sends the form twice at the same moment, as a double click does.
     pub fn send_twice(&self, client: &Client, typed: &[(&str, &str)]) -> [Answer; 2] {
         std::thread::scope(|scope| {
             let threads = [client.twin(&client.address), client.twin(&client.address)]

@@ -93,7 +93,7 @@ fn the_untouched_template_is_refused_however_it_was_saved_or_sent() {
     student.call_api("s1", PASSWORD, "sums", TEMPLATE).unwrap().is(422, &["untouched template"]);
     assert_eq!((course.count("uploads"), course.scores().remove(0)), (1, "10".into()));
 
-    // The least change of code is work, and a template beside the work is passed over.
+    // The smallest change to the code counts as work, and a template beside the work is ignored.
     student.hand_in(&TEMPLATE.replacen("todo!()", "n", 1));
     let both = zip(&[("a/sums.rs", &formatted), ("b/sums.rs", FAILS_SECRET)]);
     student.get(&student.try_to_hand_in("both.zip", both).place()).is(200, &["b/sums.rs"]);
@@ -171,7 +171,7 @@ fn an_assignment_with_a_mistake_stops_no_other_and_keeps_taking_work() {
     course.wait_for_graders();
     staff.get(&format!("{CLASS}/grades.csv")).is(200, &["s1,,graded,10,10"]);
 
-    // One that has never been sound takes work all the same, and grades it once it can.
+    // An assignment that has always been broken still takes work, and grades it once it is fixed.
     drop(server);
     let course = Course::new("");
     course.write("tests/sums/secret/more.toml", format!("test = {SECRET_CASE}"));

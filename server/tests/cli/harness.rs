@@ -12,15 +12,15 @@ use crate::client::{Answer, Client, PASSWORD};
 
 pub const RIGHT: &str =
     "pub fn double(n: i32) -> i32 { n * 2 }\npub fn negate(n: i32) -> i32 { -n }\n";
-/// 4 of 10.
+/// This submission scores 4 of 10.
 pub const FAILS_SECRET: &str =
     "pub fn double(n: i32) -> i32 { n * 2 % 1000 }\npub fn negate(n: i32) -> i32 { -n }\n";
-/// 8 of 10.
+/// This submission scores 8 of 10.
 pub const FAILS_PUBLIC: &str =
     "pub fn double(n: i32) -> i32 { n * 2 }\npub fn negate(n: i32) -> i32 { n }\n";
 pub const TEMPLATE: &str =
     "pub fn double(n: i32) -> i32 { todo!() }\npub fn negate(n: i32) -> i32 { todo!() }\n";
-/// Of the secret test.
+/// A value that only the secret test has.
 pub const SECRET_CASE: &str = "70707";
 pub const SECRET_NAME: &str = "large numbers";
 
@@ -36,7 +36,7 @@ const PUBLIC: &str = "test = [
 ]";
 const SECRET: &str = "test = [{ name = 'large numbers', points = 6, cases = [{ call = 'double(70707)', expect = '141414' }] }]";
 
-/// Its accounts are `s1`, `s2`, `s3` and `staff`, with the ids 1 to 4.
+/// A course whose accounts are `s1`, `s2`, `s3` and `staff`, with the ids 1 to 4.
 pub struct Course {
     folder: TempDir,
     pub data: PathBuf,
@@ -145,12 +145,12 @@ impl Course {
         let mut command = Command::new(env!("CARGO_BIN_EXE_grader-server"));
         command.current_dir(&self.folder).arg("--data").arg(&self.data);
         command.env("GRADER_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        // What a killed server leaves behind goes with the course.
+        // Files that a killed server leaves behind are then removed with the course.
         command.env("TMPDIR", self.path("temporary"));
         command
     }
 
-    /// `None` if it ended instead.
+    /// Starts the server, or returns `None` if it exits instead.
     pub fn try_serve(&self, arguments: &[&str]) -> Option<Server> {
         let mut command = self.command();
         let log = fs::File::options().create(true).append(true).open(self.path("log")).unwrap();
@@ -169,7 +169,7 @@ impl Course {
         None
     }
 
-    /// With whatever sandbox the machine has, unless `GRADER_TEST_SANDBOX` insists on one.
+    /// Serves with whatever sandbox the machine has, unless `GRADER_TEST_SANDBOX` requires one.
     pub fn serve_with(&self, arguments: &[&str]) -> Server {
         let sandbox = env::var("GRADER_TEST_SANDBOX").unwrap_or("auto".into());
         self.try_serve(&[arguments, &["--sandbox", &sandbox]].concat())
@@ -206,7 +206,7 @@ impl Course {
         sheet.lines().skip(1).map(String::from).collect()
     }
 
-    /// Blank where there is none.
+    /// Each student's score, which is blank if they have none.
     pub fn scores(&self) -> Vec<String> {
         self.grades().iter().map(|line| line.split(',').nth(3).unwrap().into()).collect()
     }
@@ -236,7 +236,7 @@ impl Client {
         self.upload(&format!("{SUMS}/submissions"), name, content)
     }
 
-    /// Gives the receipt's page.
+    /// Returns the receipt's page.
     #[track_caller]
     pub fn hand_in(&self, source: &str) -> String {
         self.try_to_hand_in("sums.rs", source).place()

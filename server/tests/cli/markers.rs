@@ -3,7 +3,7 @@
 use crate::client::{Client, PASSWORD, between};
 use crate::harness::*;
 
-/// `staff` and `ta`.
+/// Signs in two markers, `staff` and `ta`.
 fn markers(course: &Course, server: &Server) -> [Client; 2] {
     run(course.command().args(["add-user", "ta", "--staff"]), PASSWORD).is(0, &[]);
     ["staff", "ta"].map(|account| server.sign_in(account))

@@ -1,4 +1,4 @@
-//! Pairs.
+//! Students who work in pairs.
 
 use crate::client::{Answer, Client};
 use crate::deadlines::due_hours_ago;
@@ -59,7 +59,7 @@ fn a_partner_is_another_student_and_is_chosen_in_time() {
     name(&one, "s2").place();
     set_terms(&format!("partners = true\n{}", due_hours_ago(1, "refused")));
     name(&two, "s1").is(422, &["too late"]);
-    // Nor does one student's extension open the door for another.
+    // One student's extension doesn't let another student choose a partner late.
     staff.post(&format!("{CLASS}/students/2/exception"), &[("due", "2999-01-01")]).place();
     name(&two, "s1").is(422, &["too late"]);
 }

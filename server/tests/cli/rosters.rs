@@ -83,7 +83,7 @@ fn a_number_that_is_given_out_again_takes_nobodys_work() {
         preview(&staff, roster).is(422, &[why]);
         staff.upload("/staff/roster", "class.csv", roster).is(422, &[why]);
     }
-    // These may be corrections, so staff must say. A script can't.
+    // These may be corrections, so staff must confirm them. A script can't do that.
     for roster in ["id,name\n2,Robert Lee\n", "id,email\n2,robert@x\n"] {
         let page =
             staff.upload("/staff/roster", "class.csv", roster).is(409, &["the same person?"]);
@@ -117,7 +117,7 @@ fn a_platforms_number_is_not_an_accounts_id() {
     fill("Dana,1,105,A,\nChen,2,106,A,\n")
         .is(422, &["canvas.csv:3", "has the name of Dana (00106)"]);
 
-    // As a roster, the same sheet changes nobody.
+    // Importing the same sheet as a roster changes nobody.
     import(&staff, &sheet(rows))
         .is(200, &["0 accounts added, and 2 there"])
         .lacks(&["Warning", "Renamed"]);

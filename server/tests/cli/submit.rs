@@ -151,7 +151,7 @@ fn it_speaks_https_and_gives_no_password_to_an_unknown_certificate() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, behind) =
         (format!("https://{}", listener.local_addr().unwrap()), server.address.clone());
-    // A TLS proxy for two requests. It gives what each sent.
+    // This is a TLS proxy for two requests. It returns what each request sent.
     let proxy = thread::spawn(move || {
         [(); 2].map(|()| {
             let session = rustls::ServerConnection::new(config.clone()).unwrap();

@@ -103,8 +103,7 @@ impl Draft {
         stored.fields().map(|field| (field, read(field))).collect()
     }
 
-    /// Applies the changes from `seen` to `typed` to the `stored` values. Conflicts become
-    /// problems.
+    /// Applies the changes from `seen` to `typed` to `stored`. Conflicts become problems.
     pub fn merge(
         &mut self,
         recorder: &Recorder,

@@ -41,8 +41,7 @@ pub fn save(visit: &Visit) -> Reply {
         if draft.is_refused() {
             return Ok(());
         }
-        // The page shows no seconds, so the time is parsed from the form, and only if it has
-        // changed.
+        // The page shows no seconds, so the time is parsed from the form, and only if it is new.
         let is_extended = seen.is_none() || merged.get("due") != stored.get("due");
         let due =
             form.get("due").filter(|_| is_extended).map(|it| hosted.parse_due(it)).transpose()?;
