@@ -124,9 +124,9 @@ fn the_mir_names_a_function_however_it_is_written_but_not_inside_a_macro_of_std(
             v.push(larger(1, 2));
             let g = i32::abs;
             assert_eq!(g(1), 1);
-            N
+            N(2, 3)
         }
-        const N: i32 = 2_i32.pow(3);";
+        const N: fn(i32, u32) -> i32 = i32::pow;";
     let (dir, _) = compile(WITH_EVERYTHING, SELF_TEST, source);
     let mir = Mir::read(&fs::read(dir.path().join(MIR)).unwrap()).unwrap();
     let body = |name| mir.bodies.iter().find(|body| body.name() == name).unwrap();

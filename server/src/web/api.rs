@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use grader::hosting::{Bytes, MAX_UPLOAD_BYTES, Receipt, Refusal};
 
-use super::visit::{Request, Visit};
+use super::request::{Request, Visit};
 use super::{body, page};
 use crate::app::App;
 use crate::error::{Error, Result};

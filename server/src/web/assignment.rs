@@ -8,7 +8,7 @@ use super::counting::Forecast;
 use super::history::History;
 use super::page::{self, Layout, Reply};
 use super::partners::Partners;
-use super::visit::Visit;
+use super::request::Visit;
 use crate::error::Result;
 use crate::intake::{self, Channel, UploadKind};
 use crate::standings::{self, Tokens};

@@ -13,8 +13,8 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 
 use super::body::{self, Form};
 use super::page::{self, Reply};
+use super::request::{Request, Visit};
 use super::sign_in;
-use super::visit::{Request, Visit};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::store::Account;

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
 use super::page::{self, Layout, Reply};
-use super::visit::Visit;
+use super::request::Visit;
 use crate::error::{Error, Result};
 
 #[derive(Template)]

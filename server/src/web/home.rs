@@ -8,7 +8,7 @@ use super::assignment::Due;
 use super::counting::Counting;
 use super::page::{self, Layout, Reply};
 use super::partners::Partners;
-use super::visit::Visit;
+use super::request::Visit;
 use crate::standings;
 use crate::store::Settings;
 

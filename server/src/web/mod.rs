@@ -11,10 +11,10 @@ mod home;
 mod page;
 mod partners;
 mod receipt;
+mod request;
 mod routes;
 mod sign_in;
 mod staff;
-mod visit;
 
 use std::net::SocketAddr;
 use std::sync::Arc;

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use grader::hosting::{self, Digest, HostedAssignment};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::visit::Request;
+use super::request::Request;
 use crate::app::App;
 use crate::error::{Error, Result, log};
 use crate::store::{Account, AccountId};

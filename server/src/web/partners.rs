@@ -4,7 +4,7 @@
 use grader::hosting::HostedAssignment;
 
 use super::page::{self, Notice, Reply};
-use super::visit::Visit;
+use super::request::Visit;
 use crate::error::{Error, Result, reject};
 use crate::store::{Account, AccountId, Db, Team};
 

@@ -7,7 +7,7 @@ use grader::hosting::{HostedAssignment, Receipt, Standing, escape};
 
 use super::counting::Counting;
 use super::page::{self, Layout, Notice, Reply};
-use super::visit::Visit;
+use super::request::Visit;
 use crate::error::{Error, Result, reject};
 use crate::intake;
 use crate::standings::{self, Tokens};

@@ -8,8 +8,8 @@ use grader::hosting::{Digest, Member};
 use percent_encoding::utf8_percent_encode;
 
 use super::page::{self, Layout, Notice, Reply};
+use super::request::{COOKIE, Request, Visit};
 use super::staff::accounts;
-use super::visit::{COOKIE, Request, Visit};
 use crate::app::App;
 use crate::error::{Error, Result, reject};
 use crate::passwords::{self, PasswordHash};

@@ -13,7 +13,7 @@ use crate::error::{Error, Result, reject};
 use crate::passwords::{self, PasswordHash};
 use crate::store::{self, Account, ChangeFilter, Db, Role};
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/accounts.html")]

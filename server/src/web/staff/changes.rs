@@ -6,7 +6,7 @@ use grader::hosting::HostedAssignment;
 use crate::error::Result;
 use crate::store::{Change, ChangeFilter, Db};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 const CHANGES_PER_PAGE: u32 = 200;
 

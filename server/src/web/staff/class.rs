@@ -14,7 +14,7 @@ use crate::error::{Error, Result, reject};
 use crate::store::Settings;
 use crate::versions::Trigger;
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 use crate::{export, standings};
 
 #[derive(Template)]

@@ -5,7 +5,7 @@ use grader::hosting::{self, HostedAssignment};
 use super::edit::{self, Draft, Values};
 use super::{marking, stored};
 use crate::web::page::{self, Notice, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 const MAX_ADJUSTMENT: f64 = 1e6;
 

@@ -12,7 +12,7 @@ use crate::store::{ChangeFilter, Claim, Db, Stage, Team, View};
 use crate::web::history::History;
 use crate::web::page::{self, Layout, Reply};
 use crate::web::receipt::Results;
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/marking.html")]

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, Db, Recorder};
 use crate::web::page::{self, Notice, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 /// What saving does to one student.
 struct MarksUpdate<'a> {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, Claim};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/nobody_next.html")]

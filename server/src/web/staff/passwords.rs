@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::passwords::{self, PasswordHash};
 use crate::store::{Account, Db, PasswordForm, Recipient};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/passwords.html")]

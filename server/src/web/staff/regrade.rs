@@ -9,7 +9,7 @@ use crate::store::{Db, StoredVersion, TrialProgress};
 use crate::text;
 use crate::versions::Trigger;
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/regrade.html")]

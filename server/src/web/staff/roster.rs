@@ -13,7 +13,7 @@ use crate::error::{Error, Result, reject};
 use crate::passwords;
 use crate::store::{self, Account, Db, Role};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::visit::Visit;
+use crate::web::request::Visit;
 
 #[derive(Template)]
 #[template(path = "staff/roster.html")]
