@@ -4,13 +4,13 @@
 use crate::compile::repair::{Cause, PlacedError, Repairs};
 use crate::model::fault::Message;
 use crate::model::value::{
-    CallLiteral, Given, Inference, Literal, MAX_PARTS, Type, Value, check, wire,
+    CallLiteral, GivenTypes, Inference, Literal, MAX_PARTS, Type, Value, check, wire,
 };
 use crate::os::message::Inbox;
 
 /// A literal is refused with a span inside it, or else survives being shown and read again.
 pub fn literal(text: &str) {
-    let given = Given::read([("m", "pub enum E<T> { A, B(T), C { x: Box<Self> } }")]);
+    let given = GivenTypes::read([("m", "pub enum E<T> { A, B(T), C { x: Box<Self> } }")]);
     if let Err(problem) = CallLiteral::parse(text, &given) {
         assert!(text.get(problem.span).is_some());
     }

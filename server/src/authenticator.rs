@@ -102,7 +102,7 @@ impl Authenticator {
     }
 
     /// Forgets an account's failures, after staff have reset its password.
-    pub fn forgive(&self, account: &Account) {
+    pub fn clear_failures(&self, account: &Account) {
         let name = account.name.to_lowercase();
         lock(&self.log).failures.retain(|subject, _| {
             !matches!(subject, Subject::AccountAt(it, _) | Subject::Account(it) if *it == name)

@@ -17,7 +17,7 @@ use crate::sync::lock;
 /// After this long the sandbox is checked again, with a new temporary folder, because systems clear
 /// old ones away.
 const MAX_SESSION_TIME: Duration = Duration::from_secs(60 * 60);
-const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(5);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 const STACK_BYTES: usize = 8 << 20;
 
 /// The graders of one lane.
@@ -99,7 +99,7 @@ fn pause_after(fault: impl std::fmt::Display) {
     if !is_stopping() {
         log(format!("error: grading waits: {fault}"));
     }
-    while start.elapsed() < PAUSE_AFTER_FAULT && !is_stopping() {
+    while start.elapsed() < PAUSE_AFTER_ERROR && !is_stopping() {
         thread::sleep(Duration::from_millis(100));
     }
 }

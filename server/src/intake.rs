@@ -89,7 +89,7 @@ pub fn receive(
     let receipt = app.store.write(|db| {
         let team = db.team(hosted.name(), account)?;
         if channel == Channel::Browser
-            && let Some(first) = first_click(&db.uploads_seen_by(hosted.name(), &team)?, &incoming)
+            && let Some(first) = repeated_upload(&db.uploads_seen_by(hosted.name(), &team)?, &incoming)
         {
             return Ok(receipt(hosted, &team, first));
         }
@@ -112,7 +112,7 @@ pub fn receive(
 
 /// Finds the upload that `incoming` repeats. Only the team's newest upload qualifies, since a
 /// student who goes back to an older file means it to count again.
-fn first_click<'a>(uploads: &'a [Upload], incoming: &NewUpload) -> Option<&'a Upload> {
+fn repeated_upload<'a>(uploads: &'a [Upload], incoming: &NewUpload) -> Option<&'a Upload> {
     let newest = uploads.iter().find(|upload| upload.is_report() == incoming.work.is_none())?;
     let is_repeated = newest.account == incoming.account
         && newest.sha256 == incoming.sha256.as_str()

@@ -8,13 +8,13 @@ use grader::hosting::{
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
-use crate::store::{Account, Db, Grading, Team, Upload, View};
+use crate::store::{Account, Db, ResultView, StoredGrading, Team, Upload};
 
 /// A spent token comes back after this long.
 const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Which of a submission's gradings gives its score.
-type GradingOf = fn(&Db, i64) -> Result<Grading>;
+type GradingOf = fn(&Db, i64) -> Result<StoredGrading>;
 
 pub fn of_class(db: &Db, hosted: &HostedAssignment) -> Result<Class> {
     whole_class(db, hosted, |db, receipt| db.grading(receipt))
@@ -129,17 +129,22 @@ pub fn is_report_marked(db: &Db, hosted: &HostedAssignment, student: &Account) -
 /// What a team may see of one upload, given the `general` view that it has of the assignment.
 /// Refused work shows only public results, or it would be a way to try the secret tests without
 /// end, for oneself or for others.
-pub fn view_of(hosted: &HostedAssignment, team: &Team, upload: &Upload, general: View) -> View {
+pub fn view_of(
+    hosted: &HostedAssignment,
+    team: &Team,
+    upload: &Upload,
+    general: ResultView,
+) -> ResultView {
     match general {
-        View::Staff => View::Staff,
-        _ if upload.token_spent.is_some() => View::Released,
-        _ if is_refused(hosted, team, upload) => View::Public,
+        ResultView::Staff => ResultView::Staff,
+        _ if upload.token_spent.is_some() => ResultView::Released,
+        _ if is_refused(hosted, team, upload) => ResultView::Public,
         general => general,
     }
 }
 
-pub fn general_view(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<View> {
-    Ok(if is_released(db, hosted, team)? { View::Released } else { View::Public })
+pub fn general_view(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<ResultView> {
+    Ok(if is_released(db, hosted, team)? { ResultView::Released } else { ResultView::Public })
 }
 
 /// The release waits for a team's extension to end, or the team could try the secret tests as often

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::failure::Failure;
 use crate::assignment::{self, Assignment, Case};
-use crate::kinds::calls::{Builder, Executor, Reason, TestRun, explain};
+use crate::kinds::calls::{Builder, CompiledSubmission, Reason, TestRun, explain};
 use crate::model::submission::SourceFile;
 use crate::model::test::{Limits, View};
 use crate::os::machine::Machine;
@@ -52,7 +52,7 @@ impl Caller {
         };
         let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
         let builder = Builder::new(&machine, assignment, None)?;
-        let executor = Executor::compile(&builder, &self.submission)?;
+        let executor = CompiledSubmission::compile(&builder, &self.submission)?;
         let (verdict, why) = match executor.fault(case.instance.function) {
             Some(fault) => (fault.verdict(), fault.text()),
             None => {

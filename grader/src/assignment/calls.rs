@@ -8,7 +8,7 @@ use super::module::{Module, TestModule};
 use super::signature::{Instance, Signature};
 use crate::model::test::Test;
 use crate::model::tokens;
-use crate::model::value::{Commas, Comparison, Given, Type};
+use crate::model::value::{Commas, Comparison, GivenTypes, Type};
 
 pub struct CallTests {
     pub functions: Vec<Signature>,
@@ -16,7 +16,7 @@ pub struct CallTests {
     /// The course's code that calls the student's code, where a test can't do so directly.
     pub driver: Option<Module>,
     /// The types that the support modules and the driver define.
-    pub given: Given,
+    pub given: GivenTypes,
     /// The modules that have the checkers and generators.
     pub test_code: Vec<TestModule>,
     /// Whether a student who fails only secret tests is shown a spare case.

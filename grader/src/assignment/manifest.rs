@@ -20,7 +20,7 @@ use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::Limits;
 use crate::model::tokens;
 use crate::model::units::{Bytes, Points, Time};
-use crate::model::value::Given;
+use crate::model::value::GivenTypes;
 use crate::os::{files, paths};
 
 const DEFAULT_LIMITS: Limits = Limits {
@@ -118,7 +118,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         })?;
         support.push(Module { name, path, text });
     }
-    let given = Given::read(support.iter().map(|module| (&*module.name, &*module.text)));
+    let given = GivenTypes::read(support.iter().map(|module| (&*module.name, &*module.text)));
     let texts: Vec<_> =
         support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
     let fingerprint = Digest::of(&texts);

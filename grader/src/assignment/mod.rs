@@ -125,7 +125,7 @@ impl Assignment {
             test_file::read_all(&assignment, limits, view, on_invalid)?;
         #[cfg(feature = "staff")]
         deadline::Deadline::of(&assignment.terms.deadline)?;
-        if assignment.calls.tests.is_empty() {
+        if assignment.tests().next().is_none() {
             return Err(Error::Unusable(format!(
                 "{} has no tests: they belong in .toml files in its public/ and secret/ folders, and must not all be commented out",
                 folder.display()
@@ -137,6 +137,11 @@ impl Assignment {
     /// Yields the tests of every kind in the order in which they were written, public tests first.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.calls.tests.iter().map(|test| &test.common)
+    }
+
+    #[cfg(feature = "staff")]
+    pub fn tests_mut(&mut self) -> impl Iterator<Item = &mut Test> {
+        self.calls.tests.iter_mut().map(|test| &mut test.common)
     }
 
     /// Lists the `.toml` files of the public or the secret tests, and then their `.rs` files.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::file::AssignmentFile;
 use crate::model::test::Visibility;
-use crate::model::value::Given;
+use crate::model::value::GivenTypes;
 
 pub struct Module {
     pub name: String,
@@ -19,7 +19,7 @@ pub struct TestModule {
     pub module: Module,
     pub(super) file: Arc<AssignmentFile>,
     /// The assignment's types, together with this module's own aliases.
-    pub(super) given: OnceLock<Given>,
+    pub(super) given: OnceLock<GivenTypes>,
 }
 
 /// Returns the name of a file's module, such as `word_count` for `word-count.rs`.

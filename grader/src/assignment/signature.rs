@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 use super::Origin;
 use crate::model::error::Problem;
-use crate::model::value::{Given, MAX_TUPLE_LENGTH, Scope, Type};
+use crate::model::value::{GivenTypes, MAX_TUPLE_LENGTH, Scope, Type};
 
 const USE_A_DRIVER: &str = "a function in a `driver` can call it; see the author's guide";
 
@@ -41,7 +41,7 @@ pub struct Instance {
 }
 
 impl Signature {
-    pub fn parse(text: &str, origin: Origin, given: &Given) -> Result<Self, Problem> {
+    pub fn parse(text: &str, origin: Origin, given: &GivenTypes) -> Result<Self, Problem> {
         let visible = |input: syn::parse::ParseStream| {
             input.parse::<syn::Visibility>()?;
             input.parse::<syn::Signature>()

@@ -12,7 +12,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
 use crate::model::test::{View, Visibility};
 use crate::model::tokens;
-use crate::model::value::{Commas, Given, Scope, Type};
+use crate::model::value::{Commas, GivenTypes, Scope, Type};
 use crate::os::paths;
 
 pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
@@ -164,7 +164,7 @@ impl<'a> TestFunction<'a> {
     fn convert(&self, syntax: &syn::Type, parameters: &[String]) -> Result<Type> {
         let given = self.source.given.get_or_init(|| {
             let modules = [&self.source.module].into_iter().chain(self.assignment.calls.modules());
-            Given::read(modules.map(|module| (&*module.name, &*module.text)))
+            GivenTypes::read(modules.map(|module| (&*module.name, &*module.text)))
         });
         Type::from_syntax(syntax, Scope { parameters, given }).map_err(|problem| {
             let span = self.span.start + problem.span.start..self.span.start + problem.span.end;

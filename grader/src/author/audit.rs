@@ -10,8 +10,9 @@ use super::ProgressFn;
 use super::mutants::{self, Mutant};
 use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
 use crate::grade::Options;
+use crate::kinds;
 use crate::kinds::calls::oracle::reference;
-use crate::kinds::calls::{Calls, TestRun, generate};
+use crate::kinds::calls::{Calls, TestRun};
 use crate::model::error::{Error, Result};
 use crate::model::submission::SourceFile;
 use crate::model::test::{Selection, View};
@@ -41,13 +42,13 @@ struct EquivalentList {
     #[serde(default, rename = "version")]
     _version: Version,
     #[serde(default)]
-    mutant: Vec<Excuse>,
+    mutant: Vec<EquivalentMutant>,
 }
 
 /// The author's explanation of why no test could tell one mutant from the reference.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Excuse {
+struct EquivalentMutant {
     function: String,
     was: String,
     now: String,
@@ -69,7 +70,7 @@ pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> 
     let mutants = mutants::of(&reference.text, &machine.scratch)?;
     // The rules are off, since a mutant that is stopped by a rule shows nothing about the tests.
     assignment.compile.rules = Rules::none();
-    generate::cases(&mut assignment, &machine, &Selection::default(), View::Staff)?;
+    kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff)?;
     let options = Options::new(View::Staff, NonZeroUsize::MIN);
     let calls = Calls::new(options.setup(&machine, &assignment, None))?;
     if grade(&calls, &assignment, &reference, "")? != MutantResult::Survived {
@@ -102,12 +103,12 @@ pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> 
     Ok(Audit { reference, caught, unviable, equivalent, survivors, list_path, stale_entries })
 }
 
-fn read_entries(path: &Path) -> Result<Vec<(Excuse, Origin)>> {
+fn read_entries(path: &Path) -> Result<Vec<(EquivalentMutant, Origin)>> {
     if !path.exists() {
         return Ok(Vec::new());
     }
     let file = AssignmentFile::read(path, true)?;
-    let with_origin = |entry: Excuse| {
+    let with_origin = |entry: EquivalentMutant| {
         let origin = file.origin(entry.why.span());
         if entry.why.get_ref().trim().is_empty() {
             return Err(origin.mistake("say why no test could tell this mutant from the reference"));

@@ -10,8 +10,9 @@ use crate::assignment::{Assignment, Module};
 use crate::grade::report::{Report, TestFailure, TestReport};
 use crate::grade::{Grader, Options};
 use crate::handin;
+use crate::kinds;
 use crate::kinds::calls::oracle::reference;
-use crate::kinds::calls::{Scaffold, control, generate};
+use crate::kinds::calls::{Scaffold, control};
 use crate::model::error::{Error, Result};
 use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
 use crate::model::test::{Limits, Selection, View, Visibility};
@@ -67,7 +68,7 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
     }
 
     progress("Generating", 0, 1);
-    let generated = generate::cases(&mut assignment, &machine, &Selection::default(), View::Staff);
+    let generated = kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff);
     let reference = match generated.and_then(|()| reference(&assignment)) {
         Ok(reference) => reference,
         Err(error) => {
@@ -177,10 +178,10 @@ fn stale_copy(module: &Module, beside: &Path) -> Option<String> {
 
 /// Grades the reference with every limit divided by [`MARGIN`], and then restores the limits.
 fn margin(machine: &Machine, assignment: &mut Assignment, reference: &SourceFile) -> Result<Check> {
-    let test_limits = Vec::from_iter(assignment.calls.tests.iter().map(|test| test.common.limits));
+    let test_limits = Vec::from_iter(assignment.tests().map(|test| test.limits));
     let compiler_limits = assignment.compile.limits;
-    for test in &mut assignment.calls.tests {
-        let Limits { cpu_time, memory, stack, output } = &mut test.common.limits;
+    for test in assignment.tests_mut() {
+        let Limits { cpu_time, memory, stack, output } = &mut test.limits;
         cpu_time.0 /= MARGIN;
         [memory, stack, output].into_iter().for_each(|size| size.0 /= u64::from(MARGIN));
     }
@@ -192,13 +193,11 @@ fn margin(machine: &Machine, assignment: &mut Assignment, reference: &SourceFile
         report = grade(machine, assignment, reference, NonZeroUsize::MIN)?;
     }
     assignment.compile.limits = compiler_limits;
-    for (test, limits) in assignment.calls.tests.iter_mut().zip(test_limits) {
-        test.common.limits = limits;
-    }
+    assignment.tests_mut().zip(test_limits).for_each(|(test, limits)| test.limits = limits);
 
     let mut problems = Vec::new();
-    for (test, result) in assignment.calls.tests.iter().zip(&report.tests) {
-        let (name, limits) = (&test.common.name, test.common.limits);
+    for (test, result) in assignment.tests().zip(&report.tests) {
+        let (name, limits) = (&test.name, test.limits);
         let limit = match result.verdict {
             Verdict::Passed => continue,
             Verdict::TimedOut => format!("its `cpu_time` of {}", limits.cpu_time),

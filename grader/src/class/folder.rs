@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::gradebook::Upload;
-use super::mark::TeamRows;
+use super::gradebook::FilledGradebook;
 use super::record::{Record, VERSION};
-use super::row::{Basis, Row, Status};
+use super::row::{GradingSetup, Row, Status};
 use super::team_grader::SubmittedFile;
+use super::team_scorer::TeamRows;
 use super::{overview, sheet, tables};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::units::Points;
@@ -84,7 +84,7 @@ impl OutputFolder {
 
     /// Returns the paths of a student's JSON report, HTML report and source, relative to the
     /// folder.
-    pub fn files_of(row: &Row, basis: &Basis) -> [String; 3] {
+    pub fn files_of(row: &Row, basis: &GradingSetup) -> [String; 3] {
         let name = &row.file_name;
         [
             format!("reports/{name}.json"),
@@ -107,7 +107,11 @@ impl OutputFolder {
         }
     }
 
-    pub fn write_students(&self, basis: &Basis, marked: &TeamRows<SubmittedFile>) -> Result<()> {
+    pub fn write_students(
+        &self,
+        basis: &GradingSetup,
+        marked: &TeamRows<SubmittedFile>,
+    ) -> Result<()> {
         let graded = marked.work.as_ref().and_then(|work| work.graded.as_ref());
         for row in &marked.rows {
             let mut json = match graded {
@@ -134,7 +138,7 @@ impl OutputFolder {
     }
 
     /// Puts the score into a student's reports again, now that it includes their marks.
-    pub fn update_score(&self, basis: &Basis, row: &Row) -> Result<()> {
+    pub fn update_score(&self, basis: &GradingSetup, row: &Row) -> Result<()> {
         let [json_file, html_file, _] = Self::files_of(row, basis);
         let read = |name: &str| {
             let path = self.path.join(name);
@@ -152,7 +156,7 @@ impl OutputFolder {
         self.put(&html_file, Some(page.as_bytes()))
     }
 
-    pub fn finish(&self, record: &Record, upload: Option<&Upload>) -> Result<()> {
+    pub fn finish(&self, record: &Record, upload: Option<&FilledGradebook>) -> Result<()> {
         let Record { basis, rows, .. } = record;
         if let Some(earlier) = &self.earlier {
             self.put("changes.csv", Some(&tables::changes_csv(tables::changes(earlier, record))?))?;
@@ -177,7 +181,7 @@ fn class_json(row: &Row) -> serde_json::Value {
 }
 
 /// Returns a line of HTML about the recorded score, or nothing if that is just the tests' score.
-fn score_notice(basis: &Basis, row: &Row) -> String {
+fn score_notice(basis: &GradingSetup, row: &Row) -> String {
     let notice = match row.final_score().zip(row.breakdown) {
         None => format!("There is no score: {}.", why_no_score(row)),
         Some((score, parts)) if basis.has_marks_that_count() => {

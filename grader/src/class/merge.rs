@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::Summary;
 use super::folder::{OutputFolder, read_record};
-use super::mark::{Marker, Reading};
 use super::people::People;
 use super::record::{Record, Shard};
-use super::row::{Basis, Status};
+use super::row::{GradingSetup, Status};
+use super::team_scorer::{AttemptResult, TeamScorer};
 use crate::assignment::AttemptPolicy;
 use crate::assignment::deadline::Deadline;
 use crate::model::error::{Blame, Error, Result};
@@ -80,17 +80,17 @@ fn add_absent(output: &OutputFolder, record: &mut Record) -> Result<()> {
     let mut people = People::of_rows(record.basis.platform, &record.rows);
     people.add_absent_from(gradebook)?;
     let present: HashSet<_> = record.rows.iter().map(|row| row.student.clone()).collect();
-    let marker = Marker { deadline: &Deadline::default(), attempt: AttemptPolicy::default() };
+    let marker = TeamScorer { deadline: &Deadline::default(), attempt: AttemptPolicy::default() };
     for team in people.into_teams().iter().filter(|team| !present.contains(&team[0].id)) {
         let marked =
-            marker.mark(team, |_, _| Ok(Reading::without_score(Status::NoSubmission, "")))?;
+            marker.mark(team, |_, _| Ok(AttemptResult::without_score(Status::NoSubmission, "")))?;
         output.write_students(&record.basis, &marked)?;
         record.rows.extend(marked.rows);
     }
     Ok(())
 }
 
-fn difference(a: &Basis, b: &Basis) -> Option<&'static str> {
+fn difference(a: &GradingSetup, b: &GradingSetup) -> Option<&'static str> {
     let differences = [
         (a.assignment != b.assignment, "is of another assignment than"),
         (a.tests_fingerprint != b.tests_fingerprint, "was graded with other tests than"),

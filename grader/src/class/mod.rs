@@ -7,7 +7,6 @@ mod folder;
 pub(super) mod gradebook;
 pub mod identity;
 mod lateness;
-pub(super) mod mark;
 pub(super) mod marks;
 mod merge;
 pub(super) mod notes;
@@ -19,31 +18,32 @@ pub(super) mod score;
 pub mod sheet;
 pub(super) mod tables;
 mod team_grader;
+pub(super) mod team_scorer;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-pub use gradebook::Upload;
+pub use gradebook::FilledGradebook;
 pub use merge::merge;
 pub use row::Status;
 pub use tables::excel_file;
 
 use self::download::{CoursePlatform, Download, HandIn};
-use self::evidence::Examiner;
+use self::evidence::MarkSuggester;
 use self::folder::OutputFolder;
 use self::gradebook::Gradebook;
-use self::mark::Marker;
 use self::marks::Marks;
 use self::people::{Exception, People, Person, Team};
 use self::record::{Record, Shard};
-use self::row::Basis;
+use self::row::GradingSetup;
 use self::sheet::SheetSource;
 use self::team_grader::TeamGrader;
+use self::team_scorer::TeamScorer;
 use crate::assignment::Assignment;
 use crate::assignment::deadline::Deadline;
 use crate::grade::{Grader, Options};
 use crate::handin::FileEntry;
-use crate::kinds::calls::generate;
+use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{Selection, View};
@@ -105,7 +105,7 @@ impl GradebookChoice {
 
 pub struct Summary {
     pub record: Record,
-    pub upload: Option<Upload>,
+    pub upload: Option<FilledGradebook>,
     pub is_regrade: bool,
 }
 
@@ -170,19 +170,19 @@ pub fn grade(
     let mut private = assignment.private_files();
     private.push(args.source.clone());
     let machine = Machine::open(args.sandbox, &private)?;
-    generate::cases(assignment, &machine, &Selection::default(), View::Student)?;
+    kinds::prepare(assignment, &machine, &Selection::default(), View::Student)?;
     let assignment = &*assignment;
     let folder = OutputFolder::open(&args.output, &assignment.name)?;
     let store = folder.store();
     let options = Options::new(View::Student, NonZeroUsize::MIN);
     let grader = Grader::new(&machine, assignment, &options, Some(&store))?;
-    let basis = Basis {
+    let basis = GradingSetup {
         platform: download.platform,
         has_roster: args.roster.is_some(),
         class_fingerprint,
         compiler: machine.toolchain.version.clone(),
         is_confined: machine.sandbox.enforced.confined,
-        ..Basis::of(assignment)
+        ..GradingSetup::of(assignment)
     };
     let sandbox = format!("{:?}", machine.sandbox.enforced);
     let setup_digest = Digest::of(&[
@@ -195,9 +195,9 @@ pub fn grade(
     let team_grader = TeamGrader {
         assignment,
         download: &download,
-        marker: Marker { deadline: &deadline, attempt: assignment.terms.deadline.attempt },
+        scorer: TeamScorer { deadline: &deadline, attempt: assignment.terms.deadline.attempt },
         grader: &grader,
-        examiner: &Examiner::new(&machine, assignment, Some(&store)),
+        suggester: &MarkSuggester::new(&machine, assignment, Some(&store)),
         store: &store,
         setup_digest,
     };

@@ -69,7 +69,7 @@ fn download_id(platform: Option<CoursePlatform>, id: &str, name: &str) -> Id {
     let issuer = match platform.filter(|_| !name.is_empty()) {
         Some(CoursePlatform::Canvas) => Issuer::Canvas,
         Some(CoursePlatform::Moodle) => Issuer::Moodle,
-        _ => Issuer::School,
+        Some(CoursePlatform::Blackboard | CoursePlatform::Gradescope) | None => Issuer::School,
     };
     Id::new(issuer, id)
 }

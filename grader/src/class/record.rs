@@ -7,14 +7,14 @@ use super::download::CoursePlatform;
 use super::gradebook::Gradebook;
 use super::notes;
 use super::row::warning_about;
-pub use super::row::{Basis, Outdated, Results, Row, Status, WrongAnswer};
+pub use super::row::{GradingSetup, Outdated, Results, Row, Status, WrongAnswer};
 
 pub const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     pub version: u32,
-    pub basis: Basis,
+    pub basis: GradingSetup,
     pub shard: Option<Shard>,
     pub gradebook: Option<Gradebook>,
     /// The rows are sorted by the student's id.

@@ -20,7 +20,7 @@ const PENALTY_ON_MARKS: &str = "late penalty on the marks: -";
 
 /// The assignment, class and compiler of a grading. All of its shards have them in common.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Basis {
+pub struct GradingSetup {
     pub assignment: String,
     pub title: String,
     pub file: String,
@@ -120,7 +120,7 @@ pub enum Status {
     Waiting,
 }
 
-impl Basis {
+impl GradingSetup {
     pub fn has_marks_that_count(&self) -> bool {
         self.manual.iter().any(|mark| mark.counts)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::record::Record;
-use super::row::{Basis, Row};
+use super::row::{GradingSetup, Row};
 use super::sheet;
 use crate::model::error::Result;
 use crate::model::units::Points;
@@ -27,7 +27,7 @@ pub fn excel_file(assignment: &str) -> String {
 }
 
 /// Returns the lines of `grades.csv`, with its header.
-pub fn grades(basis: &Basis, rows: &[Row]) -> Vec<Vec<String>> {
+pub fn grades(basis: &GradingSetup, rows: &[Row]) -> Vec<Vec<String>> {
     let titles =
         ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]
             .map(String::from);
@@ -83,7 +83,7 @@ pub fn changes(earlier: &Record, record: &Record) -> Vec<Change> {
     changes
 }
 
-fn points_by_test<'a>(row: Option<&Row>, basis: &'a Basis) -> HashMap<&'a String, Points> {
+fn points_by_test<'a>(row: Option<&Row>, basis: &'a GradingSetup) -> HashMap<&'a String, Points> {
     let tests = basis.tests.iter().enumerate();
     tests.filter_map(|(index, test)| Some((&test.name, row?.points_in(index, test)?))).collect()
 }

@@ -5,10 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use serde::{Deserialize, Serialize};
 
 use super::download::{Download, HandIn};
-use super::evidence::{Examiner, Suggestion};
-use super::mark::{Marker, Reading, TeamRows};
+use super::evidence::{MarkSuggester, Suggestion};
 use super::people::{Exception, Person, Team};
 use super::row::{Results, Status};
+use super::team_scorer::{AttemptResult, TeamRows, TeamScorer};
 use crate::assignment::Assignment;
 use crate::grade::Grader;
 use crate::handin::{ChosenFile, NoFile, Search};
@@ -23,9 +23,9 @@ use crate::render;
 pub struct TeamGrader<'a> {
     pub assignment: &'a Assignment,
     pub download: &'a Download,
-    pub marker: Marker<'a>,
+    pub scorer: TeamScorer<'a>,
     pub grader: &'a Grader<'a>,
-    pub examiner: &'a Examiner<'a>,
+    pub suggester: &'a MarkSuggester<'a>,
     pub store: &'a Cache,
     /// The digest of everything that decides a grading, apart from the source.
     pub setup_digest: Digest,
@@ -47,7 +47,7 @@ pub struct SubmittedFile {
 
 impl TeamGrader<'_> {
     pub fn mark(&self, team: &Team) -> Result<TeamRows<SubmittedFile>> {
-        let mut marked = self.marker.mark(team, |by, hand_in| self.read(by, hand_in))?;
+        let mut marked = self.scorer.mark(team, |by, hand_in| self.read(by, hand_in))?;
         let suggestions = self.suggestions(marked.work.as_ref())?;
         for row in &mut marked.rows {
             row.source = marked.work.as_ref().map(|work| Digest::of(&[&work.source]));
@@ -60,28 +60,27 @@ impl TeamGrader<'_> {
         let Some(SubmittedFile { source, graded: Some(graded) }) = work else {
             return Ok(Vec::new());
         };
-        let tests = self.assignment.calls.tests.iter().zip(&graded.results.verdicts);
-        let passed = tests
-            .filter(|(test, verdict)| !test.common.extra_credit && **verdict == Verdict::Passed);
-        let score = passed.map(|(test, _)| test.common.points).sum();
+        let tests = self.assignment.tests().zip(&graded.results.verdicts);
+        let passed = tests.filter(|(test, it)| !test.extra_credit && **it == Verdict::Passed);
+        let score = passed.map(|(test, _)| test.points).sum();
         let submission = SourceFile {
             path: self.assignment.exercise.file.clone().into(),
             text: source.clone(),
             encoding_note: None,
         };
         // A panic while gathering evidence must not cost the student their grade.
-        catch_unwind(AssertUnwindSafe(|| self.examiner.suggest(&submission, score)))
+        catch_unwind(AssertUnwindSafe(|| self.suggester.suggest(&submission, score)))
             .unwrap_or(Ok(Vec::new()))
     }
 
-    fn read(&self, by: &Person, hand_in: Option<&HandIn>) -> Result<Reading<SubmittedFile>> {
+    fn read(&self, by: &Person, hand_in: Option<&HandIn>) -> Result<AttemptResult<SubmittedFile>> {
         let mut source = None;
         // A bug of ours in reading one hand-in must not stop the class.
         let attempt =
             catch_unwind(AssertUnwindSafe(|| self.find_and_grade(by, hand_in, &mut source)));
         let mut reading =
             match attempt.unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into()))) {
-                Err(Error::Machine(why)) => Reading::grader_error(&why),
+                Err(Error::Machine(why)) => AttemptResult::grader_error(&why),
                 other => other?,
             };
         reading.work = reading.work.or(source.map(|source| SubmittedFile { source, graded: None }));
@@ -94,7 +93,7 @@ impl TeamGrader<'_> {
         by: &Person,
         hand_in: Option<&HandIn>,
         source: &mut Option<String>,
-    ) -> Result<Reading<SubmittedFile>> {
+    ) -> Result<AttemptResult<SubmittedFile>> {
         let search = match hand_in {
             Some(hand_in) => self.download.search(hand_in, self.assignment)?,
             None => Search::new(self.assignment),
@@ -114,7 +113,9 @@ impl TeamGrader<'_> {
         }
         let mut found = match found {
             Ok(found) => found,
-            Err(NoFile { absence, why }) => return Ok(Reading::without_score(absence.into(), why)),
+            Err(NoFile { absence, why }) => {
+                return Ok(AttemptResult::without_score(absence.into(), why));
+            }
         };
         // Every file gets the same path, so that equal files are graded once and no report shows
         // a path on the staff's machine.
@@ -123,19 +124,19 @@ impl TeamGrader<'_> {
             Ok(submission) => submission,
             Err(error) => {
                 let why = if let Error::Unusable(why) = error { why } else { String::new() };
-                return Ok(Reading::without_score(Status::Unreadable, why));
+                return Ok(AttemptResult::without_score(Status::Unreadable, why));
             }
         };
         *source = Some(found.text.clone());
         let graded = self.grade(&submission)?;
         if !found.has_functions && graded.score == Points::ZERO {
             let why = format!("none of the functions is in {}", found.path);
-            return Ok(Reading::without_score(Status::WrongAssignment, why));
+            return Ok(AttemptResult::without_score(Status::WrongAssignment, why));
         }
         if graded.score < self.assignment.max_score() {
             found.notes.extend(found.encoding_note);
         }
-        Ok(Reading {
+        Ok(AttemptResult {
             status: Status::Graded,
             notes: found.notes,
             score: Some(graded.score),

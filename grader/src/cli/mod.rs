@@ -62,7 +62,7 @@ enum ExitStatus {
     /// The command ran, but the score is too low or a check found problems.
     ChecksFailed = 1,
     Unusable = 2,
-    Fault = 3,
+    MachineError = 3,
     /// Shells report Ctrl-C with this status.
     Interrupted = 130,
 }
@@ -98,7 +98,7 @@ fn report_error(error: &Error) -> ExitStatus {
     terminal::eprint(&format!("{}\n", render::error(error, terminal::colour_for(&io::stderr()))));
     match error {
         Error::Unusable(_) | Error::Mistake(_) => ExitStatus::Unusable,
-        Error::Machine(_) => ExitStatus::Fault,
+        Error::Machine(_) => ExitStatus::MachineError,
         Error::Interrupted => ExitStatus::Interrupted,
     }
 }

@@ -14,7 +14,7 @@ use crate::grade::report::Report;
 use crate::grade::{Grader, Observer, Options};
 use crate::handin;
 #[cfg(feature = "staff")]
-use crate::kinds::calls::generate;
+use crate::kinds;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::submission::Submission;
 use crate::model::test::{Selection, View};
@@ -216,7 +216,7 @@ fn make_report(
     #[cfg(feature = "staff")]
     let assignment = {
         let mut assignment = assignment;
-        generate::cases(&mut assignment, &machine, &options.selection, options.view)?;
+        kinds::prepare(&mut assignment, &machine, &options.selection, options.view)?;
         assignment
     };
     let grader = Grader::new(&machine, &assignment, &options, None)?;

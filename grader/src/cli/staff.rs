@@ -8,7 +8,8 @@ use super::terminal::{self, ProgressLine};
 use crate::assignment::{self, Assignment};
 use crate::author::{bundle, handout};
 use crate::class;
-use crate::kinds::calls::{Scaffold, control, generate};
+use crate::kinds;
+use crate::kinds::calls::{Scaffold, control};
 use crate::model::error::Result;
 use crate::model::test::{Selection, View};
 use crate::model::text::{count, shorten};
@@ -89,7 +90,7 @@ impl AssignmentChoice {
             || assignment.calls.tests.iter().any(|test| test.generator.is_some())
         {
             let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
-            generate::cases(&mut assignment, &machine, &Selection::default(), View::Student)?;
+            kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Student)?;
             control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?;
         }
         Ok(assignment)
@@ -210,7 +211,7 @@ fn print_class_summary(summary: &class::Summary, folder: &Path) -> Result<ExitSt
         row.student,
         row.notes.join("; ")
     )));
-    Ok(ExitStatus::Fault)
+    Ok(ExitStatus::MachineError)
 }
 
 fn warn(warning: &str) {

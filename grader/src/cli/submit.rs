@@ -41,7 +41,7 @@ pub fn submit(arguments: &SubmitArguments) -> ExitStatus {
         // `report_error` would end with "Nothing was graded", which doesn't fit here.
         Error::Machine(why) => {
             terminal::eprint(&escape(&format!("error: {why}\nYou have no receipt.\n")));
-            ExitStatus::Fault
+            ExitStatus::MachineError
         }
         other => {
             let status = super::report_error(&other);

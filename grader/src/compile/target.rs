@@ -3,6 +3,7 @@
 use super::names;
 
 /// The name of a library's crate, and so the stem of the files that the compiler writes for it.
+/// Any name would do, but `type_name` shows it, so an expected value may depend on it.
 pub const CRATE: &str = "quick";
 pub const MIR: &str = "quick.mir";
 pub const IR: &str = "quick.ll";

@@ -9,13 +9,13 @@ use super::{Grade, HostedAssignment, Member, Result};
 use crate::Failure;
 use crate::assignment::deadline::Moment;
 use crate::class::download::HandIn;
-use crate::class::gradebook::{Gradebook, Upload};
-use crate::class::mark::{Marker, Reading};
+use crate::class::gradebook::{FilledGradebook, Gradebook};
 use crate::class::marks::Marks;
 use crate::class::people::{Exception, People};
-use crate::class::record::{Basis, Outdated, Record, Results, Row, Status, VERSION};
+use crate::class::record::{GradingSetup, Outdated, Record, Results, Row, Status, VERSION};
 use crate::class::sheet::{self, SheetSource};
 use crate::class::tables::{self, Change};
+use crate::class::team_scorer::{AttemptResult, TeamScorer};
 use crate::class::{overview, score};
 use crate::model::digest::Digest;
 use crate::model::units::Points;
@@ -87,15 +87,17 @@ impl HostedAssignment {
                 marks.add(id, &student.marks, student.marked_source.as_ref());
             }
         }
-        let basis = Basis::of(&self.assignment);
-        let marker =
-            Marker { deadline: &self.deadline, attempt: self.assignment.terms.deadline.attempt };
+        let basis = GradingSetup::of(&self.assignment);
+        let scorer = TeamScorer {
+            deadline: &self.deadline,
+            attempt: self.assignment.terms.deadline.attempt,
+        };
         let (mut rows, mut counted) = (Vec::new(), HashMap::new());
         for team in people.into_teams() {
-            let marked = marker.mark(&team, |_, hand_in| {
+            let marked = scorer.mark(&team, |_, hand_in| {
                 let receipt = hand_in.and_then(|hand_in| hand_in.receipt);
                 let state = receipt.map_or(GradingState::Waiting, &state_of);
-                Ok(Reading { work: receipt, ..self.reading(state, &basis) })
+                Ok(AttemptResult { work: receipt, ..self.reading(state, &basis) })
             })?;
             for mut row in marked.rows {
                 counted.extend(marked.work.map(|receipt| (row.student.clone(), receipt)));
@@ -117,16 +119,16 @@ impl HostedAssignment {
             warnings: Vec::new(),
         };
         let tests_error =
-            self.grading_error.clone().filter(|_| self.assignment.calls.tests.is_empty());
+            self.grading_error.clone().filter(|_| self.assignment.tests().next().is_none());
         Ok(Class { record, counted, tests_error })
     }
 
-    fn reading(&self, state: GradingState, basis: &Basis) -> Reading<i64> {
+    fn reading(&self, state: GradingState, basis: &GradingSetup) -> AttemptResult<i64> {
         let grade = match state {
             GradingState::Waiting => {
-                return Reading::without_score(Status::Waiting, "not graded yet");
+                return AttemptResult::without_score(Status::Waiting, "not graded yet");
             }
-            GradingState::Failed(why) => return Reading::grader_error(&why),
+            GradingState::Failed(why) => return AttemptResult::grader_error(&why),
             GradingState::Graded(grade) => grade,
         };
         let by_name: HashMap<_, _> = grade.tests.iter().map(|test| (&test.name, test)).collect();
@@ -137,7 +139,7 @@ impl HostedAssignment {
         let earned = tests().map(|test| Some(test?.score)).collect();
         let max_score = score::maximum(grade.max_score, &basis.manual);
         let outdated = is_outdated.then_some(Outdated { max_score, earned });
-        Reading {
+        AttemptResult {
             status: Status::Graded,
             notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
             score: Some(grade.score),
@@ -165,7 +167,7 @@ impl Class {
     }
 
     /// The basis of every sheet. It is refused if the tests couldn't be read.
-    fn basis(&self) -> Result<&Basis> {
+    fn basis(&self) -> Result<&GradingSetup> {
         self.tests_error.clone().map_or(Ok(&self.record.basis), Err)
     }
 
@@ -192,7 +194,7 @@ impl Class {
         content: &[u8],
         column: Option<&str>,
         out_of: Option<Points>,
-    ) -> Result<Upload> {
+    ) -> Result<FilledGradebook> {
         let (basis, source) = (self.basis()?, SheetSource::Upload { name, content });
         let gradebook = Gradebook::read(source, column, out_of, [&basis.title, &basis.assignment])?;
         Ok(gradebook.fill(basis, self.rows())?)

@@ -145,7 +145,7 @@ impl HostedAssignment {
     }
 
     pub(super) fn has_tests(&self, visibility: Visibility) -> bool {
-        self.assignment.calls.tests.iter().any(|test| test.common.visibility == visibility)
+        self.assignment.tests().any(|test| test.visibility == visibility)
     }
 
     /// The maximum for the tests and for the marks that count.
@@ -288,7 +288,6 @@ fn tests_digest(assignment: &Assignment, manifest: &toml::Table) -> error::Resul
     for file in files {
         parts.push(files::read_text(&file, Bytes::mib(256))?);
     }
-    let tests = assignment.calls.tests.iter().map(|test| &test.common);
-    parts.extend(tests.map(|test| format!("{} {:?}", test.name, test.visibility)));
+    parts.extend(assignment.tests().map(|test| format!("{} {:?}", test.name, test.visibility)));
     Ok(Digest::of(&Vec::from_iter(parts.iter().map(String::as_str))))
 }

@@ -21,7 +21,7 @@ pub use self::snapshot::Snapshot;
 use crate::Failure;
 use crate::assignment::Course;
 pub use crate::assignment::{ManualMark, ServerKeys};
-pub use crate::class::Upload as FilledGradebook;
+pub use crate::class::FilledGradebook;
 pub use crate::class::evidence::Suggestion;
 pub use crate::class::marks::FILE_CHANGED;
 pub use crate::class::marks::given as given_mark;

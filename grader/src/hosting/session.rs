@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{HostedAssignment, Result};
 use crate::Failure;
-use crate::class::evidence::{Examiner, Suggestion};
+use crate::class::evidence::{MarkSuggester, Suggestion};
 use crate::class::record::{Results, WrongAnswer};
 use crate::grade::report::Report;
 use crate::grade::{Grader, Observer, Options};
-use crate::kinds::calls::generate;
+use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{self, Error};
 use crate::model::submission::Submission;
@@ -75,7 +75,7 @@ pub struct Review {
 
 /// Which tests run, and whether the report reveals the secret ones.
 #[derive(Clone, Copy)]
-enum Stage {
+enum TestScope {
     Public,
     All,
     Revealed,
@@ -128,7 +128,7 @@ pub struct GradingSession<'a, 'b> {
     options: &'a [Options; STAGES],
     /// The graders of each assignment, which are made when first needed.
     graders: &'b [[OnceLock<Grader<'a>>; STAGES]],
-    examiners: Vec<OnceLock<Examiner<'b>>>,
+    examiners: Vec<OnceLock<MarkSuggester<'b>>>,
 }
 
 impl GradingConfig {
@@ -149,7 +149,7 @@ impl GradingConfig {
     pub fn prepare(&self, assignments: &mut [HostedAssignment]) -> Result<()> {
         let machine = self.machine(assignments.iter())?;
         for HostedAssignment { assignment, grading_error, .. } in assignments {
-            let made = generate::cases(assignment, &machine, &Selection::default(), View::Student);
+            let made = kinds::prepare(assignment, &machine, &Selection::default(), View::Student);
             *grading_error = grading_error.take().or(made.err().map(Failure::from));
         }
         Ok(())
@@ -190,7 +190,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         self.assignments[index].grading_error.clone().map_or(Ok(index), Err)
     }
 
-    fn grader(&self, index: usize, stage: Stage) -> Result<&'b Grader<'a>> {
+    fn grader(&self, index: usize, stage: TestScope) -> Result<&'b Grader<'a>> {
         let (hosted, place) = (self.assignments[index], &self.graders[index][stage as usize]);
         if let Some(grader) = place.get() {
             return Ok(grader);
@@ -200,7 +200,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         Ok(place.get_or_init(|| grader))
     }
 
-    fn report(&self, index: usize, stage: Stage, source: &str) -> Result<Report> {
+    fn report(&self, index: usize, stage: TestScope, source: &str) -> Result<Report> {
         let submission = self.assignments[index].submission(source.to_owned())?;
         Ok(self.grader(index, stage)?.grade_file(&submission)?)
     }
@@ -210,7 +210,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
     pub fn public(&self, version: &Digest, source: &str) -> Result<Option<RenderedReport>> {
         let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
-        has_any.then(|| Ok(render(&self.report(index, Stage::Public, source)?))).transpose()
+        has_any.then(|| Ok(render(&self.report(index, TestScope::Public, source)?))).transpose()
     }
 
     /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
@@ -224,7 +224,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         if !hosted.has_tests(Visibility::Public) {
             return Ok(Ok(None));
         }
-        let grader = self.grader(index, Stage::Public)?;
+        let grader = self.grader(index, TestScope::Public)?;
         let submission = hosted.submission(source.to_owned())?;
         match grader.grade(&Submission::of_one(hosted.file(), submission), &Watchdog::start()) {
             Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
@@ -235,7 +235,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
     /// Runs all tests. Returns the grade, and the report that a student may see after the release.
     pub fn all(&self, version: &Digest, source: &str) -> Result<(Grade, RenderedReport)> {
         let index = self.index(version)?;
-        let report = self.report(index, Stage::All, source)?;
+        let report = self.report(index, TestScope::All, source)?;
         let tests = report.tests.iter().map(|test| TestGrade {
             name: test.name.clone(),
             verdict: test.verdict,
@@ -258,9 +258,9 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         // If the tests have changed since the grade was given, a new run wouldn't explain it.
         let hides_something = grade.tests_digest == hosted.tests_digest
             && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
-        let revealed = hides_something.then(|| self.report(index, Stage::Revealed, source));
-        let examiner = self.examiners[index]
-            .get_or_init(|| Examiner::new(self.machine, &hosted.assignment, Some(self.store)));
+        let revealed = hides_something.then(|| self.report(index, TestScope::Revealed, source));
+        let suggester = self.examiners[index]
+            .get_or_init(|| MarkSuggester::new(self.machine, &hosted.assignment, Some(self.store)));
         let mut revealed = revealed.transpose()?.as_ref().map(render);
         if let Some(RenderedReport { score, html, .. }) = &mut revealed
             && *score != grade.score
@@ -273,7 +273,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
             html.insert_str(0, &notice);
         }
         let suggestions =
-            examiner.suggest(&hosted.submission(source.to_owned())?, grade.required_score)?;
+            suggester.suggest(&hosted.submission(source.to_owned())?, grade.required_score)?;
         let names = hosted.manual().iter().map(|mark| mark.name.clone());
         Ok(Review { revealed, suggestions: names.zip(suggestions).collect() })
     }

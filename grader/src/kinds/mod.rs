@@ -6,9 +6,26 @@
 pub mod calls;
 mod kind;
 
+#[cfg(feature = "staff")]
+use crate::{
+    assignment::Assignment,
+    model::test::{Selection, View},
+    os::machine::Machine,
+};
 pub use kind::{Group, Kind, Session, Setup, Turn};
 
 use crate::model::error::Result;
+
+/// Completes the tests that need the reference, such as those with generated cases.
+#[cfg(feature = "staff")]
+pub fn prepare(
+    assignment: &mut Assignment,
+    machine: &Machine,
+    selection: &Selection,
+    view: View,
+) -> Result<()> {
+    calls::generate::cases(assignment, machine, selection, view)
+}
 
 /// Returns the kinds in the order in which a report lists their tests.
 pub fn all<'a>(setup: Setup<'a>) -> Result<Vec<Box<dyn Kind + 'a>>> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::fault::Fault;
 use super::text::shorten;
-use super::value::{Surplus, Value};
+use super::value::{ListDifference, Value};
 use super::verdict::Verdict;
 
 /// A longer value is cut short in JSON.
@@ -50,7 +50,7 @@ pub struct FailedCase {
     pub actual: Option<Answer>,
     /// The missing and extra elements, if their order doesn't matter.
     #[serde(skip)]
-    pub surplus: Option<Surplus>,
+    pub surplus: Option<ListDifference>,
     /// A description of what happened, or a checker's reason for rejecting the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,

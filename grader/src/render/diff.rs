@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::page::{BAD, Colour, DIM, FIELD_WIDTH, GOOD, Line, PLAIN, Page, elide};
 use crate::model::text::{count, shorten};
-use crate::model::value::{Surplus, Value};
+use crate::model::value::{ListDifference, Value};
 
 const CONTEXT_LINES: usize = 2;
 const MAX_CHANGED_LINES: usize = 6;
@@ -15,7 +15,7 @@ const MAX_LINES_COMPARED: usize = 200;
 const MAX_ELEMENTS: usize = 3;
 const MAX_VALUE_LINES: usize = 9;
 
-pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&Surplus>) {
+pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&ListDifference>) {
     let (wanted, got) = (expected.to_string(), actual.to_string());
     let fits = wanted.width().max(got.width()) <= FIELD_WIDTH;
     if let Some(surplus) = surplus {

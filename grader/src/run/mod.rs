@@ -1,6 +1,6 @@
 //! Makes calls in a compiled library, in a confined worker process and under limits.
 //!
-//! A [`Runner`] takes a [`Request`] and returns a [`Run`]. It knows neither how the library was
+//! A [`Runner`] takes a [`RunRequest`] and returns a [`Run`]. It knows neither how the library was
 //! compiled nor what the calls should return.
 
 mod output;
@@ -12,6 +12,6 @@ mod threads;
 mod workers;
 
 pub use output::Printed;
-pub use request::{Call, Request, SEED};
+pub use request::{EncodedCall, RunRequest, SEED};
 pub use result::{Run, Stop};
 pub use runner::Runner;

@@ -10,7 +10,7 @@ use crate::os::sandbox::User;
 /// Every grading seeds the submission's hash maps with this value.
 pub const SEED: u64 = 0;
 
-pub struct Call {
+pub struct EncodedCall {
     /// This is the library's number for the function to call.
     pub number: usize,
     /// The arguments are encoded in the format of `runtime::wire`.
@@ -18,11 +18,11 @@ pub struct Call {
 }
 
 #[derive(Clone, Copy)]
-pub struct Request<'a> {
+pub struct RunRequest<'a> {
     pub library: &'a Path,
     /// The worker runs as this sandbox user, who owns the library.
     pub user: User,
-    pub calls: &'a [Call],
+    pub calls: &'a [EncodedCall],
     pub limits: Limits,
     /// This run may take this much CPU time. It is less than the test's own limit in a trial run,
     /// or when earlier calls have used part of that limit.
@@ -33,8 +33,8 @@ pub struct Request<'a> {
     pub traces_panics: bool,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(library: &'a Path, user: User, calls: &'a [Call], limits: Limits) -> Self {
+impl<'a> RunRequest<'a> {
+    pub fn new(library: &'a Path, user: User, calls: &'a [EncodedCall], limits: Limits) -> Self {
         let cpu_limit = limits.cpu_time.0;
         Self { library, user, calls, limits, cpu_limit, seed: SEED, traces_panics: false }
     }

@@ -30,7 +30,7 @@ pub enum Stop {
     OutOfTime,
     Asleep,
     /// The worker printed too much to this stream.
-    Flood(Stream),
+    OutputLimit(Stream),
     ResultTooLarge,
     /// The text completes a sentence that begins with "It", such as "ended the program with
     /// exit(1)".
@@ -58,9 +58,9 @@ impl Stop {
 impl Run {
     /// Turns a timeout into a [`Stop::Flood`] if the last case printed heavily. The machine's speed
     /// decides which limit a printing loop meets first, and the verdict must not depend on that.
-    pub fn blame_flood(mut self) -> Self {
+    pub fn blame_output(mut self) -> Self {
         if let Some(stream) = self.printed.last().and_then(|printed| printed.heavy_stream) {
-            self.stop = Some(Stop::Flood(stream));
+            self.stop = Some(Stop::OutputLimit(stream));
         }
         self
     }

@@ -1,8 +1,8 @@
 //! Runs a request in a worker, and runs it again if the machine may have spoiled the result.
 
-use super::request::{Call, Request};
+use super::request::{EncodedCall, RunRequest};
 use super::result::{Run, Stop};
-use super::supervisor::{SuspectedFault, supervise};
+use super::supervisor::{Suspicion, supervise};
 use super::threads;
 use super::workers::{PoolKey, WorkerPool};
 use crate::model::error::{Error, Result};
@@ -25,14 +25,14 @@ impl<'a> Runner<'a> {
     /// Runs `request`, and retries a failure that a busy machine might have caused. Other work is
     /// paused for the retry only if the submission can't be the cause, or else one student could
     /// hold up all the others.
-    pub fn run(&self, request: &Request) -> Result<Run> {
-        let may_be_machine_fault = |(run, fault): &(Run, Option<SuspectedFault>)| match fault {
-            Some(fault) => *fault != SuspectedFault::ThreadRefused,
+    pub fn run(&self, request: &RunRequest) -> Result<Run> {
+        let may_be_machine_fault = |(run, fault): &(Run, Option<Suspicion>)| match fault {
+            Some(fault) => *fault != Suspicion::ThreadRefused,
             None => matches!(run.stop, Some(Stop::Killed(_))),
         };
         let once = || self.machine.retry_alone(|| self.run_once(request), may_be_machine_fault);
         let (mut run, mut fault) = once()?;
-        if fault == Some(SuspectedFault::ThreadRefused) {
+        if fault == Some(Suspicion::ThreadRefused) {
             // The submission may have forged the report, so a separate process tests the machine.
             let shortage = threads::shortage(self.confinement(request))?;
             (run, fault) = if shortage.is_some() {
@@ -40,13 +40,13 @@ impl<'a> Runner<'a> {
             } else {
                 once()?
             };
-            if let Some(error) = shortage.filter(|_| fault == Some(SuspectedFault::ThreadRefused)) {
+            if let Some(error) = shortage.filter(|_| fault == Some(Suspicion::ThreadRefused)) {
                 return Err(error);
             }
         } else if matches!(run.stop, Some(Stop::NotLoaded(_))) {
             (run, fault) = once()?;
         }
-        if fault == Some(SuspectedFault::StayedStopped) {
+        if fault == Some(Suspicion::StayedStopped) {
             return Err(Error::Machine(format!(
                 "a test's process was stopped from outside, twice, for more than {} s",
                 MAX_STOP_TIME.as_secs()
@@ -55,10 +55,12 @@ impl<'a> Runner<'a> {
         Ok(run)
     }
 
-    fn run_once(&self, request: &Request) -> Result<(Run, Option<SuspectedFault>)> {
-        let Request { library, calls, limits, seed, traces_panics, .. } = *request;
-        let describe =
-            |call: &Call| child::WorkerCall { instance: call.number, length: call.arguments.len() };
+    fn run_once(&self, request: &RunRequest) -> Result<(Run, Option<Suspicion>)> {
+        let RunRequest { library, calls, limits, seed, traces_panics, .. } = *request;
+        let describe = |call: &EncodedCall| child::WorkerCall {
+            instance: call.number,
+            length: call.arguments.len(),
+        };
         let task = ChildTask::Test(child::WorkerTask {
             library: library.into(),
             calls: calls.iter().map(describe).collect(),
@@ -82,7 +84,7 @@ impl<'a> Runner<'a> {
         Ok((run, fault))
     }
 
-    fn confinement(&self, request: &Request) -> Option<Confinement> {
+    fn confinement(&self, request: &RunRequest) -> Option<Confinement> {
         let role = Role::Worker {
             library: request.library.into(),
             memory: request.max_resident(),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::output::{self, Capture};
-use super::request::Request;
+use super::request::RunRequest;
 use super::{Run, Stop};
 use crate::model::error::{Error, Result};
 use crate::model::position::Location;
@@ -27,7 +27,7 @@ const CLOCK_SLACK: Duration = Duration::from_millis(100);
 
 /// A sign that the machine, and not the submission, may have decided how a run ended.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum SuspectedFault {
+pub(super) enum Suspicion {
     /// The worker used no CPU time, and the system doesn't say whether it slept or waited for a
     /// core.
     MayBeStarved,
@@ -38,9 +38,9 @@ pub(super) enum SuspectedFault {
 /// Reads the messages and output of `process` until it ends, and kills it if it exceeds a limit.
 pub(super) fn supervise(
     process: &mut Process,
-    request: &Request,
+    request: &RunRequest,
     is_confined: bool,
-) -> Result<(Run, Option<SuspectedFault>)> {
+) -> Result<(Run, Option<Suspicion>)> {
     let capture = || Capture::new(request.limits.output.as_usize(), request.calls.len());
     let mut supervisor = Supervisor {
         request,
@@ -72,7 +72,7 @@ pub(super) fn supervise(
 }
 
 struct Supervisor<'a> {
-    request: &'a Request<'a>,
+    request: &'a RunRequest<'a>,
     process: &'a mut Process,
     reads_kernel_usage: bool,
     inbox: Inbox,
@@ -94,7 +94,7 @@ struct Supervisor<'a> {
     bytes_left: usize,
     parts_left: usize,
     stop: Option<Stop>,
-    fault: Option<SuspectedFault>,
+    fault: Option<Suspicion>,
 }
 
 impl Supervisor<'_> {
@@ -168,7 +168,7 @@ impl Supervisor<'_> {
                 None
             }
             MessageKind::ThreadRefused => {
-                self.fault = Some(SuspectedFault::ThreadRefused);
+                self.fault = Some(Suspicion::ThreadRefused);
                 None
             }
             MessageKind::Panicked => Some(parse_panic(message)),
@@ -220,8 +220,8 @@ impl Supervisor<'_> {
     fn asleep(&mut self, used: Duration) -> Option<Stop> {
         let state = self.process.state();
         self.fault = match (self.sleep.look(used, state)?, state) {
-            (State::Stopped, _) => Some(SuspectedFault::StayedStopped),
-            (_, None) => Some(SuspectedFault::MayBeStarved),
+            (State::Stopped, _) => Some(Suspicion::StayedStopped),
+            (_, None) => Some(Suspicion::MayBeStarved),
             _ => self.fault,
         };
         Some(Stop::Asleep)
@@ -257,7 +257,7 @@ impl Supervisor<'_> {
             // The worker may have gone on to later cases before it was killed, so their results go.
             (Some((_, parts, stream)), _) => {
                 self.results.truncate(parts.min(self.request.calls.len()).saturating_sub(1));
-                Some(Stop::Flood(stream))
+                Some(Stop::OutputLimit(stream))
             }
             _ if self.cpu_when_ready.is_some() && is_decided => self.stop,
             _ if self.overdue_at.is_some() => self.pending_panic.or(Some(Stop::OutOfTime)),

@@ -17,18 +17,18 @@ pub enum Stage {
     Public,
     All,
     Review,
-    Notice,
+    Done,
 }
 
 /// How much of the results a reader may see. Each view includes the views before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum View {
+pub enum ResultView {
     Public,
     Released,
     Staff,
 }
 
-pub struct Grading {
+pub struct StoredGrading {
     id: i64,
     pub stage: Stage,
     /// Why the last try failed. Only staff see it, since it may tell of a secret test.
@@ -62,13 +62,13 @@ impl fmt::Display for Score {
 impl FromSql for Stage {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         let (stages, number) =
-            ([Self::Public, Self::All, Self::Review, Self::Notice], value.as_i64()?);
+            ([Self::Public, Self::All, Self::Review, Self::Done], value.as_i64()?);
         let stage = stages.into_iter().find(|&stage| stage as i64 == number);
         stage.ok_or(FromSqlError::OutOfRange(number))
     }
 }
 
-impl View {
+impl ResultView {
     fn name(self) -> &'static str {
         match self {
             Self::Public => "public",
@@ -81,32 +81,37 @@ impl View {
 const OF_ASSIGNMENT: &str = "receipt IN (SELECT receipt FROM uploads WHERE assignment = ?1)";
 
 impl Db<'_> {
-    pub fn grading(&self, receipt: i64) -> Result<Grading> {
+    pub fn grading(&self, receipt: i64) -> Result<StoredGrading> {
         self.find_grading(receipt, false)
     }
 
     /// The submission's trial if that has given a grade, and otherwise its current grading.
-    pub fn trial_grading(&self, receipt: i64) -> Result<Grading> {
+    pub fn trial_grading(&self, receipt: i64) -> Result<StoredGrading> {
         self.find_grading(receipt, true)
     }
 
-    fn find_grading(&self, receipt: i64, prefers_trial: bool) -> Result<Grading> {
+    fn find_grading(&self, receipt: i64, prefers_trial: bool) -> Result<StoredGrading> {
         let sql = "SELECT id, stage, error, suggestions FROM gradings 
                    WHERE receipt = ? AND (NOT is_trial OR ? AND grade NOTNULL) ORDER BY is_trial DESC";
         let grading = self.first(sql, (receipt, prefers_trial), |row| {
             let suggestions = row.get::<_, Json<_>>(3)?.0;
-            Ok(Grading { id: row.get(0)?, stage: row.get(1)?, error: row.get(2)?, suggestions })
+            Ok(StoredGrading {
+                id: row.get(0)?,
+                stage: row.get(1)?,
+                error: row.get(2)?,
+                suggestions,
+            })
         });
         grading?.ok_or_else(Error::not_found)
     }
 
-    pub fn grade(&self, grading: &Grading) -> Result<Option<Grade>> {
+    pub fn grade(&self, grading: &StoredGrading) -> Result<Option<Grade>> {
         let grade: Option<Json<_>> =
             self.value("SELECT grade FROM gradings WHERE id = ?", [grading.id])?;
         Ok(grade.map(|json| json.0))
     }
 
-    pub fn score(&self, grading: &Grading, view: View) -> Result<Option<Score>> {
+    pub fn score(&self, grading: &StoredGrading, view: ResultView) -> Result<Option<Score>> {
         let sql = "SELECT score, max_score, passes_all FROM results WHERE grading = ? AND view = ?";
         self.first(sql, (grading.id, view.name()), |row| {
             let (score, max, passes_all) = row.try_into()?;
@@ -115,17 +120,21 @@ impl Db<'_> {
     }
 
     /// The fullest report that is ready and that `view` allows.
-    pub fn results_html(&self, grading: &Grading, view: View) -> Result<Option<String>> {
+    pub fn results_html(
+        &self,
+        grading: &StoredGrading,
+        view: ResultView,
+    ) -> Result<Option<String>> {
         let sql = "SELECT html FROM results WHERE grading = ? AND view = ?";
-        let views = [View::Staff, View::Released, View::Public].into_iter();
-        let html = |view: View| self.optional(sql, (grading.id, view.name())).transpose();
+        let views = [ResultView::Staff, ResultView::Released, ResultView::Public].into_iter();
+        let html = |view: ResultView| self.optional(sql, (grading.id, view.name())).transpose();
         views.filter(|it| *it <= view).find_map(html).transpose()
     }
 
     pub(super) fn put_results(
         &self,
         grading: i64,
-        view: View,
+        view: ResultView,
         report: Option<RenderedReport>,
     ) -> Result<()> {
         let Some(RenderedReport { score, max_score, passes_all, html }) = report else {

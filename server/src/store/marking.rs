@@ -13,7 +13,7 @@ const CLAIM_TIME: Duration = Duration::from_secs(30 * 60);
 
 /// A note that a marker has opened a student's page. It locks nothing, but "Mark the next" sends
 /// other markers elsewhere.
-pub struct Claim {
+pub struct OpenPage {
     pub marker: String,
     pub student: AccountId,
     pub opened: Timestamp,
@@ -30,14 +30,14 @@ impl Db<'_> {
         self.run("DELETE FROM claims WHERE assignment = ? AND marker = ?", (assignment, marker))
     }
 
-    pub fn claims_of_others(&self, assignment: &str, marker: AccountId) -> Result<Vec<Claim>> {
+    pub fn claims_of_others(&self, assignment: &str, marker: AccountId) -> Result<Vec<OpenPage>> {
         self.all(
             "SELECT name, student, opened_at FROM claims JOIN accounts ON accounts.id = marker
              WHERE assignment = ? AND marker != ? AND opened_at > ? AND is_staff AND NOT is_closed",
             (assignment, marker, Time(Timestamp::now() - CLAIM_TIME)),
             |row| {
                 let (marker, student, Time(opened)) = row.try_into()?;
-                Ok(Claim { marker, student, opened })
+                Ok(OpenPage { marker, student, opened })
             },
         )
     }

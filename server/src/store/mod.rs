@@ -27,8 +27,8 @@ pub use self::accounts::{Account, AccountId, MAX_NAME_CHARS, Role, check_account
 pub use self::assignments::Settings;
 pub use self::changes::{Change, ChangeFilter, Recorder};
 pub use self::entries::Team;
-pub use self::gradings::{Grading, Stage, TrialProgress, View};
-pub use self::marking::Claim;
+pub use self::gradings::{ResultView, Stage, StoredGrading, TrialProgress};
+pub use self::marking::OpenPage;
 pub use self::password_forms::{PasswordForm, Recipient};
 pub use self::queue::{Job, JobResult, Lane};
 pub use self::sessions::SESSION_TIME;

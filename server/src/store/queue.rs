@@ -7,7 +7,7 @@ use grader::hosting::{Digest, Grade, RenderedReport, Review};
 use jiff::Timestamp;
 
 use super::columns::{DigestColumn, Json, Time, now};
-use super::gradings::{Stage, View};
+use super::gradings::{ResultView, Stage};
 use super::{AccountId, Db};
 use crate::error::Result;
 
@@ -175,16 +175,16 @@ impl Db<'_> {
         }
         let put = |view, report| self.put_results(id, view, report);
         match result {
-            JobResult::Public(public) => put(View::Public, public),
+            JobResult::Public(public) => put(ResultView::Public, public),
             JobResult::All { public, released, grade } => {
                 self.run("UPDATE gradings SET grade = ? WHERE id = ?", (Json(grade), id))?;
-                put(View::Public, public)?;
-                put(View::Released, Some(released))
+                put(ResultView::Public, public)?;
+                put(ResultView::Released, Some(released))
             }
             JobResult::Review(Review { revealed, suggestions }) => {
                 let sql = "UPDATE gradings SET suggestions = ? WHERE id = ?";
                 self.run(sql, (Json(suggestions), id))?;
-                put(View::Staff, revealed)
+                put(ResultView::Staff, revealed)
             }
             JobResult::TooSlow | JobResult::Failed(_) => Ok(()),
         }

@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use grader::hosting::{Bytes, MAX_UPLOAD_BYTES, Receipt, Refusal};
 
-use super::request::{Request, Visit};
+use super::request::{Request, SignedInRequest};
 use super::{body, page};
 use crate::app::App;
 use crate::error::{Error, Result};
@@ -51,7 +51,7 @@ async fn receive(app: &Arc<App>, request: Request, body: Body) -> Result<Receipt
     let body::Received { content, time } = body::receive(body, MAX_UPLOAD_BYTES, arrived).await?;
     blocking(app, move |app| {
         let _permit = permit;
-        let hosted = Visit { app, account: &account, request: &request }.hosted()?;
+        let hosted = SignedInRequest { app, account: &account, request: &request }.hosted()?;
         let file = UploadedFile::new(request.form.get("file").unwrap_or(hosted.file()), content);
         intake::receive(app, &hosted, &account, UploadKind::Submission, Channel::Api, &file, time)
     })

@@ -8,11 +8,11 @@ use super::counting::Forecast;
 use super::history::History;
 use super::page::{self, Layout, Reply};
 use super::partners::Partners;
-use super::request::Visit;
+use super::request::SignedInRequest;
 use crate::error::Result;
 use crate::intake::{self, Channel, UploadKind};
 use crate::standings::{self, Tokens};
-use crate::store::{Db, Team, View};
+use crate::store::{Db, ResultView, Team};
 
 /// How often an open page reloads its results: while it waits for a grader, and when idle.
 const REFRESH_SECONDS_WAITING: i64 = 2;
@@ -67,12 +67,12 @@ impl Due {
     }
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     let (hosted, request) = (&*visit.hosted()?, visit.request);
     visit.app.store.read(|db| {
         let team = db.team(hosted.name(), visit.account)?;
         let view = standings::general_view(db, hosted, &team)?;
-        let is_released = view == View::Released;
+        let is_released = view == ResultView::Released;
         let scheme = if request.is_https() { "https" } else { "http" };
         let history = History::of(db, hosted, &team, view)?;
         page::show(AssignmentPage {
@@ -129,17 +129,17 @@ fn parts(breakdown: &Breakdown) -> Vec<String> {
     parts.into_iter().flatten().collect()
 }
 
-pub fn submit(visit: &Visit) -> Reply {
+pub fn submit(visit: &SignedInRequest) -> Reply {
     hand_in(visit, UploadKind::Submission)
 }
 
-pub fn hand_in_report(visit: &Visit) -> Reply {
+pub fn hand_in_report(visit: &SignedInRequest) -> Reply {
     hand_in(visit, UploadKind::Report)
 }
 
-fn hand_in(visit: &Visit, kind: UploadKind) -> Reply {
+fn hand_in(visit: &SignedInRequest, kind: UploadKind) -> Reply {
     let (hosted, file) = (visit.hosted()?, visit.form().file()?);
-    let Visit { app, account, request } = visit;
+    let SignedInRequest { app, account, request } = visit;
     let receipt =
         intake::receive(app, &hosted, account, kind, Channel::Browser, file, request.received)?;
     page::redirect(&format!("/receipts/{}", receipt.receipt))

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use crate::error::Result;
 use crate::standings::{self, obstacle};
-use crate::store::{Db, Team, Upload, View};
+use crate::store::{Db, ResultView, Team, Upload};
 
 /// Which submission, or which report, counts.
-pub struct Counting {
+pub struct CountedUpload {
     /// This is `None` if no upload counts, or if the student can't be told yet which does.
     pub receipt: Option<i64>,
     /// Whether some upload counts, even if it isn't named.
@@ -25,14 +25,14 @@ pub struct Forecast {
     pub sentence: String,
 }
 
-impl Counting {
+impl CountedUpload {
     /// `uploads` are the uploads that the team sees, and `view` is its view of the assignment.
     pub fn of_submissions(
         db: &Db,
         hosted: &HostedAssignment,
         team: &Team,
         uploads: &[Upload],
-        view: View,
+        view: ResultView,
     ) -> Result<Self> {
         let all = Vec::from_iter(uploads.iter().filter(|upload| !upload.is_report()));
         let eligible =
@@ -44,7 +44,9 @@ impl Counting {
                 Self::named("Submission", last, ", as the last one")
             }
             // Naming the best submission would tell of the secret tests.
-            _ if view == View::Public => Self::unnamed(eligible.len(), "results are released"),
+            _ if view == ResultView::Public => {
+                Self::unnamed(eligible.len(), "results are released")
+            }
             _ => {
                 let own = standings::of_student(db, hosted, team)?;
                 let is_decided = ![Status::Waiting, Status::GraderError].contains(&own.row.status);
@@ -130,7 +132,7 @@ impl Counting {
 }
 
 impl Forecast {
-    pub fn of(hosted: &HostedAssignment, team: &Team, counting: &Counting) -> Self {
+    pub fn of(hosted: &HostedAssignment, team: &Team, counting: &CountedUpload) -> Self {
         let lateness = hosted.lateness(Timestamp::now(), team.extension);
         let sentence = match lateness.standing {
             Standing::OnTime if hosted.best_counts() => {

@@ -13,7 +13,7 @@ use axum::routing::{MethodFilter, MethodRouter, on};
 
 use super::body::{self, Form};
 use super::page::{self, Reply};
-use super::request::{Request, Visit};
+use super::request::{Request, SignedInRequest};
 use super::sign_in;
 use crate::app::App;
 use crate::error::{Error, Result};
@@ -26,8 +26,8 @@ pub enum Handler {
     Anyone(fn(&App, &Request) -> Reply),
     /// Open to anyone. The function is told whether the form's `account` and `password` match.
     Password(fn(&App, &Request, Result<Account>) -> Reply),
-    SignedIn(fn(&Visit) -> Reply),
-    Staff(fn(&Visit) -> Reply),
+    SignedIn(fn(&SignedInRequest) -> Reply),
+    Staff(fn(&SignedInRequest) -> Reply),
 }
 
 pub fn to(method: MethodFilter, handler: Handler) -> MethodRouter<Arc<App>> {
@@ -86,7 +86,7 @@ async fn admit(
             (Handler::Anyone(handle), _) => handle(app, &request),
             (Handler::Password(handle), _) => handle(app, &request, checked),
             (Handler::SignedIn(handle) | Handler::Staff(handle), Some(account)) => {
-                handle(&Visit { app, account, request: &request })
+                handle(&SignedInRequest { app, account, request: &request })
             }
             (_, None) => Ok(sign_in::ask(&request)),
         }

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd, html};
 
 use super::page::{self, Layout, Reply};
-use super::request::Visit;
+use super::request::SignedInRequest;
 use crate::error::{Error, Result};
 
 #[derive(Template)]
@@ -25,13 +25,13 @@ struct Rendered {
     pictures: Vec<Picture>,
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     let hosted = &*visit.hosted()?;
     let html = render(hosted)?.html;
     page::show(HandoutPage { layout: Layout::new(visit.request, hosted.title()), hosted, html })
 }
 
-pub fn picture(visit: &Visit) -> Reply {
+pub fn picture(visit: &SignedInRequest) -> Reply {
     let pictures = render(&*visit.hosted()?)?.pictures;
     let index = visit.request.param("picture").parse::<usize>().ok();
     let picture = index.and_then(|index| pictures.get(index)).ok_or_else(Error::not_found)?;

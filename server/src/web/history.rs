@@ -2,24 +2,24 @@
 
 use grader::hosting::{HostedAssignment, Standing};
 
-use super::counting::Counting;
+use super::counting::CountedUpload;
 use crate::error::Result;
 use crate::standings;
-use crate::store::{Db, Stage, Team, Upload, View};
+use crate::store::{Db, ResultView, Stage, Team, Upload};
 
 const WAITING: &str = "waiting";
 
 pub struct History {
-    pub submissions: Vec<Line>,
-    pub reports: Vec<Line>,
+    pub submissions: Vec<UploadRow>,
+    pub reports: Vec<UploadRow>,
     pub shows_sender: bool,
-    pub submission: Counting,
-    pub report: Counting,
+    pub submission: CountedUpload,
+    pub report: CountedUpload,
     /// Whether a result that this reader may see is still in the queue.
     pub is_waiting: bool,
 }
 
-pub struct Line {
+pub struct UploadRow {
     pub upload: Upload,
     pub time: String,
     pub standing: Standing,
@@ -33,20 +33,25 @@ pub struct Line {
 }
 
 impl History {
-    pub fn of(db: &Db, hosted: &HostedAssignment, team: &Team, general: View) -> Result<Self> {
+    pub fn of(
+        db: &Db,
+        hosted: &HostedAssignment,
+        team: &Team,
+        general: ResultView,
+    ) -> Result<Self> {
         let uploads = db.uploads_seen_by(hosted.name(), team)?;
         let mut history = Self {
             submissions: Vec::new(),
             reports: Vec::new(),
             shows_sender: team.partner.is_some(),
-            submission: Counting::of_submissions(db, hosted, team, &uploads, general)?,
-            report: Counting::of_reports(hosted, team, &uploads),
+            submission: CountedUpload::of_submissions(db, hosted, team, &uploads, general)?,
+            report: CountedUpload::of_reports(hosted, team, &uploads),
             is_waiting: false,
         };
         let counted = [history.submission.receipt, history.report.receipt];
         for upload in uploads {
             let lateness = hosted.lateness(upload.received, team.extension);
-            let mut line = Line {
+            let mut line = UploadRow {
                 time: hosted.format_time(upload.received),
                 standing: lateness.standing,
                 penalty: lateness.penalty.filter(|_| !upload.is_report()),
@@ -60,7 +65,7 @@ impl History {
                 continue;
             }
             let grading = db.grading(line.upload.receipt)?;
-            let cell = |view: View, stage: Stage| -> Result<String> {
+            let cell = |view: ResultView, stage: Stage| -> Result<String> {
                 let meanwhile = match &grading.error {
                     _ if grading.stage > stage || line.upload.is_set_aside => "",
                     Some(_) => "delayed",
@@ -68,9 +73,9 @@ impl History {
                 };
                 Ok(db.score(&grading, view)?.map_or(meanwhile.into(), |score| score.to_string()))
             };
-            line.public = cell(View::Public, Stage::Public)?;
-            if standings::view_of(hosted, team, &line.upload, general) > View::Public {
-                line.all = cell(View::Released, Stage::All)?;
+            line.public = cell(ResultView::Public, Stage::Public)?;
+            if standings::view_of(hosted, team, &line.upload, general) > ResultView::Public {
+                line.all = cell(ResultView::Released, Stage::All)?;
             }
             history.is_waiting |= line.public == WAITING || line.all == WAITING;
             history.submissions.push(line);

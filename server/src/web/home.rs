@@ -5,10 +5,10 @@ use askama::Template;
 use grader::hosting::HostedAssignment;
 
 use super::assignment::Due;
-use super::counting::Counting;
+use super::counting::CountedUpload;
 use super::page::{self, Layout, Reply};
 use super::partners::Partners;
-use super::request::Visit;
+use super::request::SignedInRequest;
 use crate::standings;
 use crate::store::Settings;
 
@@ -28,11 +28,11 @@ struct Card<'a> {
     /// A few words on what has been handed in, and on whether results are out.
     state: String,
     /// For a student, which submission counts, and which report if one is wanted.
-    counting: Vec<Counting>,
+    counting: Vec<CountedUpload>,
     partners: Option<Partners>,
 }
 
-pub fn show(Visit { app, account, request }: &Visit) -> Reply {
+pub fn show(SignedInRequest { app, account, request }: &SignedInRequest) -> Reply {
     let course = app.course();
     app.store.read(|db| {
         let mut cards = Vec::new();
@@ -57,9 +57,9 @@ pub fn show(Visit { app, account, request }: &Visit) -> Reply {
             let mut counting = Vec::new();
             if !account.is_staff() {
                 let view = standings::general_view(db, hosted, &team)?;
-                counting.push(Counting::of_submissions(db, hosted, &team, &uploads, view)?);
+                counting.push(CountedUpload::of_submissions(db, hosted, &team, &uploads, view)?);
                 if hosted.terms().report {
-                    counting.push(Counting::of_reports(hosted, &team, &uploads));
+                    counting.push(CountedUpload::of_reports(hosted, &team, &uploads));
                 }
                 // Before anything is handed in, the state says all that there is to say.
                 counting.retain(|it| it.is_warning || !uploads.is_empty());

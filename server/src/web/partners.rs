@@ -4,7 +4,7 @@
 use grader::hosting::HostedAssignment;
 
 use super::page::{self, Notice, Reply};
-use super::request::Visit;
+use super::request::SignedInRequest;
 use crate::error::{Error, Result, reject};
 use crate::store::{Account, AccountId, Db, Team};
 
@@ -90,7 +90,7 @@ fn is_open(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bool> {
 /// The team of whoever the form names, if it names anyone.
 fn named(
     db: &Db,
-    visit: &Visit,
+    visit: &SignedInRequest,
     hosted: &HostedAssignment,
     student: &Account,
 ) -> Result<Option<Team>> {
@@ -107,7 +107,7 @@ fn named(
 }
 
 /// Names a partner, takes that back, or declines another student's request.
-pub fn name(visit: &Visit) -> Reply {
+pub fn name(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.account);
     if let Some(asker) = visit.form().get("decline") {
         let asker = asker.parse().map_err(|_| Error::not_found())?;
@@ -148,7 +148,7 @@ fn decline(db: &Db, hosted: &HostedAssignment, student: &Account, asker: Account
 }
 
 /// Lets staff pair two students, or separate them.
-pub fn assign(visit: &Visit) -> Reply {
+pub fn assign(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.student()?);
     visit.app.store.write(|db| {
         let name = hosted.name();

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use askama::Template;
 use grader::hosting::{HostedAssignment, Receipt, Standing, escape};
 
-use super::counting::Counting;
+use super::counting::CountedUpload;
 use super::page::{self, Layout, Notice, Reply};
-use super::request::Visit;
+use super::request::SignedInRequest;
 use crate::error::{Error, Result, reject};
 use crate::intake;
 use crate::standings::{self, Tokens};
-use crate::store::{Db, Stage, Team, Upload, View};
+use crate::store::{Db, ResultView, Stage, Team, Upload};
 
 #[derive(Template)]
 #[template(path = "receipt.html")]
@@ -22,8 +22,8 @@ struct ReceiptPage<'a> {
     upload: Upload,
     receipt: Receipt,
     /// Which upload of the same kind counts.
-    counting: Counting,
-    results: Option<Results>,
+    counting: CountedUpload,
+    results: Option<ResultsSection>,
     tokens: Tokens,
 }
 
@@ -34,7 +34,7 @@ impl ReceiptPage<'_> {
 }
 
 /// A submission's results and code, for `results.html` and `code.html`.
-pub struct Results {
+pub struct ResultsSection {
     pub html: Option<String>,
     /// Whether there is more to come that this reader may see.
     pub is_waiting: bool,
@@ -45,20 +45,20 @@ pub struct Results {
     pub line_numbers: String,
 }
 
-impl Results {
-    pub fn of(db: &Db, receipt: i64, view: View) -> Result<Self> {
+impl ResultsSection {
+    pub fn of(db: &Db, receipt: i64, view: ResultView) -> Result<Self> {
         let (grading, code) = (db.grading(receipt)?, escape(&db.source(receipt)?));
         let last_stage = match view {
-            View::Public => Stage::Public,
-            View::Released => Stage::All,
-            View::Staff => Stage::Review,
+            ResultView::Public => Stage::Public,
+            ResultView::Released => Stage::All,
+            ResultView::Staff => Stage::Review,
         };
         let is_waiting = grading.stage <= last_stage && !db.upload(receipt)?.is_set_aside;
         Ok(Self {
             html: db.results_html(&grading, view)?,
             is_waiting,
             is_delayed: is_waiting && grading.error.is_some(),
-            error: grading.error.filter(|_| view == View::Staff),
+            error: grading.error.filter(|_| view == ResultView::Staff),
             line_numbers: (1..=code.lines().count()).map(|number| format!("{number}\n")).collect(),
             code,
         })
@@ -67,7 +67,7 @@ impl Results {
 
 /// Finds the route's upload, with its assignment and its sender's team. Only staff, the sender and
 /// their partner may see an upload, and the partner may not see a report.
-fn find(visit: &Visit) -> Result<(Upload, Arc<HostedAssignment>, Team)> {
+fn find(visit: &SignedInRequest) -> Result<(Upload, Arc<HostedAssignment>, Team)> {
     let (upload, team) = visit.app.store.read(|db| {
         let upload = db.upload(visit.request.number("receipt")?)?;
         let team = db.team_of(&upload.assignment, upload.account)?;
@@ -82,25 +82,26 @@ fn find(visit: &Visit) -> Result<(Upload, Arc<HostedAssignment>, Team)> {
     Ok((upload, hosted, team))
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     let (upload, hosted, team) = find(visit)?;
     visit.app.store.read(|db| {
         let general = if visit.account.is_staff() {
-            View::Staff
+            ResultView::Staff
         } else {
             standings::general_view(db, &hosted, &team)?
         };
         let view = standings::view_of(&hosted, &team, &upload, general);
-        let results =
-            (!upload.is_report()).then(|| Results::of(db, upload.receipt, view)).transpose()?;
+        let results = (!upload.is_report())
+            .then(|| ResultsSection::of(db, upload.receipt, view))
+            .transpose()?;
         let refreshes =
             results.as_ref().is_some_and(|results| results.is_waiting && !results.is_delayed);
         let is_marking = visit.account.is_staff() && !team.student.is_staff();
         let uploads = db.uploads_seen_by(hosted.name(), &team)?;
         let counting = if upload.is_report() {
-            Counting::of_reports(&hosted, &team, &uploads)
+            CountedUpload::of_reports(&hosted, &team, &uploads)
         } else {
-            Counting::of_submissions(db, &hosted, &team, &uploads, general)?
+            CountedUpload::of_submissions(db, &hosted, &team, &uploads, general)?
         };
         let layout = Layout::new(visit.request, format!("Receipt {}", upload.receipt));
         page::show(ReceiptPage {
@@ -113,19 +114,19 @@ pub fn show(visit: &Visit) -> Reply {
             },
             receipt: intake::receipt(&hosted, &team, &upload),
             counting,
-            tokens: Tokens::of(&hosted, &uploads).unless(view.max(general) != View::Public),
+            tokens: Tokens::of(&hosted, &uploads).unless(view.max(general) != ResultView::Public),
             results,
             upload,
         })
     })
 }
 
-pub fn download(visit: &Visit) -> Reply {
+pub fn download(visit: &SignedInRequest) -> Reply {
     let (upload, ..) = find(visit)?;
     page::download(&upload.file_name, visit.app.store.read(|db| db.content(upload.receipt))?)
 }
 
-pub fn spend_token(visit: &Visit) -> Reply {
+pub fn spend_token(visit: &SignedInRequest) -> Reply {
     let (upload, hosted, team) = find(visit)?;
     if upload.is_report() || visit.account.is_staff() {
         return reject("a token is for a student's own submission");
@@ -151,7 +152,7 @@ pub fn spend_token(visit: &Visit) -> Reply {
 
 /// Lets staff set a submission aside: after a fault that can't be fixed, or so that an earlier
 /// submission counts.
-pub fn set_aside(visit: &Visit) -> Reply {
+pub fn set_aside(visit: &SignedInRequest) -> Reply {
     let upload = Some(find(visit)?.0).filter(|it| !it.is_report()).ok_or_else(Error::not_found)?;
     let (receipt, is_set_aside) = (upload.receipt, visit.form().get("aside") == Some("yes"));
     visit.app.store.write(|db| {

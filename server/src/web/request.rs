@@ -32,7 +32,7 @@ pub struct Request {
 }
 
 /// A request by someone who is signed in.
-pub struct Visit<'a> {
+pub struct SignedInRequest<'a> {
     pub app: &'a App,
     pub account: &'a Account,
     pub request: &'a Request,
@@ -77,7 +77,7 @@ impl Request {
     }
 }
 
-impl Visit<'_> {
+impl SignedInRequest<'_> {
     pub fn form(&self) -> &Form {
         &self.request.form
     }

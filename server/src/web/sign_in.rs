@@ -8,7 +8,7 @@ use grader::hosting::{Digest, Member};
 use percent_encoding::utf8_percent_encode;
 
 use super::page::{self, Layout, Notice, Reply};
-use super::request::{COOKIE, Request, Visit};
+use super::request::{COOKIE, Request, SignedInRequest};
 use super::staff::accounts;
 use crate::app::App;
 use crate::error::{Error, Result, reject};
@@ -117,7 +117,7 @@ pub fn sign_in(app: &App, request: &Request, checked: Result<Account>) -> Reply 
     }
 }
 
-pub fn sign_out(Visit { app, request, .. }: &Visit) -> Reply {
+pub fn sign_out(SignedInRequest { app, request, .. }: &SignedInRequest) -> Reply {
     app.store.write(|db| db.end_session(request.cookie.as_deref().unwrap_or_default()))?;
     Ok(with_cookie(request, "", page::redirect("/sign-in")?))
 }
@@ -130,7 +130,7 @@ fn new_password(request: &Request) -> Result<PasswordHash> {
     PasswordHash::of(new)
 }
 
-pub fn password_form(Visit { request, account, .. }: &Visit) -> Reply {
+pub fn password_form(SignedInRequest { request, account, .. }: &SignedInRequest) -> Reply {
     let layout = Layout::new(request, "Change your password");
     page::show(PasswordPage { layout, account: &account.name })
 }

@@ -39,7 +39,7 @@ impl Platform {
         let mut warnings = Vec::new();
 
         let whole_seconds = |time: Duration| time.as_secs_f64().ceil() as u64;
-        let limits = || assignment.calls.tests.iter().map(|test| test.common.limits);
+        let limits = || assignment.tests().map(|test| test.limits);
         let testing = whole_seconds(limits().map(|limits| limits.cpu_time.0).sum());
         let compiling = whole_seconds(assignment.compile.limits.cpu_time.0);
         if testing + compiling > seconds {

@@ -9,7 +9,7 @@ use crate::assignment::Signature;
 use crate::author::syntax::edited;
 use crate::model::tokens::{self, Token};
 use crate::model::value::{
-    CallLiteral, Commas, Container, Float, Given, Inference, Int, RecordValue, Type, Value,
+    CallLiteral, Commas, Container, Float, GivenTypes, Inference, Int, RecordValue, Type, Value,
     Variant, check,
 };
 use crate::runtime::random::Random;
@@ -20,7 +20,7 @@ const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
 const MAX_DEPTH: usize = 8;
 
 /// Returns the calls of `function` in `code` whose arguments are literals or variables set to them.
-pub fn written_in(code: &str, function: &Signature, given: &Given) -> Vec<String> {
+pub fn written_in(code: &str, function: &Signature, given: &GivenTypes) -> Vec<String> {
     let all: Vec<_> = tokens::from(code, 0).collect();
     let call = |index: usize| {
         let is_call = code[all[index].span()] == function.name
@@ -72,7 +72,7 @@ fn with_values(code: &str, all: &[Token], call: Range<usize>) -> String {
 }
 
 /// Makes up calls from the parameters' types alone, so their input may not be legal for `function`.
-pub fn made_up(function: &Signature, given: &Given) -> Vec<String> {
+pub fn made_up(function: &Signature, given: &GivenTypes) -> Vec<String> {
     let Some(types) = function.bounds.iter().map(fitting_type).collect::<Option<Vec<_>>>() else {
         return Vec::new();
     };
@@ -103,7 +103,7 @@ fn fitting_type(bounds: &BTreeSet<String>) -> Option<Type> {
 }
 
 struct ValueGenerator<'a> {
-    given: &'a Given,
+    given: &'a GivenTypes,
     size: usize,
     random: Random,
 }

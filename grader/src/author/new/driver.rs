@@ -7,7 +7,7 @@ use std::fmt::Write;
 use syn::{FnArg, ReceiverKind};
 
 use crate::author::syntax::{ParsedFile, is_among, is_public, methods, names_in, trait_of};
-use crate::model::value::{Commas, Container, Given, Scope, Type};
+use crate::model::value::{Commas, Container, GivenTypes, Scope, Type};
 
 const UNIT: Type = Type::Tuple(Vec::new());
 
@@ -53,7 +53,7 @@ impl DriverWriter {
     pub fn of(
         model: &ParsedFile,
         moved: &BTreeSet<String>,
-        given: &Given,
+        given: &GivenTypes,
         given_functions: &[String],
         skipped: &[String],
     ) -> Self {
@@ -255,7 +255,7 @@ impl Method {
     }
 
     /// Returns `None` if tests can't pass or receive one of the method's types.
-    fn of(method: &syn::ImplItemFn, block: &syn::ItemImpl, given: &Given) -> Option<Self> {
+    fn of(method: &syn::ImplItemFn, block: &syn::ItemImpl, given: &GivenTypes) -> Option<Self> {
         let (signature, mut receiver, mut parameters) = (&method.sig, Receiver::None, Vec::new());
         let convert = |ty: &syn::Type| convert(ty, block, Some(signature), given);
         for (index, input) in signature.inputs.iter().enumerate() {
@@ -301,7 +301,7 @@ fn convert(
     ty: &syn::Type,
     block: &syn::ItemImpl,
     signature: Option<&syn::Signature>,
-    given: &Given,
+    given: &GivenTypes,
 ) -> Option<Type> {
     let mut parameters: Vec<_> =
         block.generics.type_params().map(|it| it.ident.to_string()).collect();

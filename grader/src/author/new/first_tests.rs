@@ -11,7 +11,7 @@ use crate::kinds::calls::oracle::Oracle;
 use crate::kinds::calls::{Builder, control};
 use crate::model::error::{Error, Result};
 use crate::model::test::View;
-use crate::model::value::{Given, Type, Value};
+use crate::model::value::{GivenTypes, Type, Value};
 use crate::os::files;
 use crate::os::machine::Machine;
 use crate::run::SEED;
@@ -50,7 +50,11 @@ enum CallSource {
 }
 
 /// Returns the calls to try, starting with the calls whose input is known to be legal.
-fn candidates(function: &Signature, own: &[OwnTest], given: &Given) -> Vec<(String, CallSource)> {
+fn candidates(
+    function: &Signature,
+    own: &[OwnTest],
+    given: &GivenTypes,
+) -> Vec<(String, CallSource)> {
     let written = |source: CallSource, is_wanted: fn(&OwnTest) -> bool| {
         let tests = own.iter().filter(move |test| is_wanted(test));
         let calls = tests.flat_map(|test| calls::written_in(&test.code, function, given));
@@ -69,7 +73,7 @@ fn candidates(function: &Signature, own: &[OwnTest], given: &Given) -> Vec<(Stri
 pub fn of(
     own: &[OwnTest],
     functions: &[Signature],
-    given: &Given,
+    given: &GivenTypes,
     machine: &Machine,
     folder: &Path,
 ) -> Result<FirstTests> {
@@ -186,7 +190,7 @@ fn try_calls(
 
 /// Returns the settings for comparing floats. Right answers that add in another order differ in
 /// their last digits, and near 0 in all their digits.
-fn tolerance(function: &Signature, given: &Given) -> &'static str {
+fn tolerance(function: &Signature, given: &GivenTypes) -> &'static str {
     let mut types = vec![function.judged.clone()];
     let within = given.within(types.clone()).unwrap_or_default();
     types.extend(within.iter().flat_map(|ty| given.variants(ty)).flat_map(|it| it.fields));

@@ -23,7 +23,7 @@ use crate::assignment::{self, Assignment, Module, Signature};
 use crate::model::error::{Error, Problem, Result};
 use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::View;
-use crate::model::value::{Given, Type};
+use crate::model::value::{GivenTypes, Type};
 use crate::model::{text, tokens};
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -90,7 +90,7 @@ pub fn new(arguments: &NewArguments) -> Result<NewAssignment> {
         support.push(Module { name: types_module, path: PathBuf::new(), text });
     }
     let sources = || support.iter().map(|it| (&*it.name, &*it.text));
-    let given = Given::read(sources());
+    let given = GivenTypes::read(sources());
     let driver = DriverWriter::of(&reference, &moved_names, &given, given_functions, skip);
     let driver_text = driver.text(&importable(&reference, &module, &support));
     if !driver.left_out.is_empty() {
@@ -99,7 +99,8 @@ pub fn new(arguments: &NewArguments) -> Result<NewAssignment> {
             driver.left_out.join(", ")
         ));
     }
-    let given = Given::read(sources().chain(driver_text.as_deref().map(|text| ("driver", text))));
+    let given =
+        GivenTypes::read(sources().chain(driver_text.as_deref().map(|text| ("driver", text))));
     let functions = signatures(&original, &graded, &driver, &given)?;
 
     let reference_path = format!("{REFERENCE}/src/{module}.rs");
@@ -247,7 +248,7 @@ fn signatures(
     model: &ParsedFile,
     graded: &[&syn::ItemFn],
     driver: &DriverWriter,
-    given: &Given,
+    given: &GivenTypes,
 ) -> Result<Vec<Signature>> {
     let mut functions = Vec::new();
     for function in graded {

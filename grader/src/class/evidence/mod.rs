@@ -19,7 +19,7 @@ use self::solutions::Solutions;
 use crate::assignment::{Assignment, EvidenceKind, ManualMark};
 use crate::grade::{Grader, Options};
 use crate::handin;
-use crate::kinds::calls::generate;
+use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::submission::SourceFile;
@@ -64,14 +64,14 @@ fn some_of(names: &[impl AsRef<str>]) -> String {
     if more > 0 { format!("{shown} and {more} more") } else { shown }
 }
 
-pub struct Examiner<'a> {
+pub struct MarkSuggester<'a> {
     machine: &'a Machine,
     assignment: &'a Assignment,
     store: Option<&'a Cache>,
     solutions: OnceLock<Result<Solutions<'a>>>,
 }
 
-impl<'a> Examiner<'a> {
+impl<'a> MarkSuggester<'a> {
     pub fn new(machine: &'a Machine, assignment: &'a Assignment, store: Option<&'a Cache>) -> Self {
         Self { machine, assignment, store, solutions: OnceLock::new() }
     }
@@ -174,10 +174,11 @@ pub fn of_one(
     }
     let submission = handin::read_file(path, &assignment)?;
     let machine = Machine::open(sandbox, &assignment.private_files())?;
-    generate::cases(&mut assignment, &machine, &Selection::default(), View::Student)?;
+    kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Student)?;
     let options = Options::new(View::Staff, jobs::cores());
     let grader = Grader::new(&machine, &assignment, &options, None)?;
     let score = grader.grade_file(&submission)?.required_score();
-    let suggestions = Examiner::new(&machine, &assignment, None).suggest(&submission, score)?;
+    let suggestions =
+        MarkSuggester::new(&machine, &assignment, None).suggest(&submission, score)?;
     Ok(assignment.terms.manual.iter().cloned().zip(suggestions).collect())
 }

@@ -21,8 +21,8 @@ use crate::model::submission::definition;
 use crate::model::test::Limits;
 use crate::model::text::count;
 use crate::model::units::{Bytes, Time};
-use crate::model::value::Given;
-use crate::run::{Call, Request, Run, Runner, Stop};
+use crate::model::value::GivenTypes;
+use crate::run::{EncodedCall, Run, RunRequest, Runner, Stop};
 
 const MAX_TESTS: usize = 200;
 const MAX_ROUNDS: usize = 8;
@@ -101,7 +101,7 @@ pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<CheckR
 fn prepare(
     outline: &Outline,
     replaced: &BTreeSet<String>,
-    given: &Given,
+    given: &GivenTypes,
 ) -> (String, Vec<StudentTest>) {
     let (mut blanks, mut opened, mut tests) =
         (Vec::<Range<usize>>::new(), BTreeSet::new(), Vec::new());
@@ -246,7 +246,7 @@ impl StudentSuite<'_> {
     fn run(&self, solution: usize, tests: &[usize], time: Duration) -> Result<Run> {
         let calls: Vec<_> = tests
             .iter()
-            .map(|test| Call { number: solution * MAX_TESTS + test, arguments: Vec::new() })
+            .map(|test| EncodedCall { number: solution * MAX_TESTS + test, arguments: Vec::new() })
             .collect();
         let limits = Limits {
             cpu_time: Time(time),
@@ -255,7 +255,7 @@ impl StudentSuite<'_> {
             output: Bytes::mib(16),
         };
         let path = self.dir.path(Target::PLAIN.library());
-        let run = self.runner.run(&Request::new(&path, self.dir.user, &calls, limits))?;
+        let run = self.runner.run(&RunRequest::new(&path, self.dir.user, &calls, limits))?;
         match &run.stop {
             Some(Stop::Killed(why) | Stop::NotLoaded(why)) => Err(Error::Machine(why.clone())),
             _ => Ok(run),

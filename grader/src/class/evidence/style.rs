@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::outline::Outline;
-use super::{CheckResult, Examiner, some_of};
+use super::{CheckResult, MarkSuggester, some_of};
 use crate::compile::items::{Item, ItemKind};
 use crate::compile::target::NO_OUTPUT;
 use crate::compile::tool::{Privilege, Tool, ToolResult};
@@ -46,13 +46,13 @@ pub(super) fn doc_comments(outline: &Outline) -> CheckResult {
 /// Runs a tool, confined as the compiler is, and lets `judge` look at its folder, at whether it
 /// succeeded, and at its output.
 fn run(
-    examiner: &Examiner,
+    suggester: &MarkSuggester,
     submission: &SourceFile,
     tool: &str,
     arguments: &str,
     judge: impl FnOnce(&BuildDir, bool, &str) -> Result<CheckResult>,
 ) -> Result<CheckResult> {
-    let Examiner { machine, assignment, .. } = *examiner;
+    let MarkSuggester { machine, assignment, .. } = *suggester;
     let name = tool.trim_end_matches("-driver");
     let Some(program) = machine.toolchain.tool(tool) else {
         let advice = format!("{name} isn't installed: `rustup component add {name}`");
@@ -83,9 +83,9 @@ fn run(
     }
 }
 
-pub(super) fn rustfmt(examiner: &Examiner, submission: &SourceFile) -> Result<CheckResult> {
+pub(super) fn rustfmt(suggester: &MarkSuggester, submission: &SourceFile) -> Result<CheckResult> {
     let arguments = format!("--config-path=rustfmt.toml {}", names::SUBMISSION);
-    run(examiner, submission, "rustfmt", &arguments, |dir, has_succeeded, _| {
+    run(suggester, submission, "rustfmt", &arguments, |dir, has_succeeded, _| {
         if !has_succeeded {
             return Ok(CheckResult::new(0.0, "rustfmt can't read it"));
         }
@@ -104,12 +104,12 @@ pub(super) fn rustfmt(examiner: &Examiner, submission: &SourceFile) -> Result<Ch
     })
 }
 
-pub(super) fn clippy(examiner: &Examiner, submission: &SourceFile) -> Result<CheckResult> {
+pub(super) fn clippy(suggester: &MarkSuggester, submission: &SourceFile) -> Result<CheckResult> {
     let arguments = format!(
         "{} --crate-type=cdylib {NO_OUTPUT} --error-format=json --cap-lints=warn",
         names::ROOT
     );
-    run(examiner, submission, "clippy-driver", &arguments, judge_clippy)
+    run(suggester, submission, "clippy-driver", &arguments, judge_clippy)
 }
 
 fn judge_clippy(_: &BuildDir, has_succeeded: bool, messages: &str) -> Result<CheckResult> {

@@ -15,7 +15,7 @@ use super::download::CoursePlatform;
 use super::identity::{self, Identity, PersonRow, Purpose, is_canvas};
 use super::marks::FILE_CHANGED;
 use super::people::People;
-use super::row::{Basis, Row, Status, warning_about};
+use super::row::{GradingSetup, Row, Status, warning_about};
 use super::sheet::{self, Sheet, SheetRow, SheetSource, title_key};
 use crate::model::error::{Error, Result};
 use crate::model::text;
@@ -33,7 +33,7 @@ pub struct Gradebook {
     out_of: Option<Points>,
 }
 
-pub struct Upload {
+pub struct FilledGradebook {
     pub csv: Vec<u8>,
     pub column: String,
     pub out_of: Points,
@@ -111,7 +111,7 @@ impl Gradebook {
         StatusColumns::of(&self.sheet).is_some_and(|columns| columns.tell_who_submitted())
     }
 
-    pub fn fill(&self, basis: &Basis, rows: &[Row]) -> Result<Upload> {
+    pub fn fill(&self, basis: &GradingSetup, rows: &[Row]) -> Result<FilledGradebook> {
         let (sheet, grade_column) = (&self.sheet, self.grade_column);
         let out_of = self.out_of.or(self.maximum).unwrap_or(basis.max_score);
         let scaled = |row: &Row| {
@@ -167,7 +167,7 @@ impl Gradebook {
         }
         // Neither platform accepts the tabs that a spreadsheet may have used as delimiters.
         let delimiter = if sheet.delimiter == b';' { b';' } else { b',' };
-        Ok(Upload {
+        Ok(FilledGradebook {
             csv: sheet::write(delimiter, lines)?,
             column,
             out_of,
@@ -189,7 +189,7 @@ impl Gradebook {
 }
 
 /// Names the students whose grades are held back for a mark, or rest on a mark for an earlier file.
-fn warnings_about_marks(basis: &Basis, rows: &[Row]) -> Vec<String> {
+fn warnings_about_marks(basis: &GradingSetup, rows: &[Row]) -> Vec<String> {
     let is_unmarked = |row: &Row| row.status == Status::Unmarked;
     let has_old_mark = |row: &Row| {
         basis.has_marks_that_count() && row.final_score().is_some() && row.has_note(FILE_CHANGED)

@@ -16,7 +16,7 @@ pub fn of_item(
 ) -> Vec<usize> {
     let item = &items[index];
     let mut dependents = of_lost_drop(text, items, item.span.clone());
-    dependents.extend(stand_ins(text, items, index));
+    dependents.extend(fallback_impls(text, items, index));
     let keyword = |index: usize| ItemTokens::of(text, &items[index]).keyword();
     let header = item.parent.and_then(|parent| ItemTokens::of(text, &items[parent]).impl_header());
     match item.parent.zip(header) {
@@ -55,7 +55,7 @@ pub fn of_item(
 
 /// Returns the `impl` blocks that could take the calls meant for the block at `index`. They are the
 /// type's `Deref`, and blocks of the same trait that type inference might choose.
-fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+fn fallback_impls(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     let can_stand_in = |lost: &ImplHeader, other: &ImplHeader| {
         other.trait_name() == "Deref" && lost.trait_name() != "Deref"
             || other.self_type != lost.self_type
@@ -66,7 +66,7 @@ fn stand_ins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
 
 /// Returns the other `impl` blocks of the same trait for the same type. While one remains, the
 /// methods need no placeholder.
-pub fn twins(text: &str, items: &[Item], index: usize) -> Vec<usize> {
+pub fn same_trait_impls(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     related_impls(text, items, index, |lost, other| {
         other.trait_name() == lost.trait_name() && other.self_type == lost.self_type
     })

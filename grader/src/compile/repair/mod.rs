@@ -156,7 +156,7 @@ impl<'a> Repairs<'a> {
             let is_wanted = self.is_removed(index)
                 && !ancestors.any(|outer| self.is_removed(outer))
                 && !self.without_placeholder.contains(&index)
-                && dependents::twins(self.original, &self.items, index)
+                && dependents::same_trait_impls(self.original, &self.items, index)
                     .into_iter()
                     .all(|twin| self.is_gone(twin));
             // A placeholder can't stand inside the braces of a `use`, so it follows the whole
@@ -335,8 +335,8 @@ impl<'a> Repairs<'a> {
             let unfinished = all.filter(|&index| self.items[index].ending == ItemEnd::Missing);
             unfinished.filter(is_cut_short).chain(around.rev()).find(|&index| !self.is_gone(index))
         };
-        let twins = error.places.iter().filter(|_| error.is_defined_twice);
-        let found: BTreeSet<_> = [error.offset].iter().chain(twins).filter_map(item_at).collect();
+        let others = error.places.iter().filter(|_| error.is_defined_twice);
+        let found: BTreeSet<_> = [error.offset].iter().chain(others).filter_map(item_at).collect();
         let (imports, others): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|&index| self.items[index].kind == ItemKind::Import);
         match imports[..] {

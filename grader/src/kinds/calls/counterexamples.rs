@@ -4,7 +4,7 @@
 use super::executor::TestRun;
 use super::judge::{CaseFailure, TestResult};
 use super::results::StoredResults;
-use super::tester::Tester;
+use super::tester::CaseTester;
 use crate::assignment::CallTest;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
@@ -16,7 +16,7 @@ const MAX_TESTS: usize = 3;
 /// Returns the first of `tests` that has a failing spare case, and that case. The tests are one
 /// function's, failed ones first, each with the key of its stored results.
 pub fn find<'t>(
-    tester: &Tester,
+    tester: &CaseTester,
     results: &StoredResults,
     tests: impl Iterator<Item = (&'t CallTest, Option<&'t Digest>)>,
 ) -> Result<Option<(&'t CallTest, Counterexample)>> {
@@ -36,7 +36,7 @@ pub fn find<'t>(
     Ok(None)
 }
 
-fn run_spare_cases(tester: &Tester, test: &CallTest) -> Result<TestResult> {
+fn run_spare_cases(tester: &CaseTester, test: &CallTest) -> Result<TestResult> {
     let (cases, limits) = (&test.spare_cases, test.common.limits);
     let Err(first) = tester.run(test, TestRun::new(cases, limits, false))? else {
         return Ok(Ok(Vec::new()));

@@ -19,7 +19,7 @@ use crate::model::submission::SourceFile;
 use crate::model::test::Limits;
 use crate::model::tokens;
 use crate::model::value::{Value, wire};
-use crate::run::{Call, Request, Run, Runner, SEED, Stop};
+use crate::run::{EncodedCall, Run, RunRequest, Runner, SEED, Stop};
 
 /// The unoptimised trial gets a quarter of the test's limit, but at least this.
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
@@ -43,14 +43,14 @@ impl<'a> TestRun<'a> {
 }
 
 /// A compiled submission whose functions can be called.
-pub struct Executor<'a> {
+pub struct CompiledSubmission<'a> {
     scaffold: &'a Scaffold<'a>,
     /// The runner is dropped first, so that its processes end before the build's folder is removed.
     runner: Runner<'a>,
     variants: Variants<'a>,
 }
 
-impl<'a> Executor<'a> {
+impl<'a> CompiledSubmission<'a> {
     pub fn compile(builder: &'a Builder<'a>, submission: &SourceFile) -> Result<Self> {
         let (scaffold, build) = (&builder.scaffold, builder.build(submission)?);
         let variants = Variants::new(builder, build);
@@ -80,24 +80,26 @@ impl<'a> Executor<'a> {
 
     /// Runs the cases of `task`, whose function must have no [`Self::fault`].
     pub fn run(&self, task: TestRun) -> Result<Run> {
-        let call = |case: &Case| Call {
+        let call = |case: &Case| EncodedCall {
             number: self.scaffold.shim.number_of(&case.instance),
             arguments: wire::encode(&case.arguments),
         };
         let calls: Vec<_> = task.cases.iter().map(call).collect();
         let dir = self.variants.dir()?;
         let library = dir.path(Target::PLAIN.library());
-        let request =
-            Request { seed: task.seed, ..Request::new(&library, dir.user, &calls, task.limits) };
+        let request = RunRequest {
+            seed: task.seed,
+            ..RunRequest::new(&library, dir.user, &calls, task.limits)
+        };
         let run = self.run_as_if_optimised(request, task)?;
         self.rule_out_machine(&run, request)?;
         match run.stop {
-            Some(Stop::OutOfTime) => Ok(run.blame_flood()),
+            Some(Stop::OutOfTime) => Ok(run.blame_output()),
             // The panic began in `std` or a support module. A library with line tables can name the
             // student's line.
             Some(Stop::Panic { location: None, .. }) if task.is_shown => {
                 let traced =
-                    Request { library: self.variants.traced()?, traces_panics: true, ..request };
+                    RunRequest { library: self.variants.traced()?, traces_panics: true, ..request };
                 let traced = self.past_expected_panics(traced, task.cases)?;
                 let is_same = matches!(traced.stop, Some(Stop::Panic { .. }))
                     && traced.results == run.results;
@@ -107,10 +109,10 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn run_as_if_optimised(&self, request: Request, task: TestRun) -> Result<Run> {
+    fn run_as_if_optimised(&self, request: RunRequest, task: TestRun) -> Result<Run> {
         let optimised = || {
             let library = self.variants.optimised()?;
-            self.past_expected_panics(Request { library, ..request }, task.cases)
+            self.past_expected_panics(RunRequest { library, ..request }, task.cases)
         };
         // A hidden test that runs out of time even when optimised needs no trial, since nobody is
         // told how it failed.
@@ -121,7 +123,7 @@ impl<'a> Executor<'a> {
             };
         let cpu_limit =
             (request.cpu_limit / 4).clamp(SHORTEST_TRIAL, LONGEST_TRIAL).min(request.cpu_limit);
-        let trial = self.past_expected_panics(Request { cpu_limit, ..request }, task.cases)?;
+        let trial = self.past_expected_panics(RunRequest { cpu_limit, ..request }, task.cases)?;
         if !matches!(trial.stop, Some(Stop::OutOfTime | Stop::OutOfMemory | Stop::StackOverflow)) {
             return Ok(trial);
         }
@@ -135,7 +137,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Fails if the machine, and not the submission, is why `run` stopped.
-    fn rule_out_machine(&self, run: &Run, request: Request) -> Result<()> {
+    fn rule_out_machine(&self, run: &Run, request: RunRequest) -> Result<()> {
         let (scratch, limits) = (self.scaffold.machine.scratch.path(), request.limits);
         let why = match &run.stop {
             Some(Stop::Killed(how)) if !self.can_kill_itself()? => format!(
@@ -143,7 +145,8 @@ impl<'a> Executor<'a> {
             ),
             // The submission is to blame only if a library without its code does load.
             Some(Stop::NotLoaded(_)) => {
-                let control = Request { library: self.variants.control()?, calls: &[], ..request };
+                let control =
+                    RunRequest { library: self.variants.control()?, calls: &[], ..request };
                 let Some(stop) = self.runner.run(&control)?.stop else { return Ok(()) };
                 let why = if let Stop::NotLoaded(why) = stop { why } else { format!("{stop:?}") };
                 format!(
@@ -177,7 +180,7 @@ impl<'a> Executor<'a> {
 
     /// Runs `whole`, and goes on after each panic that a case expects. A worker ends at any panic,
     /// so a new one takes the remaining cases, with the time that is left.
-    fn past_expected_panics(&self, whole: Request, cases: &[Case]) -> Result<Run> {
+    fn past_expected_panics(&self, whole: RunRequest, cases: &[Case]) -> Result<Run> {
         let mut run = self.runner.run(&whole)?;
         while let Some(stop @ Stop::Panic { .. }) = &run.stop
             && !stop.is_unwritten()
@@ -188,7 +191,7 @@ impl<'a> Executor<'a> {
             let (calls, cpu_limit) =
                 (&whole.calls[run.results.len()..], whole.cpu_limit.saturating_sub(run.cpu));
             if !calls.is_empty() {
-                let rest = self.runner.run(&Request { calls, cpu_limit, ..whole })?;
+                let rest = self.runner.run(&RunRequest { calls, cpu_limit, ..whole })?;
                 run.results.extend(rest.results);
                 run.printed.extend(rest.printed);
                 (run.stop, run.cpu) = (rest.stop, run.cpu + rest.cpu);

@@ -79,7 +79,7 @@ pub fn why(reason: &Reason, limits: Limits) -> Option<String> {
             "It stopped working without returning. Is it asleep, or waiting for a lock or a thread?"
                 .into()
         }
-        Stop::Flood(stream) => format!(
+        Stop::OutputLimit(stream) => format!(
             "It kept printing on standard {} until it was stopped. Is it printing in a loop that never ends?",
             if *stream == Stream::Stdout { "output" } else { "error" }
         ),

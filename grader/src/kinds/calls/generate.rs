@@ -56,7 +56,7 @@ pub fn cases(
             test.arrange();
         }
     }
-    keep_secrets(assignment);
+    drop_secret_spare_cases(assignment);
     Ok(())
 }
 
@@ -79,7 +79,7 @@ fn generate_all(
 }
 
 /// Drops the spare cases that a secret test has too, since a spare case may be shown.
-fn keep_secrets(assignment: &mut Assignment) {
+fn drop_secret_spare_cases(assignment: &mut Assignment) {
     let tests = assignment.calls.tests.iter_mut();
     let spare = Vec::from_iter(tests.map(|test| std::mem::take(&mut test.spare_cases)));
     let secret = assignment.calls.secret_calls();

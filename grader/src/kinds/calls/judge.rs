@@ -100,7 +100,7 @@ impl Reason {
                 Stop::StackOverflow => Verdict::StackOverflow,
                 Stop::OutOfMemory => Verdict::OutOfMemory,
                 Stop::OutOfTime | Stop::Asleep => Verdict::TimedOut,
-                Stop::Flood(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
+                Stop::OutputLimit(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
                 Stop::Crash(_) | Stop::Killed(_) | Stop::NotLoaded(_) => Verdict::Crashed,
             },
         }

@@ -2,7 +2,7 @@
 //!
 //! `codegen` writes the code that calls the student's functions, and a `Scaffold` puts it in a build
 //! folder. A `Builder` compiles a submission there, and `faults` says which functions can't be
-//! tested. An `Executor` makes the calls, `judge` compares their results, and `explain` words them.
+//! tested. An `CompiledSubmission` makes the calls, `judge` compares their results, and `explain` words them.
 
 mod builder;
 mod call_graph;
@@ -15,7 +15,7 @@ mod executor;
 pub mod explain;
 mod faults;
 #[cfg(feature = "staff")]
-pub mod generate;
+pub(super) mod generate;
 mod harness;
 mod judge;
 #[cfg(feature = "staff")]
@@ -30,7 +30,7 @@ mod variants;
 mod wrappers;
 
 pub use builder::Builder;
-pub use executor::{Executor, TestRun};
+pub use executor::{CompiledSubmission, TestRun};
 pub use judge::Reason;
 #[cfg(feature = "staff")]
 pub use scaffold::Scaffold;

@@ -1,7 +1,7 @@
 //! Runs the reference to get expected values.
 
 use super::builder::Builder;
-use super::executor::{Executor, TestRun};
+use super::executor::{CompiledSubmission, TestRun};
 use super::explain;
 use crate::assignment::{Assignment, Case};
 use crate::model::error::{Error, Result};
@@ -24,7 +24,7 @@ pub fn reference(assignment: &Assignment) -> Result<SourceFile> {
 pub struct Oracle<'a> {
     assignment: &'a Assignment,
     reference: SourceFile,
-    executor: Executor<'a>,
+    executor: CompiledSubmission<'a>,
     /// The view decides whether an error may quote the reference or a case.
     view: View,
 }
@@ -33,7 +33,12 @@ impl<'a> Oracle<'a> {
     pub fn new(builder: &'a Builder<'a>, view: View) -> Result<Self> {
         let assignment = builder.scaffold.assignment;
         let reference = reference(assignment)?;
-        Ok(Self { assignment, executor: Executor::compile(builder, &reference)?, reference, view })
+        Ok(Self {
+            assignment,
+            executor: CompiledSubmission::compile(builder, &reference)?,
+            reference,
+            view,
+        })
     }
 
     pub fn first_error(&self) -> Option<&String> {

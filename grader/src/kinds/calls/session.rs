@@ -1,10 +1,10 @@
 //! Implements [`Kind`] and [`Session`] for tests that call a function.
 
 use super::builder::Builder;
-use super::executor::{Executor, TestRun};
+use super::executor::{CompiledSubmission, TestRun};
 use super::results::{self, StoredResults};
 use super::test_library::TestLibrary;
-use super::tester::Tester;
+use super::tester::CaseTester;
 use super::{counterexamples, judge};
 use crate::assignment::{CallTest, Signature};
 use crate::kinds::kind::{Group, Kind, Session, Setup, Turn};
@@ -26,7 +26,7 @@ pub struct Calls<'a> {
 
 struct CallSession<'a> {
     kind: &'a Calls<'a>,
-    tester: Tester<'a>,
+    tester: CaseTester<'a>,
     results: StoredResults<'a>,
 }
 
@@ -51,10 +51,10 @@ impl<'a> Calls<'a> {
     }
 
     /// Compiles `submission`, for a caller that picks the cases to run by itself.
-    pub fn tester(&'a self, submission: &'a SourceFile) -> Result<Tester<'a>> {
-        let executor = Executor::compile(&self.builder, submission)?;
+    pub fn tester(&'a self, submission: &'a SourceFile) -> Result<CaseTester<'a>> {
+        let executor = CompiledSubmission::compile(&self.builder, submission)?;
         let (assignment, checkers) = (self.setup.assignment, self.checkers.as_ref());
-        Ok(Tester { assignment, submission, executor, checkers })
+        Ok(CaseTester { assignment, submission, executor, checkers })
     }
 }
 

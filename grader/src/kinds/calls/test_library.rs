@@ -19,7 +19,7 @@ use crate::model::test::{Limits, View, Visibility};
 use crate::model::units::{Bytes, Time};
 use crate::model::value::{Commas, Type, Value, wire};
 use crate::os::cache::GRADER_VERSION;
-use crate::run::{Call, Request, Run, Runner, Stop};
+use crate::run::{EncodedCall, Run, RunRequest, Runner, Stop};
 use crate::runtime;
 
 const TARGET: Target = Target::Optimised;
@@ -80,13 +80,13 @@ impl<'a> TestLibrary<'a> {
         &self,
         calls: impl IntoIterator<Item = (&'r Routine, Vec<Value>)>,
     ) -> Result<Run> {
-        let call = |(routine, arguments): (_, Vec<Value>)| Call {
+        let call = |(routine, arguments): (_, Vec<Value>)| EncodedCall {
             number: self.routines.partition_point(|other| other < routine),
             arguments: wire::encode(&arguments),
         };
         let calls: Vec<_> = calls.into_iter().map(call).collect();
         let library = self.dir.path(TARGET.library());
-        self.runner.run(&Request::new(&library, self.dir.user, &calls, LIMITS))
+        self.runner.run(&RunRequest::new(&library, self.dir.user, &calls, LIMITS))
     }
 }
 
@@ -98,7 +98,7 @@ pub fn explain(stop: &Stop, is_shown: bool) -> String {
         Stop::StackOverflow => format!("used up its {} of stack", LIMITS.stack),
         Stop::OutOfMemory => format!("used up its {} of memory", LIMITS.memory),
         Stop::OutOfTime | Stop::Asleep => format!("didn't finish in {}", LIMITS.cpu_time),
-        Stop::Flood(_) => format!("printed more than {}", LIMITS.output),
+        Stop::OutputLimit(_) => format!("printed more than {}", LIMITS.output),
         Stop::ResultTooLarge => "returned too much".into(),
         Stop::Crash(how) => how.clone(),
         Stop::Killed(how) => format!("was killed ({how})"),

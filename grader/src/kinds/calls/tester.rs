@@ -1,6 +1,6 @@
 //! Runs the cases of one test on one submission, and says how they went.
 
-use super::executor::{Executor, TestRun};
+use super::executor::{CompiledSubmission, TestRun};
 use super::judge::{self, CaseFailure, Reason, TestResult};
 use super::test_library::TestLibrary;
 use super::{checker, explain};
@@ -17,15 +17,15 @@ use crate::run::{Printed, Run, Stop};
 /// The most characters that are shown of what all the cases of a test printed.
 const MAX_OUTPUT_CHARS: usize = 4000;
 
-pub struct Tester<'a> {
+pub struct CaseTester<'a> {
     pub(super) assignment: &'a Assignment,
     pub(super) submission: &'a SourceFile,
-    pub executor: Executor<'a>,
+    pub executor: CompiledSubmission<'a>,
     /// The library is there if any test has a checker.
     pub(super) checkers: Option<&'a TestLibrary<'a>>,
 }
 
-impl Tester<'_> {
+impl CaseTester<'_> {
     /// Runs and judges the cases. The result has all its details, even if the test is secret.
     pub fn run(&self, test: &CallTest, task: TestRun) -> Result<TestResult> {
         let mut run = self.executor.run(task)?;

@@ -2,11 +2,11 @@
 
 use super::literal::Form;
 use super::types::Container::{BTreeMap, BTreeSet, HashMap, HashSet};
-use super::{Commas, Float, Given, Literal, RecordValue, Type, Value, Variant};
+use super::{Commas, Float, GivenTypes, Literal, RecordValue, Type, Value, Variant};
 use crate::model::error::Problem;
 use crate::model::text::count;
 
-pub fn check(literal: &Literal, ty: &Type, given: &Given) -> Result<Value, Problem> {
+pub fn check(literal: &Literal, ty: &Type, given: &GivenTypes) -> Result<Value, Problem> {
     let check = |literal: &Literal, ty: &Type| check(literal, ty, given);
     let ty = ty.pointee();
     let problem = |message: String| Problem::new(literal.span.clone(), message);

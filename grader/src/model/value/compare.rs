@@ -14,7 +14,7 @@ pub struct Comparison {
 
 /// The elements that each of two unordered lists has and the other lacks.
 #[derive(Clone, Debug, Default)]
-pub struct Surplus {
+pub struct ListDifference {
     pub missing: Vec<Value>,
     pub extra: Vec<Value>,
 }
@@ -28,7 +28,7 @@ impl Comparison {
     }
 
     /// Finds the missing and the extra elements. Returns `None` if their order matters.
-    pub fn surplus(self, expected: &Value, actual: &Value) -> Option<Surplus> {
+    pub fn surplus(self, expected: &Value, actual: &Value) -> Option<ListDifference> {
         let (expected, actual) = match (expected, actual) {
             (Value::List(expected), Value::List(actual)) if self.unordered => (expected, actual),
             (Value::Set(expected), Value::Set(actual)) => (expected, actual),
@@ -37,7 +37,7 @@ impl Comparison {
         let (mut expected, mut actual) = (Vec::from_iter(expected), Vec::from_iter(actual));
         expected.sort();
         actual.sort();
-        let mut surplus = Surplus::default();
+        let mut surplus = ListDifference::default();
         let mut actual = actual.into_iter().peekable();
         for wanted in expected {
             while let Some(extra) =
@@ -56,7 +56,7 @@ impl Comparison {
 
     /// Rounding can change how elements with floats in them sort, so the elements that are left
     /// over are compared with each other.
-    fn pair_up(self, Surplus { missing, extra }: &mut Surplus) {
+    fn pair_up(self, ListDifference { missing, extra }: &mut ListDifference) {
         if missing.len() == extra.len() {
             while let Some(wanted) = missing.last()
                 && let Some(partner) = extra.iter().rposition(|found| self.are_equal(wanted, found))

@@ -10,7 +10,7 @@ use super::{Float, Type, Value};
 const MAX_TYPES: usize = 200;
 
 #[derive(Default)]
-pub struct Given {
+pub struct GivenTypes {
     pub(super) definitions: Vec<Definition>,
     /// The constants that can be an array's length.
     pub(super) lengths: BTreeMap<String, usize>,
@@ -39,7 +39,7 @@ pub struct Variant {
     pub fields: Vec<Type>,
 }
 
-impl Given {
+impl GivenTypes {
     /// Whether a module defines a type of that name.
     pub fn has(&self, name: &str) -> bool {
         self.definitions.iter().any(|it| it.named.name == name)

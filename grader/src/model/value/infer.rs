@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 
 use super::literal::Form;
 use super::types::Container;
-use super::{Given, Literal, Type};
+use super::{GivenTypes, Literal, Type};
 
 pub struct Inference<'g> {
-    given: &'g Given,
+    given: &'g GivenTypes,
     bindings: BTreeMap<String, Type>,
 }
 
 impl<'g> Inference<'g> {
-    pub fn new(given: &'g Given) -> Self {
+    pub fn new(given: &'g GivenTypes) -> Self {
         Self { given, bindings: BTreeMap::new() }
     }
 

@@ -8,7 +8,7 @@ use rustc_lexer::TokenKind::{
 use rustc_lexer::{LiteralKind, unescape};
 
 use super::types::IntType;
-use super::{Given, Int, MAX_DEPTH, MAX_PARTS, Scope, Type};
+use super::{GivenTypes, Int, MAX_DEPTH, MAX_PARTS, Scope, Type};
 use crate::model::error::Problem;
 use crate::model::tokens::{self, Token};
 
@@ -56,7 +56,7 @@ impl Literal {
 }
 
 impl CallLiteral {
-    pub fn parse(text: &str, given: &Given) -> ParseResult<Self> {
+    pub fn parse(text: &str, given: &GivenTypes) -> ParseResult<Self> {
         Parser::new(text).whole(|parser| parser.call(given))
     }
 }
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn call(&mut self, given: &Given) -> ParseResult<CallLiteral> {
+    fn call(&mut self, given: &GivenTypes) -> ParseResult<CallLiteral> {
         let function_span = self.here();
         let function =
             self.word().ok_or_else(|| self.expected("a call, such as `f(1, 2)`"))?.to_owned();
@@ -94,7 +94,7 @@ impl<'a> Parser<'a> {
         Ok(CallLiteral { function, function_span, type_arguments, arguments })
     }
 
-    fn type_arguments(&mut self, given: &Given) -> ParseResult<Vec<Type>> {
+    fn type_arguments(&mut self, given: &GivenTypes) -> ParseResult<Vec<Type>> {
         // syn parses recursively, so a long type could overflow the stack.
         const MAX_TOKENS: usize = 100;
         let (first, start) = (self.next, self.here().start);

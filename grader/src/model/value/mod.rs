@@ -16,8 +16,8 @@ use std::cmp::Ordering;
 use std::fmt;
 
 pub use check::check;
-pub use compare::{Comparison, Surplus};
-pub use given::{Given, Variant};
+pub use compare::{Comparison, ListDifference};
+pub use given::{GivenTypes, Variant};
 pub use infer::Inference;
 pub use literal::{CallLiteral, Literal};
 pub use syntax::Scope;

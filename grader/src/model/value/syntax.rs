@@ -2,7 +2,7 @@
 
 use syn::spanned::Spanned;
 
-use super::given::{Definition, Given, Shape, Variant};
+use super::given::{Definition, GivenTypes, Shape, Variant};
 use super::types::{Container, MAX_TUPLE_LENGTH, Type, TypeName};
 use crate::model::error::Problem;
 
@@ -10,7 +10,7 @@ use crate::model::error::Problem;
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub parameters: &'a [String],
-    pub given: &'a Given,
+    pub given: &'a GivenTypes,
 }
 
 impl Type {
@@ -111,7 +111,7 @@ impl Type {
     }
 }
 
-impl Given {
+impl GivenTypes {
     /// Reads the definitions from each module's name and text. A module that doesn't parse is
     /// skipped, since the compiler will report the error.
     pub fn read<'a>(modules: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
@@ -192,7 +192,7 @@ impl Definition {
         })
     }
 
-    fn shape_of(&self, item: &syn::Item, given: &Given) -> Result<Shape, String> {
+    fn shape_of(&self, item: &syn::Item, given: &GivenTypes) -> Result<Shape, String> {
         let (own, parameters) =
             (&self.named.name, [&self.parameters[..], &["Self".into()]].concat());
         let convert = |ty: &syn::Type| {

@@ -9,8 +9,8 @@ use super::*;
 use crate::runtime::codec::{Decode, Encode};
 use crate::runtime::wire::{Reader, Writer};
 
-static GIVEN: LazyLock<Given> = LazyLock::new(|| {
-    Given::read([(
+static GIVEN: LazyLock<GivenTypes> = LazyLock::new(|| {
+    GivenTypes::read([(
         "m",
         "pub enum Chain<T> { End, Only(T), Link { r#in: T, next_one: Box<Self> } }",
     )])

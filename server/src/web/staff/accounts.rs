@@ -8,12 +8,12 @@ use grader::hosting::{HostedAssignment, Member};
 
 use super::changes::Changes;
 use super::edit::{self, Draft, Values};
-use super::passwords::{Issuer, is_unused};
+use super::passwords::{PasswordRequest, is_unused};
 use crate::error::{Error, Result, reject};
 use crate::passwords::{self, PasswordHash};
 use crate::store::{self, Account, ChangeFilter, Db, Role};
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/accounts.html")]
@@ -43,18 +43,18 @@ fn path(account: &Account) -> String {
     format!("/staff/accounts/{}", account.id)
 }
 
-pub fn list(visit: &Visit) -> Reply {
+pub fn list(visit: &SignedInRequest) -> Reply {
     let accounts = visit.app.store.read(|db| db.accounts())?;
     let unused = accounts.iter().filter(|account| is_unused(account)).count();
     let layout = Layout::new(visit.request, "Accounts");
     page::show(AccountsPage { layout, accounts, unused, once: passwords::token()? })
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     show_draft(visit, &Draft::default())
 }
 
-fn show_draft(visit: &Visit, draft: &Draft) -> Reply {
+fn show_draft(visit: &SignedInRequest, draft: &Draft) -> Reply {
     let (account, course) = (visit.named_account()?, visit.app.course());
     let (is_own, stored) = (account.id == visit.account.id, details(&account.member()));
     let filter = ChangeFilter { account: Some(account.id), ..ChangeFilter::default() };
@@ -88,10 +88,10 @@ pub fn create(
     Ok(account)
 }
 
-pub fn add(visit: &Visit) -> Reply {
+pub fn add(visit: &SignedInRequest) -> Reply {
     let [id, name] = ["account", "name"].map(|field| visit.form().get(field).unwrap_or_default());
     let role = if visit.form().get("staff").is_some() { Role::Staff } else { Role::Student };
-    let issuer = Issuer::of(visit, &["account", "name", "staff"]);
+    let issuer = PasswordRequest::of(visit, &["account", "name", "staff"]);
     issuer.run("1 account added.".into(), 1, |db, hashes| {
         let account = create(db, &visit.account.name, &Member::new(id, name), role, &hashes[0])?;
         refuse_taken_id(db, &account, &account.name)?;
@@ -120,7 +120,7 @@ pub fn set_details(db: &Db, author: &str, account: &Account, new: &Member) -> Re
     edit::record(&db.recorder(author, account), &details(&account.member()), &details(new))
 }
 
-pub fn edit(visit: &Visit) -> Reply {
+pub fn edit(visit: &SignedInRequest) -> Reply {
     let (id, seen) = (visit.named_account()?.id, edit::seen::<Values>(visit.form())?);
     let saved = visit.app.store.write(|db| {
         let (account, mut draft) = (db.account(id)?, Draft::default());
@@ -169,7 +169,7 @@ pub fn set_status(db: &Db, author: &str, old: &Account, new: &Account) -> Result
 }
 
 /// Changes only what the form has a `yes` or a `no` for.
-pub fn change_status(visit: &Visit) -> Reply {
+pub fn change_status(visit: &SignedInRequest) -> Reply {
     let (account, form) = (visit.named_account()?, visit.form());
     visit.app.store.write(|db| {
         refuse_locking_out(db, visit, &account, "you can't close or demote your own account")?;
@@ -188,7 +188,12 @@ pub fn change_status(visit: &Visit) -> Reply {
 }
 
 /// Makes sure that one member of staff remains, even if two demote each other at the same moment.
-fn refuse_locking_out(db: &Db, visit: &Visit, account: &Account, if_own: &str) -> Result<()> {
+fn refuse_locking_out(
+    db: &Db,
+    visit: &SignedInRequest,
+    account: &Account,
+    if_own: &str,
+) -> Result<()> {
     let visitor = db.account(visit.account.id)?;
     if !visitor.is_staff() || visitor.is_closed {
         return Err(Error::Forbidden("this page is for staff"));
@@ -196,7 +201,7 @@ fn refuse_locking_out(db: &Db, visit: &Visit, account: &Account, if_own: &str) -
     if account.id == visitor.id { reject(if_own) } else { Ok(()) }
 }
 
-pub fn remove(visit: &Visit) -> Reply {
+pub fn remove(visit: &SignedInRequest) -> Reply {
     let account = visit.named_account()?;
     visit.app.store.write(|db| {
         refuse_locking_out(db, visit, &account, "you can't remove your own account")?;

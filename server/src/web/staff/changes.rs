@@ -6,7 +6,7 @@ use grader::hosting::HostedAssignment;
 use crate::error::Result;
 use crate::store::{Change, ChangeFilter, Db};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 const CHANGES_PER_PAGE: u32 = 200;
 
@@ -48,7 +48,7 @@ impl Changes {
     }
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     let [account, before] = ["account", "before"].map(|field| visit.form().number(field));
     let filter = ChangeFilter { account, assignment: None, before };
     let changes = visit.app.store.read(|db| Changes::of(db, &filter, None))?;

@@ -14,7 +14,7 @@ use crate::error::{Error, Result, reject};
 use crate::store::Settings;
 use crate::versions::Trigger;
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 use crate::{export, standings};
 
 #[derive(Template)]
@@ -60,11 +60,11 @@ fn cautions(class: &Class) -> Vec<String> {
     some.map(|(students, what)| format!("{what}: {}.", count(students, "student"))).collect()
 }
 
-fn class(visit: &Visit, hosted: &HostedAssignment) -> Result<Class> {
+fn class(visit: &SignedInRequest, hosted: &HostedAssignment) -> Result<Class> {
     visit.app.store.read(|db| standings::of_class(db, hosted))
 }
 
-pub fn overview(visit: &Visit) -> Reply {
+pub fn overview(visit: &SignedInRequest) -> Reply {
     let hosted = &*visit.hosted()?;
     visit.app.store.read(|db| {
         let class = standings::of_class(db, hosted)?;
@@ -87,7 +87,7 @@ pub fn overview(visit: &Visit) -> Reply {
 }
 
 /// Changes only the settings that the form has a `yes` or a `no` for.
-pub fn change_settings(visit: &Visit) -> Reply {
+pub fn change_settings(visit: &SignedInRequest) -> Reply {
     let (hosted, form) = (visit.hosted()?, visit.form());
     visit.app.store.write(|db| {
         let old = db.settings(hosted.name())?;
@@ -99,7 +99,7 @@ pub fn change_settings(visit: &Visit) -> Reply {
     page::redirect_with(&page::class_path(&hosted), Notice::Saved)
 }
 
-pub fn reload(visit: &Visit) -> Reply {
+pub fn reload(visit: &SignedInRequest) -> Reply {
     visit.app.change_course(Trigger::Asked, |_| Ok(None))?;
     if visit.app.course().problems.is_empty() {
         page::redirect_with("/", Notice::Reloaded)
@@ -108,19 +108,19 @@ pub fn reload(visit: &Visit) -> Reply {
     }
 }
 
-pub fn grades(visit: &Visit) -> Reply {
+pub fn grades(visit: &SignedInRequest) -> Reply {
     let hosted = visit.hosted()?;
     page::download(&hosting::excel_file(hosted.name()), class(visit, &hosted)?.grades_for_excel()?)
 }
 
-pub fn submissions(visit: &Visit) -> Reply {
+pub fn submissions(visit: &SignedInRequest) -> Reply {
     let hosted = visit.hosted()?;
     let file = tokio::fs::File::from_std(export::submissions(&visit.app.store, &hosted)?);
     let name = format!("{}-submissions.zip", hosted.name());
     page::download(&name, Body::from_stream(ReaderStream::new(file)))
 }
 
-pub fn gradebook(visit: &Visit) -> Reply {
+pub fn gradebook(visit: &SignedInRequest) -> Reply {
     let (hosted, form) = (&*visit.hosted()?, visit.form());
     let points = |text: &str| {
         let points = hosting::parse_number(text).and_then(|number| Points::try_from(number).ok());

@@ -5,7 +5,7 @@ use grader::hosting::{self, HostedAssignment};
 use super::edit::{self, Draft, Values};
 use super::{marking, stored};
 use crate::web::page::{self, Notice, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 const MAX_ADJUSTMENT: f64 = 1e6;
 
@@ -29,7 +29,7 @@ fn tidy(hosted: &HostedAssignment, field: &str, text: &str) -> Result<String, St
     }
 }
 
-pub fn save(visit: &Visit) -> Reply {
+pub fn save(visit: &SignedInRequest) -> Reply {
     let (hosted, student, form) = (&*visit.hosted()?, visit.student()?, visit.form());
     let (seen, mut draft) = (edit::seen::<Values>(form)?, Draft::default());
     visit.app.store.write(|db| {

@@ -8,11 +8,11 @@ use super::edit::{self, Draft, Values};
 use super::{next, stored};
 use crate::error::Result;
 use crate::standings::{self, StudentRow};
-use crate::store::{ChangeFilter, Claim, Db, Stage, Team, View};
+use crate::store::{ChangeFilter, Db, OpenPage, ResultView, Stage, Team};
 use crate::web::history::History;
 use crate::web::page::{self, Layout, Reply};
-use crate::web::receipt::Results;
-use crate::web::request::Visit;
+use crate::web::receipt::ResultsSection;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/marking.html")]
@@ -25,16 +25,16 @@ struct MarkingPage<'a> {
     marks: Vec<MarkField<'a>>,
     is_reviewed: bool,
     seen_marks: String,
-    outdated: Option<Outdated>,
+    outdated: Option<ChangeSinceMarking>,
     partner_differs: bool,
     marks_both: bool,
     /// The claims of other markers who have this team's work open.
-    claims: Vec<Claim>,
+    claims: Vec<OpenPage>,
     draft: &'a Draft,
     history: History,
     /// The receipt of the submission that counts.
     receipt: Option<i64>,
-    results: Option<Results>,
+    results: Option<ResultsSection>,
     exceptions: Values,
     seen_exceptions: String,
     opens_exceptions: bool,
@@ -50,7 +50,7 @@ pub enum Part {
 }
 
 /// How the student's work differs from what their marks were given for.
-struct Outdated {
+struct ChangeSinceMarking {
     has_other_source: bool,
     /// The submission that was marked.
     receipt: Option<i64>,
@@ -63,7 +63,7 @@ struct MarkField<'a> {
     suggestion: Option<Suggestion>,
 }
 
-impl Outdated {
+impl ChangeSinceMarking {
     fn of(db: &Db, hosted: &HostedAssignment, team: &Team, row: &Row) -> Result<Self> {
         let marked = db.entry(hosted.name(), team.student.id)?.marked_source;
         let mut uploads = db.uploads_seen_by(hosted.name(), team)?.into_iter();
@@ -77,7 +77,7 @@ impl Outdated {
     }
 }
 
-pub fn show(visit: &Visit) -> Reply {
+pub fn show(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.student()?);
     if !hosted.manual().is_empty() {
         // The page should open even when the disk is full.
@@ -87,14 +87,14 @@ pub fn show(visit: &Visit) -> Reply {
 }
 
 /// Shows the page with what was typed into the form that was `refused`.
-pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply {
+pub fn show_draft(visit: &SignedInRequest, draft: &Draft, refused: Option<Part>) -> Reply {
     let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     visit.app.store.read(|db| {
         let (team, entry) =
             (&db.team(hosted.name(), &student)?, db.entry(hosted.name(), student.id)?);
         let StudentRow { row, receipt } = standings::of_student(db, hosted, team)?;
         let grading = receipt.map(|receipt| db.grading(receipt)).transpose()?;
-        let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Notice);
+        let is_reviewed = grading.as_ref().is_some_and(|grading| grading.stage == Stage::Done);
         let partners =
             team.partner.as_ref().map(|it| db.entry(hosted.name(), it.id)).transpose()?;
         let partner_differs =
@@ -123,7 +123,7 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
             is_reviewed,
             seen_marks: edit::seen_field(&stored_marks),
             outdated: next::has_outdated_marks(&row)
-                .then(|| Outdated::of(db, hosted, team, &row))
+                .then(|| ChangeSinceMarking::of(db, hosted, team, &row))
                 .transpose()?,
             partner_differs,
             marks_both: match refused {
@@ -132,9 +132,11 @@ pub fn show_draft(visit: &Visit, draft: &Draft, refused: Option<Part>) -> Reply 
             },
             claims,
             draft,
-            history: History::of(db, hosted, team, View::Staff)?,
+            history: History::of(db, hosted, team, ResultView::Staff)?,
             receipt,
-            results: receipt.map(|receipt| Results::of(db, receipt, View::Staff)).transpose()?,
+            results: receipt
+                .map(|receipt| ResultsSection::of(db, receipt, ResultView::Staff))
+                .transpose()?,
             exceptions: draft.over(&exceptions),
             seen_exceptions: edit::seen_field(&exceptions),
             opens_exceptions: refused == Some(Part::Exceptions),

@@ -3,19 +3,19 @@
 use grader::hosting::{self, Digest, HostedAssignment};
 
 use super::edit::{self, Draft, Values};
-use super::stored::{self, Marks, TeamMarks, mark_field};
+use super::stored::{self, StoredMarks, TeamMarks, mark_field};
 use super::{marking, next};
 use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, Db, Recorder};
 use crate::web::page::{self, Notice, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 /// What saving does to one student.
 struct MarksUpdate<'a> {
     recorder: Recorder<'a>,
-    seen: &'a Marks,
-    stored: &'a Marks,
+    seen: &'a StoredMarks,
+    stored: &'a StoredMarks,
     merged: Values,
 }
 
@@ -26,7 +26,7 @@ enum Saved {
     Refused(Draft),
 }
 
-pub fn save(visit: &Visit) -> Reply {
+pub fn save(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     let path = match visit.app.store.write(|db| save_team(db, visit, hosted, &student))? {
         Saved::Refused(draft) => {
@@ -42,7 +42,7 @@ pub fn save(visit: &Visit) -> Reply {
 
 fn save_team(
     db: &Db,
-    visit: &Visit,
+    visit: &SignedInRequest,
     hosted: &HostedAssignment,
     student: &Account,
 ) -> Result<Saved> {

@@ -7,16 +7,16 @@ use grader::hosting::{FILE_CHANGED, HostedAssignment, Row};
 
 use crate::error::Result;
 use crate::standings;
-use crate::store::{Account, Claim};
+use crate::store::{Account, OpenPage};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/nobody_next.html")]
 struct NobodyNextPage<'a> {
     layout: Layout,
     hosted: &'a HostedAssignment,
-    taken: Vec<(Claim, Account)>,
+    taken: Vec<(OpenPage, Account)>,
 }
 
 /// Whether the student has handed in other work since their marks were given.
@@ -30,7 +30,7 @@ pub fn needs_marking(row: &Row) -> bool {
 
 /// Claims the first unclaimed student after `after` who needs marking, and returns their page.
 pub fn claim(
-    visit: &Visit,
+    visit: &SignedInRequest,
     hosted: &HostedAssignment,
     after: Option<&Account>,
 ) -> Result<Option<String>> {
@@ -54,7 +54,7 @@ pub fn claim(
     })
 }
 
-pub fn go(visit: &Visit) -> Reply {
+pub fn go(visit: &SignedInRequest) -> Reply {
     let hosted = &*visit.hosted()?;
     if let Some(path) = claim(visit, hosted, None)? {
         return page::redirect(&path);

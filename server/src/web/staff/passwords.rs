@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::passwords::{self, PasswordHash};
 use crate::store::{Account, Db, PasswordForm, Recipient};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/passwords.html")]
@@ -21,28 +21,28 @@ struct PasswordsPage {
     layout: Layout,
     summary: String,
     is_repeated: bool,
-    slips: Vec<Slip>,
+    slips: Vec<IssuedPassword>,
     /// How many of the form's passwords have been replaced since.
     replaced: usize,
     link: String,
 }
 
 /// The account and the password that a student is given.
-struct Slip {
+struct IssuedPassword {
     account: Account,
     password: String,
 }
 
 /// A request that issues passwords.
-pub struct Issuer<'a> {
-    visit: &'a Visit<'a>,
+pub struct PasswordRequest<'a> {
+    visit: &'a SignedInRequest<'a>,
     /// Identifies the form and what was filled in. A script sends no `once`, and so has no digest.
     digest: Option<Digest>,
 }
 
-impl<'a> Issuer<'a> {
+impl<'a> PasswordRequest<'a> {
     /// A form that is sent again with other values in its `fields` is a new request.
-    pub fn of(visit: &'a Visit<'a>, fields: &[&str]) -> Self {
+    pub fn of(visit: &'a SignedInRequest<'a>, fields: &[&str]) -> Self {
         let digest = visit.form().get("once").map(|once| {
             let values = fields.iter().map(|field| visit.form().raw(field));
             let form = [visit.request.head.uri.path(), once];
@@ -84,7 +84,7 @@ impl<'a> Issuer<'a> {
             }
             Ok((self.page(db, form, false)?, accounts))
         })?;
-        accounts.iter().for_each(|account| self.visit.app.authenticator.forgive(account));
+        accounts.iter().for_each(|account| self.visit.app.authenticator.clear_failures(account));
         Ok(page)
     }
 
@@ -100,10 +100,11 @@ impl<'a> Issuer<'a> {
     fn page(&self, db: &Db, form: PasswordForm, is_repeated: bool) -> Reply {
         let mut slips = Vec::new();
         for (index, recipient) in form.recipients.iter().enumerate() {
-            let slip = |account| Slip { account, password: self.password(&form.salt, index) };
+            let slip =
+                |account| IssuedPassword { account, password: self.password(&form.salt, index) };
             slips.extend(db.account_of_recipient(recipient)?.map(slip));
         }
-        let line = |Slip { account, password }: &Slip| {
+        let line = |IssuedPassword { account, password }: &IssuedPassword| {
             let address = account.address().unwrap_or_default();
             [&account.name, &account.full_name, address, password].map(String::from).to_vec()
         };
@@ -126,10 +127,10 @@ pub fn is_unused(account: &Account) -> bool {
     account.is_in_class() && !account.is_closed && !account.has_signed_in
 }
 
-fn reset_all(visit: &Visit, accounts: Vec<Account>) -> Reply {
+fn reset_all(visit: &SignedInRequest, accounts: Vec<Account>) -> Reply {
     let summary =
         format!("The old password of {} no longer works.", count(accounts.len(), "account"));
-    Issuer::of(visit, &[]).run(summary, accounts.len(), |db, hashes| {
+    PasswordRequest::of(visit, &[]).run(summary, accounts.len(), |db, hashes| {
         for (account, hash) in accounts.iter().zip(hashes) {
             db.set_password(account.id, hash)?;
             db.recorder(&visit.account.name, account).event("Password reset")?;
@@ -138,12 +139,12 @@ fn reset_all(visit: &Visit, accounts: Vec<Account>) -> Reply {
     })
 }
 
-pub fn reset(visit: &Visit) -> Reply {
+pub fn reset(visit: &SignedInRequest) -> Reply {
     reset_all(visit, vec![visit.named_account()?])
 }
 
 /// Resets every unused account, for when the page with the first passwords was lost.
-pub fn reset_unused(visit: &Visit) -> Reply {
+pub fn reset_unused(visit: &SignedInRequest) -> Reply {
     let mut accounts = visit.app.store.read(|db| db.accounts())?;
     accounts.retain(is_unused);
     reset_all(visit, accounts)

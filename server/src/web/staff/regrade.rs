@@ -9,7 +9,7 @@ use crate::store::{Db, StoredVersion, TrialProgress};
 use crate::text;
 use crate::versions::Trigger;
 use crate::web::page::{self, Layout, Notice, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/regrade.html")]
@@ -42,7 +42,7 @@ fn path(hosted: &HostedAssignment) -> String {
     format!("{}/regrade", page::class_path(hosted))
 }
 
-pub fn begin(visit: &Visit) -> Reply {
+pub fn begin(visit: &SignedInRequest) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     app.change_course(Trigger::Preview, |loader| {
         loader.begin_preview(&app.course(), hosted.name()).map(Some)
@@ -70,7 +70,7 @@ impl Preview {
     }
 }
 
-pub fn preview(visit: &Visit) -> Reply {
+pub fn preview(visit: &SignedInRequest) -> Reply {
     let (hosted, course) = (&*visit.hosted()?, visit.app.course());
     visit.app.store.read(|db| {
         let stored = db.previewed_version(hosted.name())?;
@@ -85,7 +85,7 @@ pub fn preview(visit: &Visit) -> Reply {
 /// The preview that the form was for. A form that names no preview is for the current one.
 fn named_preview(
     db: &Db,
-    visit: &Visit,
+    visit: &SignedInRequest,
     hosted: &HostedAssignment,
 ) -> Result<Option<StoredVersion>> {
     let preview = db.previewed_version(hosted.name())?;
@@ -97,7 +97,7 @@ fn named_preview(
     }
 }
 
-pub fn apply(visit: &Visit) -> Reply {
+pub fn apply(visit: &SignedInRequest) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     // Work that came in after the page was shown is graded by the new version, in its turn.
     let last_shown = visit.form().number("last_receipt").unwrap_or(i64::MAX);
@@ -113,7 +113,7 @@ pub fn apply(visit: &Visit) -> Reply {
     page::redirect_with(&page::class_path(&hosted), Notice::Regraded)
 }
 
-pub fn discard(visit: &Visit) -> Reply {
+pub fn discard(visit: &SignedInRequest) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
     let discard =
         |db: &Db| named_preview(db, visit, &hosted).and_then(|_| db.discard_preview(hosted.name()));

@@ -8,12 +8,12 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use grader::hosting::{self, Digest, Member, RosterRow};
 
 use super::accounts;
-use super::passwords::Issuer;
+use super::passwords::PasswordRequest;
 use crate::error::{Error, Result, reject};
 use crate::passwords;
 use crate::store::{self, Account, Db, Role};
 use crate::web::page::{self, Layout, Reply};
-use crate::web::request::Visit;
+use crate::web::request::SignedInRequest;
 
 #[derive(Template)]
 #[template(path = "staff/roster.html")]
@@ -148,7 +148,7 @@ impl Plan {
 
     fn preview(
         &self,
-        visit: &Visit,
+        visit: &SignedInRequest,
         file_name: &str,
         content: &[u8],
         notice: Option<&str>,
@@ -165,7 +165,7 @@ impl Plan {
         Ok((status, page).into_response())
     }
 
-    fn carry_out(&self, visit: &Visit, issuer: &Issuer) -> Reply {
+    fn carry_out(&self, visit: &SignedInRequest, issuer: &PasswordRequest) -> Reply {
         let (author, drops_unlisted) = (&visit.account.name, visit.form().get("drop").is_some());
         issuer.run(self.summary(drops_unlisted), self.added.len(), |db, hashes| {
             if basis(&db.accounts()?) != self.basis {
@@ -190,7 +190,7 @@ const UNCONFIRMED: &str = "Nothing was imported, because an account that is in u
 const OUTDATED: &str = "Nothing was imported, because the accounts have changed since your preview. This is what the roster would do now.";
 
 /// Our own form asks for a preview. If a script doesn't ask, the roster is imported at once.
-pub fn upload(visit: &Visit) -> Reply {
+pub fn upload(visit: &SignedInRequest) -> Reply {
     let file = visit.form().file()?;
     let plan = visit.app.store.read(|db| Plan::of(db, file.name(), &file.content))?;
     if visit.form().get("preview").is_some() {
@@ -198,13 +198,13 @@ pub fn upload(visit: &Visit) -> Reply {
     } else if plan.needs_confirmation() {
         plan.preview(visit, file.name(), &file.content, Some(UNCONFIRMED))
     } else {
-        plan.carry_out(visit, &Issuer::of(visit, &["basis"]))
+        plan.carry_out(visit, &PasswordRequest::of(visit, &["basis"]))
     }
 }
 
 /// Imports the roster that a preview showed.
-pub fn apply(visit: &Visit) -> Reply {
-    let (form, issuer) = (visit.form(), Issuer::of(visit, &["basis"]));
+pub fn apply(visit: &SignedInRequest) -> Reply {
+    let (form, issuer) = (visit.form(), PasswordRequest::of(visit, &["basis"]));
     let content = form.get("roster").and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
     let content = content.ok_or_else(|| Error::Unusable("no roster was previewed".into()))?;
     let file_name = form.raw("file_name");

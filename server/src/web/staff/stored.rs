@@ -13,14 +13,14 @@ use crate::store::{Account, AccountId, Db, Team};
 
 /// One student's marks and the report that counts, at one moment.
 #[derive(Serialize, Deserialize)]
-pub struct Marks {
+pub struct StoredMarks {
     pub values: Values,
     /// The report's SHA-256.
     pub report: Option<String>,
 }
 
 /// What the `seen` field of the marks form holds.
-pub type TeamMarks = BTreeMap<AccountId, Marks>;
+pub type TeamMarks = BTreeMap<AccountId, StoredMarks>;
 
 pub fn mark_field(mark: &ManualMark) -> String {
     format!("mark:{}", mark.name)
@@ -31,7 +31,10 @@ pub fn marks(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<TeamMark
         let given = db.entry(hosted.name(), member.id)?.marks;
         let text = |name| given.get(name).map(ToString::to_string).unwrap_or_default();
         let values = hosted.manual().iter().map(|it| (mark_field(it), text(&it.name))).collect();
-        Ok((member.id, Marks { values, report: standings::counting_report(db, hosted, member)? }))
+        Ok((
+            member.id,
+            StoredMarks { values, report: standings::counting_report(db, hosted, member)? },
+        ))
     };
     team.members().map(of_member).collect()
 }

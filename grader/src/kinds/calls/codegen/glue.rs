@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::assignment::{Assignment, Instance, Module};
 use crate::compile::names::HARNESS;
-use crate::model::value::{Commas, Given, Type, Variant};
+use crate::model::value::{Commas, GivenTypes, Type, Variant};
 
 /// The names that a manifest's signatures may use without a path.
 pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
@@ -72,7 +72,7 @@ pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> St
 
 /// Returns the codecs for those of `types` that `module` defines. They are appended to the module,
 /// where they can reach private fields.
-pub fn codecs(given: &Given, types: &[Type], module: &Module) -> String {
+pub fn codecs(given: &GivenTypes, types: &[Type], module: &Module) -> String {
     let mut text = String::new();
     for ty in given.within(types.to_vec()).unwrap_or_default() {
         if matches!(&ty, Type::Given(named, _) if named.module == module.name) {

@@ -13,13 +13,13 @@ use crate::model::error::Result;
 use crate::model::text::{count, shorten};
 use crate::model::units::Points;
 
-pub struct Marker<'a> {
+pub struct TeamScorer<'a> {
     pub deadline: &'a Deadline,
     pub attempt: AttemptPolicy,
 }
 
 /// The result of grading one hand-in, before any late penalty.
-pub struct Reading<W> {
+pub struct AttemptResult<W> {
     pub status: Status,
     pub notes: Vec<String>,
     pub score: Option<Points>,
@@ -28,7 +28,7 @@ pub struct Reading<W> {
     pub work: Option<W>,
 }
 
-impl<W> Reading<W> {
+impl<W> AttemptResult<W> {
     /// Reports the grader's own failure, with `why` shortened to fit in a note.
     pub fn grader_error(why: &str) -> Self {
         Self::without_score(Status::GraderError, shorten(&why.replace('\n', " "), 300))
@@ -56,16 +56,16 @@ struct ScoredAttempt<'a, W> {
     has_work: bool,
     breakdown: Option<Breakdown>,
     /// The score in here is the one after the late penalty.
-    reading: Reading<W>,
+    reading: AttemptResult<W>,
 }
 
-impl Marker<'_> {
+impl TeamScorer<'_> {
     /// Makes the rows of `team`. `read` grades a hand-in, and is called only for attempts that may
     /// count.
     pub fn mark<W>(
         &self,
         team: &Team,
-        read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
+        read: impl Fn(&Person, Option<&HandIn>) -> Result<AttemptResult<W>>,
     ) -> Result<TeamRows<W>> {
         let extension = team.iter().filter_map(|person| person.exception.due.as_ref()).max();
         let mut attempts = Vec::new();
@@ -132,13 +132,14 @@ impl Marker<'_> {
         by: &'a Person,
         hand_in: Option<&'a HandIn>,
         extension: Option<&ZonedDateTime>,
-        read: impl Fn(&Person, Option<&HandIn>) -> Result<Reading<W>>,
+        read: impl Fn(&Person, Option<&HandIn>) -> Result<AttemptResult<W>>,
     ) -> Result<ScoredAttempt<'a, W>> {
         let lateness = hand_in.map(|hand_in| LateDays::of(hand_in, self.deadline, extension));
         let LateDays { days: days_late, doubt } = lateness.unwrap_or_default();
         let policy = self.deadline.policy.filter(|_| days_late > 0);
         if policy == Some(Policy::Refused) {
-            let mut reading = Reading::without_score(Status::NoSubmission, "late work is refused");
+            let mut reading =
+                AttemptResult::without_score(Status::NoSubmission, "late work is refused");
             reading.notes.extend(doubt.map(String::from));
             let (has_work, breakdown) = (false, None);
             return Ok(ScoredAttempt { by, hand_in, days_late, has_work, breakdown, reading });
