@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-/// Formats `count` with commas between the thousands.
 pub fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }

@@ -30,7 +30,7 @@ Exit status:
   2  the call or a board can't be used
   3  a fault of the game or the machine";
 
-/// This is far more than a 6×6 board needs.
+/// The longest input line that is accepted. It is far longer than a 6×6 board needs.
 const MAX_LINE_BYTES: u64 = 4096;
 const MAX_JOBS: usize = 256;
 
@@ -70,7 +70,6 @@ struct BoardOutput {
     is_success: bool,
 }
 
-/// The settings and tables that all solving threads share.
 struct Context {
     solver: Solver,
     student: Option<StudentSolver>,
@@ -211,7 +210,7 @@ fn print_in_order(
     }
 }
 
-/// Makes the progress bar for building tables, which is drawn only on a terminal.
+/// Makes the progress bar for building pattern databases. It is drawn only on a terminal.
 fn table_bar() -> ProgressBar {
     let style =
         ProgressStyle::with_template("Building pattern databases, once  {bar:30} {percent:>3}%");

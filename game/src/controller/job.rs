@@ -22,7 +22,7 @@ impl<T: Send + 'static> Job<T> {
         &self.progress
     }
 
-    /// Returns the result if the work has finished. Later calls return `None`.
+    /// Returns the result once, when the work has finished, and `None` at all other times.
     pub fn take_result(&mut self) -> Option<T> {
         let result = self.thread.take_if(|thread| thread.is_finished())?.join();
         Some(result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -27,7 +27,7 @@ use crate::picture::Picture;
 use crate::solver::{Attempt, Solution, Solver, StopReason, StudentSolver, TableCache, Verdict};
 
 pub const MOVES_PER_SECOND: RangeInclusive<f32> = 1.0..=100.0;
-/// The playback of a search shows this many boards in the time that a solution takes for one move.
+/// At any speed, a search is played back this many times faster than a solution.
 pub const BOARDS_PER_MOVE: f32 = 25.0;
 pub const DEFAULT_SCRAMBLE_MOVES: u16 = 40;
 const SLIDE_SECONDS: f32 = 0.14;
@@ -61,8 +61,8 @@ pub enum Command {
     Compare,
     CloseComparison,
     ShowPicture(bool),
-    /// The function returns the picture's path. It may wait for the user to choose a file, and
-    /// returns `None` if they choose none.
+    /// Opens the picture whose path the given function returns. That function may wait for the user
+    /// to choose a file, and returns `None` if they choose none.
     OpenPicture(Box<dyn FnOnce() -> Option<PathBuf> + Send>),
 }
 
@@ -252,7 +252,7 @@ impl Controller {
 
     /// Makes the player's move. A legal move ends any search or replay that is under way.
     fn play(&mut self, make: impl FnOnce(&mut Game) -> Result<Slide, IllegalMove>) {
-        // The player is looking at one of the search's boards, not at the game's.
+        // The move is refused, because the window shows a board of the search and not the game's.
         if self.is_showing_search() {
             self.notice = Some(Notice::MoveDuringPlayback);
             return self.animate(AnimationKind::Refusal, REFUSAL_SECONDS);

@@ -6,7 +6,7 @@ const MAX_STEPS_AT_ONCE: f32 = 5000.0;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
     is_paused: bool,
-    /// This many steps are due. The fraction is the progress towards the next step.
+    /// How many steps are due. The fractional part is the progress towards the next step.
     due: f32,
     is_skipping: bool,
 }
@@ -29,7 +29,6 @@ impl Pace {
         *self = Self { due: 1.0, ..Self::default() };
     }
 
-    /// Pauses, and makes one more step due.
     pub fn step(&mut self) {
         let owed = if self.is_paused { self.due } else { 0.0 };
         *self = Self { is_paused: true, due: owed + 1.0, is_skipping: false };

@@ -11,7 +11,6 @@ use crate::solver::{Monitor, Solution, Solver, StopReason, TableCache, Visit};
 
 /// The search may run this many boards ahead of its playback.
 const MAX_AHEAD: usize = 256;
-/// The playback keeps this many boards for stepping back.
 const MAX_HISTORY: usize = 10_000;
 
 #[derive(Clone, Debug)]

@@ -27,14 +27,13 @@ pub enum Tone {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bar {
     Fraction(f32),
-    /// The amount of work that is left is unknown.
     Indeterminate,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Controls {
     pub can_step_back: bool,
-    /// This also enables pausing, resuming and skipping.
+    /// Pausing, resuming and skipping are enabled whenever stepping forward is.
     pub can_step_forward: bool,
     pub is_paused: bool,
     pub is_searching: bool,

@@ -10,7 +10,7 @@ use crate::solver::tests::table_cache;
 
 /// Sliding the tiles 1, 4, 7 and 8 solves this board.
 const EASY: &str = "0 2 3 1 5 6 4 7 8";
-/// A search without a score never finishes on this board.
+/// A search that doesn't estimate the remaining moves never finishes on this board.
 const HARD: &str = "0 12 9 13 15 11 10 14 3 7 2 5 4 8 6 1";
 const NO_SCORE: Solver = Solver::Optimal(Scoring::None);
 
@@ -166,7 +166,7 @@ fn a_search_shows_progress_and_is_cancelled() {
     game.handle(Command::Stop);
     game.says(Tone::Plain, "Cancelled");
     assert!(game.board() == board(HARD) && !game.is_busy());
-    // The search's thread holds the table cache, so the count drops when the thread has ended.
+    // The search's thread holds an `Arc` of the tables, so the count drops when that thread ends.
     game.wait_until(|it| Arc::strong_count(&it.tables) == 1);
 }
 

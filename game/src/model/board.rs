@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 
 use reference::{fifteen, fifteen_rules};
 
-/// The number on a tile.
 pub type Tile = u8;
 
 pub const GAP: Tile = 0;
@@ -64,7 +63,7 @@ impl Side {
         Direction::ALL.into_iter().filter_map(move |direction| self.beside(cell, direction))
     }
 
-    /// Lists the neighbours of every cell, so that a search works them out only once.
+    /// Lists the neighbours of every cell, so that a search needn't work them out at each move.
     pub fn neighbours_by_cell(self) -> Vec<Vec<usize>> {
         (0..self.cells()).map(|cell| self.neighbours(cell).collect()).collect()
     }
@@ -211,13 +210,13 @@ impl Hash for Board {
     }
 }
 
-/// The proof that a board can't be solved. The sum of these counts is odd, and it is even on every
-/// solvable board.
+/// The proof that a board can't be solved: the sum of these two counts is odd, whereas on every
+/// solvable board it is even.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OddParity {
     /// An inversion is a pair of tiles in which the larger comes first.
     inversions: usize,
-    /// These rows count only on a board with an even side.
+    /// This is `None` if the board's side is odd, since the gap's row then doesn't matter.
     rows_below_gap: Option<usize>,
 }
 

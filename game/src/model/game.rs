@@ -8,7 +8,6 @@ pub struct Game {
     history: Vec<Board>,
 }
 
-/// One move, given as the cell that the tile left and the cell that it reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slide {
     pub from: usize,

@@ -92,8 +92,7 @@ impl Goal {
         }
     }
 
-    /// Converts a tile's number between this goal and the goal with the gap last, in either
-    /// direction.
+    /// Converts a tile's number to the numbering that [`Self::to_last`] uses, or back again.
     pub fn renumber(self, tile: Tile, side: Side) -> Tile {
         if self == Self::Last || tile == GAP { tile } else { side.cells() as Tile - tile }
     }

@@ -13,14 +13,14 @@ const SUNLIGHT: Colour = [255.0, 238.0, 186.0];
 const DEEP_WATER: Colour = [18.0, 58.0, 98.0];
 const NIGHT: Colour = [20.0, 22.0, 48.0];
 
-/// Each mountain range has a colour and peaks, and the furthest comes first. A peak is its x and
-/// its height above the shore.
+/// The colour and the peaks of each mountain range, with the furthest range first. A peak is given
+/// as `[x, height above the shore]`.
 const RANGES: [(Colour, &[[f32; 2]]); 3] = [
     ([168.0, 92.0, 134.0], &[[0.08, 0.3], [0.3, 0.39], [0.56, 0.17], [0.92, 0.32]]),
     ([106.0, 62.0, 122.0], &[[0.17, 0.25], [0.44, 0.17], [0.8, 0.19], [1.03, 0.24]]),
     ([56.0, 42.0, 92.0], &[[-0.02, 0.17], [0.28, 0.1], [0.94, 0.11]]),
 ];
-/// Each pine is its x, the y of its foot, and its height.
+/// Each pine tree is given as `[x, y of its foot, height]`.
 const PINES: [[f32; 3]; 4] =
     [[0.07, 0.97, 0.36], [0.17, 0.98, 0.25], [0.26, 1.0, 0.16], [0.95, 1.02, 0.2]];
 const BIRDS: [[f32; 2]; 3] = [[0.78, 0.13], [0.87, 0.19], [0.72, 0.21]];
@@ -40,7 +40,7 @@ fn mix(from: Colour, to: Colour, fraction: f32) -> Colour {
     [0, 1, 2].map(|part| from[part] + (to[part] - from[part]) * fraction.clamp(0.0, 1.0))
 }
 
-/// `x` and `y` go from 0 to 1.
+/// Returns the picture's colour at a point. `x` and `y` go from 0 to 1.
 fn colour(x: f32, y: f32) -> Colour {
     let is_pine = PINES.iter().any(|&[place, foot, height]| {
         let down = (y - (foot - height)) / height;

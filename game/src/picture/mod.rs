@@ -6,7 +6,6 @@ use std::path::Path;
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult, RgbImage};
 
-/// A larger picture is scaled down to this width.
 const MAX_PIXELS_ACROSS: u32 = 1200;
 /// This colour shows through the transparent parts of a picture.
 const BACKGROUND: [u8; 3] = [244, 236, 222];
@@ -18,8 +17,7 @@ impl Picture {
         Self(landscape::paint(720))
     }
 
-    /// Reads the middle square of a PNG or JPEG. The file's content decides its format, not its
-    /// name.
+    /// Reads the middle square of a PNG or JPEG. The format is detected from the file's content.
     pub fn open(path: &Path) -> Result<Self, String> {
         let name = path.display();
         if path.exists() && !path.is_file() {

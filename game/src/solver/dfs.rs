@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 use super::{Monitor, Solution, StopReason, bounds};
 use crate::model::Board;
 
-/// With this many boards the visited set takes 170 MB, and half as much again while it grows.
+/// At this size the visited set takes 170 MB, and 50% more while it is being reallocated.
 pub const MAX_BOARDS: usize = 3_500_000;
 
 struct DepthFirstSearch<'a, 'w> {
     neighbours: &'a [Vec<usize>],
-    /// This records the most moves that were left at any visit to each board. A failed round proves
-    /// that those are too few, so the records stay valid in later rounds.
+    /// For each board, the most moves that were left on any visit to it. A failed round proves that
+    /// so many moves can't solve the board, so the records stay valid in later rounds.
     visited: FxHashMap<Board, u8>,
     max_boards: usize,
     /// Earlier rounds found no solution of this many moves or fewer.
@@ -20,7 +20,7 @@ struct DepthFirstSearch<'a, 'w> {
     monitor: &'a mut Monitor<'w>,
 }
 
-/// The bound is a `u8`, which keeps the recursion shallow.
+/// Searches with a growing limit on the moves. The limit is a `u8`, so the recursion stays shallow.
 pub fn solve(
     board: Board,
     max_boards: usize,

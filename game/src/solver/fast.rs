@@ -8,18 +8,17 @@ use super::score::{LinearConflict, Score};
 use super::{Monitor, Solution, StopReason};
 use crate::model::{Board, Side, Tile};
 
-/// The search keeps this many boards at each depth.
 pub const BEAM_WIDTH: usize = 600;
 /// The search counts as stuck after this many depths without a better score.
 const MAX_STALLED_DEPTHS: usize = 120;
-/// Boards are ranked by their score times this weight, plus their penalty.
+/// Boards are ranked by `score * SCORE_WEIGHT + penalty`, lowest first.
 const SCORE_WEIGHT: i32 = 10;
 
 #[derive(Clone, Copy)]
 struct Candidate {
     board: Board,
     score: u16,
-    /// This is the sum of the tiles' [`penalties`], less that sum on the starting board.
+    /// The sum of the tiles' [`penalties`], minus the same sum for the starting board.
     penalty: i32,
     last_gap: u8,
     origin: Origin,
@@ -28,7 +27,7 @@ struct Candidate {
 /// The move that led to a board, and the board that it was made on.
 #[derive(Clone, Copy)]
 struct Origin {
-    /// This is an index into the beam of the previous depth.
+    /// The index of the earlier board in the beam of the previous depth.
     parent: u16,
     tile: Tile,
 }
@@ -86,8 +85,8 @@ pub fn solve(board: Board, width: usize, monitor: &mut Monitor) -> Result<Soluti
 }
 
 /// Returns a penalty for each tile in each cell, which is largest far from the tile's home. Without
-/// it the search moves distant tiles last, and they then disturb the finished ones. The weights
-/// were found by trial, and shorten a 6×6 solution by a tenth.
+/// penalties the search moves distant tiles last, which disturbs the tiles that are already home.
+/// The weights were found by trial, and shorten a 6×6 solution by a tenth.
 fn penalties(side: Side) -> Vec<Vec<i32>> {
     let penalty = |home: usize, cell: usize| {
         let distance = side.distance(cell, home) as i32;

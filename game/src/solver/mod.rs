@@ -49,16 +49,14 @@ pub enum Solver {
     Optimal(Scoring),
 }
 
-/// The reason why a search ended without a solution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StopReason {
     Unsolvable(OddParity),
     TooLarge(Side),
-    /// Depth-first search has no room for more boards. No solution is as short as `depth`.
+    /// Depth-first search has no room for more boards. Any solution has more than `depth` moves.
     GaveUp {
         depth: u8,
     },
-    /// The monitor's time limit has passed.
     OutOfTime,
     Cancelled,
 }
@@ -75,8 +73,7 @@ impl Solver {
         }
     }
 
-    /// Fails if the board is unsolvable or too large for this solver, which takes no search to
-    /// tell.
+    /// Fails, without searching, if the board is unsolvable or too large for this solver.
     pub fn check_board(self, board: &Board) -> Result<(), StopReason> {
         if let Some(parity) = board.why_unsolvable() {
             return Err(StopReason::Unsolvable(parity));

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::StopReason;
 use crate::model::Board;
 
-/// A search reports its progress after this many boards, which take a few milliseconds at most.
+/// A search reports its progress each time it has visited this many boards (a few ms at most).
 const REPORT_EVERY: u64 = 16_384;
 
 /// The state that a search shares with the thread that waits for it.
@@ -26,13 +26,12 @@ impl Progress {
         self.visited.load(Relaxed)
     }
 
-    /// Returns the depth to which the search is now going.
+    /// Returns the depth limit of the search's current round.
     pub fn bound(&self) -> usize {
         self.bound.load(Relaxed)
     }
 
-    /// Returns a fraction from 0 to 1 while pattern databases are being built, and otherwise
-    /// `None`.
+    /// Returns the progress, from 0 to 1, of any pattern databases that are being built.
     pub fn table_progress(&self) -> Option<f32> {
         *self.table_progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -50,7 +49,6 @@ impl Progress {
     }
 }
 
-/// A board that a search looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Visit {
     pub board: Board,
@@ -125,7 +123,7 @@ impl<'a> Monitor<'a> {
         if self.visited < self.next_report { Ok(()) } else { self.report(depth, board()) }
     }
 
-    /// Records `count` visits at once. `board` returns the board of the visit with a given index.
+    /// Records `count` visits at once. `board(i)` must return the board of the `i`th visit.
     #[inline]
     pub(super) fn visit_all(
         &mut self,

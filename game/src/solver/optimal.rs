@@ -1,5 +1,5 @@
 //! Finds a shortest solution by IDA* (Korf, 1985). A depth-first search turns back wherever the
-//! score shows that no solution fits within a bound, and the bound is raised until one does.
+//! score shows that a solution would exceed a bound. The bound is raised until a solution is found.
 
 use super::score::Score;
 use super::{Monitor, Solution, StopReason, bounds};

@@ -5,8 +5,8 @@ use crate::model::{Board, GAP, MAX_CELLS, Side, Tile};
 pub trait Score {
     fn estimate(&self, board: &Board) -> u16;
 
-    /// Updates the `estimate` of `board` for a slide of the tile in `cell` into the gap.
-    /// This is quicker than scoring the new board from nothing.
+    /// Returns the estimate after the tile in `cell` slides into the gap, given the `estimate` for
+    /// `board` before that move. This is quicker than scoring the new board from scratch.
     fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16;
 }
 
@@ -75,8 +75,8 @@ impl LinearConflict {
         self.coordinates[self.side.home(tile)][axis]
     }
 
-    /// Counts the extra moves in one row or column. Of the tiles whose home is in that line, all
-    /// but the longest subsequence that is in order must step out and back.
+    /// Counts the extra moves in one row or column. Among the tiles whose home is in this line, the
+    /// longest subsequence that is in order can stay. Each other tile must step out and back.
     fn detours(&self, board: &Board, axis: usize, line: usize) -> u16 {
         let side = self.side.get();
         let (first, step) = if axis == ROW { (line * side, 1) } else { (line, side) };
@@ -103,7 +103,7 @@ impl Score for LinearConflict {
 
     fn after_move(&self, estimate: u16, board: &Board, cell: usize) -> u16 {
         let (from, to) = (self.coordinates[cell], self.coordinates[board.gap()]);
-        // Only the conflicts in the tile's home line can change, and only if it enters or leaves.
+        // A move changes conflicts only if the tile enters or leaves its home row or column.
         let axis = if from[ROW] == to[ROW] { COLUMN } else { ROW };
         let home = self.home_line(board.at(cell), axis);
         let moved = self.manhattan.after_move(estimate, board, cell);

@@ -19,7 +19,6 @@ pub struct StudentSolver {
     assignment: PathBuf,
 }
 
-/// A student's answer for one board, and the verdict on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Attempt {
     /// These are the answer's moves, up to but not including the first illegal one.
@@ -52,7 +51,7 @@ impl StudentSolver {
         Ok(Self { file: file.into(), assignment: assignment.into() })
     }
 
-    /// The file is read afresh, so that it can be edited between calls.
+    /// Runs the student's `solve`. The file is read each time, so it can be edited between calls.
     pub fn solve(&self, board: &Board) -> Result<Attempt, Failure> {
         let _running = RUNNING.read().unwrap_or_else(PoisonError::into_inner);
         let caller = Caller::open(&self.assignment, &self.file)?;

@@ -13,7 +13,6 @@ use super::theme;
 use crate::controller::{Animation, AnimationKind, Controller};
 use crate::model::{Board, GAP, Side, Tile};
 
-/// The layout of a board's cells within a square.
 #[derive(Clone, Copy)]
 struct Grid {
     square: Rect,

@@ -22,7 +22,7 @@ use crate::picture::Picture;
 use crate::words;
 
 const TITLE: &str = "The 15-puzzle";
-/// A longer frame counts as only this long, so that animations don't jump after a stall.
+/// A slower frame is treated as taking this long, so that animations don't jump after a stall.
 const MAX_FRAME_TIME: Duration = Duration::from_millis(100);
 
 struct Window {
@@ -54,7 +54,7 @@ pub fn show(controller: Controller) -> Result<(), String> {
         Ok(Box::new(window))
     });
     eframe::run_native(TITLE, options, start).map_err(|error| {
-        // Only the last part is for the user. The rest names a place in a library's source.
+        // Only the end of the message helps the user. The rest names a place in a library's source.
         error.to_string().rsplit(": ").next().unwrap_or_default().to_owned()
     })
 }
@@ -135,7 +135,6 @@ impl Window {
     }
 }
 
-/// Draws the move counter, the board, the message and the controls, from top to bottom.
 fn play_area(
     ui: &mut Ui,
     controller: &Controller,

@@ -1,8 +1,9 @@
 //! Fills a group's table by breadth-first search from the solved position.
 //!
-//! Each slot has a set of orders, stored as bits. A move that passes no tile of the group keeps
-//! every order, so it is applied to 64 orders at a time. Moves lead from even slots to odd ones and
-//! back, so each round reads one kind and writes the other, and threads can share the round.
+//! For each slot (see `slots`), a bit set holds the tile orders (see `group`) that were reached. A
+//! move that passes no tile of the group changes no order, so it handles 64 orders at a time. Every
+//! move leads from an even slot to an odd slot or back ([`Slot::is_odd`]). So a round reads slots
+//! of one parity and writes those of the other, and threads can share the work.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicUsize;
@@ -14,7 +15,7 @@ use super::group::{self, Group};
 use super::slots::{Cells, Move, Slot, Slots};
 use crate::solver::StopReason;
 
-/// A move up or down passes at most this many tiles in reading order.
+/// With the cells read row by row, a tile that moves up or down passes at most this many tiles.
 const MAX_PASSED: usize = 3;
 
 /// The search's record of one slot. Each vector is a set of orders, with one bit for each.
@@ -25,11 +26,11 @@ struct SlotState {
     latest_count: usize,
     seen: Vec<u64>,
     seen_count: usize,
-    /// These are the orders whose count of moves has its second bit set.
+    /// The orders whose distance from solved has its second-lowest bit set. The table stores these.
     entries: Vec<u64>,
 }
 
-/// One round of the breadth-first search, which finds the entries whose count is `depth`.
+/// One round of the breadth-first search. It finds the entries that are `depth` moves from solved.
 struct Round<'a> {
     depth: usize,
     slots: &'a Slots,
@@ -103,8 +104,8 @@ pub fn fill_table(
     Ok(())
 }
 
-/// Transposes a square of bits by swapping its two off-diagonal quarters, then those of each
-/// quarter, and so on.
+/// Transposes a square of bits. It swaps the two off-diagonal quarters, and then does the same
+/// within each quarter, and so on.
 fn transposed(mut square: [u64; 64]) -> [u64; 64] {
     for half in [32, 16, 8, 4, 2, 1] {
         let low_halves = u64::MAX / ((1 << half) + 1);
@@ -171,7 +172,7 @@ fn merge_orders(orders: &[u64], reordering: Option<&[[u16; 64]]>, into: &mut [u6
     }
 }
 
-/// Tables that give the new order when a tile moves from one position in an order to another.
+/// Lookup tables that map each order to the order that results when one tile changes position.
 struct Reorderings {
     orders: usize,
     size: usize,

@@ -38,7 +38,7 @@ impl TableCache {
         match (side.get(), self.size) {
             (2, _) => &[&[1, 2, 3]],
             (3, _) => &[&[1, 2, 3, 4], &[5, 6, 7, 8]],
-            // This is the best partition that we found among those that build in about a second.
+            // Of the groupings that build in about a second, this is the best that we found.
             (_, TableSize::Small) => &[&[1, 2, 3, 5, 6, 7], &[9, 10, 11, 12, 13, 14, 15], &[4, 8]],
             (_, TableSize::Large) => &[&[1, 2, 3, 4, 5, 6, 7, 8], &[9, 10, 11, 12, 13, 14, 15]],
         }

@@ -1,5 +1,6 @@
-//! Lays out the table of one group of tiles. The table has an entry for each slot and each order in
-//! which the group's tiles can be read, row by row. A *member* is a tile's index in its group.
+//! Lays out the table of one group of tiles, which has an entry for each slot and each *order*. An
+//! order is a sequence in which the group's tiles can appear when the board is read row by row. A
+//! *member* is a tile's index in its group.
 
 use super::slots::{self, Cells, GRID, Move, Slots};
 use super::store::Bits;
@@ -9,12 +10,12 @@ pub struct Group {
     /// The tiles are sorted, so that order 0 is the solved order.
     pub tiles: &'static [Tile],
     pub slots: Slots,
-    /// This is the group's slot on the solved board.
+    /// The number of the slot that the group has on the solved board.
     pub home: usize,
     /// The group's table starts at this word of the [`Bits`].
     pub start: usize,
-    /// Each order takes this many words. A sideways move keeps the order, so the entry that it
-    /// leads to is close by in memory.
+    /// How many words the entries of one order take. A sideways move doesn't change the order, so
+    /// the entry that it leads to is close by in memory.
     pub stride: usize,
 }
 
@@ -22,14 +23,14 @@ pub fn factorial(number: usize) -> usize {
     (1..=number).product()
 }
 
-/// Returns the number of an order. Each member contributes the count of smaller members after it,
-/// times its own factorial.
+/// Returns the number that identifies an order. It is the sum, over the members, of the member's
+/// factorial times the count of smaller members that come after it.
 pub fn order(members: &[usize]) -> usize {
     let digit = |place: usize| members[place..].iter().filter(|&&it| it < members[place]).count();
     (0..members.len()).map(|place| digit(place) * factorial(members[place])).sum()
 }
 
-/// Returns the members in the order that has this `number`, which is the inverse of [`order`].
+/// The inverse of [`order`]: returns the sequence of members that has this `number`.
 pub fn members(size: usize, number: usize) -> Vec<usize> {
     let mut members = Vec::with_capacity(size);
     for member in 0..size {
@@ -83,8 +84,8 @@ impl Group {
         (cells, order(&Vec::from_iter((0..GRID).filter_map(member))))
     }
 
-    /// Counts the moves of the group's tiles that bring them home. The table tells only whether a
-    /// move leads towards home, so this follows such moves all the way.
+    /// Counts the moves that the group's tiles need to get home. The table tells only whether a
+    /// move leads towards home, so this follows such moves until the tiles arrive.
     pub fn count(&self, bits: &Bits, mut grid: [Tile; GRID], gap: usize) -> u64 {
         let entry = |grid: &[Tile; GRID], gap: usize| {
             let (cells, order) = self.place(grid);
@@ -94,7 +95,7 @@ impl Group {
         let (list, home) = (&self.slots.list, self.home);
         let ((mut slot, mut bit), mut count) = (entry(&grid, gap), 0);
         while bit != self.bit(0, home) {
-            // Subtracting one changes the second bit of an even count, but not of an odd count.
+            // Predict the entry one move nearer home: its bit differs only if this count is even.
             let nearer = bits.get(bit) ^ u64::from(list[slot].is_odd() == list[home].is_odd());
             let moved = list[slot].moves().map(|Move { from, to }| {
                 let mut next = grid;

@@ -1,13 +1,13 @@
 //! Scores boards with additive pattern databases (Korf and Felner, 2002) that know where the gap
 //! is, and take one bit for each entry (Clausecker and Reinefeld, 2019).
 //!
-//! The tiles are split into groups. A group's table holds, for each way that its tiles
-//! and the gap can lie, how many moves of those tiles bring them home. No move counts
-//! in two groups, so the counts add up to a score. The board's reflection in the
-//! diagonal is as far from solved, which gives a second score from the same tables.
+//! The tiles are split into groups. For each placement of a group's tiles and the gap, the group's
+//! table gives a *count*: how many moves of those tiles bring them home. No move belongs to two
+//! groups, so the counts add up to a score. A board's reflection in the diagonal needs as many
+//! moves as the board itself, so the same tables give a second score.
 //!
-//! A move changes one group's count by exactly one, up or down. The counts one above
-//! and one below differ in their second bit, so a table keeps only that.
+//! A move raises or lowers one group's count by exactly one. The two possible results differ in
+//! their second-lowest bit, so a table stores only that bit of each count.
 
 mod build;
 mod cache;
@@ -28,7 +28,7 @@ pub struct Patterns {
     side: Side,
     groups: Vec<Group>,
     bits: Bits,
-    /// This gives the index of each tile's group, which is also that group's lane in a [`View`].
+    /// For each tile, the index of its group. That is also the group's lane in a [`View`].
     lanes: [u8; GRID],
     /// `passing[a][b]` is added to [`View::orders`] when tile `a` moves down past tile `b`.
     passing: [[u64; GRID]; GRID],
@@ -39,8 +39,8 @@ pub struct Patterns {
 struct View {
     /// Each cell of the grid has four bits, which hold its tile.
     tiles: u64,
-    /// In this word and the next two, each group has a lane of 16 bits. The lanes hold the cells
-    /// that the group occupies, the order of its tiles, and the moves that it needs.
+    /// In `cells`, `orders` and `counts`, each group has 16 bits, called its lane. They hold the
+    /// cells that the group occupies, the order of its tiles, and the moves that it needs.
     cells: u64,
     orders: u64,
     counts: u64,
@@ -48,7 +48,7 @@ struct View {
 
 const LANE: usize = u16::BITS as usize;
 
-/// A view after a move, in which the moved group's count still awaits its table lookup.
+/// A view just after a move, before the count of the moved tile's group has been looked up.
 #[derive(Clone, Copy, Default)]
 struct Probe {
     view: View,
@@ -69,7 +69,7 @@ impl View {
 }
 
 impl Probe {
-    /// Raises or lowers the moved group's count by one, so that its second bit equals `entry`.
+    /// Raises or lowers the moved group's count by one, so that its second-lowest bit is `entry`.
     #[inline(always)]
     fn apply_entry(&mut self, entry: u64) {
         let fewer = self.view.counts.wrapping_sub(1 << self.shift);

@@ -11,7 +11,7 @@ use crate::model::{Board, Tile};
 use crate::solver::{Monitor, Solution, StopReason, bounds};
 
 const BATCH: usize = 128;
-/// A board has at most two moves along an axis.
+/// A board has at most two horizontal moves, and at most two vertical moves.
 const MAX_STEPS: usize = 2 * BATCH;
 
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ struct Node {
     step: Step,
 }
 
-/// A move of a tile on the board with index `parent`. Afterwards the gap is at `from`.
+/// A move on the board with index `parent` in the previous level. It leaves the gap at `from`.
 #[derive(Clone, Copy, Default)]
 struct Step {
     parent: u16,
@@ -87,8 +87,8 @@ impl Patterns {
 }
 
 impl BatchSearch<'_, '_> {
-    /// Returns the index of a node that can be solved with one move for each of the `levels`.
-    /// `batch` lists the indices of the nodes to try.
+    /// Tries the `nodes` whose indices are in `batch`. Returns the index of a node that can be
+    /// solved in `levels.len()` moves, if there is such a node.
     fn find_path(
         &mut self,
         nodes: &[Node],
@@ -101,7 +101,7 @@ impl BatchSearch<'_, '_> {
         level.nodes.clear();
         self.expand::<false>(nodes, batch, moves_left, &mut level.nodes)?;
         self.expand::<true>(nodes, batch, moves_left, &mut level.nodes)?;
-        // A viewer gets batches of one board, since people can follow plain depth-first order.
+        // A shown search takes one board at a time, since people can follow depth-first order.
         let width = if self.monitor.has_viewer() { 1 } else { BATCH };
         level.sort_by_score(width);
         for batch in level.order.chunks(width) {
@@ -114,8 +114,8 @@ impl BatchSearch<'_, '_> {
         Ok(None)
     }
 
-    /// Adds to `children` each board that one move along the axis leads to, unless its score shows
-    /// that it can't be solved within the bound.
+    /// Makes every vertical or every horizontal move on the boards in `batch`. Adds each new board
+    /// to `children`, unless its score shows that it can't be solved within the bound.
     #[inline(always)]
     fn expand<const IS_VERTICAL: bool>(
         &mut self,
@@ -146,7 +146,7 @@ impl BatchSearch<'_, '_> {
         };
         self.monitor.visit_all(count, depth, board)?;
 
-        // The view in which the move is sideways is scored first, because it costs less.
+        // A move is sideways in one of the two views. That view costs less, so it is scored first.
         let cell = |cell: u8, view: bool| if view { reflect(cell) } else { cell.into() };
         let view =
             |step: &Step, view: bool| &nodes[usize::from(step.parent)].views[usize::from(view)];
@@ -204,8 +204,8 @@ impl Patterns {
 }
 
 impl Level {
-    /// Puts the best scores first in `order`, because in the last round they lead to the solution
-    /// sooner.
+    /// Puts the nodes with the best scores first in `order`, so that the last round of the search
+    /// finds its solution sooner.
     fn sort_by_score(&mut self, width: usize) {
         self.order.clear();
         self.order.extend(0..self.nodes.len() as u16);

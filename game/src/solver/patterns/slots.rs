@@ -4,7 +4,7 @@
 
 use crate::model::Side;
 
-/// Every board lies in the top left of a 4×4 grid.
+/// Boards of every size are stored in the top left corner of a 4×4 grid.
 pub const GRID: usize = Side::CLASSIC.cells();
 
 /// A set of cells, with one bit for each cell of the grid.
@@ -27,8 +27,8 @@ pub struct Slots {
     /// A set of cells has its index in `sets` at `high[its high byte] + low[its low byte]`.
     high: [u16; 256],
     low: [u16; 256],
-    /// The low 16 bits hold the number of the set's first slot. Above them, three bits for each
-    /// cell say which region the cell is in.
+    /// One word for each set of cells. Its low 16 bits hold the number of the set's first slot.
+    /// Above them, three bits for each cell say which region the cell is in.
     sets: Vec<u64>,
 }
 
@@ -52,7 +52,6 @@ fn around(cells: Cells) -> Cells {
     cells << 4 | cells >> 4 | (cells & !RIGHT_COLUMN) << 1 | (cells & !LEFT_COLUMN) >> 1
 }
 
-/// A move of one of the group's tiles to a neighbouring cell.
 #[derive(Clone, Copy)]
 pub struct Move {
     pub from: usize,

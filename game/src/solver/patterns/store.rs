@@ -52,7 +52,7 @@ impl Bits {
         (checksum == bits.checksum()).then_some(bits)
     }
 
-    /// Writes a temporary file and renames it, so that another game never reads half a file.
+    /// Writes a temporary file and renames it, so that another process never reads half a file.
     pub fn write(&self, path: &Path) -> io::Result<()> {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
