@@ -25,7 +25,7 @@ CREATE TABLE assignments (
   released_at INTEGER
 ) STRICT;
 
--- What is particular to one student in one assignment.
+-- One student's partner, extension, adjustment and marks in one assignment.
 CREATE TABLE entries (
   assignment TEXT NOT NULL,
   account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
@@ -38,7 +38,7 @@ CREATE TABLE entries (
   PRIMARY KEY (assignment, account)
 ) STRICT;
 
--- No row is ever deleted.
+-- No row is ever deleted. A written report has NULL in source_path and source_digest.
 CREATE TABLE uploads (
   receipt INTEGER PRIMARY KEY AUTOINCREMENT,
   assignment TEXT NOT NULL,
@@ -60,7 +60,7 @@ CREATE TABLE contents (
   content BLOB NOT NULL
 ) STRICT;
 
--- The queue, and its results. A trial is a regrade that staff have yet to apply.
+-- The queue, and its results. A trial is a grading for a regrade that staff have yet to apply.
 CREATE TABLE gradings (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   receipt INTEGER NOT NULL REFERENCES uploads,

@@ -23,7 +23,7 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Account {
     pub id: AccountId,
-    /// The name to sign in with, which is also the `student` column of every sheet.
+    /// The name to sign in with. Exported sheets have it in their `student` column.
     pub name: String,
     pub full_name: String,
     pub aliases: Vec<String>,
@@ -31,7 +31,7 @@ pub struct Account {
     pub has_signed_in: bool,
     /// Nobody can sign in to a closed account.
     pub is_closed: bool,
-    /// The student has left the class. Their work is kept, but is in no figure or export.
+    /// The student has left the class. Their work is kept, but left out of statistics and exports.
     pub is_dropped: bool,
 }
 
@@ -47,7 +47,7 @@ pub fn check_account_name(name: &str) -> Result<()> {
     ))
 }
 
-/// The ids that a member has besides the account's name, as a list for people to read.
+/// Lists a member's ids other than the account's name, separated by commas.
 pub fn other_ids(member: &Member) -> String {
     let others = member.aliases.iter().filter(|alias| **alias != member.id);
     Vec::from_iter(BTreeSet::from_iter(others.map(String::as_str))).join(", ")
@@ -75,7 +75,8 @@ impl Account {
         !self.is_staff() && !self.is_dropped
     }
 
-    /// The email address. The account's name is tried last, because a roster can't correct that.
+    /// Finds the email address among the account's ids. The account's name is tried last, because
+    /// importing a roster can correct the other ids but not that name.
     pub fn address(&self) -> Option<&str> {
         let others = self.aliases.iter().filter(|alias| **alias != self.name);
         others.chain([&self.name]).map(String::as_str).find(|id| id.contains('@'))
@@ -85,7 +86,6 @@ impl Account {
         Member { aliases: self.aliases.clone(), ..Member::new(&self.name, &self.full_name) }
     }
 
-    /// The account as pages and messages name it.
     pub fn label(&self) -> String {
         if self.full_name.is_empty() {
             self.name.clone()
@@ -96,7 +96,6 @@ impl Account {
 }
 
 impl Db<'_> {
-    /// Lists staff first, and then sorts by name.
     pub fn accounts(&self) -> Result<Vec<Account>> {
         self.all("SELECT * FROM accounts ORDER BY is_staff DESC, name", [], Account::of)
     }
@@ -106,7 +105,7 @@ impl Db<'_> {
             .ok_or_else(Error::not_found)
     }
 
-    /// Finds an account by its name, or else by an id from the roster that no other account has.
+    /// Finds the account with this name, or else the only account that has it as another id.
     pub fn account_named(&self, name: &str) -> Result<Option<Account>> {
         let sql = "SELECT * FROM accounts WHERE name = ?";
         if let Some(account) = self.first(sql, [name], Account::of)? {
@@ -115,7 +114,6 @@ impl Db<'_> {
         Ok(<[_; 1]>::try_from(self.accounts_with_id(name)?).ok().map(|[only]| only))
     }
 
-    /// The accounts that have `id` as their name or as another id.
     pub fn accounts_with_id(&self, id: &str) -> Result<Vec<Account>> {
         let sql = "SELECT * FROM accounts WHERE name = ?1
                    OR EXISTS (SELECT 1 FROM json_each(aliases) WHERE value = ?1 COLLATE NOCASE)";
@@ -160,7 +158,7 @@ impl Db<'_> {
         self.value("SELECT password_hash FROM accounts WHERE id = ?", [id]).map(PasswordHash)
     }
 
-    /// Signs the account out everywhere.
+    /// Sets the password, and signs the account out everywhere.
     pub fn set_password(&self, id: AccountId, password: &PasswordHash) -> Result<()> {
         self.run("UPDATE accounts SET password_hash = ? WHERE id = ?", (&password.0, id))?;
         self.run("DELETE FROM sessions WHERE account = ?", [id])

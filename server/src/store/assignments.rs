@@ -10,7 +10,6 @@ use crate::error::Result;
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
-    /// Whether the assignment is hidden from students.
     pub is_hidden: bool,
     /// When staff released the secret results and the marks to students.
     pub released: Option<Timestamp>,

@@ -1,7 +1,7 @@
 //! Backups of the database, and the check that no receipt is missing from them.
 //!
-//! The number of the last receipt is noted in a file beside the database. A reader that sees
-//! fewer receipts than that doesn't see all that the server has promised to keep.
+//! The number of the last receipt is also written to a file beside the database. If the database
+//! ends at a lower number, it lacks uploads for which students hold receipts.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ impl Db<'_> {
         self.value("SELECT coalesce(max(receipt), 0) FROM uploads", [])
     }
 
-    /// The number and the digest of each upload up to `last` whose content is there.
+    /// Lists the receipt number and SHA-256 of each upload up to `last` whose content is stored.
     fn receipts(&self, last: i64) -> Result<Vec<(i64, String)>> {
         let sql = "SELECT receipt, sha256 FROM uploads JOIN contents USING (receipt) WHERE receipt <= ? ORDER BY receipt";
         self.all(sql, [last], |row| Ok((row.get(0)?, row.get(1)?)))
@@ -28,7 +28,8 @@ impl Store {
         self.folder.join("last-receipt")
     }
 
-    /// The upload is safe by now, so a failure here only weakens the check.
+    /// Records the last receipt's number. Errors are ignored, since the upload is already stored
+    /// and only [`Self::check_receipts`] is weakened.
     pub(super) fn note_receipt(&self, receipt: i64) {
         let draft = self.note_file().with_extension("part");
         let _ = fs::write(&draft, receipt.to_string())
@@ -40,7 +41,7 @@ impl Store {
         text.trim().parse().unwrap_or(0)
     }
 
-    /// Returns the last receipt. Fails unless this process sees every receipt that the server gave.
+    /// Returns the last receipt's number. Fails if the database lacks a receipt that was given.
     pub fn check_receipts(&self) -> Result<i64> {
         let (given, seen) = (self.noted_receipt(), self.read(|db| db.last_receipt())?);
         if seen < given {
@@ -53,7 +54,7 @@ impl Store {
         Ok(seen)
     }
 
-    /// After an older copy has been restored, this keeps the missing receipts' numbers from being given again.
+    /// Skips the receipt numbers that a restored backup lacks, so that no number is given twice.
     pub fn skip_missing_receipts(&self) -> Result<()> {
         let (given, seen) = (self.noted_receipt(), self.read(|db| db.last_receipt())?);
         if seen < given {

@@ -10,18 +10,18 @@ use crate::error::Result;
 pub struct Change {
     pub id: i64,
     pub time: Timestamp,
+    /// The name of the user who made the change.
     pub author: String,
     /// `None` once the account has been removed.
     pub account: Option<AccountId>,
     pub account_name: String,
     pub assignment: Option<String>,
     pub what: String,
-    /// This and `new` are blank for an event, such as the reset of a password.
+    /// `old` and `new` are blank for an event that has no value, such as a password reset.
     pub old: String,
     pub new: String,
 }
 
-/// Selects changes. The default selects them all.
 #[derive(Default)]
 pub struct ChangeFilter<'a> {
     pub account: Option<AccountId>,
@@ -30,7 +30,8 @@ pub struct ChangeFilter<'a> {
     pub before: Option<i64>,
 }
 
-/// Records what one author does to one account, in the transaction that does it.
+/// Adds changes to `account` to the history, in the same transaction that makes them. `author` is
+/// the name of the user who makes the changes.
 pub struct Recorder<'a> {
     pub db: &'a Db<'a>,
     pub author: &'a str,
@@ -55,7 +56,7 @@ impl Change {
 }
 
 impl<'a> Recorder<'a> {
-    /// Records changes to the account's work for one assignment.
+    /// Returns a recorder whose changes belong to `assignment`, and not to the account itself.
     pub fn within(self, assignment: &'a str) -> Self {
         Self { assignment: Some(assignment), ..self }
     }
@@ -63,12 +64,11 @@ impl<'a> Recorder<'a> {
         self.insert(what, "", "")
     }
 
-    /// Records nothing if the two values are equal.
     pub fn change(&self, what: &str, old: &str, new: &str) -> Result<()> {
         if old == new { Ok(()) } else { self.insert(what, old, new) }
     }
 
-    /// Who last changed `what` for this account.
+    /// Returns the name of the user who last changed `what` for this account.
     pub fn last_author(&self, what: &str) -> Result<Option<String>> {
         let sql = "SELECT author FROM changes WHERE account = ? AND assignment IS ? AND what = ? ORDER BY id DESC";
         self.db.optional(sql, (self.account.id, self.assignment, what))
@@ -82,12 +82,11 @@ impl<'a> Recorder<'a> {
 }
 
 impl Db<'_> {
-    /// Records changes to the account itself.
+    /// Returns a recorder for the changes that the user named `author` makes to `account`.
     pub fn recorder<'a>(&'a self, author: &'a str, account: &'a Account) -> Recorder<'a> {
         Recorder { db: self, author, account, assignment: None }
     }
 
-    /// The newest changes come first.
     pub fn changes(&self, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
         self.all(
             "SELECT changes.*, accounts.id AS present_account

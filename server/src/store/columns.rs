@@ -1,4 +1,4 @@
-//! Values for which SQLite has no type.
+//! Converts times, JSON and digests to and from SQLite's column types.
 
 use grader::hosting::Digest;
 use jiff::Timestamp;

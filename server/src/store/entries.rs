@@ -1,4 +1,4 @@
-//! What is particular to one student in one assignment: partner, extension and marks.
+//! Stores each student's partner, extension, adjustment and marks for an assignment.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ pub struct Entry {
     /// The reason for the extension or the adjustment, which only staff see.
     pub reason: String,
     pub marks: BTreeMap<String, Points>,
-    /// The file that counted when the marks were given.
+    /// The digest of the source file that counted when the marks were given.
     pub marked_source: Option<Digest>,
 }
 
@@ -26,7 +26,7 @@ pub struct Entry {
 pub struct Team {
     pub student: Account,
     pub partner: Option<Account>,
-    /// The later of the members' extensions.
+    /// The later of the two partners' extensions.
     pub extension: Option<Timestamp>,
 }
 
@@ -87,7 +87,7 @@ impl Db<'_> {
         self.team(assignment, &self.account(student)?)
     }
 
-    /// Sets or clears the student's choice of partner, and forgets that an earlier one declined.
+    /// Sets or clears the student's choice of partner, and forgets any request that was declined.
     pub fn name_partner(
         &self,
         assignment: &str,
@@ -99,7 +99,6 @@ impl Db<'_> {
         self.change_entry(assignment, student, |entry| entry.named_partner = partner)
     }
 
-    /// The students who have named `account` as their partner.
     pub fn named_by(&self, assignment: &str, account: AccountId) -> Result<Vec<Account>> {
         let sql = "SELECT account FROM entries WHERE assignment = ? AND named_partner = ?";
         let ids = self.all(sql, (assignment, account), |row| row.get(0))?;

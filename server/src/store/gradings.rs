@@ -1,5 +1,5 @@
 //! The results of grading. A submission has one current grading. While a regrade is previewed it
-//! has a second, called a trial, which replaces the first when staff apply the regrade.
+//! also has a *trial* grading, which becomes the current grading when staff apply the regrade.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,7 +11,7 @@ use super::Db;
 use super::columns::{Json, now};
 use crate::error::{Error, Result};
 
-/// What a grading needs next.
+/// The next step of a grading. `Review` works out the details that only staff see.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Stage {
     Public,
@@ -31,7 +31,7 @@ pub enum ResultView {
 pub struct StoredGrading {
     id: i64,
     pub stage: Stage,
-    /// Why the last try failed. Only staff see it, since it may tell of a secret test.
+    /// Why the last try failed. Only staff see it, since it may reveal something of a secret test.
     pub error: Option<String>,
     pub suggestions: BTreeMap<String, Suggestion>,
 }
@@ -43,12 +43,11 @@ pub struct Score {
     pub passes_all: bool,
 }
 
-/// How far the trials of an assignment's regrade have got.
 pub struct TrialProgress {
     pub all: i64,
     pub graded: i64,
     pub failed: i64,
-    /// The newest submission that has a trial.
+    /// The receipt number of the newest submission that has a trial.
     pub last_receipt: i64,
 }
 
@@ -119,7 +118,7 @@ impl Db<'_> {
         })
     }
 
-    /// The fullest report that is ready and that `view` allows.
+    /// Returns the HTML of the most detailed results that are ready and that `view` allows.
     pub fn results_html(
         &self,
         grading: &StoredGrading,
@@ -144,7 +143,6 @@ impl Db<'_> {
         self.run("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?)", values)
     }
 
-    /// Counts the trials, leaving out the submissions after `last_receipt`.
     pub fn trial_progress(&self, assignment: &str, last_receipt: i64) -> Result<TrialProgress> {
         let sql = "SELECT count(*), count(grade), count(*) FILTER (WHERE grade ISNULL AND error NOTNULL), coalesce(max(receipt), 0)
              FROM gradings JOIN uploads USING (receipt) WHERE assignment = ? AND receipt <= ? AND is_trial AND NOT is_set_aside";
@@ -155,7 +153,7 @@ impl Db<'_> {
         progress?.ok_or_else(Error::not_found)
     }
 
-    /// Whether any submission was graded by tests with another digest.
+    /// Whether any submission's current grade came from tests other than those with `tests_digest`.
     pub fn has_grades_from_other_tests(
         &self,
         assignment: &str,
@@ -167,7 +165,8 @@ impl Db<'_> {
         self.value(&sql, (assignment, tests_digest.as_str()))
     }
 
-    /// Whether the assignment's preview grades submissions again. It doesn't if only terms changed.
+    /// Whether the assignment has a preview that grades the submissions again. A preview doesn't if
+    /// it changes only terms such as the deadline.
     pub(super) fn has_trial(&self, assignment: &str) -> Result<bool> {
         self.value("SELECT EXISTS (SELECT 1 FROM versions WHERE assignment = ? AND accepted_at ISNULL AND regrades)", [assignment])
     }
@@ -188,8 +187,8 @@ impl Db<'_> {
         self.run(&format!("DELETE FROM gradings WHERE is_trial AND {OF_ASSIGNMENT}"), [assignment])
     }
 
-    /// Makes the trials current. A failed trial is dropped, but a trial that has yet to run
-    /// replaces the grade and stays in the queue.
+    /// Makes each trial the current grading of its submission. If a trial failed, the old grading
+    /// stays. A trial that hasn't run yet also replaces the old grading, and stays in the queue.
     pub(super) fn apply_trial(&self, assignment: &str) -> Result<()> {
         self.run(
             &format!("DELETE FROM gradings WHERE is_trial AND grade ISNULL AND error NOTNULL AND {OF_ASSIGNMENT}"),

@@ -1,4 +1,4 @@
-//! Which student each marker is working on, and which report a student's marks were given for.
+//! Stores which student each marker has open, and which written report each student was marked on.
 
 use std::time::Duration;
 
@@ -11,8 +11,8 @@ use crate::error::Result;
 /// After this long, a marker is assumed to have left the page that they opened.
 const CLAIM_TIME: Duration = Duration::from_secs(30 * 60);
 
-/// A note that a marker has opened a student's page. It locks nothing, but "Mark the next" sends
-/// other markers elsewhere.
+/// A marker's *claim*: a record that they have opened a student's page. It locks nothing, but "Mark
+/// the next" sends other markers to other students.
 pub struct OpenPage {
     pub marker: String,
     pub student: AccountId,
@@ -20,7 +20,7 @@ pub struct OpenPage {
 }
 
 impl Db<'_> {
-    /// Replaces the marker's earlier claim.
+    /// Records that `marker` has opened the page of `student`, in place of their earlier claim.
     pub fn claim(&self, assignment: &str, marker: AccountId, student: AccountId) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, ?)";
         self.run(sql, (assignment, marker, student, now()))
@@ -54,7 +54,7 @@ impl Db<'_> {
         self.run(sql, (assignment, account, sha256))
     }
 
-    /// The SHA-256 of the report that the student's marker saw, if there was one.
+    /// The SHA-256 of the written report that the student's marker saw, if there was one.
     pub fn marked_report(&self, assignment: &str, account: AccountId) -> Result<Option<String>> {
         let sql = "SELECT sha256 FROM marked_reports WHERE assignment = ? AND account = ?";
         self.optional(sql, (assignment, account))

@@ -52,7 +52,7 @@ const MAX_IDLE_CONNECTIONS: usize = 8;
 pub struct Store {
     pub folder: PathBuf,
     idle: Mutex<Vec<Connection>>,
-    /// Queues the writers. SQLite would make them poll, and so serve them in no order.
+    /// Makes writers wait their turn. SQLite's own lock would make them poll, in no fair order.
     writing: Mutex<()>,
 }
 
@@ -69,7 +69,7 @@ fn create_private(path: &Path) -> io::Result<()> {
     options.write(true).create_new(true).open(path).map(drop)
 }
 
-/// Makes a folder that only its owner can enter, unless it is there.
+/// Makes a folder that only its owner can enter. An existing folder is left as it is.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -85,7 +85,7 @@ impl Store {
                 reject(format!("can't make {}: {cause}", path.display()))
             }
             made => {
-                // It is often inside the course's repository, which must not get students' work.
+                // The folder is often in the course's repository. Keep students' work out of git.
                 if made.is_ok() && is_new {
                     std::fs::write(folder.join(".gitignore"), "*\n")?;
                 }
@@ -94,7 +94,6 @@ impl Store {
         }
     }
 
-    /// Opens the database, and migrates it to the current version.
     pub fn open(folder: &Path) -> Result<Self> {
         let store = Self::open_unchanged(folder)?;
         store.migrate().map_err(|error| store.name_file_in(error))?;
@@ -173,7 +172,7 @@ impl Store {
         outcome
     }
 
-    /// Reads one moment's state, without waiting for a writer.
+    /// Runs `work` on a consistent snapshot of the database, without waiting for any writer.
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, work)
     }
@@ -215,12 +214,10 @@ impl Db<'_> {
         Ok(self.0.prepare_cached(sql)?.query_map(values, read)?.next().transpose()?)
     }
 
-    /// The first column of the first row, if there is a row.
     fn optional<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Option<T>> {
         self.first(sql, values, |row| row.get(0))
     }
 
-    /// The first column of a row that must be there.
     fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<T> {
         self.optional(sql, values)?.ok_or_else(Error::not_found)
     }

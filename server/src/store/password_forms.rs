@@ -1,4 +1,4 @@
-//! The forms that have issued passwords. Each is forgotten with the session that sent it.
+//! Remembers each form that issued passwords, until the session that sent the form ends.
 
 use grader::hosting::Digest;
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ impl Db<'_> {
         })
     }
 
-    /// Stores nothing if the session has ended, as it does when staff reset their own password.
+    /// Stores the form, unless its session has ended, as when staff reset their own password.
     pub fn add_password_form(
         &self,
         cookie: &str,
@@ -51,7 +51,7 @@ impl Db<'_> {
         )
     }
 
-    /// The account, if it still has the password that it was given.
+    /// Returns the recipient's account, unless its password has changed since the form set it.
     pub fn account_of_recipient(&self, recipient: &Recipient) -> Result<Option<Account>> {
         let sql = "SELECT password_hash FROM accounts WHERE id = ?";
         let hash = self.optional::<String>(sql, [recipient.account])?;

@@ -11,10 +11,10 @@ use super::gradings::{ResultView, Stage};
 use super::{AccountId, Db};
 use crate::error::Result;
 
-/// Each lane has its own graders, so that no long job keeps a student from their first results.
+/// A part of the queue with its own threads, so that no long job delays a student's first results.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
-    /// The public tests of each student's newest submission, until they prove slow.
+    /// The public tests of each student's newest submission, unless they turn out to be slow.
     Quick,
     /// All other work on submissions that aren't slow.
     Background,
@@ -28,7 +28,7 @@ pub struct Job {
     tries: u32,
     pub stage: Stage,
     pub receipt: i64,
-    /// The assignment's version that grades the job: the accepted one, or a trial's preview.
+    /// The version of the assignment to grade with: the preview for a trial, else the accepted one.
     pub version: Digest,
     pub account: AccountId,
     /// The grade from the previous stage, which the review needs.
@@ -43,10 +43,11 @@ pub enum JobResult {
     Failed(String),
 }
 
-/// Sets the lane and the place of one account's jobs. A job's place is when it was queued or its
-/// owner was last served, whichever is later, plus a delay if nobody is waiting for it. So students
-/// take turns, and no delay lasts for ever. Places are stored, so that taking a job reads an index
-/// and sorts nothing.
+/// Sets the `lane` and the `place` of one account's jobs. The job with the lowest place runs first.
+/// A place is a time: when the job was queued or when a job of the same account last began,
+/// whichever is later, so students take turns. Less urgent jobs (later stages, trials and replaced
+/// submissions) get a fixed delay added, so they wait, but not for ever. Places are stored, so that
+/// taking a job reads an index and sorts nothing.
 const PLACE: &str = "
   UPDATE gradings SET
     lane = CASE WHEN is_slow THEN 2 WHEN stage = 0 AND NOT is_trial AND NOT is_replaced THEN 0 ELSE 1 END,
@@ -73,7 +74,7 @@ const NEXT: &str = "
   LIMIT 1";
 
 impl Job {
-    /// When to try again, should this try fail or take the server down with it.
+    /// Returns when to try the job again if this try fails or crashes the server.
     fn retry_at(&self, min_delay: Duration) -> Time {
         const FREE_TRIES: u32 = 3;
         const LONGEST_SECONDS: u64 = 15 * 60;
@@ -95,7 +96,7 @@ impl Db<'_> {
         self.reorder(upload.account)
     }
 
-    /// Call this after any change to an account's uploads or gradings.
+    /// Updates the order of an account's jobs. Call it after any change to its uploads or gradings.
     pub(super) fn reorder(&self, account: AccountId) -> Result<()> {
         self.run(PLACE, [account])
     }
@@ -106,8 +107,8 @@ impl Db<'_> {
         accounts.into_iter().try_for_each(|account| self.reorder(account))
     }
 
-    /// The next job in `lane` that one of `versions` can grade. The jobs of `busy` accounts are
-    /// skipped, so that no student holds more than one of a lane's graders.
+    /// Returns the next job in `lane` that one of `versions` can grade. The jobs of `busy` accounts
+    /// are skipped, so that no student occupies more than one of a lane's threads.
     pub fn next_job(
         &self,
         lane: Lane,
@@ -118,7 +119,7 @@ impl Db<'_> {
         if lane == Lane::Quick || job.is_none() {
             return Ok(job);
         }
-        // Quick jobs get the whole machine, unless this job has waited long past its place.
+        // Quick jobs get the whole machine, unless this job's place is a minute before theirs.
         const PATIENCE_MILLIS: i64 = 60_000;
         let quick = self.first_in(Lane::Quick, &[], versions)?;
         Ok(job.filter(|job| quick.is_none_or(|quick| job.place + PATIENCE_MILLIS < quick.place)))
@@ -190,15 +191,15 @@ impl Db<'_> {
         }
     }
 
-    /// Whether the job's version of the assignment is still the one that grades it.
+    /// Whether the version that the job used is still the assignment's accepted or previewed one.
     fn is_graded_by(&self, job: &Job) -> Result<bool> {
         let assignment = self.upload(job.receipt)?.assignment;
         let versions = [self.accepted_version(&assignment)?, self.previewed_version(&assignment)?];
         Ok(versions.into_iter().flatten().any(|version| version.digest == job.version))
     }
 
-    /// Lets failed gradings be tried at once, since the cause may be gone. A grading with no error
-    /// keeps its delay, since it may have crashed the server.
+    /// Lets failed gradings be tried again at once, since the cause may be gone. A grading that was
+    /// begun but recorded no error keeps its delay, since it may have crashed the server.
     pub fn retry_gradings(&self) -> Result<()> {
         self.run("UPDATE gradings SET retry_at = 0 WHERE stage < 3 AND error NOTNULL", [])
     }

@@ -8,7 +8,7 @@ use super::columns::{DigestColumn, Time, now};
 use super::{AccountId, Db, Team};
 use crate::error::{Error, Result};
 
-/// A submission, or a student's own report.
+/// A submission or a written report.
 pub struct Upload {
     pub receipt: i64,
     pub assignment: String,
@@ -19,16 +19,16 @@ pub struct Upload {
     pub file_name: String,
     pub bytes: i64,
     pub sha256: String,
-    /// A report has no source.
+    /// This is `None` for a written report.
     pub source: Option<Source>,
     pub token_spent: Option<Timestamp>,
     /// Staff have set the upload aside, so it neither counts nor is graded.
     pub is_set_aside: bool,
-    /// This report holds source code, so it was probably meant as a submission.
+    /// This written report holds source code, so it was probably meant as a submission.
     pub is_source_as_report: bool,
 }
 
-/// The file of a submission that is graded.
+/// The source file that was found in an upload, and that is graded.
 pub struct Source {
     pub path: String,
     pub digest: Digest,
@@ -46,7 +46,7 @@ pub struct NewUpload<'a> {
 }
 
 impl NewUpload<'_> {
-    /// The space that the upload takes in the store, with its unpacked source.
+    /// The bytes that the upload takes in the database, including its unpacked source.
     pub fn bytes(&self) -> usize {
         self.content.len() + self.work.as_ref().map_or(0, |work| work.text.len())
     }
@@ -78,14 +78,15 @@ impl Upload {
         self.source.is_none()
     }
 
-    /// The name of the file that is graded, or of the report.
+    /// The name of the graded source file, or of the written report.
     pub fn file(&self) -> &str {
         self.source.as_ref().map_or(&self.file_name, |source| &source.path)
     }
 }
 
 impl Db<'_> {
-    /// A submission joins the queue in the same transaction, so none is stored and never graded.
+    /// Stores an upload. A submission is queued in the same transaction, so every stored submission
+    /// has a grading job.
     pub fn add_upload(&self, incoming: &NewUpload) -> Result<Upload> {
         let NewUpload { assignment, account, received, file_name, content, sha256, work, .. } =
             incoming;
@@ -119,13 +120,13 @@ impl Db<'_> {
             .ok_or_else(Error::not_found)
     }
 
-    /// One account's uploads. This list and the next two have the newest upload first.
+    /// Lists one account's uploads, newest first.
     pub fn uploads_of(&self, assignment: &str, account: AccountId) -> Result<Vec<Upload>> {
         let sql = format!("{SELECT} WHERE account = ? AND assignment = ? {NEWEST_FIRST}");
         self.all(&sql, (account, assignment), Upload::of)
     }
 
-    /// The team's submissions, and the student's own reports.
+    /// Lists the team's submissions and the student's own written reports, newest first.
     pub fn uploads_seen_by(&self, assignment: &str, team: &Team) -> Result<Vec<Upload>> {
         let sql = format!(
             "{SELECT} WHERE assignment = ? AND (account = ? OR account = ? AND source_path NOTNULL) {NEWEST_FIRST}"
@@ -138,12 +139,10 @@ impl Db<'_> {
         self.all(&format!("{SELECT} WHERE assignment = ? {NEWEST_FIRST}"), [assignment], Upload::of)
     }
 
-    /// The uploaded file, as it was sent.
     pub fn content(&self, receipt: i64) -> Result<Vec<u8>> {
         self.value("SELECT content FROM contents WHERE receipt = ?", [receipt])
     }
 
-    /// The text of a submission's source file.
     pub fn source(&self, receipt: i64) -> Result<String> {
         self.value("SELECT source FROM contents WHERE receipt = ?", [receipt])
     }

@@ -27,7 +27,7 @@ impl StoredVersion {
 }
 
 impl Db<'_> {
-    /// Each assignment's version in force, and its preview if it has one.
+    /// Lists each assignment's newest accepted version, and its preview if it has one.
     pub fn live_versions(&self) -> Result<Vec<StoredVersion>> {
         let sql = "SELECT * FROM versions WHERE id IN (SELECT max(id) FROM versions GROUP BY assignment, accepted_at ISNULL)
                    ORDER BY assignment";
@@ -76,7 +76,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Puts the previewed version into force, and makes its grades the current ones.
+    /// Makes the previewed version the accepted version, and its trials the current gradings.
     pub fn accept_preview(&self, assignment: &str) -> Result<()> {
         let sql = "UPDATE versions SET accepted_at = ? WHERE assignment = ? AND accepted_at ISNULL";
         self.run(sql, (now(), assignment))?;

@@ -1,6 +1,6 @@
 
--- Each accepted version of an assignment, and at most one more that is being previewed.
--- The accepted one with the highest id is in force.
+-- Every version of an assignment that staff have accepted, and at most one that they are
+-- previewing. The server uses the accepted version with the highest id.
 CREATE TABLE versions (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   assignment TEXT NOT NULL,
@@ -20,7 +20,7 @@ CREATE TABLE version_files (
   PRIMARY KEY (version, path)
 ) STRICT;
 
--- These belong to no version. No grade is lost with them.
+-- Trials from before this migration belong to no version. Deleting them loses no current grade.
 DELETE FROM gradings WHERE is_trial;
 
 ALTER TABLE gradings ADD COLUMN is_slow INTEGER NOT NULL DEFAULT 0; -- its public tests were given up once

@@ -1,4 +1,4 @@
--- Nobody can sign in to a closed account. A dropped student is in no figure or export.
+-- Nobody can sign in to a closed account. A dropped student is left out of statistics and exports.
 ALTER TABLE accounts ADD COLUMN is_closed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE accounts ADD COLUMN is_dropped INTEGER NOT NULL DEFAULT 0;
 
@@ -25,14 +25,14 @@ CREATE TABLE claims (
   PRIMARY KEY (assignment, marker)
 ) STRICT;
 
--- The report that counted when the student's marks were given, if they had one.
+-- The written report that counted when the student's marks were given, if there was one.
 CREATE TABLE marked_reports (
   assignment TEXT NOT NULL,
   account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
   sha256 TEXT NOT NULL,
   PRIMARY KEY (assignment, account)
 ) STRICT;
--- Version 1 didn't record this, so its marks are taken to be for the newest report.
+-- Schema version 1 didn't record this, so assume that its marks are for the newest written report.
 INSERT OR REPLACE INTO marked_reports
   SELECT assignment, account, sha256 FROM uploads JOIN entries USING (assignment, account)
   WHERE source_path IS NULL AND NOT is_set_aside AND marks != '{}' ORDER BY received_at, receipt;

@@ -1,8 +1,8 @@
--- A report that is source code was probably meant as a submission, so its pages warn of it.
+-- A written report with source code in it was probably meant as a submission, so the pages warn.
 ALTER TABLE uploads ADD COLUMN is_source_as_report INTEGER NOT NULL DEFAULT 0;
 UPDATE uploads SET is_source_as_report = 1 WHERE source_path ISNULL AND file_name LIKE '%.rs';
 
--- Kept so that the student who asked is told, until they ask someone else.
+-- Declined partner requests. The student who asked sees the answer until they ask someone else.
 CREATE TABLE declined_requests (
   assignment TEXT NOT NULL,
   account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
