@@ -1,4 +1,4 @@
-//! What `grader submit` calls. It takes a password and no cookie, so no other site can forge a call.
+//! Serves `grader submit`. It takes a password and no cookie, so no other site can forge a request.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ async fn receive(app: &Arc<App>, request: Request, body: Body) -> Result<Receipt
     let account = match authenticate(app, &request).await {
         Ok(account) => account,
         Err(error) => {
-            // The body is read and dropped, so that the client gets to see the answer.
+            // Read and drop the body, since a client sees no answer until it has sent everything.
             let _ = body::receive(body, Bytes(0), arrived).await;
             return Err(error);
         }

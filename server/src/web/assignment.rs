@@ -14,7 +14,7 @@ use crate::intake::{self, Channel, UploadKind};
 use crate::standings::{self, Tokens};
 use crate::store::{Db, ResultView, Team};
 
-/// How often an open page reloads its results: while it waits for a grader, and when idle.
+/// How often an open page updates its results while grading is pending, and at other times.
 const REFRESH_SECONDS_WAITING: i64 = 2;
 const REFRESH_SECONDS_IDLE: i64 = 60;
 
@@ -39,15 +39,14 @@ struct AssignmentPage<'a> {
     server: String,
 }
 
-/// What is recorded for a student, once results are released.
+/// The score and marks that a student sees once results are released.
 struct ReleasedScore<'a> {
     score: Points,
     max: Points,
-    /// False while a mark that counts is missing.
+    /// This is false while staff have yet to give a mark that is part of the score.
     is_final: bool,
-    /// Whether a late penalty or an adjustment applies.
     is_adjusted: bool,
-    /// The terms that add up to the score.
+    /// The parts that add up to the score, such as "Tests 40" and "late penalty −4".
     parts: Vec<String>,
     marks: Vec<ReleasedMark<'a>>,
 }
@@ -91,7 +90,8 @@ pub fn show(visit: &SignedInRequest) -> Reply {
     })
 }
 
-/// An open page asks again as the deadline passes, so that it warns of a late upload in time.
+/// Returns the seconds until an open page should update itself. It also updates just after the
+/// deadline, so that it warns the student before they upload late.
 fn refresh_seconds(hosted: &HostedAssignment, team: &Team, history: &History) -> i64 {
     let usual = if history.is_waiting { REFRESH_SECONDS_WAITING } else { REFRESH_SECONDS_IDLE };
     let due = hosted.due_with(team.extension);

@@ -1,4 +1,4 @@
-//! Reads what a request sends, within limits.
+//! Reads the body of a request, within limits on its size and time.
 
 use std::time::{Duration, Instant};
 
@@ -14,13 +14,14 @@ use crate::intake::UploadedFile;
 /// The largest upload, with room for the rest of its form.
 pub const MAX_SIGNED_IN: Bytes = Bytes(MAX_UPLOAD_BYTES.0 + MAX_ANONYMOUS.0);
 pub const MAX_ANONYMOUS: Bytes = Bytes::kib(16);
-/// A browser shows no answer until it has sent everything, so the excess is read and dropped.
+/// A body that is too large is still read and dropped, up to this size, because a browser shows no
+/// answer until it has sent everything.
 const MAX_DROPPED: Bytes = Bytes::mib(1024);
 const MAX_FIELDS: usize = 200;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_UPLOAD: Duration = Duration::from_secs(300);
-/// How much of the server's own delay is taken off an upload's time. More would let a student make
-/// the server wait, and send the file after the deadline.
+/// If the server keeps an upload waiting, the upload is backdated by at most this long. Without a
+/// limit, a student could stall the server on purpose and send the file after the deadline.
 const MAX_WAIT_FORGIVEN: Duration = Duration::from_secs(10);
 
 pub struct Received {
@@ -48,7 +49,7 @@ pub async fn receive(body: Body, max: Bytes, arrived: Instant) -> Result<Receive
         .ok_or(Error::TooLarge)
 }
 
-/// A query, or what an HTML form sends.
+/// The fields of a URL's query string or of a posted HTML form.
 #[derive(Default)]
 pub struct Form {
     fields: Vec<(String, String)>,
@@ -91,7 +92,6 @@ impl Form {
         self.fields.iter().any(|(it, _)| it == name)
     }
 
-    /// The field as it was sent, or an empty string if it is absent.
     pub fn raw(&self, name: &str) -> &str {
         self.fields.iter().find(|(it, _)| it == name).map_or("", |(_, value)| value)
     }
@@ -101,7 +101,6 @@ impl Form {
         Some(self.raw(name).trim()).filter(|value| !value.is_empty())
     }
 
-    /// The field as a number, or `None` if it isn't one.
     pub fn number(&self, name: &str) -> Option<i64> {
         self.get(name)?.parse().ok()
     }

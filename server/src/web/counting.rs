@@ -1,4 +1,4 @@
-//! Which of a student's uploads count, and the sentences that tell them so.
+//! Works out which of a student's uploads count, and writes the sentences that tell the student.
 
 use crate::text::count;
 use grader::hosting::{HostedAssignment, Standing, Status};
@@ -8,25 +8,25 @@ use crate::error::Result;
 use crate::standings::{self, obstacle};
 use crate::store::{Db, ResultView, Team, Upload};
 
-/// Which submission, or which report, counts.
+/// Says which of a student's submissions, or which of their written reports, counts.
 pub struct CountedUpload {
     /// This is `None` if no upload counts, or if the student can't be told yet which does.
     pub receipt: Option<i64>,
-    /// Whether some upload counts, even if it isn't named.
+    /// Whether any upload counts. This can be true while `receipt` is `None`.
     pub has_any: bool,
     pub sentence: String,
     /// Whether the sentence should stand out, because the student may expect something else.
     pub is_warning: bool,
 }
 
-/// What would become of a submission that was handed in now.
+/// Tells a student whether a submission would be late if they handed it in now, and at what cost.
 pub struct Forecast {
     pub standing: Standing,
     pub sentence: String,
 }
 
 impl CountedUpload {
-    /// `uploads` are the uploads that the team sees, and `view` is its view of the assignment.
+    /// Finds the submission that counts among the team's `uploads`, revealing no more than `view`.
     pub fn of_submissions(
         db: &Db,
         hosted: &HostedAssignment,
@@ -43,7 +43,7 @@ impl CountedUpload {
             [last, ..] if !hosted.best_counts() => {
                 Self::named("Submission", last, ", as the last one")
             }
-            // Naming the best submission would tell of the secret tests.
+            // Naming the best submission would reveal something about the secret results.
             _ if view == ResultView::Public => {
                 Self::unnamed(eligible.len(), "results are released")
             }
@@ -67,7 +67,8 @@ impl CountedUpload {
         Ok(counting)
     }
 
-    /// The last report counts, unless it was refused. Reports have no late penalty.
+    /// Finds the written report that counts: the newest that was neither refused as late nor set
+    /// aside. No late penalty applies to it.
     pub fn of_reports(hosted: &HostedAssignment, team: &Team, uploads: &[Upload]) -> Self {
         let all = Vec::from_iter(uploads.iter().filter(|upload| upload.is_report()));
         let Some(last) = all.iter().find(|upload| obstacle(hosted, team, upload).is_none()) else {
@@ -108,7 +109,7 @@ impl CountedUpload {
         counting
     }
 
-    /// A student expects their newest upload to count, so they are told why if it can't.
+    /// Adds the reason if the newest upload can't count, since the student will expect it to.
     fn explain_newest(&mut self, hosted: &HostedAssignment, team: &Team, newest: &Upload) {
         if let Some(why) = obstacle(hosted, team, newest) {
             self.warn(&format!("No. {} doesn't count: {why}.", newest.receipt));

@@ -1,5 +1,5 @@
-//! Runs before every page. It finds who is asking, and checks that they may and that a posted form
-//! is one of ours.
+//! Runs before every page. It identifies the visitor, checks that they may request the page, and
+//! checks that a posted form came from one of the server's own pages.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::store::Account;
 use crate::sync::blocking;
 
-/// A page's function. The variant says who may request the page.
+/// The function that handles a route. The variant says who may request the route.
 #[derive(Clone, Copy)]
 pub enum Handler {
     Anyone(fn(&App, &Request) -> Reply),
@@ -94,7 +94,8 @@ async fn admit(
     .await
 }
 
-/// Another site can make a browser post, but can neither read our cookie nor hide where it comes from.
+/// Refuses a form that another site made the browser post. Such a site can't read the cookie from
+/// which the form's token is derived, and can't hide the request's origin.
 fn refuse_forgery(request: &Request) -> Result<()> {
     let is_ours =
         request.header("Sec-Fetch-Site").is_none_or(|site| ["same-origin", "none"].contains(&site));

@@ -50,7 +50,8 @@ pub fn picture(visit: &SignedInRequest) -> Reply {
 fn render(hosted: &HostedAssignment) -> Result<Rendered> {
     let markdown = hosted.handout.as_deref().ok_or_else(Error::not_found)?;
     let (mut events, mut pictures) = (Vec::new(), Vec::new());
-    // The closing tag of each open link or picture. A dropped link has none, but keeps its text.
+    // A stack of closing tags for the open links and pictures. `None` marks a link or picture that
+    // is dropped, leaving only its text.
     let mut ends = Vec::new();
     for event in Parser::new_ext(markdown, Options::ENABLE_TABLES).flat_map(without_html) {
         let shown = match event {
@@ -60,7 +61,7 @@ fn render(hosted: &HostedAssignment) -> Result<Rendered> {
                 ends.push(Some(TagEnd::Link));
                 Some(event)
             }
-            // Pages load nothing from other sites, so a picture there becomes a link to it.
+            // Pages load nothing from other sites, so an external picture is shown as a link.
             Event::Start(Tag::Image { link_type, dest_url, title, id })
                 if is_external(&dest_url) && ends.iter().all(Option::is_none) =>
             {

@@ -1,4 +1,4 @@
-//! A team's uploads, as its students and staff see them listed.
+//! Lists a team's uploads, for its students and for staff.
 
 use grader::hosting::{HostedAssignment, Standing};
 
@@ -28,7 +28,7 @@ pub struct UploadRow {
     pub counts: bool,
     /// The score in the public tests, or why there is none yet.
     pub public: String,
-    /// The same for all tests. It is empty while the secret tests are hidden.
+    /// The score in all tests, or why there is none yet. It is empty if the reader may not see it.
     pub all: String,
 }
 

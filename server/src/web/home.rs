@@ -27,7 +27,7 @@ struct Card<'a> {
     due: Option<Due>,
     /// A few words on what has been handed in, and on whether results are out.
     state: String,
-    /// For a student, which submission counts, and which report if one is wanted.
+    /// Which of a student's submissions counts, and which written report if one is required.
     counting: Vec<CountedUpload>,
     partners: Option<Partners>,
 }
@@ -61,7 +61,7 @@ pub fn show(SignedInRequest { app, account, request }: &SignedInRequest) -> Repl
                 if hosted.terms().report {
                     counting.push(CountedUpload::of_reports(hosted, &team, &uploads));
                 }
-                // Before anything is handed in, the state says all that there is to say.
+                // Before the first upload, keep only warnings. `state` already says the rest.
                 counting.retain(|it| it.is_warning || !uploads.is_empty());
             }
             let (due, partners) = (Due::of(hosted, &team), Partners::of(db, hosted, &team)?);

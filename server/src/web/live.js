@@ -1,4 +1,4 @@
-// Keeps the parts of a page that have `data-live` up to date. A reload would lose a chosen file.
+// Updates the page's `data-live` parts in place, since a reload would clear the file chooser.
 const parts = () => [...document.querySelectorAll("[data-live]")];
 let timer;
 
@@ -12,7 +12,7 @@ async function refresh() {
   if (document.hidden) return;
   try {
     const response = await fetch(location.pathname);
-    // The session has ended.
+    // A redirect leads to the sign-in page, so the session has ended.
     if (response.redirected) return;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const part of parts()) {

@@ -1,4 +1,4 @@
-//! The HTTP server. `routes` lists everything that can be requested, and `dispatch` guards it.
+//! The HTTP server. `routes` lists every route, and `dispatch` checks who may request each.
 
 mod api;
 mod assignment;
@@ -28,7 +28,6 @@ use crate::error::Result;
 /// How long uploads that are under way may go on after the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// Serves until the server is told to stop.
 pub fn serve(app: Arc<App>, listener: std::net::TcpListener) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()

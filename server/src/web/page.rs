@@ -20,7 +20,6 @@ pub type Reply = Result<Response>;
 const ESCAPED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 pub const ESCAPED_IN_URL: &AsciiSet = &ESCAPED_IN_NAME.remove(b'@');
 
-/// What `base.html` needs.
 #[derive(Default)]
 pub struct Layout {
     pub title: String,
@@ -31,7 +30,7 @@ pub struct Layout {
     pub refreshes: bool,
 }
 
-/// A confirmation for the page after a redirect to show. The address holds only the variant's name.
+/// A confirmation that a page shows after a redirect. The URL carries only the variant's name.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice {
     Saved,
@@ -105,7 +104,7 @@ pub fn download(name: &str, content: impl Into<Body>) -> Reply {
     Ok((headers, content.into()).into_response())
 }
 
-/// A link that contains the whole sheet, so that the server needn't keep it.
+/// Returns a `data:` URL that contains the whole CSV file, so that the server needn't store it.
 pub fn csv_link(csv: &[u8]) -> String {
     format!("data:text/csv;base64,{}", BASE64_STANDARD.encode(csv))
 }
@@ -172,7 +171,7 @@ pub fn explain(error: &Error) -> (StatusCode, String) {
     (status, error.to_string())
 }
 
-/// Gives a message a full stop, and a capital unless it begins with a name.
+/// Adds a full stop to a message, and a capital unless it begins with an id or a file name.
 pub fn sentence(message: &str) -> String {
     let first = message.split(' ').next().unwrap_or_default();
     let mut text = format!("{}.", message.trim_end().trim_end_matches('.'));
@@ -197,7 +196,7 @@ pub fn refusal(request: &Request, error: Error) -> Response {
     (status, page.unwrap_or_default()).into_response()
 }
 
-/// Whether a browser takes `path` for a path on this server.
+/// Whether a browser would treat `path` as a path on this server, and not as another site.
 pub fn is_local(path: &str) -> bool {
     path.starts_with('/')
         && !path.contains("//")

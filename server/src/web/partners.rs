@@ -1,5 +1,5 @@
-//! Two students who name each other are partners. Only staff can separate them, or a student could
-//! see everybody's work in turn.
+//! Two students who name each other are partners. Only staff can separate them. Otherwise a student
+//! could pair with each classmate in turn, and see everybody's work.
 
 use grader::hosting::HostedAssignment;
 
@@ -10,7 +10,6 @@ use crate::store::{Account, AccountId, Db, Team};
 
 const HAS_PARTNER: &str = "you have a partner, and only staff can change that";
 
-/// What a student's page shows about partners.
 pub struct Partners {
     pub partner: Option<Account>,
     /// The student's own request, if it is unanswered.
@@ -59,7 +58,7 @@ impl Partners {
     }
 }
 
-/// Why a student who works alone can't become the partner of `other`.
+/// Returns why the student of `own` can't become the partner of `other`, or `None` if they can.
 fn obstacle(
     db: &Db,
     hosted: &HostedAssignment,
@@ -81,13 +80,13 @@ fn obstacle(
     })
 }
 
-/// Whether a partner can still be chosen. After the deadline or the release, a student with no work
-/// could take on a known score.
+/// Whether a partner can still be chosen. That ends at the deadline or when results are released,
+/// since a student with no work could then join someone whose score is known.
 fn is_open(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bool> {
     Ok(!hosted.is_past_due(team.extension) && db.settings(hosted.name())?.released.is_none())
 }
 
-/// The team of whoever the form names, if it names anyone.
+/// Returns the team of the student in the form's `partner` field, or `None` if the field is blank.
 fn named(
     db: &Db,
     visit: &SignedInRequest,
@@ -106,7 +105,7 @@ fn named(
     Ok(Some(team))
 }
 
-/// Names a partner, takes that back, or declines another student's request.
+/// Handles a student's form that asks for a partner, withdraws that request, or declines another's.
 pub fn name(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.account);
     if let Some(asker) = visit.form().get("decline") {
@@ -135,7 +134,7 @@ pub fn name(visit: &SignedInRequest) -> Reply {
     page::redirect(&page::assignment_path(&hosted))
 }
 
-/// A request that was taken back meanwhile needs no answer.
+/// Declines the request from `asker`. Does nothing if they have withdrawn it meanwhile.
 fn decline(db: &Db, hosted: &HostedAssignment, student: &Account, asker: AccountId) -> Result<()> {
     let name = hosted.name();
     if db.team(name, student)?.partner.is_some_and(|partner| partner.id == asker) {

@@ -21,7 +21,7 @@ struct ReceiptPage<'a> {
     back: String,
     upload: Upload,
     receipt: Receipt,
-    /// Which upload of the same kind counts.
+    /// Which submission counts or, on a written report's page, which written report counts.
     counting: CountedUpload,
     results: Option<ResultsSection>,
     tokens: Tokens,
@@ -36,7 +36,7 @@ impl ReceiptPage<'_> {
 /// A submission's results and code, for `results.html` and `code.html`.
 pub struct ResultsSection {
     pub html: Option<String>,
-    /// Whether there is more to come that this reader may see.
+    /// Whether results that this reader may see are still being graded.
     pub is_waiting: bool,
     pub is_delayed: bool,
     /// Why grading failed, which only staff see.
@@ -65,8 +65,8 @@ impl ResultsSection {
     }
 }
 
-/// Finds the route's upload, with its assignment and its sender's team. Only staff, the sender and
-/// their partner may see an upload, and the partner may not see a report.
+/// Finds the upload that the URL names, with its assignment and its sender's team. Only staff, the
+/// sender and their partner may see an upload, and the partner may not see a written report.
 fn find(visit: &SignedInRequest) -> Result<(Upload, Arc<HostedAssignment>, Team)> {
     let (upload, team) = visit.app.store.read(|db| {
         let upload = db.upload(visit.request.number("receipt")?)?;
@@ -132,7 +132,7 @@ pub fn spend_token(visit: &SignedInRequest) -> Reply {
         return reject("a token is for a student's own submission");
     }
     visit.app.store.write(|db| {
-        // A second click costs nothing.
+        // Spend no token if these results are visible already, as after a double click.
         if db.upload(upload.receipt)?.token_spent.is_some()
             || standings::is_released(db, &hosted, &team)?
         {
@@ -150,8 +150,8 @@ pub fn spend_token(visit: &SignedInRequest) -> Reply {
     page::redirect(&format!("/receipts/{}", upload.receipt))
 }
 
-/// Lets staff set a submission aside: after a fault that can't be fixed, or so that an earlier
-/// submission counts.
+/// Lets staff set a submission aside, either because grading it fails in a way that can't be fixed,
+/// or so that an earlier submission counts.
 pub fn set_aside(visit: &SignedInRequest) -> Reply {
     let upload = Some(find(visit)?.0).filter(|it| !it.is_report()).ok_or_else(Error::not_found)?;
     let (receipt, is_set_aside) = (upload.receipt, visit.form().get("aside") == Some("yes"));

@@ -19,19 +19,17 @@ pub const COOKIE: &str = "grader-session";
 #[derive(Clone)]
 pub struct Request {
     pub head: Parts,
-    /// The values of the route's parameters, which are in braces there.
+    /// The values of the route's parameters, such as `{assignment}`.
     params: Vec<(String, String)>,
-    /// The client's address, and not a proxy's.
+    /// The client's IP address. Behind a proxy, it comes from `X-Forwarded-For`.
     pub address: IpAddr,
-    /// The value of the session cookie.
     pub cookie: Option<String>,
     pub account: Option<Account>,
-    /// What was posted, or else the query.
+    /// The posted form or, if nothing was posted, the URL's query string.
     pub form: Arc<Form>,
     pub received: Timestamp,
 }
 
-/// A request by someone who is signed in.
 pub struct SignedInRequest<'a> {
     pub app: &'a App,
     pub account: &'a Account,
@@ -82,7 +80,7 @@ impl SignedInRequest<'_> {
         &self.request.form
     }
 
-    /// The assignment that the route names.
+    /// The assignment that the URL names.
     pub fn hosted(&self) -> Result<Arc<HostedAssignment>> {
         self.assignment(self.request.param("assignment"))
     }
@@ -100,12 +98,11 @@ impl SignedInRequest<'_> {
         hosted.ok_or_else(|| Error::NotFound(format!("the server has no assignment `{name}`")))
     }
 
-    /// The account that the route names.
     pub fn named_account(&self) -> Result<Account> {
         self.app.store.read(|db| db.account(self.request.number("account")?))
     }
 
-    /// Like [`Self::named_account`], but a staff account is not found.
+    /// The student whom the URL names. A staff account gives "not found".
     pub fn student(&self) -> Result<Account> {
         let account = self.named_account()?;
         if account.is_staff() { Err(Error::not_found()) } else { Ok(account) }

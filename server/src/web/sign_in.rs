@@ -45,8 +45,8 @@ fn with_cookie(request: &Request, cookie: &str, response: Response) -> Response 
     ([(SET_COOKIE, line)], response).into_response()
 }
 
-/// Shows a form to a visitor who isn't signed in. They get a cookie that signs nobody in, so that
-/// the form can have its token.
+/// Shows a form to a visitor who isn't signed in. They get a cookie that belongs to no session,
+/// because the form's CSRF token is derived from a cookie.
 fn show_anonymous<T: Template>(
     request: &Request,
     title: &str,
@@ -60,7 +60,7 @@ fn show_anonymous<T: Template>(
     Ok(with_cookie(request, &cookie, page::show(template(layout))?))
 }
 
-/// A session always gets a new cookie, so that a cookie which somebody planted is worth nothing.
+/// Signs the account in with a new cookie, so that a cookie planted by an attacker is useless.
 fn begin_session(db: &Db, request: &Request, account: &Account, response: Response) -> Reply {
     let cookie = passwords::token()?;
     request.cookie.as_deref().map(|old| db.end_session(old)).transpose()?;
@@ -68,7 +68,7 @@ fn begin_session(db: &Db, request: &Request, account: &Account, response: Respon
     Ok(with_cookie(request, &cookie, response))
 }
 
-/// Answers a visitor who must sign in to see the page.
+/// Redirects a visitor to the sign-in page, or refuses their request if it posts a form.
 pub fn ask(request: &Request) -> Response {
     if request.head.method == Method::POST {
         let why = "you are not signed in any more. Sign in, and try again";

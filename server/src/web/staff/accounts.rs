@@ -74,7 +74,7 @@ fn show_draft(visit: &SignedInRequest, draft: &Draft) -> Reply {
     })
 }
 
-/// Adds an account, and records who did.
+/// Adds an account, and records in the history that the user named `author` added it.
 pub fn create(
     db: &Db,
     author: &str,
@@ -99,13 +99,12 @@ pub fn add(visit: &SignedInRequest) -> Reply {
     })
 }
 
-/// An id that two accounts share could sign in to, or be matched with, the wrong account.
+/// Fails if another account has `id`, since a sign-in or a roster could then match the wrong one.
 fn refuse_taken_id(db: &Db, account: &Account, id: &str) -> Result<()> {
     let owner = db.accounts_with_id(id)?.into_iter().find(|owner| owner.id != account.id);
     owner.map_or(Ok(()), |owner| reject(format!("`{id}` is already an id of {}", owner.label())))
 }
 
-/// The fields of the form that edits an account.
 fn details(member: &Member) -> Values {
     Values::from_iter([
         ("account", member.id.clone()),
@@ -114,7 +113,6 @@ fn details(member: &Member) -> Values {
     ])
 }
 
-/// Stores an account's name and ids, and records what changed.
 pub fn set_details(db: &Db, author: &str, account: &Account, new: &Member) -> Result<()> {
     db.update_account(account.id, new)?;
     edit::record(&db.recorder(author, account), &details(&account.member()), &details(new))
@@ -168,7 +166,7 @@ pub fn set_status(db: &Db, author: &str, old: &Account, new: &Account) -> Result
     Ok(())
 }
 
-/// Changes only what the form has a `yes` or a `no` for.
+/// Changes whether the account is staff, closed or dropped. A field that is absent changes nothing.
 pub fn change_status(visit: &SignedInRequest) -> Reply {
     let (account, form) = (visit.named_account()?, visit.form());
     visit.app.store.write(|db| {
@@ -178,7 +176,7 @@ pub fn change_status(visit: &SignedInRequest) -> Reply {
         let new = Account {
             role: if is_staff { Role::Staff } else { Role::Student },
             is_closed: form.yes_or_no("closed", old.is_closed),
-            // What a former assistant handed in to try an assignment must not reach the exports.
+            // Former staff are marked as dropped, so that their test uploads stay out of exports.
             is_dropped: !is_staff && form.yes_or_no("dropped", old.is_dropped || old.is_staff()),
             ..old.clone()
         };
@@ -187,7 +185,8 @@ pub fn change_status(visit: &SignedInRequest) -> Reply {
     page::redirect_with(&path(&account), Notice::Saved)
 }
 
-/// Makes sure that one member of staff remains, even if two demote each other at the same moment.
+/// Fails if the visitor is changing their own account, or is no longer staff. So one member of
+/// staff always remains, even if two demote each other at the same moment.
 fn refuse_locking_out(
     db: &Db,
     visit: &SignedInRequest,

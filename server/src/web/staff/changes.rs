@@ -17,9 +17,7 @@ struct HistoryPage {
     changes: Changes,
 }
 
-/// What `staff/changes.html` needs.
 pub struct Changes {
-    /// Each change, with its time as text.
     pub rows: Vec<(String, Change)>,
     pub names_accounts: bool,
     pub names_assignments: bool,
@@ -28,7 +26,7 @@ pub struct Changes {
 }
 
 impl Changes {
-    /// Times are in the zone of the assignment, if one is given, and otherwise in UTC.
+    /// Loads one page of changes. Times are in the time zone of `hosted`, or else in UTC.
     pub fn of(db: &Db, filter: &ChangeFilter, hosted: Option<&HostedAssignment>) -> Result<Self> {
         let mut changes = db.changes(filter, CHANGES_PER_PAGE + 1)?;
         let account = filter.account.map(|id| format!("&account={id}")).unwrap_or_default();

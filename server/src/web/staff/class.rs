@@ -1,4 +1,4 @@
-//! One assignment's class: the overview, the release, and the exports.
+//! The staff's pages for one assignment: the class overview, releasing results, and the exports.
 
 use std::collections::HashMap;
 
@@ -86,7 +86,7 @@ pub fn overview(visit: &SignedInRequest) -> Reply {
     })
 }
 
-/// Changes only the settings that the form has a `yes` or a `no` for.
+/// Releases or hides the assignment, or undoes that. A field that is absent changes nothing.
 pub fn change_settings(visit: &SignedInRequest) -> Reply {
     let (hosted, form) = (visit.hosted()?, visit.form());
     visit.app.store.write(|db| {
@@ -129,7 +129,7 @@ pub fn gradebook(visit: &SignedInRequest) -> Reply {
     let (file, out_of, class) =
         (form.file()?, form.get("out_of").map(points).transpose()?, class(visit, hosted)?);
     let filled = class.fill_gradebook(file.name(), &file.content, form.get("column"), out_of);
-    // The messages name the command line's options, which are fields in this form.
+    // The error messages name command-line options, so replace those with this form's field names.
     let filled = filled.or_else(|why| {
         reject(why.to_string().replace("--column", "column").replace("--out-of", "out of"))
     })?;

@@ -1,8 +1,8 @@
 //! Saves a form that somebody else may have saved since its page was loaded.
 //!
-//! The form carries, in its `seen` field, the values that its page showed. A field that still has
-//! that value is left alone. A field that two people changed to different values is a conflict:
-//! nothing is saved, and the page comes back with what was typed.
+//! The form's hidden `seen` field holds the values that its page showed. A field that the user
+//! didn't change keeps its stored value. If two people changed a field to different values, that is
+//! a conflict: nothing is saved, and the page is shown again with what the user typed.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +21,7 @@ use crate::web::page::{self, Reply};
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Values(BTreeMap<String, String>);
 
-/// What somebody typed, and why it can't be saved.
+/// What a user typed into a form, and any problems that keep it from being saved.
 #[derive(Default)]
 pub struct Draft {
     /// This holds only the fields that were changed.
@@ -37,7 +37,6 @@ impl<K: Into<String>> FromIterator<(K, String)> for Values {
 }
 
 impl Values {
-    /// A field that is absent is blank.
     pub fn get(&self, field: &str) -> &str {
         self.0.get(field).map_or("", String::as_str)
     }
@@ -47,18 +46,17 @@ impl Values {
     }
 }
 
-/// The value for a form's `seen` field.
 pub fn seen_field(seen: &impl Serialize) -> String {
     serde_json::to_string(seen).expect("text and numbers can be written as JSON")
 }
 
-/// Reads the values that the form's page showed. A script sends none.
+/// Reads the values that the form's page showed. Returns `None` if a script left them out.
 pub fn seen<T: DeserializeOwned>(form: &Form) -> Result<Option<T>> {
     let seen = form.get("seen").map(serde_json::from_str).transpose();
     seen.or_else(|_| reject("the form's `seen` field is damaged. Load its page again"))
 }
 
-/// What the history calls a field.
+/// Returns the name under which a field appears in the history of changes.
 fn label(field: &str) -> String {
     match field {
         "account" => "Account".into(),
@@ -71,15 +69,15 @@ fn label(field: &str) -> String {
     }
 }
 
-/// Adds each field that differs to the history.
 pub fn record(recorder: &Recorder, old: &Values, new: &Values) -> Result<()> {
     new.fields()
         .try_for_each(|field| recorder.change(&label(field), old.get(field), new.get(field)))
 }
 
 impl Draft {
-    /// Reads from the form each field that `stored` has. `tidy` checks a new value, and spells it
-    /// as a page would. Without `seen`, a field that the form lacks is cleared.
+    /// Reads from the form each field that `stored` has. `tidy` checks a new value, and formats it
+    /// as the page shows it. A field that the form lacks keeps its `seen` value, or is cleared if
+    /// there is no `seen`.
     pub fn read(
         &mut self,
         form: &Form,
@@ -103,7 +101,8 @@ impl Draft {
         stored.fields().map(|field| (field, read(field))).collect()
     }
 
-    /// Applies the changes from `seen` to `typed` to `stored`. Conflicts become problems.
+    /// Returns `stored` with the user's edits, which are the fields where `typed` differs from
+    /// `seen`. An edit that conflicts with somebody else's is added to `problems`.
     pub fn merge(
         &mut self,
         recorder: &Recorder,
@@ -137,7 +136,7 @@ impl Draft {
         self.has_conflict = true;
     }
 
-    /// Turns a mistake in what was typed into a problem, and passes any other failure on.
+    /// Adds an [`Error::Unusable`] to `problems`. Any other error is returned.
     pub fn check(&mut self, outcome: Result<()>) -> Result<()> {
         let Err(Error::Unusable(why)) = outcome else { return outcome };
         self.problems.push(page::sentence(&why));
@@ -148,7 +147,7 @@ impl Draft {
         !self.problems.is_empty()
     }
 
-    /// What a form shows: the `stored` values, except where something else was typed.
+    /// Returns the values to show in the form: what the user typed, and `stored` for the rest.
     pub fn over(&self, stored: &Values) -> Values {
         let shown = |field| self.typed.0.get(field).map_or(stored.get(field), String::as_str);
         stored.fields().map(|field| (field, shown(field).to_owned())).collect()

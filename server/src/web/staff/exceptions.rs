@@ -41,7 +41,7 @@ pub fn save(visit: &SignedInRequest) -> Reply {
         if draft.is_refused() {
             return Ok(());
         }
-        // The page shows no seconds, so the time is parsed from the form, and only if it is new.
+        // The page omits seconds, so parse the deadline from the form, and only if it was edited.
         let is_extended = seen.is_none() || merged.get("due") != stored.get("due");
         let due =
             form.get("due").filter(|_| is_extended).map(|it| hosted.parse_due(it)).transpose()?;

@@ -1,4 +1,4 @@
-//! One student in one assignment: their code and full results, their marks, and exceptions.
+//! The page for marking one student: their code, full results, marks, extension and adjustment.
 
 use askama::Template;
 use grader::hosting::{HostedAssignment, ManualMark, Row, Standing, Suggestion};
@@ -28,7 +28,7 @@ struct MarkingPage<'a> {
     outdated: Option<ChangeSinceMarking>,
     partner_differs: bool,
     marks_both: bool,
-    /// The claims of other markers who have this team's work open.
+    /// The other markers who have this team's work open.
     claims: Vec<OpenPage>,
     draft: &'a Draft,
     history: History,
@@ -42,7 +42,6 @@ struct MarkingPage<'a> {
     changes: Changes,
 }
 
-/// One of the page's forms.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
     Marks,
@@ -52,7 +51,7 @@ pub enum Part {
 /// How the student's work differs from what their marks were given for.
 struct ChangeSinceMarking {
     has_other_source: bool,
-    /// The submission that was marked.
+    /// The receipt number of the submission that was marked.
     receipt: Option<i64>,
     has_other_report: bool,
 }
@@ -80,13 +79,13 @@ impl ChangeSinceMarking {
 pub fn show(visit: &SignedInRequest) -> Reply {
     let (hosted, student) = (visit.hosted()?, visit.student()?);
     if !hosted.manual().is_empty() {
-        // The page should open even when the disk is full.
+        // An error in recording the claim is ignored, so that the page opens even on a full disk.
         let _ = visit.app.store.write(|db| db.claim(hosted.name(), visit.account.id, student.id));
     }
     show_draft(visit, &Draft::default(), None)
 }
 
-/// Shows the page with what was typed into the form that was `refused`.
+/// Shows the page. If a form couldn't be saved, `refused` names it and `draft` has what was typed.
 pub fn show_draft(visit: &SignedInRequest, draft: &Draft, refused: Option<Part>) -> Reply {
     let (hosted, student) = (&*visit.hosted()?, visit.student()?);
     visit.app.store.read(|db| {

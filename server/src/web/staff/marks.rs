@@ -1,4 +1,4 @@
-//! Saves a student's marks, together with the work that they were given for.
+//! Saves a student's marks, and records which submission and written report they were given for.
 
 use grader::hosting::{self, Digest, HostedAssignment};
 
@@ -11,7 +11,7 @@ use crate::store::{Account, Db, Recorder};
 use crate::web::page::{self, Notice, Reply};
 use crate::web::request::SignedInRequest;
 
-/// What saving does to one student.
+/// The change that saving the form makes to one student's marks.
 struct MarksUpdate<'a> {
     recorder: Recorder<'a>,
     seen: &'a StoredMarks,
@@ -94,8 +94,8 @@ fn save_team(
     }
     let has_unseen_marks = updates.first().is_some_and(|it| it.keeps_unseen_marks(&typed));
     for update in &updates {
-        // Marks count as given for the present work only if all of them are. Another marker's
-        // marks, which this page didn't show, may be for earlier work.
+        // Record the marks as given for the current work only if this marker saw all of them. Marks
+        // that another marker saved meanwhile may be for earlier work.
         let is_changed = update.merged != update.stored.values;
         let records_work = if is_present(update) { !has_unseen_marks } else { is_changed };
         update.store_marks(hosted)?;
@@ -124,7 +124,7 @@ impl MarksUpdate<'_> {
         edit::record(&self.recorder, &self.stored.values, &self.merged)
     }
 
-    /// Notes which file and which report the marks were given for.
+    /// Records which source file and which written report the marks were given for.
     fn store_work(&self, hosted: &HostedAssignment, source: Option<&Digest>) -> Result<()> {
         let (Recorder { db, account, .. }, name) = (&self.recorder, hosted.name());
         let entry = db.entry(name, account.id)?;

@@ -28,7 +28,8 @@ pub fn needs_marking(row: &Row) -> bool {
     row.score.is_some() && (row.marks.contains(&None) || has_outdated_marks(row))
 }
 
-/// Claims the first unclaimed student after `after` who needs marking, and returns their page.
+/// Finds the next student after `after` who needs marking and whom no other marker has open. Claims
+/// that student for the visitor, and returns the path of their page.
 pub fn claim(
     visit: &SignedInRequest,
     hosted: &HostedAssignment,

@@ -1,9 +1,9 @@
-//! Issues passwords, once for each form however often the browser sends it.
+//! Issues passwords. If a browser sends the same form twice, it gets the same passwords again.
 //!
-//! After a double click the browser shows only the second answer, so that must list the passwords
-//! which the first request set. They can't be stored. They are therefore derived from a random salt,
-//! which only the database has, and from the session's cookie and the form's `once` field, which
-//! only the browser has.
+//! After a double click the browser shows only the second response, which must therefore list the
+//! passwords that the first request set. Passwords must not be stored, so they are derived again
+//! from a random salt, which only the database has, and from the session's cookie and the form's
+//! random `once` field, which only the browser has.
 
 use crate::text::{self, count};
 use askama::Template;
@@ -22,26 +22,24 @@ struct PasswordsPage {
     summary: String,
     is_repeated: bool,
     slips: Vec<IssuedPassword>,
-    /// How many of the form's passwords have been replaced since.
+    /// How many of the passwords that this form issued have been changed since.
     replaced: usize,
     link: String,
 }
 
-/// The account and the password that a student is given.
 struct IssuedPassword {
     account: Account,
     password: String,
 }
 
-/// A request that issues passwords.
 pub struct PasswordRequest<'a> {
     visit: &'a SignedInRequest<'a>,
-    /// Identifies the form and what was filled in. A script sends no `once`, and so has no digest.
+    /// A digest of the form's `once` field and values. It is `None` if a script left out `once`.
     digest: Option<Digest>,
 }
 
 impl<'a> PasswordRequest<'a> {
-    /// A form that is sent again with other values in its `fields` is a new request.
+    /// Identifies the request. The same form with other values in `fields` counts as a new request.
     pub fn of(visit: &'a SignedInRequest<'a>, fields: &[&str]) -> Self {
         let digest = visit.form().get("once").map(|once| {
             let values = fields.iter().map(|field| visit.form().raw(field));
@@ -51,7 +49,7 @@ impl<'a> PasswordRequest<'a> {
         Self { visit, digest }
     }
 
-    /// The page that this form led to, if it was sent before.
+    /// If this form was sent before, returns the page of passwords that it issued then.
     pub fn repeat(&self, db: &Db) -> Result<Option<axum::response::Response>> {
         let Some(digest) = &self.digest else { return Ok(None) };
         db.password_form(self.cookie(), digest)?.map(|form| self.page(db, form, true)).transpose()
@@ -143,7 +141,7 @@ pub fn reset(visit: &SignedInRequest) -> Reply {
     reset_all(visit, vec![visit.named_account()?])
 }
 
-/// Resets every unused account, for when the page with the first passwords was lost.
+/// Resets the passwords of students who never signed in, for when the list of passwords is lost.
 pub fn reset_unused(visit: &SignedInRequest) -> Reply {
     let mut accounts = visit.app.store.read(|db| db.accounts())?;
     accounts.retain(is_unused);

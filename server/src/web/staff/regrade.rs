@@ -1,4 +1,5 @@
-//! A preview is a second version of an assignment. It changes nothing until staff apply it.
+//! Previews, applies and discards regrades. A preview grades with a second version of the
+//! assignment, and changes nothing until staff apply it.
 
 use askama::Template;
 use grader::hosting::{Difference, HostedAssignment, Points, Row, ScoreChange, Status};
@@ -82,7 +83,7 @@ pub fn preview(visit: &SignedInRequest) -> Reply {
     })
 }
 
-/// The preview that the form was for. A form that names no preview is for the current one.
+/// Returns the current preview. Fails if the form names a different preview.
 fn named_preview(
     db: &Db,
     visit: &SignedInRequest,
@@ -99,7 +100,7 @@ fn named_preview(
 
 pub fn apply(visit: &SignedInRequest) -> Reply {
     let (app, hosted) = (visit.app, visit.hosted()?);
-    // Work that came in after the page was shown is graded by the new version, in its turn.
+    // Don't wait for work that came in after the page was shown. The new version grades it later.
     let last_shown = visit.form().number("last_receipt").unwrap_or(i64::MAX);
     let accept = |db: &Db| {
         if named_preview(db, visit, &hosted)?.is_none()

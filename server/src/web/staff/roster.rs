@@ -22,12 +22,11 @@ struct RosterPage<'a> {
     plan: &'a Plan,
     notice: Option<&'a str>,
     file_name: &'a str,
-    /// The roster goes back to the server with the form, so a preview stores nothing.
+    /// The roster in Base64. The form sends it back, so that a preview needn't store anything.
     encoded: String,
     once: String,
 }
 
-/// What an import would do.
 #[derive(Default)]
 struct Plan {
     /// A digest of the accounts as they were when the plan was made.
@@ -43,7 +42,7 @@ struct Plan {
 struct AccountUpdate {
     account: Account,
     member: Member,
-    /// The account is in use, and the row may be for somebody else.
+    /// The account has been used, and the roster's row may describe a different person.
     needs_confirmation: bool,
 }
 
@@ -65,7 +64,8 @@ impl AccountUpdate {
     }
 }
 
-/// A digest of all that a plan depends on, apart from the roster.
+/// Returns a digest of the accounts, so that an import can tell whether they have changed since its
+/// preview.
 fn basis(accounts: &[Account]) -> String {
     let facts = accounts.iter().map(|it| (it.id, it.member(), it.is_staff(), it.is_dropped));
     Digest::of(&[&format!("{:?}", Vec::from_iter(facts))]).as_str().to_owned()
@@ -102,7 +102,8 @@ impl Plan {
         Ok(plan)
     }
 
-    /// A student whose only id was corrected looks like one who left and another who came.
+    /// Warns if a new account has the same name as an account that the roster lacks. They may be
+    /// one student whose only id was corrected.
     fn warn_of_namesakes(&mut self) {
         for member in self.added.iter().filter(|member| !member.name.is_empty()) {
             let is_namesake = |it: &&Account| [&it.full_name, &it.name].contains(&&member.name);
@@ -189,7 +190,7 @@ impl Plan {
 const UNCONFIRMED: &str = "Nothing was imported, because an account that is in use might go to somebody else. Check the flagged rows.";
 const OUTDATED: &str = "Nothing was imported, because the accounts have changed since your preview. This is what the roster would do now.";
 
-/// Our own form asks for a preview. If a script doesn't ask, the roster is imported at once.
+/// Handles an uploaded roster. The page's form asks for a preview, but a script may import at once.
 pub fn upload(visit: &SignedInRequest) -> Reply {
     let file = visit.form().file()?;
     let plan = visit.app.store.read(|db| Plan::of(db, file.name(), &file.content))?;
@@ -208,7 +209,7 @@ pub fn apply(visit: &SignedInRequest) -> Reply {
     let content = form.get("roster").and_then(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
     let content = content.ok_or_else(|| Error::Unusable("no roster was previewed".into()))?;
     let file_name = form.raw("file_name");
-    // Both are read in one transaction, or a double click's first request could end between them.
+    // Use one transaction, or a double click's first request could commit between the two reads.
     let (repeat, plan) =
         visit.app.store.read(|db| Ok((issuer.repeat(db)?, Plan::of(db, file_name, &content))))?;
     if let Some(page) = repeat {

@@ -1,4 +1,4 @@
-//! The stored values of the forms on the marking page, which both showing and saving them need.
+//! Reads the stored values of the marking page's forms, both for showing and for saving them.
 
 use std::collections::BTreeMap;
 
@@ -11,11 +11,11 @@ use crate::error::Result;
 use crate::standings;
 use crate::store::{Account, AccountId, Db, Team};
 
-/// One student's marks and the report that counts, at one moment.
+/// One student's stored marks, and the written report that counted when they were read.
 #[derive(Serialize, Deserialize)]
 pub struct StoredMarks {
     pub values: Values,
-    /// The report's SHA-256.
+    /// The written report's SHA-256.
     pub report: Option<String>,
 }
 
