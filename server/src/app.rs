@@ -12,7 +12,7 @@ use crate::store::{AccountId, Store};
 use crate::sync::{KeyedSemaphore, Wakeup, lock};
 use crate::versions::Trigger;
 
-/// Further requests from the same account wait, so that a flood slows only its sender.
+/// The limit for one account. Further requests wait, so that a flood slows only its sender.
 const REQUESTS_AT_ONCE: usize = 4;
 
 pub struct App {
@@ -24,7 +24,7 @@ pub struct App {
     /// The secret in the link with which the first member of staff makes their account.
     pub setup_token: String,
     course: Mutex<Arc<Course>>,
-    /// This lock is held while the course is read again.
+    /// The lock is held while the course is reloaded, so that only one reload runs at a time.
     course_folder: Mutex<PathBuf>,
 }
 
@@ -40,7 +40,7 @@ impl App {
             course: Mutex::default(),
             course_folder: Mutex::new(course_folder),
         };
-        // Even a course with no assignment yet must not be served without its sandbox.
+        // This checks the sandbox, which must work even if the course has no assignment yet.
         app.config.prepare(&mut [])?;
         app.change_course(Trigger::Start, |_| Ok(None))?;
         app.course().remove_other_unpacked(&app.store);
@@ -51,8 +51,8 @@ impl App {
         Arc::clone(&lock(&self.course))
     }
 
-    /// Makes a `change` to the stored versions, and then reads the course again, even if the change
-    /// failed. A change that has loaded a version returns it, so that it isn't loaded twice.
+    /// Runs `change` on the stored versions of the assignments, and then reloads the course, even
+    /// if `change` failed. If `change` loaded a version, it returns that to save loading it again.
     pub fn change_course(
         &self,
         trigger: Trigger,
@@ -62,12 +62,12 @@ impl App {
         let loader = Loader { store: &self.store, config: &self.config, top: &folder };
         let (read, present) = (change(&loader), self.course());
         let ready: Vec<_> = present.all().chain(read.iter().flatten()).collect();
-        // The stored change takes effect now, however long the folder takes to read.
+        // Put the stored versions into use first, because reading the folder may take long.
         let stored = Arc::new(loader.load(&ready)?);
         *lock(&self.course) = Arc::clone(&stored);
         let course = loader.read_folder(trigger, &Vec::from_iter(stored.all()))?;
         *lock(&self.course) = Arc::new(course);
-        // The server should start even on a full disk, where failed gradings just wait longer.
+        // Ignore errors, so that the server starts on a full disk. Retries then only come later.
         let _ = self.store.write(|db| db.retry_gradings().and_then(|()| db.reorder_all()));
         self.wakeup.notify();
         read.map(drop)

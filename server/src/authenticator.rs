@@ -12,17 +12,17 @@ use crate::passwords::{self, PasswordHash};
 use crate::store::{Account, MAX_NAME_CHARS, Store};
 use crate::sync::{KeyedSemaphore, blocking, cores, lock};
 
-/// How long a wrong password counts against its account and its address.
+/// How long a wrong password counts against the account and the client's IP address.
 const WINDOW: Duration = Duration::from_secs(15 * 60);
 
 pub struct Authenticator {
     store: Arc<Store>,
-    /// Allows one guess at a time for each account, so that no guess slips past the count.
+    /// Allows one guess at a time for each account, so that parallel guesses can't beat the limit.
     guesses: KeyedSemaphore<String>,
     /// Limits how many hashes are computed at once, since each takes a core and 19 MiB.
     hashes: KeyedSemaphore<()>,
     log: Mutex<FailureLog>,
-    /// Checked for an unknown account, so that refusing it takes as long as a wrong password.
+    /// A hash to check for an unknown account, so that refusing takes as long as for a real one.
     decoy: PasswordHash,
 }
 
@@ -37,14 +37,14 @@ enum Subject {
 #[derive(Default)]
 struct FailureLog {
     failures: HashMap<Subject, Vec<Instant>>,
-    /// The addresses from which each account has signed in. There, only the account's own failures
-    /// from that address count. Otherwise one student could shut out a whole campus.
+    /// The pairs of account and address that have signed in successfully. For such a pair, only its
+    /// own failures count. Otherwise one student could lock out a campus that shares an address.
     known: HashSet<Subject>,
 }
 
 impl Subject {
     fn all(account: &str, address: IpAddr) -> [Self; 3] {
-        // One machine may have a whole IPv6 network to itself.
+        // Count an IPv6 address by its /64 network, since one machine may own that whole network.
         let address = match address.to_canonical() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
@@ -101,7 +101,6 @@ impl Authenticator {
         })
     }
 
-    /// Forgets an account's failures, after staff have reset its password.
     pub fn clear_failures(&self, account: &Account) {
         let name = account.name.to_lowercase();
         lock(&self.log).failures.retain(|subject, _| {
@@ -116,7 +115,6 @@ impl Authenticator {
         Err(Error::TooMany(why))
     }
 
-    /// Returns the account called `name`, if the password is right.
     pub async fn check(
         self: &Arc<Self>,
         name: &str,
@@ -133,19 +131,19 @@ impl Authenticator {
         self.check_limit(&subjects)?;
         let hash = self.hashes.acquire(()).await;
         blocking(self, move |this| {
-            // The permits move to this thread, so that hanging up doesn't release them early.
+            // This thread keeps the permits, so that a client can't free them early by hanging up.
             let _permits = (guess, hash);
             this.check_limit(&subjects)?;
             let hash = account.as_ref().map(|it| this.store.read(|db| db.password_hash(it.id)));
             let is_right = hash.transpose()?.as_ref().unwrap_or(&this.decoy).matches(&password);
             lock(&this.log).record(subjects, is_right, Instant::now());
             if !is_right {
-                // What was typed as an account may be a password.
+                // An unknown name isn't logged, since it may be a password in the wrong field.
                 let name = account.as_ref().map_or("no account", |account| &account.name);
                 log(format!("wrong password for {name} from {address}"));
             }
             let account = account.filter(|_| is_right).ok_or(Error::WrongPassword)?;
-            // Only someone who has the password learns this.
+            // Only someone who has the password learns that the account is closed.
             if account.is_closed {
                 return Err(Error::Forbidden(
                     "this account is closed. Ask the staff if you need it",

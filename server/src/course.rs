@@ -19,26 +19,25 @@ pub struct Course {
     pub problems: Vec<String>,
 }
 
-/// The folder where versions are unpacked for grading. It holds nothing that the database lacks.
+/// Returns the folder where versions are unpacked for grading. It can be rebuilt from the database.
 fn unpacked(store: &Store) -> PathBuf {
     store.folder.join("assignments")
 }
 
-/// Unpacks and loads a snapshot. `top` is the course's folder.
 pub fn open(store: &Store, top: &Path, snapshot: &Snapshot) -> Result<HostedAssignment> {
     crate::store::create_private_folder(&unpacked(store))?;
     Ok(HostedAssignment::load(snapshot, &unpacked(store), &folder_of(top, &snapshot.name))?)
 }
 
-/// Finds an assignment's folder. An assignment that is reached through a link has the name of the
-/// link's target.
+/// Finds the folder of the assignment `name`. If a folder is a symbolic link, the name of its
+/// target is the assignment's name.
 pub fn folder_of(top: &Path, name: &str) -> PathBuf {
     let folders = hosting::find_course(top).map(|course| course.assignments).unwrap_or_default();
     let has_name = |folder: &PathBuf| folder.canonicalize().is_ok_and(|real| real.ends_with(name));
     folders.into_iter().find(has_name).unwrap_or_else(|| top.join("tests").join(name))
 }
 
-/// Loads the course from the database, and from its folder `top`.
+/// Loads the course from the database, and from the course's folder, which is `top`.
 pub struct Loader<'a> {
     pub store: &'a Store,
     pub config: &'a GradingConfig,
@@ -46,7 +45,7 @@ pub struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// Loads the stored versions. A version in `ready` is reused, unless it can't be graded.
+    /// Loads the stored versions. Any that is already in `ready` and can be graded is reused.
     pub fn load(&self, ready: &[&Arc<HostedAssignment>]) -> Result<Course> {
         let Self { store, config, top } = self;
         let (mut course, mut versions, mut opened) = (Course::default(), Vec::new(), Vec::new());
@@ -95,7 +94,6 @@ impl Course {
         self.assignments.iter().find(|hosted| hosted.name() == name)
     }
 
-    /// The accepted versions and the previewed ones.
     pub fn all(&self) -> impl Iterator<Item = &Arc<HostedAssignment>> {
         self.assignments.iter().chain(&self.previews)
     }
@@ -104,7 +102,7 @@ impl Course {
         self.all().find(|hosted| hosted.version == *digest)
     }
 
-    /// Removes the unpacked versions that this course doesn't have. Nothing may be reading them.
+    /// Deletes the unpacked versions that are no longer in use. Nothing may be reading them.
     pub fn remove_other_unpacked(&self, store: &Store) {
         for entry in std::fs::read_dir(unpacked(store)).into_iter().flatten().flatten() {
             if self.all().all(|hosted| entry.file_name() != hosted.version.as_str()) {

@@ -10,11 +10,11 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug)]
 pub enum Error {
-    /// The request, the course or the command line is at fault.
+    /// The request, the course or the command line can't be used.
     Unusable(String),
     WrongPassword,
     Forbidden(&'static str),
-    /// This is also the answer for what exists, but belongs to somebody else.
+    /// Also used for what belongs to somebody else, so as not to reveal that it exists.
     NotFound(String),
     TooLarge,
     TooMany(String),
@@ -88,7 +88,7 @@ impl From<io::Error> for Error {
     }
 }
 
-/// Writes to standard error. A failure is ignored, since that may be closed or on a full disk.
+/// Writes a line to standard error. Errors are ignored, as it may be closed or on a full disk.
 pub fn log(event: impl fmt::Display) {
     let _ = writeln!(io::stderr(), "{:.0} {}", jiff::Timestamp::now(), escape(&event.to_string()));
 }

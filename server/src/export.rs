@@ -36,7 +36,7 @@ pub fn submissions(store: &Store, hosted: &HostedAssignment) -> Result<File> {
         ["receipt", "student", "kind", "received_at", "counts", "sha256", "path"].map(String::from),
     ];
     for upload in uploads.iter().rev() {
-        // If the sender has left the class, their partner keeps the work. Staff are left out.
+        // A former student's work is filed under their partner. Uploads by staff are left out.
         let partner = store.read(|db| db.team_of(hosted.name(), upload.account))?.partner;
         let mut names = [&upload.by].into_iter().chain(partner.as_ref().map(|it| &it.name));
         let Some((student, folder)) = names.find_map(|name| folders.get_key_value(name)) else {

@@ -14,25 +14,24 @@ use crate::error::{Error, Result, log};
 use crate::store::{AccountId, Job, JobResult, Lane, Stage};
 use crate::sync::lock;
 
-/// After this long the sandbox is checked again, with a new temporary folder, because systems clear
-/// old ones away.
+/// After this long a new grading session starts, which checks the sandbox again and makes a new
+/// temporary folder. Operating systems delete temporary folders that have grown old.
 const MAX_SESSION_TIME: Duration = Duration::from_secs(60 * 60);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(5);
 const STACK_BYTES: usize = 8 << 20;
 
-/// The graders of one lane.
+/// The grading threads of one lane of the queue.
 struct Pool<'a> {
     app: &'a App,
     lane: Lane,
     size: usize,
     versions: &'a [&'a Digest],
-    /// The accounts whose work this lane is grading, in this session or the previous one.
+    /// The accounts whose work this lane is grading, even in a session that is still finishing.
     busy: &'a Mutex<Vec<AccountId>>,
 }
 
 const LANES: [Lane; 3] = [Lane::Quick, Lane::Background, Lane::Slow];
 
-/// For each lane, the accounts whose work it is grading.
 type Busy = [Mutex<Vec<AccountId>>; LANES.len()];
 
 /// Lowers this thread's priority. The threads and the programs that it starts inherit that.
@@ -75,7 +74,7 @@ fn run_session(
     let hosted: Vec<&HostedAssignment> = course.all().map(Arc::as_ref).collect();
     let versions = &Vec::from_iter(hosted.iter().map(|it| &it.version));
     let worked = app.config.with_session(&hosted, |session| {
-        // The lanes share the jobs that fit in memory, and the first lanes get the remainder.
+        // Divide the jobs that fit in memory among the lanes. The first lanes get any remainder.
         let wanted = jobs.saturating_add((LANES.len() - 1) * jobs.get());
         let all = session.jobs_that_fit(wanted);
         let pools = LANES.map(|lane| {
@@ -114,7 +113,7 @@ impl Pool<'_> {
                 Ok(Some(job)) => {
                     let done = self.run_job(session, &job);
                     lock(self.busy).retain(|&account| account != job.account);
-                    // The submission's next stage may be for another lane.
+                    // Wake the other lanes, since one may have the submission's next stage.
                     self.app.wakeup.notify();
                     done.unwrap_or_else(pause_after);
                 }
@@ -139,7 +138,7 @@ impl Pool<'_> {
         let source = store.write(|db| db.begin_job(job).and_then(|()| db.source(job.receipt)))?;
         let result = catch_unwind(AssertUnwindSafe(|| grade(session, self.lane, job, &source)))
             .unwrap_or_else(|_| Err(Error::Machine("the grader has a bug".into())));
-        // Whatever stops the server may have ended a test's process too.
+        // Discard the result, since the signal that stops the server may have killed a test too.
         if is_stopping() {
             return Ok(());
         }
@@ -160,8 +159,8 @@ fn grade(session: &GradingSession, lane: Lane, job: &Job, source: &str) -> Resul
         (Stage::Public, _) => JobResult::Public(session.public(version, source)?),
         (Stage::Review, Some(grade)) => JobResult::Review(session.review(version, source, grade)?),
         _ => {
-            // The public tests are repeated from the cache, so that both reports use the same
-            // tests.
+            // The public tests run again, from the cache, so that the public report and the full
+            // report come from the same version of the tests.
             let public = session.public(version, source)?;
             let (grade, released) = session.all(version, source)?;
             JobResult::All { public, released, grade }

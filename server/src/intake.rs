@@ -12,11 +12,12 @@ use crate::app::App;
 use crate::error::{Error, Result, log, reject};
 use crate::store::{Account, NewUpload, Team, Upload};
 
-/// This limit and the next are for one student in one assignment.
+/// `MAX_UPLOADS` and `MAX_BYTES` limit what one student may upload to one assignment.
 const MAX_UPLOADS: usize = 500;
 const MAX_BYTES: Bytes = Bytes::mib(200);
 const MAX_FILE_NAME_CHARS: usize = 120;
-/// The second request of a double click may wait for a slow upload, so this is generous.
+/// The same file sent again within this time is treated as a double click. The time is generous,
+/// because the second request may have to wait for a slow upload.
 const DOUBLE_CLICK: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,10 +26,9 @@ pub enum UploadKind {
     Report,
 }
 
-/// How an upload arrives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Channel {
-    /// A form, which a double click sends twice.
+    /// A form in a browser. A double click sends it twice.
     Browser,
     Api,
 }
@@ -39,7 +39,7 @@ pub struct UploadedFile {
 }
 
 impl UploadedFile {
-    /// Keeps only the end of `name`, without characters that are special in a path or a terminal.
+    /// Makes `name` safe for paths and terminals: no folders, special characters or great length.
     pub fn new(name: &str, content: Vec<u8>) -> Self {
         let name = escape(name.rsplit(['/', '\\']).next().unwrap_or(name));
         let characters: Vec<char> = name.trim().trim_matches('.').chars().collect();
@@ -55,7 +55,8 @@ impl UploadedFile {
     }
 }
 
-/// Returns once the upload is on the disk. Late work is kept too, since an extension may follow.
+/// Checks an upload, stores it on the disk, and only then returns its receipt. Late work is stored
+/// too, since staff may grant an extension later.
 pub fn receive(
     app: &App,
     hosted: &HostedAssignment,
@@ -110,8 +111,8 @@ pub fn receive(
     Ok(receipt)
 }
 
-/// Finds the upload that `incoming` repeats. Only the team's newest upload qualifies, since a
-/// student who goes back to an older file means it to count again.
+/// Finds the upload that `incoming` duplicates, as after a double click. Only the team's newest
+/// upload qualifies, since a student who sends an older file again wants it to count again.
 fn repeated_upload<'a>(uploads: &'a [Upload], incoming: &NewUpload) -> Option<&'a Upload> {
     let newest = uploads.iter().find(|upload| upload.is_report() == incoming.work.is_none())?;
     let is_repeated = newest.account == incoming.account
@@ -122,7 +123,8 @@ fn repeated_upload<'a>(uploads: &'a [Upload], incoming: &NewUpload) -> Option<&'
     is_repeated.then_some(newest)
 }
 
-/// Makes an upload's receipt. `team` is the sender's. A later extension can change the standing.
+/// Makes the receipt for an upload by a member of `team`. Its lateness is worked out afresh on each
+/// call, since an extension may have been granted.
 pub fn receipt(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> Receipt {
     let lateness = hosted.lateness(upload.received, team.extension);
     let partner = team.partner.as_ref().filter(|_| !upload.is_report());
@@ -137,7 +139,7 @@ pub fn receipt(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> Recei
         received_at: hosted.rfc3339(upload.received),
         standing: lateness.standing,
         message: match lateness.standing {
-            // The penalty is taken from submissions only.
+            // A written report has no late penalty, so its message mentions none.
             Standing::Late if upload.is_report() => {
                 format!("{} late.", count(lateness.days as usize, "day"))
             }

@@ -10,7 +10,7 @@ use grader::hosting::Digest;
 use crate::error::{Error, Result, reject};
 
 const LENGTHS: RangeInclusive<usize> = 8..=256;
-/// The characters of secrets. Any that look like others are left out.
+/// The characters used in tokens and passwords. Look-alikes, such as `l` and `1`, are left out.
 const ALPHABET: &[u8; 32] = b"abcdefghijkmnpqrstuvwxyz23456789";
 
 /// A password's Argon2id hash, with its salt and its cost parameters.
@@ -55,7 +55,7 @@ pub fn derive(secrets: &[&str]) -> String {
     [0, 4, 8, 12].map(group).join("-")
 }
 
-/// Uses every core, since a hash is slow on purpose. The hashes are in the passwords' order.
+/// Hashes the passwords on all cores, since hashing is slow on purpose. Their order is kept.
 pub fn hash_all(passwords: &[String]) -> Result<Vec<PasswordHash>> {
     let share = passwords.len().div_ceil(crate::sync::cores().get()).max(1);
     thread::scope(|scope| {

@@ -1,4 +1,4 @@
-//! Where students stand: their scores, what they may see, and their tokens.
+//! Works out the students' scores, which results they may see, and how many tokens they have.
 
 use std::time::Duration;
 
@@ -10,23 +10,24 @@ use jiff::Timestamp;
 use crate::error::{Error, Result};
 use crate::store::{Account, Db, ResultView, StoredGrading, Team, Upload};
 
-/// A spent token comes back after this long.
+/// A spent token can be spent again after this long.
 const TOKEN_TIME: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// Which of a submission's gradings gives its score.
+/// Looks up the grading that scores a submission: its current grading, or a regrade's trial.
 type GradingOf = fn(&Db, i64) -> Result<StoredGrading>;
 
 pub fn of_class(db: &Db, hosted: &HostedAssignment) -> Result<Class> {
     whole_class(db, hosted, |db, receipt| db.grading(receipt))
 }
 
-/// The class as it would be if the previewed regrade were applied.
+/// Returns the class's scores as they would be if the previewed regrade were applied.
 pub fn of_class_after_trial(db: &Db, hosted: &HostedAssignment) -> Result<Class> {
     whole_class(db, hosted, |db, receipt| db.trial_grading(receipt))
 }
 
 fn whole_class(db: &Db, hosted: &HostedAssignment, grading_of: GradingOf) -> Result<Class> {
-    // What a partner handed in still counts after that partner has left the class.
+    // A former student is scored too if their partner is still in the class, since their uploads
+    // count for that partner. Their own row is then removed.
     let (mut students, mut left) = (Vec::new(), Vec::new());
     for account in db.accounts()? {
         if !account.is_in_class() {
@@ -42,10 +43,9 @@ fn whole_class(db: &Db, hosted: &HostedAssignment, grading_of: GradingOf) -> Res
     Ok(class)
 }
 
-/// One student's row of the class.
 pub struct StudentRow {
     pub row: Row,
-    /// The submission that counts.
+    /// The receipt number of the submission that counts.
     pub receipt: Option<i64>,
 }
 
@@ -66,7 +66,7 @@ fn class<'a>(
     let participant = |student: &Account| {
         let entry = db.entry(hosted.name(), student.id)?;
         let partner = db.team(hosted.name(), student)?.partner;
-        // A new report sends the marks back to be checked, just as a new file does.
+        // After a new written report, as after a new submission, the marks must be checked again.
         let is_report_marked = entry.marks.is_empty() || is_report_marked(db, hosted, student)?;
         let attempt = |upload: Upload| {
             Some(ReceivedAttempt {
@@ -110,7 +110,7 @@ fn is_refused(hosted: &HostedAssignment, team: &Team, upload: &Upload) -> bool {
     hosted.lateness(upload.received, team.extension).standing == Standing::Refused
 }
 
-/// The SHA-256 of the student's last report that can count.
+/// Returns the SHA-256 of the student's newest written report that is allowed to count.
 pub fn counting_report(
     db: &Db,
     hosted: &HostedAssignment,
@@ -121,14 +121,15 @@ pub fn counting_report(
     Ok(db.uploads_of(hosted.name(), student.id)?.into_iter().find(counts).map(|it| it.sha256))
 }
 
-/// Whether the report that counts, or the lack of one, is what the student's marker saw.
+/// Whether the written report that counts is the same as when the student was marked. This is also
+/// true if there was none then and is none now.
 pub fn is_report_marked(db: &Db, hosted: &HostedAssignment, student: &Account) -> Result<bool> {
     Ok(db.marked_report(hosted.name(), student.id)? == counting_report(db, hosted, student)?)
 }
 
-/// What a team may see of one upload, given the `general` view that it has of the assignment.
-/// Refused work shows only public results, or it would be a way to try the secret tests without
-/// end, for oneself or for others.
+/// Returns which results of one upload a team may see. `general` is what it may see of the
+/// assignment as a whole. Work that was refused as late shows only public results. Otherwise
+/// students could try the secret tests without limit, for themselves or for others.
 pub fn view_of(
     hosted: &HostedAssignment,
     team: &Team,
@@ -147,8 +148,8 @@ pub fn general_view(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<R
     Ok(if is_released(db, hosted, team)? { ResultView::Released } else { ResultView::Public })
 }
 
-/// The release waits for a team's extension to end, or the team could try the secret tests as often
-/// as it liked.
+/// Whether this team may see the released results. A team with an extension must wait until it
+/// ends, or the team could try the secret tests as often as it liked.
 pub fn is_released(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bool> {
     Ok(db.settings(hosted.name())?.released.is_some()
         && hosted.extension(team.extension).is_none_or(|due| due < Timestamp::now()))
@@ -159,7 +160,7 @@ pub fn is_released(db: &Db, hosted: &HostedAssignment, team: &Team) -> Result<bo
 pub struct Tokens {
     pub all: usize,
     pub left: usize,
-    /// When the next token comes back, if any is spent.
+    /// When the next spent token can be used again, if any is spent.
     pub next: Option<Timestamp>,
 }
 
@@ -175,7 +176,7 @@ impl Tokens {
         Self { all, left: all.saturating_sub(returns.len()), next }
     }
 
-    /// Offers no tokens where they would buy nothing.
+    /// Returns no tokens if `is_needless`, as when the secret results are already visible.
     pub fn unless(self, is_needless: bool) -> Self {
         if is_needless { Self::default() } else { self }
     }

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::error::{Error, Result};
 
-/// Ignores poisoning, since no lock of ours guards anything that a panic could leave half done.
+/// Locks `mutex` even if it is poisoned. No lock here guards data that a panic could leave broken.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -19,8 +19,8 @@ pub fn cores() -> NonZeroUsize {
     std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
-/// Runs `work` on a thread that may block, as anything slow or with the database must. The work
-/// runs to its end even if the client hangs up.
+/// Runs `work` on a thread that may block. Use it for all slow work and all database access. The
+/// work runs to its end even if the client hangs up.
 pub async fn blocking<S: Send + Sync + 'static, T: Send + 'static>(
     state: &Arc<S>,
     work: impl FnOnce(&S) -> Result<T> + Send + 'static,

@@ -1,6 +1,5 @@
 //! Wording that pages, messages and the command line share.
 
-/// "1 day", "2 days".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,7 +1,7 @@
 //! Decides when a change in the course's folder takes effect.
 //!
-//! A new assignment is accepted when the server starts, or when staff ask. A changed assignment is
-//! accepted only when they ask, and only through a preview if it could change any grade.
+//! A new assignment is accepted when the server starts, or when staff reload the course. A changed
+//! assignment is accepted only when staff ask, and they must first preview any change to grades.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::store::Db;
 /// Why the course's folder is being read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Trigger {
-    /// The server starts. No version is replaced.
+    /// The server is starting. New assignments are accepted, but changed ones are not.
     Start,
     /// A preview begins or ends. Nothing is accepted.
     Preview,
@@ -25,8 +25,8 @@ pub enum Trigger {
 }
 
 impl Loader<'_> {
-    /// Accepts from the course's folder what the `trigger` allows, and returns the course that
-    /// results. A mistake in one assignment stops no other.
+    /// Accepts the new and changed assignments in the course's folder, as far as `trigger` allows,
+    /// and returns the resulting course. A mistake in one assignment doesn't affect the others.
     pub fn read_folder(
         &self,
         trigger: Trigger,
@@ -64,7 +64,7 @@ impl Loader<'_> {
         Ok(course)
     }
 
-    /// Reads the assignment in `folder` and prepares it for grading, unless `course` has it already.
+    /// Reads the assignment in `folder`. It is prepared for grading, or reused if `course` has it.
     fn read_assignment(
         &self,
         course: &Course,
@@ -80,7 +80,8 @@ impl Loader<'_> {
         Ok((snapshot, Arc::new(hosted)))
     }
 
-    /// Returns the version in `folder` if it was accepted, and an error if it differs and wasn't.
+    /// Accepts the version in `folder` if `trigger` allows, and returns it. Returns `None` if there
+    /// is nothing to do, and an error that says why if a change can't be accepted.
     fn try_accept(
         &self,
         course: &Course,
@@ -134,7 +135,7 @@ impl Loader<'_> {
             return Err(unusable(why));
         }
         self.store.write(|db| {
-            // If nothing changed at all, staff want everything graded again, as after an upgrade.
+            // A preview of unchanged files grades everything again, as staff want after an upgrade.
             let changes_only_terms = course.get(name).is_some_and(|present| {
                 present.version != hosted.version
                     && present.tests_digest == hosted.tests_digest

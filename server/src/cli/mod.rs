@@ -15,7 +15,7 @@ use crate::passwords::PasswordHash;
 use crate::store::{Role, Store};
 use crate::{course, standings};
 
-/// The author that the history gives for a change which no account made.
+/// The history shows this in place of a user's name for a change made from the command line.
 const COMMAND_LINE: &str = "the command line";
 
 /// The course's submit server: takes work in, grades it, and shows the results.
@@ -131,8 +131,8 @@ fn back_up(folders: &Folders, file: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Loads the version that the server grades by. A database from before versions were stored has
-/// none until it is served again, so the course's folder is read instead.
+/// Loads the accepted version of an assignment. A database from an older release stores no versions
+/// until the server next starts, and in that case the course's folder is read instead.
 fn accepted(folders: &Folders, store: &Store, name: &str) -> Result<HostedAssignment> {
     let served = store.read(|db| db.course_folder())?;
     if let Some(version) = store.read(|db| db.accepted_version(name))? {

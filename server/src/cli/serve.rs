@@ -35,7 +35,7 @@ pub fn serve(folders: &Folders, arguments: &Arguments) -> Result<()> {
     let course = folders.course()?.top;
     let store = Store::open_or_create(&folders.data()?)?;
     let _lock = lock_folder(&store.folder)?;
-    // Listening comes before the slow part, so that early clients wait and aren't turned away.
+    // Listen before the slow loading of the course, so that early clients wait and aren't refused.
     let listener = TcpListener::bind(&arguments.listen).map_err(|cause| {
         Error::Unusable(format!("can't listen on {}: {cause}", arguments.listen))
     })?;
@@ -58,8 +58,8 @@ pub fn serve(folders: &Folders, arguments: &Arguments) -> Result<()> {
     graders.join().map_err(|_| Error::Machine("the graders have a bug".into()))
 }
 
-/// Keeps out a second server, which would grade everything again. A server that was just killed may
-/// take a moment to release the lock.
+/// Locks the data folder against a second server, which would grade everything again. This waits
+/// briefly, since a server that was just killed may take a moment to release the lock.
 fn lock_folder(folder: &Path) -> Result<File> {
     let (file, start) = (File::create(folder.join("lock"))?, Instant::now());
     while let Err(TryLockError::WouldBlock) = file.try_lock() {
