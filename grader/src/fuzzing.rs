@@ -8,7 +8,7 @@ use crate::model::value::{
 };
 use crate::os::message::Inbox;
 
-/// A literal is refused with a span inside it, or else survives being shown and read again.
+/// Checks that a literal is refused with a span inside it, or survives being shown and reread.
 pub fn literal(text: &str) {
     let given = GivenTypes::read([("m", "pub enum E<T> { A, B(T), C { x: Box<Self> } }")]);
     if let Err(problem) = CallLiteral::parse(text, &given) {
@@ -30,7 +30,7 @@ pub fn literal(text: &str) {
     }
 }
 
-/// Bytes from a worker are refused, or else give a value that survives encoding and decoding.
+/// Checks that a worker's bytes are refused, or give a value that survives encoding and decoding.
 pub fn wire(bytes: &[u8]) {
     let decode = |bytes: &[u8]| wire::decode(bytes, &mut { MAX_PARTS });
     if let Ok(value) = decode(bytes) {
@@ -46,7 +46,7 @@ pub fn wire(bytes: &[u8]) {
     }
 }
 
-/// Wherever the compiler complains, repair keeps every line in its place.
+/// Checks that repair keeps every line in its place, wherever the compiler's errors are.
 pub fn repair(source: &str) {
     let mut repairs = Repairs::new(source);
     let cause = Cause { is_unsafe: false, message: Message::default() };

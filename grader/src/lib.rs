@@ -30,15 +30,15 @@ pub use api::{Caller, Failure, Returned};
 
 use self::os::{cache, child, process};
 
-/// The `grader` program, on this process's arguments. It starts its own
-/// executable again for each test, so it must be all that `main` does.
+/// Runs the `grader` program on this process's arguments. The program starts its own executable
+/// again for each test, so this call must be all that `main` does.
 pub fn main() -> std::process::ExitCode {
     serve_if_child();
     cli::main()
 }
 
-/// The first thing in the `main` of any other program that runs submissions. The library starts
-/// that program's executable again for each of its children, and in those this never returns.
+/// Any other program that runs submissions must call this first in its `main`. The library starts
+/// that program's executable again for each child process, and in a child this call never returns.
 pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == child::ARGUMENT) {
         child::main();
@@ -46,7 +46,7 @@ pub fn serve_if_child() {
     process::prepare();
 }
 
-/// The folder that `GRADER_CACHE` moves, if there is one. It may not exist yet.
+/// Returns the cache's folder, if there is one. `GRADER_CACHE` can set it. It may not exist yet.
 pub fn cache_folder() -> Option<std::path::PathBuf> {
     cache::root()
 }

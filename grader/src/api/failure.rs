@@ -11,7 +11,7 @@ use crate::render::{self, Colour};
 pub enum Failure {
     /// The call, the assignment or the submission can't be used.
     Unusable(String),
-    /// The grader or the machine is at fault.
+    /// The grader or the machine has failed.
     Machine(String),
 }
 

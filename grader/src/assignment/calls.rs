@@ -35,7 +35,7 @@ pub struct CallTest {
     pub generator: Option<Generator>,
     /// [`CallTest::arrange`] decides the order of the cases.
     pub cases: Vec<Case>,
-    /// Spare cases earn no points, and may be shown as counterexamples.
+    /// Spare cases earn no points, so they may be shown to a student as counterexamples.
     pub spare_cases: Vec<Case>,
     pub origin: Origin,
 }
@@ -80,7 +80,7 @@ pub struct Generator {
 }
 
 impl CallTest {
-    /// Whether the test's cases need the model answer's results.
+    /// Whether the test's cases need expected values, which some checkers do without.
     pub fn has_expected_values(&self) -> bool {
         self.checker.as_ref().is_none_or(|checker| checker.input == CheckerInput::WithModel)
     }
@@ -117,7 +117,7 @@ impl CallTests {
         self.call_with(case, case.names_types)
     }
 
-    /// Writes a call that is read back as the same case. It may have to spell out the type
+    /// Writes `case` as a call that parses back to the same case. The call may need explicit type
     /// arguments, because values are shown without the suffixes that fixed their types.
     #[cfg(feature = "staff")]
     pub fn exact_call_text(&self, case: &Case) -> String {
@@ -144,8 +144,8 @@ impl CallTests {
             .collect()
     }
 
-    /// Returns the functions that a submission has to define. For a driver this is a guess: every
-    /// function that it calls counts, except for names that any file might have.
+    /// Returns the functions that a submission has to define. If there is a driver, this is a
+    /// guess: every function that the driver calls counts, except the common `new` and `default`.
     pub fn required_names(&self) -> BTreeSet<&str> {
         let own = self.functions.iter().filter(|function| !function.is_driven);
         let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
@@ -159,7 +159,6 @@ impl CallTests {
         names
     }
 
-    /// Yields the support modules and the driver.
     pub fn modules(&self) -> impl Iterator<Item = &Module> {
         self.support.iter().chain(&self.driver)
     }

@@ -15,8 +15,7 @@ use crate::model::value::{CallLiteral, Inference, Literal, PANIC, Type, Value, c
 pub struct Case {
     pub instance: Instance,
     pub arguments: Vec<Value>,
-    /// This is `None` if the test's checker needs no expected value, or until `grader bless` has
-    /// filled it in.
+    /// This is `None` if the test's checker needs no value, or if `grader bless` is yet to run.
     pub expected: Option<Value>,
     /// If this is set, `expected` is [`Value::panic`].
     pub must_panic: bool,
@@ -106,7 +105,6 @@ impl CaseReader<'_> {
         })
     }
 
-    /// Drops an expected value that is in error, if such values are to be dropped.
     fn drop_invalid<T>(&self, expected: Option<Result<T, Problem>>) -> Result<Option<T>, Problem> {
         expected.filter(|it| it.is_ok() || self.on_invalid == OnInvalid::Refuse).transpose()
     }

@@ -82,7 +82,6 @@ impl Course {
         path.exists().then(|| AssignmentFile::read(&path, true)).transpose()
     }
 
-    /// Returns the address of the course's submit server.
     pub fn server(&self) -> Result<Option<String>> {
         let keys = self.settings()?.map(|toml| toml.parse::<CourseKeys>()).transpose()?;
         Ok(keys.and_then(|keys| keys.server))
@@ -124,8 +123,8 @@ impl Course {
     }
 }
 
-/// Tells whether the assignment in `folder` asks for `file`. It reads only that key, so that a
-/// mistake in one assignment doesn't stop work on another.
+/// Tells whether the assignment in `folder` asks for `file`. Only the manifest's `file` key is
+/// read, so that a mistake in one assignment doesn't stop work on another.
 fn asks_for(folder: &Path, file: &str) -> bool {
     #[derive(Deserialize)]
     struct FileKey {

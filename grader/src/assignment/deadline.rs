@@ -89,7 +89,6 @@ impl Policy {
 }
 
 impl Moment {
-    /// Converts to a timestamp. `zone` is the time zone of the platform's clock.
     pub fn timestamp(self, zone: &TimeZone) -> Option<Timestamp> {
         match self {
             Self::Exact(moment) => Some(moment),

@@ -15,8 +15,7 @@ use crate::os::{files, paths};
 
 pub(super) const MAX_BYTES: Bytes = Bytes::mib(16);
 
-/// Hints about characters that come with text pasted from a web page or a word processor, and that
-/// are hard to see.
+/// Hints about hard-to-see characters in text pasted from a web page or a word processor.
 const PASTE_HINTS: [(&[char], &str); 3] = [
     (&['“', '”', '‘', '’'], "this line has curly quotes; TOML needs straight ones"),
     (
@@ -29,8 +28,7 @@ const PASTE_HINTS: [(&[char], &str); 3] = [
 pub struct AssignmentFile {
     path: PathBuf,
     text: String,
-    /// Whether errors may quote the text. A secret test file may be quoted only in the staff's
-    /// view.
+    /// Whether errors may quote the text. A secret test file may be quoted only to staff.
     quotable: bool,
 }
 
@@ -76,7 +74,7 @@ impl AssignmentFile {
         toml::from_str(&self.text).map_err(|error| {
             let span = error.span().unwrap_or_default();
             let message = error.message().trim_end();
-            // These messages name only keys. Any other may quote a value, which may be secret.
+            // These two messages quote only keys. Other messages may quote a secret value.
             let about_keys =
                 ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
             let line = Position::of(&self.text, span.start).line;
@@ -119,8 +117,7 @@ impl AssignmentFile {
         self.mistake(Problem { span, ..problem })
     }
 
-    /// Maps byte `offset` of a string's value to its offset in the file, allowing for quotes and
-    /// escapes.
+    /// Maps byte `offset` in a string's value to the file, allowing for quotes and escapes.
     fn offset_in(&self, string: &Spanned<String>, offset: usize) -> usize {
         let written = &self.text[string.span()];
         let is_long = written.starts_with("'''") || written.starts_with("\"\"\"");

@@ -1,5 +1,4 @@
-//! Records the files that were put in a handout, so that a student's changes can be told apart from
-//! the course's.
+//! Records the files of a handout, so that a student's changes can be told from the course's.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -98,8 +97,7 @@ fn is_unchanged(path: &Path, recorded: &Digest) -> bool {
         || files::read_text(path, MAX_BYTES).is_ok_and(is_resaved)
 }
 
-/// Returns a notice for the student if the assignment in `folder` is in a handout and has been
-/// edited.
+/// Returns a notice for the student if `folder` is a handed-out assignment that has been edited.
 pub fn notice_of_edits(folder: &Path) -> Option<String> {
     let folder = folder.canonicalize().ok()?;
     let (name, tests) = (folder.file_name()?.to_string_lossy(), folder.parent()?);

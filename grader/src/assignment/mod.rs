@@ -58,7 +58,7 @@ pub struct Assignment {
     pub calls: CallTests,
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub terms: Terms,
-    /// The points of the secret tests according to the manifest, for copies that lack those tests.
+    /// The secret tests' points as the manifest states them, for a copy without those tests.
     pub secret_points: Option<Points>,
 }
 

@@ -54,7 +54,6 @@ const LANGUAGE: &[&[&str]] = &[
 ];
 
 impl Rules {
-    /// Returns the rules of an assignment without `[rules]`, which allow everything.
     pub fn none() -> Self {
         Self {
             allow_unsafe: true,

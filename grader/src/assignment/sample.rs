@@ -28,7 +28,7 @@ struct SampleHeader {
     fails: Option<BTreeMap<String, Verdict>>,
 }
 
-/// Reads the right samples and then the wrong samples. Each that can't be read has its own error.
+/// Reads the right samples and then the wrong samples. An unreadable sample has its own error.
 pub fn all(assignment: &Assignment, reference: &str) -> Result<Vec<Result<Sample>>> {
     let mut samples = Vec::new();
     for (kind, is_wrong) in [("right", false), ("wrong", true)] {

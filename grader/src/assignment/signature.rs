@@ -27,8 +27,7 @@ pub struct Signature {
     pub judged: Type,
     /// Whether the driver defines the function, and not the student.
     pub is_driven: bool,
-    /// The part of the signature after the name, on one line and with the parameters renamed to
-    /// `a0`, `a1` and so on.
+    /// The signature after the name, on one line, with the parameters renamed to `a0`, `a1`, etc.
     pub after_name: String,
     pub origin: Origin,
 }
@@ -130,8 +129,8 @@ impl Signature {
         self.result != Type::Tuple(Vec::new())
     }
 
-    /// Whether the function can change an argument that could be judged, but isn't. An argument
-    /// can't be read, and so can't be judged, if the result may borrow from it.
+    /// Whether the function has `&mut` arguments that tests could check after the call, but don't.
+    /// An argument can't be checked if the result may still borrow from it.
     pub fn has_unjudged_argument(&self) -> bool {
         self.judged_parameters.is_empty()
             && !self.result.has(&|part| matches!(part, Type::Ref(_) | Type::Mut(_)))
@@ -168,8 +167,7 @@ impl Signature {
     }
 }
 
-/// Returns the traits and types in the bounds of `parameter`, leaving out the names of modules and
-/// of type parameters.
+/// Returns the traits and types in the bounds of `parameter`, without modules or type parameters.
 fn bounds(generics: &syn::Generics, parameter: &str) -> BTreeSet<String> {
     let inline = generics.type_params().filter(|it| it.ident == parameter);
     let mut text = Vec::from_iter(inline.map(|it| it.bounds.to_token_stream().to_string()));

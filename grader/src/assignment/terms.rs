@@ -22,7 +22,6 @@ pub struct Terms {
 #[serde(deny_unknown_fields)]
 pub struct ManualMark {
     pub name: String,
-    /// The most points that staff can give.
     pub points: Points,
     pub evidence: Option<EvidenceKind>,
     /// Whether the mark is part of the score and of the maximum.
@@ -57,9 +56,8 @@ pub struct DeadlineKeys {
 /// The settings that only the submit server uses.
 #[derive(Clone, Copy)]
 pub struct ServerKeys {
-    /// How many early looks at the secret tests a team has in any 24 hours.
+    /// How often in any 24 hours a team may see its secret tests' results before their release.
     pub tokens: u8,
-    /// Whether two students may work together.
     pub partners: bool,
     /// Whether each student also hands in a report.
     pub report: bool,

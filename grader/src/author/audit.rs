@@ -68,7 +68,7 @@ pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> 
     let reference = reference(&assignment)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
     let mutants = mutants::of(&reference.text, &machine.scratch)?;
-    // The rules are off, since a mutant that is stopped by a rule shows nothing about the tests.
+    // The rules are turned off, since a mutant that breaks a rule says nothing about the tests.
     assignment.compile.rules = Rules::none();
     kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff)?;
     let options = Options::new(View::Staff, NonZeroUsize::MIN);

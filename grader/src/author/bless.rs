@@ -20,7 +20,6 @@ use crate::os::sandbox::Mode;
 
 pub struct BlessedFile {
     pub path: PathBuf,
-    /// How many expected values were written.
     pub values: usize,
     pub before: String,
     pub after: String,

@@ -52,7 +52,7 @@ pub fn unmatched(machine: &Machine, assignment: &Assignment) -> Result<Vec<Strin
     Ok(problems)
 }
 
-/// What the list of items can tell about one pattern.
+/// The result of looking up one pattern in [`StdItems`].
 enum Lookup {
     Found,
     /// The pattern may mean any of these methods, such as `<std::vec::Vec<_>>::push`.
@@ -160,8 +160,8 @@ impl StdItems {
         }
     }
 
-    /// Whether the path of `item` can have the segments `before` in front of its name. The compiler
-    /// chooses which inner modules a path shows, so any module within the outermost will do.
+    /// Whether the segments `before` can precede the name of `item` in a path. The compiler chooses
+    /// which inner modules a path shows, so any module within the item's outermost one will do.
     fn is_at(&self, item: &StdItem, before: &[String], is_whole: bool) -> bool {
         let outermost = item.parents.first();
         let is_beside = |name: &String| {
@@ -268,7 +268,6 @@ fn methods(types: impl IntoIterator<Item = String>, name: &str) -> Vec<String> {
     types.into_iter().map(|ty| format!("{ty}::r#{name}")).collect()
 }
 
-/// Returns the `methods` that the compiler knows.
 fn existing<'a>(machine: &Machine, methods: &BTreeSet<&'a String>) -> Result<BTreeSet<&'a String>> {
     /// The errors for this many methods stay within the compiler's limits.
     const AT_ONCE: usize = 500;

@@ -16,8 +16,8 @@ use crate::os::machine::Machine;
 use crate::render::words;
 use crate::run::SEED;
 
-/// A test that depends on the order passes half the time at worst, as with a set of two. After
-/// this many seeds, one such test in 65,000 is missed.
+/// An order-dependent test passes with at most half of all seeds, as when a set has two elements.
+/// With this many seeds, only one such test in 65,000 goes unnoticed.
 pub const MIN_SEEDS: u64 = 16;
 /// A quick test gets more seeds, in case the order matters only now and then.
 const MAX_SEEDS: u64 = 200;

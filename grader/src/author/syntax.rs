@@ -54,7 +54,6 @@ impl ParsedFile {
         above.len()..end + if ends_line { rest.len() } else { 0 }
     }
 
-    /// Returns the edit that deletes `part`, along with its comment.
     pub fn deletion(&self, part: &impl Spanned) -> Edit {
         (self.extent(part), String::new())
     }
@@ -178,7 +177,6 @@ pub fn is_public(visibility: &Visibility) -> bool {
     matches!(visibility, Visibility::Public(_))
 }
 
-/// Whether the function with `signature` has one of `names`.
 pub fn is_among(signature: &syn::Signature, names: &[String]) -> bool {
     names.iter().any(|name| signature.ident == name)
 }

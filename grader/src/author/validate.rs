@@ -30,7 +30,7 @@ use crate::render::{self, Colour, words};
 const MARGIN: u32 = 5;
 
 pub struct Check {
-    /// The statement that is true if there are no problems.
+    /// What the check claims about the assignment. The claim holds if there are no problems.
     pub claim: String,
     pub problems: Vec<String>,
     /// Remarks that are worth knowing, but are no reason to hold the assignment back.
@@ -48,7 +48,7 @@ impl Check {
     }
 }
 
-/// Returns the message of an error that is the assignment's fault, and passes any other error on.
+/// Returns the message of an error that the assignment caused, and passes any other error on.
 pub fn as_problem(error: Error) -> Result<String> {
     match error {
         Error::Unusable(message) => Ok(message),

@@ -43,11 +43,11 @@ pub fn write(
             .into_bytes()
     };
 
-    // The kit does the grading, and is the same on every platform.
+    // `kit` holds the files that do the grading, which are the same on every platform.
     let template = assignment.exercise.template.as_ref().and_then(|path| fs::read(path).ok());
     let visible = [Visibility::Public, Visibility::Secret];
     let mut copy = copy_assignment(assignment, &visible, template.as_ref().map(|_| "template.rs"))?;
-    // The grader needs the template, so as not to take a student's copy of it for a second answer.
+    // The template lets the grader tell an untouched copy in a hand-in from the student's work.
     copy.extend(template.map(|template| ("template.rs".into(), template)));
     let mut kit = within(&format!("assignments/{name}"), copy);
     kit.insert("grade.sh".into(), fill_in(include_str!("grade.sh")));
@@ -94,7 +94,6 @@ pub fn write(
     Ok(())
 }
 
-/// Moves every file of `tree` into `folder`.
 fn within(folder: &str, tree: Tree) -> Tree {
     tree.into_iter().map(|(path, content)| (format!("{folder}/{path}"), content)).collect()
 }

@@ -6,7 +6,7 @@ use crate::assignment::Assignment;
 use crate::model::units::Bytes;
 use crate::render::Format;
 
-/// The time that a platform must allow beyond a bundle's limit, to unpack it and hand over results.
+/// A platform must allow this long beyond a bundle's time limit, for unpacking and reporting.
 pub const SPARE_SECONDS: u64 = 10;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

@@ -1,5 +1,5 @@
-//! Looks for answers and secret cases in what is about to be handed out. They get
-//! there by ordinary slips: a template that was solved to try it, a file copied or linked.
+//! Looks for answers and secret cases in a handout. They get there by ordinary slips, as when an
+//! author solves the template to try it out, or copies or links the wrong file.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ use crate::model::units::Bytes;
 use crate::model::{text, tokens};
 use crate::os::files;
 
-/// A shorter function body or call might be written twice by chance.
+/// A function body or a call that is shorter than these lengths may match by chance.
 const MIN_BODY_LENGTH: usize = 24;
 const MIN_CALL_LENGTH: usize = 40;
 
@@ -69,7 +69,7 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
         for (signature, body) in answers(assignment, file.iter().flat_map(|file| &file.items)) {
             let (name, head) = (&signature.ident, signature.to_token_stream().to_string());
             let body = body.to_token_stream().to_string();
-            // Together with its signature, even a short body is no coincidence.
+            // A short body may match by chance, so it is searched for together with its signature.
             let sought = if normalise(&body).len() < MIN_BODY_LENGTH { head + &body } else { body };
             let what = format!("the reference's `{name}`; if that is meant, list it in `given`");
             secrets.push((what, normalise(&sought)));

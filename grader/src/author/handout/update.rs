@@ -20,7 +20,7 @@ pub struct Changes {
     pub kept: Vec<String>,
     /// The new names of the course's files that the student had changed.
     pub backups: Vec<String>,
-    /// The earlier assignments in the folder whose Rust edition differs. A crate has only one.
+    /// The folder's earlier assignments that use another Rust edition. A crate can have only one.
     pub other_editions: Vec<String>,
 }
 

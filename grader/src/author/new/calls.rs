@@ -14,7 +14,7 @@ use crate::model::value::{
 };
 use crate::runtime::random::Random;
 
-/// The length of the lists and texts in each made-up call.
+/// One call is made up for each entry, which gives the length of the call's lists and texts.
 const SIZES: [usize; 12] = [3, 0, 1, 2, 5, 8, 4, 3, 6, 8, 2, 5];
 const WORDS: [&str; 7] = ["one", "2", "Two", "one", "x", "42", "level"];
 const MAX_DEPTH: usize = 8;

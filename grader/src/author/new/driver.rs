@@ -148,8 +148,8 @@ impl DriverWriter {
         self.signatures.push(signature);
     }
 
-    /// Tests a type that tests can't pass. One function creates a value and applies a list of
-    /// mutating calls. For each method that only reads, a function calls it after those changes.
+    /// Wraps a type that tests can't pass. One driver function creates a value and applies a list
+    /// of mutating calls. Each read-only method gets a function that calls it after such a list.
     fn add_sequence(&mut self, model: &ParsedFile, owner: &str, mut methods: Vec<Method>) {
         let this = Type::Param("Self".into());
         let is_passable = |ty: &Type| !ty.has(&|part| *part == this);

@@ -34,11 +34,9 @@ pub struct FirstTests {
     pub secret: String,
     /// The functions that have too few cases for a secret test.
     pub untested: Vec<String>,
-    /// How many cases are commented out.
     pub unconfirmed: usize,
 }
 
-/// Where a call comes from.
 #[derive(Clone, Copy, PartialEq)]
 enum CallSource {
     /// The call is in a doc example that passes.
@@ -152,8 +150,8 @@ struct TriedCall {
     source: CallSource,
 }
 
-/// Returns the distinct calls of `function` that the model answer returns from, and whether the
-/// order of its results varies. `sources` has an entry for each of the assignment's tests.
+/// Returns the distinct calls of `function` for which the model answer returns a value, and whether
+/// its results vary in order. `sources` has an entry for each of the assignment's tests.
 fn try_calls(
     function: usize,
     assignment: &Assignment,

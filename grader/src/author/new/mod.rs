@@ -50,7 +50,6 @@ pub struct NewArguments {
 pub struct NewAssignment {
     pub folder: PathBuf,
     pub files: Vec<PathBuf>,
-    /// Remarks on what the author has to know or do next.
     pub notes: Vec<String>,
 }
 
@@ -331,7 +330,8 @@ fn manifest(
             # Without this table any Rust is accepted.\n# [rules]\n# unsafe = false\n# stdout = false\n# deny = [\"std::fs\"]\n"
 }
 
-/// Refuses to change any existing file but the model answer, which may be where the reference goes.
+/// Fails if writing `tree` would change an existing file. The model answer is exempt, since it may
+/// already be at the reference's path.
 fn refuse_to_overwrite(course: &Path, tree: &BTreeMap<String, String>, model: &Path) -> Result<()> {
     for (name, new) in tree {
         let path = course.join(name);

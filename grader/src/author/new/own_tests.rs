@@ -37,7 +37,6 @@ pub struct OwnTest {
     pub path: Option<String>,
     /// Whether the test ran, and rightly ended without a panic.
     pub has_returned: bool,
-    /// The reason why the test couldn't be checked here, if it couldn't.
     pub not_run: Option<&'static str>,
     /// The text that the panic's message must contain, if the test should panic.
     pub should_panic: Option<String>,
@@ -53,7 +52,6 @@ impl OwnTest {
         }
     }
 
-    /// Returns an expression that runs the test.
     fn call(&self) -> String {
         match &self.path {
             Some(path) => format!("{path}()\n"),

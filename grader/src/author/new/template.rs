@@ -14,7 +14,7 @@ use crate::model::error::Result;
 /// Returns the template's text. The functions and methods that are `given` keep their bodies.
 pub fn of(model: &ParsedFile, given: &[String]) -> Result<String> {
     let defined = model.defined_names();
-    // A private item stays only if a staying item names it, so this repeats until none is added.
+    // A private item is kept only if a kept item names it, so this loops until nothing is added.
     let mut needed = model.public_names();
     needed.extend(given.iter().cloned());
     loop {
@@ -36,7 +36,8 @@ pub fn of(model: &ParsedFile, given: &[String]) -> Result<String> {
         let text = edited(model.text(), edits.collect());
         let stubbed = ParsedFile::parse("the template".as_ref(), &text)?;
         let used = stubbed.names_in_code();
-        // A parameter may have the name of a helper, so only given code keeps a private function.
+        // A private function is kept only if a given body names it, since a match in a signature
+        // may be just a parameter of the same name.
         let given_code: BTreeSet<_> =
             bodies(&stubbed).flat_map(|(_, body)| names_in(stubbed.text_of(body))).collect();
         let before = needed.len();
@@ -45,7 +46,7 @@ pub fn of(model: &ParsedFile, given: &[String]) -> Result<String> {
             needed.extend(name_of(item).filter(|name| mentioned.contains(name)));
         }
         if needed.len() == before {
-            // An import that no code names is a trait, which given code may need.
+            // An import that no code names must be a trait, whose methods a given body may call.
             let named = model.names_in_code();
             let is_wanted =
                 |name: &str| used.contains(name) || !given.is_empty() && !named.contains(name);

@@ -14,15 +14,15 @@ use crate::model::error::Result;
 
 pub struct MovedTypes {
     pub names: BTreeSet<String>,
-    /// The text of the new support module.
     pub support: String,
     /// The model answer without the moved types.
     pub reference: String,
-    /// The reference with every line at its original number, so that messages point correctly.
+    /// The same text with its original line numbers, so that messages point at the right lines.
     pub aligned_reference: String,
 }
 
-/// Returns `None` if no type must move. A trait's `impl` moves too if all its methods are `given`.
+/// Moves the types out, or returns `None` if no type must move. A trait's `impl` moves with its
+/// type if all its methods are `given`.
 pub fn move_out(
     model: &ParsedFile,
     functions: &[&syn::ItemFn],
@@ -122,8 +122,7 @@ fn passed_types(model: &ParsedFile, functions: &[&syn::ItemFn]) -> BTreeSet<Stri
     found
 }
 
-/// Returns the text of `item` with it and its fields made `pub`, so that the model answer can still
-/// reach them in another module.
+/// Returns `item` with itself and its fields made `pub`, for use from the model answer's module.
 fn made_public(model: &ParsedFile, item: &Item) -> String {
     let mut edits = Vec::new();
     match item {
