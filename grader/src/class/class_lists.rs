@@ -50,7 +50,8 @@ impl People {
         Ok(())
     }
 
-    /// Checks that `line` is for the account's `owner`, and forgets the addresses that it replaces.
+    /// Checks that `line` describes the account's `owner`. If the line has an email address, the
+    /// account's old addresses are dropped.
     fn update_account(
         &mut self,
         sheet: &Sheet,
@@ -84,7 +85,7 @@ impl People {
         }
         for (&index, status) in &statuses {
             let person = &mut self.people[index];
-            // Work from elsewhere may never have been in Moodle, which would then call it overdue.
+            // A hand-in from outside Moodle may be unknown to Moodle, which then calls it overdue.
             let is_described =
                 person.ids[0].issuer == Issuer::Moodle || gradebook.tells_who_submitted();
             if let [hand_in @ HandIn { timing: Timing::Unknown, moment: None, .. }] =
@@ -116,7 +117,7 @@ impl People {
         let is_group = |index: &usize| self.members.iter().any(|(_, group)| group == index);
         for (line, as_member) in lines.iter_mut().zip(member_lines) {
             let group = as_member.known.map(|it| self.members[it].1);
-            // A number that matched a group's folder is really a participant's number.
+            // A line has a participant's number, so a match with a group's folder is only chance.
             line.known = group.or(line.known.filter(|it| !is_group(it)));
             line.is_in_team = as_member.known.is_some();
         }
@@ -161,7 +162,7 @@ impl People {
                 return Err(sheet.mistake(line.row, &message));
             }
             added.add(identity.clone());
-            // A bare number would be mistaken for a group's, or for that of someone in the download.
+            // A bare number could be mistaken for a group's, or for an id in the download.
             let is_unclear = line.is_in_team || taken.contains(&id_key(&first.text));
             if is_unclear && !line.is_in_team && first.issuer == Issuer::Moodle {
                 let (who, id) = (identity.label(), &first.text);

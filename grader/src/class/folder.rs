@@ -82,8 +82,7 @@ impl OutputFolder {
         Cache::unbounded(self.path.join(STATE).join("cache"))
     }
 
-    /// Returns the paths of a student's JSON report, HTML report and source, relative to the
-    /// folder.
+    /// Returns the relative paths of a student's JSON report, HTML report and source.
     pub fn files_of(row: &Row, basis: &GradingSetup) -> [String; 3] {
         let name = &row.file_name;
         [
@@ -175,7 +174,8 @@ impl OutputFolder {
     }
 }
 
-/// The notes are left out, since they are for staff and may give the reason for an extension.
+/// Returns the class details for a student's JSON report. The row's notes are left out, since they
+/// are for staff and may give the reason for an extension.
 fn class_json(row: &Row) -> serde_json::Value {
     serde_json::json!({ "student": row.student, "status": row.status, "score": row.final_score(), "late": row.is_late })
 }

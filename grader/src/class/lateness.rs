@@ -16,7 +16,8 @@ pub struct LateDays {
 }
 
 impl LateDays {
-    /// Trusts the platform over the hand-in's time, as it knows its extensions and time zone.
+    /// Works out the lateness. The platform's verdict wins over the hand-in's time, because the
+    /// platform knows its own extensions and time zone.
     pub fn of(hand_in: &HandIn, deadline: &Deadline, extension: Option<&ZonedDateTime>) -> Self {
         let due = extension.or(deadline.due.as_ref());
         let days_at = |moment: Option<Moment>| Some(moment?.days_after(due?, deadline.zone()));

@@ -25,7 +25,6 @@ const EVIDENCE: &str = " (evidence)";
 /// The contents of `marks.csv`, apart from suggestions and evidence.
 #[derive(Default)]
 pub struct Marks {
-    /// The titles of the columns that staff have added.
     titles: Vec<String>,
     /// Each line holds one student's cells, keyed by the column's title.
     lines: Vec<BTreeMap<String, String>>,

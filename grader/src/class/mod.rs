@@ -206,8 +206,8 @@ pub fn grade(
     let jobs = assignment.jobs_that_fit(args.jobs.unwrap_or_else(jobs::cores));
     let rows = jobs::map(&teams, jobs, &|done| progress(done, teams.len()), |team| {
         let mut marked = team_grader.mark(team)?;
-        // This flags the row as unmarked, so that a run that is stopped before the manual marks are
-        // read leaves no report with an incomplete score.
+        // This flags the rows as unmarked, so that no report shows an incomplete score if the run
+        // is stopped before the manual marks are read.
         marked.rows.iter_mut().for_each(|row| row.count_marks(&basis.manual));
         folder.write_students(&basis, &marked)?;
         Ok(marked.rows)

@@ -20,7 +20,6 @@ const FIRST_ROWS: usize = 10;
 
 pub const SCRIPT: &str = include_str!("sort.js");
 
-/// A function that returns the URL of a student's page.
 pub type PageUrl<'a> = &'a dyn Fn(&Row) -> String;
 
 /// Renders the part of the page between the heading and the footer.
@@ -126,7 +125,6 @@ fn link(row: &Row, address: PageUrl) -> String {
     format!("<a href=\"{}\">{}</a>", Text(&address(row)), Text(&row.student))
 }
 
-/// Renders a table whose first rows are shown, and whose other rows are folded away.
 fn table(id: &str, head: &str, rows: &[String]) -> String {
     let part = |rows: &[String]| {
         format!("<div class=\"scroll\"><table>\n<tr>{head}</tr>\n{}</table></div>\n", rows.concat())

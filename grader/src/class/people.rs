@@ -159,7 +159,8 @@ impl People {
         let mut matcher = Matcher::from_iter(self.identities());
         let group = titles.iter().position(|title| is_group(title));
         let mut members: Vec<_> = (0..titles.len()).filter(|&it| is_member(&titles[it])).collect();
-        // If a row is for one student, its id columns all mean that student, so the best is kept.
+        // With a row for each student, all id columns mean the same person, so only the column that
+        // matches the most people is read.
         let is_row_per_student =
             group.is_some() && !titles.iter().any(|title| title.starts_with("partner"));
         if let Some(only) = sheet.column(&ID_TITLES).filter(|_| is_row_per_student) {

@@ -1,5 +1,4 @@
-//! The results of grading a class. They are stored in the output folder, for the next run to
-//! compare with and for `merge` to join.
+//! The results of grading a class, stored for the next run to compare with and for `merge` to join.
 
 use serde::{Deserialize, Serialize};
 

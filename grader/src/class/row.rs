@@ -69,7 +69,6 @@ pub struct Row {
     pub notes: Vec<String>,
     /// The results are empty if nothing was graded.
     pub results: Results,
-    /// The digest of the file that was graded.
     #[serde(default)]
     pub source: Option<Digest>,
     /// A graded row has one suggestion for each manual mark.
@@ -94,7 +93,7 @@ pub struct Results {
 #[derive(Clone)]
 pub struct Outdated {
     pub max_score: Points,
-    /// The points earned in each of the present tests, or `None` for a test that was added later.
+    /// The points earned in each current test, or `None` for a test added since the grading.
     pub earned: Vec<Option<Points>>,
 }
 

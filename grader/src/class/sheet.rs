@@ -86,7 +86,7 @@ impl Sheet {
                 |row: &SheetRow| row.cells.iter().filter(|it| !it.is_empty()).count() < 2;
             let top = 0..rows.len().min(MAX_TITLE_ROWS);
             let candidates = top.filter(|&index| is_header(&titles(&rows[index])));
-            // A title of one cell may well be the word "Students", so a wider row is preferred.
+            // A one-cell title such as "Students" can pass for a header, so wider rows win.
             let start = candidates.min_by_key(|&index| is_narrow(&rows[index]))?;
             let header = rows.drain(..=start).next_back()?.cells;
             // Sheets that were pasted together repeat the header.
@@ -122,7 +122,6 @@ impl Sheet {
         Ok(())
     }
 
-    /// Returns the [`title_key`] of each column.
     pub fn titles(&self) -> Vec<String> {
         self.header.iter().map(|cell| title_key(cell)).collect()
     }
@@ -152,7 +151,7 @@ impl Sheet {
 fn parse_rows(text: &str, delimiter: u8) -> Vec<SheetRow> {
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true);
-    // The reader's position for a row is that of any blank lines before it.
+    // The CSV reader places a row at the start of any blank lines before it, so they are skipped.
     let line = |at: &csv::Position| {
         let blank_lines = text[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n');
         at.line() + blank_lines.count() as u64

@@ -8,7 +8,6 @@ use super::sheet;
 use crate::model::error::Result;
 use crate::model::units::Points;
 
-/// The change in one student's score from one grading to the next.
 pub struct Change {
     pub student: String,
     pub name: String,
@@ -26,7 +25,6 @@ pub fn excel_file(assignment: &str) -> String {
     format!("{assignment}-grades.csv")
 }
 
-/// Returns the lines of `grades.csv`, with its header.
 pub fn grades(basis: &GradingSetup, rows: &[Row]) -> Vec<Vec<String>> {
     let titles =
         ["student", "name", "status", "score", "max_score", "submitted_at", "late", "notes"]

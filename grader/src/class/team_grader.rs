@@ -75,7 +75,7 @@ impl TeamGrader<'_> {
 
     fn read(&self, by: &Person, hand_in: Option<&HandIn>) -> Result<AttemptResult<SubmittedFile>> {
         let mut source = None;
-        // A bug of ours in reading one hand-in must not stop the class.
+        // A panic in the grader on one hand-in must not stop the grading of the class.
         let attempt =
             catch_unwind(AssertUnwindSafe(|| self.find_and_grade(by, hand_in, &mut source)));
         let mut reading =

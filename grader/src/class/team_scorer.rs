@@ -42,7 +42,7 @@ impl<W> AttemptResult<W> {
 
 pub struct TeamRows<W> {
     pub rows: Vec<Row>,
-    /// The [`Reading::work`] of the attempt that counts.
+    /// The [`AttemptResult::work`] of the attempt that counts.
     pub work: Option<W>,
 }
 
@@ -51,17 +51,15 @@ struct ScoredAttempt<'a, W> {
     by: &'a Person,
     hand_in: Option<&'a HandIn>,
     days_late: u64,
-    /// This is false if the hand-in is plainly not for this assignment, or lacks the file that
-    /// staff chose.
+    /// This is false if the hand-in is plainly for something else, or lacks the file staff chose.
     has_work: bool,
     breakdown: Option<Breakdown>,
-    /// The score in here is the one after the late penalty.
+    /// This result's score already has the late penalty taken off.
     reading: AttemptResult<W>,
 }
 
 impl TeamScorer<'_> {
-    /// Makes the rows of `team`. `read` grades a hand-in, and is called only for attempts that may
-    /// count.
+    /// Makes the rows of `team`. `read` grades a hand-in, and is called only if it may count.
     pub fn mark<W>(
         &self,
         team: &Team,
@@ -83,21 +81,21 @@ impl TeamScorer<'_> {
             (std::cmp::Reverse(hand_in.and_then(|it| it.moment)), by.exception.file.is_none())
         });
         attempts.dedup_by(|(a, _), (b, _)| a.id != b.id && a.group.is_some() && a.group == b.group);
-        // Partners' files may come without times. The last is then unknown, so the best counts.
+        // Partners' files may have no times. The last attempt is then unknown, so the best counts.
         let wants_best = self.attempt == AttemptPolicy::Best
             || attempts.iter().any(|(_, it)| it.is_none_or(|it| it.moment.is_none()));
 
         let mut scored = Vec::new();
         for &(by, hand_in) in &attempts {
             let outcome = self.score_attempt(by, hand_in, extension, &read)?;
-            // A later attempt with only a forgotten report in it doesn't undo an earlier one.
+            // A later attempt that holds only a forgotten report doesn't replace the earlier work.
             let is_final = !wants_best && outcome.has_work;
             scored.push(outcome);
             if is_final {
                 break;
             }
         }
-        // An attempt that we couldn't judge might have been the best.
+        // An ungraded attempt ranks highest, since it might have been the best.
         let rank = |ScoredAttempt { reading, has_work, .. }: &ScoredAttempt<W>| {
             (
                 [Status::GraderError, Status::Waiting].contains(&reading.status),

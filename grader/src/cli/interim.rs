@@ -32,8 +32,7 @@ impl Drop for InterimResults<'_> {
     }
 }
 
-/// Removes the file at `path`. A symbolic link belongs to the caller, so its target is emptied
-/// instead.
+/// Removes the file at `path`. A symbolic link is the caller's, so its target is emptied instead.
 pub fn remove_results(path: &Path) {
     let _ = if path.is_symlink() { fs::write(path, "") } else { fs::remove_file(path) };
 }

@@ -154,8 +154,7 @@ pub fn once(arguments: &RunArguments) -> Result<ExitStatus> {
     grade(arguments, assignment, &submission, &|| false)
 }
 
-/// Grades `submission` and writes the report. Once `is_stale` returns true, it stops with
-/// [`Error::Interrupted`].
+/// Grades `submission` and writes the report, or is interrupted once `is_stale` returns true.
 pub fn grade(
     arguments: &RunArguments,
     assignment: Assignment,

@@ -22,7 +22,6 @@ pub fn colour_for(stream: &impl IsTerminal) -> Colour {
     }
 }
 
-/// Writes a command's result to standard output.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {

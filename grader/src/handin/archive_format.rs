@@ -15,8 +15,8 @@ pub enum ArchiveFormat {
 }
 
 impl ArchiveFormat {
-    /// Goes by the content before the extension, except that an office document is never an
-    /// archive. A file that is named like an archive and isn't text is taken for a damaged zip.
+    /// Recognises the format by the first bytes, and then by the extension. An office document is
+    /// never an archive. A file that is named like an archive and isn't text is a damaged zip.
     pub fn of(head: &[u8], path: &str) -> Option<Self> {
         Some(match head {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] if !names::is_document(path) => {

@@ -1,4 +1,4 @@
-//! Chooses which of a hand-in's source files to grade. It never guesses between two that differ.
+//! Chooses which of a hand-in's source files to grade. It never guesses between differing files.
 
 use super::{Candidate, Search, names};
 use crate::model::submission::{MAX_FILE_BYTES, definition};
@@ -10,7 +10,7 @@ pub struct ChosenFile {
     pub path: String,
     pub text: String,
     pub encoding_note: Option<String>,
-    /// These tell staff how the file was chosen, if the choice wasn't obvious.
+    /// Notes that tell staff how the file was chosen, if the choice wasn't obvious.
     pub notes: Vec<String>,
     /// This is set if the file seems to define at least one of the required functions.
     pub has_functions: bool,
@@ -24,7 +24,6 @@ pub struct NoFile {
     pub why: String,
 }
 
-/// The reason why a hand-in has no file to grade.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Absence {
     NoSubmission,
@@ -62,7 +61,7 @@ impl Search<'_> {
         let has_own_code =
             |source: &Candidate| template_code.as_ref().is_none_or(|it| *it != code(&source.text));
         let all = candidates.clone();
-        // A file of another name is a rival only if it has as much of the assignment in it.
+        // A file with another name competes only if it defines at least as many required functions.
         let named = candidates.iter().filter(|source| is_named(source) && has_own_code(source));
         let most = named.map(|source| functions(source)).max();
         let is_rival = |source: &Candidate| is_named(source) || Some(functions(source)) >= most;
@@ -80,8 +79,7 @@ impl Search<'_> {
             let why = format!("these differ, and any might be meant: {}", paths(candidates));
             return no_file(Absence::Ambiguous, why);
         }
-        // The student's work may be in the unreadable part, and grading the template would give an
-        // undeserved 0.
+        // The work may be in the unreadable part, so grading the template could give an unfair 0.
         if let Some(problem) =
             self.problems.first().filter(|_| !(has_own_code(first) && has_functions(first)))
         {
@@ -110,7 +108,7 @@ impl Search<'_> {
         })
     }
 
-    /// Returns the sources whose path is `chosen`, or else those whose path ends with it.
+    /// Returns the sources whose path is `chosen`, or else the sources whose path ends with it.
     fn sources_at(&self, chosen: &str) -> Result<Vec<&Candidate>, NoFile> {
         let mut sources: Vec<_> = self.sources.iter().filter(|it| it.path == chosen).collect();
         if sources.is_empty() {

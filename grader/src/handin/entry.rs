@@ -8,7 +8,6 @@ use super::names;
 use crate::model::error::{Blame, Result};
 use crate::os::paths;
 
-/// The most entries that one hand-in may have.
 pub const MAX_ENTRIES: usize = 20_000;
 const MAX_FOLDER_DEPTH: usize = 16;
 /// This limit applies below each top-level entry, which in a class's folder is one student.
@@ -57,7 +56,7 @@ pub fn list_folder(top: &Path) -> Result<Vec<FileEntry>> {
     while let Some(item) = walk.next() {
         let item = match (item, entries.last_mut()) {
             (Ok(item), _) => item,
-            // A folder that can't be read is listed first, and its error comes next.
+            // `walkdir` yields an unreadable folder first, and then the error about it.
             (Err(why), Some(folder)) if why.depth() > 0 => {
                 folder.kind = EntryKind::Unreadable(cause(why));
                 continue;

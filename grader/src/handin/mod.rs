@@ -99,8 +99,8 @@ impl<'a> Search<'a> {
         false
     }
 
-    /// Reads a file or an archive. It fails only for a fault of the machine, and keeps the problems
-    /// of the hand-in for [`Self::finish`].
+    /// Reads a file or an archive. Only a failure of the machine is an error here. Problems with
+    /// the hand-in are kept for [`Self::finish`].
     pub fn add(&mut self, path: &str, content: std::io::Result<&mut dyn Read>) -> Result<()> {
         self.add_at(path, content, 0)
     }
@@ -187,7 +187,6 @@ pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
     Ok(Submission::of_one(&assignment.exercise.file, read_file(path, assignment)?))
 }
 
-/// Does the same as [`read`], but returns just the assignment's file.
 pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
     let mut search = Search::new(assignment);
     let folder = if path.is_dir() {

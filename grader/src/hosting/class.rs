@@ -155,7 +155,6 @@ impl Class {
         &self.record.rows
     }
 
-    /// The receipt of the submission that counts for the student.
     pub fn counted(&self, student: &str) -> Option<i64> {
         self.counted.get(student).copied()
     }
@@ -166,7 +165,7 @@ impl Class {
         self.counted.retain(|student, _| is_kept(student));
     }
 
-    /// The basis of every sheet. It is refused if the tests couldn't be read.
+    /// Returns the setup that every sheet needs, or fails if the tests couldn't be read.
     fn basis(&self) -> Result<&GradingSetup> {
         self.tests_error.clone().map_or(Ok(&self.record.basis), Err)
     }

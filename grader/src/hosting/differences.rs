@@ -23,7 +23,6 @@ struct Description {
     digest: Digest,
 }
 
-/// Descriptions by their subject.
 type Descriptions = BTreeMap<String, Description>;
 
 impl HostedAssignment {

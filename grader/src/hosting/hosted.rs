@@ -35,7 +35,7 @@ pub struct HostedAssignment {
     pub digests: BTreeMap<String, Digest>,
     /// The digest of the whole snapshot, which identifies this version.
     pub version: Digest,
-    /// Where the course keeps the secret tests and the reference that the snapshot has copies of.
+    /// The paths of the original secret tests and reference, of which the snapshot has copies.
     pub(super) originals: Vec<PathBuf>,
     /// A digest that changes with the tests, but not with the deadline or other terms.
     pub tests_digest: Digest,
@@ -55,7 +55,7 @@ pub struct ExtractedSource {
 pub struct Lateness {
     pub standing: Standing,
     pub days: u64,
-    /// What the work loses, as in "20%" or "5 points".
+    /// The late penalty, as in "20%" or "5 points".
     pub penalty: Option<String>,
     /// An explanation for the student.
     pub sentence: String,
@@ -63,10 +63,8 @@ pub struct Lateness {
 
 impl HostedAssignment {
     /// Unpacks `snapshot` below `place` and reads it there. `original` is the folder that the
-    /// snapshot was taken of.
-    ///
-    /// Nothing is compiled until [`super::GradingConfig::prepare`]. A mistake in a test doesn't fail the
-    /// load, but sets `grading_error`.
+    /// snapshot was taken of. Nothing is compiled until [`super::GradingConfig::prepare`]. A
+    /// mistake in a test doesn't fail the load, but sets `grading_error`.
     pub fn load(snapshot: &Snapshot, place: &Path, original: &Path) -> Result<Self> {
         let digests = snapshot.digests();
         let parts = digests.iter().flat_map(|(path, digest)| [path, digest.as_str()]);
@@ -130,12 +128,10 @@ impl HostedAssignment {
         &self.assignment.terms.manual
     }
 
-    /// Finds a picture that the handout may show.
     pub fn picture(&self, path: &str) -> Option<Picture> {
         pictures::find(&self.assignment.folder, path)
     }
 
-    /// Whether a student's best attempt counts, rather than their last.
     pub fn best_counts(&self) -> bool {
         self.assignment.terms.deadline.attempt == AttemptPolicy::Best
     }
@@ -161,7 +157,6 @@ impl HostedAssignment {
         self.deadline.policy == Some(Policy::Refused)
     }
 
-    /// Describes the late policy in a sentence.
     pub fn late_policy(&self) -> String {
         match &self.assignment.terms.deadline.late {
             _ if self.refuses_late_work() => "Late work is refused.".into(),
@@ -205,7 +200,7 @@ impl HostedAssignment {
         Lateness { standing, days, penalty, sentence }
     }
 
-    /// What work that is `days` late loses in all, as in "20%" or "5 points".
+    /// Returns the total penalty for being `days` late, as in "20%" or "5 points".
     fn penalty(&self, days: u64) -> Option<String> {
         let policy = self.deadline.policy.filter(|_| days > 0)?;
         let Policy::Penalty { amount, is_percent, is_daily } = policy else { return None };
@@ -236,8 +231,8 @@ impl HostedAssignment {
         Ok(parse_due(text, Some(&zone)).map_err(Failure::Unusable)?.timestamp())
     }
 
-    /// Finds the source file in an upload, as `grader class` does in a download. A doubtful upload
-    /// is refused here, since the student is there to be told.
+    /// Finds the source file in an upload, as `grader class` does in a download. An untouched
+    /// template or an unrelated file is refused, since the student can correct that at once.
     pub fn find_work(&self, name: &str, content: &[u8]) -> Result<ExtractedSource> {
         let found = self
             .search(name, content)?

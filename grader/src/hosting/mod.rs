@@ -45,7 +45,6 @@ pub struct CourseFolders {
     pub assignments: Vec<PathBuf>,
 }
 
-/// Looks for a course in `place` and in the folders above it.
 pub fn find_course(place: &Path) -> Result<CourseFolders> {
     let place = place.canonicalize().or_unusable(format!("can't read {}", place.display()))?;
     let Course { tests, assignments } = Course::around(&place).ok_or_else(|| {

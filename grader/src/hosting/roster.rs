@@ -6,7 +6,6 @@ use crate::class::notes::STRANGER;
 use crate::class::people::{People, Person};
 use crate::class::sheet::SheetSource;
 
-/// The ids and the name of one person in the course.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
     pub id: String,

@@ -27,7 +27,6 @@ use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 use crate::render::html;
 
-/// Where and how grading is done.
 pub struct GradingConfig {
     pub sandbox: Mode,
     /// Files that no submission may read.
@@ -40,7 +39,7 @@ pub struct GradingConfig {
 pub struct RenderedReport {
     pub score: Points,
     pub max_score: Points,
-    /// Whether the required tests give a full score. Extra credit could hide a failure otherwise.
+    /// Whether the score is full without extra credit, which could otherwise hide a failure.
     pub passes_all: bool,
     pub html: String,
 }
@@ -52,7 +51,6 @@ pub struct Grade {
     pub tests_digest: Digest,
     pub score: Points,
     pub max_score: Points,
-    /// The score without extra credit.
     required_score: Points,
     pub(super) tests: Vec<TestGrade>,
     pub(super) wrong_answers: Vec<WrongAnswer>,
@@ -86,7 +84,7 @@ const STAGES: usize = 3;
 /// A grading was abandoned for taking too long, and has no result.
 pub struct TooSlow;
 
-/// Until it is dropped, interrupts this thread's grading if that or one test takes too long.
+/// While it exists, this interrupts the thread's grading if one test or the whole takes too long.
 struct Watchdog {
     end: Instant,
 }
@@ -120,7 +118,7 @@ impl Drop for Watchdog {
     }
 }
 
-/// A period of grading, for which the sandbox is checked only once.
+/// Grades a run of submissions, and checks the sandbox only once for all of them.
 pub struct GradingSession<'a, 'b> {
     machine: &'a Machine,
     store: &'a Cache,
@@ -205,15 +203,15 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         Ok(self.grader(index, stage)?.grade_file(&submission)?)
     }
 
-    /// Runs only the public tests, so that not even the time taken tells of a secret test. Returns
-    /// `None` if all tests are secret.
+    /// Runs only the public tests, so that not even the time taken reveals anything about a secret
+    /// test. Returns `None` if all tests are secret.
     pub fn public(&self, version: &Digest, source: &str) -> Result<Option<RenderedReport>> {
         let index = self.index(version)?;
         let has_any = self.assignments[index].has_tests(Visibility::Public);
         has_any.then(|| Ok(render(&self.report(index, TestScope::Public, source)?))).transpose()
     }
 
-    /// The same as [`Self::public`], but it gives up on a submission that would keep others waiting.
+    /// Like [`Self::public`], but it gives up on a submission that would keep others waiting.
     pub fn public_if_quick(
         &self,
         version: &Digest,

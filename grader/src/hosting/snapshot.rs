@@ -26,7 +26,6 @@ const MAX_DEPTH: usize = 8;
 pub(super) const NAMED: &str = ".named";
 
 pub struct Snapshot {
-    /// The assignment's name.
     pub name: String,
     /// The files by path, with `/` between the parts. The manifest is as staff wrote it.
     pub files: BTreeMap<String, Vec<u8>>,
@@ -38,7 +37,8 @@ impl Snapshot {
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
         let mut found = list(folder, &data.canonicalize().unwrap_or_default())?;
-        // A broken link to a test must be an error. A link to a picture must not expose a secret.
+        // A broken link to a test is kept, so that reading it fails. A picture is kept only if
+        // students may see it, since a link could expose a secret.
         found.retain(|(name, path)| {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
@@ -63,7 +63,6 @@ impl Snapshot {
         Ok(Self { name: assignment.name, files })
     }
 
-    /// The digest of each file, by its path.
     pub fn digests(&self) -> BTreeMap<String, Digest> {
         self.files.iter().map(|(path, content)| (path.clone(), Digest::of_file(content))).collect()
     }

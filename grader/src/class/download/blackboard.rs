@@ -21,7 +21,7 @@ pub(super) fn claims(entries: &[FileEntry], files: &EntryReader) -> Claims {
     let receipts: Vec<_> = entries.iter().zip(&named).filter_map(receipt).collect();
 
     // The assignment's name and a user's name may both have underscores. A receipt shows where the
-    // first ends. Without a receipt, the prefix that all files share is taken as the assignment's.
+    // assignment's name ends. Without a receipt, it is taken to be the prefix that all files share.
     let from_receipt = receipts.iter().find_map(|(parts, receipt)| {
         let prefix = parts["who"].strip_suffix(&receipt.user)?;
         (prefix.ends_with('_') && !receipt.user.is_empty()).then_some(prefix)
@@ -43,7 +43,7 @@ pub(super) fn claims(entries: &[FileEntry], files: &EntryReader) -> Claims {
     for (parts, receipt) in &receipts {
         from_receipts.insert(&parts[0], Claim { name: receipt.name.clone(), ..claim(parts, "") });
         for (original, stored) in &receipt.files {
-            // A student's comment is in the receipt too, and must not lay claim to another's file.
+            // A receipt includes the student's comment, which could name another student's file.
             let is_own = |it: Captures| it["who"] == parts["who"] && it["time"] == parts["time"];
             if pattern.captures(stored).is_none_or(is_own) {
                 from_receipts.entry(stored).or_insert_with(|| claim(parts, original));

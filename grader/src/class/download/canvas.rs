@@ -51,7 +51,6 @@ fn timing(is_marked_late: bool) -> Timing {
 /// One way to split a file's name into its parts.
 struct NameSplit {
     claim: Claim,
-    /// The number of digits in the user's id and in the attachment's id.
     digits: Option<[usize; 2]>,
 }
 

@@ -1,5 +1,4 @@
-//! Reads Gradescope's download, where `submission_metadata.yml` says whose each `submission_<id>`
-//! folder is.
+//! Reads Gradescope's download, where `submission_metadata.yml` names the owners of each folder.
 
 use std::collections::HashMap;
 
@@ -12,7 +11,8 @@ use crate::model::error::{Blame, Error, Result};
 
 const METADATA: &str = "submission_metadata.yml";
 
-/// Adds an entry for each submission, so that one whose folder is absent still gets a row.
+/// Finds each entry's owners. It adds an entry for every listed submission, so that a submission
+/// with no folder still gets a row.
 pub(super) fn claims(entries: &mut Vec<FileEntry>, files: &EntryReader) -> Result<Claims> {
     let Some(metadata) = entries.iter().find(|entry| entry.path == METADATA) else {
         return Ok(Vec::new());
@@ -51,8 +51,7 @@ pub(super) fn is_folder(name: &str) -> bool {
     name.strip_prefix("submission_").is_some_and(|number| number.parse::<u64>().is_ok())
 }
 
-/// Removes YAML's document markers. A record may end with a `...` line, and yet later records may
-/// refer to values before it.
+/// Removes YAML's document markers, since a record after a `...` line may refer to earlier values.
 fn as_one_document(text: &str) -> String {
     let is_marker = |line: &str| ["...", "---"].contains(&line) || line.starts_with("%YAML");
     text.split_inclusive('\n').filter(|line| !is_marker(line.trim_end())).collect()
@@ -70,7 +69,8 @@ fn without_results(text: &str) -> String {
         !is_skipping
     };
     let kept: String = text.split_inclusive('\n').filter(is_kept).collect();
-    // Ruby writes a repeated value as a reference to its first place, which may have been skipped.
+    // Ruby writes a repeated value as a reference to its first use. That may be in the dropped
+    // results, so a file with references is kept whole.
     if kept.contains(": *") { text.to_owned() } else { kept }
 }
 

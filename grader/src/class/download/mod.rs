@@ -212,7 +212,6 @@ impl EntryReader {
     }
 }
 
-/// Splits an entry's path into its first part and the rest.
 fn split(entry: &FileEntry) -> (&str, &str) {
     entry.path.split_once('/').unwrap_or((&entry.path, ""))
 }
@@ -221,8 +220,8 @@ fn pattern(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a pattern in the source is wrong")
 }
 
-/// Removes a folder that holds everything from all paths, unless it is one student's folder.
-/// Returns whether there was such a folder.
+/// If one folder wraps all entries, strips it from their paths, unless it is a student's own
+/// folder. Returns whether a folder was stripped.
 fn strip_wrapper(entries: &mut Vec<FileEntry>, assignment: &Assignment) -> bool {
     let Some(top) = entries.first().map(|entry| format!("{}/", split(entry).0)) else {
         return false;

@@ -40,7 +40,7 @@ pub struct Suggestion {
 
 /// The result of one check of a submission's style or tests.
 struct CheckResult {
-    /// The merit runs from 0 to 1. It is `None` if the grader couldn't make the check.
+    /// The share of credit earned, from 0 to 1, or `None` if the check couldn't be made.
     merit: Option<f64>,
     text: String,
 }
@@ -82,7 +82,7 @@ impl<'a> MarkSuggester<'a> {
             Some(EvidenceKind::Tests) => {
                 let max = self.assignment.max_score();
                 let merit = if max > Points::ZERO { score.as_f64() / max.as_f64() } else { 1.0 };
-                // Only a submission that passes every test is suggested the full points.
+                // The full points are suggested only if the submission passes every test.
                 let cap =
                     if score < max { (mark.points.as_f64() - 1.0).max(0.0) } else { f64::MAX };
                 let points = Points::nearest(share(mark, merit).as_f64().min(cap));

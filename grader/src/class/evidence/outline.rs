@@ -1,5 +1,4 @@
-//! Finds a submission's functions and tests from its tokens, since no parser is safe on untrusted
-//! text.
+//! Finds a submission's functions and tests by its tokens, as no parser is safe on untrusted text.
 
 use std::ops::Range;
 
@@ -11,7 +10,6 @@ pub struct Outline<'a> {
     pub items: Vec<Item>,
 }
 
-/// An attribute, such as `#[cfg(test)]`.
 pub struct Attribute {
     pub span: Range<usize>,
     /// The text between the brackets, without white space.

@@ -30,7 +30,7 @@ const MAX_ROUNDS: usize = 8;
 const MAX_CPU_TIME: Duration = Duration::from_secs(3);
 /// After this many tests have failed on the reference, the rest are not run.
 const MAX_FAILURES: usize = 20;
-/// On a wrong sample the tests get this much time, plus five times what they took on the reference.
+/// On a wrong sample, the tests get this long plus five times their time on the reference.
 const SPARE_TIME: Duration = Duration::from_millis(500);
 
 struct StudentTest {
@@ -118,7 +118,7 @@ fn prepare(
             }
         };
         if item.parent.is_none() && is_replaced {
-            // Outer doc comments become plain ones. Inner ones, before the first item, stay.
+            // Outer doc comments become plain comments. Inner doc comments at the top are kept.
             blanks.push(item.first.start..item.span.end);
             let (offset, before) =
                 (item.span.start, &outline.text[item.span.start..item.first.start]);
@@ -172,7 +172,7 @@ impl StudentSuite<'_> {
         format!("{text}\npub use {CRATE}::__{number}::r#{module}::*;")
     }
 
-    /// Writes the crate root, whose line N calls `tests` on the solution that is Nth in `numbers`.
+    /// Writes the crate root. Its Nth line runs `tests` on the Nth solution in `numbers`.
     fn write_root(&self, numbers: &[usize], tests: &[usize]) -> Result<()> {
         let assignment = self.scaffold.assignment;
         let module = &assignment.exercise.module;
@@ -266,8 +266,7 @@ impl StudentSuite<'_> {
     fn on_reference(&self, mut pending: Vec<usize>) -> Result<(Vec<usize>, Duration)> {
         let (mut passing, mut used) = (Vec::new(), Duration::ZERO);
         for _ in 0..MAX_FAILURES {
-            // Each run gets the full time, so that one endless test doesn't use up the time of the
-            // others.
+            // Each run gets the full time, so that an endless test leaves time for the others.
             let run = self.run(0, &pending, MAX_CPU_TIME)?;
             used += if run.stop == Some(Stop::Asleep) { MAX_CPU_TIME } else { run.cpu };
             passing.extend(pending.drain(..run.results.len()));

@@ -31,7 +31,6 @@ pub struct Solutions<'a> {
     pub replaced: BTreeSet<String>,
     /// The wrong samples that compile. They are numbered from 1, since the reference is solution 0.
     pub wrong: Vec<WrongSample>,
-    /// The digest of everything that the library was made from.
     pub key: Digest,
 }
 
@@ -87,7 +86,7 @@ fn compile_library(
     assignment: &Assignment,
     texts: &[&str],
 ) -> Result<(Vec<u8>, Vec<usize>)> {
-    // The assignment's limit is meant for one submission, and this compiles many, optimised.
+    // The limit is meant for one submission, but this build optimises many solutions at once.
     let mut limits = assignment.compile.limits;
     limits.cpu_time.0 *= texts.len() as u32;
     let compiler = Compiler::new(machine, assignment.compile.edition, limits);

@@ -43,8 +43,7 @@ pub(super) fn doc_comments(outline: &Outline) -> CheckResult {
     )
 }
 
-/// Runs a tool, confined as the compiler is, and lets `judge` look at its folder, at whether it
-/// succeeded, and at its output.
+/// Runs a tool, confined as the compiler is. `judge` gets its folder, its success and its output.
 fn run(
     suggester: &MarkSuggester,
     submission: &SourceFile,

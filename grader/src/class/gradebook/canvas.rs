@@ -78,7 +78,7 @@ fn is_total(cell: &str) -> bool {
     rest.is_some_and(|rest| kinds.iter().any(|kind| rest.ends_with(kind)))
 }
 
-/// Canvas writes an assignment as `Title (123)`.
+/// Strips the id from a column's title, which Canvas writes as `Title (123)`.
 fn without_id(cell: &str) -> &str {
     let parts = cell.strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
     parts.filter(|(_, id)| id.parse::<u64>().is_ok()).map_or(cell, |(name, _)| name)

@@ -48,14 +48,15 @@ pub struct FilledGradebook {
 }
 
 impl Gradebook {
-    /// Reads a gradebook. Without `column`, Canvas's is found by one of the assignment's `names`.
+    /// Reads a gradebook. Without `column`, the grade column of a Canvas sheet is found by one of
+    /// the assignment's `names`.
     pub fn read(
         source: SheetSource,
         column: Option<&str>,
         out_of: Option<Points>,
         names: [&str; 2],
     ) -> Result<Self> {
-        // Grades are written with two decimals, so all would be 0.
+        // Grades are written with two decimals, so a smaller maximum would make every grade 0.
         if let Some(out_of) = out_of.filter(|out_of| out_of.as_f64() < 0.01) {
             return Err(Error::Unusable(format!(
                 "--out-of {out_of} would make every grade 0; give what full marks are worth"
@@ -188,7 +189,7 @@ impl Gradebook {
     }
 }
 
-/// Names the students whose grades are held back for a mark, or rest on a mark for an earlier file.
+/// Warns of students whose grade is withheld for a missing mark, or who were marked on an old file.
 fn warnings_about_marks(basis: &GradingSetup, rows: &[Row]) -> Vec<String> {
     let is_unmarked = |row: &Row| row.status == Status::Unmarked;
     let has_old_mark = |row: &Row| {

@@ -34,7 +34,7 @@ impl Gradebook {
                 unusable(&sheet, "this is not an assignment's grading worksheet with such a column")
             })?;
         let maximum_column = maximum_column(&sheet, grade_column);
-        // A scale's column stands where the maximum would, and lists its steps on separate lines.
+        // If grades use a scale, a column that lists its steps stands where the maximum would.
         let lists_steps =
             |column: usize| sheet.rows.iter().any(|row| row.cells[column].contains('\n'));
         if sheet.column(&SCALE_TITLES).is_some() || maximum_column.is_some_and(lists_steps) {
@@ -83,8 +83,8 @@ pub fn maximum_column(sheet: &Sheet, grade_column: usize) -> Option<usize> {
     sheet.column(&MAXIMUM_TITLES).or(next)
 }
 
-/// Finds "Last modified (grade)", whose translations mostly have the grade's title in brackets. If
-/// none does, this returns every column of times, since uploading those does no harm.
+/// Finds the column "Last modified (grade)", whose translations mostly have the grade's title in
+/// brackets. Failing that, it returns every column of times, since uploading them does no harm.
 fn modified_columns(sheet: &Sheet, grade_column: usize) -> Vec<usize> {
     let columns = || (0..sheet.header.len()).filter(|&column| column != grade_column);
     let is_titled = |&column: &usize| {

@@ -61,7 +61,7 @@ impl StatusColumns {
     pub fn read(&self, row: &SheetRow) -> HandInStatus {
         let status = row.cells[self.status].to_lowercase();
         let submitted = self.submitted.map(|column| &*row.cells[column]);
-        // Only the lateness and the overdue time have a number that is no part of a date.
+        // Finds the part that says how late or overdue the work is: it has numbers, but no year.
         let length = status.split(" - ").find(|part| {
             let mut numbers = part.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty());
             numbers.clone().next().is_some() && numbers.all(|number| number.len() < 4)

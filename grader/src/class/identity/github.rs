@@ -22,8 +22,8 @@ pub fn add_user_names<'a>(
             *votes.entry(&folder[..start]).or_default() += 1;
         }
     }
-    // The assignment's prefix must begin most folders, or all of them if it has only one vote. Any
-    // other prefix is part of the user name of somebody who isn't on the sheet.
+    // A prefix is the assignment's only if most folders begin with it, or all of them if it leaves
+    // just one known user name. Any other prefix is part of a user name that isn't on the sheet.
     votes.retain(|prefix, votes| {
         let sharing = folders.iter().filter(|folder| folder.starts_with(prefix)).count();
         sharing == folders.len() || *votes > 1 && 2 * sharing > folders.len()

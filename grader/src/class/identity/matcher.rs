@@ -13,7 +13,6 @@ use crate::class::sheet::id_key;
 pub enum Issuer {
     /// A student number, a login, an address, or any other id that staff use.
     School,
-    /// Canvas's user id.
     Canvas,
     /// The number in a folder's name, which is a participant's or a group's.
     Moodle,
@@ -28,7 +27,6 @@ pub struct Id {
 /// What one source knows about one person.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {
-    /// The name is empty if it is unknown.
     pub name: String,
     /// The first id is the person's primary id, under which their results are listed.
     pub ids: Vec<Id>,
@@ -38,7 +36,6 @@ pub struct Identity {
 
 /// The reason why an entry of a list can't be matched with exactly one person.
 pub struct Conflict {
-    /// The entry's index in the list.
     pub entry: usize,
     pub message: String,
 }
@@ -112,7 +109,7 @@ impl FromIterator<Identity> for Matcher {
 }
 
 impl Matcher {
-    /// People are numbered from 0, in the order in which they were added.
+    /// Adds `person`. People are numbered from 0, in the order in which they were added.
     pub fn add(&mut self, person: Identity) {
         for id in &person.ids {
             self.index.entry(id_key(&id.text)).or_default().insert(self.people.len());
@@ -129,8 +126,7 @@ impl Matcher {
         self.index.get(&id_key(text)).filter(|_| !text.is_empty()).into_iter().flatten().copied()
     }
 
-    /// Finds the one person whom staff mean by an id that they typed. A primary id wins over an
-    /// alias.
+    /// Finds the one person whom staff mean by a typed id. A primary id wins over an alias.
     pub fn find(&self, text: &str) -> Option<usize> {
         let mut people: BTreeSet<_> = self.holders(text).collect();
         let own_id = |person: usize| &self.people[person].ids[0].text;
@@ -201,12 +197,13 @@ impl Matcher {
         Ok(person)
     }
 
-    /// A number or a login may have been given out again, or typed in the wrong row. So it doesn't
-    /// suffice when the rest of `entry` describes somebody other than `person`.
+    /// Fails if `entry` shares an id with `person`, but otherwise describes somebody else. A number
+    /// or a login may have been given out again, or typed in the wrong row.
     fn refuse_contradiction(&self, entry: &Identity, person: &Identity) -> Result<(), String> {
         let mut shared = entry.ids.iter().filter(|id| person.has(id));
         let Some(id) = shared.next() else {
-            // Only a platform's number links the two, and it takes both names to confirm that.
+            // Only a platform's number links the two, so their addresses are compared unless both
+            // have names to confirm the match.
             let are_named = !person.name.is_empty() && !entry.name.is_empty();
             if are_named || !entry.has_other_address(person) {
                 return Ok(());
@@ -240,8 +237,7 @@ impl Matcher {
         ))
     }
 
-    /// Returns the people who have `id` from the same issuer, unless something else shows that they
-    /// aren't `entry`.
+    /// Returns the people with `id` from the same issuer, except any who clearly aren't `entry`.
     fn owners(&self, entry: &Identity, id: &Id) -> BTreeSet<usize> {
         let is_owner = |&index: &usize| {
             let person = &self.people[index];
@@ -254,9 +250,8 @@ impl Matcher {
         self.holders(&id.text).filter(is_owner).collect()
     }
 
-    /// Returns the people whose school id is the platform's number `id`, as when staff have named
-    /// folders after it. That may be a coincidence, so the id must be exact and the names must
-    /// agree.
+    /// Returns the people whose school id equals the platform's number `id`, as when staff name
+    /// folders after it. To rule out chance, the id must be exact and the names must agree.
     fn named_after(&self, entry: &Identity, id: &Id) -> impl Iterator<Item = usize> {
         self.holders(&id.text).filter(move |&index| {
             let person = &self.people[index];
@@ -267,8 +262,8 @@ impl Matcher {
         })
     }
 
-    /// Tells whether school ids may be matched with the platform's numbers. They may not if more
-    /// entries of `list` show that the school has numbers of its own than suggest that it hasn't.
+    /// Tells whether school ids may be matched with the platform's numbers. They may if at least as
+    /// many entries of `list` match in that way as show that the school has its own numbers.
     fn may_go_by_platform_numbers(&self, list: &[Identity]) -> bool {
         let is_named_after = |entry: &&Identity| {
             entry.platform_numbers().any(|id| self.named_after(entry, id).next().is_some())
@@ -287,13 +282,13 @@ impl Matcher {
     }
 }
 
-/// A platform gives each person one number, so two numbers from it are two people.
+/// Whether the two have different numbers from one platform, and so must be different people.
 fn has_other_number(person: &Identity, entry: &Identity) -> bool {
     let has_issuer = |id: &Id| person.platform_numbers().any(|own| own.issuer == id.issuer);
     entry.platform_numbers().any(|id| !person.has(id) && has_issuer(id))
 }
 
-/// Keeps only the people who pass, unless nobody does.
+/// Keeps only the people for whom `passes` is true, unless it is true for nobody.
 fn prefer(people: &mut BTreeSet<usize>, passes: impl Fn(usize) -> bool) {
     if people.iter().any(|&person| passes(person)) {
         people.retain(|&person| passes(person));

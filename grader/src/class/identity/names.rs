@@ -18,9 +18,9 @@ pub const NAME_TITLES: [&str; 8] = [
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Similarity {
-    /// One name is missing, or has only words of the other.
+    /// One name is missing, or all of its words are in the other name.
     Compatible,
-    /// The names share a word, as those of relatives do, or a nickname and a full name.
+    /// The names share only some words, as with relatives, or a nickname and a full name.
     Partial,
     Different,
 }

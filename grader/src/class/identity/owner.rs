@@ -18,7 +18,7 @@ pub fn check_owner(row: &Identity, owner: &Identity) -> Result<Certainty, String
     let (account, similarity) = (&owner.ids[0], names::compare(&row.name, &owner.name));
     let mut shared = row.ids.iter().filter(|id| owner.has(id));
     if !row.ids.iter().any(|id| id.is_same(account) || id.text == account.text) {
-        // The row's first id is of the kind that names accounts, so it would make a new account.
+        // Accounts are named by school ids, so an unknown first id would make a new account.
         let has_new_id = row.ids[0].issuer == Issuer::School && !owner.has(&row.ids[0]);
         return match shared.next() {
             Some(id) if has_new_id || similarity != Similarity::Compatible => {

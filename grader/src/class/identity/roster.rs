@@ -55,7 +55,6 @@ pub enum Purpose {
     MoodleWorksheet,
 }
 
-/// A row that names a person.
 pub struct PersonRow<'a> {
     pub row: &'a SheetRow,
     pub identity: Identity,
@@ -63,8 +62,7 @@ pub struct PersonRow<'a> {
     pub known: Option<usize>,
     /// This is set if the download has a folder for each Moodle group, and not for each person.
     pub is_in_team: bool,
-    /// The row's id in full, such as "Participant 11". It is used if the bare number is someone
-    /// else's.
+    /// The full id, such as "Participant 11", for use if the bare number is someone else's.
     pub long_id: String,
 }
 
@@ -117,7 +115,7 @@ pub fn read<'a>(
         let mut ids =
             Vec::from_iter(student_names.and_then(|it| name_as_id(sheet, row, it, &matcher)));
         for column in &columns {
-            // A gradebook's own number is enough, whatever a spreadsheet has done to the others.
+            // A gradebook needs only the platform's number, so its other ids may have been rounded.
             if purpose == Purpose::Roster || column.issuer != Issuer::School {
                 sheet.id(row, column.index)?;
             }
@@ -250,8 +248,8 @@ fn name_as_id(sheet: &Sheet, row: &SheetRow, column: usize, matcher: &Matcher) -
     is_id.then_some(id)
 }
 
-/// Finds the columns of ids. The one with the known people's primary ids comes first, so that new
-/// people get their primary id from it too.
+/// Finds the columns of ids. The column with the known people's primary ids comes first, so that
+/// new people get their primary ids from the same column.
 fn id_columns(
     sheet: &Sheet,
     worksheet: Option<&Worksheet>,

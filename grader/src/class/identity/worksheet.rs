@@ -25,7 +25,7 @@ pub struct Worksheet<'a> {
 }
 
 impl<'a> Worksheet<'a> {
-    /// If the sheet `is_expected` to be a worksheet, its language needn't be a known one.
+    /// Recognises a worksheet. If one `is_expected`, it may be in a language that we don't know.
     pub fn of(sheet: &'a Sheet, is_expected: bool) -> Option<Self> {
         let is_identifier = |column: usize, words: &[&str]| {
             sheet.rows.iter().map(|row| split(&row.cells[column])).all(|(word, number)| {
@@ -48,7 +48,7 @@ impl<'a> Worksheet<'a> {
         split(&row.cells[self.identifier]).1
     }
 
-    /// The name follows the identifier, except under blind marking, where the status does.
+    /// Finds the column of names. It follows the identifier, but blind marking leaves it out.
     pub(super) fn name_column(&self) -> Option<usize> {
         let is_names = |&column: &usize| {
             let cells: HashSet<_> = self.cells(column).collect();
@@ -87,7 +87,7 @@ impl<'a> Worksheet<'a> {
             self.sheet.rows.iter().map(|row| (id_key(self.number(row)), row)).collect();
         let is_participants = |folder: &&Identity| {
             rows.get(&id_key(&folder.ids[0].text)).is_some_and(|row| {
-                // Without a title, the column that we found may be that of the names.
+                // If the group column wasn't found by its title, it may really hold the names.
                 let own = name.or(Some(column).filter(|_| titled.is_none()));
                 let is_named = |it: usize| {
                     names::compare(&folder.name, &row.cells[it]) == Similarity::Compatible

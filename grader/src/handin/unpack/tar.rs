@@ -37,12 +37,12 @@ impl Search<'_> {
     ) -> Result<()> {
         let found_before = self.sources.len();
         let Err(why) = self.scan_tar(path, content, nesting)? else { return Ok(()) };
-        // The archive's files are all dropped, since the right one may be in the damaged part.
+        // The archive's files are all dropped, since the file to grade may be in the damaged part.
         self.sources.truncate(found_before);
         self.cannot_read(path, &why)
     }
 
-    /// The outer error is the machine's, and the inner one is the archive's.
+    /// Adds the archive's files. The outer error is the machine's, and the inner is the archive's.
     fn scan_tar(
         &mut self,
         path: &str,
