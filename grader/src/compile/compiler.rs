@@ -1,5 +1,4 @@
-//! Runs `rustc`. A failure that the machine or old incremental state may have caused is tried
-//! again.
+//! Runs `rustc`, and retries a failure that the machine or old incremental state may have caused.
 
 use std::cell::Cell;
 use std::fs;
@@ -26,7 +25,6 @@ impl<'a> Compiler<'a> {
         Self { machine, edition, limits, cpu_used: Cell::default() }
     }
 
-    /// A compiler with the edition and the limits that `assignment` sets for submissions.
     pub fn for_assignment(machine: &'a Machine, assignment: &Assignment) -> Self {
         Self::new(machine, assignment.compile.edition, assignment.compile.limits)
     }
@@ -75,7 +73,7 @@ impl<'a> Compiler<'a> {
         let too_small =
             grants::address_space().filter(|granted| granted.0 < 2 * self.limits.memory.0);
         match (limit, too_small) {
-            // On Linux the limit on time is one on CPU time, and no source makes the compiler sleep.
+            // No source makes the compiler sleep, and on Linux a slow compile hits the CPU limit.
             (Limit::Stalled, _) if cfg!(target_os = "linux") => {
                 Err(Error::Machine("the compiler stopped working, twice".into()))
             }

@@ -62,8 +62,7 @@ pub fn all(messages: &str) -> impl Iterator<Item = Diagnostic> {
 /// The messages of one run of the compiler, sorted by what the grader does about them.
 #[derive(Default)]
 pub struct Messages {
-    /// A use of an item that repair removed counts as an error. Those are listed first, since they
-    /// cause others.
+    /// Uses of items that repair removed count as errors. They come first, as they cause others.
     pub errors: Vec<Diagnostic>,
     /// These lints are errors, by default or by the student's own choice.
     pub denied: Vec<Diagnostic>,
@@ -73,7 +72,7 @@ pub struct Messages {
 
 pub fn parse(text: &str) -> Messages {
     let (mut messages, diagnostics) = (Messages::default(), Vec::from_iter(all(text)));
-    // A few lints have an error's number. Only the first message of each says that it is a lint.
+    // A few lints have an error code, and only their first message says that they are lints.
     let lints = diagnostics.iter().filter(|it| it.lint().is_some() || it.names_its_level());
     let lints: BTreeSet<_> = lints.filter_map(|it| Some(it.code.clone()?.code)).collect();
     for diagnostic in diagnostics {
@@ -85,7 +84,7 @@ pub fn parse(text: &str) -> Messages {
                 &mut messages.errors
             }
             "error" if diagnostic.message.starts_with("aborting due to") => continue,
-            // Only this lint stops the compiler in an endless constant, so it must stay an error.
+            // Only this lint stops the evaluation of an endless constant, so it stays an error.
             "error" if is_lint && !diagnostic.has_code(&["long_running_const_eval"]) => {
                 &mut messages.denied
             }
@@ -107,8 +106,7 @@ impl Span {
         self.expansions_in(file).last()
     }
 
-    /// Returns this span and the macro calls that led to it, innermost first, if they are in
-    /// `file`.
+    /// Yields this span and the macro calls around it, innermost first, if they are in `file`.
     fn expansions_in(&self, file: &str) -> impl Iterator<Item = &Self> {
         let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
         chain.filter(move |span| span.file_name == file)
@@ -139,8 +137,7 @@ impl Diagnostic {
         self.names().iter().any(|name| name.starts_with(MARKER))
     }
 
-    /// Whether the compiler failed to open `std` or the harness, as it does when it is short of
-    /// memory or files.
+    /// Whether the compiler couldn't open `std` or the harness, as when short of memory or files.
     pub fn is_about_loading_std(&self) -> bool {
         let is_ours = |name: &&str| {
             ["std", "core", "alloc", names::RUNTIME, names::HARNESS, names::GENERICS].contains(name)
@@ -155,8 +152,8 @@ impl Diagnostic {
         self.spans.is_empty() && self.children.iter().all(Self::is_unplaced)
     }
 
-    /// An error with no source line may be the machine's. This returns a line of the message that
-    /// shows that only a submission can have caused it.
+    /// Returns a line of the message that proves that the submission caused the error, such as an
+    /// undefined symbol. Without such a line, an error with no source line may be the machine's.
     pub fn line_that_blames_submission(&self) -> Option<&str> {
         const SIGNS: [&str; 9] = [
             "undefined symbol",

@@ -1,8 +1,8 @@
-//! Keeps the compiler's incremental state between gradings of one file, as cargo does between builds.
+//! Keeps the compiler's incremental state between gradings of one file, as cargo does.
 //!
 //! A confined compiler can't reach the cache, so the state is packed into one cache entry and
-//! unpacked for each run. The compiler accepts it only in a folder of the same name, so the name is
-//! kept too.
+//! unpacked for each run. The compiler accepts the state only in a folder with the original name,
+//! so that name is stored too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ pub fn keep(machine: &Machine, dir: &BuildDir, key: &Digest) -> Option<()> {
     };
     let top = dir.path("");
     let sessions = entries(entries(&top.join(INCREMENTAL_FOLDER))?.first()?)?;
-    // A session is a folder whose name begins with its time, and a lock file with the start of that name.
+    // Each of the compiler's sessions has a folder and a lock file, both named after its time.
     let newest = sessions.iter().filter(|path| path.is_dir()).max()?;
     let lock = sessions.iter().filter(|path| path.is_file()).max()?;
 

@@ -20,8 +20,7 @@ const STDIN: &str = "2io5stdio5stdin";
 /// In the IR, this comes just before the contents of a byte string.
 const DATA: &str = " x i8] c\"";
 
-/// A function or closure in the submission or the shim. All instances of a generic function are one
-/// site.
+/// A function or closure in the submission or the shim. A generic function is only one site.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Site {
     pub is_wrapper: bool,
@@ -35,7 +34,7 @@ pub struct Symbol {
     /// These are the indices of the symbols that this symbol's code names.
     pub mentions: Vec<usize>,
     pub is_stdin: bool,
-    /// If the symbol is the string by which repair labels a stub, this is its text.
+    /// If the symbol is the marker string that repair puts in a stub, this is the marker's text.
     pub marker: Option<String>,
 }
 
@@ -63,7 +62,8 @@ pub fn read(dir: &BuildDir) -> Result<String> {
     Ok(whole)
 }
 
-/// Lists the symbols of `ir`. If it has no line tables, `site_by_path` gives each function's site.
+/// Lists the symbols of `ir`. If it has no line tables, `site_by_path` finds each function's name
+/// and source line from its path.
 pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> Vec<Symbol> {
     let (code, metadata) = ir.split_once("\n!0 = ").unwrap_or((ir, ""));
     let sites = sites(metadata);
@@ -109,8 +109,7 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
     symbols
 }
 
-/// Reads an IR file, but keeps only the start of each byte string, which can take hundreds of
-/// megabytes.
+/// Reads an IR file, but only the start of each byte string, which can be hundreds of megabytes.
 fn read_without_data(path: &Path) -> io::Result<Vec<u8>> {
     const KEPT_BYTES: u64 = 32;
     let (mut file, mut ir) = (BufReader::with_capacity(1 << 16, File::open(path)?), Vec::new());
@@ -161,7 +160,7 @@ fn sites(metadata: &str) -> HashMap<&str, Site> {
         }
     }
     let site = |function: &str| {
-        // The linkage name in between is long, and slow to search in a debug build.
+        // This skips the linkage name, which is long and slow to search in a debug build.
         let numbers = function.rsplit('"').next()?;
         let file = files.get(field(numbers, "file: ", ',')?)?;
         let name = unescape(function.split(['<', '"']).next()?);

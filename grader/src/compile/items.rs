@@ -32,12 +32,10 @@ const KEYWORDS: [&str; 12] = [
 pub struct Item {
     /// The span includes the comments and attributes before the item.
     pub span: Range<usize>,
-    /// The span of the item's first token.
     pub first: Range<usize>,
     pub kind: ItemKind,
     /// The names by which other code might refer to the item.
     pub names: Vec<String>,
-    /// The index of the item that contains this one.
     pub parent: Option<usize>,
     pub ending: ItemEnd,
 }
@@ -79,7 +77,7 @@ pub enum ItemEnd {
     Unbalanced,
 }
 
-/// Returns the items in the order of the text. An item comes before those that it contains.
+/// Returns the items in the order of the text. An item comes before the items inside it.
 pub fn split(text: &str) -> Vec<Item> {
     let mut splitter = Splitter { text, items: Vec::new() };
     let all: Vec<_> = tokens::from(text, 0).collect();
@@ -132,8 +130,7 @@ pub fn is_balanced(tokens: &[Token]) -> bool {
     tokens.iter().all(is_fitting) && open.is_empty()
 }
 
-/// Returns the index after the token at `index`. If that token opens a bracket, the whole group is
-/// skipped.
+/// Returns the index after the token at `index`, or after the whole bracketed group that it opens.
 fn skip(tokens: &[Token], index: usize) -> usize {
     let mut depth = 0_usize;
     let closing = tokens[index..].iter().position(|token| {
@@ -163,7 +160,7 @@ impl<'a> Splitter<'a> {
         self.items.len() - 1
     }
 
-    /// Adds the items in `tokens`. The span of the first one begins at the offset `start`.
+    /// Adds the items in `tokens`. The first item's span begins at the offset `start`.
     fn items(
         &mut self,
         mut tokens: &[Token],
@@ -196,7 +193,7 @@ impl<'a> Splitter<'a> {
             };
             let before = span.start..own[0].start;
             let index = self.push(Item { span, first: own[0].span(), kind, names, parent, ending });
-            // A `//!` comment that isn't at the top of the file is no fault of the item below it.
+            // A misplaced `//!` comment gets its own item, so that the item below it isn't blamed.
             if ["//!", "/*!"].iter().any(|mark| self.text[before.clone()].contains(mark)) {
                 self.push(Item::of_comments(before.clone(), before, Some(index)));
             }
@@ -280,8 +277,7 @@ impl<'a> Splitter<'a> {
         entries.filter_map(|entry| self.names(entry).pop()).collect()
     }
 
-    /// Adds an item for each entry in the braces, so that one bad import doesn't take the others
-    /// with it.
+    /// Adds an item for each entry in the braces, so that a bad import can be removed alone.
     fn imports(&mut self, tokens: &[Token], parent: usize, depth: usize) {
         let Some(open) =
             tokens.iter().position(|token| token.kind == OpenBrace).filter(|_| depth < MAX_DEPTH)
@@ -304,8 +300,7 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Whether one function seems to contain the next. That happens when a missing and a surplus
-    /// brace cancel out.
+    /// Whether one function seems to contain the next, as when a missing and an extra brace cancel.
     fn has_swallowed_a_function(&self, tokens: &[Token]) -> bool {
         self.items.iter().any(|item| {
             let ItemKind::Function { head, body } = &item.kind else { return false };
@@ -327,14 +322,13 @@ impl<'a> Splitter<'a> {
             .then(|| self.text[before.len()..offset].bytes().map(width).sum())
     }
 
-    /// Whether `offset` begins a line that is indented no further than `margin`, give or take one
-    /// stray space.
+    /// Whether `offset` begins a line that is indented by at most `margin` plus one stray space.
     fn is_at(&self, margin: usize, offset: usize) -> bool {
         self.indentation(offset).is_some_and(|indentation| indentation <= margin + 1)
     }
 
-    /// A string or comment that isn't closed runs on into later functions. This finds a line inside
-    /// `token` that begins with `start`.
+    /// Finds a line inside `token` that begins with `start`. A string or comment that isn't closed
+    /// becomes one token that swallows the functions after it.
     fn function_in(&self, token: &Token, margin: usize, start: &str) -> Option<usize> {
         let mut found = self.word(Some(token)).match_indices(start).map(|(at, _)| token.start + at);
         found.find(|&offset| offset > token.start && self.is_at(margin, offset))
@@ -388,8 +382,7 @@ impl<'a> Splitter<'a> {
         })
     }
 
-    /// Returns the tokens of the item at `start`, going by indentation, and the offset at which it
-    /// ends.
+    /// Returns the tokens and the end offset of the item at `start`, going by indentation.
     fn stretch(&self, start: usize, may_stop: bool) -> (Vec<Token>, usize) {
         let (mut own, mut margin, mut has_begun) = (Vec::<Token>::new(), 0, false);
         for token in tokens::from(self.text, start) {

@@ -1,6 +1,6 @@
 //! Rewrites the compiler's messages for a student to read.
 //!
-//! The compiler's advice assumes a cargo package. A submission is one file, so some of it can't work.
+//! Some of the compiler's advice assumes a cargo package, and can't work in a one-file submission.
 
 use super::diagnostic::Diagnostic;
 use super::names::{self, MARKER};
@@ -10,8 +10,7 @@ use crate::model::position::Position;
 use crate::model::submission::SourceFile;
 use crate::model::text::shorten;
 
-/// A piece of the compiler's help that has any of these words needs another file, a crate or a
-/// flag.
+/// The compiler's help needs another file, a crate or a flag if it has any of these words.
 const INAPPLICABLE_HELP: [&str; 10] = [
     "cargo add",
     "Cargo.toml",
@@ -25,8 +24,7 @@ const INAPPLICABLE_HELP: [&str; 10] = [
     "#![recursion_limit",
 ];
 
-/// Returns the compiler's text with the student's paths, and without the parts about generated
-/// code.
+/// Returns the compiler's text with the student's paths, and without the parts on generated code.
 pub fn for_student(
     error: &Diagnostic,
     assignment: &Assignment,

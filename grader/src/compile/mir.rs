@@ -111,8 +111,8 @@ fn position_in_submission(span: &str) -> Option<Position> {
     names::in_submission(&Location::parse(span)?)
 }
 
-/// Returns the place of `statement` if it calls `transmute`, which is a cast in the MIR. Casts that
-/// the compiler adds by itself are left out: they copy their operand.
+/// Returns the place of `statement` if it calls `transmute`, which is a cast in the MIR. A cast
+/// that copies its operand is ignored, since the compiler added it.
 fn transmuted_at(statement: &str) -> Option<&str> {
     let (cast, comment) = statement.split_once(" (Transmute);")?;
     let (_, operand) = cast.split_once(" = ")?;
@@ -161,8 +161,7 @@ impl Body {
             value.strip_prefix("Value(").and_then(|value| value.strip_suffix(") }"))
             && ty.strip_suffix('}').is_some_and(|ty| ty.ends_with(path))
         {
-            // `transmute` is defined in `std::intrinsics`, but students and rules know it from
-            // `std::mem`.
+            // Students and rules know `transmute` from `std::mem`, not from `std::intrinsics`.
             self.note_use(&path.replacen("std::intrinsics::transmute", TRANSMUTE, 1), span);
         }
     }
@@ -174,8 +173,7 @@ impl Body {
     }
 }
 
-/// Code that a macro of `std` expands to has the macro's span, and so doesn't count as the
-/// student's.
+/// Whether `span` is in the student's code. Code from a macro of `std` has the macro's span.
 fn is_students(span: &str) -> bool {
     span.starts_with(names::SUBMISSION) || span.starts_with(names::ROOT)
 }

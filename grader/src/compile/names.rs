@@ -8,13 +8,12 @@ use crate::model::position::{Location, Position};
 pub const ROOT: &str = "__shim.rs";
 /// The module of [`ROOT`] that has the generated code.
 pub const SHIM: &str = "__shim";
-/// The student's file.
 pub const SUBMISSION: &str = "__submission.rs";
 /// The crate of the `runtime`, which every library links.
 pub const RUNTIME: &str = "__runtime";
 /// The crate that decodes arguments and encodes results.
 pub const HARNESS: &str = "__harness";
-/// The crate with the generic code of `std` that is compiled ahead.
+/// The crate with instances of `std`'s generic code, compiled once for all submissions.
 pub const GENERICS: &str = "__generics";
 /// This function of [`SHIM`] makes the [`SELF_TEST_CALLS`]. If the MIR reader doesn't find them,
 /// the format has changed.

@@ -10,7 +10,7 @@ pub fn plain(path: &str) -> Vec<String> {
                 plain = self::plain(split_outside_brackets(inner, " as ").pop().unwrap_or(inner))
             }
             Some(inner) => {
-                // The methods of the built-in types are in modules such as `num`.
+                // A built-in type's method is named after the type, not a module such as `num`.
                 let ty = inner
                     .strip_prefix("impl ")
                     .map(|ty| ty.trim_start_matches(['&', '(']).trim_start_matches("dyn "));

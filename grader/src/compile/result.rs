@@ -50,7 +50,7 @@ impl From<ToolResult> for CompileResult {
         };
         let Messages { errors, denied, warnings } = diagnostic::parse(&messages);
         match exit {
-            // Whichever line such errors point at, they are the machine's.
+            // A failure to load `std` is the machine's, whichever source line the error points at.
             _ if errors.iter().any(Diagnostic::is_about_loading_std) => Self::Unexplained(format!(
                 "it can't load Rust's own libraries: {}",
                 errors[0].message

@@ -31,8 +31,8 @@ const MAX_TIME: u32 = 3;
 /// These errors mean that an import, item, method or `impl` block is there twice.
 const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
 
-/// The code that a kind of test puts around a submission. A part of it fails to compile if the
-/// submission lacks what that part calls. It is then left out, so that it costs only its own tests.
+/// The code that a kind of test puts around a submission. If the submission lacks something that a
+/// part of this code calls, that part is left out, so that only its own tests fail.
 pub trait CallingCode {
     /// Writes the crate root, and any other file that a round may have changed.
     fn write(&self, dir: &BuildDir) -> Result<()>;
@@ -40,17 +40,17 @@ pub trait CallingCode {
     /// Whether `error` is in this code, and not in the submission.
     fn contains(&self, error: &Diagnostic) -> bool;
 
-    /// Leaves out the parts that `errors` are in. It returns false if there are none.
+    /// Leaves out the parts that `errors` are in. Returns false if no error is in this code.
     fn leave_out(&mut self, errors: &[Diagnostic], repairs: &Repairs) -> Result<bool>;
 
-    /// Fails if this code doesn't compile even with an empty submission. The student is then not to blame.
+    /// Fails if this code doesn't compile even with an empty submission, which clears the student.
     fn check_without_submission(&self) -> Result<()>;
 }
 
 /// A submission that compiles, now that repair has taken out what didn't.
 pub struct Repaired<'a> {
     pub repairs: Repairs<'a>,
-    /// The messages of the lints that would stop cargo. They cost nothing here.
+    /// The messages of the lints that would stop cargo. They cost the student no points.
     pub denied: Vec<Message>,
     /// The MIR is kept only if it shows that a rule is broken.
     pub mir: Option<Mir>,
@@ -65,7 +65,6 @@ pub struct Rounds<'a, 'b> {
     pub calling_code: &'b mut dyn CallingCode,
 }
 
-/// What follows a round.
 enum Next {
     Compile(Target),
     Finish,
@@ -104,8 +103,7 @@ impl<'a> Rounds<'a, '_> {
                     state.denied = self.students_own(&lints, state.is_changed());
                     self.library(&state)
                 }
-                // The flags for MIR make messages spell out every path, so the errors are fetched
-                // again without them.
+                // The MIR flags make messages spell out every path, so this retries without MIR.
                 CompileResult::Errors(errors)
                     if round == 0
                         && target.extras().has_mir
@@ -168,7 +166,7 @@ impl<'a> Rounds<'a, '_> {
         message::for_student(error, self.assignment, self.submission)
     }
 
-    /// A library that compiled may still have changed its meaning, or break the rules.
+    /// Checks a library that compiled, since it may still break a rule or have changed its meaning.
     fn after_success(
         &self,
         state: &mut Repaired,
@@ -209,7 +207,7 @@ impl<'a> Rounds<'a, '_> {
         Ok(if needs_lines { Next::Compile(with_lines) } else { Next::Finish })
     }
 
-    /// Takes out what `errors` are in. It returns false if that changed nothing.
+    /// Takes out the code that has `errors`, and returns whether anything changed.
     fn work_around(&mut self, repairs: &mut Repairs, errors: &[Diagnostic]) -> Result<bool> {
         if repairs.take_out_unbalanced(|item| self.unbalanced(item, errors)) {
             return Ok(true);
@@ -233,8 +231,7 @@ impl<'a> Rounds<'a, '_> {
         Ok(repairs.take_out(&placed) || self.calling_code.leave_out(errors, repairs)?)
     }
 
-    /// Explains why the brackets of `item` don't pair up, in the compiler's words if it points at
-    /// that item.
+    /// Explains why the brackets of `item` don't pair up, by the compiler's error on it if any.
     fn unbalanced(&self, item: &Item, errors: &[Diagnostic]) -> Cause {
         let is_about_it = |error: &&Diagnostic| {
             let places = error.places_in(names::SUBMISSION);
@@ -249,7 +246,7 @@ impl<'a> Rounds<'a, '_> {
         Cause { is_unsafe: false, message }
     }
 
-    /// Errors that belong to no item count against the student only if the machine is sound.
+    /// Explains errors that belong to no item. It fails if the machine may have caused them.
     fn explain(&self, errors: &[Diagnostic]) -> Result<Message> {
         self.calling_code.check_without_submission()?;
         if let Some(placed) = errors.iter().find(|error| !error.is_unplaced()) {
@@ -267,7 +264,6 @@ impl<'a> Rounds<'a, '_> {
 }
 
 impl Repaired<'_> {
-    /// Whether repair has taken anything out.
     pub fn is_changed(&self) -> bool {
         self.repairs.repaired().next().is_some()
     }
@@ -277,8 +273,8 @@ fn offsets<'a>(warnings: impl Iterator<Item = &'a Diagnostic>) -> impl Iterator<
     warnings.filter_map(|warning| Some(warning.place_in(names::SUBMISSION)?.offset))
 }
 
-/// Without its import, a constant or a variant in a pattern becomes a new variable, which matches
-/// anything. This takes out the functions with such a variable, and returns whether there were any.
+/// Takes out the functions in which a removed import has turned a constant or variant in a pattern
+/// into a variable that matches anything. Returns whether there were any.
 fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool {
     let Some(cause) = repairs.lost_unknown_names().cloned() else { return false };
     let is_stray = |warning: &&Diagnostic| {
@@ -315,7 +311,7 @@ fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> PlacedError<
     PlacedError::at(offset, Cause { is_unsafe: true, message })
 }
 
-/// A global allocator clashes with the runtime's, in an error that has no place.
+/// Recognises a student's global allocator. Its clash with the runtime's has no source line.
 fn own_allocator(
     error: &Diagnostic,
     text: &str,

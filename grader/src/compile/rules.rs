@@ -13,11 +13,10 @@ use crate::model::submission::SourceFile;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Breach {
     position: Option<Position>,
-    /// This is the path of the forbidden function or type.
     path: Vec<String>,
 }
 
-/// The breaches in each body, whether or not anything calls it.
+/// The uses of forbidden items in each MIR body, whether or not anything calls that body.
 pub struct Breaches<'a> {
     mir: &'a Mir,
     by_body: Vec<Vec<Breach>>,
@@ -48,7 +47,7 @@ impl<'a> Breaches<'a> {
         seen.into_iter().flat_map(|index| self.by_body[index].clone()).collect()
     }
 
-    /// Several bodies may have the site's name. This returns the first at or after the site's line.
+    /// Finds the bodies of `site`. Of several with its name, the first at or after its line wins.
     fn bodies_at(&self, site: &Site) -> Vec<usize> {
         let named = self.matching(|body| {
             body.is_function && body.is_wrapper == site.is_wrapper && body.name() == site.name
@@ -92,8 +91,7 @@ fn breach(assignment: &Assignment, mir: &Mir, used: &Use) -> Option<Breach> {
     (!is_allowed && !is_own_method(mir, &used.path, &callee)).then(|| at(callee))
 }
 
-/// Whether `path` is the student's own implementation, for their own type, of a method of a `std`
-/// trait.
+/// Whether `path` is the student's implementation of a `std` trait's method for their own type.
 fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
     let Some(ty) =
         path::implementor(path).filter(|ty| ty.contains("::") && !path::is_std(&path::plain(ty)))
@@ -110,8 +108,7 @@ fn is_own_method(mir: &Mir, path: &str, callee: &[String]) -> bool {
 
 impl Breach {
     pub fn message(&self, assignment: &Assignment, submission: &SourceFile) -> Message {
-        // A method is shown with its type or trait, as `Iterator::map`. A function keeps its whole
-        // path.
+        // A method is shown with its type or trait (`Iterator::map`), a function with its path.
         let is_method = |owner: &String| {
             owner.starts_with(char::is_uppercase)
                 || ["slice", "str", "array"].contains(&owner.as_str())

@@ -26,7 +26,7 @@ pub enum Target {
     /// An unoptimised library, with its LLVM IR.
     Unoptimised(Extras),
     Optimised,
-    /// An unoptimised library with the line tables that a backtrace needs. It is ten times the size.
+    /// An unoptimised library with the line tables that a backtrace needs, at ten times the size.
     Traced,
 }
 
@@ -36,7 +36,7 @@ pub struct Extras {
     pub has_mir: bool,
     /// Whether the IR has line tables, which take a fifth of the compiler's time.
     pub has_lines: bool,
-    /// Whether the crate is compiled in many parts, of which only the changed ones are compiled again.
+    /// Whether the crate is compiled in many parts, so that only changed parts are recompiled.
     pub is_incremental: bool,
     /// Whether a lint that is set to `deny` stops the build, as it would under cargo.
     pub heeds_lints: bool,
@@ -51,7 +51,6 @@ impl Target {
     /// An unoptimised build with no extra output.
     pub const PLAIN: Self = Self::Unoptimised(Extras::NONE);
 
-    /// Returns the name of the source file that the compiler starts from.
     pub fn root(self) -> String {
         match self {
             Self::Archive { name, .. } => format!("{name}.rs"),
@@ -59,7 +58,6 @@ impl Target {
         }
     }
 
-    /// Returns the name of the file that the compiler writes.
     pub fn library(self) -> String {
         let suffix = match self {
             Self::Archive { name, .. } => return format!("lib{name}.rlib"),
@@ -77,7 +75,7 @@ impl Target {
     pub fn flags(self) -> Vec<String> {
         const LINES: &str = "-Cdebuginfo=line-tables-only";
         const WITH_MIR: &str = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
-        // The runtime replaces these two functions, to fix the seeds of hash maps and to notice a refused thread.
+        // The runtime wraps these two functions, to seed hash maps and to notice a refused thread.
         const WRAPS: &str = "-Clink-arg=-Wl,--wrap=getrandom,--wrap=pthread_create";
         const COMMON: &str = "--error-format=json -Coverflow-checks=on -Cdebug-assertions=on";
 

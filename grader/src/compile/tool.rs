@@ -18,8 +18,7 @@ use crate::os::sandbox::Role;
 
 const MAX_MESSAGES: Bytes = Bytes::mib(8);
 const MAX_FILE: Bytes = Bytes::mib(128);
-/// The IR takes three bytes for each byte of a constant, so its limit is higher than that of other
-/// files.
+/// The IR has a higher size limit than other files, as each byte of a constant takes three there.
 const MAX_IR: Bytes = Bytes::mib(512);
 
 pub struct Tool<'a> {
@@ -29,13 +28,13 @@ pub struct Tool<'a> {
     pub privilege: Privilege,
 }
 
-/// What one run of a tool may do that others may not.
+/// A special permission for one run of a tool.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Privilege {
     None,
     UnstableFlags,
-    /// The tool makes an archive of trusted code. With Landlock's first version, it must do that
-    /// without Landlock.
+    /// The tool makes an archive of trusted code. Landlock's first version can't allow that, so on
+    /// such a kernel the tool runs without Landlock.
     Archiving,
 }
 
@@ -138,8 +137,7 @@ fn oversized(dir: &BuildDir) -> Option<Limit> {
     })
 }
 
-/// Makes a command with only the variables that linkers need, since a submission's `env!` can read
-/// the rest.
+/// Makes a command with only the variables that linkers need, since a submission can use `env!`.
 fn unconfined(program: &Path) -> Command {
     const KEPT: [&str; 6] =
         ["PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "SDKROOT", "DEVELOPER_DIR", "NIX_"];

@@ -21,13 +21,13 @@ pub struct Options {
     pub selection: Selection,
     pub view: View,
     pub jobs: NonZeroUsize,
-    /// Whether the compiler keeps incremental state. That slows the first grading of a file, and
-    /// speeds up those after an edit.
+    /// Whether the compiler keeps incremental state, which slows a file's first grading but speeds
+    /// up a grading after an edit.
     pub expects_edits: bool,
 }
 
 impl Options {
-    /// All tests are run, and the submissions are unrelated to each other.
+    /// Returns options that run all tests and keep no incremental state.
     pub fn new(view: View, jobs: NonZeroUsize) -> Self {
         Self { selection: Selection::default(), view, jobs, expects_edits: false }
     }
@@ -45,14 +45,13 @@ impl Options {
 
 /// An observer is told of each test as it is judged.
 pub trait Observer: Sync {
-    /// Returns the time until the grading will be stopped, if it will. The tests that have finished
-    /// by then count.
+    /// Returns the time until the grading is stopped, if it will be. Finished tests still count.
     fn time_left(&self) -> Option<Duration> {
         None
     }
 
-    /// This is called once before the first test too. `so_far` makes a report in which the
-    /// remaining tests are unfinished.
+    /// This is called before the first test and after each judged test. `so_far` makes a report in
+    /// which the remaining tests are unfinished.
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
 }
 
@@ -136,7 +135,7 @@ fn refuse_empty(selection: &Selection, assignment: &Assignment) -> Result<()> {
     Err(Error::Unusable(format!("no {kind} has `{text}` in its name or its function's{help}")))
 }
 
-/// A test, the index of the session that judges it, and its own index there.
+/// A test, with the index of the session that judges it and its index within that session.
 struct SessionTest<'a> {
     test: &'a Test,
     session: usize,
@@ -153,7 +152,7 @@ struct Grading<'a> {
     schedule: Mutex<Schedule>,
     /// There is one judgement for each of `tests`.
     judgements: Mutex<Vec<Judgement>>,
-    /// The indices of the public tests that had to wait until secret ones had begun.
+    /// The indices of the public tests that had to wait until secret tests had begun.
     put_off: Vec<usize>,
     start: Instant,
 }
@@ -175,8 +174,7 @@ impl Grading<'_> {
                 (&self.tests[turn.test], Instant::now());
             let judgement = self.sessions[*session].judge(Turn { test: *index, ..turn })?;
             let ending = match judgement.verdict() {
-                // A test whose turn was shortened may get any of these verdicts only for lack of
-                // time.
+                // With less than its own CPU limit, a test may get these verdicts for lack of time.
                 Verdict::TimedOut | Verdict::OutputLimit | Verdict::StackOverflow
                     if turn.cpu_time < test.limits.cpu_time.0 =>
                 {
@@ -218,8 +216,7 @@ impl Grading<'_> {
             report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
         };
         let tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
-        // The call graph is slow to read, and is needed only if one failing function may be to
-        // blame for another.
+        // The call graph is slow to read, and is needed only if a callee may explain a failure.
         let failing = report::failing_groups(&tests).len();
         let with_callees = failing > 1 || failing == 1 && selection.only.is_some();
         let groups = self.sessions.iter().map(|session| session.groups(with_callees));

@@ -1,11 +1,11 @@
 //! Decides which test runs next.
 //!
-//! Tests whose details are shown all come before the hidden ones, since a secret test could leave
-//! a trace, such as used process ids, for a later test to show.
+//! All shown tests, whose details the reader sees, run before the hidden tests. Otherwise a secret
+//! test could leave a trace, such as used process ids, for a later test to show.
 //!
-//! Under a time limit, one endless group must not use up the time of a right one. So groups
-//! take turns, and a test that outlasts its turn is begun again later with a longer one. Shown tests
-//! that would keep the hidden ones waiting too long are put off, and are then hidden themselves.
+//! Under a time limit, a group that loops for ever must not use up a correct group's time. So
+//! groups take turns, and a test that outlasts its turn is run again later with a longer turn. A
+//! shown test that would delay the hidden tests too long is put off, and is then hidden too.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -17,7 +17,6 @@ use crate::kinds::Turn;
 const FIRST_TURNS_DIVISOR: u32 = 10;
 const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
-/// What the schedule needs to know of a test.
 #[derive(Clone, Copy)]
 pub struct ScheduledTest {
     pub group: usize,
@@ -25,14 +24,14 @@ pub struct ScheduledTest {
     pub is_shown: bool,
 }
 
-/// How a turn ended.
 #[derive(Clone, Copy, PartialEq)]
 pub enum TurnEnding {
     /// The test has a verdict, other than that it timed out.
     Judged,
     /// The test used up its own limit.
     TimedOut,
-    /// The test needs a longer turn to get a verdict.
+    /// The test was given less than its own CPU limit and may have failed only for that reason, so
+    /// it must run again for longer.
     CutShort,
 }
 
@@ -40,7 +39,7 @@ pub enum TurnEnding {
 #[derive(Default)]
 struct History {
     timeouts: usize,
-    /// A turn that is still running counts in full, so that other jobs take other groups.
+    /// A running turn counts with its whole allowance, so that other threads pick other groups.
     time_used: Duration,
     longest_turn: Duration,
     /// The CPU time that the group's next turn may take.
@@ -59,7 +58,7 @@ impl Schedule {
     pub fn new(entries: Vec<ScheduledTest>, time_limit: Option<Duration>) -> Self {
         let mut waiting: Vec<_> = (0..entries.len()).collect();
         if time_limit.is_none() {
-            // The longest go first, so that no core waits for the last.
+            // The longest tests go first, so that no long test is left running alone at the end.
             waiting.sort_by_key(|&test| Reverse(entries[test].cpu_time));
         }
         let mut groups: BTreeMap<_, _> =
@@ -70,8 +69,7 @@ impl Schedule {
         Self { entries, waiting, groups, time_limit, has_begun_hidden: false }
     }
 
-    /// Returns the turn to begin now, at `elapsed`. Hidden tests get no turn before
-    /// [`Self::begin_hidden`].
+    /// Returns the turn to begin at time `elapsed`. Hidden tests wait for [`Self::begin_hidden`].
     pub fn next(&mut self, elapsed: Duration) -> Option<Turn> {
         let mut ready = self.waiting.iter().enumerate().filter(|&(_, &test)| {
             self.has_begun_hidden || self.may_run_shown(self.entries[test], elapsed)
@@ -119,14 +117,12 @@ impl Schedule {
         }
     }
 
-    /// Lets hidden tests run, and returns the shown tests that were put off. No turn may be
-    /// running.
+    /// Lets hidden tests run, and returns the shown tests that were put off. Call it between turns.
     pub fn begin_hidden(&mut self) -> Vec<usize> {
         self.has_begun_hidden = true;
         self.waiting.iter().copied().filter(|&test| self.entries[test].is_shown).collect()
     }
 
-    /// Gives no more turns.
     pub fn abandon(&mut self) {
         self.waiting.clear();
     }

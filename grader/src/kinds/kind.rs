@@ -20,14 +20,13 @@ pub struct Setup<'a> {
     pub view: View,
     /// Builds and results are kept here, so that a regrade repeats only what has changed.
     pub store: Option<&'a Cache>,
-    /// Whether the same file is likely to come again, edited.
+    /// Whether the file is likely to be edited and graded again.
     pub expects_edits: bool,
 }
 
 /// One kind of test, ready for any submission to one assignment.
 pub trait Kind: Send + Sync {
-    /// Returns the selected tests of this kind. A [`Session`] knows a test by its index in this
-    /// list.
+    /// Returns the selected tests of this kind. A [`Session`] knows each by its index here.
     fn tests(&self) -> Vec<&Test>;
 
     /// Code that doesn't compile is no error here. The tests that need it are judged as not run.

@@ -1,4 +1,4 @@
-//! Finds the items that must be removed together with a broken one. They would still compile, but
+//! Finds the items that must be removed together with a broken item. They would still compile, but
 //! would do something other than what the student wrote, and no compile error would show it.
 
 use std::ops::Range;
@@ -20,7 +20,8 @@ pub fn of_item(
     let keyword = |index: usize| ItemTokens::of(text, &items[index]).keyword();
     let header = item.parent.and_then(|parent| ItemTokens::of(text, &items[parent]).impl_header());
     match item.parent.zip(header) {
-        // The trait's default would run in the member's place, unless that has gone too.
+        // The whole `impl` goes, or the trait's default would run in the removed member's place.
+        // That can't happen if the default was removed too.
         Some((parent, header)) if !header.is_inherent() => {
             let is_in_its_trait = |other: usize| {
                 items[other].parent.is_some_and(|home| {
@@ -64,16 +65,16 @@ fn fallback_impls(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     related_impls(text, items, index, can_stand_in)
 }
 
-/// Returns the other `impl` blocks of the same trait for the same type. While one remains, the
-/// methods need no placeholder.
+/// Returns the other `impl` blocks of the same trait for the same type. While any of them remains,
+/// the removed block's methods need no placeholder.
 pub fn same_trait_impls(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     related_impls(text, items, index, |lost, other| {
         other.trait_name() == lost.trait_name() && other.self_type == lost.self_type
     })
 }
 
-/// Returns the wanted blocks among the `Deref` and the other blocks of the same trait, for the type
-/// of the block at `index`.
+/// Finds the `impl` blocks for the same type as the block at `index`, of its trait or of `Deref`,
+/// and returns those that `is_wanted` accepts.
 fn related_impls(
     text: &str,
     items: &[Item],
@@ -120,8 +121,7 @@ fn can_be_inferred(text: &str, items: &[Item], other: &str, lost: &str) -> bool 
     }
 }
 
-/// Returns the types whose `Drop` was in `span`. Their values would be dropped without it, and no
-/// error would say so.
+/// Returns the types whose `Drop` was in `span`. Their values would silently be dropped without it.
 pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize> {
     let words: Vec<_> =
         tokens::from(&text[..span.end], span.start).map(|it| &text[it.span()]).collect();
@@ -135,13 +135,13 @@ pub fn of_lost_drop(text: &str, items: &[Item], span: Range<usize>) -> Vec<usize
         names.extend(path.last().filter(|_| is_drop).map(|name| name.to_string()));
     }
     let mut types = types(text, items, &names);
-    // A type that is defined beside its `Drop` has gone with it, and another of its name is unharmed.
+    // A type defined within `span` is already gone, and another type of that name is unaffected.
     types.retain(|&index| !span.contains(&items[index].first.start));
     types
 }
 
-/// Returns the type of the inherent `impl` block at `index`. It must go if no placeholder can keep
-/// the methods' names.
+/// Returns the item that defines the type of the inherent `impl` block at `index`. That type must
+/// be removed if no placeholder can keep the methods' names.
 pub fn of_lost_methods(text: &str, items: &[Item], index: usize) -> Vec<usize> {
     let words = ItemTokens::of(text, &items[index]);
     let is_inherent = words.impl_header().is_some_and(|header| header.is_inherent());
@@ -152,8 +152,7 @@ fn is_macro_call(text: &str, item: &Item) -> bool {
     item.kind == ItemKind::Invocation && ItemTokens::of(text, item).all.get(1) == Some(&"!")
 }
 
-/// Returns the structs and enums with these names. For a type that the course gives, its import is
-/// returned.
+/// Returns the structs and enums with these names, or the import of a type that the course gives.
 fn types(text: &str, items: &[Item], names: &[String]) -> Vec<usize> {
     let is_wanted = |index: &usize| {
         let item = &items[*index];

@@ -1,5 +1,4 @@
-//! Reads an item's keyword, members and `impl` header from its tokens, since the item may not
-//! parse.
+//! Reads an item's keyword, members and `impl` header from its tokens, since it may not parse.
 
 use crate::compile::items::{self, Item};
 use crate::model::tokens::{self, Token};
@@ -76,8 +75,7 @@ impl<'a> ItemTokens<'a> {
         root.is_some_and(|root| ["std", "core", "alloc"].contains(root))
     }
 
-    /// Returns the words from each `fn` or `const` on. The item may be an `impl` block or one
-    /// member of it.
+    /// Yields the words from each member's `fn` or `const` on, in an `impl` block or a lone member.
     pub fn members(&self) -> impl Iterator<Item = &[&'a str]> {
         let (level, mut depth) = (usize::from(self.keyword() == "impl"), 0_usize);
         // Where a brace is missing or left over, the depth says nothing.

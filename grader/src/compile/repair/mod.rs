@@ -19,7 +19,7 @@ use super::items::{self, Item, ItemEnd, ItemKind};
 use super::names::MARKER;
 use crate::model::fault::Message;
 
-/// Why something was taken out.
+/// Why repair stubbed or removed an item.
 #[derive(Clone, PartialEq)]
 pub struct Cause {
     pub is_unsafe: bool,
@@ -49,7 +49,6 @@ pub struct PlacedError<'a> {
     /// These are the offsets of all places that the message points at.
     pub places: Vec<usize>,
     pub is_defined_twice: bool,
-    /// These are the names that the message quotes.
     pub names: Vec<&'a str>,
     pub cause: Cause,
 }
@@ -62,7 +61,6 @@ struct Insertion {
     placeholder_of: Option<usize>,
 }
 
-/// Where an offset in the repaired text is.
 enum SourcePlace {
     Original(usize),
     /// The offset is in the placeholder of the item with this index.
@@ -98,8 +96,8 @@ impl<'a> Repairs<'a> {
         self.by_item.iter().map(|(&index, repair)| (&self.items[index], repair))
     }
 
-    /// Returns why an import or a macro call was removed, if one was. Nothing says which names it
-    /// would have defined.
+    /// Returns why an import or a macro call was removed, if any was. Such an item may have defined
+    /// names that we can't know.
     pub fn lost_unknown_names(&self) -> Option<&Cause> {
         let defines_unknown_names = |item: &Item| match item.kind {
             ItemKind::Import => true,
@@ -145,7 +143,7 @@ impl<'a> Repairs<'a> {
 
     /// Returns the stubs and placeholders in the order of the text.
     fn insertions(&self) -> Vec<Insertion> {
-        // A stub never runs. Its marker shows in the IR, and so tells which functions could reach it.
+        // A stub never runs. Its marker shows in the IR, which tells what functions reach it.
         let stub = |(index, body): (usize, Range<usize>)| Insertion {
             offset: body.start,
             text: format!("{{::std::panic!({:?})", self.marker(index)),
@@ -159,8 +157,7 @@ impl<'a> Repairs<'a> {
                 && dependents::same_trait_impls(self.original, &self.items, index)
                     .into_iter()
                     .all(|twin| self.is_gone(twin));
-            // A placeholder can't stand inside the braces of a `use`, so it follows the whole
-            // `use`.
+            // A placeholder can't stand inside the braces of a `use`, so it goes after the `use`.
             let offset = items::enclosing_imports(&self.items, index)
                 .last()
                 .map_or(self.items[index].first.start, |import| self.items[import].span.end);
@@ -176,8 +173,8 @@ impl<'a> Repairs<'a> {
         all
     }
 
-    /// Returns the label of an item's stub or placeholder. A driver is repaired beside a
-    /// submission, so its labels differ.
+    /// Returns the marker of an item's stub or placeholder. A driver's markers have their own
+    /// prefix, since it is repaired in the same build as the submission.
     fn marker(&self, index: usize) -> String {
         format!("{MARKER}{}{index}", if self.may_stub { "" } else { "given_" })
     }
@@ -212,12 +209,12 @@ impl<'a> Repairs<'a> {
         !unbalanced.is_empty()
     }
 
-    /// Takes out the items that one round's errors are in, and returns whether that changed
-    /// anything.
+    /// Stubs or removes the items that have `errors`, and returns whether anything changed.
     pub fn take_out(&mut self, errors: &[PlacedError]) -> bool {
         self.split();
         let insertions = self.insertions();
-        // The other errors may follow from these, and come up again if they don't.
+        // Broken placeholders go first. They may cause the other errors, which otherwise come up
+        // again in the next round.
         if self.drop_placeholders(errors, &insertions) {
             return true;
         }
@@ -228,8 +225,7 @@ impl<'a> Repairs<'a> {
         for error in errors {
             let causes = self.root_causes(error, &insertions);
             for index in items_of(error) {
-                // A placeholder has the wrong types, so any other error in code that uses it was
-                // caused by repair.
+                // A placeholder has the wrong types, so it causes the other errors in its users.
                 if users.contains(&index) && !error.is_about_placeholder() {
                     continue;
                 }
@@ -300,10 +296,10 @@ impl<'a> Repairs<'a> {
         Some(&repair.causes)
     }
 
-    /// An error about a removed item was caused by repair. The student is shown why that item was
-    /// removed instead.
+    /// Returns the causes to show for `error`. If the error is about a removed item, repair caused
+    /// it, so the student is shown why that item was removed.
     fn root_causes(&self, error: &PlacedError, insertions: &[Insertion]) -> Vec<Cause> {
-        // A constant can run into a stub while it is being compiled.
+        // The compiler may call a stubbed function while it evaluates a constant.
         let is_entered = |item: &Item| {
             let ItemKind::Function { body, .. } = &item.kind else { return false };
             let mut places = error.places.iter().map(|&offset| place(offset, insertions));
@@ -359,8 +355,7 @@ impl<'a> Repairs<'a> {
             path
         };
         let (first, second) = (path(first), path(second));
-        // `std` offers many items under two paths. If these two do differ, a type error will show
-        // it.
+        // `std` offers many items under two paths. A type error will show if these two differ.
         let is_plainly_std = |path: &[&str]| path.first() == Some(&"std") && !path.contains(&"as");
         first == second || is_plainly_std(&first) && is_plainly_std(&second)
     }

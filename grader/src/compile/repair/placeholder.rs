@@ -1,14 +1,14 @@
 //! Keeps the name of an item that repair has removed.
 //!
-//! Without the item, its name may come to mean something else: a constant in a pattern becomes a
-//! variable, `drop` the prelude's, and a method that of a trait or of a `Deref` target. So a
-//! deprecated placeholder takes its place, and the compiler reports exactly the code that uses it.
+//! Without the item, its name may come to mean something else. A constant in a pattern becomes a
+//! variable, `drop` becomes the prelude's `drop`, and a method call goes to a trait or to a `Deref`
+//! target. So a deprecated placeholder takes the item's place, and the compiler reports exactly the
+//! code that uses it.
 
 use super::item_tokens::{ImplHeader, ItemTokens};
 use crate::compile::items::{self, Item, ItemKind};
 
-/// Returns the placeholder for `items[index]`, on one line. It is empty if the item defined no
-/// name.
+/// Returns the placeholder for `items[index]` on one line, or nothing if the item defined no name.
 pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
     let (item, words) = (&items[index], ItemTokens::of(text, &items[index]));
     let deprecated = format!("#[deprecated(note = \"`{marker}`\")]");
@@ -32,7 +32,7 @@ pub fn of(text: &str, items: &[Item], index: usize, marker: &str) -> String {
                         && item.span != items[index].span
                 })
             };
-            // `std` has many blocks such as `impl From<T> for String`, and those keep their meaning.
+            // A placeholder must not hide `std`'s own blocks, such as `impl From<T> for String`.
             let header = words.impl_header().filter(|header| {
                 !header.has_trait_arguments()
                     || is_defined_here(header.type_name())
@@ -95,8 +95,7 @@ fn imported(words: &ItemTokens, is_from_std: bool) -> Vec<String> {
     words.all.split(|word| *word == ",").filter_map(definition).collect()
 }
 
-/// Returns a trait that gives the type the same methods and constants as the removed `impl` block
-/// did.
+/// Returns a trait that gives the type the methods and constants of the removed `impl` block.
 fn of_impl(words: &ItemTokens, header: &ImplHeader, marker: &str, deprecated: &str) -> String {
     let mut members: Vec<_> = members(words, deprecated, "").collect();
     members.sort();

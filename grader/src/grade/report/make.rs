@@ -103,8 +103,7 @@ impl ReportInput<'_> {
         self.tests.iter().filter(move |test| test.function == group)
     }
 
-    /// Reports on one group, if it has a test here. Only redacted tests are read, so nothing secret
-    /// is given away.
+    /// Reports on one group, if it has a test here. It reads only redacted tests, so it can't leak.
     fn of_group(&self, group: &Group) -> Option<FunctionReport> {
         self.tests_of(&group.name).next()?;
         let failing = failing_groups(&self.tests);

@@ -37,7 +37,7 @@ pub struct Report {
     pub tests: Vec<TestReport>,
 }
 
-/// What a grade came from, so that a disputed one can be made again.
+/// The digests of what a grade came from, so that a disputed grade can be reproduced.
 #[derive(Serialize)]
 pub struct Fingerprints {
     pub source: Digest,
@@ -70,14 +70,14 @@ pub struct TestReport {
     pub max_score: Points,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub extra_credit: bool,
-    /// Time was short, so this public test waited until secret ones had begun, and is hidden like them.
+    /// Time was short, so this public test ran after secret tests had begun, and is hidden too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub put_off: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<TestFailure>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
-    /// What a test that passed printed.
+    /// The test's output, if it passed.
     #[serde(flatten)]
     pub output: Output,
 }
@@ -97,7 +97,7 @@ pub struct NotRun {
     /// The first line that the message points at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
-    /// The function that has the mistake, if it is not the tested one.
+    /// The function that has the mistake, if that isn't the function under test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub through: Option<String>,
 }

@@ -17,7 +17,7 @@ pub struct Builder<'a> {
     pub scaffold: Scaffold<'a>,
     /// Builds are kept here, so that a change to the tests compiles nothing again.
     pub(super) store: Option<&'a Cache>,
-    /// Whether the same file is likely to come again, edited.
+    /// Whether the file is likely to be edited and graded again.
     pub(super) expects_edits: bool,
 }
 

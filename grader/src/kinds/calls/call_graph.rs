@@ -40,8 +40,7 @@ impl CallGraph {
         Self { symbols, wrappers, required }
     }
 
-    /// Whether the IR has a wrapper for `function`. If it should and hasn't, the IR's format has
-    /// changed.
+    /// Whether the IR has a wrapper for `function`. A missing wrapper can mean a new IR format.
     pub fn knows(&self, function: usize) -> bool {
         self.wrappers.contains_key(&function)
     }
@@ -50,8 +49,8 @@ impl CallGraph {
         self.walk(function, |_| true)
     }
 
-    /// Returns the code for which `function` is held to the rules: what it can reach, less what
-    /// belongs to other required functions.
+    /// Returns the code whose broken rules count against `function`: all that it can reach, except
+    /// the code of other required functions.
     pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
         let reached = self.reached_by(function);
         let required = reached.iter().filter_map(|&site| self.required.get(site).copied());
@@ -61,8 +60,7 @@ impl CallGraph {
             self.required.get(site).is_none_or(|&it| it == function)
                 || self.is_called_by_wrapper(site, function)
         });
-        // A required generic function may call this function's own code, such as a `PartialEq`, on
-        // its behalf.
+        // Another required function, if generic, may call this one's code, such as a `PartialEq`.
         owned.extend(reached.difference(&others));
         owned
     }
@@ -85,8 +83,7 @@ impl CallGraph {
         called
     }
 
-    /// Whether `site` is `function` itself. With `pub use`, two required functions can share one
-    /// site.
+    /// Whether `site` is `function` itself. With `pub use`, required functions can share a site.
     fn is_called_by_wrapper(&self, site: &Site, function: usize) -> bool {
         let wrappers = self.wrappers.get(&function).into_iter().flatten();
         wrappers

@@ -10,8 +10,7 @@ use crate::run::Run;
 
 const MAX_REASON_CHARS: usize = 2000;
 
-/// Returns the checker's first objection, if it has any. `is_shown` is false for a secret test
-/// outside the staff view.
+/// Returns the checker's first objection. Unless `is_shown` is set, an error won't quote the test.
 pub fn objection(
     library: &TestLibrary,
     checker: &Checker,
@@ -44,7 +43,7 @@ pub fn objection(
     }
     Ok(checked.results.iter().enumerate().find_map(|(index, outcome)| {
         let Value::Variant(_, fields) = outcome else { return None };
-        // Only an `Err` holds a string.
+        // A checker returns a `Result`, and only its `Err` holds a string.
         let [Value::Str(why)] = &fields[..] else { return None };
         Some(Objection {
             case: (!sees_all).then_some(index),

@@ -1,5 +1,4 @@
-//! Control builds, which have none of a student's code. If one of them fails, the student isn't to
-//! blame.
+//! Makes control builds, which have no student's code. If one fails, the student isn't to blame.
 
 use super::codegen::glue;
 use super::codegen::shim::Wrapper;
@@ -34,8 +33,7 @@ pub(super) fn build(scaffold: &Scaffold) -> Result<BuildDir> {
     Err(Error::Machine(why.trim_end().into()))
 }
 
-/// Fails if the assignment's own signatures or driver don't compile, so that no student is blamed
-/// for that.
+/// Fails if the assignment's signatures or driver don't compile, so that no student is blamed.
 pub fn check_assignment(scaffold: &Scaffold) -> Result<()> {
     if scaffold.is_sound.get().is_none() {
         check_types_and_driver(scaffold)?;
@@ -44,8 +42,8 @@ pub fn check_assignment(scaffold: &Scaffold) -> Result<()> {
     Ok(())
 }
 
-/// Checks what the harness can't: the signatures that name the assignment's own types, and that the
-/// driver compiles with the reference.
+/// Checks what compiling the harness doesn't prove: that the signatures with the assignment's own
+/// types are valid, and that the driver compiles with the reference.
 fn check_types_and_driver(scaffold: &Scaffold) -> Result<()> {
     let (assignment, calls) = (scaffold.assignment, &scaffold.assignment.calls);
     if calls.driver.is_none()
@@ -76,7 +74,7 @@ fn blame_assignment(scaffold: &Scaffold, errors: &[Diagnostic]) -> Result<()> {
         if let Some(error) = errors.iter().find(|error| error.place_in(&file).is_some()) {
             let is_driver = assignment.calls.driver.iter().any(|driver| driver.name == module.name);
             let what = if is_driver { "driver" } else { "support module" };
-            // The notes may quote the reference.
+            // The parts about the submission are left out, since here they may quote the reference.
             let message =
                 error.without(names::SUBMISSION).replace(&file, &module.path.to_string_lossy());
             return Err(Error::Unusable(format!(

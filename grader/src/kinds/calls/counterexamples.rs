@@ -13,8 +13,8 @@ use crate::model::judgement::{Counterexample, FailedCase};
 /// This many tests of a function are tried. Each may take its whole time, twice.
 const MAX_TESTS: usize = 3;
 
-/// Returns the first of `tests` that has a failing spare case, and that case. The tests are one
-/// function's, failed ones first, each with the key of its stored results.
+/// Returns the first of `tests` that has a failing spare case, and that case. The tests all belong
+/// to one function. Failed tests come first, and each has the key of its stored results.
 pub fn find<'t>(
     tester: &CaseTester,
     results: &StoredResults,

@@ -1,5 +1,5 @@
-//! The driver is the course's code, but whether it compiles depends on the student's. The parts
-//! that don't compile are taken out, so that a missing method costs only the tests that use it.
+//! Repairs the driver, which is the course's code but calls the student's. The parts that don't
+//! compile are taken out, so that a missing method costs only the tests that use it.
 
 use crate::assignment::{Assignment, Module};
 use crate::compile::diagnostic::Diagnostic;
@@ -15,7 +15,7 @@ const ABSENT: [&str; 10] =
 pub struct Driver<'a> {
     pub module: &'a Module,
     repairs: Repairs<'a>,
-    /// The faults behind the repairs. Each has the same message as the cause of one repair.
+    /// The faults that led to repairs. A repair's fault is found by the message of its cause.
     faults: Vec<Fault>,
 }
 

@@ -1,8 +1,8 @@
 //! Makes a test's calls, and decides which form of the library they need.
 //!
 //! Verdicts are those of optimised code, but optimising takes longer than most tests. So a test is
-//! tried unoptimised first, and the optimised library is built only for one that runs long, or out
-//! of stack or memory.
+//! tried unoptimised first. The optimised library is built only if a test then runs for long, or
+//! runs out of stack or memory.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
 /// A trial gets at most this, which is about the time that optimising takes.
 const LONGEST_TRIAL: Duration = Duration::from_millis(750);
 
-/// What to run of one test.
+/// The cases of one test to run, and the settings to run them with.
 #[derive(Clone, Copy)]
 pub struct TestRun<'a> {
     pub cases: &'a [Case],
@@ -42,7 +42,6 @@ impl<'a> TestRun<'a> {
     }
 }
 
-/// A compiled submission whose functions can be called.
 pub struct CompiledSubmission<'a> {
     scaffold: &'a Scaffold<'a>,
     /// The runner is dropped first, so that its processes end before the build's folder is removed.
@@ -61,7 +60,6 @@ impl<'a> CompiledSubmission<'a> {
         &self.variants.build
     }
 
-    /// Returns why `function` can't be called, if it can't.
     pub fn fault(&self, function: usize) -> Option<&Fault> {
         self.build().findings.faults[function].as_ref()
     }
@@ -114,8 +112,8 @@ impl<'a> CompiledSubmission<'a> {
             let library = self.variants.optimised()?;
             self.past_expected_panics(RunRequest { library, ..request }, task.cases)
         };
-        // A hidden test that runs out of time even when optimised needs no trial, since nobody is
-        // told how it failed.
+        // If a hidden test times out when optimised, the unoptimised trial is skipped. The trial
+        // could only show how the test failed, and nobody is told that.
         let early =
             match (!task.is_shown && self.variants.has_optimised()).then(optimised).transpose()? {
                 Some(run) if run.stop == Some(Stop::OutOfTime) => return Ok(run),
@@ -128,8 +126,7 @@ impl<'a> CompiledSubmission<'a> {
             return Ok(trial);
         }
         let decisive = early.map_or_else(optimised, Ok)?;
-        // The optimiser can turn endless recursion into an endless loop. A stack overflow tells the
-        // student more.
+        // The optimiser can turn endless recursion into a loop, but a stack overflow teaches more.
         let is_same_fault = (&trial.stop, &decisive.stop)
             == (&Some(Stop::StackOverflow), &Some(Stop::OutOfTime))
             && decisive.results.len() == trial.results.len();
@@ -154,7 +151,7 @@ impl<'a> CompiledSubmission<'a> {
                     scratch.parent().unwrap_or(scratch).display()
                 )
             }
-            // The allocator can't tell its limit from the system's refusal.
+            // This stop can mean either the test's own limit or a system that is out of memory.
             Some(Stop::OutOfMemory)
                 if Vec::<u8>::new().try_reserve_exact(limits.footprint().as_usize()).is_err() =>
             {
@@ -168,8 +165,7 @@ impl<'a> CompiledSubmission<'a> {
         Err(Error::Machine(why))
     }
 
-    /// Whether the submission could have sent its own process a signal. Under seccomp it can send
-    /// none.
+    /// Whether the submission could have sent its own process a signal, which seccomp prevents.
     fn can_kill_itself(&self) -> Result<bool> {
         let text =
             String::from_utf8_lossy(&self.variants.dir()?.read(names::SUBMISSION)?).into_owned();

@@ -52,8 +52,7 @@ fn from_repairs(function: &Signature, mut repaired: Vec<(&Item, &Repair)>) -> Op
     })
 }
 
-/// Finds each function's fault. `dir` has the library of the `compiled` submission, which the
-/// `wrappers` call.
+/// Finds each function's fault. `dir` has the library that was built from `compiled`.
 pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<Findings> {
     let Wrappers { scaffold: Scaffold { assignment, shim, .. }, submission, .. } = *wrappers;
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
@@ -183,8 +182,7 @@ fn from_wrapper_error(
             }
             None => String::new(),
         };
-        // The compiler's message would mislead: seen from the wrapper, "expected" is what the
-        // student wrote.
+        // The compiler's message would mislead, since its "expected" is what the student wrote.
         let reason = match error {
             _ if error.has_code(&["E0308"]) => "a parameter or the result has another type",
             _ if error.has_code(&["E0061"]) => "it takes another number of parameters",

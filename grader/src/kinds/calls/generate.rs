@@ -15,13 +15,12 @@ use crate::model::value::{Int, Type, Value, wire};
 use crate::os::cache::GRADER_VERSION;
 use crate::os::machine::Machine;
 
-/// This many spare cases are drawn for each test. Those that repeat, or are too long to read, are
-/// dropped.
+/// This many spare cases are drawn for each test. Repeats and overlong cases are dropped.
 const SPARE_DRAWS: u64 = 200;
 const LONGEST_SPARE_CALL: usize = 200;
 
-/// Generates the cases of the tests in `selection`. The other tests of the same functions get
-/// theirs too, since a spare case must differ from all secret cases.
+/// Generates the cases of the tests in `selection`, and of the other tests of the same functions,
+/// since a spare case must differ from all secret cases.
 pub fn cases(
     assignment: &mut Assignment,
     machine: &Machine,
@@ -174,8 +173,7 @@ impl<'a: 'b, 'b> Generation<'a, 'b> {
             None => self.library.insert(TestLibrary::new(self.builder()?, self.view)?),
         };
         let call = |number: u64| {
-            // Seeds come from a digest, so that the spare cases, which students see, tell nothing
-            // of the others.
+            // Seeds are hashed, so that the spare cases that students see reveal no other case.
             let text = format!("{purpose} {number} {} {}", generator.seed, test.common.name);
             let digest = Digest::of(&[&text]);
             let seed = u64::from_str_radix(&digest.as_str()[..16], 16).unwrap_or_default();
@@ -219,8 +217,7 @@ fn case(generator: &Generator, arguments: Vec<Value>, expected: Option<Value>) -
 }
 
 impl Generated {
-    /// Encodes two lists. Each case in them is a list of its arguments, followed by its expected
-    /// value if it has one.
+    /// Encodes the cases and the spare cases, each as its arguments and any expected value.
     fn encode(&self) -> Vec<u8> {
         let value = |case: &Case| {
             let arguments = Value::List(case.arguments.clone());

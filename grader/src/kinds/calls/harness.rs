@@ -1,7 +1,7 @@
 //! The crates that every submission's library links, and that hold none of the student's code.
 //!
-//! The runtime is the same for every assignment. The harness has a function for each instance, which
-//! decodes arguments and encodes a result. Both are compiled once, optimised, and cached.
+//! The runtime is the same for every assignment. The harness has a function for each instance,
+//! which decodes arguments and encodes a result. Both are compiled once, optimised, and cached.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,8 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// Each crate is taken from the first of the `caches` that has it, and is put in those before.
+    /// Builds the crates. Each is taken from the first of the `caches` that has it, and is copied
+    /// into the caches before that one.
     pub fn build(machine: &Machine, assignment: &Assignment, caches: &[&Cache]) -> Result<Self> {
         let (harness, source) =
             (Self { folder: machine.scratch.folder()? }, HarnessSource::new(assignment));
@@ -66,8 +67,8 @@ impl Harness {
         self.folder.path().join(target.library())
     }
 
-    /// Compiles a crate into the folder, or takes it from a cache. A crate that uses the `runtime`
-    /// links only with that very file, so its key has the file's digest.
+    /// Compiles a crate into the folder, or takes it from a cache. A crate links only with the
+    /// exact `runtime` file that it was compiled against, so its key includes that file's digest.
     fn add(
         &self,
         machine: &Machine,
@@ -102,8 +103,7 @@ impl Harness {
     }
 }
 
-/// Writes a file that every user may read, whatever the umask. Each submission is compiled as
-/// another user.
+/// Writes a file that all users may read despite the umask, as each submission has its own user.
 fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::write(path, content)?;
     #[cfg(unix)]
@@ -111,24 +111,22 @@ fn write_for_all(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Whether `signature` names none of the assignment's own types. Compiling the harness then proves
-/// it valid.
+/// Whether `signature` has none of the assignment's types, so that the harness can check it.
 pub fn stands_alone(signature: &Signature) -> bool {
     !signature.after_name.contains("crate ::")
 }
 
 struct HarnessSource<'a> {
     text: String,
-    /// For each of the first lines, this is the place in the assignment that the line was made
-    /// from.
+    /// The place in the assignment that each of the source's first lines was made from.
     origins: Vec<&'a Origin>,
 }
 
 impl<'a> HarnessSource<'a> {
     fn new(assignment: &'a Assignment) -> Self {
         let (mut text, mut origins) = (String::new(), Vec::new());
-        // A mistake in a signature, or a test's type that misses a bound, must show here
-        // as the assignment's. In the shim it would be taken for the student's.
+        // A mistake in a signature, or a test's type that misses a bound, must fail here, where the
+        // assignment is blamed. In the shim, the student would be blamed.
         for (function, signature) in assignment.calls.functions.iter().enumerate() {
             if stands_alone(signature) {
                 let _ =

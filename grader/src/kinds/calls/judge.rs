@@ -10,7 +10,7 @@ use crate::model::value::{Comparison, Value};
 use crate::model::verdict::Verdict;
 use crate::run::{Printed, Run, Stop};
 
-/// What the cases of a test printed if they all passed, or how one failed.
+/// The output of each case if all cases of a test passed, or else the failure.
 pub type TestResult = Result<Vec<Printed>, Box<CaseFailure>>;
 
 #[derive(Clone, Serialize, Deserialize)]

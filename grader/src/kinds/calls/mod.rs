@@ -1,8 +1,9 @@
 //! Tests that call a function and compare what it returns: the `*.toml` files of an assignment.
 //!
-//! `codegen` writes the code that calls the student's functions, and a `Scaffold` puts it in a build
-//! folder. A `Builder` compiles a submission there, and `faults` says which functions can't be
-//! tested. An `CompiledSubmission` makes the calls, `judge` compares their results, and `explain` words them.
+//! `codegen` writes the code that calls the student's functions, and a `Scaffold` puts it in a
+//! build folder. A `Builder` compiles a submission there, and `faults` says which functions can't
+//! be tested. A `CompiledSubmission` makes the calls, `judge` compares their results, and `explain`
+//! puts failures into words.
 
 mod builder;
 mod call_graph;

@@ -50,7 +50,7 @@ impl<'a> Oracle<'a> {
         self.answers_with_seed(cases, limits, run::SEED)
     }
 
-    /// `seed` decides the order of the reference's hash maps.
+    /// Like [`Self::answers`], but `seed` decides the order of the reference's hash maps.
     pub fn answers_with_seed(
         &self,
         cases: &[Case],

@@ -1,4 +1,4 @@
-//! Keeps the results of a submission's tests, so that after a change to one test only that one runs.
+//! Stores a submission's test results, so that a regrade runs only the tests that have changed.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,8 +11,7 @@ use crate::model::error::Result;
 use crate::model::test::View;
 use crate::os::cache::Cache;
 
-/// Returns a digest of all that decides a test's result, apart from the build. Its name, points and
-/// hint are left out.
+/// Hashes all that decides a test's result, except the build. Name, points and hint don't count.
 pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
     let mut text = format!(
         "{:?}",
@@ -35,8 +34,7 @@ type ByName = HashMap<String, TestResult>;
 pub struct StoredResults<'a> {
     place: Option<(&'a Cache, Digest)>,
     earlier: ByName,
-    /// Only the results that this grading used are stored again, so that changed tests leave
-    /// nothing behind.
+    /// The results that this grading used. Only they are saved, so outdated results are dropped.
     used: Mutex<ByName>,
 }
 
@@ -63,8 +61,7 @@ impl<'a> StoredResults<'a> {
         Ok(result)
     }
 
-    /// Stores the results. If the grading `is_partial`, the results of the tests that it left out
-    /// are kept too.
+    /// Stores the results. If the grading `is_partial`, those of the skipped tests are kept too.
     pub fn save(&self, is_partial: bool) {
         if let Some(((store, key), used)) = self.place.as_ref().zip(self.used.lock().ok()) {
             let others = self.earlier.iter().filter(|_| is_partial);

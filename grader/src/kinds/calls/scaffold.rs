@@ -16,8 +16,8 @@ pub struct Scaffold<'a> {
     pub assignment: &'a Assignment,
     pub(super) shim: Shim<'a>,
     pub(super) harness: Harness,
-    /// This is set once `control::check_assignment` has succeeded. A failure may be the machine's,
-    /// and isn't kept.
+    /// This is set once `control::check_assignment` succeeds. A failure isn't remembered, since the
+    /// machine may have caused it.
     pub(super) is_sound: OnceLock<()>,
 }
 

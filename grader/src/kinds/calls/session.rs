@@ -77,7 +77,7 @@ impl Session for CallSession<'_> {
             return Ok(Judgement::NotRun(fault.clone()));
         }
         let Test { limits, visibility, .. } = test.common;
-        // A stored result must be that of the test's own limits and visibility.
+        // Results are stored and reused only for a run with the test's own limit and visibility.
         let is_usual = turn.cpu_time == limits.cpu_time.0
             && turn.is_shown == self.kind.setup.view.shows(visibility);
         let limits = Limits { cpu_time: Time(turn.cpu_time), ..limits };
@@ -135,8 +135,7 @@ impl Session for CallSession<'_> {
 }
 
 impl CallSession<'_> {
-    /// Looks for a counterexample if `function` fails, and the reader would otherwise see no
-    /// failing case.
+    /// Looks for a counterexample if `function` fails and the reader can see no failing case.
     fn counterexample(
         &self,
         function: usize,

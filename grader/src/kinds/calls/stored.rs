@@ -13,13 +13,12 @@ use crate::model::submission::SourceFile;
 use crate::os::cache::{Cache, GRADER_VERSION};
 use crate::os::toolchain::Toolchain;
 
-/// A compiled submission.
 pub struct Build {
     /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
     /// function has a fault.
     pub dir: Option<BuildDir>,
     pub findings: Findings,
-    /// The key under which it is stored, if it is.
+    /// The key under which the build is stored, if builds are stored.
     pub key: Option<Digest>,
 }
 
@@ -36,11 +35,11 @@ struct Stored<F> {
     sources: Vec<String>,
 }
 
-/// Returns the key of a build. Of the tests, only their type arguments affect it, so a changed test
-/// needs no new build.
+/// Returns the key of a build. Tests affect the key only through their type arguments, so a changed
+/// test needs no new build.
 pub fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
     let (machine, assignment) = (scaffold.machine, scaffold.assignment);
-    // What an unconfined compiler could read must not reach a confined test.
+    // The key includes the guards, since an unconfined compiler may have read secrets into a build.
     let (compile, guards) = (&assignment.compile, machine.sandbox.guards());
     let compile = (&compile.rules, compile.partial_credit, compile.edition, compile.limits);
     let settings = format!("{:?}", (compile, guards, &submission.path));

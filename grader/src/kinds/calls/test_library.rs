@@ -39,8 +39,7 @@ pub struct TestLibrary<'a> {
 }
 
 impl<'a> TestLibrary<'a> {
-    /// Compiles the library, or takes it from the cache. `view` decides whether an error may quote
-    /// secret code.
+    /// Compiles the library, or takes it from the cache. `view` says if errors may quote secrets.
     pub fn new(builder: &Builder<'a>, view: View) -> Result<Self> {
         let Scaffold { machine, assignment, .. } = builder.scaffold;
         let (routines, edition) = (routines(assignment), assignment.compile.edition);
@@ -90,7 +89,7 @@ impl<'a> TestLibrary<'a> {
     }
 }
 
-/// Says how a routine stopped, in words that follow "it". A panic's message may quote a secret case.
+/// Says how a routine stopped, in words that follow "it". A panic's message may hold a secret.
 pub fn explain(stop: &Stop, is_shown: bool) -> String {
     match stop {
         Stop::Panic { message, .. } if is_shown => format!("panicked: {message}"),
@@ -123,8 +122,7 @@ fn file_of(home: &TestModule) -> String {
     format!("__{}_{}.rs", home.visibility.folder(), home.module.name)
 }
 
-/// Returns the library's source files by name. The second line of the root calls the first routine,
-/// and so on.
+/// Returns the library's source files by name. Line N + 1 of the root calls the Nth routine.
 fn files(assignment: &Assignment, routines: &[&Routine]) -> BTreeMap<String, String> {
     let mut root = format!(
         "#![allow(warnings)] extern crate {HARNESS}; {PRELUDE} fn __dispatch(number: usize, call: &mut {HARNESS}::Call) {{ match number {{\n"

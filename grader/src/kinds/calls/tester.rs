@@ -56,7 +56,7 @@ impl CaseTester<'_> {
         Ok(result)
     }
 
-    /// A result of the wrong type can only have been forged, and a checker couldn't read it.
+    /// Drops results of the wrong type, which must be forged and which a checker couldn't read.
     fn drop_forgeries(&self, run: &mut Run, cases: &[Case]) {
         let calls = &self.assignment.calls;
         let is_forged = |(case, result): (&Case, &Value)| {
@@ -112,7 +112,7 @@ impl CaseTester<'_> {
                 function: self.submission.function_at(position),
             }),
             notes: notes.into_iter().flatten().collect(),
-            // A hint is about the answer, and a test that only printed has the right answer.
+            // A hint is about the answer, which is right if the test failed only for printing.
             hint: test.common.hint.clone().filter(|_| !matches!(reason, Reason::Printed)),
             output: self.output(std::slice::from_ref(printed)),
         })

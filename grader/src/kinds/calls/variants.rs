@@ -18,7 +18,6 @@ pub struct Variants<'a> {
     optimised: OnceLock<Result<PathBuf>>,
     traced: OnceLock<Result<PathBuf>>,
     control: OnceLock<Result<PathBuf>>,
-    /// There is one entry for each of the assignment's functions.
     uses: OnceLock<Result<Vec<Uses>>>,
 }
 
@@ -37,7 +36,6 @@ impl<'a> Variants<'a> {
         Ok(shared(self.optimised.get_or_init(|| self.compile(Target::Optimised)))?)
     }
 
-    /// Whether the optimised library has been built already.
     pub fn has_optimised(&self) -> bool {
         self.optimised.get().is_some()
     }

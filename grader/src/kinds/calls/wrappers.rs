@@ -1,5 +1,4 @@
-//! Keeps track of the wrappers and the parts of the driver that still compile while a submission is
-//! repaired.
+//! Tracks which wrappers and parts of the driver still compile while a submission is repaired.
 
 use std::collections::BTreeMap;
 

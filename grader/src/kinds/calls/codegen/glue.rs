@@ -9,8 +9,7 @@ use crate::model::value::{Commas, GivenTypes, Type, Variant};
 /// The names that a manifest's signatures may use without a path.
 pub const PRELUDE: &str = "use std::{borrow::*, cmp::Ordering, collections::*, fmt::{Debug, Display}, hash::Hash, iter::{Product, Sum}, ops::*, rc::Rc, str::FromStr};";
 
-/// A wrapper is named by this prefix and its function's index, so that a student's names can't
-/// clash with it.
+/// A wrapper's name is this prefix and its function's index, so no student's name clashes with it.
 pub const WRAPPER: &str = "wrapper_";
 
 /// Returns the function's signature under its wrapper's name, on one line.
@@ -70,8 +69,8 @@ pub fn caller(assignment: &Assignment, instance: &Instance, number: usize) -> St
     )
 }
 
-/// Returns the codecs for those of `types` that `module` defines. They are appended to the module,
-/// where they can reach private fields.
+/// Returns the encoders and decoders for the `types` that `module` defines. They are appended to
+/// the module, where they can reach private fields.
 pub fn codecs(given: &GivenTypes, types: &[Type], module: &Module) -> String {
     let mut text = String::new();
     for ty in given.within(types.to_vec()).unwrap_or_default() {
