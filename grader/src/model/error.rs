@@ -12,13 +12,12 @@ pub enum Error {
     Unusable(String),
     /// One of the assignment's files has a mistake at a known place.
     Mistake(Box<Mistake>),
-    /// The grader or the machine is at fault.
+    /// The grader or the machine has failed.
     Machine(String),
     /// The grader got Ctrl-C or another signal to stop.
     Interrupted,
 }
 
-/// A mistake in one of an assignment's files.
 #[derive(Clone, Debug)]
 pub struct Mistake {
     pub message: String,
@@ -55,7 +54,7 @@ impl Problem {
     }
 }
 
-/// Says whose fault a failed operation is, and what was being done.
+/// Turns a failure into an [`Error`] that says who caused it and what was being done.
 pub trait Blame<T> {
     fn or_machine(self, what: impl Display) -> Result<T>;
     fn or_unusable(self, what: impl Display) -> Result<T>;

@@ -44,7 +44,6 @@ impl Fault {
         }
     }
 
-    /// Joins all the messages, with an empty line between them.
     pub fn text(&self) -> String {
         Vec::from_iter(self.messages.iter().map(|message| message.text.as_str())).join("\n\n")
     }

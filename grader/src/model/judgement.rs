@@ -14,7 +14,7 @@ pub const MAX_VALUE_CHARS: usize = 20_000;
 
 pub enum Judgement {
     Passed(Output),
-    /// There is no case if the test's details may not be shown.
+    /// The failed case is `None` if the test's details may not be shown.
     Failed(Verdict, Option<Box<FailedCase>>),
     NotRun(Fault),
     Unfinished,
@@ -31,8 +31,7 @@ impl Judgement {
     }
 }
 
-/// A spare case that a function fails, to be shown when it fails only secret tests. The case is in
-/// no secret test.
+/// A failing spare case to show if a function fails only secret tests. It is in no secret test.
 #[derive(Clone, Serialize)]
 pub struct Counterexample {
     pub verdict: Verdict,
@@ -70,7 +69,7 @@ pub struct SourceLine {
     pub file: String,
     pub line: usize,
     pub column: usize,
-    /// The text of that line.
+    /// The text of the source line.
     pub code: String,
     /// The name of the function that the line is in.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,8 +95,8 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// Cuts `actual` short if it is much larger than `expected`. Judgements are kept until the
-    /// report is made, so the test must decide their size, and not the submission.
+    /// Cuts `actual` short if it is much larger than `expected`. Judgements stay in memory until
+    /// the report is made, so a submission must not be able to make them huge.
     pub fn of(actual: Value, expected: Option<&Value>) -> Self {
         const EXTRA_PARTS: usize = 5000;
         if actual.size() <= 2 * expected.map_or(0, Value::size) + EXTRA_PARTS {

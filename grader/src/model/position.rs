@@ -28,7 +28,6 @@ impl Position {
     }
 }
 
-/// A position in a named file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
@@ -36,8 +35,7 @@ pub struct Location {
 }
 
 impl Location {
-    /// Reads `file:line:column`, as the compiler and backtraces write it. The file's folders are
-    /// dropped.
+    /// Parses `file:line:column` from the compiler or a backtrace, and drops the file's folders.
     pub fn parse(text: &str) -> Option<Self> {
         let (path, numbers) = text.split_once(".rs:")?;
         let mut numbers = numbers.split([':', ' ']).map(|number| number.parse().ok());

@@ -10,7 +10,6 @@ use super::text::{self, NotPlain};
 use super::tokens;
 use super::units::Bytes;
 
-/// The size of the largest source file that the grader reads.
 pub const MAX_FILE_BYTES: Bytes = Bytes::mib(1);
 const MAX_NESTING: usize = 256;
 
@@ -47,7 +46,6 @@ impl Submission {
     }
 }
 
-/// One file of Rust source.
 #[derive(Clone)]
 pub struct SourceFile {
     /// Messages call the file by this path.
@@ -112,8 +110,7 @@ impl SourceFile {
     }
 }
 
-/// Decodes a source file. It refuses markup, which students get by saving a web page that shows the
-/// source.
+/// Decodes a source file. It refuses markup, which students get by saving the source's web page.
 pub fn source_text(bytes: &[u8]) -> Result<String, NotPlain> {
     let text = text::plain(bytes)?;
     let start = text::shorten(text.trim_start(), 20).to_lowercase();

@@ -16,7 +16,6 @@ pub struct Test {
     pub limits: Limits,
 }
 
-/// The choice of which tests to run.
 #[derive(Clone, Default)]
 pub struct Selection {
     pub public_only: bool,
@@ -78,7 +77,6 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Takes the more generous of the two values for each limit.
     pub fn widest(self, other: Self) -> Self {
         Self {
             cpu_time: self.cpu_time.max(other.cpu_time),

@@ -15,8 +15,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::model::digest::Digest;
 
-/// This changes with the grader's own source. Keys include it, so that nothing that an older grader
-/// stored is trusted.
+/// This changes with the grader's source. Keys include it, so no older grader's entry is trusted.
 pub const GRADER_VERSION: &str = env!("GRADER_FINGERPRINT");
 
 /// Above this size, the least recently used entries are removed.
@@ -51,7 +50,6 @@ impl Cache {
         Self::new(Some(folder), Some(MAX_BYTES))
     }
 
-    /// Opens a cache in `folder` that never removes an entry.
     #[cfg(feature = "staff")]
     pub fn unbounded(folder: PathBuf) -> Self {
         Self::new(Some(folder), None)
@@ -90,7 +88,7 @@ impl Cache {
         if let Some(max) = self.max_bytes
             && self.bytes_until_trim.fetch_update(Relaxed, Relaxed, spend).is_err()
         {
-            // A sixteenth is kept free, so that few writes have to look at every entry.
+            // Trimming reads every entry, so it frees an extra sixteenth in order to run rarely.
             self.bytes_until_trim.store(max / 16, Relaxed);
             let _ = trim(folder, max - max / 16);
         }

@@ -33,15 +33,13 @@ pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Writes a file so that a reader finds all of the old content or all of the new, even if the
-/// grader is killed.
+/// Writes a file so that readers find all the old content or all the new, even after a kill.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     // A device or a link is written through, not replaced.
     if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return blame(fs::write(path, content), path);
     }
-    // The draft always has the same name, so that the next run overwrites any that a killed run
-    // left.
+    // The draft's name is fixed, so that the next run overwrites a draft that a killed run left.
     let draft =
         path.with_file_name(format!(".{}.part", path.file_name().unwrap_or_default().display()));
     let written = fs::write(&draft, content).and_then(|()| fs::rename(&draft, path));
@@ -55,8 +53,7 @@ pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace(path, content)
 }
 
-/// Blames a failed write on the user if the path is wrong, and otherwise on the machine, whose disk
-/// may be full.
+/// Blames a failed write on the user if the path is wrong, or else on the machine (a full disk).
 pub fn blame<T>(result: io::Result<T>, path: &Path) -> Result<T> {
     let failure = format!("can't write {}", path.display());
     match result.as_ref().map_err(io::Error::kind) {

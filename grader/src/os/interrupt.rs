@@ -23,8 +23,7 @@ pub fn listen() -> Result<()> {
         signal_hook::flag::register(signal, Arc::clone(&REQUESTED))
             .or_machine("can't listen for Ctrl-C")?;
     }
-    // With a handler, a write past `ulimit -f` fails with an error, and doesn't silently end the
-    // grader.
+    // With a handler, a write past `ulimit -f` gives an error instead of killing the grader.
     #[cfg(unix)]
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
         .or_machine("can't handle a signal")?;

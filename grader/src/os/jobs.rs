@@ -12,12 +12,12 @@ pub fn cores() -> NonZeroUsize {
     thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
-/// A compiler and a linker with their threads, or the idle workers of a few libraries, come to
-/// about this many processes.
+/// One job needs about this many processes and threads, for a compiler and a linker or for the idle
+/// workers of a few libraries.
 const PROCESSES_PER_JOB: u64 = 24;
 
 /// Returns how many jobs the machine has the memory and processes for. If it ran out of either, one
-/// job would fail for another's fault.
+/// job could make another fail.
 pub fn that_fit(wanted: NonZeroUsize, footprints: impl Iterator<Item = Bytes>) -> usize {
     let memory = footprints.max().unwrap_or(Bytes(1)).0;
     let jobs = within(wanted.get(), memory, grants::free_memory().map(|free| free.0));
@@ -52,8 +52,7 @@ pub fn each<T: Sync>(
     })
 }
 
-/// Returns the results of `work` in the order of `items`. `progress` is called with the number of
-/// results so far.
+/// Returns the results of `work` in the order of `items`. `progress` gets the count so far.
 #[cfg(feature = "staff")]
 pub fn map<T: Sync, R: Send>(
     items: &[T],

@@ -12,8 +12,7 @@ use super::toolchain::Toolchain;
 use crate::model::error::{Error, Result};
 use crate::model::units::Bytes;
 
-/// With less than about half of this, the compiler fails in ways that look like mistakes in the
-/// source.
+/// With under about half of this, the compiler's failures look like mistakes in the source.
 const MIN_ADDRESS_SPACE: Bytes = Bytes::mib(900);
 
 pub struct Machine {
@@ -41,7 +40,7 @@ impl Machine {
     }
 
     /// Tells whether `shortcut` is in use. The fork server needs seccomp, or a worker could attack
-    /// it. Incremental compiling needs it too, having been tried only in the sandbox.
+    /// it. Incremental compiling requires seccomp too, because it was tested only in the sandbox.
     pub fn uses(&self, shortcut: Shortcut) -> bool {
         let is_possible = matches!(shortcut, Shortcut::Generics) || self.sandbox.guards().seccomp;
         is_possible && !shortcut.is_switched_off()

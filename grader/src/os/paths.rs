@@ -6,8 +6,7 @@ use std::{env, fs};
 
 use crate::model::error::{Blame, Result};
 
-/// Removes detours such as `..` from `path`, and makes it relative if it is below the current
-/// folder.
+/// Removes detours such as `..` from `path`, and makes it relative if it is in the current folder.
 pub fn tidy(path: &Path) -> PathBuf {
     let is_direct =
         path.is_relative() && path.components().all(|part| part != Component::ParentDir);

@@ -13,7 +13,7 @@ use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
 
 /// Finds the guards that the machine has, and checks that they work. No submission may read a
-/// `private` path. The toolchain is mirrored if a confined compiler couldn't reach it.
+/// `private` path. If a confined compiler couldn't reach the toolchain, it gets a link or a copy.
 pub fn open(
     mode: Mode,
     scratch: &Scratch,

@@ -29,13 +29,12 @@ impl Scratch {
         make(self.path(), "work-", RANDOM_CHARS, 0o700)
     }
 
-    /// Makes a closed folder beside the scratch folder, where a later run can get the same path.
+    /// Makes a private folder beside the scratch folder, so that a later run can reuse its path.
     pub fn beside(&self) -> Result<TempDir> {
         make(&temp_root(), PREFIX, RANDOM_CHARS, 0o700)
     }
 
-    /// Makes a folder with a name that [`Self::beside`] once gave. Returns `None` if the name is
-    /// taken.
+    /// Makes a folder with a name that [`Self::beside`] once gave, unless that name is taken.
     pub fn beside_as(&self, name: &str) -> Option<TempDir> {
         name.starts_with(PREFIX).then(|| make(&temp_root(), name, 0, 0o700).ok())?
     }

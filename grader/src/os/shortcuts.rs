@@ -1,5 +1,4 @@
-//! The shortcuts that make grading faster and change no result. `docs/performance.md` says what
-//! each gains.
+//! Shortcuts that make grading faster and change no result. `docs/performance.md` has their gains.
 
 use std::env;
 

@@ -143,8 +143,7 @@ fn not_run(page: &mut Page, functions: &[FunctionResults]) {
         }
     }
     faults.sort_by_key(|(_, fault)| fault.through.is_some());
-    // If many functions are missing, the file is the wrong one or barely begun. The overview lists
-    // them all anyway.
+    // The overview lists all missing functions. Many mean that the file is wrong or barely begun.
     let mut missing = 0;
     faults.retain(|(test, _)| {
         missing += usize::from(test.verdict == Verdict::Missing);

@@ -228,7 +228,7 @@ fn emphasise(expected: &str, actual: &str, width: usize, colour: Colour) -> [Vec
             .filter(|space| start - space < 12)
             .map_or(start, |space| space + 1);
         let rest = if start > 0 { format!("…{}", &text[start..]) } else { text.to_owned() };
-        // More is compared than is shown, so that the cut isn't taken for a difference.
+        // More text is compared than is shown, so that the cut isn't taken for a difference.
         shorten(&rest, 3 * width)
     };
     let (expected, actual) = (window(expected), window(actual));
@@ -242,7 +242,7 @@ fn emphasise(expected: &str, actual: &str, width: usize, colour: Colour) -> [Vec
         for change in &changes {
             let (whole, differs) = (words[range(change)].concat(), change.tag() != DiffTag::Equal);
             let text = shorten(&whole, left);
-            // What separates this part from the next isn't marked, unless nothing else differs.
+            // A trailing separator isn't highlighted, unless nothing else differs.
             let trimmed = match text.trim_end_matches([',', ' ', '…']) {
                 "" => text.trim_end_matches('…'),
                 trimmed => trimmed,

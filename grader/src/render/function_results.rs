@@ -77,8 +77,7 @@ impl<'a> FunctionResults<'a> {
         self.report.calls_failing.contains(&other.report.name)
     }
 
-    /// Returns the failing functions that this one calls and that call no failing function
-    /// themselves. They should be fixed first.
+    /// Returns the failing callees that should be fixed first: those with no failing callee.
     pub fn waits_for<'b>(&self, all: &'b [Self]) -> Vec<&'b Self> {
         // Two functions that call each other would otherwise each wait for the other.
         let depends_on =

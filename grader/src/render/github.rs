@@ -11,8 +11,7 @@ use crate::model::digest::Digest;
 pub fn render(report: &Report, options: RenderOptions) -> String {
     let log = human::render(report, options);
     // The runner would obey a workflow command that a submission printed, so commands are off
-    // during the log. The token that turns them on is the log's digest, which the log can't
-    // contain.
+    // during the log. They resume at a token that the log can't contain: its own digest.
     let token = Digest::of(&[&log]);
     let mut text = format!("::stop-commands::{0}\n{log}::{0}::\n", token.as_str());
     // Each function gets only one annotation, because a step shows only its first ten.

@@ -82,8 +82,7 @@ pub fn report(report: &Report, format: Format, options: RenderOptions) -> Result
     }
 }
 
-/// Writes `value` as JSON. It also escapes the control characters that JSON allows, because a
-/// terminal would obey them.
+/// Writes `value` as JSON, with all control characters escaped, since a terminal would obey them.
 pub fn json(value: &impl serde::Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(value).or_machine("can't write JSON")?;
     let mut text = String::new();

@@ -70,7 +70,6 @@ impl Page {
         self.text.push('\n');
     }
 
-    /// Adds an empty line, unless the page already ends with one.
     pub fn gap(&mut self) {
         if !self.text.ends_with("\n\n") {
             self.text.push('\n');

@@ -65,15 +65,15 @@ pub fn prairielearn(report: &Report) -> Value {
 pub fn autolab(report: &Report, options: RenderOptions) -> String {
     let whole = human::render(report, RenderOptions { colour: Colour::Off, ..options });
     let mut text = shorten(&whole, MAX_CHARS);
-    // The notices are near the end, which is what gets cut.
+    // The notices are near the end of the report, so they are added again if it was cut short.
     if text != whole {
         text.extend(report.notices.iter().map(|notice| format!("\n{}", escape(notice))));
     }
     autolab_text(&text, &report.assignment, report.score)
 }
 
-/// Appends the line of scores. Its only "problem", as Autolab calls a graded part, has the
-/// assignment's name, in which a colon would break Autolab's parser.
+/// Appends the line of scores. It has one "problem", as Autolab calls a graded part, named after
+/// the assignment. A colon in that name would break Autolab's parser.
 fn autolab_text(text: &str, assignment: &str, score: Points) -> String {
     format!("{text}\n{}\n", json!({ "scores": { assignment.replace(':', " "): score } }))
 }

@@ -1,5 +1,4 @@
-//! Collects what a worker prints, divides it among the cases, and cuts it to a size that can be
-//! shown.
+//! Collects what a worker prints, divides it among the cases, and cuts it to a size fit to show.
 
 use std::io::BufRead;
 

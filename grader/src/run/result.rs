@@ -32,8 +32,7 @@ pub enum Stop {
     /// The worker printed too much to this stream.
     OutputLimit(Stream),
     ResultTooLarge,
-    /// The text completes a sentence that begins with "It", such as "ended the program with
-    /// exit(1)".
+    /// The text completes a sentence that begins with "It": "ended the program with exit(1)".
     Crash(String),
     /// The worker was killed, apparently by another process.
     Killed(String),
@@ -41,8 +40,7 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// Returns the stop for a message that the worker's own code never sends, and that the
-    /// submission must therefore have forged.
+    /// Returns the stop for a forged message, which is one that the worker's own code never sends.
     pub fn forgery() -> Self {
         Self::Crash("wrote to the grader's own channel".into())
     }
@@ -56,8 +54,8 @@ impl Stop {
 }
 
 impl Run {
-    /// Turns a timeout into a [`Stop::Flood`] if the last case printed heavily. The machine's speed
-    /// decides which limit a printing loop meets first, and the verdict must not depend on that.
+    /// Turns a timeout into [`Stop::OutputLimit`] if the last case printed heavily. The machine's
+    /// speed decides which limit a printing loop meets first, and must not decide the verdict.
     pub fn blame_output(mut self) -> Self {
         if let Some(stream) = self.printed.last().and_then(|printed| printed.heavy_stream) {
             self.stop = Some(Stop::OutputLimit(stream));

@@ -76,8 +76,8 @@ impl<'a> Runner<'a> {
 
         let mut process = self.workers.start(self.machine, &key, job, &arguments)?;
         let (run, fault) = supervise(&mut process, request, is_confined)?;
-        // After a suspected fault the fork server is dropped. The limits of a new one allow for the
-        // threads that other processes have started meanwhile.
+        // If the machine is suspected, the fork server is dropped. A new server's limits allow for
+        // the threads that other processes have started meanwhile.
         if fault.is_none() {
             self.workers.retire(key, process);
         }

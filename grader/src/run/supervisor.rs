@@ -28,8 +28,7 @@ const CLOCK_SLACK: Duration = Duration::from_millis(100);
 /// A sign that the machine, and not the submission, may have decided how a run ended.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Suspicion {
-    /// The worker used no CPU time, and the system doesn't say whether it slept or waited for a
-    /// core.
+    /// The worker used no CPU time, and may have either slept or waited for a core.
     MayBeStarved,
     StayedStopped,
     ThreadRefused,
@@ -80,8 +79,7 @@ struct Supervisor<'a> {
     stderr: Capture,
     sleep: Sleep,
     cpu: Duration,
-    /// This is set when the worker reports that it is ready. After that, the submission's code may
-    /// run.
+    /// This is set when the worker reports ready, after which the submission's code may run.
     cpu_when_ready: Option<Duration>,
     is_loaded: bool,
     /// This is the CPU time at which the worker was seen to be past its limit. Messages that it had
@@ -254,7 +252,7 @@ impl Supervisor<'_> {
             .filter(|(capture, ..)| capture.is_over_limit())
             .min_by_key(|(_, parts, _)| *parts);
         let stop = match (flood, exit) {
-            // The worker may have gone on to later cases before it was killed, so their results go.
+            // The worker may have run later cases before it was killed. Their results are dropped.
             (Some((_, parts, stream)), _) => {
                 self.results.truncate(parts.min(self.request.calls.len()).saturating_sub(1));
                 Some(Stop::OutputLimit(stream))

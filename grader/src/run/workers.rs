@@ -1,5 +1,4 @@
-//! Starts worker processes: by a fork server where they are fully confined, and otherwise as new
-//! programs.
+//! Starts workers: from a fork server if they are fully confined, and otherwise as new programs.
 
 #[cfg(target_os = "linux")]
 use std::collections::HashMap;

@@ -32,11 +32,9 @@ pub struct Request<'a> {
 pub enum Reply {
     /// The function returned, and the bytes are its encoded result.
     Returned,
-    /// The bytes are the panic's message, a NUL, and a `file:line:column` line for each known
-    /// location.
+    /// The bytes are the panic's message, a NUL, and a `file:line:column` line per known location.
     Panicked,
-    /// A slow backtrace is about to be read. The bytes are the panic's message, in case it times
-    /// out.
+    /// A slow backtrace comes next. The bytes are the panic's message, in case that times out.
     Tracing,
     OutOfMemory,
     TooLarge,

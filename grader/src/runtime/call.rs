@@ -24,8 +24,7 @@ impl Call<'_> {
     }
 }
 
-/// Makes the call that `request` asks for. `own_file` is the submission's file name as it appears
-/// in panic locations.
+/// Makes the call that `request` asks for. `own_file` is the submission's name in panic locations.
 pub fn serve(request: &Request, own_file: &'static str, dispatch: fn(usize, &mut Call)) {
     system::prepare(request);
     panics::watch(request, own_file);

@@ -12,7 +12,7 @@ use super::abi::{Reply, Request, Slice};
 static USED: AtomicUsize = AtomicUsize::new(0);
 static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 static REPLY: OnceLock<extern "C" fn(Reply, Slice)> = OnceLock::new();
-/// The grader's own code has allocated this much, such as for arguments. The limit is raised by it.
+/// The grader's own allocations, such as arguments, in bytes. The limit is raised by this much.
 static EXEMPT: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Counting;

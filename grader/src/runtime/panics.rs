@@ -1,5 +1,4 @@
-//! Finds the panic that ended a call, and tells it from panics that were caught or that happened on
-//! other threads.
+//! Finds the panic that ended a call, as opposed to panics that were caught or on other threads.
 
 use std::any::Any;
 use std::backtrace::Backtrace;
@@ -26,8 +25,7 @@ struct Panic {
     message: String,
     /// This is `file:line:column` if the panic began in the submission's own file.
     place: Option<String>,
-    /// If the panic began in `std` or a support module, this shows which line of the submission led
-    /// there.
+    /// If the panic began in `std` or a support module, this finds the student's line behind it.
     backtrace: Option<Backtrace>,
 }
 
@@ -46,8 +44,7 @@ fn latest() -> MutexGuard<'static, LatestPanics> {
     LATEST.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Starts recording panics, and must run before each call. `own_file` is the submission's file name
-/// as it appears in panic locations.
+/// Starts recording panics before a call. `own_file` is the submission's name in panic locations.
 pub fn watch(request: &Request, own_file: &'static str) {
     static HOOK: Once = Once::new();
     let traces = request.traces_panics;

@@ -15,9 +15,8 @@ pub fn prepare(request: &Request) {
     REPLY.get_or_init(|| request.reply);
 }
 
-/// Fills `buffer` from the seed. `HashMap` takes its order from these bytes, and a submission must
-/// always get the same score. All threads get the same bytes, so it doesn't matter which asks
-/// first.
+/// Fills `buffer` from the seed, since `HashMap` takes its order from these bytes and a score must
+/// be repeatable. All threads get the same bytes, so it doesn't matter which asks first.
 #[cfg(target_os = "linux")]
 #[cfg_attr(not(test), unsafe(no_mangle))]
 unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u32) -> isize {
@@ -30,8 +29,7 @@ unsafe extern "C" fn __wrap_getrandom(buffer: *mut u8, length: usize, _flags: u3
     length as isize
 }
 
-/// Tells the grader when a thread can't be started, since the test may then fail through the
-/// machine's fault.
+/// Tells the grader when a thread can't be started, since the machine may then fail the test.
 #[cfg(target_os = "linux")]
 #[cfg_attr(not(test), unsafe(no_mangle))]
 unsafe extern "C" fn __wrap_pthread_create(

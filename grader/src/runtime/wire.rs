@@ -101,7 +101,6 @@ impl<'a> Reader<'a> {
         Some(name)
     }
 
-    /// Reads a `Str` header and its text.
     pub fn string(&mut self) -> Option<&'a str> {
         match self.header()? {
             (Tag::Str, length) => self.text(length),

@@ -54,8 +54,7 @@ impl Comparison {
         Some(surplus)
     }
 
-    /// Rounding can change how elements with floats in them sort, so the elements that are left
-    /// over are compared with each other.
+    /// Matches the leftover elements with each other, since rounding can change how floats sort.
     fn pair_up(self, ListDifference { missing, extra }: &mut ListDifference) {
         if missing.len() == extra.len() {
             while let Some(wanted) = missing.last()

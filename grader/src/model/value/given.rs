@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::types::{Container, TypeName};
 use super::{Float, Type, Value};
 
-/// This limit stops at a type such as `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }`, which has
-/// infinitely many instances.
+/// This limit ends the search through a type that has infinitely many instances, such as
+/// `enum Nest<T> { One(T), More(Box<Nest<(T, T)>>) }`.
 const MAX_TYPES: usize = 200;
 
 #[derive(Default)]
@@ -40,7 +40,6 @@ pub struct Variant {
 }
 
 impl GivenTypes {
-    /// Whether a module defines a type of that name.
     pub fn has(&self, name: &str) -> bool {
         self.definitions.iter().any(|it| it.named.name == name)
     }
@@ -62,8 +61,7 @@ impl GivenTypes {
         self.definitions.iter().find(|it| it.named == *named)
     }
 
-    /// Returns the variants of `ty`. There are none unless it is a struct or an enum, such as
-    /// `Option`.
+    /// Returns the variants of `ty`, which has none unless it is a struct or an enum like `Option`.
     pub fn variants(&self, ty: &Type) -> Vec<Variant> {
         let plain = |name: &str, fields: &[Type]| Variant {
             name: name.into(),
@@ -100,8 +98,7 @@ impl GivenTypes {
         self.variants(ty).into_iter().find(fits)
     }
 
-    /// Returns the structs and enums that values of `types` can hold, or the reason why tests can't
-    /// pass one of them.
+    /// Returns the structs and enums that `types` can hold, or why tests can't pass one of them.
     pub fn within(&self, types: impl IntoIterator<Item = Type>) -> Result<BTreeSet<Type>, String> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(types));
         while let Some(ty) = pending.pop() {

@@ -25,8 +25,7 @@ pub(super) enum Form {
     Bool(bool),
     /// The type is known if a suffix or a path such as `i32::MAX` fixes it.
     Int(Int, Option<Type>),
-    /// A float is kept as digits, because rounding to `f64` and then to `f32` can differ from
-    /// rounding once.
+    /// A float is kept as digits, since rounding to `f32` by way of `f64` can give another value.
     Float(String, Option<Type>),
     Char(char),
     Str(String),

@@ -175,7 +175,6 @@ impl fmt::Display for Value {
     }
 }
 
-/// Displays items separated by commas.
 pub struct Commas<'a, T>(pub &'a [T]);
 
 impl<T: fmt::Display> fmt::Display for Commas<'_, T> {

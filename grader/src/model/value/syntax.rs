@@ -132,8 +132,7 @@ impl GivenTypes {
                 }
             }
         }
-        // An alias may refer to a later alias, and a field to any of them, so this takes several
-        // passes.
+        // An alias may use a later alias, and a field any alias, so this takes several passes.
         let aliases = items.iter().filter(|item| matches!(item, syn::Item::Type(_))).count();
         for _ in 0..=aliases {
             for (index, item) in items.iter().enumerate() {

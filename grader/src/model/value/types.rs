@@ -27,7 +27,6 @@ pub enum Type {
     Std(Container, Vec<Type>),
     /// A struct or an enum of the assignment's, with its type arguments.
     Given(Arc<TypeName>, Vec<Type>),
-    /// A type parameter of a signature.
     Param(String),
     /// The type hasn't been inferred yet.
     Unknown,
@@ -157,7 +156,6 @@ impl Type {
         wanted(self) || self.parts().iter().any(|part| part.has(wanted))
     }
 
-    /// Returns this type with each of its parts passed through `change`.
     fn map(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
         match self {
             Self::Slice(of) => Self::Slice(change(of).into()),
@@ -202,7 +200,7 @@ impl Type {
         }
     }
 
-    /// Finds the type arguments with which values of this type are written like those of `other`.
+    /// Finds the arguments for `parameters` that make this type equal `other` in their owned forms.
     pub fn arguments_for(&self, parameters: &[String], other: &Self) -> Option<Vec<Self>> {
         fn counterpart<'a>(own: &Type, other: &'a Type, name: &str) -> Option<&'a Type> {
             match own {
@@ -254,7 +252,6 @@ impl Type {
     }
 }
 
-/// Writes the type in Rust's syntax.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.render(false))

@@ -119,8 +119,7 @@ impl Decoder<'_> {
     }
 }
 
-/// Serialises a value as its bytes, for `#[serde(with)]`, because JSON has no NaN and no 128-bit
-/// integers.
+/// Serialises a value as bytes for `#[serde(with)]`, since JSON has no NaN or 128-bit integers.
 pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
     encode(std::slice::from_ref(value)).serialize(serializer)
 }

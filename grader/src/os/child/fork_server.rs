@@ -34,7 +34,7 @@ pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -
         pending.finish(&confinement)?;
         worker::call_all(&test, &arguments)
     };
-    // No fork may come while the first thread is still starting the second.
+    // The barrier holds back the first fork until the main thread has finished starting this one.
     let started = Barrier::new(2);
     let work = || {
         started.wait();
@@ -47,7 +47,7 @@ pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -
     })?)
 }
 
-/// Returns in each new worker, whose `channel` and output streams are then its own.
+/// Forks workers in a loop. It returns only in a new worker, which has its own channel and output.
 fn fork_workers(channel: &File) -> ChildResult {
     let (mut running, mut ended) = (None, None);
     loop {
@@ -55,8 +55,8 @@ fn fork_workers(channel: &File) -> ChildResult {
         // after the current worker's status, or the grader would take it for that status.
         let Some(next) = fork(channel).transpose() else { return Ok(()) };
         if let Some(worker) = running {
-            // The worker is left unreaped so that its id isn't reused, because the grader may
-            // signal it until it has read the status.
+            // The worker is left unreaped so that its id isn't reused, because the grader may still
+            // signal that id until it has read the worker's status.
             let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
             let exit = waitid(WaitId::Pid(worker), options)?.ok_or("a worker has no status")?;
             let status = exit.terminating_signal().unwrap_or(exit.exit_status().unwrap_or(0) << 8);

@@ -49,7 +49,6 @@ pub enum ChildTask {
         program: OsString,
         arguments: Vec<OsString>,
     },
-    /// Tries to start this many threads.
     CountThreads(usize),
     Probe {
         private: Vec<OsString>,
@@ -71,8 +70,7 @@ pub fn command() -> Result<Command> {
 }
 
 impl Job {
-    /// Serialises the job for the child. `attachment` follows as raw bytes, because JSON is slow
-    /// for bulk data.
+    /// Serialises the job. `attachment` follows as raw bytes, because JSON is slow for bulk data.
     pub fn input(&self, attachment: &[u8]) -> Result<Vec<u8>> {
         let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
         input.push(b'\n');
@@ -84,7 +82,6 @@ impl Job {
         Process::start(command, Some(&self.input(&[])?))
     }
 
-    /// Reads a job and its attachment.
     fn receive(mut source: impl Read) -> ChildResult<(Self, Vec<u8>)> {
         let mut input = Vec::with_capacity(4096);
         source.read_to_end(&mut input)?;
@@ -144,9 +141,9 @@ fn finish(kind: MessageKind, payload: &[u8]) -> ! {
     system::exit()
 }
 
-/// Takes no lock and allocates nothing, so a signal handler may call it.
+/// Writes to the channel with no lock and no allocation, so a signal handler may call it.
 fn write(bytes: &[u8]) {
-    // With the grader gone, nobody would end this process.
+    // A failed write means that the grader is gone, so nothing else would end this process.
     if CHANNEL.get().is_none_or(|mut channel| channel.write_all(bytes).is_err()) {
         system::exit();
     }

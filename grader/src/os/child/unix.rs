@@ -13,15 +13,14 @@ use std::{io, mem, ptr};
 
 use crate::os::message::{self, HEADER_BYTES, MessageKind};
 
-/// A fault between these two addresses means that the test's stack has run out.
+/// A bad memory access between these two addresses means that the test's stack has run out.
 static STACK_LOW: AtomicUsize = AtomicUsize::new(0);
 static STACK_HIGH: AtomicUsize = AtomicUsize::new(0);
 
 /// Returns the source of the job, and the channel to the grader. Standard input is left empty.
 pub fn connect() -> io::Result<(File, File)> {
     close_inherited();
-    // Each of malloc's arenas takes 64 MiB of address space, and by default their number grows with
-    // the cores.
+    // By default malloc has more arenas on more cores, and each takes 64 MiB of address space.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: the call takes only numbers, and this process has one thread.
     unsafe {
@@ -38,7 +37,7 @@ pub fn redirect(new: BorrowedFd, old: BorrowedFd) -> io::Result<()> {
     checked(unsafe { libc::dup2(new.as_raw_fd(), old.as_raw_fd()) })
 }
 
-/// Whoever started the grader may have left it files that a submission must not have.
+/// Closes the files left open by whoever started the grader, which a submission must not get.
 fn close_inherited() {
     let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
     let entries = std::fs::read_dir(listing).into_iter().flatten().flatten();

@@ -1,4 +1,4 @@
-//! The parts of a child process that are specific to Windows, where the exit status reports faults.
+//! The Windows parts of a child process. On Windows, the exit status reports a crash.
 
 #![allow(unsafe_code)]
 

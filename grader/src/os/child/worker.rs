@@ -19,8 +19,7 @@ use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
 pub const END_OF_CASE: u8 = 0xff;
 
 const TICK: Duration = Duration::from_millis(10);
-/// This extra stack holds the worker's own frames and the thread's local data, so that the
-/// submission gets its whole limit.
+/// The worker's own frames and thread-local data get this much stack, on top of the test's limit.
 const SPARE_STACK: usize = 128 << 10;
 
 #[derive(Serialize, Deserialize)]

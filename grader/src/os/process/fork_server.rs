@@ -23,7 +23,7 @@ use crate::os::message::Inbox;
 pub const WORKER_FDS: usize = 3;
 const MAX_FORK_WAIT: Duration = Duration::from_secs(60);
 
-/// A fork server dies with the thread that started it.
+/// The grader's handle on a fork server. The server dies with the thread that started it.
 pub struct ForkServer {
     _process: SpawnedChild,
     /// For each worker in turn, this carries its id and descriptors, and later its wait status.
@@ -32,8 +32,7 @@ pub struct ForkServer {
 
 pub(super) struct ForkedWorker {
     fork_server: ForkServer,
-    /// This is `None` once the worker has ended. The fork server reaps it only later, so the id
-    /// can't have been reused before then.
+    /// This is `None` once the worker has ended. Until then it is unreaped, so its id isn't reused.
     id: Option<Pid>,
 }
 

@@ -23,8 +23,7 @@ pub fn free_processes() -> Option<u64> {
         Some(max.saturating_sub(number(&group.join("pids.current"))?))
     };
     let for_user = own_limit("Max processes").map(|max| {
-        // Counting takes a pass over all processes, so it is skipped if the limit is far above any
-        // usual count.
+        // Counting reads every process, so it is skipped if the limit is far above any usual count.
         const PLENTY: u64 = 10_000;
         max.saturating_sub(if max < PLENTY { threads_of_user().unwrap_or(0) } else { 0 })
     });
@@ -63,7 +62,6 @@ fn control_groups(controller: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// Returns the first number on the line that begins with `label`.
 fn field(text: &str, label: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
 }

@@ -24,9 +24,8 @@ use super::interrupt;
 use crate::model::error::{Blame, Result};
 
 const TICK: Duration = Duration::from_millis(20);
-/// Reading goes on for this many ticks after the child has ended, because a grandchild may hold a
-/// pipe open. It isn't a duration, which would also pass while the grader is stopped, so that the
-/// child's last output would be lost.
+/// Reading stops this many ticks after the child has ended, because a grandchild may hold a pipe
+/// open. A duration could run out while the grader is stopped, and lose the child's last output.
 const MAX_TICKS_AFTER_END: u32 = 150;
 /// A child that wrote this much since the last poll may only be waiting for the grader to read on.
 const BUSY_BYTES: usize = 16 << 10;
@@ -79,7 +78,6 @@ struct SpawnedChild {
     is_reaped: bool,
 }
 
-/// The result of reading a child's pipes.
 enum PipeRead {
     Data(Stream, Vec<u8>),
     Nothing,

@@ -1,6 +1,5 @@
-//! Limits the wall-clock time, as a backstop to the CPU limit. Only the time that a process chooses
-//! to sleep counts, and not the time in which it waits for a core, or in which it or the grader is
-//! stopped.
+//! Limits the wall-clock time, as a backstop to the CPU limit. Only the time that a process sleeps
+//! counts, and not the time in which it waits for a core, or in which it or the grader is stopped.
 
 use std::fs;
 use std::path::Path;
@@ -10,12 +9,12 @@ use super::TICK;
 
 /// A longer gap between two polls means that the grader itself wasn't running.
 const MAX_GAP: Duration = TICK.saturating_mul(5);
-/// A process is idle if its CPU time in a window is less than the window divided by this.
+/// The sleep timer restarts when a process's new CPU time passes its sleep limit divided by this.
 const IDLE_CPU_DIVISOR: u32 = 50;
 /// The grader gives up on a process that stays stopped for this long.
 pub const MAX_STOP_TIME: Duration = Duration::from_secs(10);
 
-/// The activity of a process. If its threads and children differ, the last in this order counts.
+/// What a process is doing. If its threads and children differ, the variant listed last wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     Sleeping,
@@ -26,7 +25,6 @@ pub enum State {
 }
 
 impl State {
-    /// Returns `None` if the system doesn't report the state.
     pub(super) fn of(pid: u32) -> Option<Self> {
         let mut busiest = None;
         for thread in fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten() {
@@ -102,8 +100,7 @@ mod tests {
     #[test]
     fn only_sleep_and_a_long_stop_end_a_process() {
         let (second, none) = (Duration::from_secs(1), Duration::ZERO);
-        // Each row has the number of polls, the gap and the CPU time between two polls, the state,
-        // and the expected result.
+        // The columns are: polls, the gap and CPU time between polls, state, and expected result.
         let rows = [
             (190, TICK, none, Some(Sleeping), None),
             (210, TICK, none, Some(Sleeping), Some(Sleeping)),

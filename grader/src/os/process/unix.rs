@@ -83,8 +83,7 @@ impl Pipes {
         else {
             return Ok(PipeRead::Nothing);
         };
-        // The pipe moves to the back, so that a flood on it doesn't keep the others from being
-        // read.
+        // The pipe moves to the back, so that a flood on it doesn't starve the other pipes.
         let (stream, mut end) = self.open.remove(ready);
         let mut buffer = [0; 16 << 10];
         let read = match end.read(&mut buffer) {
@@ -153,7 +152,7 @@ pub fn exit(status: ExitStatus) -> Exit {
         Some(SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGQUIT | SIGXCPU) => {
             Exit::Killed(status.to_string())
         }
-        // With its signals blocked, as while starting a program, a worker can't report this itself.
+        // A worker can't report this while its signals are blocked, as when it starts a program.
         Some(SIGSYS) => Exit::Crashed("it tried something that the sandbox forbids".into()),
         Some(SIGABRT) => Exit::Crashed("abort".into()),
         Some(_) => Exit::Crashed(status.to_string()),

@@ -18,8 +18,8 @@ use super::{Exit, PipeRead, Stream};
 
 pub fn prepare() {}
 
-/// A pipe whose handle is put into the child once that has started, so that no
-/// other child inherits it. The child reads the handle's number before its input.
+/// A pipe whose handle is given to the child after it has started, so that no other child inherits
+/// the pipe. The child reads the handle's number before its input.
 pub struct Channel;
 
 pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Option<Channel>)> {

@@ -109,7 +109,6 @@ impl Sandbox {
 }
 
 impl Enforced {
-    /// Returns advice on how to close the gaps.
     pub fn remedy(&self) -> &'static str {
         let Guards { landlock, seccomp, other_user, .. } = self.guards;
         if self.mode == Mode::Off {

@@ -31,8 +31,7 @@ const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
 pub const STYLE_TOOLS: [&str; 2] = ["rustfmt", "clippy-driver"];
 
-/// Asking the compiler for these facts takes a third as long as compiling a submission, so they are
-/// cached.
+/// Facts about the compiler. They are cached, since asking takes a third as long as a compile.
 #[derive(Serialize, Deserialize)]
 pub struct Toolchain {
     /// The compiler itself, not rustup's proxy, which is slow and reads the user's home.
@@ -105,13 +104,11 @@ impl Toolchain {
         named.map(|file| file.path()).find(|path| path.extension() == Some(extension.as_ref()))
     }
 
-    /// Finds one of the [`STYLE_TOOLS`], if it is installed.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         program_in(&self.sysroot, name)
     }
 
-    /// Lists the folders that a confined compiler must read, besides the system's libraries and
-    /// programs.
+    /// Lists the folders that a confined compiler needs, besides system libraries and programs.
     pub fn folders(&self) -> Vec<OsString> {
         let real_linker = self.linker.as_ref().and_then(|linker| linker.canonicalize().ok());
         let linkers = self.linker.iter().chain(&real_linker);
@@ -122,7 +119,6 @@ impl Toolchain {
         prefixes.flat_map(|prefix| parts.map(|part| prefix.join(part).into())).collect()
     }
 
-    /// Returns the PATH for a confined compiler.
     pub fn confined_path(&self) -> OsString {
         let beside_linker = self.linker.as_deref().and_then(Path::parent);
         env::join_paths(SYSTEM_PATH.into_iter().map(Path::new).chain(beside_linker))

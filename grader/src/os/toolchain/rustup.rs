@@ -5,8 +5,8 @@ use std::{env, fs};
 
 use crate::model::digest::Digest;
 
-/// Returns a key that changes whenever `program` might come to mean another compiler. There is no
-/// key unless it is rustup's proxy, since another wrapper might choose by anything.
+/// Returns a key that changes whenever `program` might come to mean another compiler. Only rustup's
+/// proxy gets a key, since we don't know how another wrapper chooses its compiler.
 pub fn cache_key(program: &Path) -> Option<Digest> {
     let in_path = || {
         let name = program.with_extension(env::consts::EXE_EXTENSION);

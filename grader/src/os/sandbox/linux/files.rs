@@ -7,17 +7,15 @@ use landlock::{
 
 use super::{ChildResult, Role};
 
-/// The newest version that these rules were tried with. An older kernel enforces the part that it
-/// knows.
+/// The newest version that these rules were tried with. An older kernel enforces what it knows.
 const LANDLOCK_ABI: ABI = ABI::V6;
 
-/// These lists don't allow the whole of `/usr`, because containers often keep their work in
-/// `/usr/src`.
+/// These lists don't allow all of `/usr`, because containers often keep their work in `/usr/src`.
 const LIBRARIES: [&str; 6] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store"];
 const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];
 
-/// Landlock's first version refuses every rename from one folder to another.
+/// Whether Landlock can allow a rename from one folder to another, which its first version can't.
 fn allows_renames() -> bool {
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     strict.handle_access(AccessFs::Refer).is_ok()

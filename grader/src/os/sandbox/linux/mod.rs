@@ -45,7 +45,7 @@ impl PendingConfinement {
         let landlock = try_guard(confinement, wanted.landlock, "Landlock", restrict)?.is_some();
         let other_user =
             try_guard(confinement, wanted.other_user, "another user id", switch)?.is_some();
-        // This comes after the change of user, which would reset what it sets.
+        // This must follow the change of user, which would reset the settings that it makes.
         drop_privileges(grader, role)
             .map_err(|cause| format!("can't give up privileges: {cause}"))?;
         let filter =
@@ -54,8 +54,7 @@ impl PendingConfinement {
         Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
-    /// Applies the remaining guards, in the same process or in a fork of it. Returns the guards
-    /// that are now in force.
+    /// Applies the remaining guards, in this process or a fork, and returns all guards in force.
     pub fn finish(self, confinement: &Confinement) -> Result<Guards, String> {
         if std::process::id() != self.pid {
             die_with_parent(self.pid).map_err(|cause| cause.to_string())?;

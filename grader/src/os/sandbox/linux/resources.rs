@@ -20,8 +20,7 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> ChildResult {
     lower(Resource::Cpu, cpu_seconds + 10)?;
     lower(Resource::Fsize, file_size)?;
     lower(Resource::Nofile, open_files)?;
-    // This limit counts all of a user's threads, but the kernel reports only the total for all
-    // users.
+    // This limit counts all of a user's threads, but the kernel gives only the machine's total.
     if let Some(threads) = threads_on_machine {
         lower(Resource::Nproc, threads + MAX_THREADS)?;
     }

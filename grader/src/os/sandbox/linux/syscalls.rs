@@ -40,8 +40,8 @@ const WORKER_REFUSED: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_lstat,
 ];
 
-/// The compiler may make any other call, because it runs none of a submission's code and linkers
-/// differ in what they need.
+/// The compiler may make any call but these, because it runs none of a submission's code and
+/// linkers differ in what they need.
 #[rustfmt::skip]
 const COMPILER_REFUSED: &[c_long] = &[
     SYS_socket, SYS_connect, SYS_bind, SYS_io_uring_setup,
@@ -61,9 +61,8 @@ impl Filter {
             Role::Worker { .. } => worker_program()?,
             Role::Compiler { .. } => compiler_program()?,
         };
-        // When a filter is installed, Linux runs it for every call's number until it reads
-        // something other than the number. That takes longer than most tests, so this filter reads
-        // an argument first.
+        // On installing a filter, Linux tries it on every call number, which takes longer than most
+        // tests. Linux gives up if the filter reads an argument, so this filter reads one first.
         let read = statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, args) as u32);
         Ok(Self([vec![read], program].concat()))
     }
@@ -98,8 +97,7 @@ fn worker_program() -> ChildResult<BpfProgram> {
     #[cfg(target_arch = "x86_64")]
     allowed.insert(SYS_open, vec![rule(&[(1, to_read, O_RDONLY)])?]);
     allowed.insert(SYS_clone, vec![rule(&[(0, MaskedEq(CLONE_THREAD as u64), CLONE_THREAD)])?]);
-    // Only the signal of `abort` is allowed, because a worker that killed itself would look like a
-    // fault of the machine's.
+    // Only `abort`'s signal is allowed, or a worker could kill itself to fake a machine failure.
     allowed.insert(SYS_tgkill, vec![rule(&[(0, Eq, OWN_PID), (2, Eq, SIGABRT)])?]);
 
     let refusal = SeccompAction::Errno(ENOSYS as u32);
@@ -129,8 +127,8 @@ fn chain(mut first: BpfProgram, second: BpfProgram) -> BpfProgram {
     [first, second].concat()
 }
 
-/// Builds a filter that goes by the call's number alone, with one instruction for each call where
-/// seccompiler has five. It must follow a part that checks the architecture.
+/// Builds a filter that goes by the call's number alone. It takes one instruction for each call,
+/// where seccompiler takes five. It must follow a part that checks the architecture.
 fn match_number(lists: &[(&[c_long], SeccompAction)], otherwise: SeccompAction) -> BpfProgram {
     let mut program =
         vec![statement(BPF_LD | BPF_W | BPF_ABS, offset_of!(seccomp_data, nr) as u32)];
