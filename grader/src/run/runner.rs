@@ -26,27 +26,27 @@ impl<'a> Runner<'a> {
     /// paused for the retry only if the submission can't be the cause, or else one student could
     /// hold up all the others.
     pub fn run(&self, request: &RunRequest) -> Result<Run> {
-        let may_be_machine_fault = |(run, fault): &(Run, Option<Suspicion>)| match fault {
-            Some(fault) => *fault != Suspicion::ThreadRefused,
+        let may_be_machine_fault = |(run, suspicion): &(Run, Option<Suspicion>)| match suspicion {
+            Some(suspicion) => *suspicion != Suspicion::ThreadRefused,
             None => matches!(run.stop, Some(Stop::Killed(_))),
         };
         let once = || self.machine.retry_alone(|| self.run_once(request), may_be_machine_fault);
-        let (mut run, mut fault) = once()?;
-        if fault == Some(Suspicion::ThreadRefused) {
+        let (mut run, mut suspicion) = once()?;
+        if suspicion == Some(Suspicion::ThreadRefused) {
             // The submission may have forged the report, so a separate process tests the machine.
             let shortage = threads::shortage(self.confinement(request))?;
-            (run, fault) = if shortage.is_some() {
+            (run, suspicion) = if shortage.is_some() {
                 self.machine.alone(|| self.run_once(request))?
             } else {
                 once()?
             };
-            if let Some(error) = shortage.filter(|_| fault == Some(Suspicion::ThreadRefused)) {
+            if let Some(error) = shortage.filter(|_| suspicion == Some(Suspicion::ThreadRefused)) {
                 return Err(error);
             }
         } else if matches!(run.stop, Some(Stop::NotLoaded(_))) {
-            (run, fault) = once()?;
+            (run, suspicion) = once()?;
         }
-        if fault == Some(Suspicion::StayedStopped) {
+        if suspicion == Some(Suspicion::StayedStopped) {
             return Err(Error::Machine(format!(
                 "a test's process was stopped from outside, twice, for more than {} s",
                 MAX_STOP_TIME.as_secs()
@@ -75,13 +75,13 @@ impl<'a> Runner<'a> {
             (PoolKey::new(library.into(), limits.stack.as_usize()), job.confinement.is_some());
 
         let mut process = self.workers.start(self.machine, &key, job, &arguments)?;
-        let (run, fault) = supervise(&mut process, request, is_confined)?;
+        let (run, suspicion) = supervise(&mut process, request, is_confined)?;
         // If the machine is suspected, the fork server is dropped. A new server's limits allow for
         // the threads that other processes have started meanwhile.
-        if fault.is_none() {
+        if suspicion.is_none() {
             self.workers.retire(key, process);
         }
-        Ok((run, fault))
+        Ok((run, suspicion))
     }
 
     fn confinement(&self, request: &RunRequest) -> Option<Confinement> {

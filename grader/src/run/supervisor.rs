@@ -58,13 +58,13 @@ pub(super) fn supervise(
         bytes_left: MAX_RESULT_BYTES,
         parts_left: MAX_PARTS,
         stop: None,
-        fault: None,
+        suspicion: None,
     };
     loop {
         let event = supervisor.process.next()?;
         if let Event::Ended(exit) = event {
-            let fault = supervisor.fault;
-            return Ok((supervisor.finish(exit)?, fault));
+            let suspicion = supervisor.suspicion;
+            return Ok((supervisor.finish(exit)?, suspicion));
         }
         supervisor.observe(event)?;
     }
@@ -92,7 +92,7 @@ struct Supervisor<'a> {
     bytes_left: usize,
     parts_left: usize,
     stop: Option<Stop>,
-    fault: Option<Suspicion>,
+    suspicion: Option<Suspicion>,
 }
 
 impl Supervisor<'_> {
@@ -166,7 +166,7 @@ impl Supervisor<'_> {
                 None
             }
             MessageKind::ThreadRefused => {
-                self.fault = Some(Suspicion::ThreadRefused);
+                self.suspicion = Some(Suspicion::ThreadRefused);
                 None
             }
             MessageKind::Panicked => Some(parse_panic(message)),
@@ -217,10 +217,10 @@ impl Supervisor<'_> {
 
     fn asleep(&mut self, used: Duration) -> Option<Stop> {
         let state = self.process.state();
-        self.fault = match (self.sleep.look(used, state)?, state) {
+        self.suspicion = match (self.sleep.look(used, state)?, state) {
             (State::Stopped, _) => Some(Suspicion::StayedStopped),
             (_, None) => Some(Suspicion::MayBeStarved),
-            _ => self.fault,
+            _ => self.suspicion,
         };
         Some(Stop::Asleep)
     }
