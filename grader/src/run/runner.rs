@@ -26,11 +26,11 @@ impl<'a> Runner<'a> {
     /// paused for the retry only if the submission can't be the cause, or else one student could
     /// hold up all the others.
     pub fn run(&self, request: &RunRequest) -> Result<Run> {
-        let may_be_machine_fault = |(run, suspicion): &(Run, Option<Suspicion>)| match suspicion {
+        let is_suspect = |(run, suspicion): &(Run, Option<Suspicion>)| match suspicion {
             Some(suspicion) => *suspicion != Suspicion::ThreadRefused,
             None => matches!(run.stop, Some(Stop::Killed(_))),
         };
-        let once = || self.machine.retry_alone(|| self.run_once(request), may_be_machine_fault);
+        let once = || self.machine.retry_alone(|| self.run_once(request), is_suspect);
         let (mut run, mut suspicion) = once()?;
         if suspicion == Some(Suspicion::ThreadRefused) {
             // The submission may have forged the report, so a separate process tests the machine.
