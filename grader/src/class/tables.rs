@@ -14,6 +14,8 @@ pub struct Change {
     pub old_score: Option<Points>,
     pub new_score: Option<Points>,
     pub tests: Vec<String>,
+    /// Whether the late policy, or the number of days that it applies to, has changed.
+    pub has_other_lateness: bool,
 }
 
 pub(super) fn cell(points: Option<Points>) -> String {
@@ -76,7 +78,10 @@ pub fn changes(earlier: &Record, record: &Record) -> Vec<Change> {
             });
         }
         let (student, name) = (row.student.clone(), row.name.clone());
-        changes.push(Change { student, name, old_score, new_score, tests });
+        let lateness =
+            |row: Option<&Row>| row?.breakdown.and_then(|it| Some((it.late_policy?, it.days_late)));
+        let has_other_lateness = lateness(old) != lateness(new);
+        changes.push(Change { student, name, old_score, new_score, tests, has_other_lateness });
     }
     changes
 }
@@ -88,7 +93,7 @@ fn points_by_test<'a>(row: Option<&Row>, basis: &'a GradingSetup) -> HashMap<&'a
 
 pub fn changes_csv(changes: Vec<Change>) -> Result<Vec<u8>> {
     let header = ["student", "name", "old_score", "new_score", "tests"].map(String::from).to_vec();
-    let line = |Change { student, name, old_score, new_score, tests }| {
+    let line = |Change { student, name, old_score, new_score, tests, .. }| {
         vec![student, name, cell(old_score), cell(new_score), tests.join("; ")]
     };
     sheet::write(b',', [header].into_iter().chain(changes.into_iter().map(line)))

@@ -163,7 +163,7 @@ impl TeamScorer<'_> {
             } else {
                 format!("{} late", count(days_late as usize, "day"))
             };
-            reading.notes.push(format!("{how}: -{cost}"));
+            reading.notes.push(if cost > Points::ZERO { format!("{how}: -{cost}") } else { how });
             reading.score = Some(breakdown.total());
         }
         Ok(ScoredAttempt { by, hand_in, days_late, has_work, breakdown, reading })

@@ -42,6 +42,15 @@ impl HostedAssignment {
                     pending.extend(table.iter().map(|(inner, it)| (format!("{key}.{inner}"), it)));
                     continue;
                 }
+                // Each manual mark is compared with the earlier one of its name.
+                toml::Value::Array(marks) if key == "manual" => {
+                    let name = |mark: &toml::Value| {
+                        mark.get("name").and_then(|it| it.as_str()).unwrap_or_default().to_owned()
+                    };
+                    pending
+                        .extend(marks.iter().map(|mark| (format!("{key}.{}", name(mark)), mark)));
+                    continue;
+                }
                 toml::Value::String(text) => text.clone(),
                 toml::Value::Datetime(time) => time.to_string(),
                 value => serde_json::to_string(value).unwrap_or_default(),

@@ -14,9 +14,10 @@ use crate::class::score;
 use crate::handin::{Absence, Search};
 use crate::model::digest::Digest;
 use crate::model::error::{self, Blame, Error};
-use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::submission::{self, MAX_FILE_BYTES, SourceFile};
 use crate::model::test::{View, Visibility};
 use crate::model::text::count;
+use crate::model::tokens;
 use crate::model::units::{Bytes, Points};
 use crate::os::{files, paths};
 use crate::submit::receipt::Standing;
@@ -253,10 +254,19 @@ impl HostedAssignment {
 
     /// Whether an upload is Rust source, or an archive with some in it.
     pub fn has_source_code(&self, name: &str, content: &[u8]) -> Result<bool> {
-        Ok(self.search(name, content)?.finish(None).map_or_else(
+        let is_found = self.search(name, content)?.finish(None).map_or_else(
             |unfound| [Absence::Ambiguous, Absence::WrongAssignment].contains(&unfound.absence),
             |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
-        ))
+        );
+        // Under another name, source is told from a report that quotes code by how it begins.
+        let text = submission::source_text(content).unwrap_or_default();
+        let first = tokens::from(&text, 0).next().map_or("", |token| &text[token.start..]);
+        let begins_as_code =
+            ["use ", "pub ", "fn ", "#[", "#!["].iter().any(|it| first.starts_with(it));
+        let mut functions = self.assignment.calls.functions.iter();
+        Ok(is_found
+            || begins_as_code
+                && functions.any(|it| submission::definition(&text, &it.name).is_some()))
     }
 
     fn search(&self, name: &str, mut content: &[u8]) -> Result<Search<'_>> {

@@ -166,7 +166,7 @@ fn a_change_of_terms_is_accepted_at_once_only_if_it_alters_no_grade() {
     assert_eq!(course.scores()[0], "10");
     staff.post(REGRADE, &[]).place();
     assert_eq!(course.count("gradings WHERE is_trial"), 0);
-    staff.get(REGRADE).is(200, &["1 score would change", ">10<", ">5<", "the terms"]);
+    staff.get(REGRADE).is(200, &["1 score would change", ">10<", ">5<", "the terms on lateness"]);
     student.get(SUMS).is(200, &["2888-01-01"]);
     staff.post(&format!("{REGRADE}/apply"), &[]).place();
     assert_eq!(course.scores()[0], "5");
@@ -265,5 +265,7 @@ fn a_preview_warns_of_scores_that_would_wait_for_a_mark() {
     );
     staff.post(REGRADE, &[]).place();
     course.wait_for_graders();
-    staff.get(REGRADE).is(200, &["1 student would have no score in the exports"]);
+    staff
+        .get(REGRADE)
+        .is(200, &["1 student would have no score in the exports", "maximum: s1.", "<td>manual."]);
 }

@@ -135,7 +135,8 @@ impl Gradebook {
         let column = sheet.header[grade_column].clone();
         let mut lines: Vec<Vec<String>> = vec![upload_row(&sheet.header, &column)];
         if let Some(row) = points_possible(sheet) {
-            let stated = self.maximum.map(|_| row.cells[grade_column].clone());
+            // A maximum of 0 stays too: it makes the assignment extra credit.
+            let stated = Some(row.cells[grade_column].clone()).filter(|cell| !cell.is_empty());
             lines.push(upload_row(&row.cells, &stated.unwrap_or_else(|| show(out_of.as_f64()))));
         }
         let people = People::of_rows(basis.platform, rows).identities();

@@ -174,7 +174,7 @@ impl Matcher {
         for other in &evidence[1..] {
             if people.is_disjoint(&other.people) {
                 return Err(format!(
-                    "`{}` is an id of {}, but `{}` is an id of {}; correct the one that is wrong",
+                    "`{}` is an id of {}, but `{}` is an id of {}; correct the one that is wrong, or delete a column that only numbers the rows",
                     first.id.text,
                     self.labels(&people),
                     other.id.text,

@@ -27,8 +27,8 @@ struct Preview {
     progress: TrialProgress,
     differences: Vec<Difference>,
     changes: Vec<ScoreChange>,
-    /// How many students would have no score until they are marked.
-    newly_unmarked: usize,
+    /// The students who would have no score until they are marked.
+    newly_unmarked: Vec<String>,
     maximum: Points,
     earlier_maximum: Option<Points>,
 }
@@ -54,7 +54,7 @@ pub fn begin(visit: &SignedInRequest) -> Reply {
 impl Preview {
     fn of(db: &Db, present: &HostedAssignment, next: &HostedAssignment, id: i64) -> Result<Self> {
         let (progress, maximum) = (db.trial_progress(present.name(), i64::MAX)?, next.max_score());
-        let (mut changes, mut newly_unmarked, mut earlier_maximum) = (Vec::new(), 0, None);
+        let (mut changes, mut newly_unmarked, mut earlier_maximum) = (Vec::new(), Vec::new(), None);
         if progress.is_finished() {
             let current = standings::of_class(db, present)?;
             let trial = standings::of_class_after_trial(db, next)?;
@@ -62,7 +62,8 @@ impl Preview {
             let loses_score = |(now, then): &(&Row, &Row)| {
                 now.status == Status::Graded && then.status == Status::Unmarked
             };
-            newly_unmarked = current.rows().iter().zip(trial.rows()).filter(loses_score).count();
+            let losing = current.rows().iter().zip(trial.rows()).filter(loses_score);
+            newly_unmarked.extend(losing.map(|(row, _)| row.student.clone()));
             let mut maximums = current.rows().iter().map(|row| row.out_of(present.max_score()));
             earlier_maximum = maximums.find(|it| *it != maximum);
         }
