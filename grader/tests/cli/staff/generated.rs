@@ -18,13 +18,15 @@ pub fn generate(course: &Course, size: usize) -> Vec<(String, &'static str)> {
             8..=10 => (HALF.into(), "5"),
             _ => (FULL.into(), "10"),
         };
+        let is_template = source == TEMPLATE;
         let source = format!("{source}// {number}\n").into_bytes();
         let (name, content, result) = match random.usize(..24) {
             0 => ("report.pdf", b"%PDF".into(), "no_submission"),
             1 => (
                 "work.zip",
                 zip(&[("work.rs", &source[..]), ("work (1).rs", FULL.as_bytes())]),
-                "ambiguous",
+                // The template is no rival to the student's work, even with a comment added.
+                if is_template { "10" } else { "ambiguous" },
             ),
             2 => ("work.zip", zip(&[("work.rs", source)])[..50].into(), "unreadable"),
             3 => ("lists.rs", b"fn main() {}".into(), "wrong_assignment"),
