@@ -49,7 +49,7 @@ impl HostedAssignment {
                     };
                     pending
                         .extend(marks.iter().map(|mark| (format!("{key}.{}", name(mark)), mark)));
-                    continue;
+                    Vec::from_iter(marks.iter().map(name)).join(", ")
                 }
                 toml::Value::String(text) => text.clone(),
                 toml::Value::Datetime(time) => time.to_string(),

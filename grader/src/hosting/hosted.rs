@@ -261,12 +261,12 @@ impl HostedAssignment {
         // Under another name, source is told from a report that quotes code by how it begins.
         let text = submission::source_text(content).unwrap_or_default();
         let first = tokens::from(&text, 0).next().map_or("", |token| &text[token.start..]);
-        let begins_as_code =
-            ["use ", "pub ", "fn ", "#[", "#!["].iter().any(|it| first.starts_with(it));
-        let mut functions = self.assignment.calls.functions.iter();
+        let starts =
+            "use |pub |pub(|fn |struct |enum |const |static |type |trait |impl|mod |#[|#![";
+        let begins_as_code = starts.split('|').any(|start| first.starts_with(start));
+        let is_defined = |name: &&str| submission::definition(&text, name).is_some();
         Ok(is_found
-            || begins_as_code
-                && functions.any(|it| submission::definition(&text, &it.name).is_some()))
+            || begins_as_code && self.assignment.calls.required_names().iter().any(is_defined))
     }
 
     fn search(&self, name: &str, mut content: &[u8]) -> Result<Search<'_>> {

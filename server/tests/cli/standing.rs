@@ -114,6 +114,7 @@ fn source_code_that_is_sent_as_a_report_is_kept_with_a_warning() {
         ("report.md", format!("My code:\n{RIGHT}").into(), false),
         ("report.pdf", format!("//! Sums.\n{RIGHT}").into(), true),
         ("report.md", format!("# Sums\n{RIGHT}").into(), false),
+        ("report.txt", format!("struct A;\n{RIGHT}").into(), true),
         ("work.zip", zip(&[("src/sums.rs", RIGHT)]), true),
         ("report.zip", zip(&[("report.pdf", "%PDF")]), false),
     ] {

@@ -142,6 +142,10 @@ impl Gradebook {
         let people = People::of_rows(basis.platform, rows).identities();
         let (mut matched, mut graded) = (HashSet::new(), Vec::new());
         let (mut replaced, mut warnings) = (0, warnings_about_marks(basis, rows));
+        let is_stated = points_possible(sheet).is_some_and(|it| !it.cells[grade_column].is_empty());
+        if is_stated && self.maximum.or(self.out_of).is_none() {
+            warnings.push(format!("\"{column}\" is worth 0 points, so all {out_of} points are extra credit; say what full marks are worth to scale them"));
+        }
         for line in self.lines(&people)? {
             let Some(owner) = line.known else { continue };
             matched.insert(owner);

@@ -96,7 +96,7 @@ impl Pipes {
     }
 }
 
-/// Waits for one of `ends` to be closed, or to have the `events`.
+/// Waits until one of these pipes or sockets is closed or has the `events`, and returns its index.
 pub fn first_ready<'a>(
     ends: impl Iterator<Item = BorrowedFd<'a>>,
     events: libc::c_short,

@@ -100,7 +100,9 @@ fn a_column_or_a_scale_is_never_guessed() {
         &["1 grade in \"Lab 11 (5)\", out of 60"],
     );
     assert_has(&read(&course, "out/upload.csv"), &["\"1,000.00\"\nJane,101,A,60\n"]);
-    with(&book.replace("\"1,000.00\"", "0"), &["--column", "lab 11", "--out-of", "3"]);
+    let extra_credit = book.replace("\"1,000.00\"", "0");
+    assert_has(&with(&extra_credit, &["--column", "lab 11"]).stderr, &["is worth 0 points"]);
+    with(&extra_credit, &["--column", "lab 11", "--out-of", "3"]);
     assert_has(&read(&course, "out/upload.csv"), &["Points Possible,,,0\nJane,101,A,3\n"]);
     with("First name,Surname,ID number,Lab,Quiz\nJane,Doe,101,,3\n", &["--column", "Lab"])
         .assert_refused(2, &["worksheet"]);
