@@ -64,10 +64,11 @@ fn faster(measure: &str, grader: f64, peer: f64) {
 fn grading<'a>(
     puzzle: &'a Puzzle,
     assignment: &'a Path,
+    folder: &'a str,
     command: impl Fn() -> Command + 'a,
 ) -> Contender<'a> {
     Box::new(move || {
-        let file = puzzle.write("work/puzzle.rs", &puzzle.edited());
+        let file = puzzle.write(&format!("work/{folder}/puzzle.rs"), &puzzle.edited());
         time(command().arg(file).arg("-a").arg(assignment).args(["--sandbox", "required"]), 0)
     })
 }
@@ -79,7 +80,7 @@ fn edit(puzzle: &Puzzle) {
     let [grader, test, nextest] = medians(
         ROUNDS,
         [
-            grading(puzzle, &assignment, || puzzle.grader()),
+            grading(puzzle, &assignment, "edit", || puzzle.grader()),
             peer.contender(&["test", "--lib"]),
             peer.contender(&["nextest", "run", "--lib"]),
         ],
@@ -93,7 +94,7 @@ fn whole_puzzle(puzzle: &Puzzle) {
     let [grader, nextest] = medians(
         ROUNDS,
         [
-            grading(puzzle, &puzzle.original, || puzzle.grader()),
+            grading(puzzle, &puzzle.original, "edit", || puzzle.grader()),
             peer.contender(&["nextest", "run", "--lib"]),
         ],
     );
@@ -117,8 +118,8 @@ fn debug_build(puzzle: &Puzzle) {
         let [debug, release] = medians(
             ROUNDS,
             [
-                grading(puzzle, &assignment, cargo_run),
-                grading(puzzle, &assignment, || puzzle.grader()),
+                grading(puzzle, &assignment, "edit", cargo_run),
+                grading(puzzle, &assignment, "edit", || puzzle.grader()),
             ],
         );
         row(

@@ -2,7 +2,7 @@
 
 use crate::puzzle::Puzzle;
 use crate::timing::{Contender, medians, time};
-use crate::{ROUNDS, class, row};
+use crate::{ROUNDS, class, grading, row};
 
 /// The values of `GRADER_WITHOUT`. The first switches nothing off.
 const WITHOUT: [&str; 4] = ["", "generics", "incremental", "fork-server"];
@@ -11,13 +11,12 @@ const CLASS_ROUNDS: usize = 3;
 
 pub fn measure(puzzle: &Puzzle) {
     let assignment = &puzzle.assignment("shortcuts", &puzzle.single_cases(200));
-    let edit = |without: &'static str| -> Contender {
-        Box::new(move || {
-            // Each contender has a file of its own, and so its own incremental state.
-            let file = puzzle.write(&format!("edit-{without}/puzzle.rs"), &puzzle.edited());
+    // Each contender has a folder of its own, and so its own incremental state.
+    let edit = |without: &'static str| {
+        grading(puzzle, assignment, without, move || {
             let mut grader = puzzle.grader();
-            grader.env("GRADER_WITHOUT", without).arg(file).arg("-a").arg(assignment);
-            time(grader.args(["--sandbox", "required"]), 0)
+            grader.env("GRADER_WITHOUT", without);
+            grader
         })
     };
     rows("Edit to verdict", medians(ROUNDS, WITHOUT.map(edit)));

@@ -127,9 +127,9 @@ pub fn execute(command: &StaffCommand) -> Result<ExitStatus> {
                 )
             }));
             for other in &changes.other_editions {
-                terminal::eprint(&format!(
-                    "warning: {other} has another edition, and the template's crate is now Rust {}. \
-                     The grader still goes by each manifest, but cargo may refuse the earlier work\n",
+                warn(&format!(
+                    "{other} has another edition, and the template's crate is now Rust {}. \
+                     The grader still goes by each manifest, but cargo may refuse the earlier work",
                     assignment.compile.edition
                 ));
             }
@@ -140,7 +140,7 @@ pub fn execute(command: &StaffCommand) -> Result<ExitStatus> {
             let seconds = time_limit.or(platform.format().default_seconds()).unwrap_or_default();
             bundle::write(&assignment, *platform, *sandbox, seconds, output)?;
             for warning in platform.warnings(&assignment, seconds) {
-                terminal::eprint(&format!("warning: {warning}\n"));
+                warn(&warning);
             }
             terminal::print(&format!("Wrote {}. It holds the secret tests.\n", output.display()))
                 .map(|()| ExitStatus::Done)

@@ -258,15 +258,20 @@ impl HostedAssignment {
             |unfound| [Absence::Ambiguous, Absence::WrongAssignment].contains(&unfound.absence),
             |found| found.has_functions || found.path.to_lowercase().ends_with(".rs"),
         );
-        // Under another name, source is told from a report that quotes code by how it begins.
+        Ok(is_found || self.is_source_under_another_name(content))
+    }
+
+    /// Source is told from a written report that quotes code by how it begins.
+    fn is_source_under_another_name(&self, content: &[u8]) -> bool {
+        const STARTS: [&str; 14] = [
+            "use ", "pub ", "pub(", "fn ", "struct ", "enum ", "const ", "static ", "type ",
+            "trait ", "impl", "mod ", "#[", "#![",
+        ];
         let text = submission::source_text(content).unwrap_or_default();
-        let first = tokens::from(&text, 0).next().map_or("", |token| &text[token.start..]);
-        let starts =
-            "use |pub |pub(|fn |struct |enum |const |static |type |trait |impl|mod |#[|#![";
-        let begins_as_code = starts.split('|').any(|start| first.starts_with(start));
+        let code = tokens::from(&text, 0).next().map_or("", |token| &text[token.start..]);
         let is_defined = |name: &&str| submission::definition(&text, name).is_some();
-        Ok(is_found
-            || begins_as_code && self.assignment.calls.required_names().iter().any(is_defined))
+        STARTS.iter().any(|start| code.starts_with(start))
+            && self.assignment.calls.required_names().iter().any(is_defined)
     }
 
     fn search(&self, name: &str, mut content: &[u8]) -> Result<Search<'_>> {

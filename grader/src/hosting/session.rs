@@ -126,7 +126,7 @@ pub struct GradingSession<'a, 'b> {
     options: &'a [Options; STAGES],
     /// The graders of each assignment, which are made when first needed.
     graders: &'b [[OnceLock<Grader<'a>>; STAGES]],
-    examiners: Vec<OnceLock<MarkSuggester<'b>>>,
+    suggesters: Vec<OnceLock<MarkSuggester<'b>>>,
 }
 
 impl GradingConfig {
@@ -169,8 +169,8 @@ impl GradingConfig {
             },
         );
         let graders = &Vec::from_iter(assignments.iter().map(|_| Default::default()));
-        let examiners = assignments.iter().map(|_| OnceLock::new()).collect();
-        Ok(work(&GradingSession { machine, store, assignments, options, graders, examiners }))
+        let suggesters = assignments.iter().map(|_| OnceLock::new()).collect();
+        Ok(work(&GradingSession { machine, store, assignments, options, graders, suggesters }))
     }
 }
 
@@ -257,7 +257,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
         let hides_something = grade.tests_digest == hosted.tests_digest
             && grade.tests.iter().any(|test| test.verdict == Verdict::Failed);
         let revealed = hides_something.then(|| self.report(index, TestScope::Revealed, source));
-        let suggester = self.examiners[index]
+        let suggester = self.suggesters[index]
             .get_or_init(|| MarkSuggester::new(self.machine, &hosted.assignment, Some(self.store)));
         let mut revealed = revealed.transpose()?.as_ref().map(render);
         if let Some(RenderedReport { score, html, .. }) = &mut revealed

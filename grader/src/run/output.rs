@@ -15,7 +15,6 @@ pub struct Printed {
     pub stdout: String,
     pub stderr: String,
     /// This is the stream, if any, to which the case printed more than [`HEAVY_OUTPUT_BYTES`].
-    #[serde(rename = "busy")]
     pub(super) heavy_stream: Option<Stream>,
 }
 

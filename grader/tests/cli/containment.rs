@@ -11,7 +11,7 @@ use std::process::{Child, Command, Stdio};
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
-use crate::harness::{Course, Outcome, assert_has, has_sandbox, run};
+use crate::harness::{Course, Outcome, assert_has, has_own_user, has_sandbox, run};
 
 const SECRET: &str = "marker-5c1e";
 const NOBODY: u32 = 65534;
@@ -237,7 +237,7 @@ fn a_submission_is_contained_for_an_ordinary_user() {
 
 #[test]
 fn a_submission_is_contained_for_root() {
-    if has_sandbox() && crate::harness::has_root() {
+    if has_own_user() {
         assert_eq!(Scene::new(None).assert_contained().json()["sandbox"]["other_user"], true);
         let source = "unsafe extern \"C\" { safe fn getuid() -> u32; safe fn getegid() -> u32; } pub fn a() -> bool { getuid() != 0 && getegid() != 0 }";
         Course::of_checks(&["a"], "").grade(source).assert_fails(&[]);
@@ -246,7 +246,7 @@ fn a_submission_is_contained_for_root() {
 
 #[test]
 fn without_landlock_root_needs_a_closed_course_folder() {
-    if has_sandbox() && crate::harness::has_root() {
+    if has_own_user() {
         without(&LANDLOCK, || {
             let scene = Scene::new(None);
             scene.attack("required").assert_refused(3, &["could read", "s.toml", "chmod o-rwx"]);

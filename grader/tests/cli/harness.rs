@@ -221,10 +221,10 @@ pub fn has_sandbox() -> bool {
     unless_skipped(has, "this machine has no full sandbox")
 }
 
-/// Whether the tests run as root. Only then do workers get a user id of their own.
+/// Whether workers get a user id of their own, which takes a sandbox and root.
 #[cfg(target_os = "linux")]
-pub fn has_root() -> bool {
-    unless_skipped(rustix::process::geteuid().is_root(), "this needs root")
+pub fn has_own_user() -> bool {
+    has_sandbox() && unless_skipped(rustix::process::geteuid().is_root(), "this needs root")
 }
 
 /// Returns `can_run`. If it is false, this says that the current test is skipped, and `why`.

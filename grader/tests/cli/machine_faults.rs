@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
 
-use crate::harness::{Course, Outcome, eventually, has_sandbox, run};
+use crate::harness::{Course, Outcome, eventually, has_own_user, has_sandbox, run};
 use crate::processes::{Running, signal};
 
 const RIGHT: &str = "pub fn a() -> bool { true }";
@@ -252,15 +252,10 @@ fn with_threads(threads: usize) -> String {
     )
 }
 
-/// Returns whether workers get a user id of their own, which takes root. Only then is it known how
-/// many processes their user has.
-fn has_own_user() -> bool {
-    has_sandbox() && crate::harness::has_root()
-}
-
 #[cfg(feature = "staff")]
 #[test]
 fn a_thread_that_the_machine_refuses_gives_no_score_and_is_not_remembered() {
+    // Only a user of their own has a known number of processes.
     if !has_own_user() {
         return;
     }

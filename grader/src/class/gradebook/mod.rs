@@ -134,17 +134,16 @@ impl Gradebook {
 
         let column = sheet.header[grade_column].clone();
         let mut lines: Vec<Vec<String>> = vec![upload_row(&sheet.header, &column)];
-        if let Some(row) = points_possible(sheet) {
-            // A maximum of 0 stays too: it makes the assignment extra credit.
-            let stated = Some(row.cells[grade_column].clone()).filter(|cell| !cell.is_empty());
-            lines.push(upload_row(&row.cells, &stated.unwrap_or_else(|| show(out_of.as_f64()))));
-        }
         let people = People::of_rows(basis.platform, rows).identities();
         let (mut matched, mut graded) = (HashSet::new(), Vec::new());
         let (mut replaced, mut warnings) = (0, warnings_about_marks(basis, rows));
-        let is_stated = points_possible(sheet).is_some_and(|it| !it.cells[grade_column].is_empty());
-        if is_stated && self.maximum.or(self.out_of).is_none() {
-            warnings.push(format!("\"{column}\" is worth 0 points, so all {out_of} points are extra credit; say what full marks are worth to scale them"));
+        if let Some(row) = points_possible(sheet) {
+            // A maximum of 0 stays too: it makes the assignment extra credit.
+            let stated = Some(row.cells[grade_column].clone()).filter(|cell| !cell.is_empty());
+            if stated.is_some() && self.maximum.or(self.out_of).is_none() {
+                warnings.push(format!("\"{column}\" is worth 0 points, so all {out_of} points are extra credit; say what full marks are worth to scale them"));
+            }
+            lines.push(upload_row(&row.cells, &stated.unwrap_or_else(|| show(out_of.as_f64()))));
         }
         for line in self.lines(&people)? {
             let Some(owner) = line.known else { continue };
