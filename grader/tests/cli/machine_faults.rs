@@ -138,7 +138,7 @@ fn a_worker_that_keeps_being_killed_gives_no_score() {
 }
 
 #[test]
-fn a_nursery_that_is_killed_costs_no_test() {
+fn a_fork_server_that_is_killed_costs_no_test() {
     if !has_sandbox() {
         return;
     }
@@ -147,10 +147,10 @@ fn a_nursery_that_is_killed_costs_no_test() {
     let running = Running::start(&course, course.command(source).arg("-j1"));
     let worker = eventually("a test runs", || running.children("grader").pop());
     let status = fs::read_to_string(format!("/proc/{worker}/status")).unwrap();
-    let nursery =
+    let fork_server =
         status.lines().find_map(|line| line.strip_prefix("PPid:\t")).unwrap().parse().unwrap();
-    assert_ne!(nursery, running.grader.id());
-    signal(nursery, Signal::KILL);
+    assert_ne!(fork_server, running.grader.id());
+    signal(fork_server, Signal::KILL);
     running.finish().assert_fails(&[]);
 }
 

@@ -132,6 +132,25 @@ fn shards_merge_into_what_one_run_gives() {
 }
 
 #[cfg(target_os = "linux")]
+#[test]
+fn a_deadlock_gets_no_second_try_for_which_the_class_would_wait() {
+    let course = course("[limits]\ncpu_time = '100ms'");
+    let log = course.write("runs", "");
+    // Outside the sandbox, the submission can leave a mark each time that it is run.
+    let deadlock = format!(
+        "{{ use std::io::Write;
+        std::fs::File::options().append(true).open({log:?}).unwrap().write_all(b\"run\\n\").unwrap();
+        let lock = std::sync::Mutex::new(1); let _first = lock.lock(); *lock.lock().unwrap() }}"
+    );
+    course.write("in/ann.rs", FULL.replace("{ 1 }", &deadlock));
+    course.write("in/bob.rs", FULL);
+    assert_eq!(course.run(&["class", "in", "-o", "out", "--sandbox", "off"]).status, 0);
+    assert_results(&rows(&course, "out/grades.csv"), &[("ann", "5"), ("bob", "10")]);
+    assert_has(&read(&course, "out/reports/ann.json"), &["timed_out"]);
+    assert_eq!(read(&course, "runs"), "run\n");
+}
+
+#[cfg(target_os = "linux")]
 mod with_a_watched_compiler {
     use super::*;
     use crate::machine_faults::faulty_compiler;
