@@ -2,7 +2,7 @@
 //! `fuzz/` call these functions, and so does a quick seeded test.
 
 use crate::compile::repair::{Cause, PlacedError, Repairs};
-use crate::model::fault::Message;
+use crate::model::fault::{FaultKind, Message};
 use crate::model::value::{
     CallLiteral, GivenTypes, Inference, Literal, MAX_PARTS, Type, Value, check, wire,
 };
@@ -49,7 +49,7 @@ pub fn wire(bytes: &[u8]) {
 /// Checks that repair keeps every line in its place, wherever the compiler's errors are.
 pub fn repair(source: &str) {
     let mut repairs = Repairs::new(source);
-    let cause = Cause { is_unsafe: false, message: Message::default() };
+    let cause = Cause { kind: FaultKind::CompileError, message: Message::default() };
     repairs.take_out_unbalanced(|_| cause.clone());
     for offset in [3, 2, 3, 7, 1].map(|part| source.len() / part) {
         repairs.take_out(&[PlacedError::at(offset, cause.clone())]);

@@ -43,6 +43,9 @@ pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == child::ARGUMENT) {
         child::main();
     }
+    if let Ok(recording) = std::env::var(child::wrapper::VARIABLE) {
+        child::wrapper::main(&recording);
+    }
     process::prepare();
 }
 

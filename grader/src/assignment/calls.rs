@@ -10,7 +10,10 @@ use crate::model::test::Test;
 use crate::model::tokens;
 use crate::model::value::{Commas, Comparison, GivenTypes, Type};
 
+#[derive(Default)]
 pub struct CallTests {
+    /// The name of the module that the student's file is, such as `puzzle` in `crate::puzzle`.
+    pub module: String,
     pub functions: Vec<Signature>,
     pub support: Vec<Module>,
     /// The course's code that calls the student's code, where a test can't do so directly.

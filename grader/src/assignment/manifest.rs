@@ -1,34 +1,29 @@
 //! Reads and checks an assignment's manifest, `assignment.toml`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::calls::CallTests;
 use super::file::{AssignmentFile, Version};
-use super::module::module_name;
+use super::limit_keys::{DEFAULT_LIMITS, LimitKeys};
+use super::one_file::{self, OneFileKeys};
+use super::package::{GroupKeys, Package, PackageKeys, ReferenceKey};
 use super::terms::{AttemptPolicy, DeadlineKeys, ManualMark, RawSetting, ServerKeys, Terms};
-use super::{
-    Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANIFEST, Module, Rules,
-    Signature,
-};
+use super::{Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANIFEST, Rules};
 use crate::model::digest::Digest;
-use crate::model::error::{Error, Problem, Result};
-use crate::model::submission::MAX_FILE_BYTES;
+use crate::model::error::{Problem, Result};
 use crate::model::test::Limits;
-use crate::model::tokens;
-use crate::model::units::{Bytes, Points, Time};
-use crate::model::value::GivenTypes;
-use crate::os::{files, paths};
+use crate::model::units::Points;
+use crate::os::paths;
 
-const DEFAULT_LIMITS: Limits = Limits {
-    cpu_time: Time(Duration::from_secs(3)),
-    memory: Bytes::mib(512),
-    stack: Bytes::mib(64),
-    output: Bytes::mib(16),
-};
+const ONE_FILE_KEYS: [&str; 7] =
+    ["file", "functions", "edition", "support", "driver", "judge_mut", "counterexamples"];
+const PACKAGE_KEYS: [&str; 5] = ["package", "files", "dependencies", "ignored", "group"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,15 +31,22 @@ struct Manifest {
     #[serde(default, rename = "version")]
     _version: Version,
     title: Option<String>,
-    file: Spanned<String>,
+    file: Option<Spanned<String>>,
+    package: Option<Spanned<PathBuf>>,
+    files: Option<Spanned<Vec<Spanned<String>>>>,
+    #[serde(default)]
+    dependencies: toml::Table,
+    ignored: Option<bool>,
+    #[serde(default)]
+    group: Vec<Spanned<GroupKeys>>,
     #[serde(default)]
     edition: Edition,
-    reference: Option<PathBuf>,
+    reference: Option<Spanned<ReferenceKey>>,
     template: Option<PathBuf>,
     #[serde(default)]
     support: Vec<Spanned<String>>,
     driver: Option<Spanned<String>>,
-    functions: Spanned<Vec<Spanned<String>>>,
+    functions: Option<Spanned<Vec<Spanned<String>>>>,
     #[serde(default)]
     judge_mut: Vec<Spanned<String>>,
     given: Option<Vec<String>>,
@@ -71,26 +73,6 @@ struct Manifest {
     rules: Option<Rules>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct LimitKeys {
-    pub cpu_time: Option<Time>,
-    pub memory: Option<Bytes>,
-    pub stack: Option<Bytes>,
-    pub output: Option<Bytes>,
-}
-
-impl LimitKeys {
-    pub fn over(self, defaults: Limits) -> Limits {
-        Limits {
-            cpu_time: self.cpu_time.unwrap_or(defaults.cpu_time),
-            memory: self.memory.unwrap_or(defaults.memory),
-            stack: self.stack.unwrap_or(defaults.stack),
-            output: self.output.unwrap_or(defaults.output),
-        }
-    }
-}
-
 /// Returns the assignment without its tests, and the default limits for those tests.
 pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let toml = AssignmentFile::read(&folder.join(MANIFEST), true)?;
@@ -98,67 +80,42 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
     let mistake = |span, message: &str| toml.mistake(Problem::new(span, message));
     let beside = |path: &Path| paths::tidy(&folder.join(path));
 
-    let file = manifest.file.get_ref();
-    let module =
-        module_name(Path::new(file)).filter(|_| !file.contains(['/', '\\'])).ok_or_else(|| {
-            mistake(manifest.file.span(), r#"expected a file name such as "answers.rs""#)
-        })?;
-
-    let mut support: Vec<Module> = Vec::new();
-    for written in manifest.support.iter().chain(&manifest.driver) {
-        let path = beside(written.get_ref().as_ref());
-        let is_free = |name: &String| *name != module && support.iter().all(|it| it.name != *name);
-        let Some(name) = module_name(written.get_ref().as_ref()).filter(is_free) else {
-            let message = r#"a support file needs a name of its own, such as "given.rs""#;
-            return Err(mistake(written.span(), message));
+    refuse_keys_of_other_kind(&toml, manifest.package.is_some())?;
+    let missing = |key: &str| mistake(0..0, &format!("missing key `{key}`"));
+    let limits = manifest.limits.over(DEFAULT_LIMITS);
+    let mut exercise = Exercise {
+        file: String::new(),
+        reference: None,
+        template: manifest.template.as_deref().map(beside),
+        given_functions: manifest.given,
+    };
+    let (calls, package) = if let Some(package) = manifest.package {
+        let Manifest { reference, dependencies, ignored, group: groups, .. } = manifest;
+        let files = manifest.files.ok_or_else(|| missing("files"))?;
+        let keys = PackageKeys { package, files, reference, dependencies, ignored, groups };
+        let package = Package::read(folder, &toml, keys, limits)?;
+        exercise.file = package.files.to_string();
+        exercise.template.get_or_insert_with(|| package.starter.folder.clone());
+        (CallTests::default(), Some(package))
+    } else {
+        let file =
+            manifest.file.ok_or_else(|| mistake(0..0, "missing key `file`, or `package`"))?;
+        exercise.file.clone_from(file.get_ref());
+        exercise.reference = match manifest.reference.map(|it| (it.span(), it.into_inner())) {
+            Some((_, ReferenceKey::Path(path))) => Some(beside(&path)),
+            Some((span, _)) => return Err(mistake(span, "expected the path of a file")),
+            None => None,
         };
-        let text = files::read_text(&path, MAX_FILE_BYTES).map_err(|error| match error {
-            Error::Unusable(message) => mistake(written.span(), &message),
-            other => other,
-        })?;
-        support.push(Module { name, path, text });
-    }
-    let given = GivenTypes::read(support.iter().map(|module| (&*module.name, &*module.text)));
-    let texts: Vec<_> =
-        support.iter().map(|support| support.text.as_str()).chain([toml.text()]).collect();
-    let fingerprint = Digest::of(&texts);
-    let driver = manifest.driver.and_then(|_| support.pop());
-    if let Some(driver) = &driver
-        && let Err(error) = syn::parse_file(&driver.text)
-    {
-        let problem =
-            Problem::new(error.span().byte_range(), format!("the driver doesn't compile: {error}"));
-        return Err(AssignmentFile::read(&driver.path, true)?.mistake(problem));
-    }
-
-    let mut functions: Vec<Signature> = Vec::new();
-    for written in manifest.functions.get_ref() {
-        let mut signature =
-            Signature::parse(written.get_ref(), toml.origin(written.span()), &given)
-                .map_err(|problem| toml.mistake_in(written, problem))?;
-        if functions.iter().any(|other| other.name == signature.name) {
-            return Err(mistake(written.span(), &format!("`{}` is listed twice", signature.name)));
-        }
-        signature.is_driven =
-            driver.iter().any(|driver| tokens::signature(&driver.text, &signature.name).is_some());
-        functions.push(signature);
-    }
-    if functions.is_empty() {
-        return Err(mistake(
-            manifest.functions.span(),
-            "an assignment needs at least one function",
-        ));
-    }
-
-    for name in &manifest.judge_mut {
-        let function = functions.iter_mut().find(|function| function.name == *name.get_ref());
-        if !function.is_some_and(Signature::judge_mutable_arguments) {
-            return Err(mistake(
-                name.span(),
-                "expected one of `functions` that has a `&mut` parameter, and a result with no reference in it",
-            ));
-        }
-    }
+        let functions = manifest.functions.ok_or_else(|| missing("functions"))?;
+        let Manifest { support, driver, judge_mut, counterexamples, .. } = manifest;
+        let keys = OneFileKeys { file, functions, support, driver, judge_mut, counterexamples };
+        (one_file::read(folder, &toml, keys)?, None)
+    };
+    let texts = calls.modules().map(|module| module.text.as_str()).chain([toml.text()]);
+    let fingerprint = Digest::of(&Vec::from_iter(texts));
+    // A package's tests share a process with the submission, which `unsafe` could take over.
+    let default_rules = || Rules::none().allowing_unsafe(package.is_none());
+    let rules = manifest.rules.unwrap_or_else(default_rules);
 
     let mut manual: Vec<ManualMark> = Vec::new();
     for mark in manifest.manual {
@@ -175,7 +132,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
 
     let real_folder = folder.canonicalize().unwrap_or_default();
     let name =
-        real_folder.file_name().map_or(module.clone(), |name| name.to_string_lossy().into_owned());
+        real_folder.file_name().unwrap_or("assignment".as_ref()).to_string_lossy().into_owned();
     let due = manifest.due.map(|due| RawSetting {
         origin: toml.origin(due.span()),
         text: due.get_ref().as_str().map_or(toml.text()[due.span()].to_owned(), str::to_owned),
@@ -188,28 +145,15 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         title: manifest.title.unwrap_or_else(|| name.clone()),
         name,
         folder: paths::tidy(folder),
-        exercise: Exercise {
-            file: manifest.file.into_inner(),
-            module,
-            reference: manifest.reference.as_deref().map(beside),
-            template: manifest.template.as_deref().map(beside),
-            given_functions: manifest.given,
-        },
+        exercise,
         compile: CompileSettings {
             edition: manifest.edition,
             limits: manifest.compiler,
-            rules: manifest.rules.unwrap_or_else(Rules::none),
+            rules,
             partial_credit: manifest.partial_credit.unwrap_or(true),
         },
-        calls: CallTests {
-            functions,
-            support,
-            driver,
-            given,
-            test_code: Vec::new(),
-            counterexamples: manifest.counterexamples,
-            tests: Vec::new(),
-        },
+        calls,
+        package,
         terms: Terms {
             deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
             server: ServerKeys {
@@ -221,5 +165,19 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         },
         secret_points: manifest.secret_points,
     };
-    Ok((assignment, manifest.limits.over(DEFAULT_LIMITS)))
+    Ok((assignment, limits))
+}
+
+fn refuse_keys_of_other_kind(toml: &Arc<AssignmentFile>, is_package: bool) -> Result<()> {
+    let (foreign, why) = if is_package {
+        (
+            &ONE_FILE_KEYS[..],
+            "this key is for an assignment with a `file`, and this one has a `package`",
+        )
+    } else {
+        (&PACKAGE_KEYS[..], "this key is for an assignment with a `package`")
+    };
+    let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml.parse()?;
+    let stray = keys.keys().find(|key| foreign.contains(&key.get_ref().as_str()));
+    stray.map_or(Ok(()), |key| Err(toml.origin(key.span()).mistake(why)))
 }

@@ -8,8 +8,11 @@ pub mod deadline;
 mod edition;
 mod file;
 pub mod handed_out;
+mod limit_keys;
 mod manifest;
 mod module;
+mod one_file;
+pub mod package;
 mod rules;
 #[cfg(feature = "staff")]
 pub mod sample;
@@ -18,6 +21,7 @@ mod terms;
 mod test_code;
 mod test_file;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -27,7 +31,9 @@ pub use case::{Case, OnInvalid};
 pub use course::{Course, find};
 pub use edition::Edition;
 pub use file::Origin;
+pub use limit_keys::DEFAULT_LIMITS;
 pub use module::{Module, TestModule};
+pub use package::Package;
 pub use rules::Rules;
 pub use signature::{Instance, Signature};
 pub use terms::Terms;
@@ -41,6 +47,7 @@ pub use {
 
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
+use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Test, View, Visibility};
 use crate::model::units::{Bytes, Points, Time};
 use crate::os::paths;
@@ -55,20 +62,22 @@ pub struct Assignment {
     pub fingerprint: Digest,
     pub exercise: Exercise,
     pub compile: CompileSettings,
+    /// A package has no calls.
     pub calls: CallTests,
+    pub package: Option<Package>,
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub terms: Terms,
     /// The secret tests' points as the manifest states them, for a copy without those tests.
     pub secret_points: Option<Points>,
 }
 
-/// The file that students write, and the course's own versions of it.
+/// What students write, and the course's own versions of it.
 pub struct Exercise {
-    /// The name of the file that students hand in.
+    /// The name of the file that students hand in. For a package, this lists its `files`.
     pub file: String,
-    /// The name of that file's module, such as `puzzle` in `crate::puzzle`.
-    pub module: String,
+    /// The model's version of the one file. A package's is in [`Package::reference`].
     pub reference: Option<PathBuf>,
+    /// The file or folder that students work in, which is graded if no submission is named.
     pub template: Option<PathBuf>,
     /// The reference's functions and methods that the template may include with their bodies.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
@@ -120,11 +129,17 @@ impl Assignment {
     /// Loads the assignment even if some of its cases lack their expected values.
     pub fn load_unblessed(folder: &Path, view: View, on_invalid: OnInvalid) -> Result<Self> {
         let (mut assignment, limits) = manifest::read(folder)?;
+        #[cfg(feature = "staff")]
+        deadline::Deadline::of(&assignment.terms.deadline)?;
+        if let Some(package) = &mut assignment.package {
+            package.read_tests(folder)?;
+            let digests = [&assignment.fingerprint, &package.digest()];
+            assignment.fingerprint = Digest::of(&digests.map(Digest::as_str));
+            return Ok(assignment);
+        }
         test_code::read_all(&mut assignment, view)?;
         (assignment.calls.tests, assignment.fingerprint) =
             test_file::read_all(&assignment, limits, view, on_invalid)?;
-        #[cfg(feature = "staff")]
-        deadline::Deadline::of(&assignment.terms.deadline)?;
         if assignment.tests().next().is_none() {
             return Err(Error::Unusable(format!(
                 "{} has no tests: they belong in .toml files in its public/ and secret/ folders, and must not all be commented out",
@@ -136,12 +151,36 @@ impl Assignment {
 
     /// Yields the tests of every kind in the order in which they were written, public tests first.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
-        self.calls.tests.iter().map(|test| &test.common)
+        let in_package = self.package.iter().flat_map(|it| &it.tests).map(|test| &test.common);
+        self.calls.tests.iter().map(|test| &test.common).chain(in_package)
     }
 
     #[cfg(feature = "staff")]
     pub fn tests_mut(&mut self) -> impl Iterator<Item = &mut Test> {
-        self.calls.tests.iter_mut().map(|test| &mut test.common)
+        let in_package = self.package.iter_mut().flat_map(|it| &mut it.tests);
+        let calls = self.calls.tests.iter_mut().map(|test| &mut test.common);
+        calls.chain(in_package.map(|test| &mut test.common))
+    }
+
+    /// Makes a submission of `files`, which were found at `path`.
+    pub fn submission(&self, path: PathBuf, mut files: BTreeMap<String, SourceFile>) -> Submission {
+        match files.first_entry().filter(|_| self.package.is_none()) {
+            Some(only) => Submission::of_one(&self.exercise.file, only.remove()),
+            None => Submission::of_package(path, files),
+        }
+    }
+
+    /// Makes a submission of texts, whose files are called by their names in the assignment.
+    #[cfg(feature = "staff")]
+    pub fn submission_of(
+        &self,
+        texts: impl IntoIterator<Item = (String, String)>,
+    ) -> Result<Submission> {
+        let file = |(name, text): (String, String)| {
+            Ok((name.clone(), SourceFile::new(name.into(), text)?))
+        };
+        let path = self.package.as_ref().map(|it| it.starter.name.clone()).unwrap_or_default();
+        Ok(self.submission(path.into(), texts.into_iter().map(file).collect::<Result<_>>()?))
     }
 
     /// Lists the `.toml` files of the public or the secret tests, and then their `.rs` files.
@@ -172,6 +211,9 @@ impl Assignment {
 
     /// Lists the files that no submission may read.
     pub fn private_files(&self) -> Vec<PathBuf> {
+        if let Some(package) = &self.package {
+            return package.private_files(&self.folder);
+        }
         let mut files = self.test_files(Visibility::Secret).unwrap_or_default();
         files.extend(self.exercise.reference.clone().filter(|reference| reference.exists()));
         files

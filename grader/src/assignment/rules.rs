@@ -64,6 +64,10 @@ impl Rules {
         }
     }
 
+    pub fn allowing_unsafe(self, allow_unsafe: bool) -> Self {
+        Self { allow_unsafe, ..self }
+    }
+
     #[cfg(feature = "staff")]
     pub fn patterns(&self) -> Vec<(RuleKey, &Pattern)> {
         let allow = self.allow.iter().flatten().map(|pattern| (RuleKey::Allow, pattern));

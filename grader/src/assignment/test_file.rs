@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::case::{CaseKeys, CaseReader, OnInvalid};
 use super::file::{AssignmentFile, Version};
-use super::manifest::LimitKeys;
+use super::limit_keys::LimitKeys;
 use super::test_code::TestFunction;
 use super::{Assignment, CallTest, Case, Generator, Origin};
 use crate::model::digest::Digest;
@@ -137,6 +137,7 @@ impl TestReader<'_> {
         let TestKeys { cpu_time, memory, stack, output, .. } = *keys;
         let mut test = CallTest {
             common: Test {
+                needs: Vec::new(),
                 name: format!("{}/{name}", self.stem),
                 visibility: self.visibility,
                 group: self.assignment.calls.functions[function].name.clone(),

@@ -1,14 +1,12 @@
 //! The grader's own source, which is built into it so that courses and handouts can get a copy.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
 use crate::model::error::{Blame, Result};
 use crate::model::test::View;
-
-/// The contents of files by their relative paths, which have `/` between their parts.
-pub type Tree = BTreeMap<String, Vec<u8>>;
+use crate::model::tree::Tree;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/own_source.rs"));
 

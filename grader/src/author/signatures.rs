@@ -12,7 +12,7 @@ use crate::model::value::{GivenTypes, Type};
 /// Returns a message for each function that `file` lacks or declares differently.
 pub fn disagreements(assignment: &Assignment, file: &SourceFile) -> Vec<String> {
     let modules = assignment.calls.modules().map(|module| (&*module.name, &*module.text));
-    let given = GivenTypes::read(modules.chain([(&*assignment.exercise.module, &*file.text)]));
+    let given = GivenTypes::read(modules.chain([(&*assignment.calls.module, &*file.text)]));
     let disagreement = |wanted: &Signature| {
         if !file.text.contains(&wanted.name) {
             return Some(format!("{} has no `{}`", file.path.display(), wanted.name));

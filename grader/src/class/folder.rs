@@ -82,14 +82,19 @@ impl OutputFolder {
         Cache::unbounded(self.path.join(STATE).join("cache"))
     }
 
-    /// Returns the relative paths of a student's JSON report, HTML report and source.
-    pub fn files_of(row: &Row, basis: &GradingSetup) -> [String; 3] {
-        let name = &row.file_name;
-        [
-            format!("reports/{name}.json"),
-            format!("reports/{name}.html"),
-            format!("sources/{name}/{}", basis.file),
-        ]
+    /// Returns the relative paths of a student's reports and source files.
+    pub fn files_of(row: &Row, basis: &GradingSetup) -> Vec<String> {
+        let names =
+            if row.files.is_empty() { std::slice::from_ref(&basis.file) } else { &row.files };
+        Self::reports_of(row)
+            .into_iter()
+            .chain(names.iter().map(|name| source_path(row, name)))
+            .collect()
+    }
+
+    /// Returns the relative paths of a student's JSON report and HTML report.
+    fn reports_of(row: &Row) -> [String; 2] {
+        ["json", "html"].map(|ending| format!("reports/{}.{ending}", row.file_name))
     }
 
     /// Writes the file `name`, or deletes it if `content` is `None`.
@@ -99,7 +104,10 @@ impl OutputFolder {
             Some(content) => files::put(&path, content),
             None if path.exists() => {
                 files::blame(fs::remove_file(&path), &path)?;
-                let _ = path.parent().filter(|_| name.starts_with("sources/")).map(fs::remove_dir);
+                // Removing a folder fails unless it is empty.
+                let folders =
+                    path.ancestors().skip(1).take(name.matches('/').count().saturating_sub(1));
+                folders.for_each(|folder| drop(fs::remove_dir(folder)));
                 Ok(())
             }
             None => Ok(()),
@@ -127,18 +135,23 @@ impl OutputFolder {
                 score_notice(basis, row),
                 graded.map_or("", |graded| &graded.html),
             );
-            let [json_file, html_file, source_file] = Self::files_of(row, basis);
+            let [json_file, html_file] = Self::reports_of(row);
             self.put(&json_file, Some(render::json(&json)?.as_bytes()))?;
             let page = html::document(&format!("{}: {}", basis.title, row.student), &page);
             self.put(&html_file, Some(page.as_bytes()))?;
-            self.put(&source_file, marked.work.as_ref().map(|work| work.source.as_bytes()))?;
+            match &marked.work {
+                Some(work) => work.source.by_name().iter().try_for_each(|(name, file)| {
+                    self.put(&source_path(row, name), Some(file.text.as_bytes()))
+                })?,
+                None => self.put(&source_path(row, &basis.file), None)?,
+            }
         }
         Ok(())
     }
 
     /// Puts the score into a student's reports again, now that it includes their marks.
     pub fn update_score(&self, basis: &GradingSetup, row: &Row) -> Result<()> {
-        let [json_file, html_file, _] = Self::files_of(row, basis);
+        let [json_file, html_file] = Self::reports_of(row);
         let read = |name: &str| {
             let path = self.path.join(name);
             fs::read_to_string(&path).or_unusable(format!("can't read {}", path.display()))
@@ -159,9 +172,12 @@ impl OutputFolder {
         let Record { basis, rows, .. } = record;
         if let Some(earlier) = &self.earlier {
             self.put("changes.csv", Some(&tables::changes_csv(tables::changes(earlier, record))?))?;
-            let present: HashSet<_> = rows.iter().map(|row| &row.file_name).collect();
-            let gone = earlier.rows.iter().filter(|row| !present.contains(&row.file_name));
-            gone.flat_map(|row| Self::files_of(row, &earlier.basis))
+            let present: HashSet<_> =
+                rows.iter().flat_map(|row| Self::files_of(row, basis)).collect();
+            let earlier_files =
+                earlier.rows.iter().flat_map(|row| Self::files_of(row, &earlier.basis));
+            earlier_files
+                .filter(|name| !present.contains(name))
                 .try_for_each(|name| self.put(&name, None))?;
         }
         self.put("grades.csv", Some(&sheet::write(b',', tables::grades(basis, rows))?))?;
@@ -172,6 +188,11 @@ impl OutputFolder {
         self.put("index.html", Some(overview::page(record).as_bytes()))?;
         self.put(RECORD, Some(&serde_json::to_vec(record).or_machine("can't write JSON")?))
     }
+}
+
+/// Returns where the student's file `name` is kept. A package may have files above its own folder.
+pub fn source_path(row: &Row, name: &str) -> String {
+    format!("sources/{}/{}", row.file_name, name.trim_start_matches("../"))
 }
 
 /// Returns the class details for a student's JSON report. The row's notes are left out, since they

@@ -23,6 +23,7 @@ pub(super) mod team_scorer;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+pub use folder::source_path;
 pub use gradebook::FilledGradebook;
 pub use merge::merge;
 pub use row::Status;

@@ -71,6 +71,9 @@ pub struct Row {
     pub results: Results,
     #[serde(default)]
     pub source: Option<Digest>,
+    /// The names of the files that were graded, if the assignment is a package.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// A graded row has one suggestion for each manual mark.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
@@ -83,6 +86,9 @@ pub struct Row {
 pub struct Results {
     /// Each test's verdict, as the student sees it.
     pub verdicts: Vec<Verdict>,
+    /// The indices of the tests that passed, but earn nothing until other tests do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<usize>,
     /// The server sets this if the tests have changed since the submission was graded.
     #[serde(skip)]
     pub outdated: Option<Outdated>,
@@ -223,11 +229,13 @@ impl Row {
 
     /// Returns the points earned in the test at `index`, or `None` if that test wasn't graded.
     pub fn points_in(&self, index: usize, test: &TestColumn) -> Option<Points> {
-        let by_verdict =
-            |&verdict| if verdict == Verdict::Passed { test.points } else { Points::ZERO };
         match &self.results.outdated {
             Some(outdated) => outdated.earned[index],
-            None => self.results.verdicts.get(index).map(by_verdict),
+            None => {
+                self.results.verdicts.get(index).map(|_| {
+                    if self.results.has_earned(index) { test.points } else { Points::ZERO }
+                })
+            }
         }
     }
 
@@ -238,6 +246,10 @@ impl Row {
 }
 
 impl Results {
+    pub fn has_earned(&self, test: usize) -> bool {
+        self.verdicts.get(test) == Some(&Verdict::Passed) && !self.withheld.contains(&test)
+    }
+
     pub fn of(report: &Report) -> Self {
         let short = |text: &str| shorten(text, 100);
         // One mistake fails many tests, so only the function's shortest failing call is kept.
@@ -261,6 +273,9 @@ impl Results {
             report.functions.iter().filter(|function| function.calls_failing.is_empty());
         Self {
             outdated: None,
+            withheld: (0..report.tests.len())
+                .filter(|&it| !report.tests[it].withheld_for.is_empty())
+                .collect(),
             verdicts: report.tests.iter().map(|test| test.verdict).collect(),
             wrong_answers: own_mistakes.filter_map(smallest).collect(),
         }

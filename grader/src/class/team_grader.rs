@@ -1,4 +1,4 @@
-//! Finds and grades the source file in each hand-in of a team.
+//! Finds and grades the submission in each hand-in of a team.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -11,12 +11,11 @@ use super::row::{Results, Status};
 use super::team_scorer::{AttemptResult, TeamRows, TeamScorer};
 use crate::assignment::Assignment;
 use crate::grade::Grader;
-use crate::handin::{ChosenFile, NoFile, Search};
+use crate::handin::{NoFile, Search};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::submission::SourceFile;
+use crate::model::submission::Submission;
 use crate::model::units::Points;
-use crate::model::verdict::Verdict;
 use crate::os::cache::Cache;
 use crate::render;
 
@@ -41,7 +40,7 @@ pub struct CachedGrading {
 }
 
 pub struct SubmittedFile {
-    pub source: String,
+    pub source: Submission,
     pub graded: Option<CachedGrading>,
 }
 
@@ -50,7 +49,13 @@ impl TeamGrader<'_> {
         let mut marked = self.scorer.mark(team, |by, hand_in| self.read(by, hand_in))?;
         let suggestions = self.suggestions(marked.work.as_ref())?;
         for row in &mut marked.rows {
-            row.source = marked.work.as_ref().map(|work| Digest::of(&[&work.source]));
+            row.source = marked.work.as_ref().map(|work| work.source.digest());
+            let files = marked
+                .work
+                .iter()
+                .filter(|_| self.assignment.package.is_some())
+                .flat_map(|it| it.source.by_name().keys());
+            row.files = files.cloned().collect();
             row.suggestions.clone_from(&suggestions);
         }
         Ok(marked)
@@ -60,16 +65,12 @@ impl TeamGrader<'_> {
         let Some(SubmittedFile { source, graded: Some(graded) }) = work else {
             return Ok(Vec::new());
         };
-        let tests = self.assignment.tests().zip(&graded.results.verdicts);
-        let passed = tests.filter(|(test, it)| !test.extra_credit && **it == Verdict::Passed);
-        let score = passed.map(|(test, _)| test.points).sum();
-        let submission = SourceFile {
-            path: self.assignment.exercise.file.clone().into(),
-            text: source.clone(),
-            encoding_note: None,
-        };
+        let tests = self.assignment.tests().enumerate();
+        let earned =
+            tests.filter(|(index, test)| !test.extra_credit && graded.results.has_earned(*index));
+        let score = earned.map(|(_, test)| test.points).sum();
         // A panic while gathering evidence must not cost the student their grade.
-        catch_unwind(AssertUnwindSafe(|| self.suggester.suggest(&submission, score)))
+        catch_unwind(AssertUnwindSafe(|| self.suggester.suggest(source, score)))
             .unwrap_or(Ok(Vec::new()))
     }
 
@@ -87,12 +88,12 @@ impl TeamGrader<'_> {
         Ok(reading)
     }
 
-    /// Stores the file's text in `source` before grading, so that staff always get it.
+    /// Stores the submission in `source` before grading, so that staff always get it.
     fn find_and_grade(
         &self,
         by: &Person,
         hand_in: Option<&HandIn>,
-        source: &mut Option<String>,
+        source: &mut Option<Submission>,
     ) -> Result<AttemptResult<SubmittedFile>> {
         let search = match hand_in {
             Some(hand_in) => self.download.search(hand_in, self.assignment)?,
@@ -106,10 +107,10 @@ impl TeamGrader<'_> {
         {
             let mut search = Search::new(self.assignment);
             search.add_file(&file.file_name().unwrap_or_default().to_string_lossy(), file)?;
-            found = search.finish(None).map(|found| ChosenFile {
-                notes: vec![format!("graded {}, from the overrides", file.display())],
-                ..found
-            });
+            found = search.finish(None);
+            if let Ok(found) = &mut found {
+                found.notes = vec![format!("graded {}, from the overrides", file.display())];
+            }
         }
         let mut found = match found {
             Ok(found) => found,
@@ -117,40 +118,37 @@ impl TeamGrader<'_> {
                 return Ok(AttemptResult::without_score(absence.into(), why));
             }
         };
-        // Every file gets the same path, so that equal files are graded once and no report shows
-        // a path on the staff's machine.
-        let path = self.assignment.exercise.file.clone().into();
-        let submission = match SourceFile::new(path, found.text.clone()) {
+        let submission = match found.submission(self.assignment) {
             Ok(submission) => submission,
             Err(error) => {
                 let why = if let Error::Unusable(why) = error { why } else { String::new() };
                 return Ok(AttemptResult::without_score(Status::Unreadable, why));
             }
         };
-        *source = Some(found.text.clone());
+        *source = Some(submission.clone());
         let graded = self.grade(&submission)?;
         if !found.has_functions && graded.score == Points::ZERO {
             let why = format!("none of the functions is in {}", found.path);
             return Ok(AttemptResult::without_score(Status::WrongAssignment, why));
         }
         if graded.score < self.assignment.max_score() {
-            found.notes.extend(found.encoding_note);
+            found.notes.extend(Vec::from_iter(found.encoding_notes()));
         }
         Ok(AttemptResult {
             status: Status::Graded,
             notes: found.notes,
             score: Some(graded.score),
             results: graded.results.clone(),
-            work: Some(SubmittedFile { source: found.text, graded: Some(graded) }),
+            work: Some(SubmittedFile { source: submission, graded: Some(graded) }),
         })
     }
 
-    fn grade(&self, submission: &SourceFile) -> Result<CachedGrading> {
-        let key = Digest::of(&["graded", self.setup_digest.as_str(), &submission.text]);
+    fn grade(&self, submission: &Submission) -> Result<CachedGrading> {
+        let key = Digest::of(&["graded", self.setup_digest.as_str(), submission.digest().as_str()]);
         if let Some(graded) = self.store.get_json(&key) {
             return Ok(graded);
         }
-        let report = self.grader.grade_file(submission)?;
+        let report = self.grader.grade(submission, &())?;
         let graded = CachedGrading {
             score: report.score,
             results: Results::of(&report),

@@ -213,6 +213,7 @@ impl TeamScorer<'_> {
             notes,
             results: outcome.map(|outcome| outcome.reading.results.clone()).unwrap_or_default(),
             source: None,
+            files: Vec::new(),
             suggestions: Vec::new(),
             marks: Vec::new(),
         }

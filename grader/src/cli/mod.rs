@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::model::error::{Error, Result};
-use crate::os::interrupt;
+use crate::os::{interrupt, progress};
 use crate::render;
 
 /// Grades a Rust assignment: compiles a submission, runs its tests under limits,
@@ -82,6 +82,7 @@ fn execute(arguments: CommandLine) -> Result<ExitStatus> {
     if !matches!(command, Command::Submit(_)) {
         interrupt::listen()?;
     }
+    progress::listen(|line| terminal::eprint(&render::escape(&format!("{line}\n"))));
     match command {
         Command::Submit(arguments) => Ok(submit::submit(&arguments)),
         Command::Run(arguments) if arguments.watch => watch::watch(&arguments),

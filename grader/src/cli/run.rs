@@ -13,7 +13,6 @@ use crate::assignment::{self, Assignment, handed_out};
 use crate::grade::report::Report;
 use crate::grade::{Grader, Observer, Options};
 use crate::handin;
-#[cfg(feature = "staff")]
 use crate::kinds;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::submission::Submission;
@@ -199,7 +198,7 @@ pub fn grade(
 }
 
 fn make_report(
-    assignment: Assignment,
+    mut assignment: Assignment,
     submission: &Submission,
     observer: &RunObserver,
 ) -> Result<Report> {
@@ -212,12 +211,7 @@ fn make_report(
         expects_edits: !arguments.format.is_platform(),
     };
     let machine = Machine::open(arguments.sandbox, &assignment.private_files())?;
-    #[cfg(feature = "staff")]
-    let assignment = {
-        let mut assignment = assignment;
-        kinds::prepare(&mut assignment, &machine, &options.selection, options.view)?;
-        assignment
-    };
+    kinds::prepare(&mut assignment, &machine, &options.selection, options.view)?;
     let grader = Grader::new(&machine, &assignment, &options, None)?;
     interim.write(|| Ok(render::stopped_while_compiling(&assignment.name, arguments.format)))?;
     grader.grade(submission, observer)

@@ -2,11 +2,11 @@
 
 use std::env;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{ExitStatus, terminal};
 use crate::assignment::{self, Assignment, Course};
-use crate::handin;
+use crate::handin::{self, pack};
 use crate::model::error::{Blame, Error, Result};
 use crate::os::files;
 use crate::render::escape;
@@ -53,12 +53,7 @@ pub fn submit(arguments: &SubmitArguments) -> ExitStatus {
 
 fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
     let course = Course::nearest()?;
-    let (assignment, path) = choose_upload(arguments, course.is_some())?;
-    let outgoing = OutgoingFile {
-        assignment,
-        file_name: path.file_name().unwrap_or_default().display().to_string(),
-        content: files::read_bytes(&path, MAX_UPLOAD_BYTES)?,
-    };
+    let (outgoing, description) = choose_upload(arguments, course.is_some())?;
     let address = match (&arguments.server, course) {
         (None, Some(course)) => course.server()?,
         (named, _) => named.clone(),
@@ -67,11 +62,12 @@ fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
         Error::Unusable("name the --server: tests/course.toml has no `server`".into())
     })?)?;
     terminal::eprint(&escape(&format!(
-        "Sending {} ({} bytes) for {} to {}\n",
-        path.display(),
+        "Sending {} ({} bytes) for {} to {}\n{}",
+        description.path.display(),
         outgoing.content.len(),
         outgoing.assignment,
-        server.address
+        server.address,
+        String::from_iter(description.files.iter().map(|file| format!("  {file}\n"))),
     )));
     if server.is_in_the_clear() {
         terminal::eprint(
@@ -87,26 +83,55 @@ fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
     Ok(if receipt.standing == Standing::Refused { ExitStatus::Unusable } else { ExitStatus::Done })
 }
 
-/// Returns the assignment's name and the file to send.
-fn choose_upload(arguments: &SubmitArguments, has_course: bool) -> Result<(String, PathBuf)> {
+/// What the student is told is being sent.
+struct Description {
+    path: PathBuf,
+    /// The files that were packed, if the upload is a package's.
+    files: Vec<String>,
+}
+
+fn choose_upload(
+    arguments: &SubmitArguments,
+    has_course: bool,
+) -> Result<(OutgoingFile, Description)> {
     let (named, submission) = (arguments.assignment.as_deref(), arguments.submission.as_deref());
     // With a name and a file, no local copy of the course is needed: the server knows the rest.
     if let Some((name, file)) = named.zip(submission)
         && !(has_course || name.exists() || file.is_dir())
     {
-        return Ok((name.display().to_string(), file.to_owned()));
+        return as_it_is(name.display().to_string(), file);
     }
     let assignment = Assignment::load_manifest(&assignment::find(named, submission)?)?;
     let path = submission.or(assignment.exercise.template.as_deref()).ok_or_else(|| {
         Error::Unusable(format!("name the file to send: {} has no `template`", assignment.name))
     })?;
     if !path.is_dir() {
-        return Ok((assignment.name, path.into()));
+        return as_it_is(assignment.name.clone(), path);
+    }
+    if let Some(package) = &assignment.package {
+        let submission = handin::read(path, &assignment)?;
+        let (file_name, content) =
+            (format!("{}.tar", assignment.name), pack::of_submission(package, &submission)?);
+        let files = submission.files().map(|file| file.path.display().to_string()).collect();
+        return Ok((
+            OutgoingFile { assignment: assignment.name.clone(), file_name, content },
+            Description { path: path.into(), files },
+        ));
     }
     // If the file was found in an archive, the archive is sent.
     let found = handin::read_file(path, &assignment)?.path;
-    let file = found.ancestors().find(|it| it.is_file()).unwrap_or(&found).to_owned();
-    Ok((assignment.name, file))
+    as_it_is(assignment.name.clone(), found.ancestors().find(|it| it.is_file()).unwrap_or(&found))
+}
+
+fn as_it_is(assignment: String, path: &Path) -> Result<(OutgoingFile, Description)> {
+    let (file_name, content) = (
+        path.file_name().unwrap_or_default().display().to_string(),
+        files::read_bytes(path, MAX_UPLOAD_BYTES)?,
+    );
+    Ok((
+        OutgoingFile { assignment, file_name, content },
+        Description { path: path.into(), files: Vec::new() },
+    ))
 }
 
 fn credentials(account: Option<String>) -> Result<Credentials> {

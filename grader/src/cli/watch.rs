@@ -12,8 +12,8 @@ use crate::model::error::{Error, Result};
 use crate::os::{interrupt, paths};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// This depth reaches into an assignment's test folders and a submission's `src`.
-const MAX_DEPTH: usize = 2;
+/// This depth reaches into the folders of an assignment's `secret` folder.
+const MAX_DEPTH: usize = 4;
 
 pub fn watch(arguments: &run::RunArguments) -> Result<ExitStatus> {
     arguments.refuse_to_overwrite_work()?;
@@ -26,8 +26,19 @@ pub fn watch(arguments: &run::RunArguments) -> Result<ExitStatus> {
         // The state is recorded before the files are read, so a save during the grading is noticed.
         let mut before = file_states(&watched);
         let result = arguments.read().and_then(|(assignment, submission)| {
-            let modules = assignment.calls.modules().map(|module| &module.path);
-            for path in modules.chain(submission.files().map(|file| &file.path)) {
+            let modules = assignment.calls.modules().map(|module| module.path.clone());
+            let own = submission.files().map(|file| file.path.clone());
+            // A package's folders are watched too, since a student may add a file to one.
+            let starters = assignment.package.iter().flat_map(|it| {
+                it.starter.files.keys().map(|path| it.starter.folder.join(it.starter.name_of(path)))
+            });
+            let folders = submission
+                .files()
+                .filter(|_| assignment.package.is_some())
+                .filter_map(|it| it.path.parent());
+            for path in &Vec::from_iter(
+                modules.chain(own).chain(starters).chain(folders.map(Path::to_owned)),
+            ) {
                 if !watched.contains(path) {
                     watched.push(path.clone());
                     before.extend(file_states(std::slice::from_ref(path)));
@@ -72,7 +83,11 @@ struct FileState {
 fn file_states(watched: &[PathBuf]) -> Vec<FileState> {
     let walk = |top: &PathBuf| {
         let all = WalkDir::new(top).max_depth(MAX_DEPTH).follow_links(true).sort_by_file_name();
-        all.into_iter().filter_entry(|it| it.depth() == 0 || !paths::is_hidden(it.path())).flatten()
+        all.into_iter()
+            .filter_entry(|it| {
+                it.depth() == 0 || !paths::is_hidden(it.path()) && it.file_name() != "target"
+            })
+            .flatten()
     };
     let is_read = |entry: &DirEntry| {
         let ending = entry.path().extension().unwrap_or_default();

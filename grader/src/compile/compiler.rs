@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::dir::BuildDir;
 use super::result::CompileResult;
 use super::target::{Extras, INCREMENTAL_FOLDER, Target};
-use super::tool::{Limit, Privilege, Tool, ToolResult};
+use super::tool::{Limit, Privilege, Surroundings, Tool, ToolResult};
 use crate::assignment::{Assignment, CompilerLimits, Edition};
 use crate::model::error::{Error, Result};
 use crate::os::machine::Machine;
@@ -35,11 +35,13 @@ impl<'a> Compiler<'a> {
     }
 
     pub fn compile(&self, dir: &BuildDir, target: Target) -> Result<CompileResult> {
-        let result =
-            self.machine.retry_alone(|| self.run(dir, target), CompileResult::is_suspect)?;
-        if let CompileResult::OverLimit(limit) = result {
-            self.rule_out_machine(limit)?;
-        }
+        let privilege = match target {
+            Target::Archive { .. } => Privilege::Archiving,
+            _ if target.extras().has_mir => Privilege::UnstableFlags,
+            _ => Privilege::None,
+        };
+        let flags = [target.flags(), vec![format!("--edition={}", self.edition)]].concat();
+        let result = self.checked(privilege, |tool| tool.run(dir, &flags))?;
         // The incremental state may be damaged, so the student is judged by a compile without it.
         let extras = target.extras();
         if extras.is_incremental
@@ -52,20 +54,36 @@ impl<'a> Compiler<'a> {
         Ok(result)
     }
 
-    fn run(&self, dir: &BuildDir, target: Target) -> Result<CompileResult> {
-        let privilege = match target {
-            Target::Archive { .. } => Privilege::Archiving,
-            _ if target.extras().has_mir => Privilege::UnstableFlags,
-            _ => Privilege::None,
-        };
+    /// Runs the compiler with exactly these `flags`.
+    pub fn call(
+        &self,
+        dir: &BuildDir,
+        flags: &[String],
+        privilege: Privilege,
+        surroundings: &Surroundings,
+    ) -> Result<CompileResult> {
+        self.checked(privilege, |tool| tool.run_in(dir, flags, surroundings))
+    }
+
+    fn checked(
+        &self,
+        privilege: Privilege,
+        run: impl Fn(&Tool) -> Result<ToolResult>,
+    ) -> Result<CompileResult> {
         let (machine, limits) = (self.machine, self.limits);
-        let flags = [target.flags(), vec![format!("--edition={}", self.edition)]].concat();
-        let result = Tool { machine, program: &machine.toolchain.rustc, limits, privilege }
-            .run(dir, &flags)?;
-        if let ToolResult::Exited { cpu, .. } = result {
-            self.cpu_used.update(|used| used + cpu);
+        let once = || {
+            let result =
+                run(&Tool { machine, program: &machine.toolchain.rustc, limits, privilege })?;
+            if let ToolResult::Exited { cpu, .. } = result {
+                self.cpu_used.update(|used| used + cpu);
+            }
+            Ok(result.into())
+        };
+        let result = machine.retry_alone(once, CompileResult::is_suspect)?;
+        if let CompileResult::OverLimit(limit) = result {
+            self.rule_out_machine(limit)?;
         }
-        Ok(result.into())
+        Ok(result)
     }
 
     /// Fails if the machine, and not the source, may be why the compiler ran into `limit`.

@@ -29,20 +29,25 @@ struct Code {
 
 #[derive(Clone, Deserialize)]
 pub struct Span {
-    file_name: String,
+    pub file_name: String,
     #[serde(rename = "byte_start")]
     pub offset: usize,
+    #[serde(rename = "byte_end")]
+    end: usize,
     #[serde(rename = "line_start")]
     pub line: usize,
     #[serde(rename = "column_start")]
     column: usize,
     is_primary: bool,
+    label: Option<String>,
+    suggested_replacement: Option<String>,
     expansion: Option<Box<Expansion>>,
 }
 
 #[derive(Clone, Deserialize)]
 struct Expansion {
     span: Span,
+    macro_decl_name: String,
 }
 
 fn or_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
@@ -101,15 +106,20 @@ pub fn parse(text: &str) -> Messages {
 }
 
 impl Span {
-    /// Returns the outermost span in `file`. For an error inside a macro, that is the macro's call.
-    fn within(&self, file: &str) -> Option<&Self> {
-        self.expansions_in(file).last()
+    pub fn position(&self) -> Position {
+        Position { line: self.line, column: self.column }
     }
 
-    /// Yields this span and the macro calls around it, innermost first, if they are in `file`.
-    fn expansions_in(&self, file: &str) -> impl Iterator<Item = &Self> {
+    /// Yields this span and the macro calls around it, innermost first, if their files are wanted.
+    fn expansions(&self, is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &Self> {
         let chain = std::iter::successors(Some(self), |span| Some(&span.expansion.as_ref()?.span));
-        chain.filter(move |span| span.file_name == file)
+        // What a file includes has places of its own.
+        let is_include = |span: &&Self| {
+            span.expansion.as_ref().is_some_and(|it| it.macro_decl_name.ends_with("include!"))
+        };
+        let depth =
+            chain.clone().position(|span| is_include(&span)).map_or(usize::MAX, |it| it + 1);
+        chain.take(depth).filter(move |span| is_wanted(&span.file_name))
     }
 }
 
@@ -142,9 +152,15 @@ impl Diagnostic {
         let is_ours = |name: &&str| {
             ["std", "core", "alloc", names::RUNTIME, names::HARNESS, names::GENERICS].contains(name)
         };
-        let is_about_crate = self.has_code(&["E0460", "E0463", "E0514", "E0786"])
-            || self.code.is_none() && self.message.starts_with("only metadata stub found");
-        is_about_crate && self.names().iter().any(is_ours)
+        self.is_about_loading_a_crate() && self.names().iter().any(is_ours)
+    }
+
+    pub fn is_about_loading_a_crate(&self) -> bool {
+        self.has_code(&["E0460", "E0463", "E0514", "E0786"])
+            || self.code.is_none()
+                && ["only metadata stub found", "extern location for"]
+                    .iter()
+                    .any(|it| self.message.starts_with(it))
     }
 
     /// Whether the message points at no source line, as when the linker fails or the disk is full.
@@ -171,13 +187,53 @@ impl Diagnostic {
 
     /// Returns the place in `file` that the message marks as the mistake.
     pub fn place_in(&self, file: &str) -> Option<&Span> {
-        self.spans.iter().filter(|span| span.is_primary).find_map(|span| span.within(file))
+        let primary = self.spans.iter().filter(|span| span.is_primary);
+        primary.filter_map(|span| span.expansions(|name| name == file).last()).next()
     }
 
     /// Returns every place in `file` that the message points at, with those of its notes last.
     pub fn places_in(&self, file: &str) -> Vec<&Span> {
+        self.places_where(|name| name == file)
+    }
+
+    /// Returns the marked place if its file is wanted, or else any other such place.
+    pub fn place_where(&self, is_wanted: impl Fn(&str) -> bool) -> Option<&Span> {
+        let mut primary = self.spans.iter().filter(|span| span.is_primary);
+        primary
+            .find_map(|span| span.expansions(&is_wanted).last())
+            .or_else(|| self.places_where(&is_wanted).first().copied())
+    }
+
+    /// For an error inside a macro, a place is the macro's call.
+    pub fn places_where(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<&Span> {
         let spans = self.spans.iter().chain(self.children.iter().flat_map(|child| &child.spans));
-        spans.filter_map(|span| span.within(file)).collect()
+        spans.filter_map(|span| span.expansions(&is_wanted).last()).collect()
+    }
+
+    /// Returns the declaration of each item that an `impl` block lacks, on one line and with no body.
+    /// The compiler suggests those of another crate's trait, and points at those of its own.
+    pub fn missing_items(&self, text_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
+        let declared = self
+            .spans
+            .iter()
+            .filter(|it| it.label.as_ref().is_some_and(|it| it.ends_with("from trait")));
+        let declared = declared
+            .filter_map(|it| Some(text_of(&it.file_name)?.get(it.offset..it.end)?.to_owned()));
+        let suggested = self
+            .children
+            .iter()
+            .flat_map(|it| &it.spans)
+            .filter_map(|it| it.suggested_replacement.clone());
+        let on_one_line = |text: String| {
+            let code = text.trim().trim_end_matches("{ todo!() }").trim_end_matches(';');
+            let lines = code.lines().map(|line| line.split("//").next().unwrap_or(line));
+            Vec::from_iter(lines).join(" ")
+        };
+        declared.chain(suggested).map(on_one_line).collect()
+    }
+
+    pub fn code(&self) -> Option<&str> {
+        self.code.as_ref().map(|code| code.code.as_str())
     }
 
     /// Returns the names that the message quotes in backticks. For two errors the notes are read
@@ -214,7 +270,8 @@ impl Diagnostic {
     pub(super) fn shown_position(&self) -> Option<Position> {
         let spans = [self].into_iter().chain(&self.children).flat_map(|part| &part.spans);
         let mut primary = spans.filter(|span| span.is_primary);
-        let span = primary.find_map(|span| span.expansions_in(names::SUBMISSION).next())?;
-        Some(Position { line: span.line, column: span.column })
+        primary
+            .find_map(|span| span.expansions(|file| file == names::SUBMISSION).next())
+            .map(Span::position)
     }
 }

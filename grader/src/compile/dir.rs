@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use crate::model::error::{Blame, Result};
+use crate::os::files;
 use crate::os::machine::Machine;
 use crate::os::sandbox::{self, User};
 
@@ -38,11 +40,37 @@ impl BuildDir {
         self.top().join(name)
     }
 
-    pub fn make_folder(&self, name: &Path) -> Result<()> {
+    /// Makes the folder `name`, and any that are missing above it.
+    pub fn make_folders(&self, name: &Path) -> Result<()> {
         let path = self.path(name);
-        fs::create_dir(&path)
-            .and_then(|()| self.hand_over(&path))
+        let missing = Vec::from_iter(path.ancestors().take_while(|folder| !folder.exists()));
+        fs::create_dir_all(&path)
+            .and_then(|()| missing.into_iter().try_for_each(|folder| self.hand_over(folder)))
             .or_machine(format!("can't make {}", path.display()))
+    }
+
+    /// Does the same as [`Self::write`], but first makes any missing folders.
+    pub fn put(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {
+        name.as_ref().parent().map(|folder| self.make_folders(folder)).transpose()?;
+        self.write(name, content)
+    }
+
+    /// Lets other users reach and run what is in `folder`, if they know its path.
+    pub fn open_to_others(&self, folder: &Path, may_read: bool) -> Result<()> {
+        let open = || -> io::Result<()> {
+            let mut above = folder.ancestors().take_while(|it| it.starts_with(self.top()));
+            for entry in
+                WalkDir::new(folder).into_iter().flatten().filter(|it| !it.path_is_symlink())
+            {
+                files::set_mode(entry.path(), if may_read { 0o755 } else { 0o711 })?;
+            }
+            above.try_for_each(|it| files::set_mode(it, 0o711))
+        };
+        if self.belongs_to_user {
+            open().or_machine("can't set up a temporary folder")
+        } else {
+            Ok(())
+        }
     }
 
     pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()> {

@@ -14,7 +14,6 @@ use super::target::INCREMENTAL_FOLDER;
 use crate::assignment::Assignment;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::submission::SourceFile;
 use crate::os::machine::Machine;
 
 const MAX_BYTES: u64 = 32 << 20;
@@ -26,8 +25,8 @@ struct Contents {
     files: Vec<(PathBuf, usize)>,
 }
 
-pub fn key(machine: &Machine, assignment: &Assignment, file: &SourceFile) -> Digest {
-    let places = [&assignment.folder, &file.path].map(|path| std::path::absolute(path).ok());
+pub fn key(machine: &Machine, assignment: &Assignment, submission: &Path) -> Digest {
+    let places = [&assignment.folder, submission].map(|path| std::path::absolute(path).ok());
     let settings = format!("{:?}", (places, machine.sandbox.guards()));
     Digest::of(&["incremental", &machine.toolchain.version, &settings])
 }
@@ -44,29 +43,19 @@ pub fn restore(machine: &Machine, key: &Digest) -> Result<BuildDir> {
     };
     let dir = BuildDir::within(machine, folder)?;
     for (path, length) in contents.files {
-        let mut folders: Vec<_> =
-            path.ancestors().skip(1).take_while(|folder| !dir.path(folder).exists()).collect();
-        folders.reverse();
-        folders.into_iter().try_for_each(|folder| dir.make_folder(folder))?;
-        dir.write(&path, rest.split_off(..length).unwrap_or_default())?;
+        dir.put(&path, rest.split_off(..length).unwrap_or_default())?;
     }
     Ok(dir)
 }
 
 /// Stores the state that is in `dir`. If that fails, the next run only takes longer.
 pub fn keep(machine: &Machine, dir: &BuildDir, key: &Digest) -> Option<()> {
-    let entries = |folder: &Path| {
-        Some(Vec::from_iter(fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path())))
-    };
     let top = dir.path("");
-    let sessions = entries(entries(&top.join(INCREMENTAL_FOLDER))?.first()?)?;
-    // Each of the compiler's sessions has a folder and a lock file, both named after its time.
-    let newest = sessions.iter().filter(|path| path.is_dir()).max()?;
-    let lock = sessions.iter().filter(|path| path.is_file()).max()?;
-
+    let files = newest_sessions(&top.join(INCREMENTAL_FOLDER));
+    files.first()?;
     let mut contents = Contents { folder: top.file_name()?.to_str()?.into(), files: Vec::new() };
     let mut bytes = Vec::new();
-    for path in entries(newest)?.iter().chain([lock]) {
+    for path in &files {
         path.symlink_metadata()
             .ok()
             .filter(|it| it.is_file() && bytes.len() as u64 + it.len() <= MAX_BYTES)?;
@@ -76,4 +65,23 @@ pub fn keep(machine: &Machine, dir: &BuildDir, key: &Digest) -> Option<()> {
     }
     machine.cache.put(key, &[&serde_json::to_vec(&contents).ok()?, &b"\n"[..], &bytes].concat());
     Some(())
+}
+
+/// Lists the files of the newest session of each crate below `folder`.
+fn newest_sessions(folder: &Path) -> Vec<PathBuf> {
+    let entries = |folder: &Path| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        Vec::from_iter(
+            entries
+                .filter(|it| it.file_type().is_ok_and(|it| !it.is_symlink()))
+                .map(|it| it.path()),
+        )
+    };
+    // Each of the compiler's sessions has a folder and a lock file, both named after its time.
+    let (folders, locks): (Vec<_>, Vec<_>) =
+        entries(folder).into_iter().partition(|path| path.is_dir());
+    match folders.iter().max().zip(locks.into_iter().max()) {
+        Some((newest, lock)) => [entries(newest), vec![lock]].concat(),
+        None => folders.iter().flat_map(|folder| newest_sessions(folder)).collect(),
+    }
 }

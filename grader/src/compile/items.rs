@@ -131,7 +131,7 @@ pub fn is_balanced(tokens: &[Token]) -> bool {
 }
 
 /// Returns the index after the token at `index`, or after the whole bracketed group that it opens.
-fn skip(tokens: &[Token], index: usize) -> usize {
+pub fn skip(tokens: &[Token], index: usize) -> usize {
     let mut depth = 0_usize;
     let closing = tokens[index..].iter().position(|token| {
         depth = (depth + usize::from(token.opens())).saturating_sub(token.closes().into());

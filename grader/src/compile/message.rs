@@ -10,19 +10,34 @@ use crate::model::position::Position;
 use crate::model::submission::SourceFile;
 use crate::model::text::shorten;
 
-/// The compiler's help needs another file, a crate or a flag if it has any of these words.
-const INAPPLICABLE_HELP: [&str; 10] = [
+/// The compiler's help needs a crate or a flag if it has any of these words.
+const INAPPLICABLE_HELP: [&str; 7] = [
     "cargo add",
     "Cargo.toml",
     "missing a crate",
     "extern crate",
-    "create file",
-    "elsewhere in the crate",
     "--edition",
     "edition-guide",
     "#![feature",
-    "#![recursion_limit",
 ];
+/// The help needs another file, or the crate's root, if it has any of these.
+const NEEDS_A_PACKAGE: [&str; 3] = ["create file", "elsewhere in the crate", "#![recursion_limit"];
+
+fn is_help_with(part: &str, words: &[&str]) -> bool {
+    let is_help = ["= ", "help"].iter().any(|start| part.trim_start().starts_with(start));
+    is_help && words.iter().any(|words| part.contains(words))
+}
+
+/// Whether this `part` of a message asks for something that only staff can change.
+pub fn is_inapplicable_in_package(part: &str) -> bool {
+    is_help_with(part, &INAPPLICABLE_HELP)
+}
+
+/// Whether `error` may be about a crate that isn't among the dependencies.
+pub fn is_about_a_crate(error: &Diagnostic) -> bool {
+    error.has_code(&["E0463"])
+        || ["cargo add", "missing a crate"].iter().any(|it| error.rendered.contains(it))
+}
 
 /// Returns the compiler's text with the student's paths, and without the parts on generated code.
 pub fn for_student(
@@ -62,15 +77,12 @@ fn replace_advice(
 ) -> Option<String> {
     let (file, edition) = (&assignment.exercise.file, assignment.compile.edition);
     let mentions = |words: &[&str]| words.iter().any(|word| error.rendered.contains(word));
-    parts.retain(|part| {
-        let is_help = ["= ", "help"].iter().any(|start| part.trim_start().starts_with(start));
-        !(is_help && INAPPLICABLE_HELP.iter().any(|words| part.contains(words)))
-    });
+    parts.retain(|part| !is_inapplicable_in_package(part) && !is_help_with(part, &NEEDS_A_PACKAGE));
     if error.has_code(&["E0583"]) {
         Some(format!(
             "Only {file} is graded. Move the module's code into it, as `mod name {{ … }}`."
         ))
-    } else if error.has_code(&["E0463"]) || mentions(&["cargo add", "missing a crate"]) {
+    } else if is_about_a_crate(error) {
         Some(format!(
             "Only {file} is graded, with `std` and the given modules. No crate can be added."
         ))

@@ -38,7 +38,11 @@ pub struct Use {
     pub path: String,
     /// A use in generated code has no position.
     pub position: Option<Position>,
+    pub file: String,
 }
+
+/// Tells whether a file, as the compiler names it, is the student's.
+type IsStudents<'a> = &'a dyn Fn(&str) -> bool;
 
 impl Body {
     pub fn name(&self) -> &str {
@@ -52,6 +56,10 @@ pub fn last_segment(path: &str) -> &str {
 
 impl Mir {
     pub fn read(text: &[u8]) -> Result<Self> {
+        Self::read_where(text, &|file| file == names::SUBMISSION)
+    }
+
+    pub fn read_where(text: &[u8], is_students: IsStudents) -> Result<Self> {
         let text = String::from_utf8_lossy(text);
         let (mut mir, mut statics, mut span) = (Self::default(), HashMap::new(), "");
         for line in text.lines() {
@@ -71,14 +79,14 @@ impl Mir {
             if let Some(place) = line.strip_prefix("// + span: ") {
                 span = place;
             } else if let Some(constant) = line.strip_prefix("// + const_: Const { ty: ") {
-                body.note(constant, span);
+                body.note(constant, span, is_students);
             } else if line.starts_with("let mut _0: ") {
                 let place = line.rsplit(" at ").next().unwrap_or_default();
-                body.is_wrapper = place.starts_with(names::ROOT);
+                body.is_wrapper = is_generated(place);
                 body.line =
                     place.split(':').nth(1).and_then(|line| line.parse().ok()).unwrap_or_default();
             } else if let Some(place) = transmuted_at(line) {
-                body.note_use(TRANSMUTE, place);
+                body.note_use(TRANSMUTE, place, is_students);
             } else if line.starts_with("asm!(") || line.starts_with("naked_asm!(") {
                 mir.assembly.extend(line.rsplit(" at ").next().and_then(position_in_submission));
             }
@@ -143,8 +151,10 @@ fn header(line: &str) -> Option<Body> {
 impl Body {
     /// Records the use of `constant`, which has the form `TYPE, val: VALUE }`. The type of a
     /// function ends with its path in braces.
-    fn note(&mut self, constant: &str, span: &str) {
-        if !is_students(span) {
+    fn note(&mut self, constant: &str, span: &str, is_students: IsStudents) {
+        if !is_generated(span)
+            && !Location::parse_whole(span).is_some_and(|it| is_students(&it.file))
+        {
             return;
         }
         let Some((ty, value)) = constant.split_once(", val: ") else { return };
@@ -162,18 +172,27 @@ impl Body {
             && ty.strip_suffix('}').is_some_and(|ty| ty.ends_with(path))
         {
             // Students and rules know `transmute` from `std::mem`, not from `std::intrinsics`.
-            self.note_use(&path.replacen("std::intrinsics::transmute", TRANSMUTE, 1), span);
+            self.note_use(
+                &path.replacen("std::intrinsics::transmute", TRANSMUTE, 1),
+                span,
+                is_students,
+            );
         }
     }
 
-    fn note_use(&mut self, path: &str, span: &str) {
-        if is_students(span) {
-            self.uses.push(Use { path: path.to_owned(), position: position_in_submission(span) });
+    /// Code from a macro of `std` has the macro's span, and so isn't the student's.
+    fn note_use(&mut self, path: &str, span: &str, is_students: IsStudents) {
+        let Some(Location { file, position }) = Location::parse_whole(span) else { return };
+        if is_generated(span) || is_students(&file) {
+            self.uses.push(Use {
+                path: path.to_owned(),
+                position: is_students(&file).then_some(position),
+                file,
+            });
         }
     }
 }
 
-/// Whether `span` is in the student's code. Code from a macro of `std` has the macro's span.
-fn is_students(span: &str) -> bool {
-    span.starts_with(names::SUBMISSION) || span.starts_with(names::ROOT)
+fn is_generated(span: &str) -> bool {
+    Location::parse(span).is_some_and(|place| place.file == names::ROOT)
 }

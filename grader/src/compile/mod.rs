@@ -4,6 +4,8 @@
 //! that: [`repair`] takes out what doesn't compile, until the rest does. The compiler's [`ir`] then
 //! shows which code depends on what was taken out, and its [`mir`] shows what breaks the [`rules`].
 //!
+//! [`package`] does the same for the crates of a cargo package.
+//!
 //! This module doesn't know how a test calls a submission. A kind of test supplies that code.
 
 mod compiler;
@@ -15,6 +17,7 @@ pub mod items;
 pub mod message;
 mod mir;
 pub mod names;
+pub mod package;
 mod path;
 pub mod repair;
 mod result;

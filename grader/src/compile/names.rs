@@ -23,6 +23,13 @@ pub const SELF_TEST_CALLS: [&str; 2] = ["std::slice::contains", "std::mem::trans
 /// compiler's messages and IR wherever that item is used.
 pub const MARKER: &str = "__removed_";
 
+/// Returns the source of the function [`SELF_TEST`].
+pub fn self_test() -> String {
+    format!(
+        "fn {SELF_TEST}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}"
+    )
+}
+
 pub fn support_file(module: &Module) -> String {
     format!("__given_{}.rs", module.name)
 }

@@ -21,15 +21,15 @@ use crate::model::text::shorten;
 use crate::model::tokens;
 use crate::os::machine::Machine;
 
-const MAX_ROUNDS: usize = 80;
+pub(super) const MAX_ROUNDS: usize = 80;
 /// One round handles at most this many errors. The rest come up again in the next.
-const MAX_ERRORS: usize = 100;
-const MAX_REPAIRED_ITEMS: usize = 500;
+pub(super) const MAX_ERRORS: usize = 100;
+pub(super) const MAX_REPAIRED_ITEMS: usize = 500;
 /// All rounds together may take this many times the CPU time that one compile may.
-const MAX_TIME: u32 = 3;
+pub(super) const MAX_TIME: u32 = 3;
 
 /// These errors mean that an import, item, method or `impl` block is there twice.
-const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
+pub(super) const DEFINED_TWICE: [&str; 6] = ["E0119", "E0201", "E0252", "E0255", "E0428", "E0592"];
 
 /// The code that a kind of test puts around a submission. If the submission lacks something that a
 /// part of this code calls, that part is left out, so that only its own tests fail.
@@ -173,7 +173,7 @@ impl<'a> Rounds<'a, '_> {
         warnings: &[Diagnostic],
         target: Target,
     ) -> Result<Next> {
-        if remove_stray_bindings(&mut state.repairs, warnings) {
+        if remove_stray_bindings(&mut state.repairs, warnings, |file| file == names::SUBMISSION) {
             return Ok(Next::Compile(Target::Check));
         }
         if !target.extras().has_mir {
@@ -209,7 +209,15 @@ impl<'a> Rounds<'a, '_> {
 
     /// Takes out the code that has `errors`, and returns whether anything changed.
     fn work_around(&mut self, repairs: &mut Repairs, errors: &[Diagnostic]) -> Result<bool> {
-        if repairs.take_out_unbalanced(|item| self.unbalanced(item, errors)) {
+        let offsets = |error: &Diagnostic| {
+            error.places_in(names::SUBMISSION).iter().map(|it| it.offset).collect()
+        };
+        let cause = |item: &Item| {
+            unbalanced(item, self.submission, errors.iter().map(|it| (it, offsets(it))), |it| {
+                self.message(it)
+            })
+        };
+        if repairs.take_out_unbalanced(cause) {
             return Ok(true);
         }
         let place = |error| {
@@ -222,28 +230,13 @@ impl<'a> Rounds<'a, '_> {
                 places: places.iter().map(|place| place.offset).collect(),
                 is_defined_twice: error.has_code(&DEFINED_TWICE),
                 names: error.names(),
-                cause: Cause { is_unsafe: false, message: self.message(error) },
+                cause: Cause { kind: FaultKind::CompileError, message: self.message(error) },
             })
         };
         let own = errors.iter().filter(|error| !self.calling_code.contains(error));
         let placed: Vec<_> = own.take(MAX_ERRORS).filter_map(place).collect();
         // A syntax error can hide a function that is there, so the calling code is judged last.
         Ok(repairs.take_out(&placed) || self.calling_code.leave_out(errors, repairs)?)
-    }
-
-    /// Explains why the brackets of `item` don't pair up, by the compiler's error on it if any.
-    fn unbalanced(&self, item: &Item, errors: &[Diagnostic]) -> Cause {
-        let is_about_it = |error: &&Diagnostic| {
-            let places = error.places_in(names::SUBMISSION);
-            ["delimiter", "unterminated"].iter().any(|word| error.message.contains(word))
-                && places.iter().any(|place| item.span.contains(&place.offset))
-        };
-        let message = errors.iter().find(is_about_it).map(|error| self.message(error)).unwrap_or_else(|| {
-            let text = "A delimiter is unclosed or left over in what begins here: its brackets or quotes don't pair up.";
-            let position = Position::of(&self.submission.text, item.first.start);
-            Message::quoting(text.into(), self.submission, Some(position))
-        });
-        Cause { is_unsafe: false, message }
     }
 
     /// Explains errors that belong to no item. It fails if the machine may have caused them.
@@ -265,7 +258,7 @@ impl<'a> Rounds<'a, '_> {
 
 impl Repaired<'_> {
     pub fn is_changed(&self) -> bool {
-        self.repairs.repaired().next().is_some()
+        self.repairs.is_changed()
     }
 }
 
@@ -273,9 +266,32 @@ fn offsets<'a>(warnings: impl Iterator<Item = &'a Diagnostic>) -> impl Iterator<
     warnings.filter_map(|warning| Some(warning.place_in(names::SUBMISSION)?.offset))
 }
 
+/// Explains why the brackets of `item` don't pair up, by the compiler's error on it if any. Each of
+/// the `errors` comes with the offsets in `file` that it points at.
+pub(super) fn unbalanced<'a>(
+    item: &Item,
+    file: &SourceFile,
+    mut errors: impl Iterator<Item = (&'a Diagnostic, Vec<usize>)>,
+    message_of: impl Fn(&Diagnostic) -> Message,
+) -> Cause {
+    let own = errors.find(|(error, offsets)| {
+        ["delimiter", "unterminated"].iter().any(|word| error.message.contains(word))
+            && offsets.iter().any(|offset| item.span.contains(offset))
+    });
+    let message = own.map(|(error, _)| message_of(error)).unwrap_or_else(|| {
+        let text = "A delimiter is unclosed or left over in what begins here: its brackets or quotes don't pair up.";
+        Message::quoting(text.into(), file, Some(Position::of(&file.text, item.first.start)))
+    });
+    Cause { kind: FaultKind::CompileError, message }
+}
+
 /// Takes out the functions in which a removed import has turned a constant or variant in a pattern
 /// into a variable that matches anything. Returns whether there were any.
-fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool {
+pub(super) fn remove_stray_bindings(
+    repairs: &mut Repairs,
+    warnings: &[Diagnostic],
+    is_here: impl Fn(&str) -> bool,
+) -> bool {
     let Some(cause) = repairs.lost_unknown_names().cloned() else { return false };
     let is_stray = |warning: &&Diagnostic| {
         let name = warning.message.strip_prefix("variable `").unwrap_or_default();
@@ -287,7 +303,8 @@ fn remove_stray_bindings(repairs: &mut Repairs, warnings: &[Diagnostic]) -> bool
         let before = text.get(..*offset).unwrap_or_default().trim_end();
         !before.ends_with(" let") && !before.ends_with("mut") || before.ends_with("if let")
     };
-    let offsets = offsets(warnings.iter().filter(is_stray)).filter(is_in_pattern);
+    let strays = warnings.iter().filter(is_stray).filter_map(|it| it.place_where(&is_here));
+    let offsets = strays.map(|span| span.offset).filter(is_in_pattern);
     let placed: Vec<_> =
         offsets.take(MAX_ERRORS).map(|offset| PlacedError::at(offset, cause.clone())).collect();
     repairs.take_out(&placed)
@@ -304,11 +321,15 @@ fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
     inputs.all(|input| known.iter().any(|file| file == input))
 }
 
-fn unsafe_at(offset: usize, text: &str, submission: &SourceFile) -> PlacedError<'static> {
+pub(super) fn unsafe_at(
+    offset: usize,
+    text: &str,
+    submission: &SourceFile,
+) -> PlacedError<'static> {
     let words =
         "This assignment doesn't allow `unsafe`. Use safe Rust: plain indexing is checked for you.";
     let message = Message::quoting(words.into(), submission, Some(Position::of(text, offset)));
-    PlacedError::at(offset, Cause { is_unsafe: true, message })
+    PlacedError::at(offset, Cause { kind: FaultKind::RuleBroken, message })
 }
 
 /// Recognises a student's global allocator. Its clash with the runtime's has no source line.
@@ -322,5 +343,5 @@ fn own_allocator(
         .find(|token| error.message.contains(ATTRIBUTE) && &text[token.span()] == ATTRIBUTE)?;
     let words = "The grader has its own allocator, to count memory, so this one is left out.";
     let message = Message::quoting(words.into(), submission, Some(Position::of(text, token.start)));
-    Some(PlacedError::at(token.start, Cause { is_unsafe: false, message }))
+    Some(PlacedError::at(token.start, Cause { kind: FaultKind::CompileError, message }))
 }

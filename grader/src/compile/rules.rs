@@ -12,7 +12,9 @@ use crate::model::submission::SourceFile;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Breach {
-    position: Option<Position>,
+    pub position: Option<Position>,
+    /// The file as the compiler names it.
+    pub file: String,
     path: Vec<String>,
 }
 
@@ -32,6 +34,10 @@ impl<'a> Breaches<'a> {
         };
         let by_body: Vec<Vec<_>> = mir.bodies.iter().map(in_body).collect();
         by_body.iter().any(|breaches| !breaches.is_empty()).then_some(Self { mir, by_body })
+    }
+
+    pub fn all(&self) -> BTreeSet<Breach> {
+        self.by_body.iter().flatten().cloned().collect()
     }
 
     /// Returns the breaches in the code at `sites`, and in the constants that this code names.
@@ -79,7 +85,7 @@ impl<'a> Breaches<'a> {
 
 fn breach(assignment: &Assignment, mir: &Mir, used: &Use) -> Option<Breach> {
     let (rules, callee) = (&assignment.compile.rules, path::plain(&used.path));
-    let at = |path| Breach { position: used.position, path };
+    let at = |path| Breach { position: used.position, file: used.file.clone(), path };
     // A forbidden type can do its work through allowed traits: `BTreeSet::from(list).into_iter()`.
     if let Some(ty) = path::std_paths_in(&used.path).find(|ty| rules.denies(ty)) {
         return Some(at(ty));

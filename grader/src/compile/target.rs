@@ -13,6 +13,8 @@ pub const INCREMENTAL_FOLDER: &str = "incremental";
 /// This flag makes the compiler check a `cdylib` and write nothing. Even an empty output file would
 /// be renamed across folders, which Landlock's first version refuses.
 pub const NO_OUTPUT: &str = "--emit=metadata=-";
+pub const LINES: &str = "-Cdebuginfo=line-tables-only";
+pub const MIR_FLAGS: &str = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Target {
@@ -73,8 +75,6 @@ impl Target {
     }
 
     pub fn flags(self) -> Vec<String> {
-        const LINES: &str = "-Cdebuginfo=line-tables-only";
-        const WITH_MIR: &str = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
         // The runtime wraps these two functions, to seed hash maps and to notice a refused thread.
         const WRAPS: &str = "-Clink-arg=-Wl,--wrap=getrandom,--wrap=pthread_create";
         const COMMON: &str = "--error-format=json -Coverflow-checks=on -Cdebug-assertions=on";
@@ -111,7 +111,7 @@ impl Target {
             Self::Check => "--force-warn=deprecated",
             _ => "--cap-lints=allow",
         };
-        let (lines, mir) = (only_if(extras.has_lines, LINES), only_if(extras.has_mir, WITH_MIR));
+        let (lines, mir) = (only_if(extras.has_lines, LINES), only_if(extras.has_mir, MIR_FLAGS));
         let wraps = only_if(cfg!(target_os = "linux"), WRAPS);
         let all = [&self.root(), &own, lines, mir, &parts, lints, wraps, COMMON];
         all.into_iter().flat_map(str::split_whitespace).map(String::from).collect()

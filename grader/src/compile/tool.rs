@@ -1,7 +1,8 @@
 //! Runs one program of the toolchain in a build folder, confined and under limits.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 use std::{env, fmt, fs};
@@ -14,7 +15,7 @@ use crate::os::child::{self, ChildTask, Job};
 use crate::os::machine::Machine;
 use crate::os::message::Inbox;
 use crate::os::process::{Event, Exit, Process, Sleep, Stream};
-use crate::os::sandbox::Role;
+use crate::os::sandbox::{Archive, Role};
 
 const MAX_MESSAGES: Bytes = Bytes::mib(8);
 const MAX_FILE: Bytes = Bytes::mib(128);
@@ -36,6 +37,18 @@ pub enum Privilege {
     /// The tool makes an archive of trusted code. Landlock's first version can't allow that, so on
     /// such a kernel the tool runs without Landlock.
     Archiving,
+    ArchivingSubmission,
+}
+
+/// How a run differs from one that works at the top of its build folder, and needs nothing else.
+#[derive(Default)]
+pub struct Surroundings {
+    /// The tool works in this folder, and writes its files to `output`. Both are in the build folder.
+    pub folder: Option<PathBuf>,
+    pub output: Option<PathBuf>,
+    /// The tool may read this folder too.
+    pub readable: Option<PathBuf>,
+    pub variables: BTreeMap<String, String>,
 }
 
 pub enum ToolResult {
@@ -57,30 +70,58 @@ pub enum Limit {
 
 impl Tool<'_> {
     pub fn run(&self, dir: &BuildDir, arguments: &[String]) -> Result<ToolResult> {
-        self.watch(dir, self.start(dir, arguments)?)
+        // A student might ask `env!` for these, since cargo sets them.
+        let variables = [
+            ("CARGO_PKG_NAME", "student-template"),
+            ("CARGO_PKG_VERSION", "0.1.0"),
+            ("CARGO_CRATE_NAME", "student_template"),
+        ];
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
+        self.run_in(dir, arguments, &Surroundings { variables, ..Surroundings::default() })
     }
 
-    fn start(&self, dir: &BuildDir, arguments: &[String]) -> Result<Process> {
+    pub fn run_in(
+        &self,
+        dir: &BuildDir,
+        arguments: &[String],
+        surroundings: &Surroundings,
+    ) -> Result<ToolResult> {
+        let output = surroundings.output.as_deref().unwrap_or(dir.top());
+        self.watch(output, self.start(dir, arguments, surroundings)?)
+    }
+
+    fn start(
+        &self,
+        dir: &BuildDir,
+        arguments: &[String],
+        surroundings: &Surroundings,
+    ) -> Result<Process> {
         let (toolchain, folder) = (&self.machine.toolchain, dir.top());
+        let mut readable = toolchain.folders();
+        readable.extend(surroundings.readable.clone().map(OsString::from));
         let role = Role::Compiler {
-            readable: toolchain.folders(),
+            readable,
             folder: folder.into(),
             memory: self.limits.memory.0,
             cpu_seconds: self.limits.cpu_time.0.as_secs(),
-            archives_trusted_code: self.privilege == Privilege::Archiving,
+            archive: match self.privilege {
+                Privilege::Archiving => Archive::OfTrustedCode,
+                Privilege::ArchivingSubmission => Archive::OfSubmission,
+                Privilege::None | Privilege::UnstableFlags => Archive::None,
+            },
         };
         let confinement = self.machine.sandbox.confinement(dir.user, role);
         let mut command =
             if confinement.is_some() { child::command()? } else { unconfined(self.program) };
-        command.current_dir(folder).env("TMPDIR", folder).env("LC_ALL", "C").env("RUSTC_ICE", "0");
-        // A student might ask `env!` for these, since cargo sets them.
-        command.envs([
-            ("CARGO_PKG_NAME", "student-template"),
-            ("CARGO_PKG_VERSION", "0.1.0"),
-            ("CARGO_CRATE_NAME", "student_template"),
-        ]);
+        command.current_dir(surroundings.folder.as_deref().unwrap_or(folder));
+        command
+            .env("TMPDIR", surroundings.output.as_deref().unwrap_or(folder))
+            .env("LC_ALL", "C")
+            .env("RUSTC_ICE", "0");
         let is_unstable = self.privilege == Privilege::UnstableFlags;
-        command.env("RUSTC_BOOTSTRAP", if is_unstable { "1" } else { "-1" });
+        command
+            .env("RUSTC_BOOTSTRAP", if is_unstable { "1" } else { "-1" })
+            .envs(&surroundings.variables);
         let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
         if confinement.is_none() {
             return Process::start(command.args(arguments), None);
@@ -89,7 +130,7 @@ impl Tool<'_> {
         Job { confinement, task }.start(command.env("PATH", toolchain.confined_path()))
     }
 
-    fn watch(&self, dir: &BuildDir, mut process: Process) -> Result<ToolResult> {
+    fn watch(&self, output: &Path, mut process: Process) -> Result<ToolResult> {
         let CompilerLimits { cpu_time, memory } = self.limits;
         // Where the system doesn't report CPU time, this wall-clock limit is the only one.
         let mut sleep = Sleep::after(cpu_time.0 + Duration::from_secs(10), Duration::ZERO);
@@ -111,7 +152,7 @@ impl Tool<'_> {
                     usage if sleep.look(usage.cpu, process.state()).is_some() => {
                         Some(Limit::Stalled)
                     }
-                    _ => oversized(dir),
+                    _ => oversized(output),
                 },
             };
             if let Some(over) = over {
@@ -121,7 +162,7 @@ impl Tool<'_> {
         if let Ok(Some(failure)) = inbox.take() {
             return Err(Error::Machine(format!("can't start the compiler: {}", failure.text())));
         }
-        if let Some(over) = oversized(dir) {
+        if let Some(over) = oversized(output) {
             return Ok(ToolResult::OverLimit(over));
         }
         let output = String::from_utf8_lossy(&messages).into_owned();
@@ -129,8 +170,8 @@ impl Tool<'_> {
     }
 }
 
-fn oversized(dir: &BuildDir) -> Option<Limit> {
-    fs::read_dir(dir.top()).ok()?.flatten().find_map(|file| {
+fn oversized(output: &Path) -> Option<Limit> {
+    fs::read_dir(output).ok()?.flatten().find_map(|file| {
         let is_ir = file.path().extension().is_some_and(|ending| ending == "ll");
         let limit = if is_ir { MAX_IR } else { MAX_FILE };
         (file.metadata().ok()?.len() > limit.0).then_some(Limit::FileSize(limit))

@@ -38,8 +38,8 @@ impl Options {
         assignment: &'a Assignment,
         store: Option<&'a Cache>,
     ) -> Setup<'a> {
-        let Self { ref selection, view, expects_edits, .. } = *self;
-        Setup { machine, assignment, selection, view, store, expects_edits }
+        let Self { ref selection, view, expects_edits, jobs } = *self;
+        Setup { machine, assignment, selection, view, store, expects_edits, jobs }
     }
 }
 
@@ -63,7 +63,6 @@ impl Observer for () {
 
 pub struct Grader<'a> {
     setup: Setup<'a>,
-    jobs: NonZeroUsize,
     kinds: Vec<Box<dyn Kind + 'a>>,
 }
 
@@ -77,7 +76,7 @@ impl<'a> Grader<'a> {
     ) -> Result<Self> {
         refuse_empty(&options.selection, assignment)?;
         let setup = options.setup(machine, assignment, store);
-        Ok(Self { setup, jobs: options.jobs, kinds: kinds::all(setup)? })
+        Ok(Self { setup, kinds: kinds::all(setup)? })
     }
 
     pub fn grade(&self, submission: &Submission, observer: &dyn Observer) -> Result<Report> {
@@ -104,8 +103,10 @@ impl<'a> Grader<'a> {
             put_off: Vec::new(),
             start: Instant::now(),
         };
-        let jobs =
-            jobs::that_fit(self.jobs, grading.tests.iter().map(|it| it.test.limits.footprint()));
+        let jobs = jobs::that_fit(
+            self.setup.jobs,
+            grading.tests.iter().map(|it| it.test.limits.footprint()),
+        );
         grading.run_waiting_tests(jobs)?;
         let put_off = lock(&grading.schedule)?.begin_hidden();
         grading.put_off = put_off;
@@ -132,7 +133,8 @@ fn refuse_empty(selection: &Selection, assignment: &Assignment) -> Result<()> {
         .filter(|name| name != text)
         .map(|name| format!("; did you mean `{name}`?"))
         .unwrap_or_default();
-    Err(Error::Unusable(format!("no {kind} has `{text}` in its name or its function's{help}")))
+    let group = if assignment.package.is_some() { "group" } else { "function" };
+    Err(Error::Unusable(format!("no {kind} has `{text}` in its name or its {group}'s{help}")))
 }
 
 /// A test, with the index of the session that judges it and its index within that session.
@@ -215,7 +217,8 @@ impl Grading<'_> {
         let judged = |(index, (listed, judgement)): (usize, (&SessionTest, _))| {
             report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
         };
-        let tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
+        let mut tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
+        report::withhold_points(&mut tests, self.tests.iter().map(|it| it.test));
         // The call graph is slow to read, and is needed only if a callee may explain a failure.
         let failing = report::failing_groups(&tests).len();
         let with_callees = failing > 1 || failing == 1 && selection.only.is_some();

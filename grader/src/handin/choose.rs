@@ -1,15 +1,20 @@
 //! Chooses which of a hand-in's source files to grade. It never guesses between differing files.
 
+use std::collections::BTreeMap;
+
 use super::{Candidate, Search, names};
 use crate::model::submission::{MAX_FILE_BYTES, definition};
 use crate::model::{text, tokens};
 use crate::os::files;
+#[cfg(feature = "staff")]
+use crate::{assignment::Assignment, model::error, model::submission::Submission};
 
 #[cfg_attr(not(feature = "staff"), expect(dead_code))]
-pub struct ChosenFile {
+pub struct Chosen {
+    /// The path in the hand-in, or a list of the paths.
     pub path: String,
-    pub text: String,
-    pub encoding_note: Option<String>,
+    /// Each file is listed under its name in the assignment.
+    pub(super) files: BTreeMap<String, Candidate>,
     /// Notes that tell staff how the file was chosen, if the choice wasn't obvious.
     pub notes: Vec<String>,
     /// This is set if the file seems to define at least one of the required functions.
@@ -32,13 +37,30 @@ pub enum Absence {
     WrongAssignment,
 }
 
+#[cfg(feature = "staff")]
+impl Chosen {
+    /// Each file is called by its name, so that equal submissions are graded once, and no report
+    /// shows a path on the staff's machine.
+    pub fn submission(&self, assignment: &Assignment) -> error::Result<Submission> {
+        assignment
+            .submission_of(self.files.iter().map(|(name, file)| (name.clone(), file.text.clone())))
+    }
+
+    pub fn encoding_notes(&self) -> impl Iterator<Item = String> {
+        self.files.values().filter_map(|file| file.encoding_note.clone())
+    }
+}
+
 impl Search<'_> {
     /// Chooses the file to grade. If staff have picked one, `chosen` is the end of its path.
-    pub fn finish(self, chosen: Option<&str>) -> Result<ChosenFile, NoFile> {
+    pub fn finish(self, chosen: Option<&str>) -> Result<Chosen, NoFile> {
         let (assignment, wanted) = (self.assignment, &self.assignment.exercise.file);
         let no_file = |absence, why| Err(NoFile { absence, why });
         if let Some(limit) = self.exceeded_limit {
             return no_file(Absence::Unreadable, format!("the hand-in is over a limit: {limit}"));
+        }
+        if let Some(package) = &assignment.package {
+            return self.choose_in_package(package, chosen);
         }
         let required = assignment.calls.required_names();
         let functions = |source: &Candidate| {
@@ -83,7 +105,7 @@ impl Search<'_> {
         if let Some(problem) =
             self.problems.first().filter(|_| !(has_own_code(first) && has_functions(first)))
         {
-            return no_file(Absence::Unreadable, problem.clone());
+            return no_file(Absence::Unreadable, problem.message.clone());
         }
 
         let mut notes = Vec::new();
@@ -97,11 +119,10 @@ impl Search<'_> {
         if !passed_over.is_empty() {
             notes.push(format!("passed over {}", paths(passed_over)));
         }
-        notes.extend(self.problems.iter().take(3).cloned());
-        Ok(ChosenFile {
+        notes.extend(self.problems.iter().take(3).map(|it| it.message.clone()));
+        Ok(Chosen {
             path: first.path.clone(),
-            text: first.text.clone(),
-            encoding_note: first.encoding_note.clone(),
+            files: [(wanted.clone(), first.clone())].into(),
             notes,
             has_functions: has_functions(first),
             is_template: !has_own_code(first),
@@ -125,15 +146,28 @@ impl Search<'_> {
         Ok(sources)
     }
 
-    fn why_no_candidate(&self) -> NoFile {
-        let missing = format!("there is no {}", self.assignment.exercise.file);
+    pub(super) fn why_no_candidate(&self) -> NoFile {
+        let (file, is_package) =
+            (&self.assignment.exercise.file, self.assignment.package.is_some());
+        let missing = if file.contains([',', '*']) {
+            format!("there is none of {file}")
+        } else {
+            format!("there is no {file}")
+        };
         let (absence, why) = if !self.problems.is_empty() {
-            (Absence::Unreadable, self.problems[..self.problems.len().min(3)].join("; "))
+            (
+                Absence::Unreadable,
+                Vec::from_iter(self.problems.iter().take(3).map(|it| &*it.message)).join("; "),
+            )
         } else if !self.sources.is_empty() {
             let paths = paths(&self.sources);
             (
                 Absence::WrongAssignment,
-                format!("{missing}, and none of its functions is in {paths}"),
+                if is_package {
+                    format!("{missing}, only {paths}")
+                } else {
+                    format!("{missing}, and none of its functions is in {paths}")
+                },
             )
         } else if !self.other_files.is_empty() {
             let other_files = self.other_files.join(", ");
@@ -146,7 +180,7 @@ impl Search<'_> {
 }
 
 /// Returns the tokens of `text`, without the trailing commas that a formatter adds and removes.
-fn code(text: &str) -> Vec<&str> {
+pub(super) fn code(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     for token in tokens::from(text, 0) {
         if token.closes() && words.last() == Some(&",") {
@@ -157,7 +191,7 @@ fn code(text: &str) -> Vec<&str> {
     words
 }
 
-fn paths<'a>(sources: impl IntoIterator<Item = &'a Candidate>) -> String {
+pub(super) fn paths<'a>(sources: impl IntoIterator<Item = &'a Candidate>) -> String {
     let paths: Vec<_> = sources.into_iter().map(|source| source.path.as_str()).collect();
     if paths.is_empty() { "no source file".into() } else { text::shorten(&paths.join(", "), 300) }
 }

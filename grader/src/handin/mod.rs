@@ -1,9 +1,11 @@
-//! Finds the assignment's file in what one student handed in.
+//! Finds the assignment's files in what one student handed in.
 
 mod archive_format;
 mod choose;
 mod entry;
 mod names;
+pub mod pack;
+mod package;
 #[cfg(feature = "staff")]
 mod unpack;
 
@@ -11,16 +13,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use choose::ChosenFile;
+pub use choose::{Absence, Chosen, NoFile};
 pub use entry::{EntryKind, EntryLocation, list_folder};
 pub use names::is_clutter;
 #[cfg(feature = "staff")]
-pub use {
-    choose::{Absence, NoFile},
-    entry::FileEntry,
-    names::is_variant_of,
-    unpack::list_zip,
-};
+pub use {entry::FileEntry, names::is_variant_of, unpack::list_zip};
 
 use self::archive_format::{ArchiveFormat, HEAD_BYTES};
 use self::entry::MAX_ENTRIES;
@@ -30,7 +27,7 @@ use crate::model::submission::{
     MAX_FILE_BYTES, SourceFile, Submission, encoding_note, source_text,
 };
 use crate::model::units::Bytes;
-use crate::os::files;
+use crate::os::{files, paths};
 
 /// This limit applies to the sum of everything that is unpacked from one hand-in.
 const MAX_UNPACKED_BYTES: Bytes = Bytes::mib(256);
@@ -39,13 +36,15 @@ const MAX_UNPACKED_BYTES: Bytes = Bytes::mib(256);
 const MAX_SCANNED_BYTES: Bytes = Bytes::mib(4096);
 const MAX_NESTING: usize = 4;
 const MAX_SOURCE_FILES: usize = 200;
+/// A package may come in a repository with a whole term's work, and the grader's own source.
+const MAX_SOURCE_FILES_AROUND_A_PACKAGE: usize = 2000;
 
 /// Gathers a hand-in's source files. Nothing is ever unpacked to a path that the student chose.
 pub struct Search<'a> {
     assignment: &'a Assignment,
     sources: Vec<Candidate>,
-    /// Messages about the entries that couldn't be read, and that might have held the file.
-    problems: Vec<String>,
+    /// The entries that couldn't be read, and that might have held the file.
+    problems: Vec<Problem>,
     /// The paths of the first few files that aren't source code.
     other_files: Vec<String>,
     bytes_left: u64,
@@ -56,6 +55,12 @@ pub struct Search<'a> {
     exceeded_limit: Option<String>,
 }
 
+struct Problem {
+    path: String,
+    message: String,
+}
+
+#[derive(Clone)]
 struct Candidate {
     /// The path includes any archives that hold the file, as in `work.zip/src/answers.rs`.
     path: String,
@@ -90,11 +95,11 @@ impl<'a> Search<'a> {
             }
             EntryKind::File => return true,
             EntryKind::Folder => {}
-            EntryKind::Link => self.problems.push(format!("{path} is a link, and wasn't followed")),
+            EntryKind::Link => self.note(path, "is a link, and wasn't followed"),
             EntryKind::Escaping => {
-                self.problems.push(format!("{path} points outside the submission, and wasn't read"))
+                self.note(path, "points outside the submission, and wasn't read")
             }
-            EntryKind::Unreadable(why) => self.problems.push(unreadable(path, why)),
+            EntryKind::Unreadable(why) => self.note(path, format!("can't be read: {why}")),
         }
         false
     }
@@ -136,7 +141,7 @@ impl<'a> Search<'a> {
             }
             #[cfg(feature = "staff")]
             Some(format) => self.unpack(format, path, &mut content, nesting + 1)?,
-            None if names::is_source(path, &self.assignment.exercise.file) => {
+            None if names::is_source(path, self.assignment) => {
                 return self.read_source(path, &mut content);
             }
             None if self.other_files.len() < 3 => self.other_files.push(path.to_owned()),
@@ -151,19 +156,23 @@ impl<'a> Search<'a> {
             return self.cannot_read(path, &why);
         }
         self.spend(bytes.len() as u64);
+        let max_files = if self.assignment.package.is_some() {
+            MAX_SOURCE_FILES_AROUND_A_PACKAGE
+        } else {
+            MAX_SOURCE_FILES
+        };
         match source_text(&bytes) {
             _ if bytes.len() as u64 > MAX_FILE_BYTES.0 => {
-                self.problems.push(format!("{path} is too large: the limit is {MAX_FILE_BYTES}"))
+                self.note(path, format!("is too large: the limit is {MAX_FILE_BYTES}"))
             }
-            _ if self.sources.len() == MAX_SOURCE_FILES => {
-                self.exceeded_limit =
-                    Some(format!("it has more than {MAX_SOURCE_FILES} source files"))
+            _ if self.sources.len() == max_files => {
+                self.exceeded_limit = Some(format!("it has more than {max_files} source files"))
             }
             Ok(text) => {
                 let encoding_note = encoding_note(&bytes, &text);
                 self.sources.push(Candidate { path: path.to_owned(), text, encoding_note })
             }
-            Err(why) => self.problems.push(format!("{path} {why}")),
+            Err(why) => self.note(path, why),
         }
         Ok(())
     }
@@ -176,38 +185,78 @@ impl<'a> Search<'a> {
     }
 
     fn cannot_read(&mut self, path: &str, why: &dyn std::fmt::Display) -> Result<()> {
-        self.problems.push(unreadable(path, why));
+        self.note(path, format!("can't be read: {why}"));
         Ok(())
+    }
+
+    /// Records a problem, in words that follow the entry's path.
+    fn note(&mut self, path: &str, words: impl std::fmt::Display) {
+        self.problems.push(Problem { path: path.into(), message: format!("{path} {words}") });
     }
 }
 
-/// Reads the submission at `path`, which is a source file of any name, or a folder or archive with
-/// the assignment's file in it.
+/// Reads the submission at `path`, which is a source file, or a folder or archive with the
+/// assignment's files in it. Where students write one file, that may have any name.
 pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
-    Ok(Submission::of_one(&assignment.exercise.file, read_file(path, assignment)?))
-}
-
-pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
-    let mut search = Search::new(assignment);
-    let folder = if path.is_dir() {
-        for entry in list_folder(path)? {
-            if search.wants(&entry.path, &entry.kind)
-                && let EntryLocation::Disk(file) = &entry.location
-            {
-                search.add_file(&entry.path, file)?;
+    let (mut search, package) = (Search::new(assignment), assignment.package.as_ref());
+    let real = |path: &Path| path.canonicalize().ok();
+    let is_template = assignment
+        .exercise
+        .template
+        .as_deref()
+        .is_some_and(|it| real(it).is_some() && real(it) == real(path));
+    let folder =
+        match (package, package.map_or(Some(&*assignment.exercise.file), |it| it.files.only())) {
+            (Some(package), _) if is_template => return package.work_in(path),
+            _ if path.is_dir() => {
+                // A course may keep its reference inside the folder that students work in.
+                let top = real(path).unwrap_or_default();
+                let private = package
+                    .iter()
+                    .flat_map(|it| &it.hidden)
+                    .filter_map(|it| Some(paths::below(&top, real(it)?.strip_prefix(&top).ok()?)));
+                let private = Vec::from_iter(private.filter(|it| !it.is_empty()));
+                for entry in list_folder(path)?.into_iter().filter(|entry| {
+                    !private.iter().any(|it| Path::new(&entry.path).starts_with(it))
+                }) {
+                    if search.wants(&entry.path, &entry.kind)
+                        && let EntryLocation::Disk(file) = &entry.location
+                    {
+                        search.add_file(&entry.path, file)?;
+                    }
+                }
+                path
             }
-        }
-        path
-    } else if is_archive(path) {
-        search.add_file(&path.file_name().unwrap_or_default().to_string_lossy(), path)?;
-        path.parent().unwrap_or(path)
-    } else {
-        return SourceFile::decode(path.to_owned(), &files::read_bytes(path, MAX_FILE_BYTES)?);
-    };
-    let ChosenFile { path, text, encoding_note, .. } = search
+            (_, Some(name)) if !is_archive(path) => {
+                let file =
+                    SourceFile::decode(path.to_owned(), &files::read_bytes(path, MAX_FILE_BYTES)?)?;
+                return Ok(assignment.submission(path.to_owned(), [(name.to_owned(), file)].into()));
+            }
+            _ => {
+                files::check_regular(path)?;
+                search.add_file(&path.file_name().unwrap_or_default().to_string_lossy(), path)?;
+                path.parent().unwrap_or(path)
+            }
+        };
+    let chosen = search
         .finish(None)
         .map_err(|no_file| Error::Unusable(format!("{}: {}", path.display(), no_file.why)))?;
-    Ok(SourceFile { encoding_note, ..SourceFile::new(folder.join(path), text)? })
+    let located = |(name, file): (String, Candidate)| {
+        Ok((
+            name,
+            SourceFile {
+                encoding_note: file.encoding_note,
+                ..SourceFile::new(folder.join(file.path), file.text)?
+            },
+        ))
+    };
+    Ok(assignment
+        .submission(path.to_owned(), chosen.files.into_iter().map(located).collect::<Result<_>>()?))
+}
+
+/// Reads the file of a one-file assignment.
+pub fn read_file(path: &Path, assignment: &Assignment) -> Result<SourceFile> {
+    read(path, assignment)?.file(&assignment.exercise.file).cloned()
 }
 
 fn is_archive(path: &Path) -> bool {
@@ -216,8 +265,4 @@ fn is_archive(path: &Path) -> bool {
     path.is_file()
         && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
         && ArchiveFormat::of(&head, &path.to_string_lossy()).is_some()
-}
-
-fn unreadable(path: &str, why: &dyn std::fmt::Display) -> String {
-    format!("{path} can't be read: {why}")
 }

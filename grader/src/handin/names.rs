@@ -1,5 +1,8 @@
 //! Classifies files by their names.
 
+use crate::assignment::Assignment;
+use crate::model::{glob, tree};
+
 fn file_name(path: &str) -> String {
     path.rsplit('/').next().unwrap_or(path).to_lowercase()
 }
@@ -26,9 +29,20 @@ pub fn may_be_text(head: &[u8]) -> bool {
     std::str::from_utf8(head).is_ok_and(|text| text.contains("fn ") || text.starts_with("//"))
 }
 
-pub fn is_source(path: &str, wanted: &str) -> bool {
+pub fn is_rust(path: &str) -> bool {
     let name = file_name(path);
-    name.ends_with(".rs") || name.ends_with(".rs.txt") || is_variant_of(path, wanted)
+    name.ends_with(".rs") || name.ends_with(".rs.txt")
+}
+
+/// Whether the file at `path` might be one that is graded, or might tell where those are.
+pub fn is_source(path: &str, assignment: &Assignment) -> bool {
+    let Some(package) = &assignment.package else {
+        return is_rust(path) || is_variant_of(path, &assignment.exercise.file);
+    };
+    let name = tree::file_name(path);
+    is_rust(path)
+        || name == "Cargo.toml"
+        || package.files.0.iter().any(|it| glob::matches(tree::file_name(it), name))
 }
 
 /// Tells whether `path` names a variant of the file `wanted`. For `answers.rs`, variants include

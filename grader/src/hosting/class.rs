@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
+use super::session::TestGrade;
 use super::{Grade, HostedAssignment, Member, Result};
 use crate::Failure;
 use crate::assignment::deadline::Moment;
@@ -136,6 +137,13 @@ impl HostedAssignment {
         let is_outdated = grade.tests_digest != self.tests_digest;
         let verdicts =
             tests().map(|test| test.map_or(Verdict::Unfinished, |test| test.verdict)).collect();
+        let is_withheld =
+            |test: &&TestGrade| test.verdict == Verdict::Passed && test.score == Points::ZERO;
+        let withheld = tests()
+            .enumerate()
+            .filter(|(_, it)| it.is_some_and(is_withheld))
+            .map(|(index, _)| index)
+            .collect();
         let earned = tests().map(|test| Some(test?.score)).collect();
         let max_score = score::maximum(grade.max_score, &basis.manual);
         let outdated = is_outdated.then_some(Outdated { max_score, earned });
@@ -143,7 +151,7 @@ impl HostedAssignment {
             status: Status::Graded,
             notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
             score: Some(grade.score),
-            results: Results { verdicts, outdated, wrong_answers: grade.wrong_answers },
+            results: Results { verdicts, withheld, outdated, wrong_answers: grade.wrong_answers },
             work: None,
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::{Picture, Result, Snapshot, pictures};
+use super::{Picture, Result, Snapshot, pictures, stored_source};
 use crate::Failure;
 use crate::assignment::deadline::{Deadline, Moment, Policy, parse_due};
 use crate::assignment::{Assignment, AttemptPolicy, MANIFEST, ManualMark, ServerKeys};
@@ -14,7 +14,7 @@ use crate::class::score;
 use crate::handin::{Absence, Search};
 use crate::model::digest::Digest;
 use crate::model::error::{self, Blame, Error};
-use crate::model::submission::{self, MAX_FILE_BYTES, SourceFile};
+use crate::model::submission::{self, MAX_FILE_BYTES, Submission};
 use crate::model::test::{View, Visibility};
 use crate::model::text::count;
 use crate::model::tokens;
@@ -50,6 +50,7 @@ pub struct HostedAssignment {
 pub struct ExtractedSource {
     /// The file's path, including any archives that hold it.
     pub path: String,
+    /// [`HostedAssignment::files_in`] reads this.
     pub text: String,
 }
 
@@ -119,6 +120,10 @@ impl HostedAssignment {
 
     pub fn file(&self) -> &str {
         &self.assignment.exercise.file
+    }
+
+    pub fn is_package(&self) -> bool {
+        self.assignment.package.is_some()
     }
 
     pub fn terms(&self) -> ServerKeys {
@@ -249,7 +254,10 @@ impl HostedAssignment {
                 found.path
             )));
         }
-        Ok(ExtractedSource { text: self.submission(found.text)?.text, path: found.path })
+        Ok(ExtractedSource {
+            text: stored_source::of(&found.submission(&self.assignment)?, &self.assignment)?,
+            path: found.path,
+        })
     }
 
     /// Whether an upload is Rust source, or an archive with some in it.
@@ -271,7 +279,7 @@ impl HostedAssignment {
         let code = tokens::from(&text, 0).next().map_or("", |token| &text[token.start..]);
         let is_defined = |name: &&str| submission::definition(&text, name).is_some();
         STARTS.iter().any(|start| code.starts_with(start))
-            && self.assignment.calls.required_names().iter().any(is_defined)
+            && (self.is_package() || self.assignment.calls.required_names().iter().any(is_defined))
     }
 
     fn search(&self, name: &str, mut content: &[u8]) -> Result<Search<'_>> {
@@ -280,8 +288,13 @@ impl HostedAssignment {
         Ok(search)
     }
 
-    pub(super) fn submission(&self, text: String) -> Result<SourceFile> {
-        Ok(SourceFile::new(self.file().into(), text)?)
+    /// Returns the name and the text of each file in a `source` that [`Self::find_work`] gave.
+    pub fn files_in(&self, source: &str) -> Vec<(String, String)> {
+        stored_source::files(source, &self.assignment)
+    }
+
+    pub(super) fn submission(&self, source: &str) -> Result<Submission> {
+        Ok(self.assignment.submission_of(self.files_in(source))?)
     }
 }
 
@@ -290,6 +303,7 @@ fn tests_digest(assignment: &Assignment, manifest: &toml::Table) -> error::Resul
     manifest.retain(|key, _| !TERMS.contains(&key));
     let mut parts = vec![serde_json::to_string(&manifest).or_machine("can't write JSON")?];
     parts.extend(assignment.calls.modules().map(|module| module.text.clone()));
+    parts.extend(assignment.package.iter().map(|package| package.digest().as_str().to_owned()));
     let is_generated = assignment.calls.tests.iter().any(|test| test.generator.is_some());
     let mut files = assignment.test_files(Visibility::Public)?;
     files.extend(assignment.test_files(Visibility::Secret)?);

@@ -8,6 +8,7 @@ mod pictures;
 mod roster;
 mod session;
 mod snapshot;
+mod stored_source;
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +22,6 @@ pub use self::snapshot::Snapshot;
 use crate::Failure;
 use crate::assignment::Course;
 pub use crate::assignment::{ManualMark, ServerKeys};
-pub use crate::class::FilledGradebook;
 pub use crate::class::evidence::Suggestion;
 pub use crate::class::marks::FILE_CHANGED;
 pub use crate::class::marks::given as given_mark;
@@ -29,10 +29,12 @@ pub use crate::class::overview::SCRIPT;
 pub use crate::class::record::{Row, Status};
 pub use crate::class::score::Breakdown;
 pub use crate::class::tables::{Change as ScoreChange, excel_file};
+pub use crate::class::{FilledGradebook, source_path};
 pub use crate::model::digest::Digest;
 use crate::model::error::Blame;
 pub use crate::model::text::parse_number;
 pub use crate::model::units::{Bytes, Points};
+pub use crate::os::progress::listen as listen_for_progress;
 pub use crate::os::sandbox::Mode as Sandbox;
 pub use crate::render::escape;
 pub use crate::render::html::STYLE;

@@ -17,7 +17,6 @@ use crate::grade::{Grader, Observer, Options};
 use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{self, Error};
-use crate::model::submission::Submission;
 use crate::model::test::{Selection, View, Visibility};
 use crate::model::units::Points;
 use crate::model::verdict::Verdict;
@@ -199,8 +198,8 @@ impl<'a, 'b> GradingSession<'a, 'b> {
     }
 
     fn report(&self, index: usize, stage: TestScope, source: &str) -> Result<Report> {
-        let submission = self.assignments[index].submission(source.to_owned())?;
-        Ok(self.grader(index, stage)?.grade_file(&submission)?)
+        let submission = self.assignments[index].submission(source)?;
+        Ok(self.grader(index, stage)?.grade(&submission, &())?)
     }
 
     /// Runs only the public tests, so that not even the time taken reveals anything about a secret
@@ -223,8 +222,8 @@ impl<'a, 'b> GradingSession<'a, 'b> {
             return Ok(Ok(None));
         }
         let grader = self.grader(index, TestScope::Public)?;
-        let submission = hosted.submission(source.to_owned())?;
-        match grader.grade(&Submission::of_one(hosted.file(), submission), &Watchdog::start()) {
+        let submission = hosted.submission(source)?;
+        match grader.grade(&submission, &Watchdog::start()) {
             Err(Error::Interrupted) if !interrupt::is_requested() => Ok(Err(TooSlow)),
             report => Ok(Ok(Some(render(&report?)))),
         }
@@ -270,8 +269,7 @@ impl<'a, 'b> GradingSession<'a, 'b> {
             );
             html.insert_str(0, &notice);
         }
-        let suggestions =
-            suggester.suggest(&hosted.submission(source.to_owned())?, grade.required_score)?;
+        let suggestions = suggester.suggest(&hosted.submission(source)?, grade.required_score)?;
         let names = hosted.manual().iter().map(|mark| mark.name.clone());
         Ok(Review { revealed, suggestions: names.zip(suggestions).collect() })
     }

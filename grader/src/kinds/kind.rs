@@ -1,6 +1,7 @@
 //! What every kind of test must be able to do.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::assignment::Assignment;
@@ -22,6 +23,8 @@ pub struct Setup<'a> {
     pub store: Option<&'a Cache>,
     /// Whether the file is likely to be edited and graded again.
     pub expects_edits: bool,
+    /// How many compilers may run at once for one submission.
+    pub jobs: NonZeroUsize,
 }
 
 /// One kind of test, ready for any submission to one assignment.

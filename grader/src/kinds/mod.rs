@@ -4,30 +4,34 @@
 //! implements them, and a line in [`all`].
 
 pub mod calls;
+mod explain;
 mod kind;
+pub mod rust_tests;
 
-#[cfg(feature = "staff")]
-use crate::{
-    assignment::Assignment,
-    model::test::{Selection, View},
-    os::machine::Machine,
-};
 pub use kind::{Group, Kind, Session, Setup, Turn};
 
+use crate::assignment::Assignment;
 use crate::model::error::Result;
+use crate::model::test::{Selection, View};
+use crate::os::machine::Machine;
 
-/// Completes the tests that need the reference, such as those with generated cases.
-#[cfg(feature = "staff")]
+/// Completes the tests that need the reference, such as a package's and those with generated cases.
+#[cfg_attr(not(feature = "staff"), expect(unused_variables))]
 pub fn prepare(
     assignment: &mut Assignment,
     machine: &Machine,
     selection: &Selection,
     view: View,
 ) -> Result<()> {
-    calls::generate::cases(assignment, machine, selection, view)
+    #[cfg(feature = "staff")]
+    calls::generate::cases(assignment, machine, selection, view)?;
+    rust_tests::listing::complete(assignment, machine, view)
 }
 
 /// Returns the kinds in the order in which a report lists their tests.
 pub fn all<'a>(setup: Setup<'a>) -> Result<Vec<Box<dyn Kind + 'a>>> {
-    Ok(vec![Box::new(calls::Calls::new(setup)?)])
+    Ok(vec![match &setup.assignment.package {
+        Some(package) => Box::new(rust_tests::RustTests::new(setup, package)?),
+        None => Box::new(calls::Calls::new(setup)?),
+    }])
 }

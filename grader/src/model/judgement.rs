@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::fault::Fault;
+use super::position::SourceLine;
 use super::text::shorten;
 use super::value::{ListDifference, Value};
 use super::verdict::Verdict;
@@ -39,8 +40,9 @@ pub struct Counterexample {
     pub case: FailedCase,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct FailedCase {
+    /// For a package, this is the test's name.
     pub call: String,
     /// There is no expected value if many answers are right.
     #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
@@ -61,19 +63,22 @@ pub struct FailedCase {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
     #[serde(flatten)]
+    pub test: Option<FailedTest>,
+    #[serde(flatten)]
     pub output: Output,
 }
 
-#[derive(Clone, PartialEq, Serialize)]
-pub struct SourceLine {
-    pub file: String,
-    pub line: usize,
-    pub column: usize,
-    /// The text of the source line.
-    pub code: String,
-    /// The name of the function that the line is in.
+/// What is shown of a package's test, besides what is shown of any failure.
+#[derive(Clone, Serialize)]
+pub struct FailedTest {
+    /// The two sides of a failed `assert_eq!` or `assert_ne!`, as `{:?}` writes them.
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub left: Option<String>,
+    #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
+    pub right: Option<String>,
+    /// The command that repeats a public test.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Default, Serialize)]
@@ -113,12 +118,6 @@ impl fmt::Display for Answer {
             Self::Whole(value) => value.fmt(f),
             Self::Cut { start, .. } => f.write_str(start),
         }
-    }
-}
-
-impl fmt::Display for SourceLine {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Places in source code.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// A line, and a column that is counted in characters. Both start at 1.
@@ -37,10 +39,33 @@ pub struct Location {
 impl Location {
     /// Parses `file:line:column` from the compiler or a backtrace, and drops the file's folders.
     pub fn parse(text: &str) -> Option<Self> {
+        let whole = Self::parse_whole(text)?;
+        Some(Self { file: whole.file.rsplit(['/', '\\', ' ']).next()?.into(), ..whole })
+    }
+
+    /// Does the same as [`Self::parse`], but keeps the folders.
+    pub fn parse_whole(text: &str) -> Option<Self> {
         let (path, numbers) = text.split_once(".rs:")?;
         let mut numbers = numbers.split([':', ' ']).map(|number| number.parse().ok());
         let (line, column) = (numbers.next()??, numbers.next().flatten().unwrap_or(1));
-        let stem = path.rsplit(['/', '\\', ' ']).next()?;
-        Some(Self { file: format!("{stem}.rs"), position: Position { line, column } })
+        Some(Self { file: format!("{path}.rs"), position: Position { line, column } })
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct SourceLine {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    /// The text of the source line.
+    pub code: String,
+    /// The name of the function that the line is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::digest::Digest;
 use super::error::{Error, Result};
-use super::position::{Location, Position};
+use super::position::{Location, Position, SourceLine};
 use super::text::{self, NotPlain};
 use super::tokens;
 use super::units::Bytes;
@@ -14,17 +14,28 @@ pub const MAX_FILE_BYTES: Bytes = Bytes::mib(1);
 const MAX_NESTING: usize = 256;
 
 /// A tree of source files. They are read once, so that every stage sees the same text.
+#[derive(Clone)]
 pub struct Submission {
     /// Reports call the submission by this path.
     path: PathBuf,
     /// Each file is listed under its path in the assignment, with `/` between the parts.
     files: BTreeMap<String, SourceFile>,
+    is_package: bool,
 }
 
 impl Submission {
     /// Makes a submission whose only `file` is the one that the assignment calls `name`.
     pub fn of_one(name: &str, file: SourceFile) -> Self {
-        Self { path: file.path.clone(), files: [(name.to_owned(), file)].into() }
+        Self { path: file.path.clone(), files: [(name.to_owned(), file)].into(), is_package: false }
+    }
+
+    /// Makes a submission of the files of a package that were handed in, by their names in it.
+    pub fn of_package(path: PathBuf, files: BTreeMap<String, SourceFile>) -> Self {
+        Self { path, files, is_package: true }
+    }
+
+    pub fn by_name(&self) -> &BTreeMap<String, SourceFile> {
+        &self.files
     }
 
     pub fn path(&self) -> &Path {
@@ -41,8 +52,11 @@ impl Submission {
         self.files.get(name).ok_or_else(absent)
     }
 
+    /// A one-file assignment takes a file of any name, so there the name doesn't count.
     pub fn digest(&self) -> Digest {
-        Digest::of(&Vec::from_iter(self.files().map(|file| file.text.as_str())))
+        let names = self.files.keys().filter(|_| self.is_package);
+        let parts = self.files().map(|file| &file.text).chain(names);
+        Digest::of(&Vec::from_iter(parts.map(String::as_str)))
     }
 }
 
@@ -93,6 +107,16 @@ impl SourceFile {
 
     pub fn locate(&self, position: Position) -> Location {
         Location { file: self.path.to_string_lossy().into_owned(), position }
+    }
+
+    pub fn source_line(&self, position: Position) -> SourceLine {
+        SourceLine {
+            file: self.path.to_string_lossy().into_owned(),
+            line: position.line,
+            column: position.column,
+            code: self.line(position),
+            function: self.function_at(position),
+        }
     }
 
     /// Returns the line at `position`, trimmed and shortened for display.

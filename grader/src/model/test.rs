@@ -12,6 +12,8 @@ pub struct Test {
     pub visibility: Visibility,
     pub points: Points,
     pub extra_credit: bool,
+    /// The test earns nothing unless every test of these groups passes. Its own may be among them.
+    pub needs: Vec<String>,
     pub hint: Option<String>,
     pub limits: Limits,
 }

@@ -99,6 +99,12 @@ impl Points {
         self.0 as f64 / 1e3
     }
 
+    /// Returns one of so many equal shares. The first shares take what is left over.
+    pub fn share(self, index: usize, of: usize) -> Self {
+        let (index, of) = (index as u64, of as u64);
+        Self(self.0 / of + u64::from(index < self.0 % of))
+    }
+
     /// Rounds to the nearest thousandth. A negative number becomes zero.
     pub fn nearest(points: f64) -> Self {
         Self((points * 1e3).round() as u64)

@@ -99,11 +99,16 @@ fn entry_path(folder: &Path, key: &Digest) -> PathBuf {
     folder.join(key.as_str()).with_extension(EXTENSION)
 }
 
-fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
+/// Makes `folder` and any that are missing above it, closed to other users.
+pub fn make_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    builder.recursive(true).create(folder)
+}
+
+fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
+    make_private_folder(folder)?;
     // The file is renamed into place, so that a second grader never reads half an entry.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(content)?;

@@ -1,10 +1,12 @@
-//! Reads files within a limit, and writes the files that people keep.
+//! Reads files within a limit, writes the files that people keep, and shares files with other users.
 
 use std::fs::File;
 use std::io::ErrorKind::{AlreadyExists, IsADirectory, NotADirectory, NotFound, PermissionDenied};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use walkdir::WalkDir;
 
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text;
@@ -19,10 +21,7 @@ pub fn read_text(path: &Path, limit: Bytes) -> Result<String> {
 pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
     let name = path.display();
     let cannot_read = format!("can't read {name}");
-    // Opening a named pipe would wait for ever.
-    if !path.metadata().or_unusable(&cannot_read)?.is_file() {
-        return Err(Error::Unusable(format!("{name} is not a regular file")));
-    }
+    check_regular(path)?;
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(limit.0 + 1).read_to_end(&mut bytes))
@@ -31,6 +30,16 @@ pub fn read_bytes(path: &Path, limit: Bytes) -> Result<Vec<u8>> {
         return Err(Error::Unusable(format!("{name} is too large: the limit is {limit}")));
     }
     Ok(bytes)
+}
+
+/// Fails unless `path` is a regular file. Opening a named pipe would wait for ever.
+pub fn check_regular(path: &Path) -> Result<()> {
+    let is_file = path.metadata().or_unusable(format!("can't read {}", path.display()))?.is_file();
+    if is_file {
+        Ok(())
+    } else {
+        Err(Error::Unusable(format!("{} is not a regular file", path.display())))
+    }
 }
 
 /// Writes a file so that readers find all the old content or all the new, even after a kill.
@@ -62,4 +71,45 @@ pub fn blame<T>(result: io::Result<T>, path: &Path) -> Result<T> {
         }
         _ => result.or_machine(failure),
     }
+}
+
+/// Sets who may use a file. Only Unix has such modes.
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+    Ok(())
+}
+
+/// Links or copies a file, or a whole folder, so that every user may read it.
+pub fn share(from: &Path, to: &Path) -> io::Result<()> {
+    to.parent().map(make_public_folder).transpose()?;
+    for entry in WalkDir::new(from).follow_links(true) {
+        let entry = entry?;
+        let relative = entry.path().strip_prefix(from).map_err(io::Error::other)?;
+        let target: PathBuf = to.iter().chain(relative).collect();
+        // A link has the permissions of its original.
+        #[cfg(unix)]
+        let is_public = std::os::unix::fs::MetadataExt::mode(&entry.metadata()?) & 0o004 != 0;
+        #[cfg(not(unix))]
+        let is_public = true;
+        if entry.file_type().is_dir() {
+            make_public_folder(&target)?;
+        } else if !is_public || fs::hard_link(entry.path().canonicalize()?, &target).is_err() {
+            fs::copy(entry.path(), &target)?;
+            set_mode(&target, 0o755)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn put_public(path: &Path, content: &[u8]) -> io::Result<()> {
+    fs::write(path, content).and_then(|()| set_mode(path, 0o644))
+}
+
+/// Makes `folder` and any that are missing above it, so that every user may read them.
+fn make_public_folder(folder: &Path) -> io::Result<()> {
+    let missing = Vec::from_iter(folder.ancestors().take_while(|it| !it.exists()));
+    fs::create_dir_all(folder)?;
+    missing.into_iter().try_for_each(|folder| set_mode(folder, 0o755))
 }

@@ -4,30 +4,7 @@
 use std::time::Duration;
 
 use crate::runtime::abi::MAX_RESULT_BYTES;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub enum MessageKind {
-    /// The job couldn't be set up. The payload is the reason.
-    Failed,
-    /// The child is confined, and is about to load the library.
-    Ready,
-    /// The payload is the loader's reason.
-    NotLoaded,
-    Loaded,
-    /// This message only reports the CPU time.
-    Tick,
-    Returned,
-    Panicked,
-    Tracing,
-    OutOfMemory,
-    TooLarge,
-    StackOverflow,
-    BadAccess,
-    /// The payload is the number of the system call that the sandbox stopped.
-    Forbidden,
-    ThreadRefused,
-}
+pub use crate::runtime::frame::{HEADER_BYTES, MessageKind, header};
 
 const KINDS: [MessageKind; 14] = {
     use MessageKind::*;
@@ -49,9 +26,6 @@ const KINDS: [MessageKind; 14] = {
     ]
 };
 
-/// A header holds the kind, the CPU time in microseconds, and the payload's length.
-pub const HEADER_BYTES: usize = 1 + 8 + 4;
-
 pub struct ChildMessage {
     pub kind: MessageKind,
     /// The CPU time that the child has used so far.
@@ -63,13 +37,6 @@ impl ChildMessage {
     pub fn text(&self) -> String {
         crate::model::text::shorten(&String::from_utf8_lossy(&self.payload), 8000)
     }
-}
-
-pub fn header(kind: MessageKind, cpu: Duration, length: usize) -> [u8; HEADER_BYTES] {
-    let mut header = [kind as u8; HEADER_BYTES];
-    header[1..9].copy_from_slice(&(cpu.as_micros() as u64).to_le_bytes());
-    header[9..].copy_from_slice(&(length as u32).to_le_bytes());
-    header
 }
 
 #[derive(Debug)]

@@ -9,6 +9,7 @@ pub mod machine;
 pub mod message;
 pub mod paths;
 pub mod process;
+pub mod progress;
 pub mod sandbox;
 mod sandbox_check;
 pub mod scratch;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::child::{self, ChildTask, Job, ProbeReport};
 use super::message::{Inbox, MessageKind};
 use super::process::{Event, Exit, Sleep, Stream};
-use super::sandbox::{self, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
+use super::sandbox::{self, Archive, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
 use super::scratch::Scratch;
 use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
@@ -61,7 +61,7 @@ fn probe_guards(
             folder: own.path().into(),
             memory,
             cpu_seconds,
-            archives_trusted_code: false,
+            archive: Archive::None,
         },
         Role::Worker { library: library.into(), memory, cpu_seconds },
     ];

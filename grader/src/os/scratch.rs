@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::files;
 use crate::model::error::{Blame, Result};
 
 const PREFIX: &str = "grader-";
@@ -27,6 +28,16 @@ impl Scratch {
     /// Makes a folder inside the scratch folder, closed to other users.
     pub fn folder(&self) -> Result<TempDir> {
         make(self.path(), "work-", RANDOM_CHARS, 0o700)
+    }
+
+    /// Makes a folder inside the scratch folder that any user who knows its name may read.
+    pub fn public_folder(&self) -> Result<TempDir> {
+        make(self.path(), "shared-", RANDOM_CHARS, 0o755)
+    }
+
+    /// Makes a folder inside the scratch folder that other users may pass through, but not list.
+    pub fn passable_folder(&self) -> Result<TempDir> {
+        make(self.path(), "test-", RANDOM_CHARS, 0o711)
     }
 
     /// Makes a private folder beside the scratch folder, so that a later run can reuse its path.
@@ -53,7 +64,6 @@ fn temp_root() -> PathBuf {
     chosen
 }
 
-#[cfg_attr(windows, allow(unused_variables))]
 fn make(parent: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<TempDir> {
     let failure = format!("can't make a temporary folder in {}", parent.display());
     let folder = tempfile::Builder::new()
@@ -61,9 +71,7 @@ fn make(parent: &Path, prefix: &str, random_chars: usize, mode: u32) -> Result<T
         .rand_bytes(random_chars)
         .tempdir_in(parent)
         .or_machine(&failure)?;
-    #[cfg(unix)]
-    std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(mode))
-        .or_machine(&failure)?;
+    files::set_mode(folder.path(), mode).or_machine(&failure)?;
     Ok(folder)
 }
 

@@ -1,17 +1,20 @@
 //! Writes the upper part of the human report, which shows each failure that is worth reading now.
 
+use std::collections::BTreeSet;
+
 use super::function_results::{FunctionResults, words};
 use super::page::{
     BAD, BOLD, Colour, DIM, FIELD_WIDTH, Line, NOTE, PLAIN, Page, WIDTH, elide, list, wrap,
 };
 use super::{RenderOptions, diff};
 use crate::grade::report::{NotRun, Report, TestFailure, TestReport};
-use crate::model::judgement::{Answer, Counterexample, FailedCase, Output};
+use crate::model::judgement::{Answer, Counterexample, FailedCase, FailedTest, Output};
 use crate::model::text::shorten;
 use crate::model::verdict::Verdict;
 
 const MAX_CASES_PER_FUNCTION: usize = 2;
 const MAX_MISSING_FUNCTIONS: usize = 3;
+const MAX_FAULTS: usize = 6;
 const MAX_PASSING_OUTPUTS: usize = 3;
 const MAX_OUTPUT_LINES: usize = 11;
 const MAX_CALL_LINES: usize = 7;
@@ -28,13 +31,17 @@ pub fn show(
     passing_output(page, report, options);
     for error in &report.harmless_errors {
         page.gap();
-        page.line(Line::of(NOTE.bold(), "! This doesn't compile. By itself that costs no points"));
+        let text = if report.is_package {
+            "! This was left out. That costs only the tests that need it"
+        } else {
+            "! This doesn't compile. By itself that costs no points"
+        };
+        page.line(Line::of(NOTE.bold(), text));
         message(page, error);
     }
-    not_run(page, functions);
+    let mut left_out = not_run(page, functions, report.is_package && !options.is_exhaustive);
 
     let mut shown: Vec<&FailedCase> = Vec::new();
-    let mut left_out = false;
     let (first, waiting): (Vec<_>, Vec<_>) =
         functions.iter().partition(|function| function.waits_for(functions).is_empty());
     for function in first.into_iter().chain(waiting).filter(|function| !function.is_unwritten()) {
@@ -44,7 +51,11 @@ pub fn show(
         let is_explained =
             callees.iter().any(|callee| callee.failures().any(|test| test.failure.is_some()));
         let mut cases_left = MAX_CASES_PER_FUNCTION;
-        for (test, case) in function.failed_cases() {
+        let is_to_do = |test: &TestReport| {
+            report.is_package && !options.is_exhaustive && test.verdict == Verdict::NotImplemented
+        };
+        for (test, case) in function.failed_cases().into_iter().filter(|(test, _)| !is_to_do(test))
+        {
             let is_repeat = case.location.is_some()
                 && shown.iter().any(|other| other.location == case.location);
             let is_own_panic = test.verdict == Verdict::Panicked;
@@ -53,7 +64,9 @@ pub fn show(
             {
                 // One endless loop or crash fails every test in the same way, so only wrong answers
                 // are worth a second case.
-                cases_left = if test.verdict == Verdict::WrongAnswer {
+                cases_left = if test.verdict == Verdict::WrongAnswer
+                    || report.is_package && test.verdict == Verdict::Panicked
+                {
                     cases_left.saturating_sub(1)
                 } else {
                     0
@@ -86,6 +99,12 @@ pub fn of_test(test: &TestReport) -> String {
         Some(TestFailure::NotRun(fault)) => message(&mut page, &fault.message),
         None => output(&mut page, &test.output),
     }
+    if !test.withheld_for.is_empty() {
+        page.paragraph(
+            PLAIN,
+            &format!("It earns nothing until every test of {} passes.", list(&test.withheld_for)),
+        );
+    }
     if let Some(Counterexample { verdict, case }) = &test.counterexample {
         let text = format!("It also fails this case, which is in no test: {}", words(*verdict));
         page.line(Line::of(PLAIN, text));
@@ -101,6 +120,44 @@ fn heading(page: &mut Page, what: &str, verdict: Verdict, aside: &str) {
 }
 
 fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
+    match &case.test {
+        Some(test) => test_fields(page, verdict, case, test),
+        None => call_fields(page, verdict, case),
+    }
+    output(page, &case.output);
+    for note in &case.notes {
+        page.field("note", wrap(NOTE, note, FIELD_WIDTH));
+    }
+    if let Some(hint) = &case.hint {
+        page.field("hint", wrap(NOTE, hint.trim(), FIELD_WIDTH));
+    }
+    let command = case.test.iter().flat_map(|test| &test.command);
+    page.field("repeat", command.map(|command| Line::of(PLAIN, command)));
+}
+
+fn test_fields(page: &mut Page, verdict: Verdict, case: &FailedCase, test: &FailedTest) {
+    if let Some(location) = &case.location {
+        let code = elide(wrap(PLAIN, &location.code, FIELD_WIDTH), MAX_CALL_LINES);
+        page.field("at", [Line::of(BOLD, location.to_string())].into_iter().chain(code));
+    }
+    // The line above shows the assertion, so only its own words are worth repeating.
+    let words = case.message.as_deref().map(|it| {
+        it.strip_prefix("assertion `left == right` failed")
+            .map_or(it, |it| it.trim_start_matches(": "))
+    });
+    problem(page, verdict, words);
+    if let Some((left, right)) = test.left.as_ref().zip(test.right.as_ref()) {
+        diff::show_sides(page, left, right);
+    }
+}
+
+fn problem(page: &mut Page, verdict: Verdict, message: Option<&str>) {
+    let is_panic = matches!(verdict, Verdict::Panicked | Verdict::NotImplemented);
+    let lines = wrap(BAD, message.unwrap_or_default(), FIELD_WIDTH);
+    page.field(if is_panic { "panic" } else { "problem" }, elide(lines, MAX_OUTPUT_LINES));
+}
+
+fn call_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
     page.field("call", elide(wrap(PLAIN, &case.call, FIELD_WIDTH), MAX_CALL_LINES));
     let line = |text: String| [Line::of(PLAIN, shorten(&text, FIELD_WIDTH - 1))];
     match (&case.expected, &case.actual) {
@@ -117,27 +174,21 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
         }
         _ => {}
     }
-    if let Some(message) = &case.message {
-        let is_panic = matches!(verdict, Verdict::Panicked | Verdict::NotImplemented);
-        let label = if is_panic { "panic" } else { "problem" };
-        page.field(label, elide(wrap(BAD, message, FIELD_WIDTH), MAX_OUTPUT_LINES));
-    }
+    problem(page, verdict, case.message.as_deref());
     if let Some(location) = &case.location {
         page.field("at", [Line::of(BOLD, location.to_string()), Line::of(PLAIN, &location.code)]);
     }
-    output(page, &case.output);
-    for note in &case.notes {
-        page.field("note", wrap(NOTE, note, FIELD_WIDTH));
-    }
-    if let Some(hint) = &case.hint {
-        page.field("hint", wrap(NOTE, hint.trim(), FIELD_WIDTH));
-    }
 }
 
-/// Shows each mistake that kept tests from running once, with the functions that it affects.
-fn not_run(page: &mut Page, functions: &[FunctionResults]) {
+/// Shows each mistake that kept tests from running once, with the functions that it affects. If
+/// the list `may_be_cut`, this returns whether it was.
+fn not_run(page: &mut Page, functions: &[FunctionResults], may_be_cut: bool) -> bool {
     let mut faults: Vec<(&TestReport, &NotRun)> = Vec::new();
-    for test in functions.iter().filter_map(|function| function.tests.first()) {
+    // A function's tests all have the same fault, but each of a package's tests may have its own.
+    for test in functions
+        .iter()
+        .flat_map(|it| it.tests.iter().take(if it.is_group() { usize::MAX } else { 1 }))
+    {
         if let Some(TestFailure::NotRun(fault)) = &test.failure {
             faults.push((test, fault));
         }
@@ -147,25 +198,40 @@ fn not_run(page: &mut Page, functions: &[FunctionResults]) {
     let mut missing = 0;
     faults.retain(|(test, _)| {
         missing += usize::from(test.verdict == Verdict::Missing);
-        test.verdict != Verdict::Missing || missing <= MAX_MISSING_FUNCTIONS
+        test.group.is_some() || test.verdict != Verdict::Missing || missing <= MAX_MISSING_FUNCTIONS
     });
-    let mut shown_parts: Vec<&str> = Vec::new();
+    let (mut shown_parts, mut headlines) = (Vec::<&str>::new(), BTreeSet::new());
+    let mut is_cut = false;
     for (test, fault) in &faults {
         if fault.message.split("\n\n").all(|part| shown_parts.contains(&part)) {
+            continue;
+        }
+        // One wrong signature gives the same error at each of its calls.
+        if may_be_cut
+            && (headlines.len() == MAX_FAULTS
+                || !headlines.insert((&fault.through, fault.message.lines().next())))
+        {
+            is_cut = true;
             continue;
         }
         shown_parts.extend(fault.message.split("\n\n"));
         let sharing =
             faults.iter().filter(|(_, other)| *other == *fault).map(|(test, _)| &test.function);
-        let sharing: Vec<_> = sharing.collect();
+        let mut sharing: Vec<_> = sharing.collect();
+        sharing.dedup();
         let what = match &fault.through {
             Some(helper) => helper.clone(),
-            None if sharing.len() > 3 => format!("{} functions", sharing.len()),
+            None if sharing.len() > 3 => format!(
+                "{} {}s",
+                sharing.len(),
+                test.group.as_ref().map_or("function", |_| "group")
+            ),
             None => list(&sharing),
         };
         heading(page, &what, test.verdict, "");
         message(page, &fault.message);
     }
+    is_cut
 }
 
 /// Adds `message` with the grader's sentences wrapped. Compiler output and code keep their shape.
@@ -195,7 +261,10 @@ fn passing_output(page: &mut Page, report: &Report, options: RenderOptions) {
     if printing.len() > max_shown {
         page.gap();
         let more = printing.len() - max_shown;
-        let text = format!("· {more} more passed and printed; --only FUNCTION shows what");
+        let text = format!(
+            "· {more} more passed and printed; --only {} shows what",
+            if report.is_package { "NAME" } else { "FUNCTION" }
+        );
         page.line(Line::of(DIM, text));
     }
 }

@@ -4,6 +4,7 @@ use anstyle::Style;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use unicode_width::UnicodeWidthStr;
 
+use super::debug_text;
 use super::page::{BAD, Colour, DIM, FIELD_WIDTH, GOOD, Line, PLAIN, Page, elide};
 use crate::model::text::{count, shorten};
 use crate::model::value::{ListDifference, Value};
@@ -35,10 +36,24 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
         page.field("expected", wanted);
         page.field("actual", got);
     } else {
-        by_line(page, &lines(expected, true), &lines(actual, true));
+        by_line(page, ["expected", "actual"], &lines(expected, true), &lines(actual, true));
     }
     if !fits {
         page.field("differs", [Line::of(PLAIN, first_difference(expected, actual))]);
+    }
+}
+
+/// Shows the two sides of a failed assertion. Nothing says which of them is the expected one.
+pub fn show_sides(page: &mut Page, left: &str, right: &str) {
+    let fits = left.width().max(right.width()) <= FIELD_WIDTH
+        && !left.contains('\n')
+        && !right.contains('\n');
+    if fits || left == right || !debug_text::is_nested(left) && !debug_text::is_nested(right) {
+        let [left, right] = emphasise(left, right, FIELD_WIDTH, page.colour);
+        page.field("left", left);
+        page.field("right", right);
+    } else {
+        by_line(page, ["left", "right"], &debug_text::lines(left), &debug_text::lines(right));
     }
 }
 
@@ -167,7 +182,7 @@ fn nested_lines(
 }
 
 /// Shows a unified diff of the first place where the two values differ.
-fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
+fn by_line(page: &mut Page, names: [&str; 2], expected: &[String], actual: &[String]) {
     let same = expected.iter().zip(actual).take_while(|(wanted, got)| wanted == got).count();
     let skipped = same.saturating_sub(CONTEXT_LINES);
     let [expected, actual] =
@@ -205,7 +220,9 @@ fn by_line(page: &mut Page, expected: &[String], actual: &[String]) {
     shown.truncate(4 * MAX_CHANGED_LINES);
 
     let cut = |is_cut: bool| is_cut.then(|| Line::of(DIM, "  …"));
-    let legend = Line::of(GOOD, "- expected").and(PLAIN, "   ").and(BAD, "+ actual");
+    let legend = Line::of(GOOD, format!("- {}", names[0]))
+        .and(PLAIN, "   ")
+        .and(BAD, format!("+ {}", names[1]));
     let lines = [legend].into_iter().chain(cut(skipped > 0)).chain(shown).chain(cut(is_cut));
     page.field("result", lines);
 }

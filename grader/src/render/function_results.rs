@@ -36,6 +36,11 @@ impl<'a> FunctionResults<'a> {
         format!("{}/{}", self.report.score, self.report.max_score)
     }
 
+    /// Whether this is a group of a package's tests, and no function.
+    pub fn is_group(&self) -> bool {
+        self.tests.iter().any(|test| test.group.is_some())
+    }
+
     pub fn passes(&self) -> bool {
         self.failures().next().is_none()
     }
@@ -47,7 +52,8 @@ impl<'a> FunctionResults<'a> {
             _ => None,
         };
         let mut cases: Vec<_> = self.failures().filter_map(case).collect();
-        cases.sort_by_key(|(_, case)| case.call.len());
+        // A package's tests stay as they were written, which is usually from easy to hard.
+        cases.sort_by_key(|(_, case)| if self.is_group() { 0 } else { case.call.len() });
         cases
     }
 
@@ -57,7 +63,8 @@ impl<'a> FunctionResults<'a> {
 
     /// Whether the function still has the template's `todo!()` body.
     pub fn is_unwritten(&self) -> bool {
-        let verdicts = || self.tests.iter().map(|test| test.verdict);
+        let counts = |verdict: &Verdict| !self.is_group() || *verdict != Verdict::Passed;
+        let verdicts = || self.tests.iter().map(|test| test.verdict).filter(counts);
         verdicts().any(|verdict| verdict == Verdict::NotImplemented)
             && verdicts()
                 .all(|verdict| matches!(verdict, Verdict::NotImplemented | Verdict::Failed))
@@ -66,7 +73,7 @@ impl<'a> FunctionResults<'a> {
                 .failed_cases()
                 .iter()
                 .filter_map(|(_, case)| case.location.as_ref()?.function.as_deref())
-                .all(|name| name == self.name())
+                .all(|name| self.is_group() || name == self.name())
     }
 
     pub fn is_written_but_fails(&self) -> bool {

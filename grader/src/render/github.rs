@@ -18,15 +18,17 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     for function in FunctionResults::all(report) {
         let smallest = function.failed_cases().first().map(|(test, _)| *test);
         let Some(test) = smallest.or(function.failures().next()) else { continue };
-        let line = match &test.failure {
-            Some(TestFailure::Case(case)) => case.location.as_ref().map(|location| location.line),
-            Some(TestFailure::NotRun(fault)) => fault.line,
-            None => None,
+        let (file, line) = match &test.failure {
+            Some(TestFailure::Case(case)) => {
+                case.location.as_ref().map(|it| (&it.file, it.line)).unzip()
+            }
+            Some(TestFailure::NotRun(fault)) => (fault.file.as_ref(), fault.line),
+            None => (None, None),
         };
         let _ = writeln!(
             text,
             "::error file={},line={},title={}::{}",
-            escape_property(&report.submission.replace('\\', "/")),
+            escape_property(&file.unwrap_or(&report.submission).replace('\\', "/")),
             line.or(function.report.line).unwrap_or(1),
             escape_property(&format!("{}: {}", test.function, words(test.verdict))),
             escape_data(format!("Test {}\n{}", test.name, details::of_test(test)).trim_end()),
@@ -49,10 +51,11 @@ fn escape_property(text: &str) -> String {
 /// Returns the job summary as Markdown. It holds no code or output of the submission.
 pub fn summary(report: &Report) -> String {
     let mut text = format!(
-        "## {}: {}/{}\n\n| Function | Points | Result |\n|---|--:|---|\n",
+        "## {}: {}/{}\n\n| {} | Points | Result |\n|---|--:|---|\n",
         Text(&report.title),
         report.score,
-        report.max_score
+        report.max_score,
+        report.heading_of_groups()
     );
     for function in FunctionResults::all(report) {
         let result = function

@@ -31,10 +31,11 @@ pub fn results(report: &Report) -> String {
     let options = RenderOptions { colour: Colour::Html, is_exhaustive: true };
     let mut html = format!(
         "<p class=\"figure\">{}<small>/{}{extra}</small></p>\n<pre class=\"report\">{}</pre>\n<h2>Tests</h2>\n\
-         <div class=\"scroll\"><table class=\"tests\">\n<tr><th>Test</th><th>Function</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
+         <div class=\"scroll\"><table class=\"tests\">\n<tr><th>Test</th><th>{}</th><th>Result</th><th class=\"number\">Points</th></tr>\n",
         report.score,
         report.max_score,
         mark_fields(&human::render(report, options)),
+        report.heading_of_groups(),
     );
     for test in &report.tests {
         let is_secret = test.visibility == Visibility::Secret;

@@ -5,11 +5,14 @@ use super::function_results::{FunctionResults, words};
 use super::page::{BAD, BOLD, DIM, FIELD_WIDTH, GOOD, Line, NOTE, PLAIN, Page, list, wrap};
 use super::{RenderOptions, details, diff};
 use crate::grade::report::{Report, TestFailure, TestReport};
+use crate::model::position::SourceLine;
 use crate::model::test::Visibility;
 use crate::model::text::count;
 use crate::model::units::Points;
 use crate::model::verdict::Verdict;
 use crate::os::sandbox::Mode;
+
+const MAX_TO_DO: usize = 10;
 
 pub fn render(report: &Report, options: RenderOptions) -> String {
     let mut page = Page::new(options.colour);
@@ -21,8 +24,12 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     page.gap();
     score(&mut page, report);
     report.notices.iter().for_each(|notice| page.paragraph(NOTE.bold(), notice));
+    withheld(&mut page, &functions);
+    to_do(&mut page, report);
     next_step(&mut page, &functions);
-    if left_out {
+    if left_out && report.is_package {
+        page.paragraph(DIM, "Add `--only NAME` to see all failures of a group or a test.");
+    } else if left_out {
         page.paragraph(DIM, "Add `--only FUNCTION` to see all of a function's failures.");
     }
     let sandbox = &report.sandbox;
@@ -56,6 +63,9 @@ fn overview(page: &mut Page, functions: &[FunctionResults]) {
 /// Says in a few words why `function` fails.
 fn failure_summary(function: &FunctionResults, all: &[FunctionResults]) -> String {
     let callees: Vec<_> = function.waits_for(all).into_iter().map(FunctionResults::name).collect();
+    if function.is_group() {
+        return group_summary(function);
+    }
     let Some(first) = function.failures().find(|test| test.verdict != Verdict::Failed) else {
         let secret = format!("fails {}", count(function.failures().count(), "secret test"));
         let calls = callees.first().map(|callee| format!("; calls {callee}"));
@@ -70,6 +80,65 @@ fn failure_summary(function: &FunctionResults, all: &[FunctionResults]) -> Strin
         (_, []) => words(verdict).into(),
         (_, [callee, ..]) if verdict == Verdict::NotImplemented => format!("waits for {callee}"),
         (_, [callee, ..]) => format!("{}; calls {callee}", words(verdict)),
+    }
+}
+
+/// Counts a group's failures by their verdicts, as in "2 of 9 tests: wrong answer, panicked".
+fn group_summary(group: &FunctionResults) -> String {
+    let mut verdicts = Vec::new();
+    for verdict in
+        group.failures().filter(|it| it.verdict != Verdict::Failed).map(|it| words(it.verdict))
+    {
+        verdicts.extend((!verdicts.contains(&verdict)).then_some(verdict));
+    }
+    match group.failures().count() {
+        failed if verdicts.is_empty() => format!("fails {}", count(failed, "secret test")),
+        failed => format!(
+            "fails {failed} of {}: {}",
+            count(group.tests.len(), "test"),
+            verdicts.join(", ")
+        ),
+    }
+}
+
+fn withheld(page: &mut Page, groups: &[FunctionResults]) {
+    for group in groups {
+        let Some(test) = group.tests.iter().find(|test| !test.withheld_for.is_empty()) else {
+            continue;
+        };
+        let needed = Vec::from_iter(test.withheld_for.iter().map(|name| format!("`{name}`")));
+        page.paragraph(
+            NOTE,
+            &format!(
+                "`{}` earns nothing until every test of {} passes.",
+                group.name(),
+                list(&needed)
+            ),
+        );
+    }
+}
+
+/// Lists each `todo!()` of a package that a test has reached.
+fn to_do(page: &mut Page, report: &Report) {
+    let unwritten =
+        report.tests.iter().filter(|it| report.is_package && it.verdict == Verdict::NotImplemented);
+    let mut places = Vec::from_iter(unwritten.filter_map(|test| match &test.failure {
+        Some(TestFailure::Case(case)) => case.location.as_ref(),
+        _ => None,
+    }));
+    places.sort_by_key(|place| (&place.file, place.line));
+    places.dedup();
+    let name = |place: &SourceLine| place.function.clone().unwrap_or_default();
+    let Some(width) = places.iter().map(|place| name(place).len()).max() else { return };
+    page.gap();
+    page.line(Line::of(NOTE, "Next, write these in place of their `todo!()`:"));
+    for place in places.iter().take(MAX_TO_DO) {
+        page.line(
+            Line::of(BOLD, format!("  {:width$}  ", name(place))).and(PLAIN, place.to_string()),
+        );
+    }
+    if places.len() > MAX_TO_DO {
+        page.line(Line::of(DIM, format!("  and {} more", places.len() - MAX_TO_DO)));
     }
 }
 
@@ -128,7 +197,7 @@ fn next_step(page: &mut Page, functions: &[FunctionResults]) {
     }
     let mut failures = failing.iter().flat_map(|function| function.failures());
     if failing.is_empty() {
-        let unwritten = functions.iter().find(|function| function.is_unwritten());
+        let unwritten = functions.iter().find(|it| it.is_unwritten() && !it.is_group());
         let Some((test, case)) = unwritten.and_then(|it| it.failed_cases().first().copied()) else {
             return;
         };

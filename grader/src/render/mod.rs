@@ -1,5 +1,6 @@
 //! Turns a report, or an error, into text. Nothing before this stage prints.
 
+mod debug_text;
 mod details;
 mod diff;
 mod error;

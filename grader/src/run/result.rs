@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::output::Printed;
 use crate::model::position::Location;
 use crate::model::value::Value;
+use crate::model::verdict::Verdict;
 use crate::os::process::Stream;
+use crate::runtime::panic_text;
 
 pub struct Run {
     /// There is a value for each case that returned or panicked as expected, in order.
@@ -45,11 +47,25 @@ impl Stop {
         Self::Crash("wrote to the grader's own channel".into())
     }
 
+    pub fn bad_access() -> Self {
+        Self::Crash("used memory that isn't its own (a segmentation fault)".into())
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            _ if self.is_unwritten() => Verdict::NotImplemented,
+            Self::Panic { .. } => Verdict::Panicked,
+            Self::StackOverflow => Verdict::StackOverflow,
+            Self::OutOfMemory => Verdict::OutOfMemory,
+            Self::OutOfTime | Self::Asleep => Verdict::TimedOut,
+            Self::OutputLimit(_) | Self::ResultTooLarge => Verdict::OutputLimit,
+            Self::Crash(_) | Self::Killed(_) | Self::NotLoaded(_) => Verdict::Crashed,
+        }
+    }
+
     /// Returns whether this is the panic of `todo!` or `unimplemented!`, with or without a message.
     pub fn is_unwritten(&self) -> bool {
-        let Self::Panic { message, .. } = self else { return false };
-        ["not yet implemented", "not implemented"]
-            .contains(&message.split(": ").next().unwrap_or_default())
+        matches!(self, Self::Panic { message, .. } if panic_text::is_unwritten(message))
     }
 }
 

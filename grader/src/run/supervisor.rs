@@ -17,7 +17,7 @@ use crate::runtime::abi::MAX_RESULT_BYTES;
 /// Loading gets this long because some systems scan a new library before they load it.
 const MAX_LOADING_TIME: Duration = Duration::from_secs(10);
 /// A test may sleep for twice its CPU limit plus this long.
-const EXTRA_SLEEP_TIME: Duration = Duration::from_secs(2);
+pub(super) const EXTRA_SLEEP_TIME: Duration = Duration::from_secs(2);
 /// A worker gets this much extra CPU time to read the backtrace of a panic.
 const MAX_BACKTRACE_TIME: Duration = Duration::from_secs(2);
 
@@ -173,9 +173,7 @@ impl Supervisor<'_> {
             MessageKind::OutOfMemory => Some(Stop::OutOfMemory),
             MessageKind::TooLarge => Some(Stop::ResultTooLarge),
             MessageKind::StackOverflow => Some(Stop::StackOverflow),
-            MessageKind::BadAccess => {
-                Some(Stop::Crash("used memory that isn't its own (a segmentation fault)".into()))
-            }
+            MessageKind::BadAccess => Some(Stop::bad_access()),
             MessageKind::Forbidden => {
                 let call =
                     message.payload.first_chunk().map_or(-1, |bytes| i32::from_le_bytes(*bytes));

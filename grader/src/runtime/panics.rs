@@ -7,19 +7,9 @@ use std::panic::{self, PanicHookInfo};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use super::abi::{Reply, Request, Slice};
+use super::panic_text::{self, is_secondary};
 
 const MAX_MESSAGE_CHARS: usize = 2000;
-
-/// `std`'s panic message has one of these endings when a thread fails only because another thread
-/// has panicked. Such a panic is called secondary here.
-const SECONDARY_ENDINGS: [&str; 6] = [
-    ": Any { .. }",
-    "a scoped thread panicked",
-    ": PoisonError { .. }",
-    ": RecvError",
-    ": SendError { .. }",
-    ": Disconnected",
-];
 
 struct Panic {
     message: String,
@@ -54,7 +44,7 @@ pub fn watch(request: &Request, own_file: &'static str) {
 }
 
 fn record(info: &PanicHookInfo, own_file: &str, traces: bool) {
-    let message = message_of(info.payload());
+    let message = panic_text::of(info.payload(), MAX_MESSAGE_CHARS);
     if is_secondary(&message) && latest().on_any_thread.is_some() {
         return;
     }
@@ -69,7 +59,7 @@ fn record(info: &PanicHookInfo, own_file: &str, traces: bool) {
 
 /// Returns the text of a [`Reply::Panicked`] for a call that unwound with `payload`.
 pub fn describe(payload: &(dyn Any + Send), request: &Request, own_file: &str) -> String {
-    let (message, latest) = (message_of(payload), latest());
+    let (message, latest) = (panic_text::of(payload, MAX_MESSAGE_CHARS), latest());
     let mut known = latest.on_calling_thread.iter().chain(&latest.on_any_thread);
     let cause = latest.on_any_thread.as_ref().filter(|_| is_secondary(&message));
     // The panic may not be recorded, because a submission can replace the panic hook.
@@ -85,17 +75,4 @@ pub fn describe(payload: &(dyn Any + Send), request: &Request, own_file: &str) -
         text.extend(places.filter(|it| it.contains(own_file)).take(8).flat_map(|it| [it, "\n"]));
     }
     text
-}
-
-fn message_of(payload: &(dyn Any + Send)) -> String {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-    let text = text.unwrap_or("a panic with no message");
-    text.chars().filter(|&c| c != '\0').take(MAX_MESSAGE_CHARS).collect()
-}
-
-fn is_secondary(message: &str) -> bool {
-    let is_todo =
-        message.starts_with("not yet implemented") || message.starts_with("not implemented");
-    !is_todo && SECONDARY_ENDINGS.iter().any(|words| message.ends_with(words))
 }

@@ -12,10 +12,12 @@ pub use platform::Platform;
 
 use self::platform::SPARE_SECONDS;
 use super::handout::copy_assignment;
-use super::own_source::{self, Tree};
+use super::own_source;
 use crate::assignment::Assignment;
+use crate::handin::pack;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{View, Visibility};
+use crate::model::tree::Tree;
 use crate::os::files;
 use crate::os::sandbox::Mode;
 
@@ -70,7 +72,7 @@ pub fn write(
         }
         Platform::Autolab => {
             kit.insert("autolab.sh".into(), fill_in(include_str!("autolab.sh")));
-            let archive = tar(&within("kit", kit)).or_machine("can't make the tar")?;
+            let archive = pack::tar(&within("kit", kit), mode).or_machine("can't make the tar")?;
             tree.insert("autograde.tar".into(), archive);
             tree.insert("autograde-Makefile".into(), fill_in(include_str!("autolab.mk")));
         }
@@ -111,17 +113,4 @@ fn zip(tree: &Tree) -> zip::result::ZipResult<Vec<u8>> {
         zip.write_all(content)?;
     }
     Ok(zip.finish()?.into_inner())
-}
-
-fn tar(tree: &Tree) -> std::io::Result<Vec<u8>> {
-    let mut tar = tar::Builder::new(Vec::new());
-    for (path, content) in tree {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(content.len() as u64);
-        header.set_mode(mode(path));
-        // GNU tar warns about a file that is dated 1970.
-        header.set_mtime(1_000_000_000);
-        tar.append_data(&mut header, path, &content[..])?;
-    }
-    tar.into_inner()
 }

@@ -6,11 +6,11 @@ use std::collections::HashSet;
 use quote::ToTokens;
 
 use crate::assignment::{Assignment, Case};
-use crate::author::own_source::Tree;
 use crate::author::syntax::methods;
 use crate::model::error::Result;
 use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::Visibility;
+use crate::model::tree::Tree;
 use crate::model::units::Bytes;
 use crate::model::{text, tokens};
 use crate::os::files;

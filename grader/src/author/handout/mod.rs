@@ -12,11 +12,12 @@ use toml_edit::{Array, DocumentMut, value};
 pub use update::Changes;
 
 use super::crate_root::TEMPLATE;
-use super::own_source::{self, Tree};
+use super::own_source;
 use crate::assignment::{Assignment, Edition, MANIFEST, Module};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{View, Visibility};
 use crate::model::text::decode;
+use crate::model::tree::Tree;
 use crate::model::units::Points;
 
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");

@@ -8,9 +8,9 @@ use crate::assignment::handed_out::{HandoutRecord, RECORD, digest};
 use crate::assignment::{Assignment, MANIFEST};
 use crate::author::any_entry;
 use crate::author::crate_root::{ALLOW_UNUSED, CrateRoot, TEMPLATE};
-use crate::author::own_source::Tree;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text::decode;
+use crate::model::tree::Tree;
 use crate::os::files;
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
 fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
     let heading = "//! The grader reads each assignment's own file, and no other.\n";
     let mut root = CrateRoot::open(&folder.join(TEMPLATE), heading);
-    let (file, module) = (&assignment.exercise.file, &assignment.exercise.module);
+    let (file, module) = (&assignment.exercise.file, &assignment.calls.module);
     let needs_path = *file != format!("{module}.rs");
     let path_attribute = if needs_path { format!("#[path = {file:?}]\n") } else { String::new() };
     root.declare(module, &(path_attribute + ALLOW_UNUSED));

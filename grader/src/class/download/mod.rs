@@ -21,6 +21,7 @@ use crate::assignment::deadline::{Moment, Timing};
 use crate::handin::{self, EntryKind, EntryLocation, FileEntry, Search, is_clutter};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
+use crate::model::tree;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum CoursePlatform {
@@ -234,10 +235,14 @@ fn strip_wrapper(entries: &mut Vec<FileEntry>, assignment: &Assignment) -> bool 
         entry.path.starts_with(&top)
             || entry.kind == EntryKind::Folder && top.starts_with(&entry.path)
     });
-    let is_students = |name: &str| {
-        ["cargo.toml", "src"].contains(&&*name.to_lowercase())
-            || handin::is_variant_of(name, &assignment.exercise.file) && name.contains('.')
-    };
+    let is_students =
+        |name: &str| {
+            ["cargo.toml", "src"].contains(&&*name.to_lowercase())
+                || handin::is_variant_of(name, &assignment.exercise.file) && name.contains('.')
+                || assignment.package.iter().flat_map(|it| it.files.named()).any(|it| {
+                    handin::is_variant_of(name, tree::file_name(it)) && name.contains('.')
+                })
+        };
     let is_platforms =
         |name: &str| name.contains("_attempt_") || name.contains("_assignsubmission_");
     let first = inside().next();

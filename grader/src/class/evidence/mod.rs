@@ -22,7 +22,7 @@ use crate::handin;
 use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::submission::SourceFile;
+use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Selection, View};
 use crate::model::text::shorten;
 use crate::model::units::Points;
@@ -77,7 +77,7 @@ impl<'a> MarkSuggester<'a> {
     }
 
     /// Returns a suggestion for each manual mark. `score` is the tests' score without extra credit.
-    pub fn suggest(&self, submission: &SourceFile, score: Points) -> Result<Vec<Suggestion>> {
+    pub fn suggest(&self, submission: &Submission, score: Points) -> Result<Vec<Suggestion>> {
         let suggest = |mark: &ManualMark| match mark.evidence {
             Some(EvidenceKind::Tests) => {
                 let max = self.assignment.max_score();
@@ -89,7 +89,12 @@ impl<'a> MarkSuggester<'a> {
                 let evidence = vec![format!("the tests give {score} of {max}")];
                 Ok(Suggestion { points: Some(points), evidence })
             }
-            Some(EvidenceKind::Style) => self.style(mark, submission),
+            Some(EvidenceKind::Style) if self.assignment.package.is_some() => {
+                Ok(Suggestion::default())
+            }
+            Some(EvidenceKind::Style) => {
+                self.style(mark, submission.file(&self.assignment.exercise.file)?)
+            }
             None => Ok(Suggestion::default()),
         };
         self.assignment.terms.manual.iter().map(suggest).collect()
@@ -172,12 +177,12 @@ pub fn of_one(
             assignment.name
         )));
     }
-    let submission = handin::read_file(path, &assignment)?;
+    let submission = handin::read(path, &assignment)?;
     let machine = Machine::open(sandbox, &assignment.private_files())?;
     kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Student)?;
     let options = Options::new(View::Staff, jobs::cores());
     let grader = Grader::new(&machine, &assignment, &options, None)?;
-    let score = grader.grade_file(&submission)?.required_score();
+    let score = grader.grade(&submission, &())?.required_score();
     let suggestions =
         MarkSuggester::new(&machine, &assignment, None).suggest(&submission, score)?;
     Ok(assignment.terms.manual.iter().cloned().zip(suggestions).collect())

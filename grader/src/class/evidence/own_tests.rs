@@ -16,7 +16,7 @@ use crate::compile::{BuildDir, CompileResult, Target, names};
 use crate::kinds::calls::Scaffold;
 use crate::kinds::calls::codegen::shim;
 use crate::model::error::{Error, Result};
-use crate::model::fault::Message;
+use crate::model::fault::{FaultKind, Message};
 use crate::model::submission::definition;
 use crate::model::test::Limits;
 use crate::model::text::count;
@@ -167,7 +167,7 @@ struct StudentSuite<'a> {
 
 impl StudentSuite<'_> {
     fn copy(&self, text: &str, number: usize) -> String {
-        let module = &self.scaffold.assignment.exercise.module;
+        let module = &self.scaffold.assignment.calls.module;
         let text = solutions::with_paths_moved(text, number);
         format!("{text}\npub use {CRATE}::__{number}::r#{module}::*;")
     }
@@ -175,7 +175,7 @@ impl StudentSuite<'_> {
     /// Writes the crate root. Its Nth line runs `tests` on the Nth solution in `numbers`.
     fn write_root(&self, numbers: &[usize], tests: &[usize]) -> Result<()> {
         let assignment = self.scaffold.assignment;
-        let module = &assignment.exercise.module;
+        let module = &assignment.calls.module;
         let mut root = String::from("#![allow(warnings)] ");
         for &number in numbers {
             let import = |name: &String| format!("pub use {CRATE}::__{number}::r#{name};");
@@ -231,7 +231,7 @@ impl StudentSuite<'_> {
             repairs.take_out(&Vec::from_iter(places.map(|place| {
                 PlacedError::at(
                     place.offset,
-                    Cause { is_unsafe: false, message: Message::default() },
+                    Cause { kind: FaultKind::CompileError, message: Message::default() },
                 )
             })));
             let left = repairs.text();

@@ -133,7 +133,7 @@ pub fn declare_module(assignment: &Assignment, number: usize, rest: &str) -> Str
     format!(
         "#[path = \"\"] pub mod __{number} {{ #[path = \"{}\"] pub mod r#{}; {rest} }}",
         file(number),
-        assignment.exercise.module
+        assignment.calls.module
     )
 }
 

@@ -62,7 +62,7 @@ fn run(
         dir.write(names::support_file(module), module.text.as_bytes())?;
     }
     let mut root =
-        format!("#[path = \"{}\"] pub mod r#{};\n", names::SUBMISSION, assignment.exercise.module);
+        format!("#[path = \"{}\"] pub mod r#{};\n", names::SUBMISSION, assignment.calls.module);
     root.extend(assignment.calls.support.iter().map(shim::declaration));
     dir.write(names::ROOT, root)?;
     dir.write(names::SUBMISSION, &submission.text)?;

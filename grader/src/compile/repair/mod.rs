@@ -10,20 +10,34 @@ mod item_tokens;
 mod placeholder;
 #[cfg(test)]
 mod tests;
+mod trait_impls;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use self::item_tokens::ItemTokens;
+use self::trait_impls::AddedMethod;
 use super::items::{self, Item, ItemEnd, ItemKind};
 use super::names::MARKER;
-use crate::model::fault::Message;
+use crate::model::fault::{Fault, FaultKind, Message};
 
 /// Why repair stubbed or removed an item.
 #[derive(Clone, PartialEq)]
 pub struct Cause {
-    pub is_unsafe: bool,
+    pub kind: FaultKind,
     pub message: Message,
+}
+
+impl Cause {
+    pub fn breaks_rule(&self) -> bool {
+        self.kind == FaultKind::RuleBroken
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Self {
+        Self::new(cause.kind, cause.message)
+    }
 }
 
 /// What was done to one item, and why. An item that is not removed has a stub for its body.
@@ -41,6 +55,13 @@ pub struct Repairs<'a> {
     without_placeholder: BTreeSet<usize>,
     /// If this is false, a function with an error is removed at once.
     may_stub: bool,
+    /// This is part of each marker, so that the files of one build have none in common.
+    label: String,
+    /// The crate whose `panic!` a stub calls.
+    panics_by: &'static str,
+    /// Whether a trait's `impl` block may get stubs for the methods that it lacks.
+    completes_impls: bool,
+    added: Vec<AddedMethod>,
 }
 
 /// An error, with its offsets in the repaired text.
@@ -85,11 +106,34 @@ impl<'a> Repairs<'a> {
             by_item: BTreeMap::new(),
             without_placeholder: BTreeSet::new(),
             may_stub: true,
+            label: String::new(),
+            panics_by: "std",
+            completes_impls: false,
+            added: Vec::new(),
         }
     }
 
     pub fn without_stubs(original: &'a str) -> Self {
-        Self { may_stub: false, ..Self::new(original) }
+        Self { may_stub: false, label: "given_".into(), ..Self::new(original) }
+    }
+
+    /// Repairs one file of a package. There a stub does run, and fails the test that reaches it.
+    pub fn in_package(original: &'a str, label: String, panics_by: &'static str) -> Self {
+        Self { label, panics_by, completes_impls: true, ..Self::new(original) }
+    }
+
+    pub fn is_changed(&self) -> bool {
+        !self.by_item.is_empty() || !self.added.is_empty()
+    }
+
+    /// Yields the marker, the names and the repair of each item that was repaired or added.
+    pub fn marked(&self) -> impl Iterator<Item = (String, &[String], &Repair)> {
+        let repaired = self
+            .by_item
+            .iter()
+            .map(|(&index, it)| (self.marker(index), &self.items[index].names[..], it));
+        repaired
+            .chain(self.added_methods().map(|(it, marker, _)| (marker, &it.names[..], &it.repair)))
     }
 
     pub fn repaired(&self) -> impl Iterator<Item = (&Item, &Repair)> {
@@ -143,10 +187,9 @@ impl<'a> Repairs<'a> {
 
     /// Returns the stubs and placeholders in the order of the text.
     fn insertions(&self) -> Vec<Insertion> {
-        // A stub never runs. Its marker shows in the IR, which tells what functions reach it.
         let stub = |(index, body): (usize, Range<usize>)| Insertion {
             offset: body.start,
-            text: format!("{{::std::panic!({:?})", self.marker(index)),
+            text: format!("{{{}", self.stub_body(&self.marker(index))),
             placeholder_of: None,
         };
         let placeholder = |&index: &usize| {
@@ -168,15 +211,20 @@ impl<'a> Repairs<'a> {
             })
         };
         let placeholders = self.by_item.keys().filter_map(placeholder);
-        let mut all: Vec<_> = self.stubs().map(stub).chain(placeholders).collect();
+        let mut all: Vec<_> =
+            self.stubs().map(stub).chain(placeholders).chain(self.added_insertions()).collect();
         all.sort_by_key(|insertion| insertion.offset);
         all
     }
 
-    /// Returns the marker of an item's stub or placeholder. A driver's markers have their own
-    /// prefix, since it is repaired in the same build as the submission.
+    /// Returns the marker of an item's stub or placeholder.
     fn marker(&self, index: usize) -> String {
-        format!("{MARKER}{}{index}", if self.may_stub { "" } else { "given_" })
+        format!("{MARKER}{}{index}", self.label)
+    }
+
+    /// The marker shows in the IR, which tells what functions reach the stub, and in its panic.
+    fn stub_body(&self, marker: &str) -> String {
+        format!("::{}::panic!({marker:?})", self.panics_by)
     }
 
     fn is_removed(&self, index: usize) -> bool {
@@ -265,12 +313,13 @@ impl<'a> Repairs<'a> {
         // about the stub.
         self.by_item.entry(index).and_modify(|earlier| earlier.is_removed = true).or_insert(repair);
         let (text, items) = (self.original, &self.items);
-        let dependents = match &items[index].kind {
+        let mut dependents = match &items[index].kind {
             ItemKind::Function { body, .. } if !self.is_removed(index) => {
                 dependents::of_lost_drop(text, items, body.clone())
             }
             _ => dependents::of_item(text, items, index, |other| self.is_removed(other)),
         };
+        dependents.retain(|&other| Some(other) != self.completable_block(index));
         self.remove_with(index, dependents);
     }
 
@@ -309,7 +358,13 @@ impl<'a> Repairs<'a> {
             let mut stubs = self.repaired().filter(|(_, repair)| !repair.is_removed);
             stubs.find(|(item, _)| is_entered(item)).map(|(_, repair)| &repair.causes[..])
         };
-        let root = self.causes_behind(&error.names).or_else(of_stub);
+        let of_added = || {
+            let SourcePlace::Original(offset) = place(error.offset, insertions) else {
+                return None;
+            };
+            self.added_methods().find(|it| it.2 == offset).map(|(it, ..)| &it.repair.causes[..])
+        };
+        let root = of_added().or_else(|| self.causes_behind(&error.names)).or_else(of_stub);
         root.map_or_else(|| vec![error.cause.clone()], <[Cause]>::to_vec)
     }
 
@@ -359,6 +414,12 @@ impl<'a> Repairs<'a> {
         let is_plainly_std = |path: &[&str]| path.first() == Some(&"std") && !path.contains(&"as");
         first == second || is_plainly_std(&first) && is_plainly_std(&second)
     }
+}
+
+/// Returns the type that an `impl` block is for, without spaces, if `item` is such a block.
+pub fn self_type(text: &str, item: &Item) -> Option<String> {
+    let header = ItemTokens::of(text, item).impl_header()?;
+    Some(header.self_type.split(" where").next()?.replace(' ', ""))
 }
 
 fn place(mut offset: usize, insertions: &[Insertion]) -> SourcePlace {

@@ -4,7 +4,7 @@
 use super::*;
 
 fn cause(message: &str) -> Cause {
-    Cause { is_unsafe: false, message: message.to_owned().into() }
+    Cause { kind: FaultKind::CompileError, message: message.to_owned().into() }
 }
 
 /// Reports an error at the place where `word` first stands in the repaired text.

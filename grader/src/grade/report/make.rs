@@ -32,6 +32,8 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
     let mut report = TestReport {
         name: test.name.clone(),
         function: test.group.clone(),
+        group: None,
+        withheld_for: Vec::new(),
         visibility: test.visibility,
         verdict: judgement.verdict(),
         score: if let Judgement::Passed(_) = judgement { test.points } else { Points::ZERO },
@@ -48,6 +50,7 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
             report.failure = Some(TestFailure::NotRun(NotRun {
                 message: fault.text(),
                 line,
+                file: fault.location().map(|location| location.file.clone()),
                 through: fault.through.clone(),
             }));
         }
@@ -59,6 +62,21 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
     report
 }
 
+/// Takes the points from each test that needs a group which hasn't passed. A test that wasn't
+/// selected withholds nothing.
+pub fn withhold_points<'a>(reports: &mut [TestReport], tests: impl Iterator<Item = &'a Test>) {
+    let short = reports.iter().filter(|it| it.verdict != Verdict::Passed);
+    let short = BTreeSet::from_iter(short.map(|it| it.function.clone()));
+    for (report, test) in
+        reports.iter_mut().zip(tests).filter(|(it, _)| it.verdict == Verdict::Passed)
+    {
+        report.withheld_for = test.needs.iter().filter(|it| short.contains(*it)).cloned().collect();
+        if !report.withheld_for.is_empty() {
+            report.score = Points::ZERO;
+        }
+    }
+}
+
 /// Returns the names of the groups in which a test has failed.
 pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
     let failed =
@@ -66,7 +84,15 @@ pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
     failed.map(|test| test.function.as_str()).collect()
 }
 
-pub fn make(input: ReportInput) -> Report {
+pub fn make(mut input: ReportInput) -> Report {
+    let is_package = input.assignment.package.is_some();
+    for test in &mut input.tests {
+        test.group = is_package.then(|| test.function.clone());
+        // A one-file report names its file once.
+        if let Some(TestFailure::NotRun(fault)) = &mut test.failure {
+            fault.file.take_if(|_| !is_package);
+        }
+    }
     let ReportInput { assignment, submission, ref tests, .. } = input;
     let has_failed = tests.iter().any(|test| test.score < test.max_score);
     let encodings = submission.files().flat_map(|file| &file.encoding_note).filter(|_| has_failed);
@@ -78,6 +104,7 @@ pub fn make(input: ReportInput) -> Report {
         assignment: assignment.name.clone(),
         title: assignment.title.clone(),
         submission: submission.path().to_string_lossy().into_owned(),
+        is_package,
         score: tests.iter().map(|test| test.score).sum(),
         max_score: max_score(tests),
         secret_points_not_run: secret_points_not_run(assignment, input.selection),

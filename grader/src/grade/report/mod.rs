@@ -5,7 +5,7 @@ mod make;
 
 use serde::Serialize;
 
-pub use make::{ReportInput, failing_groups, make, of_test};
+pub use make::{ReportInput, failing_groups, make, of_test, withhold_points};
 
 use crate::model::digest::Digest;
 use crate::model::judgement::{Counterexample, FailedCase, Output};
@@ -20,6 +20,9 @@ pub struct Report {
     pub assignment: String,
     pub title: String,
     pub submission: String,
+    /// In a package, each of the `functions` is a group of tests.
+    #[serde(skip)]
+    pub is_package: bool,
     pub score: Points,
     pub max_score: Points,
     /// What the secret tests that weren't run are worth.
@@ -64,12 +67,18 @@ pub struct FunctionReport {
 pub struct TestReport {
     pub name: String,
     pub function: String,
+    /// Only a package's test has this, and `function` repeats it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
     pub visibility: Visibility,
     pub verdict: Verdict,
     pub score: Points,
     pub max_score: Points,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub extra_credit: bool,
+    /// If the test passed and yet earns nothing, these are the groups that must pass first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld_for: Vec<String>,
     /// Time was short, so this public test ran after secret tests had begun, and is hidden too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub put_off: bool,
@@ -97,12 +106,19 @@ pub struct NotRun {
     /// The first line that the message points at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// The file that has that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// The function that has the mistake, if that isn't the function under test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub through: Option<String>,
 }
 
 impl Report {
+    pub fn heading_of_groups(&self) -> &'static str {
+        if self.is_package { "Group" } else { "Function" }
+    }
+
     /// Returns the score without extra credit, which decides the exit status.
     pub fn required_score(&self) -> Points {
         self.tests.iter().filter(|test| !test.extra_credit).map(|test| test.score).sum()

@@ -45,7 +45,7 @@ impl<'a> Builder<'a> {
     fn compile(&self, submission: &SourceFile) -> Result<Build> {
         let Scaffold { machine, assignment, .. } = self.scaffold;
         let is_incremental = self.expects_edits && machine.uses(Shortcut::Incremental);
-        let state = is_incremental.then(|| incremental::key(machine, assignment, submission));
+        let state = is_incremental.then(|| incremental::key(machine, assignment, &submission.path));
         let dir = match &state {
             Some(state) => self.scaffold.fill(incremental::restore(machine, state)?)?,
             None => self.scaffold.dir()?,

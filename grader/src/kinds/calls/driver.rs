@@ -41,7 +41,9 @@ impl<'a> Driver<'a> {
             let Some(place) = error.place_in(&names::support_file(self.module)) else { continue };
             let names = error.names();
             let (kind, message) = match students.causes_behind(&names).and_then(<[Cause]>::first) {
-                Some(cause) if cause.is_unsafe => (FaultKind::RuleBroken, cause.message.clone()),
+                Some(cause) if cause.breaks_rule() => {
+                    (FaultKind::RuleBroken, cause.message.clone())
+                }
                 Some(cause) => (FaultKind::CompileError, cause.message.clone()),
                 None => {
                     let kind = if error.has_code(&ABSENT) {
@@ -62,7 +64,7 @@ impl<'a> Driver<'a> {
             self.faults.push(Fault::new(kind, message.clone()));
             placed.push(PlacedError {
                 names,
-                ..PlacedError::at(place.offset, Cause { is_unsafe: false, message })
+                ..PlacedError::at(place.offset, Cause { kind: FaultKind::CompileError, message })
             });
         }
         self.repairs.take_out(&placed)
@@ -89,7 +91,7 @@ pub fn types_only(assignment: &Assignment, driver: &Module) -> String {
         let span = syn::spanned::Spanned::span(item).byte_range();
         let is_kept = match item {
             syn::Item::Use(_) => !crate::model::tokens::from(&driver.text[..span.end], span.start)
-                .any(|token| driver.text[token.span()] == assignment.exercise.module),
+                .any(|token| driver.text[token.span()] == assignment.calls.module),
             syn::Item::Struct(syn::ItemStruct { ident, .. })
             | syn::Item::Enum(syn::ItemEnum { ident, .. })
             | syn::Item::Type(syn::ItemType { ident, .. }) => {

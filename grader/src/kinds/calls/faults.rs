@@ -34,8 +34,9 @@ pub struct Findings {
 fn from_repairs(function: &Signature, mut repaired: Vec<(&Item, &Repair)>) -> Option<Fault> {
     let is_own = |item: &Item| item.names.contains(&function.name);
     let is_unsafe =
-        repaired.iter().flat_map(|(_, repair)| &repair.causes).all(|cause| cause.is_unsafe);
-    repaired.retain(|(_, repair)| repair.causes.iter().any(|cause| cause.is_unsafe == is_unsafe));
+        repaired.iter().flat_map(|(_, repair)| &repair.causes).all(|cause| cause.breaks_rule());
+    repaired
+        .retain(|(_, repair)| repair.causes.iter().any(|cause| cause.breaks_rule() == is_unsafe));
     repaired.sort_by_key(|(item, _)| !is_own(item));
     let &(first, _) = repaired.first()?;
     let mut messages = Vec::new();
@@ -98,7 +99,7 @@ pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<
 
     let mut harmless: Vec<Message> = Vec::new();
     for cause in repaired.iter().flat_map(|(_, repair)| &repair.causes) {
-        if !cause.is_unsafe
+        if !cause.breaks_rule()
             && !costly.contains(&cause)
             && !harmless.contains(&cause.message)
             && harmless.len() < MAX_MESSAGES

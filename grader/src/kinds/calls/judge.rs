@@ -94,15 +94,7 @@ impl Reason {
             Self::WrongAnswer(..) => Verdict::WrongAnswer,
             Self::Printed => Verdict::Printed,
             Self::Secret => Verdict::Failed,
-            Self::Stopped(stop) => match stop {
-                _ if stop.is_unwritten() => Verdict::NotImplemented,
-                Stop::Panic { .. } => Verdict::Panicked,
-                Stop::StackOverflow => Verdict::StackOverflow,
-                Stop::OutOfMemory => Verdict::OutOfMemory,
-                Stop::OutOfTime | Stop::Asleep => Verdict::TimedOut,
-                Stop::OutputLimit(_) | Stop::ResultTooLarge => Verdict::OutputLimit,
-                Stop::Crash(_) | Stop::Killed(_) | Stop::NotLoaded(_) => Verdict::Crashed,
-            },
+            Self::Stopped(stop) => stop.verdict(),
         }
     }
 }

@@ -32,7 +32,7 @@ struct CallSession<'a> {
 
 impl<'a> Calls<'a> {
     pub fn new(setup: Setup<'a>) -> Result<Self> {
-        let Setup { machine, assignment, selection, view, store, expects_edits } = setup;
+        let Setup { machine, assignment, selection, view, store, expects_edits, .. } = setup;
         let tests = Vec::from_iter(
             assignment.calls.tests.iter().filter(|test| selection.includes(&test.common)),
         );

@@ -7,7 +7,7 @@ use super::{checker, explain};
 use crate::assignment::{Assignment, CallTest, Case};
 use crate::compile::names;
 use crate::model::error::Result;
-use crate::model::judgement::{Answer, FailedCase, MAX_VALUE_CHARS, Output, SourceLine};
+use crate::model::judgement::{Answer, FailedCase, MAX_VALUE_CHARS, Output};
 use crate::model::submission::SourceFile;
 use crate::model::text::shorten;
 use crate::model::value::Value;
@@ -104,13 +104,8 @@ impl CaseTester<'_> {
                 _ => None,
             },
             message: explain::why(reason, test.common.limits),
-            location: position.map(|position| SourceLine {
-                file: self.submission.path.to_string_lossy().into_owned(),
-                line: position.line,
-                column: position.column,
-                code: self.submission.line(position),
-                function: self.submission.function_at(position),
-            }),
+            location: position.map(|position| self.submission.source_line(position)),
+            test: None,
             notes: notes.into_iter().flatten().collect(),
             // A hint is about the answer, which is right if the test failed only for printing.
             hint: test.common.hint.clone().filter(|_| !matches!(reason, Reason::Printed)),

@@ -9,10 +9,12 @@ mod probe;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod worker;
+pub mod wrapper;
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 
@@ -49,6 +51,8 @@ pub enum ChildTask {
         program: OsString,
         arguments: Vec<OsString>,
     },
+    /// Replaces the child with this test program, which gets the channel as its standard input.
+    RunTest(OsString),
     CountThreads(usize),
     Probe {
         private: Vec<OsString>,
@@ -56,17 +60,29 @@ pub enum ChildTask {
     },
 }
 
+/// Returns the path of the grader's own program.
+pub fn program() -> Result<&'static Path> {
+    static PROGRAM: OnceLock<std::io::Result<PathBuf>> = OnceLock::new();
+    // The path is looked up only once, because it changes if the binary is rebuilt under `--watch`.
+    PROGRAM
+        .get_or_init(std::env::current_exe)
+        .as_deref()
+        .or_machine("can't find the grader's own program")
+}
+
 /// Returns the command that starts a child, with an empty environment.
 pub fn command() -> Result<Command> {
-    static PROGRAM: OnceLock<std::io::Result<std::path::PathBuf>> = OnceLock::new();
-    // The path is looked up only once, because it changes if the binary is rebuilt under `--watch`.
-    let program = PROGRAM.get_or_init(std::env::current_exe).as_ref();
-    let mut command = Command::new(program.or_machine("can't find the grader's own program")?);
-    command.arg(ARGUMENT).env_clear();
+    let mut command = without_variables(Command::new(program()?));
+    command.arg(ARGUMENT);
+    Ok(command)
+}
+
+pub fn without_variables(mut command: Command) -> Command {
+    command.env_clear();
     if cfg!(windows) {
         command.envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
     }
-    Ok(command)
+    command
 }
 
 impl Job {
@@ -121,6 +137,10 @@ fn serve() -> ChildResult {
         ChildTask::ForkServer { .. } => return Err("a fork server needs a channel".into()),
         ChildTask::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
+        }
+        ChildTask::RunTest(program) => {
+            let channel = CHANNEL.get().ok_or("there is no channel")?.try_clone()?;
+            system::become_program(Command::new(program).stdin(channel))?
         }
         ChildTask::CountThreads(max) => worker::count_threads(max),
         ChildTask::Probe { private, forbidden_folder } => {

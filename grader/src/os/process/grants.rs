@@ -62,7 +62,7 @@ fn control_groups(controller: &str) -> Vec<PathBuf> {
     folders
 }
 
-fn field(text: &str, label: &str) -> Option<u64> {
+pub(super) fn field(text: &str, label: &str) -> Option<u64> {
     text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
 }
 

@@ -1,5 +1,6 @@
 //! Starts a child process, and watches its output, its use of the machine and its exit.
 
+mod family;
 #[cfg(target_os = "linux")]
 pub mod fork_server;
 pub mod grants;
@@ -140,6 +141,11 @@ impl Process {
     pub fn usage(&mut self) -> Usage {
         self.usage = self.id().and_then(Usage::of).unwrap_or(self.usage);
         self.usage
+    }
+
+    /// Like [`Self::usage`], but this counts the programs that the process has started too.
+    pub fn family_usage(&self) -> Usage {
+        self.id().and_then(family::usage).unwrap_or_default()
     }
 
     /// Returns what the process is doing now, or `None` if the system doesn't report that.

@@ -12,6 +12,10 @@ pub fn candidates(_scratch: &Scratch, _toolchain: &Toolchain) -> Guards {
     Guards::NONE
 }
 
+pub fn allows_renames() -> bool {
+    true
+}
+
 pub fn make_reachable(_toolchain: &mut Toolchain, _scratch: &Scratch) -> Result<()> {
     Ok(())
 }

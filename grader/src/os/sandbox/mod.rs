@@ -10,7 +10,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 
-pub use system::{PendingConfinement, candidates, describe_call, hand_over, make_reachable};
+pub use system::{
+    PendingConfinement, allows_renames, candidates, describe_call, hand_over, make_reachable,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -75,9 +77,28 @@ pub enum Role {
         folder: OsString,
         memory: u64,
         cpu_seconds: u64,
-        /// Whether the compiler archives the grader's or the staff's code, and reads no submission.
-        archives_trusted_code: bool,
+        archive: Archive,
     },
+    /// A package's test, and whatever it starts.
+    Test {
+        programs: OsString,
+        folder: OsString,
+        memory: u64,
+        cpu_seconds: u64,
+        max_file_bytes: u64,
+    },
+}
+
+/// Whether the compiler makes an archive. It does that in a folder of its own and then moves the
+/// archive out, which Landlock's first version can't allow.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Archive {
+    None,
+    /// The code is the grader's or the staff's, so on such a kernel Landlock is left out.
+    OfTrustedCode,
+    /// On such a kernel, moving and removing files only seem to work. The archive stays where the
+    /// compiler made it, and the grader moves it.
+    OfSubmission,
 }
 
 /// The id that one submission's processes have when the grader is root.

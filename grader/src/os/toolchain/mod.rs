@@ -42,11 +42,15 @@ pub struct Toolchain {
     pub host: String,
     #[serde(skip)]
     pub linker: Option<PathBuf>,
+    /// This is the compiler's own cargo, or else whichever is on the path.
+    #[serde(skip)]
+    pub cargo: PathBuf,
     /// The size and times of the `rustc` file, which change when the compiler is updated.
     stamp: Option<String>,
 }
 
-fn stamp(file: &Path) -> Option<String> {
+/// Returns the size and times of `file`, which change whenever it does.
+pub fn stamp(file: &Path) -> Option<String> {
     let metadata = file.metadata().ok()?;
     Some(format!("{:?}", (metadata.len(), metadata.modified().ok()?, metadata.created().ok())))
 }
@@ -71,6 +75,7 @@ impl Toolchain {
         let folders = SYSTEM_PATH.into_iter().map(PathBuf::from).chain(env::split_paths(&path));
         let mut linkers = folders.map(|folder| folder.join("cc"));
         toolchain.linker = linkers.find(|linker| linker.is_absolute() && linker.is_file());
+        toolchain.cargo = toolchain.tool("cargo").unwrap_or("cargo".into());
         Ok(toolchain)
     }
 
@@ -80,7 +85,15 @@ impl Toolchain {
         let sysroot = PathBuf::from(sysroot.trim_end());
         let rustc = program_in(&sysroot, "rustc").unwrap_or(program);
         let (stamp, version) = (stamp(&rustc), ask(&rustc, &["--version"])?);
-        Ok(Self { rustc, sysroot, version, host: host.to_owned(), linker: None, stamp })
+        Ok(Self {
+            rustc,
+            sysroot,
+            version,
+            host: host.to_owned(),
+            linker: None,
+            cargo: PathBuf::new(),
+            stamp,
+        })
     }
 
     fn check_version(&self) -> Result<(), String> {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use super::glue::{self, PRELUDE};
 use crate::assignment::{Assignment, Instance, Module};
-use crate::compile::names::{self, SELF_TEST, SHIM, SUBMISSION, support_file};
+use crate::compile::names::{self, SHIM, SUBMISSION, support_file};
 use crate::model::value::{Commas, Type};
 use crate::runtime::abi::ENTRY;
 
@@ -43,7 +43,7 @@ impl<'a> Shim<'a> {
     pub fn new(assignment: &'a Assignment) -> Self {
         let mut head = format!(
             "#![allow(warnings)]\n#[path = \"{SUBMISSION}\"] pub mod r#{};\n",
-            assignment.exercise.module
+            assignment.calls.module
         );
         head.extend(assignment.calls.modules().map(declaration));
         let _ = writeln!(
@@ -72,7 +72,7 @@ impl<'a> Shim<'a> {
     }
 
     pub fn is_submission(&self, module: &str) -> bool {
-        module == self.assignment.exercise.module
+        module == self.assignment.calls.module
     }
 
     pub fn is_tested(&self, function: usize) -> bool {
@@ -93,7 +93,7 @@ impl<'a> Shim<'a> {
             let arguments: Vec<_> =
                 (0..signature.parameters.len()).map(|index| format!("a{index}")).collect();
             let driver = assignment.calls.driver.as_ref().filter(|_| signature.is_driven);
-            let module = driver.map_or(&assignment.exercise.module, |driver| &driver.name);
+            let module = driver.map_or(&assignment.calls.module, |driver| &driver.name);
             let (declaration, name) = (glue::declaration(assignment, function), &signature.name);
             let _ = match wrapper(function) {
                 Wrapper::Calling => writeln!(
@@ -125,9 +125,10 @@ impl<'a> Shim<'a> {
             text,
             "fn __dispatch(__number: usize, __call: &mut {runtime}::Call) {{ match __number {{\n{arms}_ => {{}} }} }}
             {}
-            fn {SELF_TEST}(list: &[u8], n: i8) -> bool {{ list.contains(&unsafe {{ ::std::mem::transmute(n) }}) }}
+            {}
             }}",
-            entry()
+            entry(),
+            names::self_test()
         );
         text
     }

@@ -5,7 +5,7 @@ use landlock::{
     RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 
-use super::{ChildResult, Role};
+use super::{Archive, ChildResult, Role};
 
 /// The newest version that these rules were tried with. An older kernel enforces what it knows.
 const LANDLOCK_ABI: ABI = ABI::V6;
@@ -14,16 +14,23 @@ const LANDLOCK_ABI: ABI = ABI::V6;
 const LIBRARIES: [&str; 6] =
     ["/lib", "/lib64", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/nix/store"];
 const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];
+/// Crates for random numbers and for dates read these.
+const SYSTEM_DATA: [&str; 5] =
+    ["/dev/zero", "/dev/random", "/dev/urandom", "/etc/localtime", "/usr/share/zoneinfo"];
 
 /// Whether Landlock can allow a rename from one folder to another, which its first version can't.
-fn allows_renames() -> bool {
+pub fn allows_renames() -> bool {
     let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     strict.handle_access(AccessFs::Refer).is_ok()
 }
 
+/// Whether Landlock can keep a process's signals from reaching any process outside its sandbox.
+pub fn limits_signals() -> bool {
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal).is_ok()
+}
+
 pub fn restrict(role: &Role) -> ChildResult {
-    // The compiler makes an archive in a folder of its own, and then moves it out.
-    if matches!(role, Role::Compiler { archives_trusted_code: true, .. }) && !allows_renames() {
+    if matches!(role, Role::Compiler { archive: Archive::OfTrustedCode, .. }) && !allows_renames() {
         return Ok(());
     }
     let ruleset = Ruleset::default()
@@ -32,6 +39,8 @@ pub fn restrict(role: &Role) -> ChildResult {
         .scope(Scope::from_all(LANDLOCK_ABI))?
         .create()?;
     let read = AccessFs::from_read(LANDLOCK_ABI);
+    let read_and_write = AccessFs::ReadFile | AccessFs::WriteFile;
+    let all_but_execute = AccessFs::from_all(LANDLOCK_ABI) & !AccessFs::Execute;
     let ruleset = match role {
         Role::Worker { library, .. } => ruleset
             .add_rules(path_beneath_rules(LIBRARIES, AccessFs::ReadFile))?
@@ -39,11 +48,14 @@ pub fn restrict(role: &Role) -> ChildResult {
         Role::Compiler { readable, folder, .. } => ruleset
             .add_rules(path_beneath_rules(LIBRARIES.iter().chain(&PROGRAMS), read))?
             .add_rules(path_beneath_rules(readable, read))?
-            .add_rules(path_beneath_rules(["/dev/null"], AccessFs::ReadFile | AccessFs::WriteFile))?
-            .add_rules(path_beneath_rules(
-                [folder],
-                AccessFs::from_all(LANDLOCK_ABI) & !AccessFs::Execute,
-            ))?,
+            .add_rules(path_beneath_rules(["/dev/null"], read_and_write))?
+            .add_rules(path_beneath_rules([folder], all_but_execute))?,
+        Role::Test { programs, folder, .. } => ruleset
+            .add_rules(path_beneath_rules(LIBRARIES, AccessFs::ReadFile | AccessFs::Execute))?
+            .add_rules(path_beneath_rules(SYSTEM_DATA, AccessFs::ReadFile))?
+            .add_rules(path_beneath_rules([programs], read))?
+            .add_rules(path_beneath_rules(["/dev/null"], read_and_write))?
+            .add_rules(path_beneath_rules([folder], all_but_execute))?,
     };
     match ruleset.restrict_self()?.ruleset {
         RulesetStatus::NotEnforced => Err("this kernel doesn't offer it".into()),

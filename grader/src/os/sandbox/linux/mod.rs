@@ -3,14 +3,16 @@
 mod files;
 mod resources;
 mod syscalls;
+mod test_syscalls;
 mod user;
 
 use rustix::process::{DumpableBehavior, Pid, Signal};
 
+pub use files::allows_renames;
 pub use syscalls::describe_call;
 pub use user::{hand_over, make_reachable};
 
-use super::{Confinement, Guards, Role};
+use super::{Archive, Confinement, Guards, Role};
 use crate::os::ChildResult;
 use crate::os::scratch::Scratch;
 use crate::os::toolchain::Toolchain;
@@ -48,9 +50,10 @@ impl PendingConfinement {
         // This must follow the change of user, which would reset the settings that it makes.
         drop_privileges(grader, role)
             .map_err(|cause| format!("can't give up privileges: {cause}"))?;
-        let filter =
-            try_guard(confinement, wanted.seccomp, "seccomp", || syscalls::Filter::of(role))?;
         let guards = Guards { landlock, other_user, ..Guards::NONE };
+        let filter = try_guard(confinement, wanted.seccomp, "seccomp", || {
+            syscalls::Filter::of(role, guards)
+        })?;
         Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
@@ -97,6 +100,10 @@ fn drop_privileges(grader: u32, role: &Role) -> ChildResult {
     if let Role::Worker { .. } = role {
         // A core file would hold secret arguments, and a core handler ignores the size limit.
         rustix::process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
+    }
+    if let Role::Test { .. } = role {
+        // A program whose parent has ended stays the test's child, and so within its limits.
+        rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     }
     die_with_parent(grader)
 }

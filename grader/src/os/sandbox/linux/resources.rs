@@ -15,6 +15,9 @@ pub fn limit(role: &Role, threads_on_machine: Option<u64>) -> ChildResult {
         // Address space is taken by threads' stacks long before they use it.
         Role::Worker { memory, cpu_seconds, .. } => (memory + 4 * GIB, cpu_seconds, 0, 64),
         Role::Compiler { memory, cpu_seconds, .. } => (memory + 16 * GIB, cpu_seconds, GIB, 1024),
+        Role::Test { memory, cpu_seconds, max_file_bytes, .. } => {
+            (memory + 16 * GIB, cpu_seconds, max_file_bytes, 256)
+        }
     };
     lower(Resource::As, address_space)?;
     lower(Resource::Cpu, cpu_seconds + 10)?;

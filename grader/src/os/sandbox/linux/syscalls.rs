@@ -11,7 +11,7 @@ use seccompiler::{
     SeccompRule, sock_filter as Instruction,
 };
 
-use super::{ChildResult, Role};
+use super::{Archive, ChildResult, Guards, Role, files, test_syscalls};
 
 /// The calls that computing, allocating, printing, sleeping and threads need.
 #[rustfmt::skip]
@@ -50,16 +50,28 @@ const COMPILER_REFUSED: &[c_long] = &[
     SYS_setsid, SYS_setpgid, SYS_unshare, SYS_setns, SYS_mount, SYS_truncate,
 ];
 
+/// These calls move and remove files. [`Archive::OfSubmission`] says why they may be skipped.
+#[rustfmt::skip]
+const MOVES: &[c_long] = &[
+    SYS_renameat2, SYS_unlinkat,
+    #[cfg(not(target_arch = "riscv64"))] SYS_renameat,
+    #[cfg(target_arch = "x86_64")] SYS_rename,
+];
+
 /// A placeholder for the id of the process that installs a filter. No real process has this id.
 const OWN_PID: c_int = 0x7fff_fff1;
 
 pub struct Filter(BpfProgram);
 
 impl Filter {
-    pub fn of(role: &Role) -> ChildResult<Self> {
+    /// `guards` are those that are already in force.
+    pub fn of(role: &Role, guards: Guards) -> ChildResult<Self> {
         let program = match role {
             Role::Worker { .. } => worker_program()?,
-            Role::Compiler { .. } => compiler_program()?,
+            Role::Compiler { archive, .. } => compiler_program(
+                *archive == Archive::OfSubmission && guards.landlock && !files::allows_renames(),
+            )?,
+            Role::Test { .. } => test_program(guards)?,
         };
         // On installing a filter, Linux tries it on every call number, which takes longer than most
         // tests. Linux gives up if the filter reads an argument, so this filter reads one first.
@@ -75,13 +87,47 @@ impl Filter {
     }
 }
 
-fn compiler_program() -> ChildResult<BpfProgram> {
+fn compiler_program(skips_moves: bool) -> ChildResult<BpfProgram> {
     let architecture_check = compile(RulesBySyscall::new(), UNDECIDED, SeccompAction::Trap)?;
-    let refusal = SeccompAction::Errno(EPERM as u32);
-    Ok(chain(
-        architecture_check,
-        match_number(&[(COMPILER_REFUSED, refusal)], SeccompAction::Allow),
-    ))
+    let mut lists = vec![(COMPILER_REFUSED, SeccompAction::Errno(EPERM as u32))];
+    lists.extend(skips_moves.then_some((MOVES, SeccompAction::Errno(0))));
+    Ok(chain(architecture_check, match_number(&lists, SeccompAction::Allow)))
+}
+
+/// A call that isn't allowed fails, since crates try many that they can do without.
+fn test_program(guards: Guards) -> ChildResult<BpfProgram> {
+    let one_of = |argument, values: &[c_int]| {
+        values.iter().map(|&value| rule(&[(argument, Eq, value)])).collect::<Result<Vec<_>, _>>()
+    };
+    let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_PARENT;
+    let socket_type = |wanted| rule(&[(1, MaskedEq(0xf), wanted)]);
+    let terminal = [TCGETS, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX].map(|it| it as c_int);
+    let allowed = RulesBySyscall::from([
+        (SYS_clone, vec![rule(&[(0, MaskedEq(namespaces as u64), 0)])?]),
+        (SYS_tgkill, vec![rule(&[(0, Eq, OWN_PID), (2, Eq, SIGABRT)])?]),
+        // A datagram socket could be sent to any address.
+        (SYS_socketpair, vec![socket_type(SOCK_STREAM)?, socket_type(SOCK_SEQPACKET)?]),
+        (SYS_prlimit64, one_of(0, &[0])?),
+        (SYS_prctl, one_of(0, &[PR_SET_NAME, PR_GET_NAME, PR_SET_DUMPABLE])?),
+        (SYS_ioctl, one_of(1, &terminal)?),
+        (
+            SYS_fcntl,
+            one_of(
+                1,
+                &[F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_DUPFD, F_DUPFD_CLOEXEC, F_SETLK, F_SETLKW],
+            )?,
+        ),
+    ]);
+    let may_signal = guards.other_user || guards.landlock && files::limits_signals();
+    let mut lists =
+        vec![WORKER_ALLOWED, test_syscalls::FILES, test_syscalls::PROCESSES, test_syscalls::OLDER];
+    lists.extend(may_signal.then_some(test_syscalls::SIGNALS));
+    lists.extend(guards.other_user.then_some(test_syscalls::OWNERS));
+    let mut lists = Vec::from_iter(lists.into_iter().map(|calls| (calls, SeccompAction::Allow)));
+    // This error makes libc fall back to `clone`.
+    lists.push((&[SYS_clone3], SeccompAction::Errno(ENOSYS as u32)));
+    let by_number = match_number(&lists, SeccompAction::Errno(EPERM as u32));
+    Ok(chain(compile(allowed, UNDECIDED, SeccompAction::Allow)?, by_number))
 }
 
 fn worker_program() -> ChildResult<BpfProgram> {

@@ -1,16 +1,15 @@
 //! Switches a child to another user id, when the grader runs as root.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::chown;
+use std::path::Path;
+use std::{fs, io};
 
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
-use walkdir::WalkDir;
 
 use super::ChildResult;
 use crate::model::error::{Blame, Result};
+use crate::os::files::share;
 use crate::os::sandbox::User;
 use crate::os::scratch::{Scratch, is_open_to_others};
 use crate::os::toolchain::{STYLE_TOOLS, Toolchain};
@@ -45,9 +44,6 @@ pub fn make_reachable(toolchain: &mut Toolchain, scratch: &Scratch) -> Result<()
     let mirror = scratch.path().join("toolchain");
     let target = Path::new("lib/rustlib").join(&toolchain.host);
     let mirror_all = || -> io::Result<()> {
-        for folder in ["", "bin", "lib", "lib/rustlib"] {
-            make_folder(&mirror.join(folder))?;
-        }
         share(&toolchain.rustc, &mirror.join("bin/rustc"))?;
         for name in STYLE_TOOLS {
             if let Some(tool) = toolchain.tool(name) {
@@ -68,28 +64,5 @@ pub fn make_reachable(toolchain: &mut Toolchain, scratch: &Scratch) -> Result<()
     ))?;
     toolchain.rustc = mirror.join("bin/rustc");
     toolchain.sysroot = mirror;
-    Ok(())
-}
-
-fn make_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir(path)?;
-    fs::set_permissions(path, Permissions::from_mode(0o755))
-}
-
-/// Links or copies a file, or a whole folder, so that every user may read it.
-fn share(from: &Path, to: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(from).follow_links(true) {
-        let entry = entry?;
-        let relative = entry.path().strip_prefix(from).map_err(io::Error::other)?;
-        let target: PathBuf = to.iter().chain(relative).collect();
-        // A link has the permissions of its original.
-        let is_public = entry.metadata()?.mode() & 0o004 != 0;
-        if entry.file_type().is_dir() {
-            make_folder(&target)?;
-        } else if !is_public || fs::hard_link(entry.path().canonicalize()?, &target).is_err() {
-            fs::copy(entry.path(), &target)?;
-            fs::set_permissions(&target, Permissions::from_mode(0o755))?;
-        }
-    }
     Ok(())
 }

@@ -1,0 +1,217 @@
+//! Builds the units that some tests need, for one submission.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::causes::Removal;
+use super::plan::{Unit, UnitKind};
+use super::prebuilt::Prebuilt;
+use super::rounds::Rounds;
+use super::sources::Sources;
+use super::unit_folder::{Inputs, Layout, UNITS, UnitFolder};
+use crate::assignment::Assignment;
+use crate::compile::repair::Cause;
+use crate::compile::target::INCREMENTAL_FOLDER;
+use crate::compile::{BuildDir, Compiler, incremental};
+use crate::model::digest::Digest;
+use crate::model::error::{Blame, Result};
+use crate::model::fault::Fault;
+use crate::os::machine::Machine;
+use crate::os::{files, jobs};
+
+pub struct BuildRequest<'a> {
+    pub machine: &'a Machine,
+    pub assignment: &'a Assignment,
+    pub prebuilt: &'a Prebuilt,
+    /// These are the plan's units, and then any others.
+    pub units: &'a [Unit],
+    /// The indices of the units to build. The libraries that they use are built too.
+    pub wanted: &'a [usize],
+    pub sources: &'a Sources<'a>,
+    /// Below the build's folder, the package's files are put here, and this is its `target` folder.
+    pub copy: &'a Path,
+    pub copys_target: &'a Path,
+    /// A library or a program is taken from this build if no secret file would change it.
+    pub public: Option<&'a Build>,
+    pub may_repair: bool,
+    /// Whether the programs get the line tables that a backtrace needs.
+    pub has_lines: bool,
+    /// The compiler's incremental state is kept under this key, if there is one.
+    pub incremental: Option<Digest>,
+    pub jobs: usize,
+}
+
+/// Compiled units. Nothing else is left in their folder, so a test finds no source there.
+pub struct Build {
+    pub dir: BuildDir,
+    /// This folder stands for `target/debug`.
+    pub programs: PathBuf,
+    /// There is an entry for each unit, which is empty if the unit wasn't needed.
+    pub built: Vec<Option<Arc<Built>>>,
+    /// The variables that cargo would set for each unit that was wanted.
+    pub variables: BTreeMap<usize, BTreeMap<String, String>>,
+}
+
+/// What became of one unit.
+pub struct Built {
+    /// Why the unit doesn't compile, even after repair.
+    pub fault: Option<Fault>,
+    /// The errors of a unit that wasn't to be repaired.
+    pub errors: Vec<CompileError>,
+    pub removals: Vec<Removal>,
+    pub inputs: Inputs,
+}
+
+pub struct CompileError {
+    /// The error's code and line, which are the same whichever submission has that error.
+    pub summary: String,
+    /// Whether the error is about something that repair has removed from a library.
+    pub is_about_removal: bool,
+    pub cause: Cause,
+}
+
+impl Built {
+    pub(super) fn failed(fault: Fault) -> Self {
+        Self {
+            fault: Some(fault),
+            errors: Vec::new(),
+            removals: Vec::new(),
+            inputs: Inputs::default(),
+        }
+    }
+}
+
+struct Builder<'a> {
+    request: &'a BuildRequest<'a>,
+    layout: &'a Layout<'a>,
+    built: Vec<OnceLock<Result<Arc<Built>>>>,
+}
+
+impl Build {
+    pub fn new(request: &BuildRequest) -> Result<Self> {
+        let BuildRequest { machine, prebuilt, units, wanted, sources, .. } = *request;
+        let dir = match &request.incremental {
+            Some(key) => incremental::restore(machine, key)?,
+            None => BuildDir::new(machine)?,
+        };
+        let programs = Path::new("target").join(prebuilt.profile);
+        for folder in [programs.join("deps"), programs.join("examples"), INCREMENTAL_FOLDER.into()]
+        {
+            dir.make_folders(&folder)?;
+        }
+        let public = |path: &&String| !sources.secret.contains(*path);
+        for (path, source) in sources.code.iter().filter(|(path, _)| public(path)) {
+            dir.put(request.copy.join(path), &source.text)?;
+        }
+        sources
+            .data
+            .iter()
+            .try_for_each(|(path, content)| dir.put(request.copy.join(path), content))?;
+        let layout = Layout {
+            dir: &dir,
+            prebuilt,
+            copy: dir.path(request.copy),
+            copys_target: dir.path(request.copys_target),
+            programs: dir.path(programs),
+            is_incremental: request.incremental.is_some(),
+            has_lines: request.has_lines,
+        };
+        let builder = Builder {
+            request,
+            layout: &layout,
+            built: units.iter().map(|_| OnceLock::new()).collect(),
+        };
+        // Libraries go first, since a job would otherwise wait for one while it could work.
+        let mut order = Vec::from_iter(
+            wanted.iter().flat_map(|&it| builder.libraries_of(it)).chain(wanted.iter().copied()),
+        );
+        order.sort_by_key(|&unit| {
+            (!units[unit].is_library(), !builder.libraries_of(unit).is_empty(), unit)
+        });
+        order.dedup();
+        jobs::each(&order, request.jobs, |_, &unit| builder.get(unit).map(drop))?;
+
+        let built = builder
+            .built
+            .into_iter()
+            .map(|it| it.into_inner().transpose())
+            .collect::<Result<_>>()?;
+        let variables = wanted.iter().map(|&unit| (unit, layout.variables(&units[unit]))).collect();
+        request.incremental.as_ref().and_then(|key| incremental::keep(machine, &dir, key));
+        for folder in [dir.path(UNITS), dir.path(INCREMENTAL_FOLDER), layout.copy] {
+            let _ = fs::remove_dir_all(folder);
+        }
+        let programs = layout.programs;
+        // A program has its tests' values in it, and only a backtrace needs to read it.
+        dir.open_to_others(&programs, request.has_lines)?;
+        Ok(Self { dir, programs, built, variables })
+    }
+
+    pub fn all_built(&self) -> impl Iterator<Item = &Built> {
+        self.built.iter().flatten().map(|built| &**built)
+    }
+}
+
+impl Builder<'_> {
+    /// Returns the package's own libraries that `unit` names.
+    fn libraries_of(&self, unit: usize) -> Vec<usize> {
+        let units = self.request.units;
+        (0..units.len())
+            .filter(|&it| units[unit].externs.values().any(|file| units[it].makes(file)))
+            .collect()
+    }
+
+    fn get(&self, unit: usize) -> Result<Arc<Built>> {
+        self.built[unit].get_or_init(|| self.build(unit)).clone()
+    }
+
+    fn build(&self, number: usize) -> Result<Arc<Built>> {
+        let BuildRequest { machine, assignment, units, sources, .. } = *self.request;
+        let (unit, libraries, mut inherited) =
+            (&units[number], self.libraries_of(number), Vec::new());
+        for &library in &libraries {
+            let built = self.get(library)?;
+            if let Some(fault) = &built.fault {
+                return Ok(Built::failed(fault.clone()).into());
+            }
+            inherited.extend_from_slice(&built.removals);
+        }
+        if let Some(built) = self.take_from_public(number, &libraries)? {
+            return Ok(built);
+        }
+        let folder = UnitFolder {
+            layout: self.layout,
+            unit,
+            libraries: libraries.iter().map(|&it| &units[it]).collect(),
+            compiler: Compiler::for_assignment(machine, assignment),
+            number,
+        };
+        folder.fill(sources)?;
+        let rounds = Rounds::new(assignment, &folder, sources, inherited);
+        let may_repair = self.request.may_repair && unit.kind != UnitKind::CompileFail;
+        (if may_repair { rounds.with_repair() } else { rounds.without_repair() }).map(Arc::new)
+    }
+
+    fn take_from_public(&self, number: usize, libraries: &[usize]) -> Result<Option<Arc<Built>>> {
+        let (unit, secret) = (&self.request.units[number], &self.request.sources.secret);
+        let Some(public) = self.request.public.filter(|_| !unit.is_test) else { return Ok(None) };
+        let publics = |unit: usize| public.built.get(unit).cloned().flatten();
+        let is_shared = |&unit: &usize| {
+            publics(unit).zip(self.get(unit).ok()).is_some_and(|(a, b)| Arc::ptr_eq(&a, &b))
+        };
+        let is_same = |built: &Arc<Built>| {
+            !built.inputs.has_fixed_paths
+                && !built.inputs.files.iter().any(|it| secret.contains(it))
+                && libraries.iter().all(is_shared)
+        };
+        let Some(built) = publics(number).filter(is_same) else { return Ok(None) };
+        if built.fault.is_none() {
+            let [from, to] =
+                [&public.programs, &self.layout.programs].map(|it| it.join(unit.output()));
+            files::share(&from, &to).or_machine("can't copy a library")?;
+        }
+        Ok(Some(built))
+    }
+}
