@@ -29,7 +29,9 @@ pub fn submissions(store: &Store, hosted: &HostedAssignment) -> Result<File> {
         folders.insert(&row.student, &row.file_name);
         if let Some(receipt) = class.counted(&row.student) {
             let source = store.read(|db| db.source(receipt))?;
-            add(&format!("sources/{}/{}", row.file_name, hosted.file()), source.as_bytes())?;
+            for (name, text) in hosted.files_in(&source) {
+                add(&hosting::source_path(row, &name), text.as_bytes())?;
+            }
         }
     }
     let mut lines = vec![

@@ -23,7 +23,7 @@ use crate::os::paths;
 
 const ONE_FILE_KEYS: [&str; 7] =
     ["file", "functions", "edition", "support", "driver", "judge_mut", "counterexamples"];
-const PACKAGE_KEYS: [&str; 5] = ["package", "files", "dependencies", "ignored", "group"];
+const PACKAGE_KEYS: [&str; 6] = ["package", "files", "exclude", "dependencies", "ignored", "group"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +34,8 @@ struct Manifest {
     file: Option<Spanned<String>>,
     package: Option<Spanned<PathBuf>>,
     files: Option<Spanned<Vec<Spanned<String>>>>,
+    #[serde(default)]
+    exclude: Vec<PathBuf>,
     #[serde(default)]
     dependencies: toml::Table,
     ignored: Option<bool>,
@@ -90,9 +92,10 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         given_functions: manifest.given,
     };
     let (calls, package) = if let Some(package) = manifest.package {
-        let Manifest { reference, dependencies, ignored, group: groups, .. } = manifest;
+        let Manifest { reference, exclude, dependencies, ignored, group: groups, .. } = manifest;
         let files = manifest.files.ok_or_else(|| missing("files"))?;
-        let keys = PackageKeys { package, files, reference, dependencies, ignored, groups };
+        let keys =
+            PackageKeys { package, files, reference, exclude, dependencies, ignored, groups };
         let package = Package::read(folder, &toml, keys, limits)?;
         exercise.file = package.files.to_string();
         exercise.template.get_or_insert_with(|| package.starter.folder.clone());

@@ -14,8 +14,6 @@ mod module;
 mod one_file;
 pub mod package;
 mod rules;
-#[cfg(feature = "staff")]
-pub mod sample;
 mod signature;
 mod terms;
 mod test_code;

@@ -10,12 +10,14 @@ use super::ProgressFn;
 use super::mutants::{self, Mutant};
 use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
 use crate::grade::Options;
-use crate::kinds;
-use crate::kinds::calls::oracle::reference;
 use crate::kinds::calls::{Calls, TestRun};
+use crate::kinds::rust_tests::RustTests;
+use crate::kinds::{self, Kind, Turn};
 use crate::model::error::{Error, Result};
-use crate::model::submission::SourceFile;
+use crate::model::judgement::Judgement;
+use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Selection, View};
+use crate::model::tree;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -23,7 +25,7 @@ use crate::os::sandbox::Mode;
 const EQUIVALENT: &str = "equivalent.toml";
 
 pub struct Audit {
-    pub reference: SourceFile,
+    pub reference: Submission,
     pub caught: usize,
     /// How many mutants don't compile, and so say nothing about the tests.
     pub unviable: usize,
@@ -62,18 +64,36 @@ enum MutantResult {
     Survived,
 }
 
+enum Tests<'a> {
+    Calls(Box<Calls<'a>>),
+    Package(RustTests<'a>),
+}
+
 pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> {
     let list_path = assignment.folder.join(EQUIVALENT);
     let mut entries = read_entries(&list_path)?;
-    let reference = reference(&assignment)?;
+    let reference = kinds::reference(&assignment)?;
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
-    let mutants = mutants::of(&reference.text, &machine.scratch)?;
+    let mut mutants = Vec::new();
+    for (name, file) in reference.by_name().iter().filter(|(name, _)| tree::is_rust(name)) {
+        mutants.extend(mutants::of(name, &file.text, &machine.scratch)?);
+    }
     // The rules are turned off, since a mutant that breaks a rule says nothing about the tests.
     assignment.compile.rules = Rules::none();
     kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff)?;
     let options = Options::new(View::Staff, NonZeroUsize::MIN);
-    let calls = Calls::new(options.setup(&machine, &assignment, None))?;
-    if grade(&calls, &assignment, &reference, "")? != MutantResult::Survived {
+    let setup = options.setup(&machine, &assignment, None);
+    let kind = match &assignment.package {
+        Some(package) => Tests::Package(RustTests::new(setup, package)?),
+        None => Tests::Calls(Box::new(Calls::new(setup)?)),
+    };
+    let grade = |submission: &Submission, changed: &str| match &kind {
+        Tests::Package(tests) => grade_package(tests, submission),
+        Tests::Calls(calls) => {
+            grade_calls(calls, &assignment, submission.file(&assignment.exercise.file)?, changed)
+        }
+    };
+    if grade(&reference, "")? != MutantResult::Survived {
         let message = "the reference itself doesn't pass; `grader validate` shows why";
         return Err(Error::Unusable(message.into()));
     }
@@ -81,8 +101,10 @@ pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> 
     let jobs = assignment.jobs_that_fit(jobs::cores());
     let on_done = |done| progress("Grading mutants", done, mutants.len());
     let results = jobs::map(&mutants, jobs, &on_done, |mutant| {
-        let submission = SourceFile::new(reference.path.clone(), mutant.text.clone())?;
-        grade(&calls, &assignment, &submission, &mutant.function)
+        let mut files = reference.by_name().clone();
+        let path = files[&mutant.file].path.clone();
+        files.insert(mutant.file.clone(), SourceFile::new(path, mutant.text.clone())?);
+        grade(&assignment.submission(reference.path().into(), files), &mutant.function)
     })?;
     let (mut caught, mut unviable, mut equivalent, mut survivors) = (0, 0, 0, Vec::new());
     for (mutant, result) in mutants.into_iter().zip(results) {
@@ -119,7 +141,7 @@ fn read_entries(path: &Path) -> Result<Vec<(EquivalentMutant, Origin)>> {
 }
 
 /// Runs tests until one fails. The `changed` function's tests go first, being likeliest to fail.
-fn grade(
+fn grade_calls(
     calls: &Calls,
     assignment: &Assignment,
     submission: &SourceFile,
@@ -135,6 +157,21 @@ fn grade(
     });
     for test in tests {
         if tester.run(test, TestRun::new(&test.cases, test.common.limits, false))?.is_err() {
+            return Ok(MutantResult::Caught);
+        }
+    }
+    Ok(MutantResult::Survived)
+}
+
+/// Runs tests until one fails. The public tests go first, so the secret ones are seldom built.
+fn grade_package(tests: &RustTests, submission: &Submission) -> Result<MutantResult> {
+    let session = tests.compile(submission)?;
+    if !session.harmless_errors().is_empty() {
+        return Ok(MutantResult::Unviable);
+    }
+    for (index, test) in tests.tests().into_iter().enumerate() {
+        let turn = Turn { test: index, cpu_time: test.limits.cpu_time.0, is_shown: false };
+        if !matches!(session.judge(turn)?, Judgement::Passed(_)) {
             return Ok(MutantResult::Caught);
         }
     }

@@ -1,7 +1,8 @@
 //! The commands with which staff write an assignment, check it, and release it.
 //!
-//! [`init`] starts a course, [`new`] derives an assignment from a model answer, and [`bless`] fills
-//! in expected values. [`validate`] and [`audit`] test the tests. [`handout`] makes the students'
+//! [`import`] makes an assignment of a cargo package. [`init`] starts a course, [`new`] derives an
+//! assignment from a model answer, and [`bless`] fills in expected values.
+//! [`validate`] and [`audit`] test the tests. [`handout`] makes the students'
 //! copy, and [`bundle`] makes the copy for a grading platform.
 
 pub mod audit;
@@ -9,6 +10,7 @@ pub mod bless;
 pub mod bundle;
 mod crate_root;
 pub mod handout;
+pub mod import;
 pub mod init;
 mod mutants;
 pub mod new;

@@ -15,6 +15,8 @@ const MANIFEST: &str =
 const INSTALL: &str = "Install it with `cargo install --locked cargo-mutants`.";
 
 pub struct Mutant {
+    /// The name of the changed file in the assignment.
+    pub file: String,
     /// The name of the changed function. It is empty if the change is outside every function.
     pub function: String,
     /// The whole file after the change.
@@ -44,7 +46,7 @@ struct ListedSpan {
     end: Position,
 }
 
-pub fn of(source: &str, scratch: &Scratch) -> Result<Vec<Mutant>> {
+pub fn of(file: &str, source: &str, scratch: &Scratch) -> Result<Vec<Mutant>> {
     let folder = scratch.folder()?;
     files::put(&folder.path().join("Cargo.toml"), MANIFEST)?;
     files::put(&folder.path().join("src/lib.rs"), source)?;
@@ -63,11 +65,11 @@ pub fn of(source: &str, scratch: &Scratch) -> Result<Vec<Mutant>> {
     let mut listed: Vec<ListedMutant> = serde_json::from_slice(&output.stdout)
         .or_machine("can't read what cargo-mutants listed")?;
     listed.sort_by_key(|listed| listed.span.start);
-    Ok(listed.into_iter().map(|listed| listed.apply(source)).collect())
+    Ok(listed.into_iter().map(|listed| listed.apply(file, source)).collect())
 }
 
 impl ListedMutant {
-    fn apply(self, source: &str) -> Mutant {
+    fn apply(self, file: &str, source: &str) -> Mutant {
         let (start, end) = (self.span.start.offset(source), self.span.end.offset(source));
         let (before, after) = (&source[..start], &source[end..]);
         // Without a space, `a+*b` could become `a/*b`, which opens a comment.
@@ -81,6 +83,7 @@ impl ListedMutant {
             shorten(&Vec::from_iter(line.split_whitespace()).join(" "), 200)
         };
         Mutant {
+            file: file.into(),
             function: self.function.map(|it| it.function_name).unwrap_or_default(),
             text: [before, &self.replacement, gap, after].concat(),
             line: self.span.start.line,

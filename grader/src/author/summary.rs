@@ -1,12 +1,16 @@
 //! Lays out the results of the author's commands as text for the terminal.
 
+use std::path::PathBuf;
+
 use similar::{ChangeTag, TextDiff};
 
 use super::audit::Audit;
 use super::bless::BlessedFile;
+use super::import::Imported;
 use super::mutants::Mutant;
 use super::new::NewAssignment;
 use super::validate::Check;
+use crate::assignment::MANIFEST;
 use crate::model::text::{count, shorten};
 use crate::render::page::{BAD, BOLD, Colour, DIM, GOOD, Line, NOTE, PLAIN, Page, WIDTH};
 
@@ -30,14 +34,39 @@ fn diff(page: &mut Page, before: &str, after: &str, context: usize) {
 }
 
 pub fn new_assignment(name: &str, new: &NewAssignment, colour: Colour) -> String {
+    let next = "Read the template and the tests, and add cases. Then:";
+    written(
+        &new.files,
+        &new.notes,
+        next,
+        ["bless", "validate", "audit"].map(|it| format!("{it} -a {name}")),
+        colour,
+    )
+}
+
+pub fn imported(name: &str, imported: &Imported, colour: Colour) -> String {
+    let next = format!("Read {}. Then:", imported.folder.join(MANIFEST).display());
+    let commands = [
+        format!("validate -a {name}"),
+        format!("audit -a {name}"),
+        format!("handout -a {name} -o DIR"),
+    ];
+    written(&imported.files, &imported.notes, &next, commands, colour)
+}
+
+fn written(
+    files: &[PathBuf],
+    notes: &[String],
+    next: &str,
+    commands: [String; 3],
+    colour: Colour,
+) -> String {
     let mut page = Page::new(colour);
-    page.field("wrote", new.files.iter().map(|path| Line::of(PLAIN, path.to_string_lossy())));
+    page.field("wrote", files.iter().map(|path| Line::of(PLAIN, path.to_string_lossy())));
     page.gap();
-    new.notes.iter().for_each(|note| page.paragraph(NOTE, note));
-    page.paragraph(PLAIN, "Read the template and the tests, and add cases. Then:");
-    for command in ["bless", "validate", "audit"] {
-        page.line(Line::of(BOLD, format!("  grader {command} -a {name}")));
-    }
+    notes.iter().for_each(|note| page.paragraph(NOTE, note));
+    page.paragraph(PLAIN, next);
+    commands.iter().for_each(|command| page.line(Line::of(BOLD, format!("  grader {command}"))));
     page.finish()
 }
 
@@ -92,11 +121,12 @@ pub fn checks(name: &str, checks: &[Check], colour: Colour) -> String {
 pub fn audit(audit: &Audit, colour: Colour) -> String {
     let mut page = Page::new(colour);
     for mutant in &audit.survivors {
-        let place = format!("  ({}:{})", audit.reference.path.display(), mutant.line);
+        let original = &audit.reference.by_name()[&mutant.file];
+        let place = format!("  ({}:{})", original.path.display(), mutant.line);
         let changed = if mutant.function.is_empty() { "the reference" } else { &mutant.function };
         let heading = format!("Every test passes with this change to {changed}");
         page.line(Line::of(BAD.bold(), "✗ ").and(BOLD, heading).and(DIM, place));
-        diff(&mut page, &audit.reference.text, &mutant.text, 2);
+        diff(&mut page, &original.text, &mutant.text, 2);
         page.gap();
     }
     if !audit.survivors.is_empty() {

@@ -7,7 +7,7 @@ use super::ExitStatus;
 use super::staff::AssignmentChoice;
 use super::terminal::{self, ProgressLine};
 use crate::assignment::Assignment;
-use crate::author::{ProgressFn, audit, bless, init, new, summary, validate};
+use crate::author::{ProgressFn, audit, bless, import, init, new, summary, validate};
 use crate::class::evidence;
 use crate::model::error::Result;
 use crate::model::test::View;
@@ -16,6 +16,8 @@ use crate::render::escape;
 
 #[derive(clap::Subcommand)]
 pub enum AuthorCommand {
+    /// Make an assignment of a cargo package, its solution and its #[test]s
+    Import(import::ImportArguments),
     /// Start a course, with one small assignment
     Init {
         /// A new or empty folder
@@ -51,6 +53,10 @@ pub enum AuthorCommand {
 pub fn execute(command: &AuthorCommand) -> Result<ExitStatus> {
     let colour = terminal::colour_for(&io::stdout());
     let (text, is_clean) = match command {
+        AuthorCommand::Import(arguments) => {
+            let imported = with_progress(|progress| import::import(arguments, progress))?;
+            (summary::imported(&arguments.name, &imported, colour), true)
+        }
         AuthorCommand::Init { folder } => {
             init::init(folder)?;
             let text = format!(

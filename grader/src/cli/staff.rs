@@ -86,7 +86,11 @@ impl AssignmentChoice {
     /// because a handout or a bundle has no reference.
     fn load_for_export(&self) -> Result<Assignment> {
         let mut assignment = self.load()?;
-        if assignment.calls.driver.is_some()
+        if assignment.package.is_some() {
+            let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
+            kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Student)?;
+            handout::add_lock_file(&mut assignment, &machine)?;
+        } else if assignment.calls.driver.is_some()
             || assignment.calls.tests.iter().any(|test| test.generator.is_some())
         {
             let machine = Machine::open(Mode::Auto, &assignment.private_files())?;

@@ -7,6 +7,8 @@ mod names;
 pub mod pack;
 mod package;
 #[cfg(feature = "staff")]
+pub mod sample;
+#[cfg(feature = "staff")]
 mod unpack;
 
 use std::fs::File;

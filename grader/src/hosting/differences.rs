@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::HostedAssignment;
 use super::snapshot::NAMED;
+use crate::assignment::package::{PackageTest, TEST_LIST};
 use crate::assignment::{CallTest, MANIFEST};
 use crate::kinds::calls::results;
 use crate::model::digest::Digest;
@@ -70,12 +71,27 @@ impl HostedAssignment {
             let digest = Digest::of(&[&text, key.as_str(), hint]);
             (format!("test {}", test.common.name), Description { text, digest })
         };
-        self.assignment.calls.tests.iter().map(describe).collect()
+        // A package's tests have their text in files, which are compared as a whole.
+        let in_package = self.assignment.package.iter().flat_map(|it| &it.tests).map(
+            |PackageTest { common, .. }| {
+                let text = format!(
+                    "{}, in {}, worth {}",
+                    common.visibility.folder(),
+                    common.group,
+                    common.points
+                );
+                (
+                    format!("test {}", common.name),
+                    Description { digest: Digest::of(&[&text]), text },
+                )
+            },
+        );
+        self.assignment.calls.tests.iter().map(describe).chain(in_package).collect()
     }
 
     fn other_files(&self) -> Descriptions {
         let is_described = |path: &str| {
-            path == MANIFEST
+            [MANIFEST, TEST_LIST].contains(&path)
                 || path.ends_with(".toml")
                     && ["public/", "secret/"].iter().any(|it| path.starts_with(it))
         };

@@ -8,6 +8,7 @@ mod pictures;
 mod roster;
 mod session;
 mod snapshot;
+mod snapshot_package;
 mod stored_source;
 
 use std::path::{Path, PathBuf};

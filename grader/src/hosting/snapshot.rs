@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, Item, Value};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Result, pictures};
+use super::{Result, pictures, snapshot_package};
 use crate::Failure;
+use crate::assignment::package::TEST_LIST;
 use crate::assignment::{Assignment, MANIFEST};
 use crate::model::digest::Digest;
 use crate::model::error::Blame;
@@ -43,14 +44,18 @@ impl Snapshot {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
                 || pictures::find(folder, name).is_some()
+                || assignment.package.is_some()
+                    && (name.starts_with("secret/") || name == TEST_LIST)
         });
         let mut manifest = parse(&files::read_text(&folder.join(MANIFEST), MAX_BYTES)?)?;
         let named =
             redirect(&mut manifest).into_iter().map(|(name, written)| (name, folder.join(written)));
         // A course may name a reference or a template that this machine lacks.
-        found.extend(named.filter(|(_, path)| path.is_file()));
+        found.extend(named.filter(|(_, path)| path.is_file() && assignment.package.is_none()));
 
-        let (mut files, mut bytes) = (BTreeMap::new(), 0);
+        let of_package =
+            assignment.package.as_ref().map(|it| snapshot_package::read(folder, it)).transpose()?;
+        let (mut files, mut bytes) = (of_package.unwrap_or_default(), 0);
         for (name, path) in found {
             let content = files::read_bytes(&path, MAX_BYTES)?;
             bytes += content.len();
@@ -76,7 +81,9 @@ impl Snapshot {
     /// there isn't written again, so that the server can start on a full disk.
     pub(super) fn unpack(&self, folder: &Path) -> Result<()> {
         let mut manifest = parse(&self.manifest()?)?;
-        redirect(&mut manifest);
+        if !snapshot_package::redirect(&mut manifest, &self.files) {
+            redirect(&mut manifest);
+        }
         let manifest = manifest.to_string();
         for (name, content) in &self.files {
             let content = if name == MANIFEST { manifest.as_bytes() } else { content };

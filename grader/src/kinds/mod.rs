@@ -13,6 +13,8 @@ pub use kind::{Group, Kind, Session, Setup, Turn};
 use crate::assignment::Assignment;
 use crate::model::error::Result;
 use crate::model::test::{Selection, View};
+#[cfg(feature = "staff")]
+use crate::model::{error::Error, submission::Submission};
 use crate::os::machine::Machine;
 
 /// Completes the tests that need the reference, such as a package's and those with generated cases.
@@ -26,6 +28,19 @@ pub fn prepare(
     #[cfg(feature = "staff")]
     calls::generate::cases(assignment, machine, selection, view)?;
     rust_tests::listing::complete(assignment, machine, view)
+}
+
+/// Reads the model answer.
+#[cfg(feature = "staff")]
+pub fn reference(assignment: &Assignment) -> Result<Submission> {
+    let Some(package) = &assignment.package else {
+        return Ok(Submission::of_one(
+            &assignment.exercise.file,
+            calls::oracle::reference(assignment)?,
+        ));
+    };
+    let absent = || Error::Unusable(format!("{} has no `reference`", assignment.name));
+    package.reference.as_ref().ok_or_else(absent)?.submission(&package.files)
 }
 
 /// Returns the kinds in the order in which a report lists their tests.

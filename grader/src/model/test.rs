@@ -88,6 +88,13 @@ impl Limits {
         }
     }
 
+    #[cfg(feature = "staff")]
+    pub fn divided_by(self, divisor: u32) -> Self {
+        let [memory, stack, output] =
+            [self.memory, self.stack, self.output].map(|it| Bytes(it.0 / u64::from(divisor)));
+        Self { cpu_time: Time(self.cpu_time.0 / divisor), memory, stack, output }
+    }
+
     /// Returns the most memory that a test may take, including its stack.
     pub fn footprint(self) -> Bytes {
         Bytes(self.memory.0 + self.stack.0)

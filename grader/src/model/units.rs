@@ -99,10 +99,11 @@ impl Points {
         self.0 as f64 / 1e3
     }
 
-    /// Returns one of so many equal shares. The first shares take what is left over.
+    /// Returns one of so many equal shares. They are rounded so that the first few always add up to
+    /// their exact part of the whole, to the nearest thousandth.
     pub fn share(self, index: usize, of: usize) -> Self {
-        let (index, of) = (index as u64, of as u64);
-        Self(self.0 / of + u64::from(index < self.0 % of))
+        let first = |count: usize| (2 * self.0 * count as u64 + of as u64) / (2 * of as u64);
+        Self(first(index + 1) - first(index))
     }
 
     /// Rounds to the nearest thousandth. A negative number becomes zero.

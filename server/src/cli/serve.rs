@@ -43,6 +43,7 @@ pub fn serve(folders: &Folders, arguments: &Arguments) -> Result<()> {
         store.write(|db| db.set_course_folder(&course))?;
     }
     store.skip_missing_receipts()?;
+    hosting::listen_for_progress(say);
     say(&format!("Reading the course in {}", course.display()));
     let config = GradingConfig {
         sandbox: arguments.sandbox,

@@ -41,13 +41,25 @@ pub struct ResultsSection {
     pub is_delayed: bool,
     /// Why grading failed, which only staff see.
     pub error: Option<String>,
+    pub files: Vec<Listing>,
+}
+
+/// One file of the code that was graded.
+pub struct Listing {
+    /// Only a package's files are shown with their names.
+    pub name: Option<String>,
     pub code: String,
     pub line_numbers: String,
 }
 
 impl ResultsSection {
-    pub fn of(db: &Db, receipt: i64, view: ResultView) -> Result<Self> {
-        let (grading, code) = (db.grading(receipt)?, escape(&db.source(receipt)?));
+    pub fn of(db: &Db, hosted: &HostedAssignment, receipt: i64, view: ResultView) -> Result<Self> {
+        let grading = db.grading(receipt)?;
+        let listing = |(name, text): (String, String)| Listing {
+            name: hosted.is_package().then_some(name),
+            line_numbers: (1..=text.lines().count()).map(|number| format!("{number}\n")).collect(),
+            code: escape(&text),
+        };
         let last_stage = match view {
             ResultView::Public => Stage::Public,
             ResultView::Released => Stage::All,
@@ -59,8 +71,7 @@ impl ResultsSection {
             is_waiting,
             is_delayed: is_waiting && grading.error.is_some(),
             error: grading.error.filter(|_| view == ResultView::Staff),
-            line_numbers: (1..=code.lines().count()).map(|number| format!("{number}\n")).collect(),
-            code,
+            files: hosted.files_in(&db.source(receipt)?).into_iter().map(listing).collect(),
         })
     }
 }
@@ -92,7 +103,7 @@ pub fn show(visit: &SignedInRequest) -> Reply {
         };
         let view = standings::view_of(&hosted, &team, &upload, general);
         let results = (!upload.is_report())
-            .then(|| ResultsSection::of(db, upload.receipt, view))
+            .then(|| ResultsSection::of(db, &hosted, upload.receipt, view))
             .transpose()?;
         let refreshes =
             results.as_ref().is_some_and(|results| results.is_waiting && !results.is_delayed);

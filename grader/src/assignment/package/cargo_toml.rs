@@ -6,6 +6,8 @@ use toml::{Table, Value};
 
 use crate::assignment::file::AssignmentFile;
 use crate::model::error::{Blame, Result};
+use crate::model::{glob, tree};
+use crate::os::paths;
 
 pub const NAME: &str = "Cargo.toml";
 const DEPENDENCY_KEYS: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
@@ -20,7 +22,12 @@ pub struct CargoToml {
 
 impl CargoToml {
     pub fn read(folder: &Path) -> Result<Self> {
-        let table = AssignmentFile::read(&folder.join(NAME), true)?.parse()?;
+        Self::read_file(&folder.join(NAME))
+    }
+
+    pub fn read_file(file: &Path) -> Result<Self> {
+        let (table, folder) =
+            (AssignmentFile::read(file, true)?.parse()?, file.parent().unwrap_or(file));
         let folder =
             folder.canonicalize().or_unusable(format!("can't read {}", folder.display()))?;
         Ok(Self { folder, table })
@@ -37,15 +44,33 @@ impl CargoToml {
         }
         for folder in self.folder.ancestors().filter(|folder| folder.join(NAME).is_file()) {
             let root = Self::read(folder)?;
-            let excluded = root.get("workspace", "exclude").and_then(Value::as_array);
-            let mut excluded = excluded.into_iter().flatten().filter_map(Value::as_str);
             if root.table.contains_key("workspace")
-                && !excluded.any(|path| self.folder.starts_with(root.resolve(path)))
+                && (root.folder == self.folder || root.has_member(self))
             {
                 return Ok(root);
             }
         }
         Ok(self.clone())
+    }
+
+    /// Whether this workspace has `package` in it. A course's own workspace may lie above a package
+    /// that has nothing to do with it.
+    fn has_member(&self, package: &Self) -> bool {
+        let path = paths::below(&self.folder, &package.folder);
+        let members =
+            self.get("workspace", "members").and_then(Value::as_array).into_iter().flatten();
+        let is_listed = members
+            .filter_map(Value::as_str)
+            .any(|it| glob::matches_path(&tree::join("", it), &path));
+        is_listed && !self.excludes(&package.folder)
+            || package.table.values().any(inherits)
+            || self.path_dependencies(self).contains(&package.folder)
+    }
+
+    pub fn excludes(&self, folder: &Path) -> bool {
+        let excluded =
+            self.get("workspace", "exclude").and_then(Value::as_array).into_iter().flatten();
+        excluded.filter_map(Value::as_str).any(|path| folder.starts_with(self.resolve(path)))
     }
 
     /// Returns the folders of the path dependencies, with those that come from the `workspace`.
@@ -94,4 +119,10 @@ impl CargoToml {
         let path = self.folder.join(path);
         path.canonicalize().unwrap_or(path)
     }
+}
+
+/// Whether `value` has `workspace = true` anywhere in it.
+fn inherits(value: &Value) -> bool {
+    value.get("workspace").and_then(Value::as_bool) == Some(true)
+        || value.as_table().is_some_and(|it| it.values().any(inherits))
 }

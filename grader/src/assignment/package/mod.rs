@@ -11,13 +11,13 @@ use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
-#[cfg(feature = "staff")]
-pub use cargo_toml::CargoToml;
 pub use file_set::FileSet;
 pub use group::{PackageTest, TestGroup};
 pub use reference::Reference;
 pub use starter::{LOCK_FILE, Starter, read_folder};
-pub use test_list::{BuildSettings, ListedBuild, ListedTest, TEST_LIST, TestList};
+pub use test_list::{BuildSettings, ListedBuild, ListedTest, TestList};
+#[cfg(feature = "staff")]
+pub use {cargo_toml::CargoToml, starter::list_folder, test_list::TEST_LIST};
 
 pub(super) use self::group::GroupKeys;
 pub(super) use self::reference::ReferenceKey;
@@ -56,6 +56,7 @@ pub(super) struct PackageKeys {
     pub package: Spanned<PathBuf>,
     pub files: Spanned<Vec<Spanned<String>>>,
     pub reference: Option<Spanned<ReferenceKey>>,
+    pub exclude: Vec<PathBuf>,
     pub dependencies: toml::Table,
     pub ignored: Option<bool>,
     pub groups: Vec<Spanned<GroupKeys>>,
@@ -81,6 +82,7 @@ impl Package {
         }
         let mut hidden = Vec::from_iter(reference.iter().flat_map(Reference::paths));
         hidden.extend([super::MANIFEST, "secret", "samples"].map(|name| folder.join(name)));
+        hidden.extend(keys.exclude.iter().map(|name| package.join(name)));
         let mut starter = Starter::read(&package, &hidden)?;
         starter.approve(&keys.dependencies, folder)?;
         Ok(Self {

@@ -195,17 +195,13 @@ fn outside_files(package: &mut CargoToml, hidden: &[PathBuf]) -> Result<Vec<Path
 
 /// Limits a workspace to those of its members that are `kept`.
 fn keep_members(root: &mut CargoToml, kept: &[PathBuf]) {
+    let inside = kept
+        .iter()
+        .filter(|it| it.starts_with(&root.folder) && **it != root.folder && !root.excludes(it));
+    let members = Vec::from_iter(inside.map(|member| paths::below(&root.folder, member)));
     let Some(workspace) = root.table.get_mut("workspace").and_then(Value::as_table_mut) else {
         return;
     };
-    let is_excluded = |member: &Path| {
-        let excluded = workspace.get("exclude").and_then(Value::as_array).into_iter().flatten();
-        excluded.filter_map(Value::as_str).any(|path| member.starts_with(root.folder.join(path)))
-    };
-    let inside = kept
-        .iter()
-        .filter(|it| it.starts_with(&root.folder) && **it != root.folder && !is_excluded(it));
-    let members = Vec::from_iter(inside.map(|member| paths::below(&root.folder, member)));
     if !members.is_empty() || workspace.contains_key("members") {
         workspace.insert("members".into(), members.into());
     }

@@ -1,4 +1,4 @@
-# An image with Rust and the grader. It holds no test.
+# An image with Rust and the grader. It holds no secret test.
 FROM rust:@RUST@-bookworm
 COPY . /setup
 RUN bash /setup/setup.sh && rm -rf /setup

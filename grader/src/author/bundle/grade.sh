@@ -8,6 +8,10 @@ readonly kit format=$1 submission=$2 results=$3
 if [[ -x /opt/rust/bin/rustc ]]; then
   export RUSTUP_HOME=/opt/rust PATH=/opt/rust/bin:$PATH
 fi
+if [[ -d ${GRADER_CACHE:-/opt/grader/cache} ]]; then
+  export GRADER_CACHE=${GRADER_CACHE:-/opt/grader/cache}
+  chmod go-rwx "$GRADER_CACHE" 2>/dev/null
+fi
 # Where the kernel has no Landlock, this is what keeps the secret tests from the other user.
 chmod -R go-rwx "$kit/assignments" 2>/dev/null
 # An upload can lose the permission to run. The program may not suit the image; then setup.sh has built one.

@@ -14,11 +14,14 @@ use self::platform::SPARE_SECONDS;
 use super::handout::copy_assignment;
 use super::own_source;
 use crate::assignment::Assignment;
+use crate::assignment::package::VENDOR;
+use crate::compile::package::vendor;
 use crate::handin::pack;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{View, Visibility};
 use crate::model::tree::Tree;
 use crate::os::files;
+use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
 
 /// Writes the bundle. A grading that takes longer than `seconds` hands over its results so far.
@@ -37,7 +40,14 @@ pub fn write(
     let fill_in = |text: &str| {
         text.replace("\r\n", "\n")
             .replace("@NAME@", name)
-            .replace("@FILE@", &assignment.exercise.file)
+            .replace(
+                "@FILE@",
+                if assignment.package.is_some() {
+                    "submission.rs"
+                } else {
+                    &assignment.exercise.file
+                },
+            )
             .replace("@SECONDS@", &seconds.to_string())
             .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string())
             .replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())
@@ -51,6 +61,12 @@ pub fn write(
     let mut copy = copy_assignment(assignment, &visible, template.as_ref().map(|_| "template.rs"))?;
     // The template lets the grader tell an untouched copy in a hand-in from the student's work.
     copy.extend(template.map(|template| ("template.rs".into(), template)));
+    let vendored = |package| {
+        vendor(&Machine::open(Mode::Off, &[])?, package, &assignment.folder)
+            .map(|it| within(VENDOR, it))
+    };
+    let dependencies = assignment.package.as_ref().map(vendored).transpose()?;
+    copy.extend(dependencies.clone().unwrap_or_default());
     let mut kit = within(&format!("assignments/{name}"), copy);
     kit.insert("grade.sh".into(), fill_in(include_str!("grade.sh")));
     if cfg!(target_os = "linux") {
@@ -61,6 +77,11 @@ pub fn write(
     let mut setup = within("build", own_source::workspace(&[], View::Student)?);
     setup.insert("setup.sh".into(), fill_in(include_str!("setup.sh")));
     let mut image = setup.clone();
+    // An image gets the public part of a package, from which it builds the dependencies.
+    if let Some(mut public) = dependencies {
+        public.extend(copy_assignment(assignment, &[Visibility::Public], None)?);
+        image.extend(within(&format!("assignments/{name}"), public));
+    }
     image.insert("Dockerfile".into(), fill_in(include_str!("Dockerfile")));
 
     let mut tree = within("image", image);

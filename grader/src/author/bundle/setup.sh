@@ -21,3 +21,13 @@ if ! "$here/bin/grader" --version 2>/dev/null; then
   install -D "$here/build/target/release/grader" /opt/grader/grader
   rm -rf "$here/build/target"
 fi
+
+# Grading a package's starter builds its dependencies, so that no student has to wait for that.
+if [[ -d "$here/assignments/@NAME@/vendor" ]]; then
+  grader=$here/bin/grader
+  "$grader" --version >/dev/null 2>&1 || grader=/opt/grader/grader
+  export GRADER_CACHE=${GRADER_CACHE:-/opt/grader/cache}
+  "$grader" run --assignment "$here/assignments/@NAME@" --public --sandbox off >/dev/null || (($? < 3))
+  # A job may run as another user. If it runs as root, it closes the cache again.
+  chmod -R a+rwX "$GRADER_CACHE"
+fi

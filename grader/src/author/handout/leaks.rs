@@ -5,12 +5,14 @@ use std::collections::HashSet;
 
 use quote::ToTokens;
 
-use crate::assignment::{Assignment, Case};
+use crate::assignment::{Assignment, Case, Package};
 use crate::author::syntax::methods;
+use crate::compile::items::ItemKind;
+use crate::kinds::rust_tests::outline::Outline;
 use crate::model::error::Result;
 use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::Visibility;
-use crate::model::tree::Tree;
+use crate::model::tree::{self, Tree};
 use crate::model::units::Bytes;
 use crate::model::{text, tokens};
 use crate::os::files;
@@ -58,6 +60,9 @@ fn answers<'a>(
 
 /// Describes the first leak in `tree`, if there is any.
 pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
+    if let Some(package) = &assignment.package {
+        return in_package(assignment, package, tree);
+    }
     // Each secret is a description, and the text to search for.
     let mut secrets: Vec<(String, String)> = Vec::new();
     for path in assignment.private_files() {
@@ -94,7 +99,54 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
     if let Some(case) = calls.tests.iter().flat_map(|test| &test.spare_cases).find(is_secret) {
         return Ok(Some(format!("the spare case at {} is in a secret test", case.origin.place())));
     }
+    Ok(search(&secrets, tree))
+}
 
+/// A starter has some of the reference's code on purpose, so only what its own files lack is sought.
+fn in_package(assignment: &Assignment, package: &Package, tree: &Tree) -> Result<Option<String>> {
+    let starter = &package.starter;
+    let given = |path: &str| {
+        starter.source(path).map(|it| normalise(&without_comments(&it.text))).unwrap_or_default()
+    };
+    let mut secrets = Vec::new();
+    for (path, content) in package.secret.iter().filter(|(path, _)| tree::is_rust(path)) {
+        let code = normalise(&without_comments(&text::decode(content).unwrap_or_default()));
+        secrets.extend(
+            (!given(path).contains(&code))
+                .then(|| (format!("all of secret/{}", starter.name_of(path)), code)),
+        );
+    }
+    let reference =
+        package.reference.as_ref().map(|it| it.submission(&package.files)).transpose()?;
+    let mut is_solved = reference.is_some();
+    for (name, file) in reference.iter().flat_map(|it| it.by_name()) {
+        let (given, code) =
+            (given(&starter.path_of(name)), normalise(&without_comments(&file.text)));
+        is_solved &= given == code;
+        secrets.extend(
+            (!given.contains(&code)).then(|| (format!("all of {}", file.path.display()), code)),
+        );
+        let outline = Outline::of(&file.text);
+        for item in outline.items.iter().filter(|it| !outline.words(it).is_test()) {
+            let (ItemKind::Function { body, .. }, [name]) = (&item.kind, &item.names[..]) else {
+                continue;
+            };
+            let body = normalise(&without_comments(&file.text[body.clone()]));
+            let is_given = given.contains(&body)
+                || assignment.exercise.given_functions.iter().flatten().any(|it| it == name);
+            let what = format!("the reference's `{name}`; if that is meant, list it in `given`");
+            secrets
+                .extend((body.len() >= 3 * MIN_BODY_LENGTH && !is_given).then_some((what, body)));
+        }
+    }
+    Ok(if is_solved {
+        Some("the starter's files are the reference's".into())
+    } else {
+        search(&secrets, tree)
+    })
+}
+
+fn search(secrets: &[(String, String)], tree: &Tree) -> Option<String> {
     // The grader's own source is the same for every course, so it needs no search.
     let is_courses = |path: &str| !path.starts_with("grader/") && path != "Cargo.lock";
     for (path, content) in tree.iter().filter(|(path, _)| is_courses(path)) {
@@ -105,8 +157,8 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
         let is_leaked =
             |secret: &str| secret.len() > 10 && forms.iter().any(|it| it.contains(secret));
         if let Some((what, _)) = secrets.iter().find(|(_, secret)| is_leaked(secret)) {
-            return Ok(Some(format!("{path} would give students {what}")));
+            return Some(format!("{path} would give students {what}"));
         }
     }
-    Ok(None)
+    None
 }

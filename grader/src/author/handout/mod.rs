@@ -1,6 +1,7 @@
 //! Makes what students receive: a workspace with the grader, the template and the public tests.
 
 mod leaks;
+mod package;
 mod test_files;
 mod update;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use toml_edit::{Array, DocumentMut, value};
 
+pub use package::add_lock_file;
 pub use update::Changes;
 
 use super::crate_root::TEMPLATE;
@@ -24,7 +26,7 @@ pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
 
 /// Writes the handout to a new folder, or brings an earlier handout up to date.
 pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
-    let tree = tree(assignment)?;
+    let tree = tree(assignment, Some(folder))?;
     if let Some(leak) = leaks::find(assignment, &tree)? {
         return Err(Error::Unusable(format!("nothing was written: {leak}")));
     }
@@ -35,26 +37,48 @@ pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
 
 /// Describes the first answer or secret case that a handout would give away, if there is any.
 pub fn leak(assignment: &Assignment) -> Result<Option<String>> {
-    leaks::find(assignment, &tree(assignment)?)
+    leaks::find(assignment, &tree(assignment, None)?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).or_unusable(format!("can't read {}", path.display()))
 }
 
-fn tree(assignment: &Assignment) -> Result<Tree> {
-    let (name, file) = (&assignment.name, &assignment.exercise.file);
-    let Some(template) = &assignment.exercise.template else {
-        return Err(Error::Unusable(format!("{name} has no `template` to hand out")));
+/// Returns the handout's files. `destination` may have an earlier handout that they must fit.
+fn tree(assignment: &Assignment, destination: Option<&Path>) -> Result<Tree> {
+    let name = &assignment.name;
+    let (template, work) = match &assignment.package {
+        Some(package) => package::working_copy(assignment, package, destination),
+        None => {
+            (format!("{TEMPLATE}/src/{}", assignment.exercise.file), template_crate(assignment)?)
+        }
     };
-    let mut tree = own_source::workspace(&[TEMPLATE], View::Student)?;
-    let template_path = format!("../../{TEMPLATE}/src/{file}");
-    let copy = copy_assignment(assignment, &[Visibility::Public], Some(&template_path))?;
+    let has_template = assignment.package.is_none()
+        || destination.is_some_and(|it| it.join(TEMPLATE).join("Cargo.toml").exists());
+    let mut tree =
+        own_source::workspace(if has_template { &[TEMPLATE] } else { &[] }, View::Student)?;
+    tree.extend(work);
+    let copy =
+        copy_assignment(assignment, &[Visibility::Public], Some(&format!("../../{template}")))?;
     tree.extend(copy.into_iter().map(|(path, content)| (format!("tests/{name}/{path}"), content)));
     let handout = assignment.folder.join("handout.md");
     if handout.exists() {
         tree.insert(format!("tests/{name}/handout.md"), read(&handout)?);
     }
+    tree.insert("README.md".into(), include_str!("students.md").into());
+    tree.insert(
+        ".gitignore".into(),
+        if assignment.package.is_some() { "target/\n" } else { "/target\n" }.into(),
+    );
+    Ok(tree)
+}
+
+/// Returns the crate in which students write a one-file assignment.
+fn template_crate(assignment: &Assignment) -> Result<Tree> {
+    let (name, file, mut tree) = (&assignment.name, &assignment.exercise.file, Tree::new());
+    let Some(template) = &assignment.exercise.template else {
+        return Err(Error::Unusable(format!("{name} has no `template` to hand out")));
+    };
     tree.insert(format!("{TEMPLATE}/src/{file}"), read(template)?);
     for support in &assignment.calls.support {
         tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
@@ -66,8 +90,6 @@ fn tree(assignment: &Assignment) -> Result<Tree> {
             .replace("edition.workspace = true", &format!("edition = \"{edition}\"")),
     };
     tree.insert("student-template/Cargo.toml".into(), package.into());
-    tree.insert("README.md".into(), include_str!("students.md").into());
-    tree.insert(".gitignore".into(), "/target\n".into());
     Ok(tree)
 }
 
@@ -78,6 +100,31 @@ pub fn copy_assignment(
     visible: &[Visibility],
     template: Option<&str>,
 ) -> Result<Tree> {
+    let text = decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
+    let mut manifest: DocumentMut = text.parse().or_unusable(format!("can't read {MANIFEST}"))?;
+    manifest.remove("reference");
+    match template {
+        Some(template) => manifest["template"] = value(template),
+        None => drop(manifest.remove("template")),
+    }
+    let mut tree = match &assignment.package {
+        Some(package) => package::copy(package, visible, &mut manifest)?,
+        None => copy_calls(assignment, visible, &mut manifest)?,
+    };
+    let secret = assignment.points(Visibility::Secret);
+    if secret > Points::ZERO {
+        manifest["secret_points"] =
+            secret.to_string().parse().or_machine("can't write a number")?;
+    }
+    tree.insert(MANIFEST.into(), manifest.to_string().into());
+    Ok(tree)
+}
+
+fn copy_calls(
+    assignment: &Assignment,
+    visible: &[Visibility],
+    manifest: &mut DocumentMut,
+) -> Result<Tree> {
     let mut tree = Tree::new();
     for &visibility in visible {
         for path in assignment.test_files(visibility)? {
@@ -87,24 +134,11 @@ pub fn copy_assignment(
             tree.insert(format!("{}/{name}", visibility.folder()), content);
         }
     }
-    let text = decode(&read(&assignment.folder.join(MANIFEST))?).unwrap_or_default();
-    let mut manifest: DocumentMut = text.parse().or_unusable(format!("can't read {MANIFEST}"))?;
-    manifest.remove("reference");
-    match template {
-        Some(template) => manifest["template"] = value(template),
-        None => drop(manifest.remove("template")),
-    }
     let place = |module: &Module| format!("support/{}.rs", module.name);
     tree.extend(assignment.calls.modules().map(|it| (place(it), it.text.clone().into())));
     manifest["support"] = value(Array::from_iter(assignment.calls.support.iter().map(place)));
     if let Some(driver) = &assignment.calls.driver {
         manifest["driver"] = value(place(driver));
     }
-    let secret = assignment.points(Visibility::Secret);
-    if secret > Points::ZERO {
-        manifest["secret_points"] =
-            secret.to_string().parse().or_machine("can't write a number")?;
-    }
-    tree.insert(MANIFEST.into(), manifest.to_string().into());
     Ok(tree)
 }

@@ -10,7 +10,7 @@ use crate::author::any_entry;
 use crate::author::crate_root::{ALLOW_UNUSED, CrateRoot, TEMPLATE};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text::decode;
-use crate::model::tree::Tree;
+use crate::model::tree::{self, Tree};
 use crate::os::files;
 
 #[derive(Default)]
@@ -56,7 +56,7 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
             theirs.is_some() && theirs != ours && theirs.as_ref() != record.files.get(name);
         let is_courses = name.starts_with("tests/") || name.starts_with("grader/");
         // Cargo rewrites the lock file, so a change there is not the student's work.
-        if is_changed && !is_courses && name != "Cargo.lock" {
+        if is_changed && !is_courses && tree::file_name(name) != "Cargo.lock" {
             changes.kept.push(name.clone());
             continue;
         }
@@ -78,9 +78,15 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     }
     let earlier = record.files.keys().filter_map(|path| path.strip_suffix(MANIFEST));
     let earlier = earlier.filter_map(|path| Assignment::load_manifest(&folder.join(path)).ok());
-    let others = earlier.filter(|it| it.compile.edition != assignment.compile.edition);
+    let others = earlier.filter(|it| {
+        it.package.is_none()
+            && assignment.package.is_none()
+            && it.compile.edition != assignment.compile.edition
+    });
     changes.other_editions = others.map(|it| it.name).collect();
-    declare_modules(assignment, folder)?;
+    if assignment.package.is_none() {
+        declare_modules(assignment, folder)?;
+    }
     write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)
 }

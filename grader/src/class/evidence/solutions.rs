@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use super::outline::Outline;
-use crate::assignment::{Assignment, sample};
+use crate::assignment::Assignment;
 use crate::compile::items::{Item, ItemKind};
 use crate::compile::{BuildDir, Compiler, Target};
+use crate::handin::sample;
+use crate::kinds;
 use crate::kinds::calls::Scaffold;
-use crate::kinds::calls::oracle::reference;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::tokens;
@@ -45,13 +46,17 @@ impl<'a> Solutions<'a> {
         assignment: &'a Assignment,
         store: Option<&Cache>,
     ) -> Result<Self> {
-        let reference = reference(assignment)?.text;
+        let reference = kinds::reference(assignment)?;
         let samples =
             sample::all(assignment, &reference)?.into_iter().collect::<Result<Vec<_>>>()?;
         let samples: Vec<_> = samples.iter().filter(|sample| sample.is_wrong).collect();
         let taken = samples.len().min(MAX_SAMPLES);
-        let samples: Vec<_> =
-            (0..taken).map(|index| &samples[index * samples.len() / taken].submission).collect();
+        let samples: Vec<_> = (0..taken)
+            .map(|index| {
+                samples[index * samples.len() / taken].submission.file(&assignment.exercise.file)
+            })
+            .collect::<Result<_>>()?;
+        let reference = reference.file(&assignment.exercise.file)?.text.clone();
         let texts: Vec<_> =
             [&*reference].into_iter().chain(samples.iter().map(|sample| &*sample.text)).collect();
         let replaced = public_names(&reference);

@@ -80,10 +80,14 @@ impl<'a> Explainer<'a> {
         parts.retain(|part| !is_foreign(part) && !message::is_inapplicable_in_package(part));
         let mut text =
             String::from_iter(parts.concat().lines().map(|line| self.with_own_path(line) + "\n"));
-        let place = self.place(error).map(|(_, source, span)| (&source.original, span.position()));
+        let place = self
+            .place(error)
+            .map(|(_, source, span)| (self.sources.shown(source), span.position()));
         if !text.starts_with(&error.level) {
-            let quote =
-                place.map(|(file, position)| file.quote(position) + "\n").unwrap_or_default();
+            let quote = place
+                .as_ref()
+                .map(|(file, position)| file.quote(*position) + "\n")
+                .unwrap_or_default();
             text.insert_str(0, &format!("{}: {}\n{quote}", error.level, error.message));
         }
         let text = shorten(text.trim_end().trim_end_matches('|').trim_end(), 4000);
@@ -95,7 +99,7 @@ impl<'a> Explainer<'a> {
     fn with_own_path(&self, line: &str) -> String {
         let known = arrow_target(line).and_then(|name| Some((name, self.source(name)?.1)));
         known.map_or(line.into(), |(name, source)| {
-            line.replacen(name, &source.original.path.to_string_lossy(), 1)
+            line.replacen(name, &self.sources.shown(source).path.to_string_lossy(), 1)
         })
     }
 

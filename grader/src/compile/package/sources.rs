@@ -1,9 +1,12 @@
 //! The files that one build of a package is made from.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::model::submission::SourceFile;
+use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::os::files;
 
 #[derive(Clone, Default)]
 pub struct Sources<'a> {
@@ -16,6 +19,27 @@ pub struct Sources<'a> {
     pub students_data: BTreeSet<String>,
     /// Whether the staff's package does without `std`.
     pub is_no_std: bool,
+    /// The folder in which the reader has their own copy of the package, if they have one.
+    pub readers_copy: Option<PathBuf>,
+}
+
+impl Sources<'_> {
+    /// Returns `source` as messages show it. The reader's own copy of a staff file is named if it is
+    /// the same, so that they can open it.
+    pub fn shown<'b>(&self, source: &'b Source) -> Cow<'b, SourceFile> {
+        let file = &source.original;
+        let copy = self
+            .readers_copy
+            .as_ref()
+            .filter(|_| source.author == Author::Staff)
+            .map(|it| it.join(&file.path));
+        match copy.filter(|path| {
+            files::read_text(path, MAX_FILE_BYTES).is_ok_and(|text| text == file.text)
+        }) {
+            Some(path) => Cow::Owned(SourceFile { path, ..file.clone() }),
+            None => Cow::Borrowed(file),
+        }
+    }
 }
 
 pub struct Source {

@@ -1,6 +1,6 @@
 //! Makes the report from plain data. [`of_test`] is the one place where secret tests are redacted.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{Fingerprints, FunctionReport, NotRun, Report, TestFailure, TestReport};
 use crate::assignment::Assignment;
@@ -62,6 +62,22 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
     report
 }
 
+/// Gives the first shares of each group to the tests that pass. Shares differ by a thousandth, and a
+/// score must not depend on which tests pass, but only on how many.
+fn even_out_shares(tests: &mut [TestReport]) {
+    let mut shares: BTreeMap<String, VecDeque<Points>> = BTreeMap::new();
+    tests.iter().for_each(|test| {
+        shares.entry(test.function.clone()).or_default().push_back(test.max_score)
+    });
+    for test in tests {
+        let (own, has_earned) =
+            (shares.entry(test.function.clone()).or_default(), test.score > Points::ZERO);
+        test.max_score =
+            if has_earned { own.pop_front() } else { own.pop_back() }.unwrap_or_default();
+        test.score = if has_earned { test.max_score } else { Points::ZERO };
+    }
+}
+
 /// Takes the points from each test that needs a group which hasn't passed. A test that wasn't
 /// selected withholds nothing.
 pub fn withhold_points<'a>(reports: &mut [TestReport], tests: impl Iterator<Item = &'a Test>) {
@@ -86,6 +102,9 @@ pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
 
 pub fn make(mut input: ReportInput) -> Report {
     let is_package = input.assignment.package.is_some();
+    if is_package {
+        even_out_shares(&mut input.tests);
+    }
     for test in &mut input.tests {
         test.group = is_package.then(|| test.function.clone());
         // A one-file report names its file once.

@@ -197,6 +197,9 @@ impl<'a> Given<'a> {
             secret: self.package.secret.keys().filter(|_| is_secret).cloned().collect(),
             students_data: BTreeSet::new(),
             is_no_std: self.assertions.library == "core",
+            // A class's submissions are called only by their names.
+            readers_copy: Some(submission.path().to_owned())
+                .filter(|it| submission.files().any(|file| file.path.starts_with(it))),
         };
         let mut own: BTreeMap<_, _> =
             self.originals.iter().map(|(path, file)| (path.clone(), file)).collect();

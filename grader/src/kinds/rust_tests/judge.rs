@@ -7,7 +7,7 @@ use crate::assignment::Assignment;
 use crate::assignment::package::PackageTest;
 use crate::compile::items;
 use crate::compile::names::MARKER;
-use crate::compile::package::{Author, Built, CompileError, Removal, Source, UnitKind};
+use crate::compile::package::{Author, Built, CompileError, Removal, Source, Sources, UnitKind};
 use crate::kinds::{Turn, explain};
 use crate::model::error::Result;
 use crate::model::fault::{Fault, FaultKind};
@@ -127,7 +127,7 @@ impl<'a> Judge<'a, '_> {
         }
         let source = &self.stage.sources.code[place.file];
         let line = source.text.len() - source.text.trim_start_matches('\n').len() + 1;
-        let location = source_line(source, Position { line, column: 1 });
+        let location = source_line(&self.stage.sources, source, Position { line, column: 1 });
         self.failure(
             Verdict::WrongAnswer,
             "This example must not compile, but it does.".into(),
@@ -145,7 +145,9 @@ impl<'a> Judge<'a, '_> {
             self.test.settings.editable || file.map_or("", |(path, _)| path) == place.file
         });
         let own_line = found
-            .and_then(|(file, line)| Some(source_line(file?.1, Position { line, column: 1 })))
+            .and_then(|(file, line)| {
+                Some(source_line(&self.stage.sources, file?.1, Position { line, column: 1 }))
+            })
             .filter(|_| !self.test.listed.is_doc_test());
         let wrong = |message: String, output| {
             Ok(self.failure(Verdict::WrongAnswer, message, own_line.clone(), output))
@@ -243,7 +245,7 @@ impl<'a> Judge<'a, '_> {
         Ok(self.failure(
             verdict,
             panic.message,
-            found.map(|((_, source), position)| source_line(source, position)),
+            found.map(|((_, source), position)| source_line(&self.stage.sources, source, position)),
             output,
         ))
     }
@@ -336,8 +338,8 @@ fn split_assertion(message: &str) -> (&str, Option<[&str; 2]>) {
 }
 
 /// Returns the line at `position`. An assertion that goes on over several lines is shown whole.
-fn source_line(source: &Source, position: Position) -> SourceLine {
-    let file = &source.original;
+fn source_line(sources: &Sources, source: &Source, position: Position) -> SourceLine {
+    let file = sources.shown(source);
     let mut line = file.source_line(position);
     if source.author == Author::Staff && line.code.ends_with("!(") {
         let start = Position { column: 1, ..position }.offset(&file.text);

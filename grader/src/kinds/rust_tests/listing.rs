@@ -11,6 +11,8 @@ use super::stage::{self, Stage, StageRequest};
 use crate::assignment::package::{BuildSettings, ListedBuild, ListedTest, TestList};
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
 use crate::compile::items::ItemKind;
+#[cfg(feature = "staff")]
+use crate::compile::package::Unit;
 use crate::compile::package::{Author, Prebuilt, Sources, UnitKind};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
@@ -46,7 +48,10 @@ pub fn complete(assignment: &mut Assignment, machine: &Machine, view: View) -> R
         builds.push(match machine.cache.get_json(&key) {
             Some(build) => build,
             None => {
-                let (build, broken) = list(machine, assignment, package, &reference, settings)?;
+                let is_needed = |target: &str| {
+                    package.groups.iter().any(|it| it.settings == *settings && it.may_need(target))
+                };
+                let (build, broken) = list(machine, assignment, package, settings, &is_needed)?;
                 if let Some(broken) = broken.first() {
                     return Err(Error::Unusable(broken.describe(package, view)));
                 }
@@ -120,14 +125,46 @@ fn key(
     Digest::of(&["tests", GRADER_VERSION, &machine.toolchain.version, &facts])
 }
 
-/// Lists the tests of the targets that a group with these `settings` may need.
+/// Returns the targets that the students' files may be part of, and then the others. Where students
+/// write whole programs, no other program or library has their code.
+#[cfg(feature = "staff")]
+pub fn targets(
+    machine: &Machine,
+    assignment: &Assignment,
+    package: &Package,
+) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
+    let units =
+        Prebuilt::new(machine, package, &assignment.folder, &BuildSettings::default())?.plan.units;
+    let is_program = |name: &str| {
+        units
+            .iter()
+            .any(|it| it.kind == UnitKind::Program && it.root == package.starter.path_of(name))
+    };
+    let writes_programs = package.files.0.iter().all(|name| is_program(name));
+    let is_own = |unit: &&Unit| {
+        !writes_programs
+            || unit.kind == UnitKind::IntegrationTest
+            || package.is_students(&unit.root)
+    };
+    let [mut own, mut others] = [true, false].map(|wanted| {
+        BTreeSet::from_iter(
+            units.iter().filter(|it| is_own(it) == wanted).filter_map(Unit::test_target),
+        )
+    });
+    if writes_programs { &mut others } else { &mut own }
+        .extend(code::library(&units).map(|_| DOC.into()));
+    Ok((own, others))
+}
+
+/// Lists the tests of each target that `is_needed`.
 pub fn list(
     machine: &Machine,
     assignment: &Assignment,
     package: &Package,
-    reference: &Submission,
     settings: &BuildSettings,
+    is_needed: &dyn Fn(&str) -> bool,
 ) -> Result<(ListedBuild, Vec<BrokenTarget>)> {
+    let reference = &reference(package)?;
     let prebuilt = Arc::new(Prebuilt::new(machine, package, &assignment.folder, settings)?);
     let mut build = ListedBuild { settings: settings.clone(), ..ListedBuild::default() };
     let given = |build: &ListedBuild, visibility| {
@@ -135,16 +172,13 @@ pub fn list(
     };
     build.test_modules = switched_on(&given(&build, Visibility::Secret), reference);
     let [public, secret] = [Visibility::Public, Visibility::Secret].map(|it| given(&build, it));
-    let is_needed = |target: &String| {
-        package.groups.iter().any(|it| it.settings == *settings && it.may_need(target))
-    };
     let targets =
         prebuilt.plan.units.iter().filter_map(|unit| unit.test_target()).chain([DOC.into()]);
     let mut lister = Lister {
         machine,
         assignment,
         reference,
-        targets: targets.filter(is_needed).collect(),
+        targets: targets.filter(|it| is_needed(it)).collect(),
         broken: Vec::new(),
     };
 

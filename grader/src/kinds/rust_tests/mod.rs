@@ -12,7 +12,7 @@ mod doc_tests;
 mod given;
 mod judge;
 pub mod listing;
-mod outline;
+pub mod outline;
 mod session;
 mod stage;
 

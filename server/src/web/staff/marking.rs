@@ -134,7 +134,7 @@ pub fn show_draft(visit: &SignedInRequest, draft: &Draft, refused: Option<Part>)
             history: History::of(db, hosted, team, ResultView::Staff)?,
             receipt,
             results: receipt
-                .map(|receipt| ResultsSection::of(db, receipt, ResultView::Staff))
+                .map(|receipt| ResultsSection::of(db, hosted, receipt, ResultView::Staff))
                 .transpose()?,
             exceptions: draft.over(&exceptions),
             seen_exceptions: edit::seen_field(&exceptions),

@@ -1,21 +1,22 @@
 //! Checks whether an assignment is fit to release.
 
+mod package;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::{ProgressFn, handout, patterns, seeds, signatures};
-use crate::assignment::sample::{self, Sample};
 use crate::assignment::{Assignment, Module};
 use crate::grade::report::{Report, TestFailure, TestReport};
 use crate::grade::{Grader, Options};
 use crate::handin;
+use crate::handin::sample::{self, Sample};
 use crate::kinds;
-use crate::kinds::calls::oracle::reference;
 use crate::kinds::calls::{Scaffold, control};
 use crate::model::error::{Error, Result};
-use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
-use crate::model::test::{Limits, Selection, View, Visibility};
+use crate::model::submission::{MAX_FILE_BYTES, Submission};
+use crate::model::test::{Selection, View, Visibility};
 use crate::model::text::count;
 use crate::model::units::Points;
 use crate::model::value::Type;
@@ -60,8 +61,11 @@ pub fn as_problem(error: Error) -> Result<String> {
 pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<Check>> {
     const FULL_MARKS: &str = "The reference earns full marks, within the rules";
     let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
-    let agree = Check::of("Signatures and support modules agree", disagreements(&assignment))?;
-    let mut checks = vec![coverage(&assignment), agree];
+    let (is_package, mut checks) = (assignment.package.is_some(), Vec::new());
+    if !is_package {
+        let agree = Check::of("Signatures and support modules agree", disagreements(&assignment))?;
+        checks.extend([coverage(&assignment), agree]);
+    }
     if !assignment.compile.rules.patterns().is_empty() {
         let unmatched = patterns::unmatched(&machine, &assignment)?;
         checks.push(Check::new("Every pattern of the rules fits something in `std`", unmatched));
@@ -69,7 +73,7 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
 
     progress("Generating", 0, 1);
     let generated = kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff);
-    let reference = match generated.and_then(|()| reference(&assignment)) {
+    let reference = match generated.and_then(|()| kinds::reference(&assignment)) {
         Ok(reference) => reference,
         Err(error) => {
             checks.push(Check::new(FULL_MARKS, [as_problem(error)?]));
@@ -77,18 +81,32 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
         }
     };
     progress("Grading the reference", 0, 1);
-    control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?;
+    match &assignment.package {
+        Some(package) => checks.push(package::coverage(&machine, &assignment, package)),
+        None => control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?,
+    }
     let mut failures = failures(&grade(&machine, &assignment, &reference, jobs::cores())?);
-    if failures.is_empty() {
-        failures = seeds::order_dependent(&machine, &assignment, &reference)?;
+    if failures.is_empty() && !is_package {
+        failures = seeds::order_dependent(
+            &machine,
+            &assignment,
+            reference.file(&assignment.exercise.file)?,
+        )?;
     }
     let reference_passes = failures.is_empty();
     checks.push(Check::new(FULL_MARKS, failures));
     if reference_passes {
         checks.push(margin(&machine, &mut assignment, &reference)?);
     }
-    let problems = template_problems(&machine, &assignment);
-    checks.push(Check::of("The template compiles, and earns nothing", problems)?);
+    checks.push(if is_package {
+        let starter = Submission::of_package("the starter".into(), BTreeMap::new());
+        package::starter(&grade(&machine, &assignment, &starter, jobs::cores())?)
+    } else {
+        Check::of(
+            "The template compiles, and earns nothing",
+            template_problems(&machine, &assignment),
+        )?
+    });
     if reference_passes {
         checks.push(sample_results(&machine, &assignment, &reference, progress)?);
     }
@@ -100,10 +118,10 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
 fn grade(
     machine: &Machine,
     assignment: &Assignment,
-    file: &SourceFile,
+    file: &Submission,
     jobs: NonZeroUsize,
 ) -> Result<Report> {
-    Grader::new(machine, assignment, &Options::new(View::Staff, jobs), None)?.grade_file(file)
+    Grader::new(machine, assignment, &Options::new(View::Staff, jobs), None)?.grade(file, &())
 }
 
 fn failing(report: &Report) -> impl Iterator<Item = &TestReport> {
@@ -148,12 +166,14 @@ fn coverage(assignment: &Assignment) -> Check {
             _ => {}
         }
     }
-    let secret = assignment.points(Visibility::Secret);
-    if let Some(declared) = assignment.secret_points.filter(|declared| *declared != secret) {
-        let problem = format!("`secret_points` is {declared}, but the secret tests hold {secret}");
-        check.problems.push(problem);
-    }
+    check.problems.extend(misstated_secret_points(assignment));
     check
+}
+
+fn misstated_secret_points(assignment: &Assignment) -> Option<String> {
+    let secret = assignment.points(Visibility::Secret);
+    let declared = assignment.secret_points.filter(|declared| *declared != secret)?;
+    Some(format!("`secret_points` is {declared}, but the secret tests hold {secret}"))
 }
 
 /// Compares the reference and the template with the manifest and with its support modules.
@@ -177,14 +197,10 @@ fn stale_copy(module: &Module, beside: &Path) -> Option<String> {
 }
 
 /// Grades the reference with every limit divided by [`MARGIN`], and then restores the limits.
-fn margin(machine: &Machine, assignment: &mut Assignment, reference: &SourceFile) -> Result<Check> {
+fn margin(machine: &Machine, assignment: &mut Assignment, reference: &Submission) -> Result<Check> {
     let test_limits = Vec::from_iter(assignment.tests().map(|test| test.limits));
     let compiler_limits = assignment.compile.limits;
-    for test in assignment.tests_mut() {
-        let Limits { cpu_time, memory, stack, output } = &mut test.limits;
-        cpu_time.0 /= MARGIN;
-        [memory, stack, output].into_iter().for_each(|size| size.0 /= u64::from(MARGIN));
-    }
+    assignment.tests_mut().for_each(|test| test.limits = test.limits.divided_by(MARGIN));
     assignment.compile.limits.cpu_time.0 /= MARGIN;
     assignment.compile.limits.memory.0 /= u64::from(MARGIN);
     let mut report = grade(machine, assignment, reference, jobs::cores())?;
@@ -223,7 +239,7 @@ fn template_problems(machine: &Machine, assignment: &Assignment) -> Result<Vec<S
     let Some(path) = &assignment.exercise.template else {
         return Err(Error::Unusable("the manifest has no `template`".into()));
     };
-    let template = handin::read_file(path, assignment)?;
+    let template = handin::read(path, assignment)?;
     let mut report = grade(machine, assignment, &template, jobs::cores())?;
     let earned = report.tests.iter().filter(|test| test.score > Points::ZERO);
     let mut problems: Vec<_> = earned.map(|test| format!("it passes {}", test.name)).collect();
@@ -235,10 +251,10 @@ fn template_problems(machine: &Machine, assignment: &Assignment) -> Result<Vec<S
 fn sample_results(
     machine: &Machine,
     assignment: &Assignment,
-    reference: &SourceFile,
+    reference: &Submission,
     progress: ProgressFn,
 ) -> Result<Check> {
-    let samples = sample::all(assignment, &reference.text)?;
+    let samples = sample::all(assignment, reference)?;
     let amount = count(samples.len(), "sample");
     let claim = format!("Sample solutions get the results that they declare ({amount})");
     let mut check = Check::new(claim, []);
@@ -252,8 +268,8 @@ fn sample_results(
             Ok(sample) => sample,
             Err(error) => return Ok((Some(as_problem(error.clone())?), None)),
         };
-        let report = grader.grade_file(&sample.submission)?;
-        let path = sample.submission.path.display();
+        let report = grader.grade(&sample.submission, &())?;
+        let path = sample.path.display();
         let fails_only_public_tests = sample.is_wrong
             && has_secret_tests
             && failing(&report).next().is_some()
