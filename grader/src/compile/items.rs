@@ -86,7 +86,7 @@ pub fn split(text: &str) -> Vec<Item> {
     }
     if splitter.items.is_empty() || splitter.has_swallowed_a_function(&all) {
         splitter.items.clear();
-        splitter.by_indentation();
+        splitter.by_indentation(0, None);
     }
     // A doc comment that documents nothing is an error too.
     let end = splitter.items.iter().map(|item| item.span.end).max().unwrap_or(0);
@@ -336,17 +336,21 @@ impl<'a> Splitter<'a> {
 
     /// Splits a file whose brackets don't pair up. An item ends where another begins at the same
     /// indentation.
-    fn by_indentation(&mut self) {
-        let (mut start, mut unbalanced) = (0, 0);
+    fn by_indentation(&mut self, mut start: usize, parent: Option<usize>) {
+        let mut unbalanced = 0;
         loop {
             let (tokens, mut end) = self.stretch(start, unbalanced < MAX_UNBALANCED);
             let Some(last) = tokens.last() else { return };
             if last.end <= end && is_balanced(&tokens) {
-                self.items(&tokens, start, None, 0);
+                self.items(&tokens, start, parent, usize::from(parent.is_some()));
                 start = end;
                 continue;
             }
             unbalanced += 1;
+            if let Some(end) = parent.is_none().then(|| self.by_members(&tokens, start)).flatten() {
+                start = end;
+                continue;
+            }
             let (head, keyword) = self.preamble(&tokens);
             let open =
                 tokens.iter().position(|token| token.kind == OpenBrace && token.start + 2 <= end);
@@ -369,9 +373,50 @@ impl<'a> Splitter<'a> {
             let mut names = self.names(tokens.get(keyword + 1..).unwrap_or_default());
             names.truncate(1);
             let (first, ending) = (tokens[0].span(), ItemEnd::Unbalanced);
-            self.push(Item { span: start..end, first, kind, names, parent: None, ending });
+            self.push(Item { span: start..end, first, kind, names, parent, ending });
             start = end;
         }
+    }
+
+    /// Adds an `impl`, `trait` or `mod` block whose brackets don't pair up, if its indentation shows
+    /// which members are to blame. Returns the offset of its end.
+    fn by_members(&mut self, tokens: &[Token], start: usize) -> Option<usize> {
+        let (_, keyword) = self.preamble(tokens);
+        let word = self.word(tokens.get(keyword));
+        let open = tokens
+            .iter()
+            .position(|token| token.kind == OpenBrace)
+            .filter(|&it| it > keyword && is_balanced(&tokens[..it]))?;
+        let margin = self
+            .indentation(tokens[0].start)
+            .filter(|_| ["impl", "trait", "mod"].contains(&word))?;
+        let inside = tokens[open].end;
+        let line_starts = self.text[inside..].match_indices('\n').map(|(at, _)| inside + at + 1);
+        let mut firsts = line_starts
+            .map(|at| self.text.len() - self.text[at..].trim_start_matches([' ', '\t']).len());
+        let is_outside =
+            |&at: &usize| self.is_at(margin, at) && !self.text[at..].starts_with(['\n', '/']);
+        let close = firsts.find(is_outside).filter(|&at| self.text[at..].starts_with('}'))?;
+
+        let mut names = self.names(&tokens[keyword + 1..open]);
+        names.truncate(if word == "impl" { usize::MAX } else { 1 });
+        let (span, first) = (start..close + 1, tokens[0].span());
+        let block = self.push(Item {
+            span,
+            first,
+            kind: ItemKind::Other,
+            names,
+            parent: None,
+            ending: ItemEnd::Proper,
+        });
+        let mut inner =
+            Splitter { text: &self.text[..close], items: std::mem::take(&mut self.items) };
+        inner.by_indentation(inside, Some(block));
+        self.items = inner.items;
+        let is_explained =
+            self.items[block..].iter().any(|item| item.ending == ItemEnd::Unbalanced);
+        self.items.truncate(if is_explained { usize::MAX } else { block });
+        is_explained.then_some(close + 1)
     }
 
     fn is_defined_again_at(&self, offset: usize) -> bool {

@@ -159,7 +159,7 @@ impl Search<'_> {
                 Absence::Unreadable,
                 Vec::from_iter(self.problems.iter().take(3).map(|it| &*it.message)).join("; "),
             )
-        } else if !self.sources.is_empty() {
+        } else if self.sources.iter().any(|it| !is_package || names::is_rust(&it.path)) {
             let paths = paths(&self.sources);
             (
                 Absence::WrongAssignment,
@@ -169,8 +169,9 @@ impl Search<'_> {
                     format!("{missing}, and none of its functions is in {paths}")
                 },
             )
-        } else if !self.other_files.is_empty() {
-            let other_files = self.other_files.join(", ");
+        } else if !self.other_files.is_empty() || !self.sources.is_empty() {
+            let others = self.other_files.iter().chain(self.sources.iter().map(|it| &it.path));
+            let other_files = Vec::from_iter(others.take(3).cloned()).join(", ");
             (Absence::NoSubmission, format!("{missing}, only such files as {other_files}"))
         } else {
             (Absence::NoSubmission, missing)

@@ -18,6 +18,7 @@ mod machine_faults;
 mod meaning;
 #[cfg(target_os = "linux")]
 mod old_landlock;
+mod packages;
 mod panics;
 mod partial_credit;
 #[cfg(target_os = "linux")]

@@ -124,7 +124,15 @@ fn in_package(assignment: &Assignment, package: &Package, tree: &Tree) -> Result
             (given(&starter.path_of(name)), normalise(&without_comments(&file.text)));
         is_solved &= given == code;
         secrets.extend(
-            (!given.contains(&code)).then(|| (format!("all of {}", file.path.display()), code)),
+            (!given.contains(&code) && assignment.exercise.given_functions.is_none()).then(|| {
+                (
+                    format!(
+                        "all of {}; if that is meant, list its functions in `given`",
+                        file.path.display()
+                    ),
+                    code,
+                )
+            }),
         );
         let outline = Outline::of(&file.text);
         for item in outline.items.iter().filter(|it| !outline.words(it).is_test()) {

@@ -3,6 +3,7 @@
 
 mod outline;
 mod own_tests;
+mod package;
 mod solutions;
 mod style;
 mod summary;
@@ -15,16 +16,18 @@ use serde::{Deserialize, Serialize};
 pub use summary::summary;
 
 use self::outline::Outline;
+use self::package::PackageEvidence;
 use self::solutions::Solutions;
-use crate::assignment::{Assignment, EvidenceKind, ManualMark};
+use crate::assignment::{Assignment, EvidenceKind, ManualMark, Package};
 use crate::grade::{Grader, Options};
 use crate::handin;
 use crate::kinds;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
-use crate::model::submission::{SourceFile, Submission};
+use crate::model::submission::Submission;
 use crate::model::test::{Selection, View};
 use crate::model::text::shorten;
+use crate::model::tree;
 use crate::model::units::Points;
 use crate::os::cache::Cache;
 use crate::os::jobs;
@@ -69,11 +72,12 @@ pub struct MarkSuggester<'a> {
     assignment: &'a Assignment,
     store: Option<&'a Cache>,
     solutions: OnceLock<Result<Solutions<'a>>>,
+    of_package: OnceLock<Result<PackageEvidence<'a>>>,
 }
 
 impl<'a> MarkSuggester<'a> {
     pub fn new(machine: &'a Machine, assignment: &'a Assignment, store: Option<&'a Cache>) -> Self {
-        Self { machine, assignment, store, solutions: OnceLock::new() }
+        Self { machine, assignment, store, solutions: OnceLock::new(), of_package: OnceLock::new() }
     }
 
     /// Returns a suggestion for each manual mark. `score` is the tests' score without extra credit.
@@ -89,29 +93,70 @@ impl<'a> MarkSuggester<'a> {
                 let evidence = vec![format!("the tests give {score} of {max}")];
                 Ok(Suggestion { points: Some(points), evidence })
             }
-            Some(EvidenceKind::Style) if self.assignment.package.is_some() => {
-                Ok(Suggestion::default())
-            }
-            Some(EvidenceKind::Style) => {
-                self.style(mark, submission.file(&self.assignment.exercise.file)?)
-            }
+            Some(EvidenceKind::Style) => self.style(mark, submission),
             None => Ok(Suggestion::default()),
         };
         self.assignment.terms.manual.iter().map(suggest).collect()
     }
 
-    fn style(&self, mark: &ManualMark, submission: &SourceFile) -> Result<Suggestion> {
+    fn solutions(&self) -> Result<&Solutions<'a>> {
+        let build = || Solutions::build(self.machine, self.assignment, self.store);
+        self.solutions.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+
+    fn of_package(&self, package: &'a Package) -> Result<&PackageEvidence<'a>> {
+        let build = || PackageEvidence::new(self.machine, self.assignment, package);
+        self.of_package.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+
+    /// Returns the checks by rustfmt, by clippy and by the student's own tests.
+    fn by_tools(
+        &self,
+        submission: &Submission,
+        outlines: &[Outline],
+    ) -> Result<[Result<CheckResult>; 3]> {
+        let Self { machine, assignment, .. } = *self;
+        if let Some(package) = &assignment.package {
+            let checks =
+                [PackageEvidence::rustfmt, PackageEvidence::clippy, PackageEvidence::own_tests];
+            return Ok(checks.map(|check| check(self.of_package(package)?, submission)));
+        }
+        let file = submission.file(&assignment.exercise.file)?;
+        let own_tests =
+            self.solutions().and_then(|solutions| own_tests::examine(solutions, &outlines[0]));
+        Ok([
+            style::rustfmt(machine, assignment, file),
+            style::clippy(machine, assignment, file),
+            own_tests,
+        ])
+    }
+
+    fn style(&self, mark: &ManualMark, submission: &Submission) -> Result<Suggestion> {
         let Self { machine, assignment, store, .. } = *self;
-        let solutions = self.solutions.get_or_init(|| Solutions::build(machine, assignment, store));
+        let solutions = match &assignment.package {
+            Some(package) => self.of_package(package).map(|it| &it.key),
+            None => self.solutions().map(|it| &it.key),
+        };
         let tools = format!("{:?}", STYLE_TOOLS.map(|name| machine.toolchain.tool(name).is_some()));
-        let key = solutions.as_ref().ok().map(|solutions| {
-            let (solutions, tests) = (solutions.key.as_str(), assignment.fingerprint.as_str());
-            Digest::of(&["evidence", solutions, tests, &tools, &mark.name, &submission.text])
+        let key = solutions.ok().map(|solutions| {
+            let (solutions, tests) = (solutions.as_str(), assignment.fingerprint.as_str());
+            Digest::of(&[
+                "evidence",
+                solutions,
+                tests,
+                &tools,
+                &mark.name,
+                submission.digest().as_str(),
+            ])
         });
         if let Some(stored) = store.zip(key.as_ref()).and_then(|(store, key)| store.get_json(key)) {
             return Ok(stored);
         }
-        let outline = Outline::of(&submission.text);
+        let code = submission
+            .by_name()
+            .iter()
+            .filter(|(name, _)| assignment.package.is_none() || tree::is_rust(name));
+        let outlines = Vec::from_iter(code.map(|(_, file)| Outline::of(&file.text)));
         let mut has_failed = false;
         let mut or_unknown = |what: &str, check: Result<CheckResult>| match check {
             Err(Error::Interrupted) => Err(Error::Interrupted),
@@ -123,17 +168,14 @@ impl<'a> MarkSuggester<'a> {
             }
             found => found,
         };
-        let own_tests = solutions
-            .as_ref()
-            .map_err(Error::clone)
-            .and_then(|solutions| own_tests::examine(solutions, &outline));
+        let [rustfmt, clippy, own_tests] = self.by_tools(submission, &outlines)?;
         // Each row has a weight and a scale. Style and the student's own tests weigh half each, and
         // style is scaled by the share of the functions that are written.
-        let written = outline.share_written();
+        let written = outline::share_written(&outlines);
         let checks = [
-            (2.0, written, style::doc_comments(&outline)),
-            (1.0, written, or_unknown("rustfmt", style::rustfmt(self, submission))?),
-            (1.0, written, or_unknown("clippy", style::clippy(self, submission))?),
+            (2.0, written, style::doc_comments(&outlines)),
+            (1.0, written, or_unknown("rustfmt", rustfmt)?),
+            (1.0, written, or_unknown("clippy", clippy)?),
             (4.0, 1.0, or_unknown("its own tests", own_tests)?),
         ];
         let (mut earned, mut possible) = (0.0, 0.0);

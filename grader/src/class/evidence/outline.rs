@@ -78,10 +78,11 @@ impl<'a> Outline<'a> {
         let first = tokens::from(&self.text[..body.end], body.start).nth(1);
         first.is_some_and(|token| ["todo", "unimplemented"].contains(&&self.text[token.span()]))
     }
+}
 
-    /// Returns the share of the functions that aren't stubs, from 0 to 1.
-    pub fn share_written(&self) -> f64 {
-        let written = self.functions().filter(|item| !self.is_stub(item)).count();
-        written as f64 / self.functions().count().max(1) as f64
-    }
+/// Returns the share of the functions that aren't stubs, from 0 to 1.
+pub fn share_written(outlines: &[Outline]) -> f64 {
+    let stubs =
+        Vec::from_iter(outlines.iter().flat_map(|it| it.functions().map(|item| it.is_stub(item))));
+    stubs.iter().filter(|is_stub| !**is_stub).count() as f64 / stubs.len().max(1) as f64
 }

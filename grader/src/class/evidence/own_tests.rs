@@ -71,29 +71,43 @@ pub(super) fn examine(solutions: &Solutions, outline: &Outline) -> Result<CheckR
     let (passing, time) = suite.on_reference(compiling)?;
     let failing = (0..tests.len()).filter(|test| !passing.contains(test));
     let failing: Vec<_> = failing.map(|test| &tests[test].path).collect();
+    let samples = solutions
+        .wrong
+        .iter()
+        .filter(|wrong| numbers.contains(&wrong.number) && !passing.is_empty());
+    let (samples, mut missed) = (Vec::from_iter(samples), Vec::new());
+    for wrong in &samples {
+        if suite.run(wrong.number, &passing, 5 * time + SPARE_TIME)?.stop.is_none() {
+            missed.push(&wrong.name);
+        }
+    }
+    Ok(summarise(tests.len(), &failing, samples.len(), &missed))
+}
+
+/// Of so many `tests`, some are `failing` on the reference. Of so many `samples`, the rest `missed` some.
+pub(super) fn summarise(
+    tests: usize,
+    failing: &[&String],
+    samples: usize,
+    missed: &[&String],
+) -> CheckResult {
+    let except = |names: &[&String]| {
+        if names.is_empty() { String::new() } else { format!(" (not {})", some_of(names)) }
+    };
+    let (passing, caught) = (tests - failing.len(), samples - missed.len());
     let mut text =
-        format!("own tests that pass on the reference: {} of {}", passing.len(), tests.len());
-    if !failing.is_empty() {
-        let _ = write!(text, " (not {})", some_of(&failing));
+        format!("own tests that pass on the reference: {passing} of {tests}{}", except(failing));
+    let mut merit = passing as f64 / tests as f64;
+    if samples > 0 {
+        merit *= caught as f64 / samples as f64;
+        let _ = write!(
+            text,
+            "; they catch {caught} of {}{}",
+            count(samples, "wrong sample"),
+            except(missed)
+        );
     }
-    let mut merit = passing.len() as f64 / tests.len() as f64;
-    let samples: Vec<_> =
-        solutions.wrong.iter().filter(|wrong| numbers.contains(&wrong.number)).collect();
-    if !samples.is_empty() && !passing.is_empty() {
-        let mut missed = Vec::new();
-        for wrong in &samples {
-            if suite.run(wrong.number, &passing, 5 * time + SPARE_TIME)?.stop.is_none() {
-                missed.push(&wrong.name);
-            }
-        }
-        let caught = samples.len() - missed.len();
-        merit *= caught as f64 / samples.len() as f64;
-        let _ = write!(text, "; they catch {caught} of {}", count(samples.len(), "wrong sample"));
-        if !missed.is_empty() {
-            let _ = write!(text, " (not {})", some_of(&missed));
-        }
-    }
-    Ok(CheckResult::new(merit, text))
+    CheckResult::new(merit, text)
 }
 
 /// Blanks the items that are `replaced`, and turns the tests into public functions. It moves no

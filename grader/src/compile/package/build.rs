@@ -5,15 +5,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::causes::Removal;
+use super::causes::{Explainer, Removal};
 use super::plan::{Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::rounds::Rounds;
-use super::sources::Sources;
+use super::sources::{Author, Sources};
 use super::unit_folder::{Inputs, Layout, UNITS, UnitFolder};
 use crate::assignment::Assignment;
+use crate::compile::diagnostic::Diagnostic;
 use crate::compile::repair::Cause;
 use crate::compile::target::INCREMENTAL_FOLDER;
+use crate::compile::tool::{Privilege, Tool};
 use crate::compile::{BuildDir, Compiler, incremental};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Result};
@@ -36,6 +38,8 @@ pub struct BuildRequest<'a> {
     /// A library or a program is taken from this build if no secret file would change it.
     pub public: Option<&'a Build>,
     pub may_repair: bool,
+    /// This program, such as clippy, looks at each unit that compiles.
+    pub linter: Option<&'a Path>,
     /// Whether the programs get the line tables that a backtrace needs.
     pub has_lines: bool,
     /// The compiler's incremental state is kept under this key, if there is one.
@@ -62,6 +66,15 @@ pub struct Built {
     pub errors: Vec<CompileError>,
     pub removals: Vec<Removal>,
     pub inputs: Inputs,
+    pub findings: Vec<Finding>,
+}
+
+/// A lint in one of the student's files.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub path: String,
+    pub line: usize,
+    pub lint: String,
 }
 
 pub struct CompileError {
@@ -79,6 +92,7 @@ impl Built {
             errors: Vec::new(),
             removals: Vec::new(),
             inputs: Inputs::default(),
+            findings: Vec::new(),
         }
     }
 }
@@ -191,7 +205,23 @@ impl Builder<'_> {
         folder.fill(sources)?;
         let rounds = Rounds::new(assignment, &folder, sources, inherited);
         let may_repair = self.request.may_repair && unit.kind != UnitKind::CompileFail;
-        (if may_repair { rounds.with_repair() } else { rounds.without_repair() }).map(Arc::new)
+        let mut built = if may_repair { rounds.with_repair() } else { rounds.without_repair() }?;
+        if let Some(program) = self.request.linter.filter(|_| built.fault.is_none()) {
+            let tool = Tool {
+                machine,
+                program,
+                limits: assignment.compile.limits,
+                privilege: Privilege::ArchivingSubmission,
+            };
+            let explainer = Explainer { unit, sources };
+            let finding = |message: Diagnostic| {
+                let (path, _, span) =
+                    explainer.place(&message).filter(|it| it.1.author == Author::Student)?;
+                Some(Finding { path: path.clone(), line: span.line, lint: message.lint()?.into() })
+            };
+            built.findings = folder.lint(&tool)?.into_iter().filter_map(finding).collect();
+        }
+        Ok(built.into())
     }
 
     fn take_from_public(&self, number: usize, libraries: &[usize]) -> Result<Option<Arc<Built>>> {

@@ -19,10 +19,12 @@ use crate::model::tree::{self, Tree};
 use crate::os::child::{self, wrapper};
 use crate::os::machine::Machine;
 use crate::os::process::{Event, Exit, Process, Stream};
-use crate::os::{cache, files, paths, progress};
+use crate::os::{cache, files, paths, progress, toolchain};
 
 /// A package's folder is removed from the cache if it hasn't been used for this long.
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// This file has the digest of the copy, and is written whenever the copy is made anew.
+const SOURCE_DIGEST: &str = "source.digest";
 const MANIFEST: &str = "Cargo.toml";
 /// Cargo says one of these if it can't reach a registry or a repository.
 const FETCH_FAILURES: [&str; 6] = [
@@ -76,6 +78,16 @@ impl<'a> Cargo<'a> {
 
     pub fn target(&self) -> PathBuf {
         self.folder.join("target")
+    }
+
+    /// This changes whenever cargo has had a reason to build the same files again.
+    pub fn generation(&self) -> Option<String> {
+        toolchain::stamp(&self.folder.join(SOURCE_DIGEST))
+    }
+
+    pub fn start_afresh(&self) {
+        let _ =
+            (fs::remove_file(self.folder.join(SOURCE_DIGEST)), fs::remove_dir_all(self.target()));
     }
 
     fn source(&self) -> PathBuf {
@@ -205,14 +217,14 @@ impl<'a> Cargo<'a> {
 
     fn write_source(&self) -> Result<()> {
         let (source, stamp, digest) =
-            (self.source(), self.folder.join("source.digest"), self.source_digest());
+            (self.source(), self.folder.join(SOURCE_DIGEST), self.source_digest());
         let starter = &self.package.starter;
         let lock_path = tree::join(&starter.workspace, LOCK_FILE);
         let is_stale = fs::read_to_string(&stamp).ok().as_deref() != Some(digest.as_str());
         if is_stale {
             // The same versions are used again if the package has no lock file of its own.
             let lock = fs::read(source.join(&lock_path)).ok();
-            let _ = fs::remove_file(&stamp).and(fs::remove_dir_all(&source));
+            let _ = (fs::remove_file(&stamp), fs::remove_dir_all(&source));
             lock.map(|lock| write(&source.join(&lock_path), &lock)).transpose()?;
         }
         for (path, content) in &starter.files {
@@ -226,7 +238,7 @@ impl<'a> Cargo<'a> {
         }
         let absent = self.absent_files().into_iter().map(|path| source.join(path));
         absent.filter(|path| !path.exists()).try_for_each(|path| write(&path, b""))?;
-        write(&stamp, digest.as_str().as_bytes())
+        if is_stale { write(&stamp, digest.as_str().as_bytes()) } else { Ok(()) }
     }
 
     /// Copies a bundle's dependencies here, since cargo builds them again if their folder changes.

@@ -15,9 +15,12 @@ mod sources;
 mod unit_folder;
 
 pub use build::{Build, BuildRequest, Built, CompileError};
-#[cfg(feature = "staff")]
-pub use cargo::{lock_file, vendor};
 pub use causes::Removal;
 pub use plan::{Unit, UnitKind};
 pub use prebuilt::Prebuilt;
 pub use sources::{Author, Source, Sources};
+#[cfg(feature = "staff")]
+pub use {
+    build::Finding,
+    cargo::{lock_file, vendor},
+};

@@ -36,8 +36,29 @@ pub struct Prebuilt {
 #[derive(Serialize, Deserialize)]
 struct Stored {
     plan: Plan,
-    /// The path and the stamp of each file that the plan needs from cargo's target folder.
-    files: Vec<(String, Option<String>)>,
+    /// These are the files that the plan needs from cargo's target folder.
+    files: Vec<NeededFile>,
+    /// This is [`Cargo::generation`] as it was when the files were made.
+    generation: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NeededFile {
+    path: String,
+    stamp: Option<String>,
+    digest: Option<Digest>,
+}
+
+impl NeededFile {
+    fn digest(file: &Path) -> Option<Digest> {
+        fs::read(file).ok().map(|content| Digest::of_file(&content))
+    }
+
+    /// Copying the cache changes the stamps, and only then are the files read.
+    fn is_intact(&self, target: &Path) -> bool {
+        let file = target.join(&self.path);
+        stamp(&file) == self.stamp || Self::digest(&file) == self.digest
+    }
 }
 
 impl Prebuilt {
@@ -60,20 +81,22 @@ impl Prebuilt {
             cargo.source_digest().as_str(),
             &facts,
         ]);
-        let is_whole = |stored: &Stored| {
-            stored.files.iter().all(|(path, it)| stamp(&target.join(path)) == *it)
-        };
-        let Stored { plan, files } = match machine.cache.get_json::<Stored>(&key) {
+        let is_whole = |stored: &Stored| stored.files.iter().all(|file| file.is_intact(&target));
+        let Stored { plan, files, .. } = match machine.cache.get_json::<Stored>(&key) {
             Some(stored) if is_whole(&stored) => stored,
-            _ => {
-                let stored =
-                    Stored { plan: cargo.plan(settings)?, files: needed_files(&target, profile) };
+            stored => {
+                // Cargo doesn't notice that a file of its own is damaged.
+                if stored.is_some_and(|it| it.generation == cargo.generation()) {
+                    cargo.start_afresh();
+                }
+                let (plan, files) = (cargo.plan(settings)?, needed_files(&target, profile));
+                let stored = Stored { plan, files, generation: cargo.generation() };
                 machine.cache.put_json(&key, &stored);
                 stored
             }
         };
         let folder = machine.scratch.public_folder()?;
-        for (path, _) in files {
+        for NeededFile { path, .. } in files {
             files::share(&target.join(&path), &folder.path().join(&path))
                 .or_machine("can't copy a dependency")?;
         }
@@ -92,14 +115,19 @@ impl Prebuilt {
 }
 
 /// Lists the libraries and what the build scripts wrote.
-fn needed_files(target: &Path, profile: &str) -> Vec<(String, Option<String>)> {
+fn needed_files(target: &Path, profile: &str) -> Vec<NeededFile> {
     let files = WalkDir::new(target).into_iter().flatten().filter(|it| it.path().is_file());
     let paths = files.map(|file| paths::below(target, file.path()));
     let is_needed = |path: &String| {
         let is_library = LIBRARY_ENDINGS.iter().any(|it| path.rsplit('.').next() == Some(it));
         path.split('/').take(2).any(|it| it == profile) && (is_library || path.contains("/out/"))
     };
-    paths.filter(is_needed).map(|path| (path.clone(), stamp(&target.join(path)))).collect()
+    let describe = |path: String| NeededFile {
+        stamp: stamp(&target.join(&path)),
+        digest: NeededFile::digest(&target.join(&path)),
+        path,
+    };
+    paths.filter(is_needed).map(describe).collect()
 }
 
 /// Returns the compiled crate that test programs get in place of `test`.

@@ -57,6 +57,7 @@ impl<'a> Rounds<'a> {
                     &source.text,
                     format!("{}_{number}_", folder.number),
                     panics_by,
+                    Some(&sources.test_names).filter(|_| source.author == Author::Staff),
                 ),
             )
         });
@@ -134,7 +135,7 @@ impl<'a> Rounds<'a> {
         self.folder.install()?;
         let removals =
             self.removals().into_iter().filter(|it| inputs.files.contains(&it.path)).collect();
-        Ok(Built { fault: None, errors: Vec::new(), removals, inputs })
+        Ok(Built { fault: None, errors: Vec::new(), removals, inputs, findings: Vec::new() })
     }
 
     fn removals(&self) -> Vec<Removal> {

@@ -17,6 +17,8 @@ pub struct Sources<'a> {
     pub secret: BTreeSet<String>,
     /// The paths of the data files that the student handed in.
     pub students_data: BTreeSet<String>,
+    /// The last part of each test's name.
+    pub test_names: BTreeSet<String>,
     /// Whether the staff's package does without `std`.
     pub is_no_std: bool,
     /// The folder in which the reader has their own copy of the package, if they have one.

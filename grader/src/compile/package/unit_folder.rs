@@ -8,11 +8,13 @@ use walkdir::WalkDir;
 use super::plan::{SOURCE, TARGET, Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::sources::Sources;
+use crate::compile::diagnostic::{self, Diagnostic};
 use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS};
-use crate::compile::tool::{Privilege, Surroundings};
+use crate::compile::tool::{Privilege, Surroundings, Tool, ToolResult};
 use crate::compile::{BuildDir, CompileResult, Compiler};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::tree;
+use crate::os::process::Exit;
 
 /// The folder of a build that has each unit's own folder.
 pub const UNITS: &str = "units";
@@ -133,7 +135,28 @@ impl UnitFolder<'_> {
         if result.is_compiled() { self.read("mir").map(Ok) } else { Ok(Err(result)) }
     }
 
+    /// Returns the messages of a linter, which takes the compiler's arguments.
+    pub fn lint(&self, tool: &Tool) -> Result<Vec<Diagnostic>> {
+        // Without these empty settings, clippy would look for settings in the folders above.
+        self.layout.dir.write("clippy.toml", "")?;
+        let (flags, surroundings) =
+            self.invocation(["--emit=metadata", "--cap-lints=warn"].map(String::from).into());
+        match tool.run_in(self.layout.dir, &flags, &surroundings)? {
+            ToolResult::Exited { exit: Exit::Code(0), output, .. } => {
+                Ok(diagnostic::all(&output).collect())
+            }
+            failure => Err(Error::Machine(CompileResult::from(failure).to_string())),
+        }
+    }
+
     fn call(&self, mut flags: Vec<String>, privilege: Privilege) -> Result<CompileResult> {
+        flags.extend(LINTS.split(' ').map(String::from));
+        let (flags, surroundings) = self.invocation(flags);
+        self.compiler.call(self.layout.dir, &flags, privilege, &surroundings)
+    }
+
+    /// Adds to `flags` what cargo would pass.
+    fn invocation(&self, mut flags: Vec<String>) -> (Vec<String>, Surroundings) {
         let (Layout { dir, prebuilt, programs, .. }, unit) = (self.layout, self.unit);
         let output = dir.path(self.path("out"));
         flags.extend([
@@ -153,7 +176,6 @@ impl UnitFolder<'_> {
             format!("-Ldependency={}", prebuilt.folder().display()),
             "--error-format=json".into(),
         ]);
-        flags.extend(LINTS.split(' ').map(String::from));
         flags.extend(unit.arguments.iter().map(|it| self.layout.fill_in(it)));
         flags.push(format!("--extern=test={}", prebuilt.libtest().display()));
         for (name, file) in &unit.externs {
@@ -173,7 +195,7 @@ impl UnitFolder<'_> {
             readable: Some(prebuilt.folder().into()),
             output: Some(output),
         };
-        self.compiler.call(dir, &flags, privilege, &surroundings)
+        (flags, surroundings)
     }
 
     fn read(&self, ending: &str) -> Result<Vec<u8>> {

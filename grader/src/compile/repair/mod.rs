@@ -7,6 +7,7 @@
 
 mod dependents;
 mod item_tokens;
+mod macro_entries;
 mod placeholder;
 #[cfg(test)]
 mod tests;
@@ -62,6 +63,8 @@ pub struct Repairs<'a> {
     /// Whether a trait's `impl` block may get stubs for the methods that it lacks.
     completes_impls: bool,
     added: Vec<AddedMethod>,
+    /// The names of the tests that macros in this file may make.
+    test_names: Option<&'a BTreeSet<String>>,
 }
 
 /// An error, with its offsets in the repaired text.
@@ -110,6 +113,7 @@ impl<'a> Repairs<'a> {
             panics_by: "std",
             completes_impls: false,
             added: Vec::new(),
+            test_names: None,
         }
     }
 
@@ -118,8 +122,13 @@ impl<'a> Repairs<'a> {
     }
 
     /// Repairs one file of a package. There a stub does run, and fails the test that reaches it.
-    pub fn in_package(original: &'a str, label: String, panics_by: &'static str) -> Self {
-        Self { label, panics_by, completes_impls: true, ..Self::new(original) }
+    pub fn in_package(
+        original: &'a str,
+        label: String,
+        panics_by: &'static str,
+        test_names: Option<&'a BTreeSet<String>>,
+    ) -> Self {
+        Self { label, panics_by, test_names, completes_impls: true, ..Self::new(original) }
     }
 
     pub fn is_changed(&self) -> bool {
@@ -238,6 +247,13 @@ impl<'a> Repairs<'a> {
     fn split(&mut self) {
         if self.items.is_empty() {
             self.items = items::split(self.original);
+            let (text, items) = (self.original, &self.items);
+            let entries = self.test_names.iter().flat_map(|names| {
+                (0..items.len()).flat_map(|it| macro_entries::of(text, items, it, names))
+            });
+            let entries = Vec::from_iter(entries);
+            self.without_placeholder.extend(items.len()..items.len() + entries.len());
+            self.items.extend(entries);
         }
     }
 

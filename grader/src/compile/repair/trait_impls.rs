@@ -34,6 +34,8 @@ impl Repairs<'_> {
             };
             if self.has_added(block, name) {
                 return false;
+            } else if methods.iter().any(|it: &AddedMethod| it.names == [name]) {
+                continue;
             }
             // If the student's own version was removed, then its error is the one to show.
             let own = self

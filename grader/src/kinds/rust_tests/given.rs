@@ -33,6 +33,7 @@ pub struct Given<'a> {
     /// The paths of the files and folders that have only tests, even if `files` covers them.
     test_paths: Vec<String>,
     test_modules: BTreeMap<String, Vec<String>>,
+    test_names: BTreeSet<String>,
 }
 
 impl<'a> Given<'a> {
@@ -59,6 +60,12 @@ impl<'a> Given<'a> {
             test_macros: BTreeSet::new(),
             test_paths: vec![package.starter.path_of("tests")],
             test_modules: build.test_modules.clone(),
+            test_names: build
+                .tests
+                .iter()
+                .filter_map(|it| it.path.rsplit("::").next())
+                .map(String::from)
+                .collect(),
         };
         let decode = |(path, content): (&String, &[u8])| {
             let (name, text) = (package.starter.name_of(path), text::decode(content)?);
@@ -196,6 +203,7 @@ impl<'a> Given<'a> {
                 .collect(),
             secret: self.package.secret.keys().filter(|_| is_secret).cloned().collect(),
             students_data: BTreeSet::new(),
+            test_names: self.test_names.clone(),
             is_no_std: self.assertions.library == "core",
             // A class's submissions are called only by their names.
             readers_copy: Some(submission.path().to_owned())

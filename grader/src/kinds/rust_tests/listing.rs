@@ -266,17 +266,12 @@ impl<'a> Lister<'a> {
             Vec::new()
         };
         let stage = Stage::new(StageRequest {
-            machine: self.machine,
-            assignment: self.assignment,
-            given,
-            submission: self.reference,
             targets: self.targets.clone(),
             doc_tests: doc_tests.iter().collect(),
             public: public.map(|it| &it.build),
             may_repair: false,
-            has_lines: false,
-            incremental: None,
             jobs: jobs::cores().get(),
+            ..StageRequest::new(self.machine, self.assignment, given, self.reference)
         })?;
         let mut listed = Vec::new();
         for &unit in stage.build.variables.keys().filter(|&&it| {

@@ -10,6 +10,8 @@ mod changes;
 mod command;
 mod doc_tests;
 mod given;
+#[cfg(feature = "staff")]
+pub mod inspection;
 mod judge;
 pub mod listing;
 pub mod outline;

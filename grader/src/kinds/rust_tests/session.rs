@@ -73,17 +73,13 @@ impl<'a> PackageSession<'a> {
             Digest::of(&[key.as_str(), &format!("{:?}", given.settings)])
         };
         Stage::new(StageRequest {
-            machine: setup.machine,
-            assignment: setup.assignment,
-            given,
-            submission: self.submission,
             targets: others.iter().map(|it| it.target.clone()).collect(),
             doc_tests,
             public: public.map(|it| self.stage(it, false)).transpose()?.map(|it| &it.build),
-            may_repair: true,
             has_lines,
             incremental: is_incremental.then(key),
             jobs: jobs::that_fit(setup.jobs, [setup.assignment.compile.limits.memory].into_iter()),
+            ..StageRequest::new(setup.machine, setup.assignment, given, self.submission)
         })
     }
 

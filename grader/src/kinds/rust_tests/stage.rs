@@ -28,7 +28,6 @@ const HOME: &str = "home";
 /// Tests that have none of these words, and no crates of their own, can't start a program.
 const STARTS_PROGRAMS: [&str; 3] = ["Command", "CARGO_BIN_EXE", "target/"];
 
-#[derive(Clone)]
 pub struct StageRequest<'a, 'b> {
     pub machine: &'a Machine,
     pub assignment: &'a Assignment,
@@ -41,7 +40,35 @@ pub struct StageRequest<'a, 'b> {
     pub may_repair: bool,
     pub has_lines: bool,
     pub incremental: Option<Digest>,
+    /// With a linter, every library and program is built, and the linter looks at them.
+    pub linter: Option<&'b Path>,
     pub jobs: usize,
+}
+
+impl<'a> StageRequest<'a, '_> {
+    /// Makes a request that builds nothing yet.
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        given: &'a Given<'a>,
+        submission: &'a Submission,
+    ) -> Self {
+        let (targets, doc_tests, public, incremental, linter) = Default::default();
+        Self {
+            machine,
+            assignment,
+            given,
+            submission,
+            targets,
+            doc_tests,
+            public,
+            may_repair: true,
+            has_lines: false,
+            incremental,
+            linter,
+            jobs: 1,
+        }
+    }
 }
 
 pub struct Stage<'a> {
@@ -69,6 +96,16 @@ impl<'a> Stage<'a> {
                 && sources.code.contains_key(&units[it].root)
         }));
         wanted.extend(programs(&units, &wanted, given));
+        let is_linted = |unit: &Unit| {
+            !unit.is_test
+                && unit.is_primary
+                && (unit.is_library()
+                    || given.is_students(&unit.root)
+                    || units.iter().all(|it| !it.is_library()))
+        };
+        wanted.extend(
+            (0..units.len()).filter(|&it| request.linter.is_some() && is_linted(&units[it])),
+        );
 
         let mut by_file = BTreeMap::new();
         let mut find = |test: &ListedTest| {
@@ -98,6 +135,7 @@ impl<'a> Stage<'a> {
             copy: &copy,
             public: request.public,
             may_repair: request.may_repair,
+            linter: request.linter,
             has_lines: request.has_lines,
             incremental: request.incremental,
             jobs: request.jobs,
