@@ -100,10 +100,16 @@ fn compile_all(puzzle: &Puzzle, files: &[PathBuf]) -> f64 {
 
 pub fn memory(puzzle: &Puzzle) {
     const SIZE: usize = 3000;
-    assert_eq!(env::consts::OS, "linux", "only Linux tells a process's own peak");
     write(puzzle, "large", SIZE);
+    let peak = peak_mib(grader(puzzle, "large"));
+    assert_full_marks(puzzle, "large", SIZE);
+    println!("| The grader's own peak memory, 3,000 submissions | {peak:.0} MiB | | |");
+}
+
+pub fn peak_mib(mut command: Command) -> f64 {
+    assert_eq!(env::consts::OS, "linux", "only Linux tells a process's own peak");
     let mut kib = 0.0;
-    let mut child = grader(puzzle, "large").stdout(Stdio::null()).spawn().unwrap();
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     // This polls `/proc`, because the peak that `wait` reports would be the compiler's.
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
@@ -113,6 +119,5 @@ pub fn memory(puzzle: &Puzzle) {
         kib = peak.unwrap_or(kib);
         thread::sleep(Duration::from_millis(2));
     }
-    assert_full_marks(puzzle, "large", SIZE);
-    println!("| The grader's own peak memory, 3,000 submissions | {:.0} MiB | | |", kib / 1024.0);
+    kib / 1024.0
 }

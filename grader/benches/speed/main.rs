@@ -2,6 +2,7 @@
 //! `docs/performance.md` describes the method. The arguments name the measures to take.
 
 mod class;
+mod package;
 mod peer;
 mod puzzle;
 mod shortcuts;
@@ -22,7 +23,7 @@ struct Measure {
     take: fn(&Puzzle),
 }
 
-const MEASURES: [Measure; 7] = [
+const MEASURES: [Measure; 10] = [
     Measure { name: "edit", take: edit },
     Measure { name: "puzzle", take: whole_puzzle },
     Measure { name: "debug", take: debug_build },
@@ -30,6 +31,9 @@ const MEASURES: [Measure; 7] = [
     Measure { name: "endless", take: endless },
     Measure { name: "memory", take: class::memory },
     Measure { name: "shortcuts", take: shortcuts::measure },
+    Measure { name: "package-edit", take: package::edit },
+    Measure { name: "package-class", take: package::class },
+    Measure { name: "package-memory", take: package::memory },
 ];
 
 fn main() {

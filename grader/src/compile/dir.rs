@@ -55,6 +55,16 @@ impl BuildDir {
         self.write(name, content)
     }
 
+    /// Moves `file` into this folder as `name`, or copies it from another file system.
+    pub(super) fn take(&self, file: &Path, name: &Path) -> Result<()> {
+        name.parent().map(|folder| self.make_folders(folder)).transpose()?;
+        let path = self.path(name);
+        let moved = fs::rename(file, &path).or_else(|_| fs::copy(file, &path).map(drop));
+        moved
+            .and_then(|()| self.hand_over(&path))
+            .or_machine(format!("can't write {}", path.display()))
+    }
+
     /// Lets other users reach and run what is in `folder`, if they know its path.
     pub fn open_to_others(&self, folder: &Path, may_read: bool) -> Result<()> {
         let open = || -> io::Result<()> {

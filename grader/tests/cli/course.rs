@@ -73,6 +73,18 @@ fn fifteen_is_fit_to_release() {
 }
 
 #[test]
+#[ignore = "builds a package for each of 16 sample solutions"]
+fn search_is_fit_to_release() {
+    assert_fit("search", 16);
+}
+
+#[test]
+fn the_starter_of_search_earns_nothing_and_its_reference_everything() {
+    assert_has(&grade(&["-a", "search"]).stdout, &["Score: 0/100", "shortest_path"]);
+    assert_has(&grade(&["reference/search", "-a", "search"]).stdout, &["Score: 100/100"]);
+}
+
+#[test]
 fn the_reference_of_fifteen_earns_the_extra_credit_too() {
     assert_has(&grade(&["reference", "-a", "fifteen"]).stdout, &["110/100"]);
 }

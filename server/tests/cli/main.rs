@@ -13,6 +13,7 @@ mod handout;
 mod harness;
 mod markers;
 mod marking;
+mod packages;
 mod partners;
 mod results;
 mod rosters;

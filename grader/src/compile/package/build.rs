@@ -131,6 +131,7 @@ impl Build {
             programs: dir.path(programs),
             is_incremental: request.incremental.is_some(),
             has_lines: request.has_lines,
+            has_spare_cores: request.jobs > wanted.len(),
         };
         let builder = Builder {
             request,

@@ -33,6 +33,7 @@ pub struct Layout<'a> {
     pub programs: PathBuf,
     pub is_incremental: bool,
     pub has_lines: bool,
+    pub has_spare_cores: bool,
 }
 
 impl Layout<'_> {
@@ -120,7 +121,9 @@ impl UnitFolder<'_> {
             }
             let _ = fs::remove_dir_all(state);
         }
-        flags.extend((!self.is_optimised()).then(|| "-Ccodegen-units=1".into()));
+        // Several parts are compiled side by side, but take longer in all.
+        let is_whole = !self.is_optimised() && !self.layout.has_spare_cores;
+        flags.extend(is_whole.then(|| "-Ccodegen-units=1".into()));
         self.call(flags, privilege)
     }
 

@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use tempfile::TempDir;
+
 use super::doc_tests::code::{self, PlacedDocTest};
 use super::doc_tests::{self, DocTest};
 use super::given::Given;
@@ -20,7 +22,7 @@ use crate::model::text;
 use crate::model::tree::{self, Tree};
 use crate::os::machine::Machine;
 use crate::os::sandbox::User;
-use crate::run::test_program::{self, TestRequest, TestRun, WorkFolder};
+use crate::run::test_program::{self, MadeEntries, TestRequest, TestRun, WorkFolder};
 use crate::runtime::panic_text;
 
 /// The work folder whose path `CARGO_MANIFEST_DIR` has, below the build's folder.
@@ -83,7 +85,9 @@ pub struct Stage<'a> {
     files: Tree,
     user: User,
     /// Tests that know the path of their folder all get the same one, and so take turns.
-    home: Mutex<()>,
+    home: Mutex<MadeEntries>,
+    /// Other tests each get a folder of their own, from these or a new one.
+    idle_folders: Mutex<Vec<(TempDir, MadeEntries)>>,
 }
 
 impl<'a> Stage<'a> {
@@ -116,12 +120,20 @@ impl<'a> Stage<'a> {
         };
         let (paths, found): (Vec<_>, Vec<_>) =
             request.doc_tests.iter().filter_map(|it| Some((it.path.clone(), find(it)?))).unzip();
+        // Linking is slow, so doc tests join an integration test's program, except in a listing.
+        let host = wanted.iter().copied().find(|&it| {
+            request.may_repair
+                && units[it].kind == UnitKind::IntegrationTest
+                && !given.is_students(&units[it].root)
+        });
         let placed = if found.is_empty() {
             Vec::new()
         } else {
-            code::add(&found, &given.assertions, &mut units, &mut sources)
+            code::add(&found, &given.assertions, host, &mut units, &mut sources)
         };
-        wanted.extend(BTreeSet::from_iter(placed.iter().map(|it| it.unit)));
+        wanted.extend(BTreeSet::from_iter(
+            placed.iter().map(|it| it.unit).filter(|&it| Some(it) != host),
+        ));
 
         let copy = WorkFolder::copy_in(Path::new(HOME));
         let build = Build::new(&BuildRequest {
@@ -157,7 +169,8 @@ impl<'a> Stage<'a> {
             doc_tests,
             files,
             user: User::next(),
-            home: Mutex::new(()),
+            home: Mutex::default(),
+            idle_folders: Mutex::default(),
         })
     }
 
@@ -195,12 +208,20 @@ impl<'a> Stage<'a> {
     ) -> Result<TestRun> {
         let starter = &self.given.package.starter;
         let has_fixed_paths = self.build.all_built().any(|it| it.inputs.has_fixed_paths);
-        let _turn =
+        let home =
             has_fixed_paths.then(|| self.home.lock().unwrap_or_else(PoisonError::into_inner));
-        let own = (!has_fixed_paths).then(|| self.machine.scratch.passable_folder()).transpose()?;
+        let idle_folders = || self.idle_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = idle_folders().pop();
+        let own = idle.map_or_else(
+            || self.machine.scratch.passable_folder().map(|it| (it, MadeEntries::default())),
+            Ok,
+        )?;
+        let (top, made) =
+            home.as_deref().map_or((own.0.path(), &own.1), |made| (self.build.dir.top(), made));
         let folder = WorkFolder {
             machine: self.machine,
-            path: own.as_ref().map_or(self.build.dir.top(), |it| it.path()).join(HOME),
+            path: top.join(HOME),
+            made,
             user: self.user,
             files: &self.files,
             package: &starter.package,
@@ -222,7 +243,9 @@ impl<'a> Stage<'a> {
             traces_panics,
             is_fatal: |message| panic_text::is_unwritten(message) || message.starts_with(MARKER),
         };
-        test_program::run(self.machine, &request)
+        let run = test_program::run(self.machine, &request);
+        idle_folders().push(own);
+        run
     }
 }
 

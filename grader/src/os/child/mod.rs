@@ -21,6 +21,7 @@ use std::sync::{Mutex, OnceLock};
 use serde::{Deserialize, Serialize};
 
 pub use probe::ProbeReport;
+pub use system::confine_at_start;
 pub use worker::{END_OF_CASE, WorkerCall, WorkerTask};
 
 use super::ChildResult;
@@ -51,8 +52,6 @@ pub enum ChildTask {
         program: OsString,
         arguments: Vec<OsString>,
     },
-    /// Replaces the child with this test program, which gets the channel as its standard input.
-    RunTest(OsString),
     CountThreads(usize),
     Probe {
         private: Vec<OsString>,
@@ -137,10 +136,6 @@ fn serve() -> ChildResult {
         ChildTask::ForkServer { .. } => return Err("a fork server needs a channel".into()),
         ChildTask::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
-        }
-        ChildTask::RunTest(program) => {
-            let channel = CHANNEL.get().ok_or("there is no channel")?.try_clone()?;
-            system::become_program(Command::new(program).stdin(channel))?
         }
         ChildTask::CountThreads(max) => worker::count_threads(max),
         ChildTask::Probe { private, forbidden_folder } => {

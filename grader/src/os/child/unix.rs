@@ -12,6 +12,7 @@ use std::time::Duration;
 use std::{io, mem, ptr};
 
 use crate::os::message::{self, HEADER_BYTES, MessageKind};
+use crate::os::sandbox::{Confinement, PendingConfinement};
 
 /// A bad memory access between these two addresses means that the test's stack has run out.
 static STACK_LOW: AtomicUsize = AtomicUsize::new(0);
@@ -39,14 +40,54 @@ pub fn redirect(new: BorrowedFd, old: BorrowedFd) -> io::Result<()> {
 
 /// Closes the files left open by whoever started the grader, which a submission must not get.
 fn close_inherited() {
-    let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
-    let entries = std::fs::read_dir(listing).into_iter().flatten().flatten();
-    let open: Vec<c_int> =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
+    for descriptor in open_descriptors() {
         // SAFETY: this process has opened nothing of its own yet, and has one thread.
         unsafe { libc::close(descriptor) };
     }
+}
+
+/// Lists the open descriptors, apart from the three standard streams.
+fn open_descriptors() -> Vec<c_int> {
+    let listing = if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" };
+    let entries = std::fs::read_dir(listing).into_iter().flatten().flatten();
+    let open = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    open.filter(|&descriptor| descriptor > libc::STDERR_FILENO).collect()
+}
+
+/// Makes `command` confine itself between its fork and its exec. That takes a third of the time of
+/// starting the grader's own program to do it. A failure is sent as from any other child, on the
+/// channel that is its standard input.
+pub fn confine_at_start(command: &mut Command, confinement: Confinement) {
+    let confine = move || {
+        for descriptor in open_descriptors() {
+            // SAFETY: the call takes only numbers, and the descriptor stays open until the exec.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+        }
+        let confined = forbid_core_files().map_err(|cause| cause.to_string());
+        if let Err(cause) =
+            confined.and_then(|()| PendingConfinement::begin(&confinement)?.finish(&confinement))
+        {
+            let message = [
+                &message::header(MessageKind::Failed, Duration::ZERO, cause.len()),
+                cause.as_bytes(),
+            ]
+            .concat();
+            // SAFETY: the pointer and the length describe the same live list.
+            unsafe { libc::write(libc::STDIN_FILENO, message.as_ptr().cast(), message.len()) };
+            exit();
+        }
+        Ok(())
+    };
+    // SAFETY: the fork has one thread. The only lock that `confine` takes is the allocator's, and
+    // the C library frees that one in a fork.
+    unsafe { command.pre_exec(confine) };
+}
+
+fn forbid_core_files() -> io::Result<()> {
+    // SAFETY: the limit is a live value.
+    checked(unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 })
+    })
 }
 
 pub fn cpu_time() -> Duration {
@@ -78,9 +119,8 @@ pub fn report_faults() -> io::Result<()> {
         for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGSYS] {
             checked(libc::sigaction(signal, &action, ptr::null_mut()))?;
         }
-        // An abort must not leave a core file.
-        checked(libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }))
     }
+    forbid_core_files()
 }
 
 /// Prepares to detect a stack overflow. It must be called first on the test's thread, whose stack

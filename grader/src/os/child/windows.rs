@@ -44,6 +44,9 @@ pub fn become_program(_command: &mut Command) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Windows confines nothing.
+pub fn confine_at_start(_command: &mut Command, _confinement: crate::os::sandbox::Confinement) {}
+
 pub fn report_faults() -> io::Result<()> {
     Ok(())
 }

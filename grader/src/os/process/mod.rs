@@ -109,6 +109,12 @@ impl Process {
         }
     }
 
+    /// Reads from the start. That suits a child that sends little and then waits to be ended.
+    pub fn read_at_once(&mut self) {
+        #[cfg(unix)]
+        self.pipes.end_quiet_time();
+    }
+
     pub fn next(&mut self) -> Result<Event> {
         loop {
             interrupt::check()?;

@@ -69,6 +69,10 @@ impl Pipes {
         Self { open: open.collect(), quiet_until: Instant::now() + Duration::from_millis(3) }
     }
 
+    pub(super) fn end_quiet_time(&mut self) {
+        self.quiet_until = Instant::now();
+    }
+
     pub(super) fn read(&mut self, timeout: Duration) -> io::Result<PipeRead> {
         if self.open.is_empty() {
             return Ok(PipeRead::AllClosed);

@@ -11,13 +11,13 @@ use std::process::Command;
 use std::time::Duration;
 
 pub use supervisor::{Ending, FoundTest, Panic, TestRun};
-pub use work_folder::WorkFolder;
+pub use work_folder::{MadeEntries, WorkFolder};
 
 use super::result::Stop;
 use super::threads;
 use crate::model::error::{Error, Result};
 use crate::model::test::Limits;
-use crate::os::child::{self, ChildTask, Job};
+use crate::os::child;
 use crate::os::machine::Machine;
 use crate::os::process::Process;
 use crate::os::sandbox::{Confinement, Role};
@@ -63,11 +63,10 @@ pub fn run(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
 fn run_once(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
     let TestRequest { program, folder, test, limits, traces_panics, .. } = *request;
     folder.refresh()?;
-    let confinement = confinement(machine, request);
-    let mut command = match confinement {
-        Some(_) => child::command()?,
-        None => child::without_variables(Command::new(program)),
-    };
+    let mut command = child::without_variables(Command::new(program));
+    if let Some(confinement) = confinement(machine, request) {
+        child::confine_at_start(&mut command, confinement);
+    }
     // A message counts only with this token, which the submission never sees.
     let token = RandomState::new().hash_one(test).to_string();
     command
@@ -75,13 +74,7 @@ fn run_once(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
         .envs(request.variables)
         .envs(["TMPDIR", "TMP", "TEMP", "HOME"].map(|name| (name, folder.temporary())))
         .env(TEST_VARIABLE, format!("{token} {} {traces_panics} {test}", limits.stack.0));
-    let process = match confinement {
-        Some(_) => {
-            Job { confinement, task: ChildTask::RunTest(program.into()) }.start(&mut command)
-        }
-        None => Process::start(&mut command, Some(&[])),
-    };
-    supervisor::supervise(process?, request, &token)
+    supervisor::supervise(Process::start(&mut command, Some(&[]))?, request, &token)
 }
 
 fn confinement(machine: &Machine, request: &TestRequest) -> Option<Confinement> {

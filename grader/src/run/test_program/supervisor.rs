@@ -80,7 +80,12 @@ struct Supervisor<'a> {
     stalled: Option<(State, bool)>,
 }
 
-pub(super) fn supervise(process: Process, request: &TestRequest, token: &str) -> Result<TestRun> {
+pub(super) fn supervise(
+    mut process: Process,
+    request: &TestRequest,
+    token: &str,
+) -> Result<TestRun> {
+    process.read_at_once();
     let capture = || Capture::new(request.limits.output.as_usize(), 0);
     let mut supervisor = Supervisor {
         request,

@@ -1,14 +1,17 @@
 //! The folder in which a test works: a fresh copy of the public package, and a temporary folder.
 
+use std::cell::RefCell;
+use std::fs::Permissions;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::model::error::{Blame, Result};
 use crate::model::tree::Tree;
 use crate::model::units::Bytes;
 use crate::os::machine::Machine;
+use crate::os::paths;
 use crate::os::sandbox::{self, User};
 
 pub const MAX_WRITTEN: Bytes = Bytes::mib(256);
@@ -30,7 +33,11 @@ pub struct WorkFolder<'a> {
     pub workspace: &'a str,
     /// The folder of the package's programs, such as `target/debug`.
     pub programs: &'a Path,
+    pub made: &'a MadeEntries,
 }
+
+/// The entries of a work folder, as they were when it was last made.
+pub type MadeEntries = RefCell<Vec<(PathBuf, Permissions)>>;
 
 impl WorkFolder<'_> {
     /// Returns where the package's files are in the work folder at `path`.
@@ -50,9 +57,50 @@ impl WorkFolder<'_> {
         self.path.join(TEMPORARY)
     }
 
-    /// Makes the folder anew, so that nothing is left of an earlier test.
+    /// Makes the folder anew, unless an earlier test has left it as it was. Most do.
     pub fn refresh(&self) -> Result<()> {
-        self.write().or_machine(format!("can't set up {}", self.path.display()))
+        if self.is_untouched() {
+            Ok(())
+        } else {
+            self.write().or_machine(format!("can't set up {}", self.path.display()))
+        }
+    }
+
+    fn is_untouched(&self) -> bool {
+        let (copy, link) = (Self::copy_in(&self.path), self.link());
+        let is_as_made = |entry: &DirEntry, made: &(PathBuf, Permissions)| {
+            let has_content = |content: &Vec<u8>| {
+                entry.metadata().is_ok_and(|it| it.len() == content.len() as u64)
+                    && fs::read(entry.path()).is_ok_and(|it| it == *content)
+            };
+            entry.path() == made.0
+                && entry.metadata().is_ok_and(|it| it.permissions() == made.1)
+                && match self.files.get(&paths::below(&copy, entry.path())) {
+                    Some(content) => entry.file_type().is_file() && has_content(content),
+                    None if entry.path() == link => {
+                        fs::read_link(&link).is_ok_and(|it| it == self.programs)
+                    }
+                    None => entry.file_type().is_dir(),
+                }
+        };
+        let (made, mut entries) = (self.made.borrow(), self.entries());
+        !made.is_empty()
+            && made.iter().all(|it| {
+                entries.next().is_some_and(|entry| entry.is_ok_and(|entry| is_as_made(&entry, it)))
+            })
+            && entries.next().is_none()
+    }
+
+    fn entries(&self) -> walkdir::IntoIter {
+        WalkDir::new(&self.path).sort_by_file_name().into_iter()
+    }
+
+    /// Returns where cargo would put the programs.
+    fn link(&self) -> PathBuf {
+        Self::copy_in(&self.path)
+            .join(self.workspace)
+            .join("target")
+            .join(self.programs.file_name().unwrap_or_default())
     }
 
     fn write(&self) -> io::Result<()> {
@@ -76,7 +124,12 @@ impl WorkFolder<'_> {
                 sandbox::hand_over(entry?.path(), self.user)?;
             }
         }
-        link_programs(self.programs, &target.join(self.programs.file_name().unwrap_or_default()))
+        link_programs(self.programs, &self.link())?;
+        let describe = |entry: walkdir::Result<DirEntry>| {
+            entry.and_then(|it| Ok((it.path().to_owned(), it.metadata()?.permissions())))
+        };
+        *self.made.borrow_mut() = self.entries().map(describe).collect::<walkdir::Result<_>>()?;
+        Ok(())
     }
 
     /// Describes how the test has written too much, if it has. The words follow "It".

@@ -109,6 +109,8 @@ mod manhattan {
     #[test]
     fn does_not_wrap_round_a_row() {
         assert_eq!(swapped(solved::<4>(), 3, 4).manhattan(), 8);
+        // Here the gap has moved too, and doesn't count.
+        assert_eq!(swapped(solved::<4>(), 12, 15).manhattan(), 3);
     }
 }
 
@@ -174,6 +176,11 @@ mod astar {
     }
 
     #[test]
+    fn ends_when_every_road_leads_back() {
+        assert_eq!(route(Town('a', "ab ba bc cc ca"), |_| 0), None);
+    }
+
+    #[test]
     fn finds_a_better_way_to_a_waiting_state() {
         // However ties are broken, `x` is found from `c` before it is found from `d`.
         let found = route(Town('a', "ab bc cx ad dx xZ"), |town| match town.0 {
@@ -194,7 +201,7 @@ mod parallel {
 
     #[test]
     fn does_each_job_once_in_any_split() {
-        for (count, workers) in [(1, 1), (5, 1), (2, 6), (5, 4), (11, 3)] {
+        for (count, workers) in [(0, 2), (1, 1), (5, 1), (2, 6), (5, 4), (11, 3)] {
             let items = Vec::from_iter((0..count).rev());
             let calls = AtomicUsize::new(0);
             let results = map(&items, workers, |&item| {

@@ -31,10 +31,12 @@ pub fn library(units: &[Unit]) -> Option<&Unit> {
     libraries.find(|it| !it.arguments.iter().any(|it| it == "panic=abort"))
 }
 
-/// Adds the files and the units of these `tests`, and returns where each one is.
+/// Adds the files and the units of these `tests`, and returns where each one is. They may
+/// become modules of the `host` unit.
 pub fn add(
     tests: &[DocTest],
     assertions: &Assertions,
+    host: Option<usize>,
     units: &mut Vec<Unit>,
     sources: &mut Sources,
 ) -> Vec<PlacedDocTest> {
@@ -55,9 +57,19 @@ pub fn add(
         externs: externs.clone(),
         ..library.clone()
     };
-    let (shared_root, shared_unit) =
-        (tree::join(tree::parent(&library.root), &format!("{GENERATED}docs.rs")), units.len());
-    units.push(unit(UnitKind::DocTests, &shared_root, &library.edition, shared_unit));
+    // A host's own macros and attributes would apply to the doc tests too.
+    let is_plain = |host: &usize| {
+        let root = sources.code.get(&units[*host].root);
+        units[*host].edition == library.edition
+            && root.is_some_and(|it| !["macro_", "#!["].iter().any(|word| it.text.contains(word)))
+    };
+    let host = host.filter(is_plain);
+    let shared_unit = host.unwrap_or_else(|| {
+        let root = tree::join(tree::parent(&library.root), &format!("{GENERATED}docs.rs"));
+        units.push(unit(UnitKind::DocTests, &root, &library.edition, units.len()));
+        units.len() - 1
+    });
+    let shared_root = units[shared_unit].root.clone();
     let (mut placed, mut modules) = (Vec::new(), String::new());
     for (number, test) in tests.iter().enumerate() {
         let file = tree::join(tree::parent(&test.path), &format!("{GENERATED}doc_{number}.rs"));
@@ -98,17 +110,24 @@ pub fn add(
         } else {
             let _ = writeln!(
                 modules,
-                "#[path = {:?}] mod doc_{number};",
+                "#[path = {:?}] mod {GENERATED}{number};",
                 tree::relative(tree::parent(&shared_root), &file)
             );
-            PlacedDocTest { unit: shared_unit, file, function: format!("doc_{number}::{FUNCTION}") }
+            PlacedDocTest {
+                unit: shared_unit,
+                file,
+                function: format!("{GENERATED}{number}::{FUNCTION}"),
+            }
         });
     }
-    let original =
-        SourceFile { path: "the doc tests".into(), text: modules.clone(), encoding_note: None };
-    sources
-        .code
-        .insert(shared_root, Source { text: modules, original, author: Author::Staff }.into());
+    let (text, original) = match sources.code.get(&shared_root) {
+        Some(host) => (format!("{}\n{modules}", host.text), host.original.clone()),
+        None => (
+            modules.clone(),
+            SourceFile { path: "the doc tests".into(), text: modules, encoding_note: None },
+        ),
+    };
+    sources.code.insert(shared_root, Source { text, original, author: Author::Staff }.into());
     placed
 }
 

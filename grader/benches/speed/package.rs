@@ -1,0 +1,153 @@
+//! Times the `search` package. Cargo gets the same package, with the same tests.
+
+use std::cell::Cell;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use walkdir::WalkDir;
+
+use crate::puzzle::{Puzzle, read, repository};
+use crate::timing::{Contender, medians, time};
+use crate::{ROUNDS, class, faster};
+
+const FILES: [&str; 4] = ["astar.rs", "board.rs", "parallel.rs", "walk.rs"];
+
+struct Search<'a> {
+    bench: &'a Puzzle,
+    edits: Cell<usize>,
+}
+
+impl<'a> Search<'a> {
+    fn new(bench: &'a Puzzle) -> Self {
+        Self { bench, edits: Cell::new(0) }
+    }
+
+    fn copy(&self, from: &str, to: &str) {
+        let from = repository().join(from);
+        let walk = WalkDir::new(&from).into_iter().filter_entry(|it| it.file_name() != "target");
+        for file in walk.flatten().filter(|entry| entry.file_type().is_file()) {
+            let name = Path::new(to).join(file.path().strip_prefix(&from).unwrap());
+            self.bench.write(name.to_str().unwrap(), &read(file.path()));
+        }
+    }
+
+    /// Writes the solved package to `folder`.
+    fn solved(&self, folder: &str, has_secret_tests: bool) {
+        self.copy("student-template/search", folder);
+        self.copy("reference/search", folder);
+        if has_secret_tests {
+            self.copy("tests/search/secret", folder);
+        }
+    }
+
+    /// Writes these of the model's files to `folder`, each with a new branch in every function.
+    fn edit(&self, folder: &str, files: &[&str], every_function: bool) {
+        let number = self.edits.replace(self.edits.get() + 1);
+        for file in files {
+            let mut text = String::new();
+            for line in read(&repository().join("reference/search/src").join(file)).lines() {
+                text += &format!("{line}\n");
+                let is_head = line.trim_start().trim_start_matches("pub ").starts_with("fn ")
+                    && line.ends_with('{');
+                let is_edited = if every_function {
+                    !text.contains("#[cfg(test)]")
+                } else {
+                    line.contains("fn manhattan")
+                };
+                if is_head && is_edited {
+                    text += &format!("assert!(std::hint::black_box({number}) >= 0);\n");
+                }
+            }
+            self.bench.write(&format!("{folder}/src/{file}"), &text);
+        }
+    }
+
+    fn grader(&self) -> Command {
+        let mut command = self.bench.grader();
+        command.current_dir(self.bench.path(""));
+        command
+    }
+
+    fn cargo(&self, folder: &str, arguments: &[&str]) -> Command {
+        let mut command = self.bench.command("cargo");
+        command.current_dir(self.bench.path(folder)).args(arguments);
+        command
+    }
+
+    fn class(&self, name: &str, size: usize) -> Command {
+        (0..size).for_each(|student| self.edit(&format!("{name}/in/s{student}"), &FILES, true));
+        let _ = fs::remove_dir_all(self.bench.path(name).join("out"));
+        let mut command = self.grader();
+        command.current_dir(self.bench.path(name)).args(["class", "in", "-o", "out", "-a"]);
+        command.arg(repository().join("tests/search"));
+        command
+    }
+
+    fn assert_full_marks(&self, name: &str, size: usize) {
+        let grades = read(&self.bench.path(name).join("out/grades.csv"));
+        assert_eq!(grades.matches(",graded,100,100,").count(), size);
+    }
+}
+
+pub fn edit(bench: &Puzzle) {
+    let search = &Search::new(bench);
+    for (tests, has_secret_tests) in [("public tests", false), ("secret tests too", true)] {
+        let contender =
+            |name: &str, command: Box<dyn Fn(&str) -> Command + '_>| -> (String, Command) {
+                let folder = format!("{name}-{has_secret_tests}");
+                search.solved(&folder, has_secret_tests && name != "grader");
+                (folder.clone(), command(&folder))
+            };
+        let grade = |folder: &str| {
+            let mut command = search.grader();
+            command
+                .args([folder, "--sandbox", "required", "-a"])
+                .arg(repository().join("tests/search"));
+            command.args((!has_secret_tests).then_some("--public"));
+            command
+        };
+        let contenders = [
+            contender("grader", Box::new(grade)),
+            contender("test", Box::new(|folder| search.cargo(folder, &["test"]))),
+            contender("nextest", Box::new(|folder| search.cargo(folder, &["nextest", "run"]))),
+        ];
+        let timed = contenders.map(|(folder, command)| -> Contender {
+            let command = std::cell::RefCell::new(command);
+            Box::new(move || {
+                search.edit(&folder, &["board.rs"], false);
+                time(&mut command.borrow_mut(), 0)
+            })
+        });
+        let [grader, test, nextest] = medians(ROUNDS, timed);
+        faster(&format!("`search`, edit to verdict, {tests}, against `cargo test`"), grader, test);
+        faster("The same, against `cargo nextest run`", grader, nextest);
+    }
+}
+
+pub fn class(bench: &Puzzle) {
+    const SIZE: usize = 100;
+    let search = Search::new(bench);
+    search.solved("warm", true);
+    time(&mut search.cargo("warm", &["test"]), 0);
+    time(&mut search.class("one", 1), 0);
+    let grader = time(&mut search.class("hundred", SIZE), 0);
+    search.assert_full_marks("hundred", SIZE);
+    let by_cargo = |_| {
+        search.edit("warm", &FILES, true);
+        time(&mut search.cargo("warm", &["test"]), 0)
+    };
+    faster(
+        "`search`, a class of 100, against `cargo test` on each",
+        grader,
+        (0..SIZE).map(by_cargo).sum(),
+    );
+}
+
+pub fn memory(bench: &Puzzle) {
+    const SIZE: usize = 1000;
+    let search = Search::new(bench);
+    let peak = class::peak_mib(search.class("thousand", SIZE));
+    search.assert_full_marks("thousand", SIZE);
+    println!("| `search`, the grader's own peak memory, 1,000 submissions | {peak:.0} MiB | | |");
+}
