@@ -1,13 +1,14 @@
-//! Runs the commands in the author's guide, and checks that they print what the guide shows.
+//! Runs the commands in the authors' guides, and checks that they print what the guides show.
 
 use std::fs;
 
 use crate::harness::{Course, assert_has, repository, run};
 
-/// Follows the guide, and returns how many of its outputs were checked.
-fn follow(can_audit: bool) -> usize {
+/// Follows the guide on `page` to a handout that says `next_step`. Returns how many of its outputs
+/// were checked.
+fn follow(page: &str, next_step: &str, can_audit: bool) -> usize {
     let guide =
-        fs::read_to_string(repository().join("docs/authors.md")).unwrap().replace("\r\n", "\n");
+        fs::read_to_string(repository().join("docs").join(page)).unwrap().replace("\r\n", "\n");
     let (desk, mut folder) = (Course::empty(), String::new());
     let (mut output, mut checked) = (None::<String>, 0);
     for block in guide.split("\n```").skip(1).step_by(2) {
@@ -54,17 +55,22 @@ fn follow(can_audit: bool) -> usize {
         }
     }
     let student = run(desk.grader().current_dir(desk.path("for-students")));
-    assert_has(&student.stdout, &["Next, write `tokenize`"]);
+    assert_has(&student.stdout, &[next_step]);
     checked
 }
 
 #[test]
-fn the_guide_leads_to_a_handout() {
-    assert_eq!(follow(false), 5);
+fn the_guide_to_packages_leads_to_a_handout() {
+    assert_eq!(follow("authors.md", "total  deck", false), 4);
+}
+
+#[test]
+fn the_guide_to_calls_leads_to_a_handout() {
+    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", false), 5);
 }
 
 #[test]
 #[ignore = "needs cargo-mutants"]
 fn the_guides_audits_find_what_it_says() {
-    assert_eq!(follow(true), 7);
+    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", true), 7);
 }
