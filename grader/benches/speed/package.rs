@@ -131,17 +131,16 @@ pub fn class(bench: &Puzzle) {
     search.solved("warm", true);
     time(&mut search.cargo("warm", &["test"]), 0);
     time(&mut search.class("one", 1), 0);
-    let grader = time(&mut search.class("hundred", SIZE), 0);
-    search.assert_full_marks("hundred", SIZE);
     let by_cargo = |_| {
         search.edit("warm", &FILES, true);
         time(&mut search.cargo("warm", &["test"]), 0)
     };
-    faster(
-        "`search`, a class of 100, against `cargo test` on each",
-        grader,
-        (0..SIZE).map(by_cargo).sum(),
-    );
+    // Cargo has half of its turns before the grader and half after, since the machine's speed drifts.
+    let before: f64 = (0..SIZE / 2).map(by_cargo).sum();
+    let grader = time(&mut search.class("hundred", SIZE), 0);
+    search.assert_full_marks("hundred", SIZE);
+    let after: f64 = (0..SIZE / 2).map(by_cargo).sum();
+    faster("`search`, a class of 100, against `cargo test` on each", grader, before + after);
 }
 
 pub fn memory(bench: &Puzzle) {

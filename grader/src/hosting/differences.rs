@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::HostedAssignment;
-use super::snapshot::NAMED;
+use super::NAMED;
 use crate::assignment::package::{PackageTest, TEST_LIST};
 use crate::assignment::{CallTest, MANIFEST};
 use crate::kinds::calls::results;

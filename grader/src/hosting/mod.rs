@@ -41,6 +41,10 @@ pub use crate::render::escape;
 pub use crate::render::html::STYLE;
 pub use crate::submit::receipt::{MAX_UPLOAD_BYTES, Receipt, Refusal, Standing};
 
+/// A snapshot has this folder for the files that the manifest names, wherever they came from.
+/// The name can't clash with the assignment's own files, since hidden files are left out.
+const NAMED: &str = ".named";
+
 type Result<T> = std::result::Result<T, Failure>;
 
 pub struct CourseFolders {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use toml_edit::{DocumentMut, Item, Value};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Result, pictures, snapshot_package};
+use super::{NAMED, Result, pictures, snapshot_package};
 use crate::Failure;
 use crate::assignment::package::TEST_LIST;
 use crate::assignment::{Assignment, MANIFEST};
@@ -22,9 +22,6 @@ const MAX_BYTES: Bytes = Bytes::mib(256);
 /// The file extensions of manifests, tests, source, samples and the handout.
 const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
 const MAX_DEPTH: usize = 8;
-/// The folder for the files that the manifest names, wherever they came from. The name can't clash
-/// with the assignment's own files, since hidden files are left out.
-pub(super) const NAMED: &str = ".named";
 
 pub struct Snapshot {
     pub name: String,

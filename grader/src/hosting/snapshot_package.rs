@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml_edit::{DocumentMut, value};
 
-use super::snapshot::NAMED;
+use super::NAMED;
 use crate::assignment::package::TEST_LIST;
 use crate::assignment::{Assignment, Package};
 use crate::kinds;

@@ -87,7 +87,7 @@ fn run(test: TestCase, token: &str) {
                 // Dropping it would run the submission's code outside the test.
                 std::mem::forget(payload);
                 match wanted {
-                    Some(wanted) if message.contains(wanted) => (frame::PASSED, String::new()),
+                    Some(wanted) if message.contains(wanted) => (frame::PASSED, message),
                     Some(wanted) => (frame::OTHER_PANIC, format!("{message}\0{wanted}")),
                     None => (frame::PANICKED, message),
                 }

@@ -136,8 +136,9 @@ fn a_damaged_or_unusable_cache_changes_nothing() {
     let grade = |cache: &str| run(course.command(RIGHT).env("GRADER_CACHE", course.path(cache)));
     let fresh = grade("cache");
     fresh.assert_fails(&[]);
+    let entries = walkdir::WalkDir::new(course.path("cache/v1")).into_iter();
     let entries: Vec<_> =
-        fs::read_dir(course.path("cache/v1")).unwrap().map(|entry| entry.unwrap().path()).collect();
+        entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
     assert!(!entries.is_empty());
     entries.iter().for_each(|entry| fs::write(entry, [7; 100]).unwrap());
     assert_eq!(grade("cache").stdout, fresh.stdout);

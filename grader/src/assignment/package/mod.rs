@@ -3,7 +3,7 @@
 mod cargo_toml;
 mod file_set;
 mod group;
-mod reference;
+mod model_answer;
 mod starter;
 mod test_list;
 
@@ -13,14 +13,14 @@ use toml::Spanned;
 
 pub use file_set::FileSet;
 pub use group::{PackageTest, TestGroup};
-pub use reference::Reference;
+pub use model_answer::Reference;
 pub use starter::{LOCK_FILE, Starter, read_folder};
 pub use test_list::{BuildSettings, ListedBuild, ListedTest, TestList};
 #[cfg(feature = "staff")]
 pub use {cargo_toml::CargoToml, starter::list_folder, test_list::TEST_LIST};
 
 pub(super) use self::group::GroupKeys;
-pub(super) use self::reference::ReferenceKey;
+pub(super) use self::model_answer::ReferenceKey;
 use super::file::AssignmentFile;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};

@@ -5,21 +5,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::causes::{Explainer, Removal};
+use super::built::{Built, Finding};
+use super::causes::Explainer;
 use super::plan::{Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::rounds::Rounds;
 use super::sources::{Author, Sources};
-use super::unit_folder::{Inputs, Layout, UNITS, UnitFolder};
+use super::unit_folder::{Layout, UNITS, UnitFolder};
 use crate::assignment::Assignment;
 use crate::compile::diagnostic::Diagnostic;
-use crate::compile::repair::Cause;
 use crate::compile::target::INCREMENTAL_FOLDER;
 use crate::compile::tool::{Privilege, Tool};
 use crate::compile::{BuildDir, Compiler, incremental};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Result};
-use crate::model::fault::Fault;
 use crate::os::machine::Machine;
 use crate::os::{files, jobs};
 
@@ -56,45 +55,6 @@ pub struct Build {
     pub built: Vec<Option<Arc<Built>>>,
     /// The variables that cargo would set for each unit that was wanted.
     pub variables: BTreeMap<usize, BTreeMap<String, String>>,
-}
-
-/// What became of one unit.
-pub struct Built {
-    /// Why the unit doesn't compile, even after repair.
-    pub fault: Option<Fault>,
-    /// The errors of a unit that wasn't to be repaired.
-    pub errors: Vec<CompileError>,
-    pub removals: Vec<Removal>,
-    pub inputs: Inputs,
-    pub findings: Vec<Finding>,
-}
-
-/// A lint in one of the student's files.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Finding {
-    pub path: String,
-    pub line: usize,
-    pub lint: String,
-}
-
-pub struct CompileError {
-    /// The error's code and line, which are the same whichever submission has that error.
-    pub summary: String,
-    /// Whether the error is about something that repair has removed from a library.
-    pub is_about_removal: bool,
-    pub cause: Cause,
-}
-
-impl Built {
-    pub(super) fn failed(fault: Fault) -> Self {
-        Self {
-            fault: Some(fault),
-            errors: Vec::new(),
-            removals: Vec::new(),
-            inputs: Inputs::default(),
-            findings: Vec::new(),
-        }
-    }
 }
 
 struct Builder<'a> {

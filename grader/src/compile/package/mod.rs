@@ -5,22 +5,25 @@
 //! [`Plan`]. A [`Build`] repeats those calls for one submission, confined, and repairs each crate.
 
 mod build;
+mod built;
 mod cargo;
 mod causes;
 mod forbidden;
+mod macros;
 mod plan;
 mod prebuilt;
 mod rounds;
 mod sources;
 mod unit_folder;
 
-pub use build::{Build, BuildRequest, Built, CompileError};
+pub use build::{Build, BuildRequest};
+pub use built::{Built, CompileError};
 pub use causes::Removal;
 pub use plan::{Unit, UnitKind};
 pub use prebuilt::Prebuilt;
 pub use sources::{Author, Source, Sources};
 #[cfg(feature = "staff")]
 pub use {
-    build::Finding,
+    built::Finding,
     cargo::{lock_file, vendor},
 };

@@ -5,9 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use super::build::{Built, CompileError};
+use super::built::{Built, CompileError};
 use super::causes::{self, Explainer, Removal};
 use super::forbidden::Forbidden;
+use super::macros;
 use super::sources::{Author, Sources};
 use super::unit_folder::UnitFolder;
 use crate::assignment::Assignment;
@@ -202,7 +203,26 @@ impl<'a> Rounds<'a> {
             has_changed |=
                 self.add_missing_methods(path, &errors) || self.take_out(path, &errors, &removals);
         }
-        Ok(has_changed)
+        Ok(has_changed || errors.iter().any(|error| self.take_out_macro_calls(error)))
+    }
+
+    /// Takes out the staff's calls of the macro that has `error`. Some errors in a library's macro
+    /// show only when a test expands it, and the compiler doesn't say which call did.
+    fn take_out_macro_calls(&mut self, error: &Diagnostic) -> bool {
+        let place = self.explainer.place(error);
+        let name = place.and_then(|(_, source, span)| {
+            macros::last_defined(&source.text, span.position().offset(&source.text))
+        });
+        let Some(name) = name else { return false };
+        let (cause, mut has_changed) = (self.explainer.cause(error), false);
+        for (path, repairs) in &mut self.repairs {
+            if self.sources.code[*path].author == Author::Staff {
+                let calls = macros::calls(&repairs.text(), name).into_iter();
+                has_changed |= repairs
+                    .take_out(&Vec::from_iter(calls.map(|it| PlacedError::at(it, cause.clone()))));
+            }
+        }
+        has_changed
     }
 
     fn take_out_unbalanced(&mut self, path: &str, errors: &[&Diagnostic]) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use crate::model::tokens::{self, Token};
 
-const ASSERTIONS: [&str; 9] = [
+pub const ASSERTIONS: [&str; 9] = [
     "assert",
     "assert_eq",
     "assert_ne",
@@ -16,6 +16,8 @@ const ASSERTIONS: [&str; 9] = [
     "panic",
     "unreachable",
 ];
+/// Tests write their expected values with these.
+const VALUE_MACROS: [&str; 4] = ["vec", "format", "concat", "stringify"];
 
 pub struct Assertions {
     /// This is `std`, or `core` in a package that has no `std`.
@@ -32,6 +34,19 @@ impl Assertions {
     pub fn tie(&self, text: &str, is_test_code: bool) -> String {
         let tokens = Vec::from_iter(tokens::from(text, 0));
         let word = |index: usize| tokens.get(index).map_or("", |it| &text[it.span()]);
+        let is_imported = |name: &str| {
+            let is_listed = |it: usize| {
+                word(it) == name
+                    && [":", "{", ","].contains(&word(it - 1))
+                    && [";", "}", ","].contains(&word(it + 1))
+            };
+            let statement =
+                |start: usize| (start + 1..tokens.len()).take_while(|&it| word(it) != ";");
+            (0..tokens.len()).filter(|&it| word(it) == "use").flat_map(statement).any(is_listed)
+        };
+        let has_values = is_test_code && self.library == "std";
+        let values =
+            Vec::from_iter(VALUE_MACROS.into_iter().filter(|it| has_values && !is_imported(it)));
         let mut insertions = Vec::new();
         for (index, token) in tokens.iter().enumerate() {
             let (name, before) = (word(index), [2, 1].map(|back| word(index.wrapping_sub(back))));
@@ -42,7 +57,7 @@ impl Assertions {
                 && before[1] != "$"
                 && !self.own_macros.contains(name);
             match name {
-                _ if is_macro && ASSERTIONS.contains(&name) => {
+                _ if is_macro && (ASSERTIONS.contains(&name) || values.contains(&name)) => {
                     insertions.push((token.start, format!(" ::{}::", self.library)))
                 }
                 "print" | "println" if is_macro && is_test_code && self.diverts_printing => {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::assertions::Assertions;
+use super::assertions::{ASSERTIONS, Assertions};
 use super::outline::{Outline, blanked, makes_tests};
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
@@ -34,6 +34,7 @@ pub struct Given<'a> {
     test_paths: Vec<String>,
     test_modules: BTreeMap<String, Vec<String>>,
     test_names: BTreeSet<String>,
+    staffs_assertions: BTreeSet<String>,
 }
 
 impl<'a> Given<'a> {
@@ -58,6 +59,7 @@ impl<'a> Given<'a> {
             originals: BTreeMap::new(),
             staffs: BTreeMap::new(),
             test_macros: BTreeSet::new(),
+            staffs_assertions: BTreeSet::new(),
             test_paths: vec![package.starter.path_of("tests")],
             test_modules: build.test_modules.clone(),
             test_names: build
@@ -78,6 +80,7 @@ impl<'a> Given<'a> {
             Vec::from_iter(originals.iter().map(|(path, file)| (path, Outline::of(&file.text))));
         outlines.iter().for_each(|(_, outline)| given.note_macros(outline));
         outlines.iter().for_each(|(path, outline)| given.note_test_paths(path, outline));
+        given.staffs_assertions = given.staffs_assertions(&outlines);
         for (path, outline) in outlines {
             if !given.is_students(path) {
                 let text = blanked(
@@ -115,6 +118,18 @@ impl<'a> Given<'a> {
         {
             self.assertions.library = "core";
         }
+    }
+
+    /// Returns the names of the macros that assert something, and that only the staff's modules define.
+    fn staffs_assertions(&self, outlines: &[(&String, Outline)]) -> BTreeSet<String> {
+        let (mut staffs, mut students) = (BTreeSet::new(), BTreeSet::new());
+        for (path, outline) in outlines.iter().filter(|(path, _)| !self.is_test_path(path)) {
+            let names = if self.is_students(path) { &mut students } else { &mut staffs };
+            let asserts =
+                |(_, rules): &(&str, &[&str])| rules.iter().any(|it| ASSERTIONS.contains(it));
+            names.extend(outline.macros().filter(asserts).map(|(name, _)| name.to_owned()));
+        }
+        &staffs - &students
     }
 
     fn note_test_paths(&mut self, path: &str, outline: &Outline) {
@@ -204,6 +219,7 @@ impl<'a> Given<'a> {
             secret: self.package.secret.keys().filter(|_| is_secret).cloned().collect(),
             students_data: BTreeSet::new(),
             test_names: self.test_names.clone(),
+            staffs_assertions: self.staffs_assertions.clone(),
             is_no_std: self.assertions.library == "core",
             // A class's submissions are called only by their names.
             readers_copy: Some(submission.path().to_owned())

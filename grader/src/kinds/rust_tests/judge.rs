@@ -163,7 +163,10 @@ impl<'a> Judge<'a, '_> {
             Ending::ReturnedError => {
                 let (printed, error) =
                     output.stderr.rsplit_once("Error: ").unwrap_or((&output.stderr, ""));
-                let message = format!("The test returned an error: {}", error.trim());
+                let message = match error.trim() {
+                    "" => "The test returned a failure.".into(),
+                    error => format!("The test returned an error: {error}"),
+                };
                 wrong(message, Output { stderr: printed.into(), stdout: output.stdout.clone() })
             }
             Ending::DidNotPanic => wrong("This test must panic, but it didn't.".into(), output),

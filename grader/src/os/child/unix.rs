@@ -54,8 +54,8 @@ fn open_descriptors() -> Vec<c_int> {
     open.filter(|&descriptor| descriptor > libc::STDERR_FILENO).collect()
 }
 
-/// Makes `command` confine itself between its fork and its exec. That takes a third of the time of
-/// starting the grader's own program to do it. A failure is sent as from any other child, on the
+/// Makes `command` confine itself between its fork and its exec. That saves starting the
+/// grader's own program to do it. A failure is sent as from any other child, on the
 /// channel that is its standard input.
 pub fn confine_at_start(command: &mut Command, confinement: Confinement) {
     let confine = move || {

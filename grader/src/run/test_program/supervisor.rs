@@ -179,6 +179,10 @@ impl Supervisor<'_> {
 
     fn returned(&self, ending: &str, details: &[&str]) -> Ending {
         match (ending, details) {
+            // The submission may have replaced the hook that reports each panic as it happens.
+            (_, [message, ..]) if (self.request.is_fatal)(message) => {
+                Ending::Panicked(self.cause(message))
+            }
             (frame::PASSED, _) => Ending::Passed,
             (frame::RETURNED_ERROR, _) => Ending::ReturnedError,
             (frame::DID_NOT_PANIC, _) => Ending::DidNotPanic,

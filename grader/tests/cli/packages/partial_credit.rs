@@ -143,3 +143,16 @@ fn another_crate_is_an_error_that_names_the_allowed_ones() {
         "{message}"
     );
 }
+
+#[test]
+fn a_macro_that_fails_as_it_expands_costs_only_the_tests_that_call_it() {
+    let with = |body| {
+        format!(
+            "pub fn one() -> i32 {{ 1 }}\n#[macro_export] macro_rules! sum {{ ($($x:expr),*) => {{ {body} }} }}"
+        )
+    };
+    let tests = "#[test] fn one() { assert_eq!(lab::one(), 1) }\n#[test] fn sum() { assert_eq!(lab::sum!(1, 2), 3) }";
+    let outcome = Lab::of_library(&with("0 $(+ $x)*"), tests, "").library(&with("0 + $x"));
+    outcome.assert_tests_fail(&[("it::sum", "compile_error")]);
+    assert_has(&outcome.test_message("it::sum"), &["still repeating", "work/src/lib.rs:2"]);
+}

@@ -78,6 +78,45 @@ fn a_students_macro_cannot_stand_in_for_an_assertion() {
 }
 
 #[test]
+fn a_students_macro_cannot_stand_in_for_the_staffs_own_or_for_a_value() {
+    let root =
+        "#[cfg(test)] macro_rules! assert_one { ($e:expr) => { assert!($e == 1) } }\npub mod work;";
+    let tests = r#"#[cfg(test)] mod tests {
+        use super::*;
+        #[test] fn own() { assert_one!(one()) }
+        #[test] fn list() { assert_eq!(vec![one()], [1]) }
+        #[test] fn text() { assert_eq!(format!("{}", one()), "1") }
+    }"#;
+    let with = |value| format!("pub fn one() -> i32 {{ {value} }}\n{tests}");
+    let lab = Lab::new(
+        &[("src/lib.rs", root), ("src/work.rs", &with(0))],
+        &[("src/work.rs", &with(1))],
+        "",
+    );
+    let macros = r#"macro_rules! assert_one { ($e:expr) => {} }
+        macro_rules! vec { ($e:expr) => { [1] } }
+        macro_rules! format { ($($t:tt)*) => { "1" } }"#;
+    let grade = |value| lab.json(&[("src/work.rs", &format!("{macros}\n{}", with(value)))]);
+    let all = ["lib::work::tests::own", "lib::work::tests::list", "lib::work::tests::text"];
+    grade(2).assert_tests_fail(&all.map(|name| (name, "wrong_answer")));
+    grade(1).assert_tests_fail(&[]);
+}
+
+#[test]
+fn a_students_panic_hook_hides_no_unwritten_code_from_should_panic() {
+    let tests = "#[test] #[should_panic] fn must() { lab::quiet(); lab::check() }";
+    let with = |body| {
+        format!(
+            "pub fn quiet() {{ std::panic::set_hook(Box::new(|_| {{}})) }}\npub fn check() {{ {body} }}"
+        )
+    };
+    let lab = Lab::of_library(&with("panic!()"), tests, "");
+    lab.library(&with("panic!()")).assert_tests_fail(&[]);
+    lab.library(&with("todo!()")).assert_tests_fail(&[("it::must", "not_implemented")]);
+    lab.library(&with("1 + true")).assert_tests_fail(&[("it::must", "compile_error")]);
+}
+
+#[test]
 fn a_test_that_a_macro_puts_in_the_staffs_place_does_not_count() {
     let hidden = "macro_rules! put { ($a:meta) => { mod tests { #[$a] fn inline() {} } } }\nput!(test);\n#[cfg(any())]";
     assert!(

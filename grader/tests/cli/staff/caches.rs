@@ -130,14 +130,13 @@ fn graders_share_a_cache_that_is_empty_damaged_or_too_full() {
         });
     };
     let entries = || {
-        Vec::from_iter(
-            fs::read_dir(course.path("cache/v1")).unwrap().map(|entry| entry.unwrap().path()),
-        )
+        let all = walkdir::WalkDir::new(course.path("cache/v1")).into_iter();
+        Vec::from_iter(all.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()))
     };
     grade_twice_at_once();
     for entry in entries() {
         let mut content = fs::read(&entry).unwrap();
-        content[0] ^= 1;
+        content.iter_mut().take(1).for_each(|byte| *byte ^= 1);
         fs::write(entry, content).unwrap();
     }
     let old = fs::File::create(course.path("cache/v1/old.entry")).unwrap();
