@@ -99,15 +99,16 @@ fn keep_public_groups(package: &Package, manifest: &mut DocumentMut) {
         let matches = |pattern: &str| {
             public.iter().any(|it| it.common.group == name && it.listed.matches(pattern))
         };
-        let filters: [(&str, &dyn Fn(&str) -> bool); 2] =
-            [("tests", &matches), ("after", &|name| kept.contains(name))];
-        for (key, is_kept) in filters {
-            if let Some(list) = group.get_mut(key).and_then(Item::as_array_mut) {
-                list.retain(|it: &Value| it.as_str().is_some_and(is_kept));
-            }
-        }
+        retain_texts(group.get_mut("tests"), matches);
+        retain_texts(group.get_mut("after"), |name| kept.contains(name));
     }
     manifest["group"] = groups.into();
+}
+
+fn retain_texts(list: Option<&mut Item>, is_kept: impl Fn(&str) -> bool) {
+    if let Some(list) = list.and_then(Item::as_array_mut) {
+        list.retain(|it: &Value| it.as_str().is_some_and(&is_kept));
+    }
 }
 
 /// Fixes the versions of the dependencies, if the starter leaves them open.
