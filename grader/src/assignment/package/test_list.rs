@@ -1,7 +1,7 @@
 //! The list of a package's tests. It is made by compiling the reference, so a copy of an assignment
 //! that has no reference carries it as a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +36,8 @@ pub struct ListedBuild {
     pub settings: BuildSettings,
     /// For a file that students write, the test modules that only the reference switches on in it.
     pub test_modules: BTreeMap<String, Vec<String>>,
+    /// The macros of `std`, such as `vec`, whose names the reference gives to macros of its own.
+    pub written_macros: BTreeSet<String>,
     pub tests: Vec<ListedTest>,
 }
 

@@ -43,14 +43,6 @@ impl Forbidden<'_> {
                     format!("The tests need the crate `{name}`, so no other may take its name."),
                 ))
             }
-            ["macro_rules", "!", name, ..] if self.sources.staffs_assertions.contains(name) => {
-                Some(refuse(
-                    token.start,
-                    format!(
-                        "The tests need the course's `{name}!`, so no other may take its name."
-                    ),
-                ))
-            }
             ["no_std", ..] if !self.sources.is_no_std => {
                 Some(refuse(token.start, "The tests need `std`, so `no_std` isn't allowed.".into()))
             }

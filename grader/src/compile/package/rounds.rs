@@ -214,10 +214,13 @@ impl<'a> Rounds<'a> {
             macros::last_defined(&source.text, span.position().offset(&source.text))
         });
         let Some(name) = name else { return false };
+        let students = self.sources.code.values().filter(|it| it.author == Author::Student);
+        let names =
+            macros::with_callers(name, &Vec::from_iter(students.map(|it| it.text.as_str())));
         let (cause, mut has_changed) = (self.explainer.cause(error), false);
         for (path, repairs) in &mut self.repairs {
             if self.sources.code[*path].author == Author::Staff {
-                let calls = macros::calls(&repairs.text(), name).into_iter();
+                let calls = macros::calls(&repairs.text(), &names).into_iter();
                 has_changed |= repairs
                     .take_out(&Vec::from_iter(calls.map(|it| PlacedError::at(it, cause.clone()))));
             }

@@ -19,8 +19,6 @@ pub struct Sources<'a> {
     pub students_data: BTreeSet<String>,
     /// The last part of each test's name.
     pub test_names: BTreeSet<String>,
-    /// The names of the staff's own assertion macros, which a student's must not hide.
-    pub staffs_assertions: BTreeSet<String>,
     /// Whether the staff's package does without `std`.
     pub is_no_std: bool,
     /// The folder in which the reader has their own copy of the package, if they have one.

@@ -16,13 +16,11 @@ pub const ASSERTIONS: [&str; 9] = [
     "panic",
     "unreachable",
 ];
-/// Tests write their expected values with these.
-const VALUE_MACROS: [&str; 4] = ["vec", "format", "concat", "stringify"];
 
 pub struct Assertions {
     /// This is `std`, or `core` in a package that has no `std`.
     pub library: &'static str,
-    /// The starter defines macros of these names, so its tests mean those.
+    /// The starter or the reference defines macros of these names, so the tests mean those.
     pub own_macros: BTreeSet<String>,
     /// The 2015 edition has no path to the test runner.
     pub reaches_runner: bool,
@@ -34,19 +32,6 @@ impl Assertions {
     pub fn tie(&self, text: &str, is_test_code: bool) -> String {
         let tokens = Vec::from_iter(tokens::from(text, 0));
         let word = |index: usize| tokens.get(index).map_or("", |it| &text[it.span()]);
-        let is_imported = |name: &str| {
-            let is_listed = |it: usize| {
-                word(it) == name
-                    && [":", "{", ","].contains(&word(it - 1))
-                    && [";", "}", ","].contains(&word(it + 1))
-            };
-            let statement =
-                |start: usize| (start + 1..tokens.len()).take_while(|&it| word(it) != ";");
-            (0..tokens.len()).filter(|&it| word(it) == "use").flat_map(statement).any(is_listed)
-        };
-        let has_values = is_test_code && self.library == "std";
-        let values =
-            Vec::from_iter(VALUE_MACROS.into_iter().filter(|it| has_values && !is_imported(it)));
         let mut insertions = Vec::new();
         for (index, token) in tokens.iter().enumerate() {
             let (name, before) = (word(index), [2, 1].map(|back| word(index.wrapping_sub(back))));
@@ -57,7 +42,7 @@ impl Assertions {
                 && before[1] != "$"
                 && !self.own_macros.contains(name);
             match name {
-                _ if is_macro && (ASSERTIONS.contains(&name) || values.contains(&name)) => {
+                _ if is_macro && ASSERTIONS.contains(&name) => {
                     insertions.push((token.start, format!(" ::{}::", self.library)))
                 }
                 "print" | "println" if is_macro && is_test_code && self.diverts_printing => {

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::assertions::{ASSERTIONS, Assertions};
+use super::assertions::Assertions;
 use super::outline::{Outline, blanked, makes_tests};
+use super::shadowing::{self, TestsMacros};
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
 use crate::compile::package::{Author, Prebuilt, Source, Sources, UnitKind};
@@ -34,7 +35,7 @@ pub struct Given<'a> {
     test_paths: Vec<String>,
     test_modules: BTreeMap<String, Vec<String>>,
     test_names: BTreeSet<String>,
-    staffs_assertions: BTreeSet<String>,
+    relied_on: TestsMacros,
 }
 
 impl<'a> Given<'a> {
@@ -51,7 +52,7 @@ impl<'a> Given<'a> {
             visibility,
             assertions: Assertions {
                 library: "std",
-                own_macros: BTreeSet::new(),
+                own_macros: build.written_macros.clone(),
                 reaches_runner: prebuilt.plan.units.iter().all(|unit| unit.edition != "2015"),
                 diverts_printing: !assignment.compile.rules.allow_stdout,
             },
@@ -59,7 +60,7 @@ impl<'a> Given<'a> {
             originals: BTreeMap::new(),
             staffs: BTreeMap::new(),
             test_macros: BTreeSet::new(),
-            staffs_assertions: BTreeSet::new(),
+            relied_on: TestsMacros::default(),
             test_paths: vec![package.starter.path_of("tests")],
             test_modules: build.test_modules.clone(),
             test_names: build
@@ -80,7 +81,12 @@ impl<'a> Given<'a> {
             Vec::from_iter(originals.iter().map(|(path, file)| (path, Outline::of(&file.text))));
         outlines.iter().for_each(|(_, outline)| given.note_macros(outline));
         outlines.iter().for_each(|(path, outline)| given.note_test_paths(path, outline));
-        given.staffs_assertions = given.staffs_assertions(&outlines);
+        let modules = outlines.iter().filter(|(path, _)| !given.is_test_path(path));
+        let [students, staffs] = [true, false].map(|wanted| {
+            let own = modules.clone().filter(|(path, _)| given.is_students(path) == wanted);
+            Vec::from_iter(own.map(|(_, outline)| outline))
+        });
+        given.relied_on = TestsMacros::new(&staffs, &students, &given.assertions);
         for (path, outline) in outlines {
             if !given.is_students(path) {
                 let text = blanked(
@@ -118,18 +124,6 @@ impl<'a> Given<'a> {
         {
             self.assertions.library = "core";
         }
-    }
-
-    /// Returns the names of the macros that assert something, and that only the staff's modules define.
-    fn staffs_assertions(&self, outlines: &[(&String, Outline)]) -> BTreeSet<String> {
-        let (mut staffs, mut students) = (BTreeSet::new(), BTreeSet::new());
-        for (path, outline) in outlines.iter().filter(|(path, _)| !self.is_test_path(path)) {
-            let names = if self.is_students(path) { &mut students } else { &mut staffs };
-            let asserts =
-                |(_, rules): &(&str, &[&str])| rules.iter().any(|it| ASSERTIONS.contains(it));
-            names.extend(outline.macros().filter(asserts).map(|(name, _)| name.to_owned()));
-        }
-        &staffs - &students
     }
 
     fn note_test_paths(&mut self, path: &str, outline: &Outline) {
@@ -219,7 +213,6 @@ impl<'a> Given<'a> {
             secret: self.package.secret.keys().filter(|_| is_secret).cloned().collect(),
             students_data: BTreeSet::new(),
             test_names: self.test_names.clone(),
-            staffs_assertions: self.staffs_assertions.clone(),
             is_no_std: self.assertions.library == "core",
             // A class's submissions are called only by their names.
             readers_copy: Some(submission.path().to_owned())
@@ -234,6 +227,8 @@ impl<'a> Given<'a> {
                 .map(|(name, file)| (self.package.starter.path_of(name), file)),
         );
         own.retain(|path, _| self.is_students(path));
+        let defined = shadowing::macros_in(own.values().map(|file| file.text.as_str()));
+        let hidden = self.relied_on.hidden_by(&defined);
         for (path, file) in &own {
             if !tree::is_rust(path) {
                 sources.data.insert(path.clone(), file.text.as_bytes());
@@ -247,7 +242,7 @@ impl<'a> Given<'a> {
             let text = if self.settings.editable {
                 blanked(&file.text, absent)
             } else {
-                self.restore(path, file, &outline, absent, &mut sources)
+                self.restore(path, file, &outline, absent, &hidden, &mut sources)
             };
             sources.code.insert(
                 path.clone(),
@@ -258,13 +253,14 @@ impl<'a> Given<'a> {
     }
 
     /// Returns the text of the student's `file` with the starter's tests in place of its own, and
-    /// adds the files that have those tests to `sources`.
+    /// adds the files that have those tests to `sources`. The `hidden` macros are defined before them.
     fn restore(
         &self,
         path: &str,
         file: &SourceFile,
         own: &Outline,
         mut removed: Vec<Range<usize>>,
+        hidden: &str,
         sources: &mut Sources,
     ) -> String {
         let starters = self.originals.get(path);
@@ -347,6 +343,9 @@ impl<'a> Given<'a> {
         additions.entry(Vec::new()).or_default().extend(
             switched_on.iter().filter(exists).map(|name| format!("#[cfg(test)] mod {name};")),
         );
+        if let Some(line) = additions.get_mut(&Vec::new()).filter(|line| !line.is_empty()) {
+            line.insert_str(0, hidden);
+        }
         add_to_modules(&mut text, own, additions);
         text
     }

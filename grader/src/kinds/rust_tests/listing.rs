@@ -7,6 +7,7 @@ use super::changes::StaffCode;
 use super::doc_tests::{code, holds};
 use super::given::{GENERATED, Given};
 use super::outline::{Outline, blanked};
+use super::shadowing;
 use super::stage::{self, Stage, StageRequest};
 use crate::assignment::package::{BuildSettings, ListedBuild, ListedTest, TestList};
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
@@ -171,6 +172,8 @@ pub fn list(
         Given::new(assignment, package, prebuilt.clone(), build, visibility)
     };
     build.test_modules = switched_on(&given(&build, Visibility::Secret), reference);
+    build.written_macros =
+        shadowing::standard_macros_in(reference.files().map(|it| it.text.as_str()));
     let [public, secret] = [Visibility::Public, Visibility::Secret].map(|it| given(&build, it));
     let targets =
         prebuilt.plan.units.iter().filter_map(|unit| unit.test_target()).chain([DOC.into()]);

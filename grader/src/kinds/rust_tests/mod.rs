@@ -16,6 +16,7 @@ mod judge;
 pub mod listing;
 pub mod outline;
 mod session;
+mod shadowing;
 mod stage;
 
 use std::sync::Arc;

@@ -103,6 +103,15 @@ impl<'a> Outline<'a> {
         })
     }
 
+    /// Yields the name and the text of each macro that is inside no other item, without its attributes.
+    pub fn outermost_macros(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.items.iter().filter(|item| item.parent.is_none()).filter_map(|item| {
+            let words @ ["macro_rules", "!", name, ..] = self.words(item).rest else { return None };
+            let end = self.tokens.partition_point(|token| token.start < item.span.end);
+            Some((*name, &self.text[self.tokens[end - words.len()].start..item.span.end]))
+        })
+    }
+
     /// Yields each `mod NAME;` with its index, and the paths at which its file may be. `path` is
     /// this file's. A crate's root `is_root`, and has its modules beside it.
     pub fn module_files(

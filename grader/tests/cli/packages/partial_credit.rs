@@ -145,14 +145,18 @@ fn another_crate_is_an_error_that_names_the_allowed_ones() {
 }
 
 #[test]
-fn a_macro_that_fails_as_it_expands_costs_only_the_tests_that_call_it() {
+fn a_macro_that_fails_as_it_expands_costs_only_the_tests_that_reach_it() {
     let with = |body| {
         format!(
-            "pub fn one() -> i32 {{ 1 }}\n#[macro_export] macro_rules! sum {{ ($($x:expr),*) => {{ {body} }} }}"
+            "pub fn one() -> i32 {{ 1 }}
+            #[macro_export] macro_rules! sum {{ ($($x:expr),*) => {{ {body} }} }}
+            #[macro_export] macro_rules! twice {{ ($x:expr) => {{ $crate::sum!($x, $x) }} }}"
         )
     };
-    let tests = "#[test] fn one() { assert_eq!(lab::one(), 1) }\n#[test] fn sum() { assert_eq!(lab::sum!(1, 2), 3) }";
+    let tests = "#[test] fn one() { assert_eq!(lab::one(), 1) }
+        #[test] fn sum() { assert_eq!(lab::sum!(1, 2), 3) }
+        #[test] fn twice() { assert_eq!(lab::twice!(2), 4) }";
     let outcome = Lab::of_library(&with("0 $(+ $x)*"), tests, "").library(&with("0 + $x"));
-    outcome.assert_tests_fail(&[("it::sum", "compile_error")]);
+    outcome.assert_tests_fail(&[("it::sum", "compile_error"), ("it::twice", "compile_error")]);
     assert_has(&outcome.test_message("it::sum"), &["still repeating", "work/src/lib.rs:2"]);
 }

@@ -103,6 +103,29 @@ fn a_students_macro_cannot_stand_in_for_the_staffs_own_or_for_a_value() {
 }
 
 #[test]
+fn a_students_own_macro_may_have_the_name_of_one_of_the_staffs() {
+    let program = "macro_rules! ensure { ($e:expr) => { assert!($e) } }\nfn main() { ensure!(lab::one() == 1) }";
+    let tests = "#[cfg(test)] mod tests { #[test] fn one() { assert_eq!(super::one(), 1) } }";
+    let with = |code| format!("{code}\n{tests}");
+    let lab = Lab::new(
+        &[("src/main.rs", program), ("src/lib.rs", &with("pub fn one() -> i32 { 0 }"))],
+        &[("src/lib.rs", &with("pub fn one() -> i32 { 1 }"))],
+        "",
+    );
+    let own = "macro_rules! ensure { () => { 1 } }\npub fn one() -> i32 { ensure!() }";
+    lab.library_both_ways(&with(own)).assert_tests_fail(&[]);
+}
+
+#[test]
+fn a_macro_of_std_that_students_are_to_write_is_theirs() {
+    let tests = "#[cfg(test)] mod tests { #[test] fn two() { assert_eq!(vec![1, 2], [1, 2]) } }";
+    let with = |list| format!("macro_rules! vec {{ ($a:expr, $b:expr) => {{ {list} }} }}\n{tests}");
+    let lab = Lab::new(&[("src/lib.rs", tests)], &[("src/lib.rs", &with("[$a, $b]"))], "");
+    lab.library_both_ways(&with("[$b, $a]"))
+        .assert_tests_fail(&[("lib::tests::two", "wrong_answer")]);
+}
+
+#[test]
 fn a_students_panic_hook_hides_no_unwritten_code_from_should_panic() {
     let tests = "#[test] #[should_panic] fn must() { lab::quiet(); lab::check() }";
     let with = |body| {
