@@ -12,15 +12,19 @@ use crate::timing::{Contender, medians, time};
 use crate::{ROUNDS, class, faster};
 
 const FILES: [&str; 4] = ["astar.rs", "board.rs", "parallel.rs", "walk.rs"];
+/// These right samples differ from the model answer, and from each other, in how they work.
+const OTHER_SOLUTIONS: [&str; 3] = ["deepening", "other_orders", "shared_counter"];
 
 struct Search<'a> {
     bench: &'a Puzzle,
     edits: Cell<usize>,
+    /// The edits start from each of this many solutions in turn.
+    solutions: usize,
 }
 
 impl<'a> Search<'a> {
     fn new(bench: &'a Puzzle) -> Self {
-        Self { bench, edits: Cell::new(0) }
+        Self { bench, edits: Cell::new(0), solutions: 1 }
     }
 
     fn copy(&self, from: &str, to: &str) {
@@ -46,7 +50,7 @@ impl<'a> Search<'a> {
         let number = self.edits.replace(self.edits.get() + 1);
         for file in files {
             let mut text = String::new();
-            for line in read(&repository().join("reference/search/src").join(file)).lines() {
+            for line in solution(number % self.solutions, file).lines() {
                 text += &format!("{line}\n");
                 let is_head = line.trim_start().trim_start_matches("pub ").starts_with("fn ")
                     && line.ends_with('{');
@@ -90,6 +94,16 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Returns `file` as the model answer has it, if `number` is 0, and else as another solution does.
+fn solution(number: usize, file: &str) -> String {
+    let model = read(&repository().join("reference/search/src").join(file));
+    let Some(name) = number.checked_sub(1).map(|it| OTHER_SOLUTIONS[it]) else { return model };
+    let sample = read(&repository().join(format!("tests/search/samples/right/{name}.patch")));
+    let mut parts = sample.split("--- a/src/").filter(|part| part.starts_with(file));
+    let Some(part) = parts.next().map(|part| format!("--- a/src/{part}")) else { return model };
+    diffy::apply(&model, &diffy::Patch::from_str(&part).unwrap()).unwrap()
+}
+
 pub fn edit(bench: &Puzzle) {
     let search = &Search::new(bench);
     for (tests, has_secret_tests) in [("public tests", false), ("secret tests too", true)] {
@@ -126,8 +140,15 @@ pub fn edit(bench: &Puzzle) {
 }
 
 pub fn class(bench: &Puzzle) {
+    class_of(&Search::new(bench), "one solution");
+    class_of(
+        &Search { solutions: 1 + OTHER_SOLUTIONS.len(), ..Search::new(bench) },
+        "four solutions",
+    );
+}
+
+fn class_of(search: &Search, kind: &str) {
     const SIZE: usize = 100;
-    let search = Search::new(bench);
     search.solved("warm", true);
     time(&mut search.cargo("warm", &["test"]), 0);
     time(&mut search.class("one", 1), 0);
@@ -140,7 +161,11 @@ pub fn class(bench: &Puzzle) {
     let grader = time(&mut search.class("hundred", SIZE), 0);
     search.assert_full_marks("hundred", SIZE);
     let after: f64 = (0..SIZE / 2).map(by_cargo).sum();
-    faster("`search`, a class of 100, against `cargo test` on each", grader, before + after);
+    faster(
+        &format!("`search`, a class of 100 with {kind}, against `cargo test` on each"),
+        grader,
+        before + after,
+    );
 }
 
 pub fn memory(bench: &Puzzle) {

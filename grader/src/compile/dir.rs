@@ -55,13 +55,18 @@ impl BuildDir {
         self.write(name, content)
     }
 
-    /// Moves `file` into this folder as `name`, or copies it from another file system.
+    /// Moves a `file` or a folder into this one as `name`. A file may come from another file system.
     pub(super) fn take(&self, file: &Path, name: &Path) -> Result<()> {
         name.parent().map(|folder| self.make_folders(folder)).transpose()?;
         let path = self.path(name);
         let moved = fs::rename(file, &path).or_else(|_| fs::copy(file, &path).map(drop));
         moved
-            .and_then(|()| self.hand_over(&path))
+            .and_then(|()| {
+                let mut entries = WalkDir::new(&path).into_iter().flatten();
+                entries.try_for_each(|it| {
+                    if it.path_is_symlink() { Ok(()) } else { self.hand_over(it.path()) }
+                })
+            })
             .or_machine(format!("can't write {}", path.display()))
     }
 

@@ -29,6 +29,9 @@ const KEYWORDS: [&str; 12] = [
     "macro_rules",
 ];
 
+/// An unclosed string or comment is taken to end before a line that begins with one of these.
+const ITEM_STARTS: [&str; 7] = ["pub ", "fn ", "impl ", "impl<", "struct ", "enum ", "#["];
+
 pub struct Item {
     /// The span includes the comments and attributes before the item.
     pub span: Range<usize>,
@@ -201,7 +204,13 @@ impl<'a> Splitter<'a> {
                 _ if depth == MAX_DEPTH => {}
                 ("impl" | "trait" | "mod", Some(block)) => {
                     let start = own[block.start - 1].end;
-                    self.items(&own[block], start, Some(index), depth + 1)
+                    let after = own[block.end - 1].end..own[length - 1].start;
+                    self.items(&own[block], start, Some(index), depth + 1);
+                    // So does a doc comment after the last member, so that the block isn't blamed.
+                    let comments = self.text.get(after.clone()).unwrap_or_default();
+                    if ["///", "/**", "//!", "/*!"].iter().any(|mark| comments.contains(mark)) {
+                        self.push(Item::of_comments(after.clone(), after, Some(index)));
+                    }
                 }
                 ("use", _) => self.imports(after, index, depth + 1),
                 _ => {}
@@ -444,7 +453,7 @@ impl<'a> Splitter<'a> {
             own.push(token);
             // Attributes alone are no item.
             has_begun |= token.kind == CloseBrace || KEYWORDS.contains(&self.word(Some(&token)));
-            let next = ["pub fn ", "fn "]
+            let next = ITEM_STARTS
                 .into_iter()
                 .filter_map(|start| self.function_in(&token, margin, start))
                 .min();

@@ -22,6 +22,8 @@ pub const SELF_TEST_CALLS: [&str; 2] = ["std::slice::contains", "std::mem::trans
 /// Repair labels whatever it takes out with this prefix and a number. The label then shows in the
 /// compiler's messages and IR wherever that item is used.
 pub const MARKER: &str = "__removed_";
+/// Every file that the grader adds to a package has this in its name.
+pub const GENERATED: &str = "__grader_";
 
 /// Returns the source of the function [`SELF_TEST`].
 pub fn self_test() -> String {

@@ -232,7 +232,14 @@ pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
             (_, Some(name)) if !is_archive(path) => {
                 let file =
                     SourceFile::decode(path.to_owned(), &files::read_bytes(path, MAX_FILE_BYTES)?)?;
-                return Ok(assignment.submission(path.to_owned(), [(name.to_owned(), file)].into()));
+                let mut submission =
+                    assignment.submission(path.to_owned(), [(name.to_owned(), file)].into());
+                let is_renamed =
+                    package.is_some() && path.file_name() != Path::new(name).file_name();
+                submission
+                    .notes
+                    .extend(is_renamed.then(|| format!("{} is graded as {name}", path.display())));
+                return Ok(submission);
             }
             _ => {
                 files::check_regular(path)?;
@@ -252,8 +259,10 @@ pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
             },
         ))
     };
-    Ok(assignment
-        .submission(path.to_owned(), chosen.files.into_iter().map(located).collect::<Result<_>>()?))
+    let files = chosen.files.into_iter().map(located).collect::<Result<_>>()?;
+    let mut submission = assignment.submission(path.to_owned(), files);
+    submission.notes.extend(chosen.notes.into_iter().filter(|_| package.is_some()));
+    Ok(submission)
 }
 
 /// Reads the file of a one-file assignment.

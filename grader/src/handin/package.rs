@@ -102,6 +102,7 @@ impl Search<'_> {
         let mut notes = Vec::from_iter(
             (!absent.is_empty()).then(|| format!("not handed in: {}", absent.join(", "))),
         );
+        notes.extend(layout.remarks(&sources, root, &files));
         notes.extend(self.problems.iter().take(3).map(|it| it.message.clone()));
         Ok(Chosen {
             path: paths(files.values().copied()),
@@ -268,6 +269,35 @@ impl<'a> Layout<'a> {
             }
             _ => None,
         }
+    }
+
+    /// Says which of the `sources` aren't graded as their writer may expect.
+    fn remarks(&self, sources: &[&Candidate], root: Option<&str>, files: &Files) -> Vec<String> {
+        let (package, mut added, mut changed) = (self.package, Vec::new(), Vec::new());
+        for &source in sources.iter().filter(|it| root.is_some() && self.root_of(&it.path) == root)
+        {
+            let name = tree::relative(root.unwrap_or_default(), &source.path);
+            let is_staffs = package.starter.files.contains_key(&package.starter.path_of(&name));
+            if !name.starts_with("src/") || files.contains_key(&name) {
+                continue;
+            } else if !is_staffs {
+                added.push(source);
+            } else if is_work(package, &name, source) {
+                changed.push(source);
+            }
+        }
+        let list = |words: &str, files: Vec<&Candidate>| {
+            (!files.is_empty()).then(|| format!("{words}: {}", paths(files)))
+        };
+        let renamed = files
+            .iter()
+            .filter(|(name, file)| tree::file_name(name) != tree::file_name(&file.path))
+            .map(|(name, file)| format!("{} is graded as {name}", file.path));
+        list(&format!("left out, since students write only {}", package.files), added)
+            .into_iter()
+            .chain(list("changed, but graded as the staff wrote it", changed))
+            .chain(renamed)
+            .collect()
     }
 
     /// Whether the file or folder at `path`, which couldn't be read, is part of the chosen copy.

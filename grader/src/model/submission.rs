@@ -21,17 +21,20 @@ pub struct Submission {
     /// Each file is listed under its path in the assignment, with `/` between the parts.
     files: BTreeMap<String, SourceFile>,
     is_package: bool,
+    /// What the reader should know of how the files were found, such as that one was left out.
+    pub notes: Vec<String>,
 }
 
 impl Submission {
     /// Makes a submission whose only `file` is the one that the assignment calls `name`.
     pub fn of_one(name: &str, file: SourceFile) -> Self {
-        Self { path: file.path.clone(), files: [(name.to_owned(), file)].into(), is_package: false }
+        let (path, files) = (file.path.clone(), [(name.to_owned(), file)].into());
+        Self { path, files, is_package: false, notes: Vec::new() }
     }
 
     /// Makes a submission of the files of a package that were handed in, by their names in it.
     pub fn of_package(path: PathBuf, files: BTreeMap<String, SourceFile>) -> Self {
-        Self { path, files, is_package: true }
+        Self { path, files, is_package: true, notes: Vec::new() }
     }
 
     pub fn by_name(&self) -> &BTreeMap<String, SourceFile> {

@@ -40,6 +40,11 @@ impl Scratch {
         make(self.path(), "test-", RANDOM_CHARS, 0o711)
     }
 
+    /// Makes a private folder with just this `name`, in a `parent` that is inside the scratch folder.
+    pub fn named(&self, parent: &Path, name: &str) -> Result<TempDir> {
+        make(parent, name, 0, 0o700)
+    }
+
     /// Makes a private folder beside the scratch folder, so that a later run can reuse its path.
     pub fn beside(&self) -> Result<TempDir> {
         make(&temp_root(), PREFIX, RANDOM_CHARS, 0o700)

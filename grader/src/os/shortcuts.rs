@@ -6,7 +6,8 @@ use std::env;
 pub enum Shortcut {
     /// `kinds::calls::codegen::generics` compiles the generic code of `std` once for an assignment.
     Generics,
-    /// `compile::incremental` keeps the compiler's state between gradings of one file.
+    /// `compile::incremental` keeps the compiler's state between gradings of one file, and
+    /// `compile::package::warm_folders` passes that of a package's tests from one submission to the next.
     Incremental,
     /// `run::workers` forks each test's process from a server, and starts no new program.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has one"))]

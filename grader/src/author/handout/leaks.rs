@@ -118,7 +118,7 @@ fn in_package(assignment: &Assignment, package: &Package, tree: &Tree) -> Result
     }
     let reference =
         package.reference.as_ref().map(|it| it.submission(&package.files)).transpose()?;
-    let mut is_solved = reference.is_some();
+    let (mut is_solved, mut leak) = (reference.is_some(), None);
     for (name, file) in reference.iter().flat_map(|it| it.by_name()) {
         let (given, code) =
             (given(&starter.path_of(name)), normalise(&without_comments(&file.text)));
@@ -134,23 +134,35 @@ fn in_package(assignment: &Assignment, package: &Package, tree: &Tree) -> Result
                 )
             }),
         );
-        let outline = Outline::of(&file.text);
+        let (outline, path) = (Outline::of(&file.text), starter.path_of(name));
+        let mut in_comments = Vec::new();
         for item in outline.items.iter().filter(|it| !outline.words(it).is_test()) {
-            let (ItemKind::Function { body, .. }, [name]) = (&item.kind, &item.names[..]) else {
+            let (ItemKind::Function { head, body }, [name]) = (&item.kind, &item.names[..]) else {
                 continue;
             };
-            let body = normalise(&without_comments(&file.text[body.clone()]));
-            let is_given = given.contains(&body)
-                || assignment.exercise.given_functions.iter().flatten().any(|it| it == name);
+            let [head, body] =
+                [head, body].map(|it| normalise(&without_comments(&file.text[it.clone()])));
+            let inside = body.get(1..body.len() - 1).unwrap_or_default().to_owned();
+            if given.contains(&inside)
+                || assignment.exercise.given_functions.iter().flatten().any(|it| it == name)
+            {
+                continue;
+            }
             let what = format!("the reference's `{name}`; if that is meant, list it in `given`");
-            secrets
-                .extend((body.len() >= 3 * MIN_BODY_LENGTH && !is_given).then_some((what, body)));
+            // A test may have a short body by chance, but a comment beside its stub hardly does.
+            match inside.len() {
+                ..MIN_BODY_LENGTH => in_comments.push((what, head + &body)),
+                length if length < 3 * MIN_BODY_LENGTH => in_comments.push((what, inside)),
+                _ => secrets.push((what, inside)),
+            }
         }
+        let own = starter.files.get(&path).map(|content| (name.clone(), content.clone()));
+        leak = leak.or_else(|| search(&in_comments, &Tree::from_iter(own)));
     }
     Ok(if is_solved {
         Some("the starter's files are the reference's".into())
     } else {
-        search(&secrets, tree)
+        search(&secrets, tree).or(leak)
     })
 }
 

@@ -9,6 +9,7 @@ use crate::assignment::package::{CargoToml, Starter, list_folder};
 use crate::kinds::rust_tests::outline::{Outline, blanked};
 use crate::model::error::{Error, Result};
 use crate::model::submission::MAX_FILE_BYTES;
+use crate::model::text::shorten;
 use crate::model::tree::{self, Tree};
 use crate::os::{files, paths};
 
@@ -54,6 +55,16 @@ impl Solution {
             }
         }
         let changes_only_tests = in_code.is_empty();
+        for name in in_code.iter().chain(&in_tests).filter(|_| !changes_only_tests) {
+            let given = starter.source(&starter.path_of(name)).map(|it| test_names(&it.text));
+            let own = Vec::from_iter(&test_names(&texts[name]) - &given.unwrap_or_default());
+            notes.extend((!own.is_empty()).then(|| {
+                let names = shorten(&own.join(", "), 300);
+                format!(
+                    "Only the solution's {name} has these tests, so they are left out: {names}."
+                )
+            }));
+        }
         let names = if changes_only_tests { in_tests } else { in_code };
         if names.is_empty() {
             return Err(Error::Unusable(format!(
@@ -141,6 +152,12 @@ fn test_files(texts: &BTreeMap<&String, String>) -> BTreeSet<String> {
         )
     };
     texts.iter().flat_map(of_file).collect()
+}
+
+fn test_names(text: &str) -> BTreeSet<String> {
+    let outline = Outline::of(text);
+    let tests = outline.items.iter().filter(|it| outline.words(it).is_test());
+    tests.flat_map(|it| it.names.clone()).collect()
 }
 
 fn without_tests(text: &str) -> Vec<String> {

@@ -6,6 +6,7 @@ use super::{Check, misstated_secret_points};
 use crate::assignment::package::LOCK_FILE;
 use crate::assignment::{Assignment, Package};
 use crate::grade::report::Report;
+use crate::kinds::rust_tests::outline::Outline;
 use crate::model::test::Visibility;
 use crate::model::text::{count, shorten};
 use crate::model::tree;
@@ -37,6 +38,9 @@ pub fn coverage(machine: &Machine, assignment: &Assignment, package: &Package) -
     if !package.secret.is_empty() && !has_secret_tests {
         check.problems.push("no test comes from secret/. Its files are laid over the package, as in secret/tests/NAME.rs, and a group must match their tests".into());
     }
+    check.notes.extend(names(students_helpers(package)).map(|names| {
+        format!("tests rely on these, which students can change; move them into the test module: {names}")
+    }));
     let starter = &package.starter;
     if !starter.files.contains_key(&tree::join(&starter.workspace, LOCK_FILE))
         && starter
@@ -57,6 +61,38 @@ pub fn coverage(machine: &Machine, assignment: &Assignment, package: &Package) -
         }),
     );
     check
+}
+
+/// Lists what the tests in the students' files use, and what only tests need, yet isn't part of them.
+fn students_helpers(package: &Package) -> Vec<String> {
+    let starter = &package.starter;
+    let paths = starter.files.keys().filter(|it| tree::is_rust(it) && package.is_students(it));
+    let mut helpers = Vec::new();
+    for file in paths.filter_map(|path| starter.source(path).map(|it| (path, it.text))) {
+        let (name, outline) = (starter.name_of(file.0), Outline::of(&file.1));
+        let tests = Vec::from_iter(
+            outline.tests(&BTreeSet::new()).into_iter().map(|it| outline.code_of(it)),
+        );
+        let is_used = |helper: &&String| {
+            tests.iter().any(|it| {
+                Outline::of(&outline.text[it.clone()]).all_words().contains(&helper.as_str())
+            })
+        };
+        for item in outline
+            .items
+            .iter()
+            .filter(|it| !tests.iter().any(|test| test.contains(&it.first.start)))
+        {
+            let words = outline.words(item);
+            let asserts = matches!(words.rest, ["macro_rules", rules @ ..] if rules.iter().any(|it| it.starts_with("assert")));
+            if asserts || words.is_for_tests() && !matches!(words.rest, ["use" | "impl", ..]) {
+                helpers.extend(
+                    item.names.iter().filter(is_used).map(|it| format!("`{it}` in {name}")),
+                );
+            }
+        }
+    }
+    helpers
 }
 
 fn pinned_compiler(package: &Package) -> Option<String> {

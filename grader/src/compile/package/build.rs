@@ -12,6 +12,7 @@ use super::prebuilt::Prebuilt;
 use super::rounds::Rounds;
 use super::sources::{Author, Sources};
 use super::unit_folder::{Layout, UNITS, UnitFolder};
+use super::warm_folders::{WarmFolder, WarmFolders};
 use crate::assignment::Assignment;
 use crate::compile::diagnostic::Diagnostic;
 use crate::compile::target::INCREMENTAL_FOLDER;
@@ -41,9 +42,16 @@ pub struct BuildRequest<'a> {
     pub linter: Option<&'a Path>,
     /// Whether the programs get the line tables that a backtrace needs.
     pub has_lines: bool,
-    /// The compiler's incremental state is kept under this key, if there is one.
-    pub incremental: Option<Digest>,
+    pub incremental: Option<Incremental<'a>>,
     pub jobs: usize,
+}
+
+/// Where the compiler's incremental state comes from, and goes to.
+pub enum Incremental<'a> {
+    /// One person is editing the submission, and the cache has the state of each unit under this key.
+    Edits(Digest),
+    /// Many submissions are built in turn. They have only the staff's tests in common.
+    Submissions(&'a WarmFolders),
 }
 
 /// Compiled units. Nothing else is left in their folder, so a test finds no source there.
@@ -55,20 +63,30 @@ pub struct Build {
     pub built: Vec<Option<Arc<Built>>>,
     /// The variables that cargo would set for each unit that was wanted.
     pub variables: BTreeMap<usize, BTreeMap<String, String>>,
+    /// This is dropped after `dir`, which lies in it.
+    _warm_folder: Option<WarmFolder>,
 }
 
 struct Builder<'a> {
     request: &'a BuildRequest<'a>,
     layout: &'a Layout<'a>,
+    is_warm: bool,
     built: Vec<OnceLock<Result<Arc<Built>>>>,
 }
 
 impl Build {
     pub fn new(request: &BuildRequest) -> Result<Self> {
         let BuildRequest { machine, prebuilt, units, wanted, sources, .. } = *request;
-        let dir = match &request.incremental {
-            Some(key) => incremental::restore(machine, key)?,
-            None => BuildDir::new(machine)?,
+        // A student's procedural macro runs inside the compiler, and could read or change the state.
+        let has_own_macros = units.iter().any(|unit| unit.kind == UnitKind::ProcMacro);
+        let (dir, warm_folder) = match &request.incremental {
+            Some(Incremental::Edits(key)) => (incremental::restore(machine, key)?, None),
+            Some(Incremental::Submissions(folders))
+                if !has_own_macros && let Some((dir, folder)) = folders.take(machine)? =>
+            {
+                (dir, Some(folder))
+            }
+            _ => (BuildDir::new(machine)?, None),
         };
         let programs = Path::new("target").join(prebuilt.profile);
         for folder in [programs.join("deps"), programs.join("examples"), INCREMENTAL_FOLDER.into()]
@@ -89,13 +107,13 @@ impl Build {
             copy: dir.path(request.copy),
             copys_target: dir.path(request.copys_target),
             programs: dir.path(programs),
-            is_incremental: request.incremental.is_some(),
             has_lines: request.has_lines,
             has_spare_cores: request.jobs > wanted.len(),
         };
         let builder = Builder {
             request,
             layout: &layout,
+            is_warm: warm_folder.is_some(),
             built: units.iter().map(|_| OnceLock::new()).collect(),
         };
         // Libraries go first, since a job would otherwise wait for one while it could work.
@@ -114,14 +132,17 @@ impl Build {
             .map(|it| it.into_inner().transpose())
             .collect::<Result<_>>()?;
         let variables = wanted.iter().map(|&unit| (unit, layout.variables(&units[unit]))).collect();
-        request.incremental.as_ref().and_then(|key| incremental::keep(machine, &dir, key));
+        if let Some(Incremental::Edits(key)) = &request.incremental {
+            incremental::keep(machine, &dir, key);
+        }
+        warm_folder.iter().for_each(|folder| folder.keep(&dir));
         for folder in [dir.path(UNITS), dir.path(INCREMENTAL_FOLDER), layout.copy] {
             let _ = fs::remove_dir_all(folder);
         }
         let programs = layout.programs;
         // A program has its tests' values in it, and only a backtrace needs to read it.
         dir.open_to_others(&programs, request.has_lines)?;
-        Ok(Self { dir, programs, built, variables })
+        Ok(Self { dir, programs, built, variables, _warm_folder: warm_folder })
     }
 
     pub fn all_built(&self) -> impl Iterator<Item = &Built> {
@@ -156,12 +177,16 @@ impl Builder<'_> {
         if let Some(built) = self.take_from_public(number, &libraries)? {
             return Ok(built);
         }
+        let is_staffs_test = matches!(unit.kind, UnitKind::IntegrationTest | UnitKind::DocTests)
+            && sources.code.get(&unit.root).is_some_and(|it| it.author == Author::Staff);
         let folder = UnitFolder {
             layout: self.layout,
             unit,
             libraries: libraries.iter().map(|&it| &units[it]).collect(),
             compiler: Compiler::for_assignment(machine, assignment),
             number,
+            is_incremental: matches!(self.request.incremental, Some(Incremental::Edits(_)))
+                || self.is_warm && is_staffs_test,
         };
         folder.fill(sources)?;
         let rounds = Rounds::new(assignment, &folder, sources, inherited);
@@ -182,6 +207,8 @@ impl Builder<'_> {
             };
             built.findings = folder.lint(&tool)?.into_iter().filter_map(finding).collect();
         }
+        // Other units are still being compiled, so there is time for this now.
+        folder.remove();
         Ok(built.into())
     }
 

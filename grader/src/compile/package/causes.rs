@@ -1,6 +1,7 @@
 //! Turns the compiler's errors in a package into the causes that a student is shown.
 
 use super::plan::Unit;
+use super::quotation;
 use super::sources::{Author, Source, Sources};
 use crate::compile::diagnostic::{Diagnostic, Span};
 use crate::compile::message;
@@ -78,8 +79,9 @@ impl<'a> Explainer<'a> {
                 || files.any(|file| self.source(file).is_none())
         };
         parts.retain(|part| !is_foreign(part) && !message::is_inapplicable_in_package(part));
+        let quoted = quotation::as_written(&parts.concat());
         let mut text =
-            String::from_iter(parts.concat().lines().map(|line| self.with_own_path(line) + "\n"));
+            String::from_iter(quoted.lines().map(|line| self.with_own_path(line) + "\n"));
         let place = self
             .place(error)
             .map(|(_, source, span)| (self.sources.shown(source), span.position()));

@@ -12,16 +12,19 @@ mod forbidden;
 mod macros;
 mod plan;
 mod prebuilt;
+mod quotation;
 mod rounds;
 mod sources;
 mod unit_folder;
+mod warm_folders;
 
-pub use build::{Build, BuildRequest};
+pub use build::{Build, BuildRequest, Incremental};
 pub use built::{Built, CompileError};
 pub use causes::Removal;
 pub use plan::{Unit, UnitKind};
 pub use prebuilt::Prebuilt;
 pub use sources::{Author, Source, Sources};
+pub use warm_folders::WarmFolders;
 #[cfg(feature = "staff")]
 pub use {
     built::Finding,

@@ -92,10 +92,11 @@ impl<'a> Rounds<'a> {
     }
 
     pub fn with_repair(mut self) -> Result<Built> {
-        if let Some(fault) = self.take_out_forbidden() {
-            return Ok(Built::failed(fault));
-        }
         for _ in 0..MAX_ROUNDS {
+            // Taking out an unclosed quote may bring forbidden words to light, so each round looks.
+            if let Some(fault) = self.take_out_forbidden() {
+                return Ok(Built::failed(fault));
+            }
             let changed = Vec::from_iter(self.repairs.iter().filter(|(_, it)| it.is_changed()));
             if self.folder.compiler.cpu_used()
                 > MAX_TIME * self.assignment.compile.limits.cpu_time.0

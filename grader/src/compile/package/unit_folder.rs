@@ -31,7 +31,6 @@ pub struct Layout<'a> {
     pub copys_target: PathBuf,
     /// What the units make goes here, as it would into `target/debug`.
     pub programs: PathBuf,
-    pub is_incremental: bool,
     pub has_lines: bool,
     pub has_spare_cores: bool,
 }
@@ -64,6 +63,7 @@ pub struct UnitFolder<'a> {
     pub libraries: Vec<&'a Unit>,
     pub compiler: Compiler<'a>,
     pub number: usize,
+    pub is_incremental: bool,
 }
 
 /// What the compiler read for a unit.
@@ -98,22 +98,26 @@ impl UnitFolder<'_> {
         self.layout.dir.make_folders(&self.path("out"))
     }
 
+    pub fn remove(&self) {
+        let _ = fs::remove_dir_all(self.layout.dir.path(self.path("")));
+    }
+
     pub fn write(&self, path: &str, text: &str) -> Result<()> {
         self.layout.dir.put(self.path("source").join(path), text)
     }
 
     pub fn compile(&self) -> Result<CompileResult> {
-        let Layout { dir, is_incremental, has_lines, .. } = self.layout;
+        let Layout { dir, has_lines, .. } = self.layout;
         let is_archive = self.unit.kind == UnitKind::Library && !self.unit.is_test;
         let privilege = if is_archive { Privilege::ArchivingSubmission } else { Privilege::None };
         let mut flags = vec![
             "--emit=link,dep-info".to_owned(),
             if *has_lines { LINES } else { "-Cstrip=symbols" }.into(),
         ];
-        if *is_incremental {
+        if self.is_incremental {
             let state = dir.path(INCREMENTAL_FOLDER).join(self.number.to_string());
             let with_state =
-                [format!("-Cincremental={}", state.display()), "-Ccodegen-units=16".into()];
+                [format!("-Cincremental={}", state.display()), "-Ccodegen-units=32".into()];
             let result = self.call([&flags[..], &with_state].concat(), privilege)?;
             // The state may be damaged, so the student is judged by a compile without it.
             if !(result.is_suspect() || matches!(result, CompileResult::OverLimit(_))) {

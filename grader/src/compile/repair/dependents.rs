@@ -15,6 +15,10 @@ pub fn of_item(
     is_removed: impl Fn(usize) -> bool,
 ) -> Vec<usize> {
     let item = &items[index];
+    if tokens::from(&text[..item.span.end], item.span.start).next().is_none() {
+        // Nothing depends on a comment.
+        return Vec::new();
+    }
     let mut dependents = of_lost_drop(text, items, item.span.clone());
     dependents.extend(fallback_impls(text, items, index));
     let keyword = |index: usize| ItemTokens::of(text, &items[index]).keyword();

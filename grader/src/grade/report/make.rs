@@ -117,7 +117,8 @@ pub fn make(mut input: ReportInput) -> Report {
     let encodings = submission.files().flat_map(|file| &file.encoding_note).filter(|_| has_failed);
     let notices = notice_of_put_off_tests(tests)
         .into_iter()
-        .chain(encodings.map(|note| format!("Note that {note}.")));
+        .chain(encodings.map(|note| format!("Note that {note}.")))
+        .chain(submission.notes.iter().filter(|_| has_failed).map(|it| format!("Files: {it}.")));
     Report {
         version: VERSION,
         assignment: assignment.name.clone(),

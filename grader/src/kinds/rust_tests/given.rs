@@ -12,13 +12,11 @@ use super::outline::{Outline, blanked, makes_tests};
 use super::shadowing::{self, TestsMacros};
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
-use crate::compile::package::{Author, Prebuilt, Source, Sources, UnitKind};
+use crate::compile::names::GENERATED;
+use crate::compile::package::{Author, Prebuilt, Source, Sources, UnitKind, WarmFolders};
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Visibility;
 use crate::model::{text, tree};
-
-/// Every file that the grader adds to a package has this in its name.
-pub const GENERATED: &str = "__grader_";
 
 /// The staff's side of one build, ready for any submission.
 pub struct Given<'a> {
@@ -29,6 +27,7 @@ pub struct Given<'a> {
     pub assertions: Assertions,
     /// The Rust files as staff wrote them, by their paths.
     pub originals: BTreeMap<String, SourceFile>,
+    pub warm_folders: WarmFolders,
     staffs: BTreeMap<String, Arc<Source>>,
     test_macros: BTreeSet<String>,
     /// The paths of the files and folders that have only tests, even if `files` covers them.
@@ -58,6 +57,7 @@ impl<'a> Given<'a> {
             },
             prebuilt,
             originals: BTreeMap::new(),
+            warm_folders: WarmFolders::default(),
             staffs: BTreeMap::new(),
             test_macros: BTreeSet::new(),
             relied_on: TestsMacros::default(),

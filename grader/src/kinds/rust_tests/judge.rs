@@ -1,12 +1,11 @@
 //! Runs one test of a package, and says how it went.
 
 use super::command;
-use super::given::GENERATED;
 use super::stage::Stage;
 use crate::assignment::Assignment;
 use crate::assignment::package::PackageTest;
 use crate::compile::items;
-use crate::compile::names::MARKER;
+use crate::compile::names::{GENERATED, MARKER};
 use crate::compile::package::{Author, Built, CompileError, Removal, Source, Sources, UnitKind};
 use crate::kinds::{Turn, explain};
 use crate::model::error::Result;

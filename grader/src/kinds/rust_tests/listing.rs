@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::changes::StaffCode;
 use super::doc_tests::{code, holds};
-use super::given::{GENERATED, Given};
+use super::given::Given;
 use super::outline::{Outline, blanked};
 use super::shadowing;
 use super::stage::{self, Stage, StageRequest};
 use crate::assignment::package::{BuildSettings, ListedBuild, ListedTest, TestList};
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
 use crate::compile::items::ItemKind;
+use crate::compile::names::GENERATED;
 #[cfg(feature = "staff")]
 use crate::compile::package::Unit;
 use crate::compile::package::{Author, Prebuilt, Sources, UnitKind};

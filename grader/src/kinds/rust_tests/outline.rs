@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::compile::items::{self, Item, ItemKind};
+use crate::compile::items::{self, Item, ItemEnd, ItemKind};
 use crate::model::tokens::{self, Token};
 use crate::model::tree;
 
@@ -27,13 +27,14 @@ pub struct Words<'a> {
 
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Self {
-        let tokens = Vec::from_iter(tokens::from(text, 0));
-        Self {
-            text,
-            items: items::split(text),
-            words: tokens.iter().map(|it| &text[it.span()]).collect(),
-            tokens,
+        let items = items::split(text);
+        // An unclosed quote or comment would swallow the items after its own, or turn them inside out.
+        let unbalanced = items.iter().filter(|item| item.ending == ItemEnd::Unbalanced);
+        let (mut tokens, mut start) = (Vec::new(), 0);
+        for end in BTreeSet::from_iter(unbalanced.map(|item| item.span.end).chain([text.len()])) {
+            tokens.extend(tokens::from(&text[..end], std::mem::replace(&mut start, end)));
         }
+        Self { text, items, words: tokens.iter().map(|it| &text[it.span()]).collect(), tokens }
     }
 
     pub fn all_words(&self) -> &[&'a str] {

@@ -8,7 +8,7 @@ use super::RustTests;
 use super::judge::Judge;
 use super::stage::{Stage, StageRequest};
 use crate::compile::incremental;
-use crate::compile::package::{Author, Removal};
+use crate::compile::package::{Author, Incremental, Removal};
 use crate::kinds::{Group, Session, Turn};
 use crate::model::digest::Digest;
 use crate::model::error::Result;
@@ -62,22 +62,24 @@ impl<'a> PackageSession<'a> {
             .kind
             .stage_of(&given.settings, Visibility::Public)
             .filter(|_| !is_public && !has_lines);
-        // The state of a secret build would hold the secret tests, so it is never kept.
-        let is_incremental = is_public
-            && !has_lines
-            && setup.expects_edits
-            && setup.machine.uses(Shortcut::Incremental)
-            && sandbox::allows_renames();
         let key = || {
             let key = incremental::key(setup.machine, setup.assignment, self.submission.path());
             Digest::of(&[key.as_str(), &format!("{:?}", given.settings)])
+        };
+        let incremental = match setup.expects_edits {
+            _ if has_lines || !setup.machine.uses(Shortcut::Incremental) => None,
+            _ if !sandbox::allows_renames() => None,
+            // The state of a secret build holds the secret tests, so it never enters the cache.
+            true => is_public.then(|| Incremental::Edits(key())),
+            false => Some(Incremental::Submissions(&given.warm_folders))
+                .filter(|_| setup.machine.sandbox.enforced.confined),
         };
         Stage::new(StageRequest {
             targets: others.iter().map(|it| it.target.clone()).collect(),
             doc_tests,
             public: public.map(|it| self.stage(it, false)).transpose()?.map(|it| &it.build),
             has_lines,
-            incremental: is_incremental.then(key),
+            incremental,
             jobs: jobs::that_fit(setup.jobs, [setup.assignment.compile.limits.memory].into_iter()),
             ..StageRequest::new(setup.machine, setup.assignment, given, self.submission)
         })
@@ -125,18 +127,20 @@ impl Session for PackageSession<'_> {
         let mut seen = self.shown.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let known = seen.len();
         for stage in self.public_stages() {
-            let is_students =
-                |it: &&Removal| stage.sources.code[&it.path].author == Author::Student;
-            let causes = stage
-                .build
-                .all_built()
-                .flat_map(|it| &it.removals)
-                .filter(is_students)
+            // A test can't tell why a program that it has started fails, so the staff's are shown too.
+            let is_shown = |unit: usize, it: &Removal| {
+                stage.sources.code[&it.path].author == Author::Student || !stage.units[unit].is_test
+            };
+            let causes = (0..stage.units.len())
+                .filter_map(|unit| Some((unit, stage.built(unit)?)))
+                .flat_map(|(unit, built)| {
+                    built.removals.iter().filter(move |it| is_shown(unit, it))
+                })
                 .flat_map(|it| &it.causes);
             let of_programs =
                 stage.build.all_built().filter(|it| it.errors.is_empty()).flat_map(|it| &it.fault);
             let faults = of_programs
-                .filter(|it| it.kind == FaultKind::CompileError)
+                .filter(|it| it.kind != FaultKind::RuleBroken)
                 .flat_map(|it| &it.messages);
             for message in causes.map(|cause| &cause.message).chain(faults) {
                 if !seen.contains(message) && seen.len() < known + MAX_MESSAGES {

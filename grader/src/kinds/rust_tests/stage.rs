@@ -13,8 +13,9 @@ use super::given::Given;
 use crate::assignment::Assignment;
 use crate::assignment::package::ListedTest;
 use crate::compile::names::MARKER;
-use crate::compile::package::{Build, BuildRequest, Built, Source, Sources, Unit, UnitKind};
-use crate::model::digest::Digest;
+use crate::compile::package::{
+    Build, BuildRequest, Built, Incremental, Source, Sources, Unit, UnitKind,
+};
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Limits;
@@ -41,7 +42,7 @@ pub struct StageRequest<'a, 'b> {
     pub public: Option<&'b Build>,
     pub may_repair: bool,
     pub has_lines: bool,
-    pub incremental: Option<Digest>,
+    pub incremental: Option<Incremental<'b>>,
     /// With a linter, every library and program is built, and the linter looks at them.
     pub linter: Option<&'b Path>,
     pub jobs: usize,

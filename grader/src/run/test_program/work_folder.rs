@@ -1,17 +1,18 @@
 //! The folder in which a test works: a fresh copy of the public package, and a temporary folder.
 
 use std::cell::RefCell;
-use std::fs::Permissions;
+use std::fs::{FileType, Permissions};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
+use filetime::FileTime;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::model::error::{Blame, Result};
 use crate::model::tree::Tree;
 use crate::model::units::Bytes;
 use crate::os::machine::Machine;
-use crate::os::paths;
 use crate::os::sandbox::{self, User};
 
 pub const MAX_WRITTEN: Bytes = Bytes::mib(256);
@@ -37,7 +38,35 @@ pub struct WorkFolder<'a> {
 }
 
 /// The entries of a work folder, as they were when it was last made.
-pub type MadeEntries = RefCell<Vec<(PathBuf, Permissions)>>;
+pub type MadeEntries = RefCell<Vec<(PathBuf, Stamp)>>;
+
+/// What changes when a file is written, or when a folder gains or loses an entry.
+#[derive(PartialEq)]
+pub struct Stamp {
+    kind: FileType,
+    length: u64,
+    permissions: Permissions,
+    modified: SystemTime,
+    /// A test can set a file's time of modification, but not this one.
+    #[cfg(unix)]
+    changed: [i64; 2],
+}
+
+impl Stamp {
+    fn of(path: &Path) -> io::Result<Self> {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+        let metadata = path.symlink_metadata()?;
+        Ok(Self {
+            kind: metadata.file_type(),
+            length: metadata.len(),
+            permissions: metadata.permissions(),
+            modified: metadata.modified()?,
+            #[cfg(unix)]
+            changed: [metadata.ctime(), metadata.ctime_nsec()],
+        })
+    }
+}
 
 impl WorkFolder<'_> {
     /// Returns where the package's files are in the work folder at `path`.
@@ -67,32 +96,10 @@ impl WorkFolder<'_> {
     }
 
     fn is_untouched(&self) -> bool {
-        let (copy, link) = (Self::copy_in(&self.path), self.link());
-        let is_as_made = |entry: &DirEntry, made: &(PathBuf, Permissions)| {
-            let has_content = |content: &Vec<u8>| {
-                entry.metadata().is_ok_and(|it| it.len() == content.len() as u64)
-                    && fs::read(entry.path()).is_ok_and(|it| it == *content)
-            };
-            entry.path() == made.0
-                && entry.metadata().is_ok_and(|it| it.permissions() == made.1)
-                && match self.files.get(&paths::below(&copy, entry.path())) {
-                    Some(content) => entry.file_type().is_file() && has_content(content),
-                    None if entry.path() == link => {
-                        fs::read_link(&link).is_ok_and(|it| it == self.programs)
-                    }
-                    None => entry.file_type().is_dir(),
-                }
-        };
-        let (made, mut entries) = (self.made.borrow(), self.entries());
-        !made.is_empty()
-            && made.iter().all(|it| {
-                entries.next().is_some_and(|entry| entry.is_ok_and(|entry| is_as_made(&entry, it)))
-            })
-            && entries.next().is_none()
-    }
-
-    fn entries(&self) -> walkdir::IntoIter {
-        WalkDir::new(&self.path).sort_by_file_name().into_iter()
+        let made = self.made.borrow();
+        let is_as_made =
+            |(path, stamp): &(PathBuf, Stamp)| Stamp::of(path).is_ok_and(|it| it == *stamp);
+        !made.is_empty() && made.iter().all(is_as_made)
     }
 
     /// Returns where cargo would put the programs.
@@ -125,15 +132,25 @@ impl WorkFolder<'_> {
             }
         }
         link_programs(self.programs, &self.link())?;
+        // The clock of a file system is coarse, so a change just now might not show in a new file's time.
+        let earlier = FileTime::from(SystemTime::now() - Duration::from_secs(10));
         let describe = |entry: walkdir::Result<DirEntry>| {
-            entry.and_then(|it| Ok((it.path().to_owned(), it.metadata()?.permissions())))
+            let path = entry?.into_path();
+            if !path.starts_with(self.link()) {
+                filetime::set_file_mtime(&path, earlier)?;
+            }
+            Stamp::of(&path).map(|stamp| (path, stamp))
         };
-        *self.made.borrow_mut() = self.entries().map(describe).collect::<walkdir::Result<_>>()?;
+        let entries = WalkDir::new(&self.path).into_iter().map(describe);
+        *self.made.borrow_mut() = entries.collect::<io::Result<_>>()?;
         Ok(())
     }
 
     /// Describes how the test has written too much, if it has. The words follow "It".
     pub(super) fn excess(&self) -> Option<String> {
+        if self.is_untouched() {
+            return None;
+        }
         let mut bytes_left = MAX_WRITTEN.0
             + self.files.values().map(|it| it.len() as u64 + MIN_ENTRY_BYTES).sum::<u64>();
         for (count, entry) in WalkDir::new(&self.path).max_depth(MAX_DEPTH).into_iter().enumerate()

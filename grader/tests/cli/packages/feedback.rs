@@ -101,3 +101,12 @@ fn every_format_shows_the_failure() {
         &["::error file=tests/it.rs,line=7,"],
     );
 }
+
+#[test]
+fn the_reason_why_the_staffs_program_lacks_something_is_shown() {
+    let test = "#[test] fn runs() { assert!(std::process::Command::new(env!(\"CARGO_BIN_EXE_lab\")).output().unwrap().status.success()) }";
+    let lab = Lab::of_library("pub fn work() {}", test, "");
+    lab.write("lab/src/main.rs", "fn main() { lab::work() }");
+    let errors = lab.library("fn work() {}").json()["harmless_errors"].to_string();
+    assert_has(&errors, &["function `work` is private"]);
+}

@@ -1,6 +1,7 @@
 //! Tests how a package's files are found in what people hand in.
 
 use super::{CARGO_TOML, Files, Lab};
+use crate::harness::assert_has;
 
 const CARD: &str = "pub fn rank() -> u32 { 1 }";
 const HAND: &str = "mod sum;\npub fn total() -> u32 { sum::SUM }";
@@ -114,4 +115,26 @@ fn a_refusal_names_its_cause() {
     let names = Vec::from_iter((0..201).map(|number| format!("src/hand/m{number}.rs")));
     lab.hand_in(&Vec::from_iter(names.iter().map(|name| (&**name, SUM))), &[])
         .assert_refused(2, &["more than 200"]);
+}
+
+#[test]
+fn a_report_says_which_files_were_not_graded_as_they_were_handed_in() {
+    let starter = [
+        ("src/lib.rs", "pub mod work;"),
+        ("src/work.rs", ""),
+        ("tests/it.rs", "#[test] fn one() { assert_eq!(lab::work::one(), 1) }"),
+    ];
+    let lab = Lab::new(&starter, &[("src/work.rs", "pub fn one() -> u8 { 1 }")], "");
+    let work = ("src/work.rs", "pub fn one() -> u8 { crate::util::ONE }");
+    let files = [
+        work,
+        ("src/lib.rs", "mod util; pub mod work;"),
+        ("src/util.rs", "pub const ONE: u8 = 1;"),
+    ];
+    assert_has(
+        &lab.json(&files).json()["notices"].to_string(),
+        &["students write only src/work.rs: src/util.rs", "as the staff wrote it: src/lib.rs"],
+    );
+    lab.write("other.rs", work.1);
+    assert_has(&lab.run(&["other.rs"]).stdout, &["other.rs is graded as src/work.rs"]);
 }

@@ -151,3 +151,11 @@ fn a_failure_names_its_cause_and_leaves_nothing_behind() {
     import(&lab, &["solved"]).assert_refused(2, &["has no test for src/part.rs"]);
     assert!(!lab.path("tests").exists());
 }
+
+#[test]
+fn it_says_which_tests_only_the_solution_has() {
+    let lab = lab();
+    lab.write("solved/src/part.rs", format!("{SOLVED}\n#[test] fn mine() {{}}"));
+    let said = import(&lab, &["solved"]).stdout;
+    assert!(said.contains("src/part.rs has these tests, so they are left out: mine."), "{said}");
+}

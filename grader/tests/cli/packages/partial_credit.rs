@@ -160,3 +160,42 @@ fn a_macro_that_fails_as_it_expands_costs_only_the_tests_that_reach_it() {
     outcome.assert_tests_fail(&[("it::sum", "compile_error"), ("it::twice", "compile_error")]);
     assert_has(&outcome.test_message("it::sum"), &["still repeating", "work/src/lib.rs:2"]);
 }
+
+#[test]
+fn an_unclosed_quote_or_comment_leaves_the_tests_in_the_same_file_whole() {
+    let with = |body: &str| {
+        format!(
+            "pub fn one() -> i32 {{\n    1\n}}\n\npub fn two() -> String {{\n    {body}\n}}\n
+#[cfg(test)]\nmod tests {{\n    use super::*;\n
+    #[test]\n    fn first() {{\n        assert_eq!(one(), 1, \"one\");\n    }}\n
+    #[test]\n    fn second() {{\n        assert_eq!(two(), \"2\");\n    }}\n}}\n"
+        )
+    };
+    let lab = Lab::new(
+        &[("src/lib.rs", &with("todo!()"))],
+        &[("src/lib.rs", &with("2.to_string()"))],
+        "",
+    );
+    for wrong in ["\"2.into()", "/* 2.to_string()", "(2.to_string()", "{ 2.to_string()"] {
+        let outcome = lab.library(&with(wrong));
+        outcome.assert_tests_fail(&[("lib::tests::second", "compile_error")]);
+        let message = outcome.test_message("lib::tests::second");
+        assert!(message.contains("work/src/lib.rs") && !message.contains("include!"), "{message}");
+    }
+}
+
+#[test]
+fn a_doc_comment_at_the_end_of_a_block_costs_nothing() {
+    let lab = lab("");
+    for last in ["{ self.0.len() }", "u32 { 0 }"] {
+        with(&lab, last, &format!("{last}\n    /// More to come.")).assert_tests_fail(&[]);
+    }
+}
+
+#[test]
+fn a_message_quotes_an_assertion_as_the_staff_wrote_it() {
+    let message = with(&lab(""), "pub fn rank", "pub fn grade").test_message("it::rank");
+    let lines = Vec::from_iter(message.lines().skip_while(|it| !it.contains("assert_eq!")));
+    assert!(lines[0].ends_with("fn rank() { assert_eq!(Card(3).rank(), 3) }"), "{message}");
+    assert_eq!(lines[1].find("^^^^"), lines[0].rfind("rank"), "{message}");
+}

@@ -208,3 +208,51 @@ fn evidence_looks_at_every_file_and_runs_the_students_own_tests() {
         ],
     );
 }
+
+#[test]
+fn a_handout_is_refused_if_a_comment_of_the_starter_has_a_short_answer() {
+    let with = |body: &str| format!("pub fn total(all: &[u8]) -> u8 {{\n{body}\n}}\n");
+    let lab = Lab::of_library(
+        &with("all.iter().fold(0, |a, b| a + b)"),
+        "#[test] fn total() { assert_eq!(lab::total(&[1]), 1) }",
+        "",
+    );
+    lab.write("lab/src/lib.rs", with("// all.iter().fold(0, |a, b| a + b)\ntodo!()"));
+    lab.run(&["handout", "-o", "out"])
+        .assert_refused(2, &["src/lib.rs", "the reference's `total`"]);
+}
+
+#[test]
+fn validate_names_the_helpers_of_tests_that_students_can_change() {
+    let with = |body: &str| {
+        format!(
+            "pub fn one() -> u8 {{ {body} }}
+            #[cfg(test)] fn check(n: u8) {{ assert_eq!(n, 1) }}
+            #[cfg(test)] fn unused() {{}}
+            #[cfg(test)] mod tests {{ #[test] fn one() {{ super::check(super::one()) }} }}"
+        )
+    };
+    let lab = Lab::new(&[("src/lib.rs", &with("todo!()"))], &[("src/lib.rs", &with("1"))], "");
+    let said = lab.run(&["validate"]).stdout;
+    assert!(said.contains("`check` in src/lib.rs") && !said.contains("unused"), "{said}");
+}
+
+#[test]
+fn no_students_grade_depends_on_who_was_built_before() {
+    let with = |body: &str| format!("pub fn first<T: Copy>(all: &[T]) -> T {{ {body} }}\n");
+    let test = |name| format!("#[test] fn {name}() {{ assert_eq!(lab::first(&[1, 2]), 1) }}");
+    let lab = Lab::of_library(&with("all[0]"), &test("open"), "");
+    lab.write("tests/lab/secret/tests/deep.rs", test("hidden"));
+    // The bodies have one length, so that nothing but their meaning differs.
+    let bodies = ["all[0]", "all[1]", "all[0]", "all(0)", "all[0]", "all[2]", "all[0]"];
+    for (number, body) in bodies.iter().enumerate() {
+        lab.write(&format!("in/s{number}/src/lib.rs"), format!("{}// {number}", with(body)));
+    }
+    assert_eq!(lab.run(&["class", "in", "-o", "out", "-j", "1"]).status, 0);
+    let table = lab.read("out/grades.csv");
+    let scores = table
+        .lines()
+        .skip(1)
+        .map(|line| line.split_once(",graded,").unwrap().1.split(',').next().unwrap());
+    assert_eq!(Vec::from_iter(scores), ["2", "0", "2", "0", "2", "0", "2"]);
+}

@@ -203,3 +203,12 @@ fn an_editable_group_runs_the_students_version_of_its_tests() {
     lab.library("pub fn one() -> i32 { 1 }")
         .assert_tests_fail(&[("lib::tests::finish", "missing")]);
 }
+
+#[test]
+fn unsafe_is_found_behind_an_unclosed_quote() {
+    let with = |body| format!("#[macro_export] macro_rules! one {{ () => {{ {body} }} }}");
+    let lab = Lab::of_library(&with("1"), "#[test] fn one() { assert_eq!(lab::one!(), 1) }", "");
+    let failed =
+        lab.library(&format!("fn open() {{\n    \"\n}}\n{}", with("unsafe { 1 }"))).failed_tests();
+    assert_eq!(failed["it::one"], "rule_broken");
+}

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::DocTest;
+use crate::compile::names::GENERATED;
 use crate::compile::package::{Author, Source, Sources, Unit, UnitKind};
 use crate::kinds::rust_tests::assertions::Assertions;
-use crate::kinds::rust_tests::given::GENERATED;
 use crate::kinds::rust_tests::outline::Outline;
 use crate::model::submission::SourceFile;
 use crate::model::tree;
