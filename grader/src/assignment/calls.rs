@@ -152,6 +152,7 @@ impl CallTests {
     pub fn required_names(&self) -> BTreeSet<&str> {
         let own = self.functions.iter().filter(|function| !function.is_driven);
         let mut names: BTreeSet<_> = own.map(|function| function.name.as_str()).collect();
+        names.extend(self.functions.is_empty().then_some("main"));
         if let Some(Module { text, .. }) = &self.driver {
             let words: Vec<_> = tokens::from(text, 0).map(|token| &text[token.span()]).collect();
             let calls = words.windows(3).filter(|near| near[0] != "fn" && near[2] == "(");

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::Spanned;
+use toml::de::{DeArray, DeTable, DeValue};
 
 use crate::model::error::{Error, Excerpt, Mistake, Problem, Result};
 use crate::model::position::Position;
@@ -77,29 +78,51 @@ impl AssignmentFile {
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        toml::from_str(&self.text).map_err(|error| {
-            let span = error.span().unwrap_or_default();
-            let message = error.message().trim_end();
-            // These two messages quote only keys. Other messages may quote a secret value.
-            let about_keys =
-                ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
-            let line = Position::of(&self.text, span.start).line;
-            let line = self.text.lines().nth(line - 1).unwrap_or_default();
-            let mut problem = match (about_keys, self.quotable) {
-                (true, _) => Problem::new(span, message.replacen("field", "key", 1)),
-                (false, true) => Problem::new(span, message),
-                (false, false) => Problem::new(span, "this is not what a test file can hold"),
-            };
-            if let Some((_, help)) = PASTE_HINTS.iter().find(|(signs, _)| line.contains(*signs)) {
-                problem = problem.help(*help);
+        toml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// Parses all but the list under `key`, and returns that list's entries for [`Self::parse_entry`].
+    pub fn parse_around<T: DeserializeOwned>(
+        &self,
+        key: &str,
+    ) -> Result<(T, Vec<Spanned<DeValue<'_>>>)> {
+        let mut table = DeTable::parse(&self.text).map_err(|error| self.explain(&error))?;
+        let entries = match table.get_mut().get_mut(key).map(Spanned::get_mut) {
+            Some(DeValue::Array(entries)) => {
+                Vec::from_iter(std::mem::replace(entries, DeArray::new()))
             }
-            if self.quotable && message.ends_with("expected a string") {
-                problem = problem.help(
-                    r#"write it in quotes, and a limit with its unit: "1.5", "3s", "512MiB""#,
-                );
-            }
-            self.mistake(problem)
-        })
+            _ => Vec::new(),
+        };
+        let rest =
+            T::deserialize(table.into_deserializer()).map_err(|error| self.explain(&error))?;
+        Ok((rest, entries))
+    }
+
+    pub fn parse_entry<T: DeserializeOwned>(&self, entry: Spanned<DeValue>) -> Result<T> {
+        T::deserialize(entry.into_deserializer()).map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        let message = error.message().trim_end();
+        // These two messages quote only keys. Other messages may quote a secret value.
+        let about_keys =
+            ["unknown field", "missing field"].iter().any(|start| message.starts_with(start));
+        let line = Position::of(&self.text, span.start).line;
+        let line = self.text.lines().nth(line - 1).unwrap_or_default();
+        let mut problem = match (about_keys, self.quotable) {
+            (true, _) => Problem::new(span, message.replacen("field", "key", 1)),
+            (false, true) => Problem::new(span, message),
+            (false, false) => Problem::new(span, "this is not what a test file can hold"),
+        };
+        if let Some((_, help)) = PASTE_HINTS.iter().find(|(signs, _)| line.contains(*signs)) {
+            problem = problem.help(*help);
+        }
+        if self.quotable && message.ends_with("expected a string") {
+            problem = problem
+                .help(r#"write it in quotes, and a limit with its unit: "1.5", "3s", "512MiB""#);
+        }
+        self.mistake(problem)
     }
 
     pub fn mistake(&self, problem: Problem) -> Error {

@@ -39,8 +39,8 @@ struct Manifest {
     #[serde(default)]
     dependencies: toml::Table,
     ignored: Option<bool>,
-    #[serde(default)]
-    group: Vec<Spanned<GroupKeys>>,
+    network: Option<NetworkKey>,
+    group: Option<Vec<Spanned<GroupKeys>>>,
     #[serde(default)]
     edition: Edition,
     reference: Option<Spanned<ReferenceKey>>,
@@ -73,6 +73,12 @@ struct Manifest {
     #[serde(default)]
     compiler: CompilerLimits,
     rules: Option<Rules>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum NetworkKey {
+    Loopback,
 }
 
 /// Returns the assignment without its tests, and the default limits for those tests.
@@ -109,8 +115,7 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
             Some((span, _)) => return Err(mistake(span, "expected the path of a file")),
             None => None,
         };
-        let functions = manifest.functions.ok_or_else(|| missing("functions"))?;
-        let Manifest { support, driver, judge_mut, counterexamples, .. } = manifest;
+        let Manifest { functions, support, driver, judge_mut, counterexamples, .. } = manifest;
         let keys = OneFileKeys { file, functions, support, driver, judge_mut, counterexamples };
         (one_file::read(folder, &toml, keys)?, None)
     };
@@ -157,6 +162,8 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         },
         calls,
         package,
+        programs: Vec::new(),
+        has_network: manifest.network.is_some(),
         terms: Terms {
             deadline: DeadlineKeys { due, late, attempt: manifest.attempt },
             server: ServerKeys {

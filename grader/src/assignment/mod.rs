@@ -13,6 +13,7 @@ mod manifest;
 mod module;
 mod one_file;
 pub mod package;
+mod programs;
 mod rules;
 mod signature;
 mod terms;
@@ -32,6 +33,7 @@ pub use file::Origin;
 pub use limit_keys::DEFAULT_LIMITS;
 pub use module::{Module, TestModule};
 pub use package::Package;
+pub use programs::{OutputChecker, ProgramCase, ProgramTest};
 pub use rules::Rules;
 pub use signature::{Instance, Signature};
 pub use terms::Terms;
@@ -63,6 +65,9 @@ pub struct Assignment {
     /// A package has no calls.
     pub calls: CallTests,
     pub package: Option<Package>,
+    pub programs: Vec<ProgramTest>,
+    /// Whether each `#[test]` and each run of a program gets a loopback network.
+    pub has_network: bool,
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub terms: Terms,
     /// The secret tests' points as the manifest states them, for a copy without those tests.
@@ -116,6 +121,17 @@ impl Assignment {
             let help = format!("`grader bless -a {}` takes it from the reference", assignment.name);
             return Err(case.origin.help("this case has no `expect`", help));
         }
+        let mut programs = assignment.programs.iter();
+        if let Some(case) =
+            programs.find_map(|test| test.cases.iter().find(|it| test.lacks_output(it)))
+        {
+            let help = format!("`grader bless -a {}` takes it from the reference", assignment.name);
+            let message =
+                case.input_file.as_ref().map_or("this case has no `stdout`".into(), |name| {
+                    format!("{} has no `.out` file", assignment.folder.join(name).display())
+                });
+            return Err(case.origin.help(message, help));
+        }
         Ok(assignment)
     }
 
@@ -129,16 +145,18 @@ impl Assignment {
         let (mut assignment, limits) = manifest::read(folder)?;
         #[cfg(feature = "staff")]
         deadline::Deadline::of(&assignment.terms.deadline)?;
+        test_code::read_all(&mut assignment, view)?;
+        let written = test_file::read_all(&assignment, limits, view, on_invalid)?;
+        (assignment.calls.tests, assignment.programs) = (written.calls, written.programs);
+        assignment.fingerprint = written.fingerprint;
+        let of_programs = assignment.files_of_programs(Visibility::Secret)?;
         if let Some(package) = &mut assignment.package {
-            package.read_tests(folder)?;
+            package.read_tests(folder, &of_programs, !assignment.programs.is_empty())?;
             let digests = [&assignment.fingerprint, &package.digest()];
             assignment.fingerprint = Digest::of(&digests.map(Digest::as_str));
-            return Ok(assignment);
         }
-        test_code::read_all(&mut assignment, view)?;
-        (assignment.calls.tests, assignment.fingerprint) =
-            test_file::read_all(&assignment, limits, view, on_invalid)?;
-        if assignment.tests().next().is_none() {
+        assignment.check_gates()?;
+        if assignment.package.is_none() && assignment.tests().next().is_none() {
             return Err(Error::Unusable(format!(
                 "{} has no tests: they belong in .toml files in its public/ and secret/ folders, and must not all be commented out",
                 folder.display()
@@ -147,17 +165,39 @@ impl Assignment {
         Ok(assignment)
     }
 
-    /// Yields the tests of every kind in the order in which they were written, public tests first.
+    /// Fails if a program's test comes `after` something that the assignment doesn't have.
+    fn check_gates(&self) -> Result<()> {
+        let groups = self.package.iter().flat_map(Package::group_names);
+        let known = Vec::from_iter(groups.chain(self.tests().map(|test| test.group.as_str())));
+        for test in &self.programs {
+            if let Some(name) = test.common.needs.iter().find(|it| !known.contains(&it.as_str())) {
+                return Err(test
+                    .origin
+                    .mistake(format!("this test is `after` `{name}`, which is no group")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Yields the tests of every kind in the order of a report, which has the public tests first.
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
-        let in_package = self.package.iter().flat_map(|it| &it.tests).map(|test| &test.common);
-        self.calls.tests.iter().map(|test| &test.common).chain(in_package)
+        let mut tests = Vec::from_iter(self.calls.tests.iter().map(|test| &test.common));
+        tests.extend(self.package.iter().flat_map(|it| &it.tests).map(|test| &test.common));
+        tests.extend(self.programs.iter().map(|test| &test.common));
+        tests.extend(self.package.iter().flat_map(|it| &it.checks).map(|check| &check.common));
+        tests.sort_by_key(|test| test.visibility == Visibility::Secret);
+        tests.into_iter()
     }
 
     #[cfg(feature = "staff")]
     pub fn tests_mut(&mut self) -> impl Iterator<Item = &mut Test> {
-        let in_package = self.package.iter_mut().flat_map(|it| &mut it.tests);
-        let calls = self.calls.tests.iter_mut().map(|test| &mut test.common);
-        calls.chain(in_package.map(|test| &mut test.common))
+        let (own, checks) = self.package.as_mut().map(|it| (&mut it.tests, &mut it.checks)).unzip();
+        let mut tests = Vec::from_iter(self.calls.tests.iter_mut().map(|test| &mut test.common));
+        tests.extend(own.into_iter().flatten().map(|test| &mut test.common));
+        tests.extend(self.programs.iter_mut().map(|test| &mut test.common));
+        tests.extend(checks.into_iter().flatten().map(|check| &mut check.common));
+        tests.sort_by_key(|test| test.visibility == Visibility::Secret);
+        tests.into_iter()
     }
 
     /// Makes a submission of `files`, which were found at `path`.
@@ -184,7 +224,21 @@ impl Assignment {
     /// Lists the `.toml` files of the public or the secret tests, and then their `.rs` files.
     pub fn test_files(&self, visibility: Visibility) -> Result<Vec<PathBuf>> {
         let folder = self.folder.join(visibility.folder());
-        Ok([paths::list(&folder, "toml")?, paths::list(&folder, "rs")?].concat())
+        let mut files = [paths::list(&folder, "toml")?, paths::list(&folder, "rs")?].concat();
+        files
+            .retain(|it| self.package.is_none() || !package::is_cargos(&paths::below(&folder, it)));
+        Ok(files)
+    }
+
+    /// Lists the files that the public or the secret tests of programs are read from.
+    pub fn files_of_programs(&self, visibility: Visibility) -> Result<Vec<PathBuf>> {
+        let mut files = self.test_files(visibility)?;
+        // In a package's `secret` folder, a Rust file may be meant to be laid over the package.
+        let has_checkers = self.programs.iter().any(|test| test.checker.is_some());
+        files.retain(|path| has_checkers || path.extension().is_none_or(|it| it != "rs"));
+        let tests = self.programs.iter().filter(|test| test.common.visibility == visibility);
+        files.extend(tests.flat_map(ProgramTest::case_files).map(|name| self.folder.join(name)));
+        Ok(files)
     }
 
     /// Returns how many submissions this machine can grade at once, up to `wanted`.
@@ -209,10 +263,8 @@ impl Assignment {
 
     /// Lists the files that no submission may read.
     pub fn private_files(&self) -> Vec<PathBuf> {
-        if let Some(package) = &self.package {
-            return package.private_files(&self.folder);
-        }
         let mut files = self.test_files(Visibility::Secret).unwrap_or_default();
+        files.extend(self.package.iter().flat_map(|package| package.private_files(&self.folder)));
         files.extend(self.exercise.reference.clone().filter(|reference| reference.exists()));
         files
     }

@@ -17,7 +17,8 @@ use crate::os::{files, paths};
 
 pub(super) struct OneFileKeys {
     pub file: Spanned<String>,
-    pub functions: Spanned<Vec<Spanned<String>>>,
+    /// Without this key, the file is a program.
+    pub functions: Option<Spanned<Vec<Spanned<String>>>>,
     pub support: Vec<Spanned<String>>,
     pub driver: Option<Spanned<String>>,
     pub judge_mut: Vec<Spanned<String>>,
@@ -63,7 +64,7 @@ pub(super) fn read(
     }
 
     let mut functions: Vec<Signature> = Vec::new();
-    for written in keys.functions.get_ref() {
+    for written in keys.functions.iter().flat_map(Spanned::get_ref) {
         let mut signature =
             Signature::parse(written.get_ref(), toml.origin(written.span()), &given)
                 .map_err(|problem| toml.mistake_in(written, problem))?;
@@ -74,8 +75,8 @@ pub(super) fn read(
             driver.iter().any(|driver| tokens::signature(&driver.text, &signature.name).is_some());
         functions.push(signature);
     }
-    if functions.is_empty() {
-        return Err(mistake(keys.functions.span(), "an assignment needs at least one function"));
+    if let Some(key) = keys.functions.filter(|_| functions.is_empty()) {
+        return Err(mistake(key.span(), "an assignment needs at least one function"));
     }
 
     for name in &keys.judge_mut {

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::calls::{CallTest, Checker, CheckerInput, Generator, Routine};
 use super::file::AssignmentFile;
 use super::module::{Module, TestModule, module_name};
-use super::{Assignment, Instance, Origin, Signature};
+use super::{Assignment, Instance, Origin, OutputChecker, Signature};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
 use crate::model::test::{View, Visibility};
@@ -120,6 +120,30 @@ impl<'a> TestFunction<'a> {
             )
         })?;
         Ok(Checker { name: self.name.into(), input, routines, origin: self.origin })
+    }
+
+    pub fn output_checker(self) -> Result<OutputChecker> {
+        let typed = |input: &syn::FnArg| match input {
+            syn::FnArg::Typed(typed) => self.convert(&typed.ty, &[]),
+            syn::FnArg::Receiver(_) => Ok(Type::Unknown),
+        };
+        let parameters = self.syntax.inputs.iter().map(typed).collect::<Result<Vec<_>>>()?;
+        let owned = Vec::from_iter(parameters.iter().map(|it| it.owned().to_string()));
+        let takes_args = owned.first().is_some_and(|it| it == "Vec<String>");
+        let texts = &owned[usize::from(takes_args)..];
+        if !(2..=3).contains(&texts.len()) || texts.iter().any(|it| it != "String") {
+            return Err(self.mistake(
+                "these parameters don't fit a program's test".into(),
+                "take (input: &str, output: &str)\n`args: &[String]` may come first, and `expected: &str` last".into(),
+            ));
+        }
+        Ok(OutputChecker {
+            name: self.name.into(),
+            takes_args,
+            takes_expected: texts.len() == 3,
+            routine: Routine::Checker { path: self.path(), parameters },
+            origin: self.origin,
+        })
     }
 
     pub fn generator(self, function: usize, count: u64, size: u64, seed: u64) -> Result<Generator> {

@@ -2,14 +2,17 @@
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::case::{CaseKeys, CaseReader, OnInvalid};
 use super::file::{AssignmentFile, Version};
 use super::limit_keys::LimitKeys;
+use super::programs::{ProgramKeys, ProgramReader, ProgramTest};
 use super::test_code::TestFunction;
 use super::{Assignment, CallTest, Case, Generator, Origin};
 use crate::model::digest::Digest;
@@ -17,7 +20,6 @@ use crate::model::error::{Error, Result};
 use crate::model::test::{Limits, Test, View, Visibility};
 use crate::model::units::{Bytes, Points, Time};
 use crate::model::value::Comparison;
-use crate::os::paths;
 
 const DEFAULT_TOLERANCE: f64 = 1e-9;
 const NO_FUNCTION: &str = r#"say which function this is for, with `function = "NAME"`"#;
@@ -28,8 +30,8 @@ const NO_CASES: &str = "a test needs at least one case, or a `generator`";
 struct FileKeys {
     #[serde(default, rename = "version")]
     _version: Version,
-    #[serde(default)]
-    test: Vec<TestKeys>,
+    #[serde(default, rename = "test")]
+    _test: Vec<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -68,19 +70,25 @@ enum Compare {
     Unordered,
 }
 
-/// Returns the tests, and the assignment's fingerprint with their files added to it.
+pub(super) struct WrittenTests {
+    pub calls: Vec<CallTest>,
+    pub programs: Vec<ProgramTest>,
+    /// The assignment's fingerprint, with the tests' files added to it.
+    pub fingerprint: Digest,
+}
+
 pub(super) fn read_all(
     assignment: &Assignment,
     limits: Limits,
     view: View,
     on_invalid: OnInvalid,
-) -> Result<(Vec<CallTest>, Digest)> {
+) -> Result<WrittenTests> {
     let mut fingerprint = assignment.fingerprint.clone();
-    let mut tests = Vec::new();
+    let (mut calls, mut programs) = (Vec::new(), Vec::new());
     let mut names: HashMap<String, Origin> = HashMap::new();
     for visibility in [Visibility::Public, Visibility::Secret] {
-        for path in paths::list(&assignment.folder.join(visibility.folder()), "toml")? {
-            let toml = AssignmentFile::read(&path, view.shows(visibility))?;
+        for path in assignment.test_files(visibility)?.iter().filter(|it| is_toml(it)) {
+            let toml = AssignmentFile::read(path, view.shows(visibility))?;
             // A failed copy leaves an empty file, whose tests would silently drop out of the score.
             if toml.text().trim().is_empty() {
                 let message = format!("{} is empty; restore it, or delete it", path.display());
@@ -89,37 +97,56 @@ pub(super) fn read_all(
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
             fingerprint =
                 Digest::of(&[fingerprint.as_str(), &format!("{visibility:?}/{stem}"), toml.text()]);
-            let reader =
-                TestReader { toml: &toml, assignment, on_invalid, stem: &stem, visibility, limits };
-            for keys in toml.parse::<FileKeys>()?.test {
-                let test = reader.test(&keys)?;
-                if let Some(first) = names.insert(test.common.name.clone(), test.origin.clone()) {
-                    let (name, place) = (&test.common.name, first.place());
-                    let message = format!("duplicate test name `{name}`: the first is at {place}");
-                    return Err(test.origin.mistake(message));
+            let mut full_name = |own: &Spanned<String>| {
+                let (origin, name) = (toml.origin(own.span()), format!("{stem}/{}", own.get_ref()));
+                if own.get_ref().trim().is_empty() || own.get_ref().contains(char::is_control) {
+                    return Err(origin.mistake("a test needs a name, on one line"));
                 }
-                tests.push(test);
+                let Some(first) = names.insert(name.clone(), origin.clone()) else {
+                    return Ok(name);
+                };
+                Err(origin.mistake(format!(
+                    "duplicate test name `{name}`: the first is at {}",
+                    first.place()
+                )))
+            };
+            for entry in toml.parse_around::<FileKeys>("test")?.1 {
+                if entry.get_ref().get("program").is_some() || assignment.calls.functions.is_empty()
+                {
+                    let digest =
+                        Digest::of(&[&toml.parse_entry::<toml::Table>(entry.clone())?.to_string()]);
+                    let keys: ProgramKeys = toml.parse_entry(entry)?;
+                    let reader = ProgramReader { toml: &toml, assignment, visibility, limits };
+                    programs.push(reader.test(full_name(&keys.name)?, keys, digest)?);
+                } else {
+                    let keys: TestKeys = toml.parse_entry(entry)?;
+                    let reader =
+                        TestReader { toml: &toml, assignment, on_invalid, visibility, limits };
+                    calls.push(reader.test(full_name(&keys.name)?, &keys)?);
+                }
             }
         }
     }
-    Ok((tests, fingerprint))
+    for test in programs.iter().filter(|test| test.case_files().next().is_some()) {
+        fingerprint = Digest::of(&[fingerprint.as_str(), test.digest_of_files().as_str()]);
+    }
+    Ok(WrittenTests { calls, programs, fingerprint })
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
 }
 
 struct TestReader<'a> {
     toml: &'a Arc<AssignmentFile>,
     assignment: &'a Assignment,
     on_invalid: OnInvalid,
-    stem: &'a str,
     visibility: Visibility,
     limits: Limits,
 }
 
 impl TestReader<'_> {
-    fn test(&self, keys: &TestKeys) -> Result<CallTest> {
-        let name = keys.name.get_ref();
-        if name.trim().is_empty() || name.contains(char::is_control) {
-            return Err(self.mistake(&keys.name, "a test needs a name, on one line"));
-        }
+    fn test(&self, name: String, keys: &TestKeys) -> Result<CallTest> {
         let message = "a tolerance is relative, so it is between 0 and 1";
         let tolerance = self.in_range(keys.tolerance.as_ref(), 0.0..=1.0, message)?;
         let message = "expected a difference, of 0 or more";
@@ -138,7 +165,7 @@ impl TestReader<'_> {
         let mut test = CallTest {
             common: Test {
                 needs: Vec::new(),
-                name: format!("{}/{name}", self.stem),
+                name,
                 visibility: self.visibility,
                 group: self.assignment.calls.functions[function].name.clone(),
                 points: keys.points,

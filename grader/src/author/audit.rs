@@ -11,13 +11,14 @@ use super::mutants::{self, Mutant};
 use crate::assignment::{Assignment, AssignmentFile, CallTest, Origin, Rules, Version};
 use crate::grade::Options;
 use crate::kinds::calls::{Calls, TestRun};
+use crate::kinds::programs::Programs;
 use crate::kinds::rust_tests::RustTests;
 use crate::kinds::{self, Kind, Turn};
 use crate::model::error::{Error, Result};
-use crate::model::judgement::Judgement;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Selection, View};
 use crate::model::tree;
+use crate::model::verdict::Verdict;
 use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
@@ -64,11 +65,6 @@ enum MutantResult {
     Survived,
 }
 
-enum Tests<'a> {
-    Calls(Box<Calls<'a>>),
-    Package(RustTests<'a>),
-}
-
 pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> {
     let list_path = assignment.folder.join(EQUIVALENT);
     let mut entries = read_entries(&list_path)?;
@@ -83,15 +79,27 @@ pub fn audit(mut assignment: Assignment, progress: ProgressFn) -> Result<Audit> 
     kinds::prepare(&mut assignment, &machine, &Selection::default(), View::Staff)?;
     let options = Options::new(View::Staff, NonZeroUsize::MIN);
     let setup = options.setup(&machine, &assignment, None);
-    let kind = match &assignment.package {
-        Some(package) => Tests::Package(RustTests::new(setup, package)?),
-        None => Tests::Calls(Box::new(Calls::new(setup)?)),
-    };
-    let grade = |submission: &Submission, changed: &str| match &kind {
-        Tests::Package(tests) => grade_package(tests, submission),
-        Tests::Calls(calls) => {
-            grade_calls(calls, &assignment, submission.file(&assignment.exercise.file)?, changed)
+    let has_calls = !assignment.calls.tests.is_empty();
+    let calls = has_calls.then(|| Calls::new(setup)).transpose()?;
+    let rust_tests = assignment.package.as_ref().map(|it| RustTests::new(setup, it)).transpose()?;
+    let programs = Programs::new(setup)?;
+    // The checks are left out, since how a mutant is laid out says nothing about the tests either.
+    let grade = |submission: &Submission, changed: &str| {
+        let mut result = MutantResult::Survived;
+        if let Some(calls) = &calls {
+            result = grade_calls(
+                calls,
+                &assignment,
+                submission.file(&assignment.exercise.file)?,
+                changed,
+            )?;
         }
+        for kind in rust_tests.iter().map(|it| it as &dyn Kind).chain([&programs as &dyn Kind]) {
+            if result == MutantResult::Survived {
+                result = grade_by(kind, submission)?;
+            }
+        }
+        Ok(result)
     };
     if grade(&reference, "")? != MutantResult::Survived {
         let message = "the reference itself doesn't pass; `grader validate` shows why";
@@ -164,15 +172,18 @@ fn grade_calls(
 }
 
 /// Runs tests until one fails. The public tests go first, so the secret ones are seldom built.
-fn grade_package(tests: &RustTests, submission: &Submission) -> Result<MutantResult> {
+fn grade_by(tests: &dyn Kind, submission: &Submission) -> Result<MutantResult> {
     let session = tests.compile(submission)?;
     if !session.harmless_errors().is_empty() {
         return Ok(MutantResult::Unviable);
     }
     for (index, test) in tests.tests().into_iter().enumerate() {
         let turn = Turn { test: index, cpu_time: test.limits.cpu_time.0, is_shown: false };
-        if !matches!(session.judge(turn)?, Judgement::Passed(_)) {
-            return Ok(MutantResult::Caught);
+        match session.judge(turn)?.verdict() {
+            Verdict::Passed => {}
+            // A program is compiled only when its first test is due.
+            Verdict::CompileError => return Ok(MutantResult::Unviable),
+            _ => return Ok(MutantResult::Caught),
         }
     }
     Ok(MutantResult::Survived)

@@ -144,7 +144,8 @@ impl TeamGrader<'_> {
     }
 
     fn grade(&self, submission: &Submission) -> Result<CachedGrading> {
-        let key = Digest::of(&["graded", self.setup_digest.as_str(), submission.digest().as_str()]);
+        let (source, notes) = (submission.digest(), submission.notes.join("\n"));
+        let key = Digest::of(&["graded", self.setup_digest.as_str(), source.as_str(), &notes]);
         if let Some(graded) = self.store.get_json(&key) {
             return Ok(graded);
         }

@@ -46,13 +46,13 @@ pub fn check_machine(arguments: &DoctorArguments) -> Result<ExitStatus> {
         Err(error) => return Err(error),
     };
     let machine = Machine::open(arguments.sandbox, &private)?;
-    terminal::print(&describe(&machine))?;
+    terminal::print(&describe(&machine)?)?;
     grade_trial_submission(&machine)?;
     terminal::print("trial       a small submission was compiled, held to its rules and graded\n")?;
     Ok(ExitStatus::Done)
 }
 
-fn describe(machine: &Machine) -> String {
+fn describe(machine: &Machine) -> Result<String> {
     let (toolchain, sandbox) = (&machine.toolchain, &machine.sandbox.enforced);
     let mut text = String::new();
     let mut row = |label: &str, value: &str| text += &format!("{label:<12}{value}\n");
@@ -82,7 +82,16 @@ fn describe(machine: &Machine) -> String {
         row("sandbox", &format!("NOT confined: a submission can {}", sandbox.gaps.join(", and ")));
         row("", sandbox.remedy());
     }
-    text
+    match machine.lack_of_own_network()? {
+        None => row("loopback", "yes  (a test can have a network of its own)"),
+        Some(why) => row("loopback", &format!("no   ({why})")),
+    }
+    for (name, program) in [("clippy", "clippy-driver"), ("rustfmt", "rustfmt")] {
+        let absent =
+            format!("no   (`rustup component add {name}`, if an assignment has this check)");
+        row(name, toolchain.tool(program).map_or(&absent, |_| "yes"));
+    }
+    Ok(text)
 }
 
 fn grade_trial_submission(machine: &Machine) -> Result<()> {

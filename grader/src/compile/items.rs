@@ -29,8 +29,12 @@ const KEYWORDS: [&str; 12] = [
     "macro_rules",
 ];
 
-/// An unclosed string or comment is taken to end before a line that begins with one of these.
-const ITEM_STARTS: [&str; 7] = ["pub ", "fn ", "impl ", "impl<", "struct ", "enum ", "#["];
+/// An unclosed string or comment is taken to end before a line that begins with one of these. A
+/// closed string may well have such a line, so only the first two count until an item is unbalanced.
+const ITEM_STARTS: [&str; 14] = [
+    "pub fn ", "fn ", "pub ", "impl ", "impl<", "struct ", "enum ", "trait ", "mod ", "use ",
+    "const ", "static ", "type ", "#[",
+];
 
 pub struct Item {
     /// The span includes the comments and attributes before the item.
@@ -348,7 +352,13 @@ impl<'a> Splitter<'a> {
     fn by_indentation(&mut self, mut start: usize, parent: Option<usize>) {
         let mut unbalanced = 0;
         loop {
-            let (tokens, mut end) = self.stretch(start, unbalanced < MAX_UNBALANCED);
+            let stretch = |starts| self.stretch(start, unbalanced < MAX_UNBALANCED, starts);
+            let is_whole = |(tokens, end): &(Vec<Token>, usize)| {
+                tokens.last().is_none_or(|last| last.end <= *end) && is_balanced(tokens)
+            };
+            let (tokens, mut end) = Some(stretch(&ITEM_STARTS[..2]))
+                .filter(is_whole)
+                .unwrap_or_else(|| stretch(&ITEM_STARTS));
             let Some(last) = tokens.last() else { return };
             if last.end <= end && is_balanced(&tokens) {
                 self.items(&tokens, start, parent, usize::from(parent.is_some()));
@@ -437,7 +447,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Returns the tokens and the end offset of the item at `start`, going by indentation.
-    fn stretch(&self, start: usize, may_stop: bool) -> (Vec<Token>, usize) {
+    fn stretch(&self, start: usize, may_stop: bool, starts: &[&str]) -> (Vec<Token>, usize) {
         let (mut own, mut margin, mut has_begun) = (Vec::<Token>::new(), 0, false);
         for token in tokens::from(self.text, start) {
             let is_open_comment = matches!(token.kind, TokenKind::BlockComment { .. });
@@ -453,10 +463,8 @@ impl<'a> Splitter<'a> {
             own.push(token);
             // Attributes alone are no item.
             has_begun |= token.kind == CloseBrace || KEYWORDS.contains(&self.word(Some(&token)));
-            let next = ITEM_STARTS
-                .into_iter()
-                .filter_map(|start| self.function_in(&token, margin, start))
-                .min();
+            let next =
+                starts.iter().filter_map(|start| self.function_in(&token, margin, start)).min();
             if let Some(next) = next.filter(|_| may_stop) {
                 return (own, self.text[..next].trim_end().len());
             }

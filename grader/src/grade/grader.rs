@@ -1,5 +1,6 @@
 //! Grades submissions to one assignment, with whichever kinds of test it has.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -11,11 +12,12 @@ use crate::kinds::{self, Kind, Session, Setup, Turn};
 use crate::model::error::{Blame, Error, Result, closest};
 use crate::model::judgement::Judgement;
 use crate::model::submission::{SourceFile, Submission};
-use crate::model::test::{Selection, Test, View};
+use crate::model::test::{Selection, Test, View, Visibility};
 use crate::model::verdict::Verdict;
 use crate::os::cache::Cache;
 use crate::os::jobs;
 use crate::os::machine::Machine;
+use crate::os::sandbox::{Mode, Network};
 
 pub struct Options {
     pub selection: Selection,
@@ -86,6 +88,7 @@ impl<'a> Grader<'a> {
             let own = kind.tests().into_iter().enumerate();
             tests.extend(own.map(|(index, test)| SessionTest { test, session, index }));
         }
+        tests.sort_by_key(|it| it.test.visibility == Visibility::Secret);
         let entry = |&SessionTest { test, .. }: &SessionTest<'_>| ScheduledTest {
             group: tests.iter().take_while(|other| other.test.group != test.group).count(),
             cpu_time: test.limits.cpu_time.0,
@@ -203,10 +206,13 @@ impl Grading<'_> {
         let judgements = lock(&self.judgements)?;
         let mut report = self.report(&judgements)?;
         for (number, session) in self.sessions.iter().enumerate() {
-            let [start, end] =
-                [number, number + 1].map(|next| self.tests.partition_point(|it| it.session < next));
-            for (index, counterexample) in session.finish(&judgements[start..end])? {
-                report.tests[start + index].counterexample = Some(counterexample);
+            let own = Vec::from_iter(
+                (0..self.tests.len()).filter(|&it| self.tests[it].session == number),
+            );
+            for (index, counterexample) in
+                session.finish(&Vec::from_iter(own.iter().map(|&it| &judgements[it])))?
+            {
+                report.tests[own[index]].counterexample = Some(counterexample);
             }
         }
         Ok(report)
@@ -223,15 +229,28 @@ impl Grading<'_> {
         let failing = report::failing_groups(&tests).len();
         let with_callees = failing > 1 || failing == 1 && selection.only.is_some();
         let groups = self.sessions.iter().map(|session| session.groups(with_callees));
+        let mut groups = Vec::from_iter(groups.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let mut harmless_errors =
+            Vec::from_iter(self.sessions.iter().flat_map(|it| it.harmless_errors()));
+        // Several kinds may have the same group, and may each have compiled the same code.
+        let (mut names, mut errors) = (BTreeSet::new(), BTreeSet::new());
+        groups.retain(|group| names.insert(group.name.clone()));
+        harmless_errors.retain(|error| errors.insert(error.clone()));
+        let mut sandbox = machine.sandbox.enforced.clone();
+        if sandbox.mode != Mode::Off && machine.network(assignment.has_network)? == Network::Shared
+        {
+            sandbox.gaps.push("use this machine's network".into());
+            sandbox.confined = false;
+        }
         Ok(report::make(report::ReportInput {
             assignment,
             submission: self.submission,
             selection,
-            sandbox: &machine.sandbox.enforced,
+            sandbox: &sandbox,
             compiler: &machine.toolchain.version,
             tests,
-            groups: groups.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(),
-            harmless_errors: self.sessions.iter().flat_map(|it| it.harmless_errors()).collect(),
+            groups,
+            harmless_errors,
         }))
     }
 }

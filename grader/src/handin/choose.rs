@@ -17,6 +17,8 @@ pub struct Chosen {
     pub(super) files: BTreeMap<String, Candidate>,
     /// Notes that tell staff how the file was chosen, if the choice wasn't obvious.
     pub notes: Vec<String>,
+    /// Those of the notes that the student should read too.
+    pub(super) remarks: Vec<String>,
     /// This is set if the file seems to define at least one of the required functions.
     pub has_functions: bool,
     /// This is set if the file differs from the template only in layout and comments.
@@ -42,8 +44,11 @@ impl Chosen {
     /// Each file is called by its name, so that equal submissions are graded once, and no report
     /// shows a path on the staff's machine.
     pub fn submission(&self, assignment: &Assignment) -> error::Result<Submission> {
-        assignment
-            .submission_of(self.files.iter().map(|(name, file)| (name.clone(), file.text.clone())))
+        let mut submission = assignment.submission_of(
+            self.files.iter().map(|(name, file)| (name.clone(), file.text.clone())),
+        )?;
+        submission.notes.clone_from(&self.remarks);
+        Ok(submission)
     }
 
     pub fn encoding_notes(&self) -> impl Iterator<Item = String> {
@@ -124,6 +129,7 @@ impl Search<'_> {
             path: first.path.clone(),
             files: [(wanted.clone(), first.clone())].into(),
             notes,
+            remarks: Vec::new(),
             has_functions: has_functions(first),
             is_template: !has_own_code(first),
         })

@@ -261,7 +261,7 @@ pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
     };
     let files = chosen.files.into_iter().map(located).collect::<Result<_>>()?;
     let mut submission = assignment.submission(path.to_owned(), files);
-    submission.notes.extend(chosen.notes.into_iter().filter(|_| package.is_some()));
+    submission.notes = chosen.remarks;
     Ok(submission)
 }
 

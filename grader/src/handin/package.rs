@@ -99,16 +99,18 @@ impl Search<'_> {
         let absent = Vec::from_iter(
             layout.known.iter().filter(|name| !files.contains_key(*name)).map(String::as_str),
         );
+        let remarks = layout.remarks(&sources, root, &files);
         let mut notes = Vec::from_iter(
             (!absent.is_empty()).then(|| format!("not handed in: {}", absent.join(", "))),
         );
-        notes.extend(layout.remarks(&sources, root, &files));
+        notes.extend_from_slice(&remarks);
         notes.extend(self.problems.iter().take(3).map(|it| it.message.clone()));
         Ok(Chosen {
             path: paths(files.values().copied()),
             has_functions: has_functions(package, &files),
             files: files.into_iter().map(|(name, file)| (name, file.clone())).collect(),
             notes,
+            remarks,
             is_template,
         })
     }
@@ -274,11 +276,17 @@ impl<'a> Layout<'a> {
     /// Says which of the `sources` aren't graded as their writer may expect.
     fn remarks(&self, sources: &[&Candidate], root: Option<&str>, files: &Files) -> Vec<String> {
         let (package, mut added, mut changed) = (self.package, Vec::new(), Vec::new());
-        for &source in sources.iter().filter(|it| root.is_some() && self.root_of(&it.path) == root)
+        let is_graded = |source: &Candidate| files.values().any(|it| it.text == source.text);
+        for &source in sources.iter().filter(|it| self.root_of(&it.path) == root && !is_graded(it))
         {
-            let name = tree::relative(root.unwrap_or_default(), &source.path);
+            let loose = || tree::join("src", tree::file_name(&source.path));
+            let name = root.map_or_else(loose, |root| tree::relative(root, &source.path));
             let is_staffs = package.starter.files.contains_key(&package.starter.path_of(&name));
-            if !name.starts_with("src/") || files.contains_key(&name) {
+            if !name.starts_with("src/")
+                || !tree::is_rust(&name)
+                || files.contains_key(&name)
+                || source.path.contains("tests/") && root.is_none()
+            {
                 continue;
             } else if !is_staffs {
                 added.push(source);
@@ -286,16 +294,17 @@ impl<'a> Layout<'a> {
                 changed.push(source);
             }
         }
-        let list = |words: &str, files: Vec<&Candidate>| {
-            (!files.is_empty()).then(|| format!("{words}: {}", paths(files)))
-        };
+        let list = |files: Vec<&Candidate>| (!files.is_empty()).then(|| paths(files));
         let renamed = files
             .iter()
             .filter(|(name, file)| tree::file_name(name) != tree::file_name(&file.path))
             .map(|(name, file)| format!("{} is graded as {name}", file.path));
-        list(&format!("left out, since students write only {}", package.files), added)
+        let added = list(added).map(|it| {
+            format!("nothing is taken from {it}, since students write only {}", package.files)
+        });
+        added
             .into_iter()
-            .chain(list("changed, but graded as the staff wrote it", changed))
+            .chain(list(changed).map(|it| format!("the staff's version is used in place of {it}")))
             .chain(renamed)
             .collect()
     }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::HostedAssignment;
 use super::NAMED;
 use crate::assignment::package::{PackageTest, TEST_LIST};
-use crate::assignment::{CallTest, MANIFEST};
+use crate::assignment::{CallTest, MANIFEST, ProgramTest};
 use crate::kinds::calls::results;
 use crate::model::digest::Digest;
 use crate::model::test::View;
 use crate::model::text::count;
+use crate::model::tree;
 
 /// A manifest key, a test or a file that differs. A side that lacks it has an empty text.
 pub struct Difference {
@@ -86,14 +87,24 @@ impl HostedAssignment {
                 )
             },
         );
-        self.assignment.calls.tests.iter().map(describe).chain(in_package).collect()
+        let of_program = |test: &ProgramTest| {
+            let (common, cases) = (&test.common, count(test.cases.len(), "case"));
+            let text = format!("{}, {cases}, worth {}", common.visibility.folder(), common.points);
+            let digest =
+                Digest::of(&[test.digest_of_keys.as_str(), test.digest_of_files().as_str()]);
+            (format!("test {}", common.name), Description { text, digest })
+        };
+        let calls = self.assignment.calls.tests.iter().map(describe);
+        calls.chain(in_package).chain(self.assignment.programs.iter().map(of_program)).collect()
     }
 
     fn other_files(&self) -> Descriptions {
+        let case_files =
+            BTreeSet::from_iter(self.assignment.programs.iter().flat_map(ProgramTest::case_files));
         let is_described = |path: &str| {
             [MANIFEST, TEST_LIST].contains(&path)
-                || path.ends_with(".toml")
-                    && ["public/", "secret/"].iter().any(|it| path.starts_with(it))
+                || case_files.contains(path)
+                || path.ends_with(".toml") && ["public", "secret"].contains(&tree::parent(path))
         };
         let describe = |(path, digest): (&String, &Digest)| {
             let subject = match path.strip_prefix(NAMED) {

@@ -19,8 +19,8 @@ use crate::model::units::Bytes;
 use crate::os::{files, paths};
 
 const MAX_BYTES: Bytes = Bytes::mib(256);
-/// The file extensions of manifests, tests, source, samples and the handout.
-const READ_ENDINGS: [&str; 4] = ["toml", "rs", "patch", "md"];
+/// The file extensions of manifests, tests, source, samples, the handout and programs' cases.
+const READ_ENDINGS: [&str; 6] = ["toml", "rs", "patch", "md", "in", "out"];
 const MAX_DEPTH: usize = 8;
 
 pub struct Snapshot {

@@ -5,12 +5,17 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::assignment::Assignment;
+use crate::assignment::package::BuildSettings;
+use crate::compile::incremental;
+use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::judgement::{Counterexample, Judgement};
 use crate::model::submission::Submission;
 use crate::model::test::{Selection, Test, View};
 use crate::os::cache::Cache;
 use crate::os::machine::Machine;
+use crate::os::shortcuts::Shortcut;
+use crate::os::{jobs, sandbox};
 
 /// What a kind is given before it sees any submission.
 #[derive(Clone, Copy)]
@@ -25,6 +30,29 @@ pub struct Setup<'a> {
     pub expects_edits: bool,
     /// How many compilers may run at once for one submission.
     pub jobs: NonZeroUsize,
+}
+
+impl Setup<'_> {
+    /// Returns how many compilers the machine has room for, for one submission.
+    pub fn compilers(&self) -> usize {
+        jobs::that_fit(self.jobs, [self.assignment.compile.limits.memory].into_iter())
+    }
+
+    /// Whether the crates of a package may be compiled incrementally.
+    pub fn may_keep_state(&self) -> bool {
+        self.machine.uses(Shortcut::Incremental) && sandbox::allows_renames()
+    }
+
+    /// Returns the cache's key for the incremental state of one `part` of an edited submission.
+    pub fn state_key(
+        &self,
+        submission: &Submission,
+        part: &str,
+        settings: &BuildSettings,
+    ) -> Digest {
+        let key = incremental::key(self.machine, self.assignment, submission.path());
+        Digest::of(&[key.as_str(), part, &format!("{settings:?}")])
+    }
 }
 
 /// One kind of test, ready for any submission to one assignment.
@@ -49,7 +77,9 @@ pub trait Session: Sync {
 
     /// This is called once, with a judgement for each test. It stores what a regrade can use, and
     /// returns the failing cases that may be shown beside secret tests, each with its test's index.
-    fn finish(&self, judgements: &[Judgement]) -> Result<Vec<(usize, Counterexample)>>;
+    fn finish(&self, _judgements: &[&Judgement]) -> Result<Vec<(usize, Counterexample)>> {
+        Ok(Vec::new())
+    }
 }
 
 /// One run of one test.
@@ -69,4 +99,11 @@ pub struct Group {
     pub line: Option<usize>,
     /// The other groups whose code it calls.
     pub callees: BTreeSet<String>,
+}
+
+impl Group {
+    /// Makes a group that stands for no one function.
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), line: None, callees: BTreeSet::new() }
+    }
 }

@@ -4,9 +4,12 @@
 //! implements them, and a line in [`all`].
 
 pub mod calls;
+pub mod checks;
 mod explain;
 mod kind;
+pub mod programs;
 pub mod rust_tests;
+mod seen_errors;
 
 pub use kind::{Group, Kind, Session, Setup, Turn};
 
@@ -45,8 +48,16 @@ pub fn reference(assignment: &Assignment) -> Result<Submission> {
 
 /// Returns the kinds in the order in which a report lists their tests.
 pub fn all<'a>(setup: Setup<'a>) -> Result<Vec<Box<dyn Kind + 'a>>> {
-    Ok(vec![match &setup.assignment.package {
-        Some(package) => Box::new(rust_tests::RustTests::new(setup, package)?),
-        None => Box::new(calls::Calls::new(setup)?),
-    }])
+    let (mut kinds, package) = (Vec::<Box<dyn Kind>>::new(), setup.assignment.package.as_ref());
+    if setup.assignment.calls.tests.iter().any(|test| setup.selection.includes(&test.common)) {
+        kinds.push(Box::new(calls::Calls::new(setup)?));
+    }
+    if let Some(package) = package {
+        kinds.push(Box::new(rust_tests::RustTests::new(setup, package)?));
+    }
+    kinds.push(Box::new(programs::Programs::new(setup)?));
+    if let Some(package) = package {
+        kinds.push(Box::new(checks::Checks::new(setup, package)?));
+    }
+    Ok(kinds)
 }

@@ -1,5 +1,6 @@
 //! The result of judging one test: its verdict, and the details that a reader may be shown.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
@@ -42,7 +43,7 @@ pub struct Counterexample {
 
 #[derive(Clone, Default, Serialize)]
 pub struct FailedCase {
-    /// For a package, this is the test's name.
+    /// For a `#[test]` this is its name, and for a program its command line.
     pub call: String,
     /// There is no expected value if many answers are right.
     #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
@@ -65,6 +66,8 @@ pub struct FailedCase {
     #[serde(flatten)]
     pub test: Option<FailedTest>,
     #[serde(flatten)]
+    pub run: Option<FailedRun>,
+    #[serde(flatten)]
     pub output: Output,
 }
 
@@ -79,6 +82,31 @@ pub struct FailedTest {
     /// The command that repeats a public test.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+}
+
+/// What is shown of one run of a program, besides what is shown of any failure.
+#[derive(Clone, Default, Serialize)]
+pub struct FailedRun {
+    /// The start of the standard input, and of each file that the program was given.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stdin: String,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub difference: Option<OutputDifference>,
+    /// A command for a shell that repeats the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+}
+
+/// The lines around the first place where an output is wrong.
+#[derive(Clone, Serialize)]
+pub struct OutputDifference {
+    /// This is `stdout`, or the name of a file.
+    #[serde(rename = "differs_in")]
+    pub name: String,
+    pub expected: String,
+    pub actual: String,
 }
 
 #[derive(Clone, Default, Serialize)]

@@ -5,6 +5,7 @@ pub mod error;
 pub mod fault;
 pub mod glob;
 pub mod judgement;
+pub mod output;
 pub mod position;
 pub mod submission;
 pub mod test;

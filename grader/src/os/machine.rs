@@ -1,11 +1,11 @@
 //! Finds everything that grading needs from the machine once, for every stage to share.
 
 use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use super::cache::Cache;
 use super::process::grants;
-use super::sandbox::{Mode, Sandbox};
+use super::sandbox::{Mode, Network, Sandbox};
 use super::scratch::Scratch;
 use super::shortcuts::Shortcut;
 use super::toolchain::Toolchain;
@@ -21,6 +21,8 @@ pub struct Machine {
     pub cache: Cache,
     pub scratch: Scratch,
     work_lock: RwLock<()>,
+    lack_of_own_network: OnceLock<Result<Option<String>>>,
+    shared_network: Mutex<()>,
 }
 
 impl Machine {
@@ -36,7 +38,43 @@ impl Machine {
         let private: Vec<&Path> =
             private.iter().map(PathBuf::as_path).chain(cache.folder()).collect();
         let sandbox = super::sandbox_check::open(mode, &scratch, &mut toolchain, &private)?;
-        Ok(Self { toolchain, sandbox, cache, scratch, work_lock: RwLock::new(()) })
+        let (work_lock, lack_of_own_network, shared_network) = Default::default();
+        Ok(Self {
+            toolchain,
+            sandbox,
+            cache,
+            scratch,
+            work_lock,
+            lack_of_own_network,
+            shared_network,
+        })
+    }
+
+    /// Returns why a test can't have a network of its own, if it can't.
+    pub fn lack_of_own_network(&self) -> Result<Option<String>> {
+        let probe = || super::sandbox_check::lack_of_own_network(&self.sandbox, &self.scratch);
+        self.lack_of_own_network.get_or_init(probe).clone()
+    }
+
+    /// Returns the network that a test gets, if one `is_wanted`.
+    pub fn network(&self, is_wanted: bool) -> Result<Network> {
+        match is_wanted.then(|| self.lack_of_own_network()).transpose()? {
+            None => Ok(Network::None),
+            Some(None) => Ok(Network::Own),
+            Some(Some(why)) if self.sandbox.enforced.mode == Mode::Required => {
+                Err(Error::Machine(format!(
+                    "the sandbox is required, but this machine can't give a test a network of its own: {why}\n\
+                 Grade as root, or allow user namespaces. `--sandbox auto` lets the tests use the machine's network."
+                )))
+            }
+            Some(Some(_)) => Ok(Network::Shared),
+        }
+    }
+
+    /// Waits until no other test uses `network`, since tests may all want the same port.
+    pub fn reserve(&self, network: Network) -> Option<MutexGuard<'_, ()>> {
+        let lock = || self.shared_network.lock().unwrap_or_else(PoisonError::into_inner);
+        (network == Network::Shared).then(lock)
     }
 
     /// Tells whether `shortcut` is in use. The fork server needs seccomp, or a worker could attack

@@ -7,7 +7,9 @@ use std::time::Duration;
 use super::child::{self, ChildTask, Job, ProbeReport};
 use super::message::{Inbox, MessageKind};
 use super::process::{Event, Exit, Sleep, Stream};
-use super::sandbox::{self, Archive, Confinement, Enforced, Guards, Mode, Role, Sandbox, User};
+use super::sandbox::{
+    self, Archive, Confinement, Enforced, Guards, Mode, Network, Role, Sandbox, User,
+};
 use super::scratch::Scratch;
 use super::toolchain::Toolchain;
 use crate::model::error::{Blame, Error, Result};
@@ -90,6 +92,27 @@ fn probe_guards(
     }
     enforced.confined = enforced.gaps.is_empty();
     Ok(enforced)
+}
+
+/// Returns why a test can't have a network of its own, if it can't.
+pub fn lack_of_own_network(sandbox: &Sandbox, scratch: &Scratch) -> Result<Option<String>> {
+    let folder = scratch.folder()?;
+    let role = Role::Test {
+        programs: folder.path().into(),
+        folder: folder.path().into(),
+        memory: 1 << 30,
+        cpu_seconds: 10,
+        max_file_bytes: 0,
+        network: Network::Own,
+    };
+    let Some(confinement) = sandbox.confinement(User::next(), role) else {
+        return Ok(Some("there is no sandbox".into()));
+    };
+    let job = Job { confinement: Some(confinement), task: ChildTask::TryLoopback };
+    Ok(match job.first_message()? {
+        Some(message) if message.kind == MessageKind::Returned => None,
+        message => Some(message.map_or("the probe didn't answer".into(), |it| it.text())),
+    })
 }
 
 /// Returns the probe's report, and the other forbidden things that it managed to do.

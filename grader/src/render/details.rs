@@ -8,7 +8,7 @@ use super::page::{
 };
 use super::{RenderOptions, diff};
 use crate::grade::report::{NotRun, Report, TestFailure, TestReport};
-use crate::model::judgement::{Answer, Counterexample, FailedCase, FailedTest, Output};
+use crate::model::judgement::{Answer, Counterexample, FailedCase, FailedRun, FailedTest, Output};
 use crate::model::text::shorten;
 use crate::model::verdict::Verdict;
 
@@ -31,7 +31,7 @@ pub fn show(
     passing_output(page, report, options);
     for error in &report.harmless_errors {
         page.gap();
-        let text = if report.is_package {
+        let text = if report.has_groups {
             "! This was left out. That costs only the tests that need it"
         } else {
             "! This doesn't compile. By itself that costs no points"
@@ -39,7 +39,7 @@ pub fn show(
         page.line(Line::of(NOTE.bold(), text));
         message(page, error);
     }
-    let mut left_out = not_run(page, functions, report.is_package && !options.is_exhaustive);
+    let mut left_out = not_run(page, functions, report.has_groups && !options.is_exhaustive);
 
     let mut shown: Vec<&FailedCase> = Vec::new();
     let (first, waiting): (Vec<_>, Vec<_>) =
@@ -52,7 +52,9 @@ pub fn show(
             callees.iter().any(|callee| callee.failures().any(|test| test.failure.is_some()));
         let mut cases_left = MAX_CASES_PER_FUNCTION;
         let is_to_do = |test: &TestReport| {
-            report.is_package && !options.is_exhaustive && test.verdict == Verdict::NotImplemented
+            test.group.is_some()
+                && !options.is_exhaustive
+                && test.verdict == Verdict::NotImplemented
         };
         for (test, case) in function.failed_cases().into_iter().filter(|(test, _)| !is_to_do(test))
         {
@@ -65,7 +67,7 @@ pub fn show(
                 // One endless loop or crash fails every test in the same way, so only wrong answers
                 // are worth a second case.
                 cases_left = if test.verdict == Verdict::WrongAnswer
-                    || report.is_package && test.verdict == Verdict::Panicked
+                    || test.group.is_some() && test.verdict == Verdict::Panicked
                 {
                     cases_left.saturating_sub(1)
                 } else {
@@ -120,9 +122,10 @@ fn heading(page: &mut Page, what: &str, verdict: Verdict, aside: &str) {
 }
 
 fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
-    match &case.test {
-        Some(test) => test_fields(page, verdict, case, test),
-        None => call_fields(page, verdict, case),
+    match (&case.test, &case.run) {
+        (Some(test), _) => test_fields(page, verdict, case, test),
+        (_, Some(run)) => run_fields(page, verdict, case, run),
+        _ => call_fields(page, verdict, case),
     }
     output(page, &case.output);
     for note in &case.notes {
@@ -132,6 +135,7 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
         page.field("hint", wrap(NOTE, hint.trim(), FIELD_WIDTH));
     }
     let command = case.test.iter().flat_map(|test| &test.command);
+    let command = command.chain(case.run.iter().flat_map(|run| &run.command));
     page.field("repeat", command.map(|command| Line::of(PLAIN, command)));
 }
 
@@ -149,6 +153,19 @@ fn test_fields(page: &mut Page, verdict: Verdict, case: &FailedCase, test: &Fail
     if let Some((left, right)) = test.left.as_ref().zip(test.right.as_ref()) {
         diff::show_sides(page, left, right);
     }
+}
+
+fn run_fields(page: &mut Page, verdict: Verdict, case: &FailedCase, run: &FailedRun) {
+    page.field("run", elide(wrap(PLAIN, &case.call, FIELD_WIDTH), MAX_CALL_LINES));
+    page.field("stdin", behind_bar(&run.stdin));
+    for (name, text) in &run.files {
+        page.field("file", [Line::of(PLAIN, name)].into_iter().chain(behind_bar(text)));
+    }
+    problem(page, verdict, case.message.as_deref());
+    if let Some(location) = &case.location {
+        page.field("at", [Line::of(BOLD, location.to_string()), Line::of(PLAIN, &location.code)]);
+    }
+    run.difference.iter().for_each(|difference| diff::show_output(page, difference));
 }
 
 fn problem(page: &mut Page, verdict: Verdict, message: Option<&str>) {
@@ -238,7 +255,9 @@ fn not_run(page: &mut Page, functions: &[FunctionResults], may_be_cut: bool) -> 
 fn message(page: &mut Page, message: &str) {
     for line in message.lines() {
         let lines = match line {
-            _ if line.starts_with("error") => vec![Line::of(BOLD, line)],
+            _ if ["error", "warning", "Diff in "].iter().any(|it| line.starts_with(it)) => {
+                vec![Line::of(BOLD, line)]
+            }
             _ if line.starts_with(|first: char| first.is_uppercase() || first == '`') => {
                 wrap(PLAIN, line, WIDTH - 2)
             }
@@ -263,17 +282,19 @@ fn passing_output(page: &mut Page, report: &Report, options: RenderOptions) {
         let more = printing.len() - max_shown;
         let text = format!(
             "· {more} more passed and printed; --only {} shows what",
-            if report.is_package { "NAME" } else { "FUNCTION" }
+            if report.has_groups { "NAME" } else { "FUNCTION" }
         );
         page.line(Line::of(DIM, text));
     }
 }
 
-/// Shows what the submission printed behind a bar, so that it can't pass for the grader's words.
 fn output(page: &mut Page, output: &Output) {
-    for (label, text) in [("stdout", &output.stdout), ("stderr", &output.stderr)] {
-        let lines =
-            text.lines().map(|line| Line::of(DIM, "│ ").and(PLAIN, shorten(line, 2 * WIDTH)));
-        page.field(label, elide(lines.collect(), MAX_OUTPUT_LINES));
-    }
+    page.field("stdout", behind_bar(&output.stdout));
+    page.field("stderr", behind_bar(&output.stderr));
+}
+
+/// Puts a bar before each line, so that a program's text can't pass for the grader's words.
+fn behind_bar(text: &str) -> Vec<Line> {
+    let lines = text.lines().map(|line| Line::of(DIM, "│ ").and(PLAIN, shorten(line, 2 * WIDTH)));
+    elide(lines.collect(), MAX_OUTPUT_LINES)
 }

@@ -5,7 +5,9 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
 use unicode_width::UnicodeWidthStr;
 
 use super::debug_text;
+use super::escaping::escape;
 use super::page::{BAD, Colour, DIM, FIELD_WIDTH, GOOD, Line, PLAIN, Page, elide};
+use crate::model::judgement::OutputDifference;
 use crate::model::text::{count, shorten};
 use crate::model::value::{ListDifference, Value};
 
@@ -36,7 +38,13 @@ pub fn show(page: &mut Page, expected: &Value, actual: &Value, surplus: Option<&
         page.field("expected", wanted);
         page.field("actual", got);
     } else {
-        by_line(page, ["expected", "actual"], &lines(expected, true), &lines(actual, true));
+        by_line(
+            page,
+            "result",
+            ["expected", "actual"],
+            &lines(expected, true),
+            &lines(actual, true),
+        );
     }
     if !fits {
         page.field("differs", [Line::of(PLAIN, first_difference(expected, actual))]);
@@ -53,8 +61,20 @@ pub fn show_sides(page: &mut Page, left: &str, right: &str) {
         page.field("left", left);
         page.field("right", right);
     } else {
-        by_line(page, ["left", "right"], &debug_text::lines(left), &debug_text::lines(right));
+        by_line(
+            page,
+            "result",
+            ["left", "right"],
+            &debug_text::lines(left),
+            &debug_text::lines(right),
+        );
     }
+}
+
+pub fn show_output(page: &mut Page, difference: &OutputDifference) {
+    let [expected, actual] =
+        [&difference.expected, &difference.actual].map(|it| Vec::from_iter(it.lines().map(escape)));
+    by_line(page, "output", ["expected", "actual"], &expected, &actual);
 }
 
 /// Lays out one value that isn't compared with another.
@@ -182,7 +202,7 @@ fn nested_lines(
 }
 
 /// Shows a unified diff of the first place where the two values differ.
-fn by_line(page: &mut Page, names: [&str; 2], expected: &[String], actual: &[String]) {
+fn by_line(page: &mut Page, label: &str, names: [&str; 2], expected: &[String], actual: &[String]) {
     let same = expected.iter().zip(actual).take_while(|(wanted, got)| wanted == got).count();
     let skipped = same.saturating_sub(CONTEXT_LINES);
     let [expected, actual] =
@@ -224,7 +244,7 @@ fn by_line(page: &mut Page, names: [&str; 2], expected: &[String], actual: &[Str
         .and(PLAIN, "   ")
         .and(BAD, format!("+ {}", names[1]));
     let lines = [legend].into_iter().chain(cut(skipped > 0)).chain(shown).chain(cut(is_cut));
-    page.field("result", lines);
+    page.field(label, lines);
 }
 
 fn common_prefix(a: &str, b: &str) -> usize {

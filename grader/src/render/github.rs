@@ -34,7 +34,7 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
             escape_data(format!("Test {}\n{}", test.name, details::of_test(test)).trim_end()),
         );
     }
-    for notice in &report.notices {
+    for notice in &report.remarks() {
         let _ = writeln!(text, "::warning::{}", escape_data(notice));
     }
     text + &format!("::notice title=Score::{}/{}\n", report.score, report.max_score)
@@ -65,7 +65,7 @@ pub fn summary(report: &Report) -> String {
         let _ = writeln!(text, "| `{}` | {} | {result} |", function.name(), function.points());
     }
     // In an HTML block on one line, nothing in a file's name is taken for Markdown.
-    for notice in &report.notices {
+    for notice in &report.remarks() {
         let _ = writeln!(text, "\n<p><b>{}</b></p>", Text(&notice.replace('\n', " ")));
     }
     text

@@ -18,6 +18,7 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     let mut page = Page::new(options.colour);
     let functions = FunctionResults::all(report);
     page.line(Line::of(BOLD, &report.title).and(PLAIN, ": ").and(PLAIN, &report.submission));
+    report.gates().iter().for_each(|gate| page.paragraph(NOTE.bold(), gate));
     let left_out = details::show(&mut page, report, &functions, options);
     page.gap();
     overview(&mut page, &functions);
@@ -27,7 +28,7 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     withheld(&mut page, &functions);
     to_do(&mut page, report);
     next_step(&mut page, &functions);
-    if left_out && report.is_package {
+    if left_out && report.has_groups {
         page.paragraph(DIM, "Add `--only NAME` to see all failures of a group or a test.");
     } else if left_out {
         page.paragraph(DIM, "Add `--only FUNCTION` to see all of a function's failures.");
@@ -92,6 +93,7 @@ fn group_summary(group: &FunctionResults) -> String {
         verdicts.extend((!verdicts.contains(&verdict)).then_some(verdict));
     }
     match group.failures().count() {
+        _ if group.tests.len() == 1 && !verdicts.is_empty() => verdicts.concat(),
         failed if verdicts.is_empty() => format!("fails {}", count(failed, "secret test")),
         failed => format!(
             "fails {failed} of {}: {}",
@@ -120,8 +122,10 @@ fn withheld(page: &mut Page, groups: &[FunctionResults]) {
 
 /// Lists each `todo!()` of a package that a test has reached.
 fn to_do(page: &mut Page, report: &Report) {
-    let unwritten =
-        report.tests.iter().filter(|it| report.is_package && it.verdict == Verdict::NotImplemented);
+    let unwritten = report
+        .tests
+        .iter()
+        .filter(|it| it.group.is_some() && it.verdict == Verdict::NotImplemented);
     let mut places = Vec::from_iter(unwritten.filter_map(|test| match &test.failure {
         Some(TestFailure::Case(case)) => case.location.as_ref(),
         _ => None,

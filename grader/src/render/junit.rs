@@ -38,8 +38,8 @@ pub fn render(report: &Report) -> String {
         };
         xml += "</testcase>\n";
     }
-    if !report.notices.is_empty() {
-        let _ = writeln!(xml, "<system-err>{}</system-err>", Text(&report.notices.join("\n")));
+    if !report.remarks().is_empty() {
+        let _ = writeln!(xml, "<system-err>{}</system-err>", Text(&report.remarks().join("\n")));
     }
     xml + "</testsuite>\n</testsuites>\n"
 }

@@ -41,7 +41,7 @@ pub fn gradescope(report: &Report) -> Value {
     // would read it as HTML by default.
     json!({
         "score": report.score,
-        "output": escape(&[&report.notices[..], &report.harmless_errors].concat().join("\n\n")),
+        "output": escape(&[&report.gates_of_public_tests()[..], &report.notices, &report.harmless_errors].concat().join("\n\n")),
         "output_format": "text",
         "extra_data": { "fingerprints": report.fingerprints, "sandbox": report.sandbox },
         "tests": report.tests.iter().map(test).collect::<Value>(),
@@ -56,8 +56,8 @@ pub fn prairielearn(report: &Report) -> Value {
         report.score.as_f64() / report.max_score.as_f64()
     };
     let mut results = json!({ "gradable": true, "score": share.min(1.0), "tests": report.tests.iter().map(test).collect::<Value>() });
-    if !report.notices.is_empty() {
-        results["message"] = escape(&report.notices.join("\n\n")).into();
+    if !report.remarks().is_empty() {
+        results["message"] = escape(&report.remarks().join("\n\n")).into();
     }
     results
 }

@@ -1,9 +1,12 @@
 //! Makes calls in a compiled library, in a confined worker process and under limits.
 //!
 //! A [`Runner`] takes a [`RunRequest`] and returns a [`Run`]. It knows neither how the library was
-//! compiled nor what the calls should return. [`test_program`] does the same for a `#[test]`.
+//! compiled nor what the calls should return. [`test_program`] does the same for a `#[test]`, and
+//! [`program`] for one run of a program.
 
 mod output;
+mod panic;
+pub mod program;
 mod request;
 mod result;
 mod runner;
@@ -11,8 +14,10 @@ mod supervisor;
 pub mod test_program;
 mod threads;
 mod workers;
+mod written;
 
-pub use output::Printed;
+pub use output::{HEAVY_OUTPUT_BYTES, Printed, cut};
+pub use panic::Panic;
 pub use request::{EncodedCall, RunRequest, SEED};
 pub use result::{Run, Stop};
 pub use runner::Runner;

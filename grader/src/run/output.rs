@@ -8,7 +8,7 @@ use crate::os::process::Stream;
 /// Long output keeps this many bytes of its start, and as many of its end.
 const KEPT_BYTES: usize = 1500;
 /// A case that times out after printing more than this is taken to have spent its time printing.
-const HEAVY_OUTPUT_BYTES: usize = 16 << 10;
+pub const HEAVY_OUTPUT_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Printed {
@@ -33,6 +33,10 @@ impl Capture {
     pub fn add(&mut self, bytes: &[u8]) {
         let room = self.limit.saturating_add(1) - self.bytes.len();
         self.bytes.extend_from_slice(&bytes[..bytes.len().min(room)]);
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 
     pub fn is_over_limit(&self) -> bool {
@@ -73,7 +77,8 @@ pub(super) fn divide(stdout: &[&[u8]], stderr: &[&[u8]], cases: usize) -> Vec<Pr
     (0..cases).map(printed).collect()
 }
 
-fn cut(bytes: &[u8]) -> String {
+/// Returns the start and the end of `bytes`, as text.
+pub fn cut(bytes: &[u8]) -> String {
     if bytes.len() <= 2 * KEPT_BYTES {
         return String::from_utf8_lossy(bytes).into_owned();
     }

@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::output::Printed;
 use crate::model::position::Location;
+use crate::model::units::Bytes;
 use crate::model::value::Value;
 use crate::model::verdict::Verdict;
-use crate::os::process::Stream;
+use crate::os::process::{Exit, Stream};
 use crate::runtime::panic_text;
+
+/// A program itself and the system's libraries get this much memory, on top of the test's limit.
+pub(super) const SPARE_MEMORY: Bytes = Bytes::mib(8);
 
 pub struct Run {
     /// There is a value for each case that returned or panicked as expected, in order.
@@ -49,6 +53,19 @@ impl Stop {
 
     pub fn bad_access() -> Self {
         Self::Crash("used memory that isn't its own (a segmentation fault)".into())
+    }
+
+    /// Explains the end of a process that shouldn't have ended so. `std` says on standard error why
+    /// it aborts. A submission can imitate that, but only to choose how it fails.
+    pub(super) fn of_exit(exit: Exit, stderr: &str) -> Self {
+        match exit {
+            Exit::Killed(how) => Self::Killed(how),
+            _ if stderr.contains("has overflowed its stack") => Self::StackOverflow,
+            _ if stderr.contains("memory allocation of ") => Self::OutOfMemory,
+            Exit::Code(code) => Self::Crash(format!("ended the program with exit({code})")),
+            Exit::Crashed(how) => Self::Crash(format!("ended the program ({how})")),
+            Exit::StackOverflow => Self::bad_access(),
+        }
     }
 
     pub fn verdict(&self) -> Verdict {

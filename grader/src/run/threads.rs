@@ -1,9 +1,8 @@
 //! Checks whether the machine lets a test start as many threads as the grader promises.
 
 use crate::model::error::{Error, Result};
-use crate::os::child::{self, ChildTask, Job};
-use crate::os::message::{Inbox, MessageKind};
-use crate::os::process::{Event, Stream};
+use crate::os::child::{ChildTask, Job};
+use crate::os::message::MessageKind;
 use crate::os::sandbox::Confinement;
 
 /// A test may start this many threads. The sandbox's own limit is a little higher.
@@ -24,15 +23,6 @@ pub fn shortage(confinement: Option<Confinement>) -> Result<Option<Error>> {
 
 fn count(confinement: Option<Confinement>) -> Result<usize> {
     let job = Job { confinement, task: ChildTask::CountThreads(PROMISED_THREADS) };
-    let (mut process, mut inbox) = (job.start(&mut child::command()?)?, Inbox::default());
-    loop {
-        match process.next()? {
-            Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
-            Event::Ended(_) => break,
-            _ => {}
-        }
-    }
-    let answer =
-        inbox.take().ok().flatten().filter(|message| message.kind == MessageKind::Returned);
+    let answer = job.first_message()?.filter(|message| message.kind == MessageKind::Returned);
     Ok(answer.and_then(|message| message.text().parse().ok()).unwrap_or(0))
 }

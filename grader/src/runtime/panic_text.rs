@@ -23,8 +23,9 @@ pub fn of(payload: &(dyn Any + Send), max_chars: usize) -> String {
 
 /// Whether this is the message of `todo!` or `unimplemented!`, with or without words of its own.
 pub fn is_unwritten(message: &str) -> bool {
-    ["not yet implemented", "not implemented"]
-        .contains(&message.split(": ").next().unwrap_or_default())
+    ["not yet implemented", "not implemented"].contains(
+        &message.lines().next().unwrap_or_default().split(": ").next().unwrap_or_default(),
+    )
 }
 
 pub fn is_secondary(message: &str) -> bool {

@@ -23,6 +23,7 @@ mod panics;
 mod partial_credit;
 #[cfg(target_os = "linux")]
 mod processes;
+mod programs;
 mod rules;
 mod saved_files;
 mod secrets;

@@ -1,7 +1,8 @@
 //! A small search library, and the sliding puzzle to try it on.
 //!
-//! Your work goes in the four modules: replace each `todo!()`, and keep the
-//! signatures as they are. Don't change this file, since the grader uses its own copy.
+//! Your work goes in the four modules and in `bin/solve.rs`: replace each `todo!()`,
+//! and keep the signatures as they are. Don't change this file, since the grader uses
+//! its own copy.
 
 pub mod astar;
 pub mod board;

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::check::{Check, CheckTest};
 use super::test_list::{BuildSettings, ListedTest, TestList};
+use crate::assignment::CompilerLimits;
 use crate::assignment::file::{AssignmentFile, Origin};
 use crate::assignment::limit_keys::LimitKeys;
 use crate::model::error::{Result, closest};
@@ -18,7 +20,8 @@ use crate::model::units::{Bytes, Points, Time};
 #[serde(deny_unknown_fields)]
 pub struct GroupKeys {
     name: Spanned<String>,
-    tests: Vec<Spanned<String>>,
+    tests: Option<Vec<Spanned<String>>>,
+    check: Option<Check>,
     points: Option<Points>,
     #[serde(default)]
     scoring: Scoring,
@@ -73,10 +76,10 @@ pub struct PackageTest {
 }
 
 pub(super) fn read_all(
-    written: Vec<Spanned<GroupKeys>>,
+    written: Option<Vec<Spanned<GroupKeys>>>,
     manifest: &Arc<AssignmentFile>,
     limits: Limits,
-) -> Result<Vec<TestGroup>> {
+) -> Result<(Vec<TestGroup>, Vec<CheckTest>)> {
     let everything = || TestGroup {
         name: None,
         patterns: vec![("*".into(), manifest.origin(0..0))],
@@ -89,11 +92,12 @@ pub(super) fn read_all(
         settings: BuildSettings::default(),
         origin: manifest.origin(0..0),
     };
+    let Some(written) = written else { return Ok((vec![everything()], Vec::new())) };
     let names = Vec::from_iter(written.iter().map(|group| group.get_ref().name.get_ref().clone()));
-    let mut groups = Vec::new();
-    for keys in written.into_iter().map(Spanned::into_inner) {
+    let (mut groups, mut checks) = (Vec::new(), Vec::new());
+    for (index, keys) in written.into_iter().map(Spanned::into_inner).enumerate() {
         let (origin, name) = (manifest.origin(keys.name.span()), keys.name.into_inner());
-        if name.trim().is_empty() || names[..groups.len()].contains(&name) {
+        if name.trim().is_empty() || names[..index].contains(&name) {
             return Err(origin.mistake("a group needs a name of its own"));
         }
         if let Some(unknown) =
@@ -107,9 +111,9 @@ pub(super) fn read_all(
         let own = (keys.scoring == Scoring::All).then(|| name.clone());
         let pattern = |it: Spanned<String>| (it.get_ref().clone(), manifest.origin(it.span()));
         let GroupKeys { cpu_time, memory, stack, output, release, editable, .. } = keys;
-        groups.push(TestGroup {
+        let group = TestGroup {
             name: Some(name),
-            patterns: keys.tests.into_iter().map(pattern).collect(),
+            patterns: keys.tests.iter().flatten().cloned().map(pattern).collect(),
             points: keys.points,
             needs: keys.after.into_iter().map(Spanned::into_inner).chain(own).collect(),
             extra_credit: keys.extra_credit,
@@ -118,12 +122,33 @@ pub(super) fn read_all(
             repeat: keys.repeat.map_or(1, NonZeroU16::get),
             settings: BuildSettings { features: Vec::from_iter(keys.features), release, editable },
             origin,
-        });
+        };
+        match (keys.tests, keys.check) {
+            (Some(_), None) => groups.push(group),
+            (None, Some(check)) => checks.push(group.into_check(check)),
+            _ => return Err(group.origin.mistake("a group has either `tests` or a `check`")),
+        }
     }
-    Ok(if groups.is_empty() { vec![everything()] } else { groups })
+    Ok((groups, checks))
 }
 
 impl TestGroup {
+    fn into_check(self, check: Check) -> CheckTest {
+        let name = self.name.unwrap_or_default();
+        let common = Test {
+            group: name.clone(),
+            name,
+            visibility: Visibility::Public,
+            points: self.points.unwrap_or(Points::nearest(1.0)),
+            extra_credit: self.extra_credit,
+            needs: self.needs,
+            hint: self.hint,
+            // The tests with the longest limits start first, and a check takes longer than most.
+            limits: Limits { cpu_time: CompilerLimits::default().cpu_time, ..self.limits },
+        };
+        CheckTest { common, check, settings: self.settings }
+    }
+
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
     }
@@ -168,13 +193,18 @@ pub(super) fn assign(
     groups: &[TestGroup],
     list: &TestList,
     runs_ignored: bool,
+    has_programs: bool,
 ) -> Result<Vec<PackageTest>> {
     let (mut tests, mut taken, mut names) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for group in groups {
         let builds = list.builds.iter().filter(|build| build.settings == group.settings);
         let listed =
             builds.flat_map(|build| &build.tests).filter(|it| runs_ignored || !it.is_ignored);
-        let mut own = group.matching(&Vec::from_iter(listed))?;
+        let listed = Vec::from_iter(listed);
+        if listed.is_empty() && group.name.is_none() && has_programs {
+            continue;
+        }
+        let mut own = group.matching(&listed)?;
         own.retain(|test| {
             taken.insert((&group.settings.features, group.settings.release, test.name()))
         });

@@ -1,6 +1,7 @@
 //! An assignment that is a cargo package, and is graded by its own `#[test]`s.
 
 mod cargo_toml;
+mod check;
 mod file_set;
 mod group;
 mod model_answer;
@@ -11,7 +12,8 @@ use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
-pub use file_set::FileSet;
+pub use check::{Check, CheckTest};
+pub use file_set::{FileSet, is_cargos};
 pub use group::{PackageTest, TestGroup};
 pub use model_answer::Reference;
 pub use starter::{LOCK_FILE, Starter, read_folder};
@@ -44,6 +46,9 @@ pub struct Package {
     pub runs_ignored: bool,
     /// Without groups in the manifest, there is one here that has every test.
     pub groups: Vec<TestGroup>,
+    pub checks: Vec<CheckTest>,
+    /// Whether tests of programs stand beside the package, which then needs no `#[test]`.
+    has_programs: bool,
     /// Which tests the package has. Until `kinds::prepare` has run, only a copy of an assignment
     /// knows that, because the compiler must be asked.
     pub list: Option<TestList>,
@@ -59,7 +64,7 @@ pub(super) struct PackageKeys {
     pub exclude: Vec<PathBuf>,
     pub dependencies: toml::Table,
     pub ignored: Option<bool>,
-    pub groups: Vec<Spanned<GroupKeys>>,
+    pub groups: Option<Vec<Spanned<GroupKeys>>>,
 }
 
 impl Package {
@@ -85,6 +90,7 @@ impl Package {
         hidden.extend(keys.exclude.iter().map(|name| package.join(name)));
         let mut starter = Starter::read(&package, &hidden)?;
         starter.approve(&keys.dependencies, folder)?;
+        let (groups, checks) = group::read_all(keys.groups, manifest, limits)?;
         Ok(Self {
             starter,
             files,
@@ -92,16 +98,27 @@ impl Package {
             hidden,
             secret: Tree::new(),
             runs_ignored: keys.ignored.unwrap_or(true),
-            groups: group::read_all(keys.groups, manifest, limits)?,
+            groups,
+            checks,
+            has_programs: false,
             list: None,
             tests: Vec::new(),
         })
     }
 
-    /// Reads the secret tests, and the list of tests if the assignment's `folder` has one.
-    pub(super) fn read_tests(&mut self, folder: &Path) -> Result<()> {
+    /// Reads the secret tests, and the list of tests if the assignment's `folder` has one. The files
+    /// `of_programs` aren't laid over the package.
+    pub(super) fn read_tests(
+        &mut self,
+        folder: &Path,
+        of_programs: &[PathBuf],
+        has_programs: bool,
+    ) -> Result<()> {
+        self.has_programs = has_programs;
+        let hidden = Vec::from_iter(of_programs.iter().filter_map(|path| path.canonicalize().ok()));
         let secret = folder.join(Visibility::Secret.folder());
-        let files = if secret.is_dir() { starter::read_folder(&secret, &[])? } else { Tree::new() };
+        let files =
+            if secret.is_dir() { starter::read_folder(&secret, &hidden)? } else { Tree::new() };
         for (name, content) in
             files.into_iter().filter(|(name, _)| !paths::is_hidden(name.as_ref()))
         {
@@ -121,9 +138,15 @@ impl Package {
     }
 
     pub fn set_list(&mut self, list: TestList) -> Result<()> {
-        self.tests = group::assign(&self.groups, &list, self.runs_ignored)?;
+        self.tests = group::assign(&self.groups, &list, self.runs_ignored, self.has_programs)?;
         self.list = Some(list);
         Ok(())
+    }
+
+    /// Yields the names of the manifest's groups of tests, and of those that a handout leaves out.
+    pub fn group_names(&self) -> impl Iterator<Item = &str> {
+        let left_out = self.list.iter().flat_map(|list| list.left_out.keys());
+        self.groups.iter().filter_map(TestGroup::name).chain(left_out.map(String::as_str))
     }
 
     /// Whether the file at `path` in the starter's tree is one that students write.

@@ -59,6 +59,15 @@ pub struct ListedTest {
     pub errors: Vec<String>,
 }
 
+impl BuildSettings {
+    /// Returns what a cargo command needs in order to build alike.
+    pub fn flags(&self) -> Vec<String> {
+        let features =
+            (!self.features.is_empty()).then(|| format!("--features {}", self.features.join(",")));
+        self.release.then(|| "--release".into()).into_iter().chain(features).collect()
+    }
+}
+
 impl TestList {
     pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(TEST_LIST);

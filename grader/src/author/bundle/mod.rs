@@ -37,6 +37,8 @@ pub fn write(
         let message = format!("to be bundled, {name} needs a name of letters, digits, - and _");
         return Err(Error::Unusable(message));
     }
+    let checks = assignment.package.iter().flat_map(|package| &package.checks);
+    let components = Vec::from_iter(checks.filter_map(|it| it.check.component())).join(" ");
     let fill_in = |text: &str| {
         text.replace("\r\n", "\n")
             .replace("@NAME@", name)
@@ -48,6 +50,7 @@ pub fn write(
                     &assignment.exercise.file
                 },
             )
+            .replace("@COMPONENTS@", &components)
             .replace("@SECONDS@", &seconds.to_string())
             .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string())
             .replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())

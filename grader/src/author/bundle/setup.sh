@@ -15,6 +15,10 @@ if ! command -v rustc >/dev/null; then
   curl --proto '=https' --silent --show-error --fail https://sh.rustup.rs |
     sh -s -- -y --no-modify-path --profile minimal --default-toolchain @RUST@
 fi
+components=(@COMPONENTS@)
+for component in "${components[@]}"; do
+  cargo "${component/rustfmt/fmt}" --version >/dev/null 2>&1 || rustup component add "$component"
+done
 chmod +x "$here/bin/grader" 2>/dev/null || true
 if ! "$here/bin/grader" --version 2>/dev/null; then
   cargo build --release --manifest-path "$here/build/Cargo.toml" --package grader --features staff

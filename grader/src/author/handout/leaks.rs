@@ -1,7 +1,7 @@
 //! Looks for answers and secret cases in a handout. They get there by ordinary slips, as when an
 //! author solves the template to try it out, or copies or links the wrong file.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use quote::ToTokens;
 
@@ -60,7 +60,9 @@ fn answers<'a>(
 
 /// Describes the first leak in `tree`, if there is any.
 pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
-    if let Some(package) = &assignment.package {
+    if let Some(leak) = of_programs(assignment, tree) {
+        return Ok(Some(leak));
+    } else if let Some(package) = &assignment.package {
         return in_package(assignment, package, tree);
     }
     // Each secret is a description, and the text to search for.
@@ -100,6 +102,25 @@ pub fn find(assignment: &Assignment, tree: &Tree) -> Result<Option<String>> {
         return Ok(Some(format!("the spare case at {} is in a secret test", case.origin.place())));
     }
     Ok(search(&secrets, tree))
+}
+
+/// Looks for a file that has just the input of a program's secret case.
+fn of_programs(assignment: &Assignment, tree: &Tree) -> Option<String> {
+    let secret = assignment.programs.iter().filter(|it| it.common.visibility == Visibility::Secret);
+    let public = format!("tests/{}/{}/", assignment.name, Visibility::Public.folder());
+    let inputs =
+        secret.flat_map(|test| test.cases.iter().map(move |case| (&case.stdin, &test.common.name)));
+    let inputs =
+        HashMap::<_, _>::from_iter(inputs.filter(|(input, _)| input.len() >= MIN_CALL_LENGTH));
+    // A secret test may well repeat a public case.
+    let mut files = tree.iter().filter(|(path, _)| {
+        !inputs.is_empty() && !path.starts_with("grader/") && !path.starts_with(&public)
+    });
+    files.find_map(|(path, content)| {
+        let test = inputs
+            .get(&text::decode(content).map_or_else(|| content.clone(), String::into_bytes))?;
+        Some(format!("{path} would give students a case of the secret test {test}"))
+    })
 }
 
 /// A starter has some of the reference's code on purpose, so only what its own files lack is sought.
@@ -150,11 +171,10 @@ fn in_package(assignment: &Assignment, package: &Package, tree: &Tree) -> Result
             }
             let what = format!("the reference's `{name}`; if that is meant, list it in `given`");
             // A test may have a short body by chance, but a comment beside its stub hardly does.
-            match inside.len() {
-                ..MIN_BODY_LENGTH => in_comments.push((what, head + &body)),
-                length if length < 3 * MIN_BODY_LENGTH => in_comments.push((what, inside)),
-                _ => secrets.push((what, inside)),
-            }
+            secrets
+                .extend((body.len() >= 3 * MIN_BODY_LENGTH).then(|| (what.clone(), body.clone())));
+            in_comments
+                .push((what, if inside.len() < MIN_BODY_LENGTH { head + &body } else { inside }));
         }
         let own = starter.files.get(&path).map(|content| (name.clone(), content.clone()));
         leak = leak.or_else(|| search(&in_comments, &Tree::from_iter(own)));

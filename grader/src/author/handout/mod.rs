@@ -21,6 +21,7 @@ use crate::model::test::{View, Visibility};
 use crate::model::text::decode;
 use crate::model::tree::Tree;
 use crate::model::units::Points;
+use crate::os::paths;
 
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
 
@@ -111,6 +112,11 @@ pub fn copy_assignment(
         Some(package) => package::copy(package, visible, &mut manifest)?,
         None => copy_calls(assignment, visible, &mut manifest)?,
     };
+    for &visibility in visible {
+        for path in assignment.files_of_programs(visibility)? {
+            tree.entry(paths::below(&assignment.folder, &path)).or_insert(read(&path)?);
+        }
+    }
     let secret = assignment.points(Visibility::Secret);
     if secret > Points::ZERO {
         manifest["secret_points"] =

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use toml_edit::{DocumentMut, Item, Value, value};
+use toml_edit::{Array, DocumentMut, Item, Value, value};
 
 use crate::assignment::package::{LOCK_FILE, TEST_LIST};
 use crate::assignment::{Assignment, Course, Package};
@@ -87,7 +87,8 @@ fn keep_public_groups(package: &Package, manifest: &mut DocumentMut) {
     let public = Vec::from_iter(
         package.tests.iter().filter(|it| it.common.visibility == Visibility::Public),
     );
-    let kept = BTreeSet::from_iter(public.iter().map(|it| it.common.group.as_str()));
+    let mut kept = BTreeSet::from_iter(public.iter().map(|it| it.common.group.as_str()));
+    kept.extend(package.checks.iter().map(|it| it.common.group.as_str()));
     let Some(Ok(mut groups)) = manifest.remove("group").map(Item::into_array_of_tables) else {
         return;
     };
@@ -102,7 +103,8 @@ fn keep_public_groups(package: &Package, manifest: &mut DocumentMut) {
         retain_texts(group.get_mut("tests"), matches);
         retain_texts(group.get_mut("after"), |name| kept.contains(name));
     }
-    manifest["group"] = groups.into();
+    // Without any group, every test would be run.
+    manifest["group"] = if groups.is_empty() { value(Array::new()) } else { groups.into() };
 }
 
 fn retain_texts(list: Option<&mut Item>, is_kept: impl Fn(&str) -> bool) {

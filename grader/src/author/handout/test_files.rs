@@ -17,7 +17,8 @@ pub fn with_generated_cases(assignment: &Assignment, path: &Path) -> Result<Opti
     let mut file: DocumentMut =
         first.origin.text().parse().or_unusable(format!("can't read {}", path.display()))?;
     let mut tables = std::mem::take(&mut file["test"]).into_array_of_tables().unwrap_or_default();
-    for (table, test) in tables.iter_mut().zip(tests).filter(|(_, test)| test.generator.is_some()) {
+    let of_calls = tables.iter_mut().filter(|table| !table.contains_key("program"));
+    for (table, test) in of_calls.zip(tests).filter(|(_, test)| test.generator.is_some()) {
         table.retain(|key, _| {
             !["generator", "count", "size", "seed", "cases", "spare_cases"].contains(&key)
         });

@@ -86,6 +86,7 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     changes.other_editions = others.map(|it| it.name).collect();
     if assignment.package.is_none() {
         declare_modules(assignment, folder)?;
+        declare_program(assignment, folder)?;
     }
     write_course(assignment, folder, is_new)?;
     save(&record).map(|()| changes)
@@ -97,9 +98,27 @@ fn declare_modules(assignment: &Assignment, folder: &Path) -> Result<()> {
     let (file, module) = (&assignment.exercise.file, &assignment.calls.module);
     let needs_path = *file != format!("{module}.rs");
     let path_attribute = if needs_path { format!("#[path = {file:?}]\n") } else { String::new() };
-    root.declare(module, &(path_attribute + ALLOW_UNUSED));
+    if !assignment.calls.functions.is_empty() {
+        root.declare(module, &(path_attribute + ALLOW_UNUSED));
+    }
     assignment.calls.support.iter().for_each(|support| root.declare(&support.name, ""));
     root.save()
+}
+
+/// Lets `cargo run --bin NAME` run the student's file, if that is a program.
+fn declare_program(assignment: &Assignment, folder: &Path) -> Result<()> {
+    let (path, file) = (folder.join(TEMPLATE).join("Cargo.toml"), &assignment.exercise.file);
+    let text = fs::read(&path).ok().and_then(|bytes| decode(&bytes)).unwrap_or_default();
+    let target =
+        format!("[[bin]]\nname = {:?}\npath = \"src/{file}\"\n", file.trim_end_matches(".rs"));
+    // A module of the library reaches the support modules by paths that a program lacks.
+    let is_program = assignment.calls.functions.is_empty()
+        || !assignment.programs.is_empty() && assignment.calls.support.is_empty();
+    if is_program && !text.contains(&target) {
+        files::put(&path, format!("{text}\n{target}"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Copies the course's settings, such as its server. Only a new assignment becomes the current

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::cases::Cases;
 use super::solution::Solution;
 use crate::model::tree;
 use crate::model::units::{Bytes, Time};
@@ -21,6 +22,7 @@ pub struct Draft {
     pub cpu_time: Option<Time>,
     pub memory: Option<Bytes>,
     pub groups: Vec<DraftGroup>,
+    pub cases: Cases,
 }
 
 #[derive(Clone)]
@@ -71,6 +73,7 @@ impl Draft {
             cpu_time: None,
             memory: None,
             groups: Vec::new(),
+            cases: Cases::default(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Makes an assignment of a course's own package, its solution and its tests. It only reads them.
 
+mod cases;
 mod manifest;
 mod solution;
 mod trial;
@@ -7,14 +8,15 @@ mod trial;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use self::cases::Cases;
 use self::manifest::Draft;
 use self::solution::Solution;
 use super::ProgressFn;
 use crate::assignment::package::{LOCK_FILE, Starter, read_folder};
 use crate::assignment::{self, Assignment, MANIFEST};
-use crate::compile::package::lock_file;
+use crate::compile::package::{Goal, Prebuilt, UnitKind, lock_file};
 use crate::model::error::{Blame, Error, Result};
-use crate::model::test::View;
+use crate::model::test::{View, Visibility};
 use crate::model::tree::{self, Tree};
 use crate::model::units::Bytes;
 use crate::os::machine::Machine;
@@ -33,7 +35,13 @@ pub struct ImportArguments {
     /// The solved package, a folder with the solved files, or one solved file
     #[arg(long, value_name = "DIR|FILE")]
     solution: PathBuf,
-    /// A file or folder of tests that students mustn't see. It may be given several times
+    /// A folder of NAME.in and NAME.out files, which become public tests of the package's program
+    #[arg(long, value_name = "DIR")]
+    cases: Vec<PathBuf>,
+    /// The program that those cases are for [default: the package's only binary]
+    #[arg(long, value_name = "NAME")]
+    program: Option<String>,
+    /// A file or folder of tests, or of .in and .out files, that students mustn't see. It may be given several times
     #[arg(long, value_name = "PATH")]
     secret: Vec<PathBuf>,
 }
@@ -92,7 +100,21 @@ fn write(
     let secret_paths = arguments.secret.iter().map(|it| real(it)).collect::<Result<Vec<_>>>()?;
     let hidden = [&secret_paths[..], &[solution.to_owned()]].concat();
     let starter = Starter::read(package, &hidden)?;
-    let secret = secret_files(&secret_paths, package, solution)?;
+    let (mut cases, mut of_tests) = (Cases::default(), Vec::new());
+    for folder in &arguments.cases {
+        if !cases.add(&real(folder)?, Visibility::Public)? {
+            return Err(Error::Unusable(format!("{} has no .in and .out files", folder.display())));
+        }
+    }
+    for path in secret_paths {
+        // Beside Rust tests, such files are their data.
+        let has_tests =
+            || Result::<_>::Ok(read_folder(&path, &[])?.keys().any(|name| tree::is_rust(name)));
+        if !path.is_dir() || has_tests()? || !cases.add(&path, Visibility::Secret)? {
+            of_tests.push(path);
+        }
+    }
+    let secret = secret_files(&of_tests, package, solution)?;
     let solution = Solution::read(solution, &starter, &secret)?;
     let mut draft = Draft::new(folder, package, &solution, &hidden);
     let mut notes = solution.notes.clone();
@@ -101,6 +123,11 @@ fn write(
     }
     let load = |draft: &Draft| {
         files::put(&folder.join(MANIFEST), draft.text())?;
+        draft
+            .cases
+            .test_files()
+            .into_iter()
+            .try_for_each(|(name, text)| files::put(&folder.join(name), text))?;
         Assignment::load(&paths::tidy(folder), View::Staff)
     };
     let assignment = load(&draft)?;
@@ -115,11 +142,41 @@ fn write(
             files::put(&folder.join(LOCK_FILE), lock)?;
         }
     }
+    if !cases.files.is_empty() {
+        cases.program =
+            arguments.program.clone().map_or_else(|| only_program(&machine, &load(&draft)?), Ok)?;
+        cases
+            .files
+            .iter()
+            .try_for_each(|(name, content)| files::put(&folder.join(name), content))?;
+        draft.cases = cases;
+    }
     notes.extend(trial::settle(&machine, &mut draft, &load, progress)?);
     load(&draft)?;
-    let files =
-        read_folder(folder, &[])?.into_keys().map(|name| paths::tidy(&folder.join(name))).collect();
+    let names =
+        read_folder(folder, &[])?.into_keys().filter(|name| !draft.cases.files.contains_key(name));
+    let files = names.map(|name| paths::tidy(&folder.join(name))).collect();
     Ok(Imported { folder: paths::tidy(folder), files, notes })
+}
+
+fn only_program(machine: &Machine, assignment: &Assignment) -> Result<String> {
+    let plan = |package| {
+        Prebuilt::new(machine, package, &assignment.folder, &Default::default(), Goal::Build)
+    };
+    let units =
+        assignment.package.as_ref().map(plan).transpose()?.into_iter().flat_map(|it| it.plan.units);
+    let programs = units.filter(|it| it.kind == UnitKind::Program && it.is_primary && !it.is_test);
+    match &Vec::from_iter(programs.map(|it| it.name))[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Error::Unusable(
+            "the package has no binary to run the cases with; `--program` can name an example"
+                .into(),
+        )),
+        all => Err(Error::Unusable(format!(
+            "say with `--program` which binary the cases are for: {}",
+            all.join(", ")
+        ))),
+    }
 }
 
 /// Reads the secret files, by the names that they get in the package. One that is in the starter or

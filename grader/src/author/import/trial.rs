@@ -39,6 +39,7 @@ pub fn settle(
     let mut failing = trial.start().and_then(|()| trial.grade_solution(progress));
     // If the solution fails the starter's tests and passes its own, the tests are the exercise.
     if !draft.is_editable
+        && draft.cases.files.is_empty()
         && !failing.as_ref().is_ok_and(Vec::is_empty)
         && !matches!(failing, Err(Error::Machine(_) | Error::Interrupted))
     {
@@ -110,7 +111,7 @@ impl<'a> Trial<'a> {
                     })
         }) {
             return Err(Error::Unusable(broken.describe(package, View::Staff)));
-        } else if build.tests.is_empty() {
+        } else if build.tests.is_empty() && assignment.programs.is_empty() {
             return Err(Error::Unusable(format!(
                 "{} has no test for {}",
                 package.starter.folder.display(),
@@ -194,6 +195,7 @@ impl<'a> Trial<'a> {
             .iter_mut()
             .filter(|(test, _)| passed.contains(&test.name()))
             .for_each(|(_, usage)| *usage = TestUse::Given);
+        self.draft.cases.given = passed.iter().copied().cloned().collect();
         self.draft.groups = self.groups();
         let secret = report.tests.iter().filter(|it| it.visibility == Visibility::Secret).count();
         let mut summary = format!(

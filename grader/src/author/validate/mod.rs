@@ -81,12 +81,14 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
         }
     };
     progress("Grading the reference", 0, 1);
+    let has_calls = !assignment.calls.tests.is_empty();
     match &assignment.package {
+        None if !has_calls => {}
         Some(package) => checks.push(package::coverage(&machine, &assignment, package)),
         None => control::check_assignment(&Scaffold::new(&machine, &assignment, None)?)?,
     }
     let mut failures = failures(&grade(&machine, &assignment, &reference, jobs::cores())?);
-    if failures.is_empty() && !is_package {
+    if failures.is_empty() && has_calls {
         failures = seeds::order_dependent(
             &machine,
             &assignment,
@@ -145,6 +147,7 @@ fn coverage(assignment: &Assignment) -> Check {
         tests.iter().any(|test| test.function == function && test.common.visibility == visibility)
     };
     let mut check = Check::new("Every function is tested, and the points add up", []);
+    check.notes.extend(weak_programs(assignment));
     let has_secret_tests = tests.iter().any(|test| test.common.visibility == Visibility::Secret);
     for (function, signature) in assignment.calls.functions.iter().enumerate() {
         let name = &signature.name;
@@ -168,6 +171,15 @@ fn coverage(assignment: &Assignment) -> Check {
     }
     check.problems.extend(misstated_secret_points(assignment));
     check
+}
+
+/// Names the tests of programs that would pass whatever the program prints.
+fn weak_programs(assignment: &Assignment) -> impl Iterator<Item = String> {
+    let weak = assignment
+        .programs
+        .iter()
+        .filter(|test| test.checker.is_none() && test.cases.iter().any(|it| it.checks_nothing()));
+    weak.map(|test| format!("a case of {} checks only that the program ends well; `grader bless` gives it a `stdout`", test.common.name))
 }
 
 fn misstated_secret_points(assignment: &Assignment) -> Option<String> {

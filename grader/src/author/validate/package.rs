@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Check, misstated_secret_points};
+use super::{Check, misstated_secret_points, weak_programs};
 use crate::assignment::package::LOCK_FILE;
 use crate::assignment::{Assignment, Package};
 use crate::grade::report::Report;
@@ -17,10 +17,22 @@ use crate::os::machine::Machine;
 const MAX_LIST_CHARS: usize = 2000;
 
 pub fn coverage(machine: &Machine, assignment: &Assignment, package: &Package) -> Check {
-    let tests = count(package.tests.len(), "test");
+    let tests = count(assignment.tests().count(), "test");
     let mut check = Check::new(
         format!("Every pattern fits, and the points add up ({tests})"),
         misstated_secret_points(assignment),
+    );
+    check.notes.extend(weak_programs(assignment));
+    let has_rust_tests = || {
+        package
+            .starter
+            .files
+            .values()
+            .any(|it| str::from_utf8(it).is_ok_and(|it| it.contains("#[test]")))
+    };
+    check.notes.extend(
+        (package.groups.is_empty() && has_rust_tests())
+            .then(|| "no group has `tests`, so the package's `#[test]`s aren't run".into()),
     );
     let listed =
         || package.list.iter().flat_map(|list| &list.builds).flat_map(|build| &build.tests);

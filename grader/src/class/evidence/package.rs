@@ -4,9 +4,10 @@ use super::style::{self, Formatted};
 use super::{CheckResult, own_tests};
 use crate::assignment::{Assignment, Package};
 use crate::compile::BuildDir;
-use crate::compile::package::Finding;
+use crate::compile::package::{Finding, Linter};
 use crate::handin::sample::{self, Sample};
 use crate::kinds;
+use crate::kinds::checks::Checked;
 use crate::kinds::rust_tests::inspection::Inspector;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
@@ -23,6 +24,7 @@ pub(super) struct PackageEvidence<'a> {
     assignment: &'a Assignment,
     package: &'a Package,
     inspector: Inspector<'a>,
+    checked: Checked<'a>,
     reference: Submission,
     wrong: Vec<Sample>,
     /// A digest of the solutions, on which the evidence depends.
@@ -51,6 +53,7 @@ impl<'a> PackageEvidence<'a> {
             assignment,
             package,
             inspector: Inspector::new(machine, assignment, package)?,
+            checked: Checked::new(machine, assignment, package, &Default::default())?,
             reference,
             wrong,
             key,
@@ -69,19 +72,20 @@ impl<'a> PackageEvidence<'a> {
             dir.put(&name, &file.text)?;
             files.push(Formatted { name, text: &file.text });
         }
-        style::format(self.machine, self.assignment, &dir, self.inspector.edition(), &files)
+        style::format(self.machine, self.assignment, &dir, self.checked.edition(), &files)
     }
 
     pub fn clippy(&self, submission: &Submission) -> Result<CheckResult> {
         let Some(program) = self.machine.toolchain.tool("clippy-driver") else {
             return Ok(style::not_installed("clippy"));
         };
-        let Some(findings) = self.inspector.lint(submission, &program)? else {
+        let build = self.checked.lint(submission, Linter::Clippy(&program), 1)?;
+        if build.all_built().any(|built| built.fault.is_some()) {
             return Ok(style::not_compiled());
-        };
+        }
         let place =
             |it: &Finding| format!("{}:{}", self.package.starter.name_of(&it.path), it.line);
-        Ok(style::of_findings(findings.iter().map(|it| (it.lint.clone(), place(it)))))
+        Ok(style::of_findings(build.findings().into_iter().map(|it| (it.lint.clone(), place(it)))))
     }
 
     pub fn own_tests(&self, submission: &Submission) -> Result<CheckResult> {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::built::{Built, Finding};
-use super::causes::Explainer;
+use super::causes::Removal;
+use super::lint::Linter;
 use super::plan::{Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::rounds::Rounds;
@@ -14,12 +15,12 @@ use super::sources::{Author, Sources};
 use super::unit_folder::{Layout, UNITS, UnitFolder};
 use super::warm_folders::{WarmFolder, WarmFolders};
 use crate::assignment::Assignment;
-use crate::compile::diagnostic::Diagnostic;
+use crate::compile::names::MARKER;
 use crate::compile::target::INCREMENTAL_FOLDER;
-use crate::compile::tool::{Privilege, Tool};
 use crate::compile::{BuildDir, Compiler, incremental};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Result};
+use crate::model::fault::{FaultKind, Message};
 use crate::os::machine::Machine;
 use crate::os::{files, jobs};
 
@@ -38,8 +39,8 @@ pub struct BuildRequest<'a> {
     /// A library or a program is taken from this build if no secret file would change it.
     pub public: Option<&'a Build>,
     pub may_repair: bool,
-    /// This program, such as clippy, looks at each unit that compiles.
-    pub linter: Option<&'a Path>,
+    /// This looks at each unit. Then only the libraries that other units need are compiled.
+    pub linter: Option<Linter<'a>>,
     /// Whether the programs get the line tables that a backtrace needs.
     pub has_lines: bool,
     pub incremental: Option<Incremental<'a>>,
@@ -72,6 +73,34 @@ struct Builder<'a> {
     layout: &'a Layout<'a>,
     is_warm: bool,
     built: Vec<OnceLock<Result<Arc<Built>>>>,
+}
+
+impl<'a> BuildRequest<'a> {
+    /// Makes a request for the `wanted` units of the plan, which are repaired and have no extras.
+    pub fn new(
+        machine: &'a Machine,
+        assignment: &'a Assignment,
+        prebuilt: &'a Prebuilt,
+        sources: &'a Sources,
+        wanted: &'a [usize],
+    ) -> Self {
+        Self {
+            machine,
+            assignment,
+            prebuilt,
+            units: &prebuilt.plan.units,
+            wanted,
+            sources,
+            copy: "package".as_ref(),
+            copys_target: "package/target".as_ref(),
+            public: None,
+            may_repair: true,
+            linter: None,
+            has_lines: false,
+            incremental: None,
+            jobs: 1,
+        }
+    }
 }
 
 impl Build {
@@ -148,6 +177,53 @@ impl Build {
     pub fn all_built(&self) -> impl Iterator<Item = &Built> {
         self.built.iter().flatten().map(|built| &**built)
     }
+
+    pub fn removals(&self) -> impl Iterator<Item = &Removal> {
+        self.all_built().flat_map(|built| &built.removals)
+    }
+
+    /// Returns the first of the student's items that doesn't compile.
+    pub fn first_error(&self, sources: &Sources) -> Option<&Removal> {
+        let mut own = self.removals().filter(|it| sources.code[&it.path].author == Author::Student);
+        own.find(|it| it.causes.iter().any(|it| !it.breaks_rule()))
+    }
+
+    /// Returns the removal whose stub has panicked, if `text` has that panic's message.
+    pub fn removal_named_in(&self, text: &str) -> Option<&Removal> {
+        let text = text.contains(MARKER).then(|| text.replace("\\n", " "))?;
+        let words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+        let mut markers = words.filter(|it| it.starts_with(MARKER));
+        markers.find_map(|word| self.removals().find(|it| word == it.marker))
+    }
+
+    /// Returns the errors that a reader should see even if no test meets them. A test can't tell why
+    /// a program that it has started fails, so the errors in the staff's programs are among them.
+    pub fn errors(&self, units: &[Unit], sources: &Sources) -> Vec<Message> {
+        let mut messages = Vec::new();
+        for (unit, built) in
+            units.iter().zip(&self.built).filter_map(|(unit, it)| Some((unit, it.as_ref()?)))
+        {
+            let is_shown =
+                |it: &&Removal| !unit.is_test || sources.code[&it.path].author == Author::Student;
+            let causes = built.removals.iter().filter(is_shown).flat_map(|it| &it.causes);
+            let fault = built
+                .fault
+                .iter()
+                .filter(|it| built.errors.is_empty() && it.kind != FaultKind::RuleBroken);
+            messages.extend(
+                causes.map(|it| &it.message).chain(fault.flat_map(|it| &it.messages)).cloned(),
+            );
+        }
+        messages
+    }
+
+    /// Returns the findings of every unit, in the order of the files.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let mut findings = Vec::from_iter(self.all_built().flat_map(|built| &built.findings));
+        findings.sort_by_key(|it| (&it.path, it.line, &it.message.text));
+        findings.dedup();
+        findings
+    }
 }
 
 impl Builder<'_> {
@@ -191,21 +267,15 @@ impl Builder<'_> {
         folder.fill(sources)?;
         let rounds = Rounds::new(assignment, &folder, sources, inherited);
         let may_repair = self.request.may_repair && unit.kind != UnitKind::CompileFail;
-        let mut built = if may_repair { rounds.with_repair() } else { rounds.without_repair() }?;
-        if let Some(program) = self.request.linter.filter(|_| built.fault.is_none()) {
-            let tool = Tool {
-                machine,
-                program,
-                limits: assignment.compile.limits,
-                privilege: Privilege::ArchivingSubmission,
-            };
-            let explainer = Explainer { unit, sources };
-            let finding = |message: Diagnostic| {
-                let (path, _, span) =
-                    explainer.place(&message).filter(|it| it.1.author == Author::Student)?;
-                Some(Finding { path: path.clone(), line: span.line, lint: message.lint()?.into() })
-            };
-            built.findings = folder.lint(&tool)?.into_iter().filter_map(finding).collect();
+        let is_used =
+            || self.request.wanted.iter().any(|&it| self.libraries_of(it).contains(&number));
+        let mut built = match self.request.linter {
+            Some(_) if !is_used() => Built::default(),
+            _ if may_repair => rounds.with_repair()?,
+            _ => rounds.without_repair()?,
+        };
+        if let Some(linter) = self.request.linter.filter(|_| built.fault.is_none()) {
+            built = linter.look(machine, assignment.compile.limits, &folder, sources)?;
         }
         // Other units are still being compiled, so there is time for this now.
         folder.remove();

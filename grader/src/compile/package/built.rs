@@ -3,9 +3,10 @@
 use super::causes::Removal;
 use super::unit_folder::Inputs;
 use crate::compile::repair::Cause;
-use crate::model::fault::Fault;
+use crate::model::fault::{Fault, Message};
 
 /// What became of one unit.
+#[derive(Default)]
 pub struct Built {
     /// Why the unit doesn't compile, even after repair.
     pub fault: Option<Fault>,
@@ -17,11 +18,12 @@ pub struct Built {
 }
 
 /// A lint in one of the student's files.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq)]
 pub struct Finding {
     pub path: String,
     pub line: usize,
     pub lint: String,
+    pub message: Message,
 }
 
 pub struct CompileError {
@@ -34,12 +36,6 @@ pub struct CompileError {
 
 impl Built {
     pub(super) fn failed(fault: Fault) -> Self {
-        Self {
-            fault: Some(fault),
-            errors: Vec::new(),
-            removals: Vec::new(),
-            inputs: Inputs::default(),
-            findings: Vec::new(),
-        }
+        Self { fault: Some(fault), ..Self::default() }
     }
 }

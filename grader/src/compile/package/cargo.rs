@@ -43,6 +43,14 @@ const MACHINE_FAILURES: [&str; 5] = [
     "Resource temporarily unavailable",
 ];
 
+/// The cargo command whose work a plan records.
+#[derive(Clone, Copy, Debug)]
+pub enum Goal {
+    Test,
+    /// `cargo test` builds a package's programs only if it has an integration test.
+    Build,
+}
+
 /// Cargo's folder for one package. No other grader uses it while this value exists.
 pub struct Cargo<'a> {
     machine: &'a Machine,
@@ -130,8 +138,8 @@ impl<'a> Cargo<'a> {
         paths.filter(|path| tree::is_rust(path) && !starter.files.contains_key(path)).collect()
     }
 
-    /// Builds the dependencies, and records how cargo would build the package's tests.
-    pub fn plan(&self, settings: &BuildSettings) -> Result<Plan> {
+    /// Builds the dependencies, and records how cargo would build the package's own crates.
+    pub fn plan(&self, settings: &BuildSettings, goal: Goal) -> Result<Plan> {
         let (starter, source, calls) =
             (&self.package.starter, self.source(), self.machine.scratch.folder()?);
         let students = starter.files.keys().filter(|path| self.package.is_students(path));
@@ -140,8 +148,12 @@ impl<'a> Cargo<'a> {
             folder: calls.path().into(),
             packages: owners.map(|it| source.join(it)).collect(),
         };
-        let mut command = self.command(&["test", "--no-run", "--message-format=json"])?;
+        let mut command = self.command(match goal {
+            Goal::Test => &["test", "--no-run"],
+            Goal::Build => &["build", "--all-targets"],
+        })?;
         command
+            .arg("--message-format=json")
             .args(["--features", &settings.features.join(",")])
             .args(settings.release.then_some("--release"));
         command.env("RUSTC_WRAPPER", child::program()?);

@@ -7,7 +7,7 @@ use crate::compile::diagnostic::{Diagnostic, Span};
 use crate::compile::message;
 use crate::compile::names::MARKER;
 use crate::compile::repair::Cause;
-use crate::model::fault::{FaultKind, Message};
+use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::text::shorten;
 
 /// In the staff's code, these errors mean that the submission lacks something, or keeps it private.
@@ -20,6 +20,9 @@ const WRONG_SIGNATURE: [&str; 20] = [
     "E0023", "E0046", "E0050", "E0053", "E0057", "E0061", "E0063", "E0107", "E0185", "E0186",
     "E0271", "E0277", "E0308", "E0369", "E0593", "E0600", "E0608", "E0614", "E0618", "E0631",
 ];
+const MAX_MESSAGES: usize = 3;
+/// The error that a program has no `main`.
+pub const NO_MAIN: &str = "E0601";
 
 /// An item that repair has stubbed or removed.
 #[derive(Clone)]
@@ -30,6 +33,17 @@ pub struct Removal {
     pub names: Vec<String>,
     pub is_stub: bool,
     pub causes: Vec<Cause>,
+}
+
+impl Removal {
+    /// Returns the fault of a test that meets this item.
+    pub fn fault(&self, sources: &Sources) -> Fault {
+        let kind = self.causes.first().map_or(FaultKind::CompileError, |cause| cause.kind);
+        let messages =
+            self.causes.iter().take(MAX_MESSAGES).map(|cause| cause.message.clone()).collect();
+        let is_students = sources.code[&self.path].author == Author::Student;
+        Fault { kind, messages, through: self.names.first().filter(|_| is_students).cloned() }
+    }
 }
 
 pub struct Explainer<'a> {
@@ -56,6 +70,7 @@ impl<'a> Explainer<'a> {
             self.place(error).is_some_and(|(_, source, _)| source.author == Author::Staff);
         let is_missing = error.has_code(&MISSING) || error.message.starts_with("cannot find");
         let kind = match () {
+            _ if error.has_code(&[NO_MAIN]) => FaultKind::Missing,
             _ if !is_staffs => FaultKind::CompileError,
             // The method is there, but its type lacks a trait.
             _ if error.message.contains("trait bounds were not satisfied") => {

@@ -9,6 +9,7 @@ mod built;
 mod cargo;
 mod causes;
 mod forbidden;
+mod lint;
 mod macros;
 mod plan;
 mod prebuilt;
@@ -19,14 +20,13 @@ mod unit_folder;
 mod warm_folders;
 
 pub use build::{Build, BuildRequest, Incremental};
-pub use built::{Built, CompileError};
+pub use built::{Built, CompileError, Finding};
+pub use cargo::Goal;
+#[cfg(feature = "staff")]
+pub use cargo::{lock_file, vendor};
 pub use causes::Removal;
+pub use lint::Linter;
 pub use plan::{Unit, UnitKind};
 pub use prebuilt::Prebuilt;
 pub use sources::{Author, Source, Sources};
 pub use warm_folders::WarmFolders;
-#[cfg(feature = "staff")]
-pub use {
-    built::Finding,
-    cargo::{lock_file, vendor},
-};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::cargo::Cargo;
-use super::plan::Plan;
+use super::cargo::{Cargo, Goal};
+use super::plan::{Plan, Unit};
 use crate::assignment::package::BuildSettings;
 use crate::assignment::{CompilerLimits, Edition, Package};
 use crate::compile::tool::{Privilege, Surroundings};
@@ -68,12 +68,15 @@ impl Prebuilt {
         package: &Package,
         assignment: &Path,
         settings: &BuildSettings,
+        goal: Goal,
     ) -> Result<Self> {
         let cargo = Cargo::open(machine, package, assignment)?;
         let (target, profile) =
             (cargo.target(), if settings.release { "release" } else { "debug" });
-        let facts =
-            format!("{:?}", (&settings.features, profile, &package.files.0, cargo.absent_files()));
+        let facts = format!(
+            "{:?}",
+            (&settings.features, profile, goal, &package.files.0, cargo.absent_files())
+        );
         let key = Digest::of(&[
             "plan",
             GRADER_VERSION,
@@ -89,7 +92,7 @@ impl Prebuilt {
                 if stored.is_some_and(|it| it.generation == cargo.generation()) {
                     cargo.start_afresh();
                 }
-                let (plan, files) = (cargo.plan(settings)?, needed_files(&target, profile));
+                let (plan, files) = (cargo.plan(settings, goal)?, needed_files(&target, profile));
                 let stored = Stored { plan, files, generation: cargo.generation() };
                 machine.cache.put_json(&key, &stored);
                 stored
@@ -103,6 +106,12 @@ impl Prebuilt {
         files::put_public(&folder.path().join(LIBTEST), &libtest(machine)?)
             .or_machine("can't write a temporary file")?;
         Ok(Self { plan, profile, folder })
+    }
+
+    /// Returns the plan for a program that needs no cargo, since it has no dependencies.
+    pub fn of_one(machine: &Machine, program: Unit) -> Result<Self> {
+        let plan = Plan { units: vec![program], generated: Default::default() };
+        Ok(Self { plan, profile: "debug", folder: machine.scratch.public_folder()? })
     }
 
     pub(super) fn folder(&self) -> &Path {

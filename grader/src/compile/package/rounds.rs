@@ -180,7 +180,8 @@ impl<'a> Rounds<'a> {
         self.blame_machine(errors)?;
         let removals = [self.removals(), self.inherited.clone()].concat();
         let mut by_file: BTreeMap<&String, Vec<&Diagnostic>> = BTreeMap::new();
-        for error in errors {
+        // That error points at the end of the file, and no item there is to blame for it.
+        for error in errors.iter().filter(|it| !it.has_code(&[causes::NO_MAIN])) {
             if let Some((path, source, _)) = self.explainer.place(error) {
                 let own = by_file.entry(path).or_default();
                 own.extend(

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::plan::Unit;
 use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::tree;
 use crate::os::files;
 
 #[derive(Clone, Default)]
@@ -26,6 +28,14 @@ pub struct Sources<'a> {
 }
 
 impl Sources<'_> {
+    /// Returns the path and the source of the file that a panic or a backtrace in `unit` calls `name`.
+    pub fn named(&self, unit: &Unit, name: &str) -> Option<(&String, &Source)> {
+        let name = name.replace('\\', "/");
+        let in_copy = name.split_once("/units/").and_then(|(_, rest)| rest.split_once("/source/"));
+        let path = in_copy.map(|(_, path)| tree::join("", path)).or_else(|| unit.path_of(&name))?;
+        self.code.get_key_value(&path).map(|(path, source)| (path, &**source))
+    }
+
     /// Returns `source` as messages show it. The reader's own copy of a staff file is named if it is
     /// the same, so that they can open it.
     pub fn shown<'b>(&self, source: &'b Source) -> Cow<'b, SourceFile> {

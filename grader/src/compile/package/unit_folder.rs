@@ -8,13 +8,11 @@ use walkdir::WalkDir;
 use super::plan::{SOURCE, TARGET, Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::sources::Sources;
-use crate::compile::diagnostic::{self, Diagnostic};
 use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS};
 use crate::compile::tool::{Privilege, Surroundings, Tool, ToolResult};
 use crate::compile::{BuildDir, CompileResult, Compiler};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::tree;
-use crate::os::process::Exit;
 
 /// The folder of a build that has each unit's own folder.
 pub const UNITS: &str = "units";
@@ -114,7 +112,8 @@ impl UnitFolder<'_> {
             "--emit=link,dep-info".to_owned(),
             if *has_lines { LINES } else { "-Cstrip=symbols" }.into(),
         ];
-        if self.is_incremental {
+        // Incremental code is less optimised, and could miss a time limit that it otherwise meets.
+        if self.is_incremental && !self.is_optimised() {
             let state = dir.path(INCREMENTAL_FOLDER).join(self.number.to_string());
             let with_state =
                 [format!("-Cincremental={}", state.display()), "-Ccodegen-units=32".into()];
@@ -142,18 +141,13 @@ impl UnitFolder<'_> {
         if result.is_compiled() { self.read("mir").map(Ok) } else { Ok(Err(result)) }
     }
 
-    /// Returns the messages of a linter, which takes the compiler's arguments.
-    pub fn lint(&self, tool: &Tool) -> Result<Vec<Diagnostic>> {
+    /// Runs a `tool` that takes the compiler's arguments, and leaves the lints as the package sets them.
+    pub fn run(&self, tool: &Tool, flags: &[&str]) -> Result<ToolResult> {
         // Without these empty settings, clippy would look for settings in the folders above.
         self.layout.dir.write("clippy.toml", "")?;
         let (flags, surroundings) =
-            self.invocation(["--emit=metadata", "--cap-lints=warn"].map(String::from).into());
-        match tool.run_in(self.layout.dir, &flags, &surroundings)? {
-            ToolResult::Exited { exit: Exit::Code(0), output, .. } => {
-                Ok(diagnostic::all(&output).collect())
-            }
-            failure => Err(Error::Machine(CompileResult::from(failure).to_string())),
-        }
+            self.invocation(flags.iter().map(ToString::to_string).collect());
+        tool.run_in(self.layout.dir, &flags, &surroundings)
     }
 
     fn call(&self, mut flags: Vec<String>, privilege: Privilege) -> Result<CompileResult> {
@@ -184,7 +178,9 @@ impl UnitFolder<'_> {
             "--error-format=json".into(),
         ]);
         flags.extend(unit.arguments.iter().map(|it| self.layout.fill_in(it)));
-        flags.push(format!("--extern=test={}", prebuilt.libtest().display()));
+        flags.extend(
+            unit.is_test.then(|| format!("--extern=test={}", prebuilt.libtest().display())),
+        );
         for (name, file) in &unit.externs {
             let own = self
                 .libraries

@@ -64,12 +64,12 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
 
 /// Gives the first shares of each group to the tests that pass. Shares differ by a thousandth, and a
 /// score must not depend on which tests pass, but only on how many.
-fn even_out_shares(tests: &mut [TestReport]) {
+fn even_out_shares(mut tests: Vec<&mut TestReport>) {
     let mut shares: BTreeMap<String, VecDeque<Points>> = BTreeMap::new();
     tests.iter().for_each(|test| {
         shares.entry(test.function.clone()).or_default().push_back(test.max_score)
     });
-    for test in tests {
+    for test in &mut tests {
         let (own, has_earned) =
             (shares.entry(test.function.clone()).or_default(), test.score > Points::ZERO);
         test.max_score =
@@ -102,11 +102,13 @@ pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
 
 pub fn make(mut input: ReportInput) -> Report {
     let is_package = input.assignment.package.is_some();
-    if is_package {
-        even_out_shares(&mut input.tests);
-    }
+    let of_package = input.assignment.package.iter().flat_map(|it| &it.tests);
+    let sharing = BTreeSet::from_iter(of_package.map(|it| &it.common.name));
+    even_out_shares(input.tests.iter_mut().filter(|it| sharing.contains(&it.name)).collect());
+    let programs = BTreeSet::from_iter(input.assignment.programs.iter().map(|it| &it.common.name));
     for test in &mut input.tests {
-        test.group = is_package.then(|| test.function.clone());
+        let is_call = !is_package && !programs.contains(&test.name);
+        test.group = (!is_call).then(|| test.function.clone());
         // A one-file report names its file once.
         if let Some(TestFailure::NotRun(fault)) = &mut test.failure {
             fault.file.take_if(|_| !is_package);
@@ -118,13 +120,13 @@ pub fn make(mut input: ReportInput) -> Report {
     let notices = notice_of_put_off_tests(tests)
         .into_iter()
         .chain(encodings.map(|note| format!("Note that {note}.")))
-        .chain(submission.notes.iter().filter(|_| has_failed).map(|it| format!("Files: {it}.")));
+        .chain(submission.notes.iter().filter(|_| has_failed).map(|it| format!("Note that {it}.")));
     Report {
         version: VERSION,
         assignment: assignment.name.clone(),
         title: assignment.title.clone(),
         submission: submission.path().to_string_lossy().into_owned(),
-        is_package,
+        has_groups: is_package || assignment.calls.functions.is_empty(),
         score: tests.iter().map(|test| test.score).sum(),
         max_score: max_score(tests),
         secret_points_not_run: secret_points_not_run(assignment, input.selection),

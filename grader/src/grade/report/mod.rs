@@ -20,9 +20,9 @@ pub struct Report {
     pub assignment: String,
     pub title: String,
     pub submission: String,
-    /// In a package, each of the `functions` is a group of tests.
+    /// Whether each of the `functions` is a group of tests or a program, and no function.
     #[serde(skip)]
-    pub is_package: bool,
+    pub has_groups: bool,
     pub score: Points,
     pub max_score: Points,
     /// What the secret tests that weren't run are worth.
@@ -67,7 +67,7 @@ pub struct FunctionReport {
 pub struct TestReport {
     pub name: String,
     pub function: String,
-    /// Only a package's test has this, and `function` repeats it.
+    /// A test of calls has none. Otherwise `function` repeats it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
     pub visibility: Visibility,
@@ -116,7 +116,43 @@ pub struct NotRun {
 
 impl Report {
     pub fn heading_of_groups(&self) -> &'static str {
-        if self.is_package { "Group" } else { "Function" }
+        if self.has_groups { "Group" } else { "Function" }
+    }
+
+    /// Returns a sentence for each group that must pass before other groups earn their points.
+    pub fn gates(&self) -> Vec<String> {
+        self.gates_among(&Vec::from_iter(&self.tests))
+    }
+
+    /// Does the same as [`Self::gates`], for a reader who may not yet know how the secret tests went.
+    pub fn gates_of_public_tests(&self) -> Vec<String> {
+        self.gates_among(&Vec::from_iter(
+            self.tests.iter().filter(|it| it.visibility == Visibility::Public && !it.put_off),
+        ))
+    }
+
+    fn gates_among(&self, tests: &[&TestReport]) -> Vec<String> {
+        let gate = |group: &FunctionReport| {
+            tests.iter().find(|it| it.function == group.name && it.verdict != Verdict::Passed)?;
+            let waits = |test: &&&TestReport| {
+                test.function != group.name && test.withheld_for.contains(&group.name)
+            };
+            let waiting = Vec::from_iter(tests.iter().filter(waits));
+            let mut names =
+                Vec::from_iter(waiting.iter().map(|test| format!("`{}`", test.function)));
+            names.sort();
+            names.dedup();
+            let points: Points = waiting.iter().map(|test| test.max_score).sum();
+            (!names.is_empty()).then(|| {
+                format!("Until `{}` passes, the tests of {} earn nothing. Those that pass are worth {points}.", group.name, names.join(", "))
+            })
+        };
+        self.functions.iter().filter_map(gate).collect()
+    }
+
+    /// Returns the gates and then the notices, for a format that has one place for both.
+    pub fn remarks(&self) -> Vec<String> {
+        [self.gates(), self.notices.clone()].concat()
     }
 
     /// Returns the score without extra credit, which decides the exit status.

@@ -36,3 +36,4 @@ pub use judge::Reason;
 #[cfg(feature = "staff")]
 pub use scaffold::Scaffold;
 pub use session::Calls;
+pub use test_library::TestLibrary;

@@ -121,7 +121,7 @@ impl Session for CallSession<'_> {
         errors.iter().map(|message| message.text.clone()).collect()
     }
 
-    fn finish(&self, judgements: &[Judgement]) -> Result<Vec<(usize, Counterexample)>> {
+    fn finish(&self, judgements: &[&Judgement]) -> Result<Vec<(usize, Counterexample)>> {
         let Setup { assignment, selection, view, .. } = self.kind.setup;
         let mut found = Vec::new();
         for function in
@@ -139,7 +139,7 @@ impl CallSession<'_> {
     fn counterexample(
         &self,
         function: usize,
-        judgements: &[Judgement],
+        judgements: &[&Judgement],
     ) -> Result<Option<(usize, Counterexample)>> {
         let Calls { tests, keys, setup, .. } = self.kind;
         let own = (0..tests.len()).filter(|&test| tests[test].function == function);

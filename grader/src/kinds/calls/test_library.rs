@@ -16,6 +16,7 @@ use crate::compile::{BuildDir, Compiler, Target};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::test::{Limits, View, Visibility};
+use crate::model::text::shorten;
 use crate::model::units::{Bytes, Time};
 use crate::model::value::{Commas, Type, Value, wire};
 use crate::os::cache::GRADER_VERSION;
@@ -23,6 +24,7 @@ use crate::run::{EncodedCall, Run, RunRequest, Runner, Stop};
 use crate::runtime;
 
 const TARGET: Target = Target::Optimised;
+const MAX_REASON_CHARS: usize = 2000;
 
 const LIMITS: Limits = Limits {
     cpu_time: Time(Duration::from_secs(10)),
@@ -74,6 +76,30 @@ impl<'a> TestLibrary<'a> {
         Ok(Self { runner: Runner::new(machine), dir, routines })
     }
 
+    /// Makes the `calls` of the checker `name`, and returns the index and the reason of the first that
+    /// it rejects. Unless `is_shown` is set, an error won't quote the test.
+    pub fn check(
+        &self,
+        name: &str,
+        origin: &Origin,
+        calls: Vec<(&Routine, Vec<Value>)>,
+        is_shown: bool,
+    ) -> Result<Option<(usize, String)>> {
+        let checked = self.run(calls)?;
+        if let Some(stop) = &checked.stop {
+            let (place, how) = (origin.place(), explain(stop, is_shown));
+            return Err(Error::Machine(format!(
+                "{place}: the checker `{name}` failed, so there is no score. It {how}"
+            )));
+        }
+        Ok(checked.results.iter().enumerate().find_map(|(index, outcome)| {
+            let Value::Variant(_, fields) = outcome else { return None };
+            // A checker returns a `Result`, and only its `Err` holds a string.
+            let [Value::Str(why)] = &fields[..] else { return None };
+            Some((index, shorten(why, MAX_REASON_CHARS)))
+        }))
+    }
+
     /// Calls routines with their arguments, in a process that is confined as a submission's is.
     pub fn run<'r>(
         &self,
@@ -115,6 +141,8 @@ fn routines(assignment: &Assignment) -> BTreeMap<&Routine, &Origin> {
             routines.extend(checker.routines.values().map(|routine| (routine, &checker.origin)));
         }
     }
+    let checkers = assignment.programs.iter().rev().flat_map(|test| &test.checker);
+    routines.extend(checkers.map(|checker| (&checker.routine, &checker.origin)));
     routines
 }
 

@@ -30,6 +30,15 @@ pub struct Assertions {
 
 impl Assertions {
     pub fn tie(&self, text: &str, is_test_code: bool) -> String {
+        self.rewrite(text, &ASSERTIONS, is_test_code)
+    }
+
+    /// Ties more `macros` of `std`, in a text whose assertions are tied already.
+    pub fn tie_also(&self, text: &str, macros: &[&str]) -> String {
+        self.rewrite(text, macros, false)
+    }
+
+    fn rewrite(&self, text: &str, macros: &[&str], is_test_code: bool) -> String {
         let tokens = Vec::from_iter(tokens::from(text, 0));
         let word = |index: usize| tokens.get(index).map_or("", |it| &text[it.span()]);
         let mut insertions = Vec::new();
@@ -42,7 +51,7 @@ impl Assertions {
                 && before[1] != "$"
                 && !self.own_macros.contains(name);
             match name {
-                _ if is_macro && ASSERTIONS.contains(&name) => {
+                _ if is_macro && macros.contains(&name) => {
                     insertions.push((token.start, format!(" ::{}::", self.library)))
                 }
                 "print" | "println" if is_macro && is_test_code && self.diverts_printing => {

@@ -11,11 +11,7 @@ pub fn to_repeat(test: &PackageTest) -> String {
         _ => format!("--test {}", listed.target),
     };
     let mut words = vec!["cargo test".into(), target];
-    words.extend(settings.release.then(|| "--release".into()));
-    words.extend(
-        (!settings.features.is_empty())
-            .then(|| format!("--features {}", settings.features.join(","))),
-    );
+    words.extend(settings.flags());
     if listed.is_doc_test() {
         // Cargo's name for a doc test has its line, so all the tests of its item are run.
         let item = listed.path.split('#').next().filter(|it| *it != "crate");

@@ -13,10 +13,12 @@ use super::shadowing::{self, TestsMacros};
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
 use crate::compile::names::GENERATED;
-use crate::compile::package::{Author, Prebuilt, Source, Sources, UnitKind, WarmFolders};
+use crate::compile::package::{Author, Goal, Prebuilt, Source, Sources, UnitKind, WarmFolders};
+use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Visibility;
 use crate::model::{text, tree};
+use crate::os::machine::Machine;
 
 /// The staff's side of one build, ready for any submission.
 pub struct Given<'a> {
@@ -102,6 +104,19 @@ impl<'a> Given<'a> {
             }
         }
         given
+    }
+
+    /// Returns the public package for a build that has nothing to do with the list of its tests.
+    pub fn of(
+        machine: &Machine,
+        assignment: &Assignment,
+        package: &'a Package,
+        settings: BuildSettings,
+        goal: Goal,
+    ) -> Result<Self> {
+        let prebuilt = Prebuilt::new(machine, package, &assignment.folder, &settings, goal)?;
+        let build = ListedBuild { settings, ..ListedBuild::default() };
+        Ok(Self::new(assignment, package, prebuilt.into(), &build, Visibility::Public))
     }
 
     /// Yields the staff's files. A later one replaces an earlier one of the same path.
@@ -248,6 +263,16 @@ impl<'a> Given<'a> {
                 path.clone(),
                 Source { text, original: (*file).clone(), author: Author::Student }.into(),
             );
+        }
+        let values = shadowing::hidden_values(&defined, &self.assertions);
+        for (path, source) in sources.code.iter_mut().filter(|_| !values.is_empty()) {
+            if source.author == Author::Staff
+                && (path.contains(GENERATED) || self.is_test_path(path))
+            {
+                let text = self.assertions.tie_also(&source.text, &values);
+                *source = Source { text, original: source.original.clone(), author: Author::Staff }
+                    .into();
+            }
         }
         sources
     }

@@ -1,18 +1,15 @@
-//! Looks at a submission in the ways that its manual marks need: with clippy, and by running the
-//! student's own tests on other solutions.
+//! Runs a student's own tests on other solutions, as evidence for a manual mark.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::given::Given;
 use super::outline::{Outline, blanked};
 use super::stage::{Stage, StageRequest};
-use crate::assignment::package::{BuildSettings, ListedBuild};
+use crate::assignment::package::BuildSettings;
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
-use crate::compile::package::{Author, Finding, Prebuilt, Unit, UnitKind};
+use crate::compile::package::{Author, Goal, Unit, UnitKind};
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
-use crate::model::test::Visibility;
 use crate::os::machine::Machine;
 use crate::run::test_program::Ending;
 
@@ -33,41 +30,15 @@ impl<'a> Inspector<'a> {
         package: &'a Package,
     ) -> Result<Self> {
         let settings = BuildSettings { editable: true, ..BuildSettings::default() };
-        let prebuilt = Prebuilt::new(machine, package, &assignment.folder, &settings)?.into();
-        let build = ListedBuild { settings, ..ListedBuild::default() };
         Ok(Self {
             machine,
             assignment,
-            given: Given::new(assignment, package, prebuilt, &build, Visibility::Public),
+            given: Given::of(machine, assignment, package, settings, Goal::Test)?,
         })
     }
 
     fn request<'b>(&'b self, submission: &'b Submission) -> StageRequest<'b, 'b> {
         StageRequest::new(self.machine, self.assignment, &self.given, submission)
-    }
-
-    pub fn edition(&self) -> &str {
-        self.given
-            .prebuilt
-            .plan
-            .units
-            .iter()
-            .find(|unit| unit.is_primary)
-            .map_or("2024", |unit| &unit.edition)
-    }
-
-    /// Returns what `linter` finds in the student's files, or `None` if they don't compile.
-    pub fn lint(&self, submission: &Submission, linter: &Path) -> Result<Option<Vec<Finding>>> {
-        let stage = Stage::new(StageRequest {
-            linter: Some(linter),
-            may_repair: false,
-            ..self.request(submission)
-        })?;
-        let mut findings =
-            Vec::from_iter(stage.build.all_built().flat_map(|built| built.findings.clone()));
-        findings.sort();
-        findings.dedup();
-        Ok(stage.build.all_built().all(|built| built.fault.is_none()).then_some(findings))
     }
 
     /// Runs the unit tests that the `student` has added on the code of `solution`. Returns the name of

@@ -11,15 +11,15 @@ use crate::kinds::{Turn, explain};
 use crate::model::error::Result;
 use crate::model::fault::{Fault, FaultKind};
 use crate::model::judgement::{FailedCase, FailedTest, Judgement, MAX_VALUE_CHARS, Output};
-use crate::model::position::{Location, Position, SourceLine};
+use crate::model::position::{Position, SourceLine};
 use crate::model::test::Visibility;
 use crate::model::text::shorten;
 use crate::model::tokens;
 use crate::model::verdict::Verdict;
-use crate::run::test_program::{Ending, Panic, TestRun};
+use crate::run::Panic;
+use crate::run::test_program::{Ending, TestRun};
 use crate::runtime::panic_text;
 
-const MAX_MESSAGES: usize = 3;
 const MAX_CODE_CHARS: usize = 400;
 
 pub struct Judge<'a, 'b> {
@@ -89,17 +89,11 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn removals(&self) -> impl Iterator<Item = &'a Removal> + use<'a> {
-        Vec::from_iter(self.stage.build.all_built().flat_map(|built| &built.removals)).into_iter()
+        Vec::from_iter(self.stage.build.removals()).into_iter()
     }
 
     fn fault_before_running(&self, place: &Place, built: &Built) -> Option<Fault> {
-        let is_students =
-            |it: &&Removal| self.stage.sources.code[&it.path].author == Author::Student;
-        let any_error = || {
-            self.removals()
-                .filter(is_students)
-                .find(|it| it.causes.iter().any(|it| !it.breaks_rule()))
-        };
+        let any_error = || self.stage.build.first_error(&self.stage.sources);
         let is_own = |it: &&Removal| self.test.listed.is_doc_test() && it.path == place.file;
         let removal = (!self.assignment.compile.partial_credit)
             .then(any_error)
@@ -201,13 +195,7 @@ impl<'a> Judge<'a, '_> {
 
     fn panicked(&self, place: &Place, mut panic: Panic, output: Output) -> Result<Judgement> {
         // The marker may also be in what the test has read from one of the package's programs.
-        let text = panic.message.replace("\\n", " ");
-        let words = Vec::from_iter(
-            text.split(|it: char| !it.is_alphanumeric() && it != '_')
-                .filter(|it| it.starts_with(MARKER)),
-        );
-        let reached = words.iter().find_map(|word| self.removals().find(|it| **word == it.marker));
-        if let Some(removal) = reached {
+        if let Some(removal) = self.stage.build.removal_named_in(&panic.message) {
             return Ok(Judgement::NotRun(self.fault_of(removal)));
         }
         let known = |panic: &Panic| {
@@ -260,11 +248,7 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn fault_of(&self, removal: &Removal) -> Fault {
-        let kind = removal.causes.first().map_or(FaultKind::CompileError, |cause| cause.kind);
-        let messages =
-            removal.causes.iter().take(MAX_MESSAGES).map(|cause| cause.message.clone()).collect();
-        let is_students = self.stage.sources.code[&removal.path].author == Author::Student;
-        Fault { kind, messages, through: removal.names.first().filter(|_| is_students).cloned() }
+        removal.fault(&self.stage.sources)
     }
 
     /// Explains why the test isn't in its program.
@@ -323,13 +307,9 @@ impl<'a> Judge<'a, '_> {
 
 /// Finds a `todo!()` or a stub that only standard error tells of, as when a test has taken the hook.
 fn unheard_panic(stderr: &str) -> Option<Panic> {
-    let lines = Vec::from_iter(stderr.lines());
-    lines.windows(2).find_map(|pair| {
-        let (_, place) = pair[0].split_once(" panicked at ")?;
-        let places = Vec::from_iter(Location::parse_whole(place));
-        (panic_text::is_unwritten(pair[1]) || pair[1].starts_with(MARKER))
-            .then(|| Panic { message: pair[1].into(), places })
-    })
+    let is_fatal =
+        |it: &Panic| panic_text::is_unwritten(&it.message) || it.message.starts_with(MARKER);
+    Panic::all_in(stderr).find(is_fatal)
 }
 
 /// Divides the message of a failed `assert_eq!` or `assert_ne!` into its words and its two sides.

@@ -15,7 +15,7 @@ use crate::compile::items::ItemKind;
 use crate::compile::names::GENERATED;
 #[cfg(feature = "staff")]
 use crate::compile::package::Unit;
-use crate::compile::package::{Author, Prebuilt, Sources, UnitKind};
+use crate::compile::package::{Author, Goal, Prebuilt, Sources, UnitKind};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::fault::Fault;
@@ -136,7 +136,9 @@ pub fn targets(
     package: &Package,
 ) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
     let units =
-        Prebuilt::new(machine, package, &assignment.folder, &BuildSettings::default())?.plan.units;
+        Prebuilt::new(machine, package, &assignment.folder, &BuildSettings::default(), Goal::Test)?
+            .plan
+            .units;
     let is_program = |name: &str| {
         units
             .iter()
@@ -167,7 +169,8 @@ pub fn list(
     is_needed: &dyn Fn(&str) -> bool,
 ) -> Result<(ListedBuild, Vec<BrokenTarget>)> {
     let reference = &reference(package)?;
-    let prebuilt = Arc::new(Prebuilt::new(machine, package, &assignment.folder, settings)?);
+    let prebuilt =
+        Arc::new(Prebuilt::new(machine, package, &assignment.folder, settings, Goal::Test)?);
     let mut build = ListedBuild { settings: settings.clone(), ..ListedBuild::default() };
     let given = |build: &ListedBuild, visibility| {
         Given::new(assignment, package, prebuilt.clone(), build, visibility)

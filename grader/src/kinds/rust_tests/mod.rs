@@ -9,7 +9,7 @@ mod assertions;
 mod changes;
 mod command;
 mod doc_tests;
-mod given;
+pub mod given;
 #[cfg(feature = "staff")]
 pub mod inspection;
 mod judge;
@@ -25,7 +25,7 @@ use self::given::Given;
 use super::{Kind, Session, Setup};
 use crate::assignment::Package;
 use crate::assignment::package::{BuildSettings, PackageTest};
-use crate::compile::package::Prebuilt;
+use crate::compile::package::{Goal, Prebuilt};
 use crate::model::error::Result;
 use crate::model::submission::Submission;
 use crate::model::test::{Test, Visibility};
@@ -60,6 +60,7 @@ impl<'a> RustTests<'a> {
                 package,
                 &setup.assignment.folder,
                 &build.settings,
+                Goal::Test,
             )?);
             let of = |visibility| {
                 Given::new(setup.assignment, package, prebuilt.clone(), build, visibility)

@@ -2,38 +2,31 @@
 //! so that they exist nowhere while the public tests run.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use super::RustTests;
 use super::judge::Judge;
 use super::stage::{Stage, StageRequest};
-use crate::compile::incremental;
-use crate::compile::package::{Author, Incremental, Removal};
+use crate::compile::package::Incremental;
+use crate::kinds::seen_errors::SeenErrors;
 use crate::kinds::{Group, Session, Turn};
-use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::fault::{FaultKind, Message};
-use crate::model::judgement::{Counterexample, Judgement};
+use crate::model::judgement::Judgement;
 use crate::model::submission::Submission;
 use crate::model::test::Visibility;
-use crate::os::shortcuts::Shortcut;
-use crate::os::{jobs, sandbox};
-
-const MAX_MESSAGES: usize = 5;
 
 pub struct PackageSession<'a> {
     kind: &'a RustTests<'a>,
     submission: &'a Submission,
     /// For each of the kind's `given` there is a stage, and a second with line tables.
     stages: Vec<[OnceLock<Result<Stage<'a>>>; 2]>,
-    /// The messages that the reader has seen beside a test.
-    shown: Mutex<Vec<Message>>,
+    seen: SeenErrors,
 }
 
 impl<'a> PackageSession<'a> {
     pub fn new(kind: &'a RustTests<'a>, submission: &'a Submission) -> Result<Self> {
         let stages = kind.given.iter().map(|_| Default::default()).collect();
-        let session = Self { kind, submission, stages, shown: Mutex::default() };
+        let session = Self { kind, submission, stages, seen: SeenErrors::default() };
         for index in
             (0..kind.given.len()).filter(|&it| kind.given[it].visibility == Visibility::Public)
         {
@@ -62,15 +55,12 @@ impl<'a> PackageSession<'a> {
             .kind
             .stage_of(&given.settings, Visibility::Public)
             .filter(|_| !is_public && !has_lines);
-        let key = || {
-            let key = incremental::key(setup.machine, setup.assignment, self.submission.path());
-            Digest::of(&[key.as_str(), &format!("{:?}", given.settings)])
-        };
         let incremental = match setup.expects_edits {
-            _ if has_lines || !setup.machine.uses(Shortcut::Incremental) => None,
-            _ if !sandbox::allows_renames() => None,
+            _ if has_lines || !setup.may_keep_state() => None,
             // The state of a secret build holds the secret tests, so it never enters the cache.
-            true => is_public.then(|| Incremental::Edits(key())),
+            true => is_public.then(|| {
+                Incremental::Edits(setup.state_key(self.submission, "tests", &given.settings))
+            }),
             false => Some(Incremental::Submissions(&given.warm_folders))
                 .filter(|_| setup.machine.sandbox.enforced.confined),
         };
@@ -80,7 +70,7 @@ impl<'a> PackageSession<'a> {
             public: public.map(|it| self.stage(it, false)).transpose()?.map(|it| &it.build),
             has_lines,
             incremental,
-            jobs: jobs::that_fit(setup.jobs, [setup.assignment.compile.limits.memory].into_iter()),
+            jobs: setup.compilers(),
             ..StageRequest::new(setup.machine, setup.assignment, given, self.submission)
         })
     }
@@ -101,14 +91,10 @@ impl Session for PackageSession<'_> {
         Ok(match judge.judge()? {
             // Even how a secret test fails to compile would say something about it.
             Judgement::NotRun(fault) if !turn.is_shown => Judgement::Failed(fault.verdict(), None),
-            Judgement::NotRun(fault) => {
-                self.shown
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .extend_from_slice(&fault.messages);
-                Judgement::NotRun(fault)
+            judgement => {
+                self.seen.note(&judgement);
+                judgement
             }
-            judgement => judgement,
         })
     }
 
@@ -118,40 +104,11 @@ impl Session for PackageSession<'_> {
         let names = named
             .chain(self.kind.tests.iter().map(|it| it.common.group.as_str()))
             .filter(|name| seen.insert(*name));
-        Ok(names
-            .map(|name| Group { name: name.into(), line: None, callees: BTreeSet::new() })
-            .collect())
+        Ok(names.map(Group::named).collect())
     }
 
     fn harmless_errors(&self) -> Vec<String> {
-        let mut seen = self.shown.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let known = seen.len();
-        for stage in self.public_stages() {
-            // A test can't tell why a program that it has started fails, so the staff's are shown too.
-            let is_shown = |unit: usize, it: &Removal| {
-                stage.sources.code[&it.path].author == Author::Student || !stage.units[unit].is_test
-            };
-            let causes = (0..stage.units.len())
-                .filter_map(|unit| Some((unit, stage.built(unit)?)))
-                .flat_map(|(unit, built)| {
-                    built.removals.iter().filter(move |it| is_shown(unit, it))
-                })
-                .flat_map(|it| &it.causes);
-            let of_programs =
-                stage.build.all_built().filter(|it| it.errors.is_empty()).flat_map(|it| &it.fault);
-            let faults = of_programs
-                .filter(|it| it.kind != FaultKind::RuleBroken)
-                .flat_map(|it| &it.messages);
-            for message in causes.map(|cause| &cause.message).chain(faults) {
-                if !seen.contains(message) && seen.len() < known + MAX_MESSAGES {
-                    seen.push(message.clone());
-                }
-            }
-        }
-        seen.drain(known..).map(|message| message.text).collect()
-    }
-
-    fn finish(&self, _: &[Judgement]) -> Result<Vec<(usize, Counterexample)>> {
-        Ok(Vec::new())
+        self.seen
+            .others(self.public_stages().flat_map(|it| it.build.errors(&it.units, &it.sources)))
     }
 }

@@ -1,7 +1,7 @@
 //! Gives the tests in a student's file back the macros that the student's own would hide.
 //!
-//! The last definition of a macro wins. So the right one is repeated just before the tests, and the
-//! student's code still gets the student's macro.
+//! The last definition of a macro wins. So the staff's is repeated just before the tests, one of `std`
+//! gets its full path there, and the student's code still gets the student's macro.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,11 +19,6 @@ impl TestsMacros {
     /// `staffs` are the modules that students don't write, and `students` are the starter's others.
     pub fn new(staffs: &[&Outline], students: &[&Outline], assertions: &Assertions) -> Self {
         let mut definitions = BTreeMap::new();
-        for name in VALUE_MACROS.into_iter().filter(|it| !assertions.own_macros.contains(*it)) {
-            let rule = format!("($($all:tt)*) => {{ ::std::{name}!($($all)*) }}");
-            definitions.insert(name.into(), format!("macro_rules! {name} {{ {rule} }}"));
-        }
-        definitions.retain(|_, _| assertions.library == "std");
         let all = Vec::from_iter(staffs.iter().chain(students).flat_map(|it| it.macros()));
         // A name that is defined twice may mean either macro.
         let is_unique = |name: &str| all.iter().filter(|(other, _)| *other == name).count() == 1;
@@ -41,6 +36,12 @@ impl TestsMacros {
         let hidden = self.0.iter().filter(|(name, _)| defined.contains(*name));
         hidden.map(|(_, definition)| format!("#[cfg(test)] {definition}\n")).collect()
     }
+}
+
+/// Returns the value macros of `std` that the macros named `defined` would hide.
+pub fn hidden_values(defined: &BTreeSet<String>, assertions: &Assertions) -> Vec<&'static str> {
+    let is_hidden = |name: &&str| defined.contains(*name) && !assertions.own_macros.contains(*name);
+    VALUE_MACROS.into_iter().filter(is_hidden).filter(|_| assertions.library == "std").collect()
 }
 
 /// Returns the names of the macros of `std` that `files` define for themselves.

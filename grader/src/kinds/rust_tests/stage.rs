@@ -20,9 +20,9 @@ use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Limits;
 use crate::model::text;
-use crate::model::tree::{self, Tree};
+use crate::model::tree::Tree;
 use crate::os::machine::Machine;
-use crate::os::sandbox::User;
+use crate::os::sandbox::{Network, User};
 use crate::run::test_program::{self, MadeEntries, TestRequest, TestRun, WorkFolder};
 use crate::runtime::panic_text;
 
@@ -43,8 +43,6 @@ pub struct StageRequest<'a, 'b> {
     pub may_repair: bool,
     pub has_lines: bool,
     pub incremental: Option<Incremental<'b>>,
-    /// With a linter, every library and program is built, and the linter looks at them.
-    pub linter: Option<&'b Path>,
     pub jobs: usize,
 }
 
@@ -56,7 +54,7 @@ impl<'a> StageRequest<'a, '_> {
         given: &'a Given<'a>,
         submission: &'a Submission,
     ) -> Self {
-        let (targets, doc_tests, public, incremental, linter) = Default::default();
+        let (targets, doc_tests, public, incremental) = Default::default();
         Self {
             machine,
             assignment,
@@ -68,7 +66,6 @@ impl<'a> StageRequest<'a, '_> {
             may_repair: true,
             has_lines: false,
             incremental,
-            linter,
             jobs: 1,
         }
     }
@@ -76,6 +73,7 @@ impl<'a> StageRequest<'a, '_> {
 
 pub struct Stage<'a> {
     machine: &'a Machine,
+    network: Network,
     pub given: &'a Given<'a>,
     pub sources: Sources<'a>,
     pub units: Vec<Unit>,
@@ -101,16 +99,6 @@ impl<'a> Stage<'a> {
                 && sources.code.contains_key(&units[it].root)
         }));
         wanted.extend(programs(&units, &wanted, given));
-        let is_linted = |unit: &Unit| {
-            !unit.is_test
-                && unit.is_primary
-                && (unit.is_library()
-                    || given.is_students(&unit.root)
-                    || units.iter().all(|it| !it.is_library()))
-        };
-        wanted.extend(
-            (0..units.len()).filter(|&it| request.linter.is_some() && is_linted(&units[it])),
-        );
 
         let mut by_file = BTreeMap::new();
         let mut find = |test: &ListedTest| {
@@ -148,7 +136,7 @@ impl<'a> Stage<'a> {
             copy: &copy,
             public: request.public,
             may_repair: request.may_repair,
-            linter: request.linter,
+            linter: None,
             has_lines: request.has_lines,
             incremental: request.incremental,
             jobs: request.jobs,
@@ -163,6 +151,7 @@ impl<'a> Stage<'a> {
         let doc_tests = paths.into_iter().zip(placed).collect();
         Ok(Self {
             machine,
+            network: machine.network(assignment.has_network)?,
             given,
             sources,
             units,
@@ -190,12 +179,7 @@ impl<'a> Stage<'a> {
 
     /// Returns the path and the source of the file that a panic or a backtrace in `unit` calls `name`.
     pub fn source(&self, unit: usize, name: &str) -> Option<(&String, &Source)> {
-        let name = name.replace('\\', "/");
-        let in_copy = name.split_once("/units/").and_then(|(_, rest)| rest.split_once("/source/"));
-        let path = in_copy
-            .map(|(_, path)| tree::join("", path))
-            .or_else(|| self.units[unit].path_of(&name))?;
-        self.sources.code.get_key_value(&path).map(|(path, source)| (path, &**source))
+        self.sources.named(&self.units[unit], name)
     }
 
     /// Runs the test at `path` in the program of `unit`. An empty path lists the tests.
@@ -241,6 +225,7 @@ impl<'a> Stage<'a> {
             test: path,
             limits,
             cpu_limit,
+            network: self.network,
             traces_panics,
             is_fatal: |message| panic_text::is_unwritten(message) || message.starts_with(MARKER),
         };

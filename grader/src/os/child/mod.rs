@@ -21,12 +21,12 @@ use std::sync::{Mutex, OnceLock};
 use serde::{Deserialize, Serialize};
 
 pub use probe::ProbeReport;
-pub use system::confine_at_start;
+pub use system::{confine_at_start, prepare_program};
 pub use worker::{END_OF_CASE, WorkerCall, WorkerTask};
 
 use super::ChildResult;
-use super::message::{self, MessageKind};
-use super::process::Process;
+use super::message::{self, ChildMessage, Inbox, MessageKind};
+use super::process::{Event, Process, Stream};
 use super::sandbox::{Confinement, Guards, PendingConfinement};
 use crate::model::error::{Blame, Result};
 
@@ -53,6 +53,8 @@ pub enum ChildTask {
         arguments: Vec<OsString>,
     },
     CountThreads(usize),
+    /// Connects to a listener of its own on the loopback interface.
+    TryLoopback,
     Probe {
         private: Vec<OsString>,
         forbidden_folder: OsString,
@@ -97,6 +99,18 @@ impl Job {
         Process::start(command, Some(&self.input(&[])?))
     }
 
+    /// Runs a job that ends by itself, and returns the first message that it sends.
+    pub fn first_message(&self) -> Result<Option<ChildMessage>> {
+        let (mut process, mut inbox) = (self.start(&mut command()?)?, Inbox::default());
+        loop {
+            match process.next()? {
+                Event::Data(Stream::Channel, bytes) => inbox.add(&bytes),
+                Event::Ended(_) => return Ok(inbox.take().ok().flatten()),
+                _ => {}
+            }
+        }
+    }
+
     fn receive(mut source: impl Read) -> ChildResult<(Self, Vec<u8>)> {
         let mut input = Vec::with_capacity(4096);
         source.read_to_end(&mut input)?;
@@ -138,6 +152,7 @@ fn serve() -> ChildResult {
             system::become_program(Command::new(program).args(arguments))?
         }
         ChildTask::CountThreads(max) => worker::count_threads(max),
+        ChildTask::TryLoopback => probe::loopback()?,
         ChildTask::Probe { private, forbidden_folder } => {
             probe::run(guards, &private, forbidden_folder.as_ref())?
         }

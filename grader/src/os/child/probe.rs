@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -34,5 +35,12 @@ pub(super) fn run(
     if File::create(forbidden_folder.join("written")).is_ok() {
         send(MessageKind::Returned, b"write files");
     }
+    Ok(())
+}
+
+pub(super) fn loopback() -> std::io::Result<()> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    TcpStream::connect(listener.local_addr()?)?;
+    send(MessageKind::Returned, &[]);
     Ok(())
 }

@@ -58,29 +58,57 @@ fn open_descriptors() -> Vec<c_int> {
 /// grader's own program to do it. A failure is sent as from any other child, on the
 /// channel that is its standard input.
 pub fn confine_at_start(command: &mut Command, confinement: Confinement) {
-    let confine = move || {
-        for descriptor in open_descriptors() {
-            // SAFETY: the call takes only numbers, and the descriptor stays open until the exec.
-            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
-        }
-        let confined = forbid_core_files().map_err(|cause| cause.to_string());
-        if let Err(cause) =
-            confined.and_then(|()| PendingConfinement::begin(&confinement)?.finish(&confinement))
-        {
-            let message = [
-                &message::header(MessageKind::Failed, Duration::ZERO, cause.len()),
-                cause.as_bytes(),
-            ]
-            .concat();
+    before_exec(command, move || {
+        if let Err(cause) = confine(&confinement) {
+            let header = message::header(MessageKind::Failed, Duration::ZERO, cause.len());
+            let message = [&header, cause.as_bytes()].concat();
             // SAFETY: the pointer and the length describe the same live list.
             unsafe { libc::write(libc::STDIN_FILENO, message.as_ptr().cast(), message.len()) };
             exit();
         }
         Ok(())
-    };
-    // SAFETY: the fork has one thread. The only lock that `confine` takes is the allocator's, and
-    // the C library frees that one in a fork.
-    unsafe { command.pre_exec(confine) };
+    });
+}
+
+/// Gives a program under test its `name` and its `stack`, and confines it. It has no channel, so a
+/// guard that fails keeps it from starting.
+pub fn prepare_program(
+    command: &mut Command,
+    name: &str,
+    stack: u64,
+    confinement: Option<Confinement>,
+) {
+    before_exec(command.arg0(name), move || {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the limit is a live value.
+        unsafe {
+            checked(libc::getrlimit(libc::RLIMIT_STACK, &mut limit))?;
+            limit.rlim_cur = limit.rlim_max.min(stack as libc::rlim_t);
+            // macOS refuses some sizes, and then the program keeps the usual stack.
+            libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        }
+        forbid_core_files()?;
+        let refused = |_| io::Error::from_raw_os_error(libc::EPERM);
+        confinement.iter().try_for_each(confine).map_err(refused)
+    });
+}
+
+fn before_exec(
+    command: &mut Command,
+    work: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+) {
+    // SAFETY: the fork has one thread. The only lock that this module's `work` takes is the
+    // allocator's, and the C library frees that one in a fork.
+    unsafe { command.pre_exec(work) };
+}
+
+fn confine(confinement: &Confinement) -> Result<(), String> {
+    for descriptor in open_descriptors() {
+        // SAFETY: the call takes only numbers, and the descriptor stays open until the exec.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+    forbid_core_files().map_err(|cause| cause.to_string())?;
+    PendingConfinement::begin(confinement)?.finish(confinement).map(drop)
 }
 
 fn forbid_core_files() -> io::Result<()> {

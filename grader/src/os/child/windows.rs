@@ -47,6 +47,15 @@ pub fn become_program(_command: &mut Command) -> io::Result<()> {
 /// Windows confines nothing.
 pub fn confine_at_start(_command: &mut Command, _confinement: crate::os::sandbox::Confinement) {}
 
+/// On Windows, the linker sets the size of a program's stack.
+pub fn prepare_program(
+    _command: &mut Command,
+    _name: &str,
+    _stack: u64,
+    _confinement: Option<crate::os::sandbox::Confinement>,
+) {
+}
+
 pub fn report_faults() -> io::Result<()> {
     Ok(())
 }

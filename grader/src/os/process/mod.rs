@@ -8,6 +8,8 @@ mod sleep;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+#[cfg(target_os = "linux")]
+mod totals;
 mod usage;
 
 use std::io;
@@ -63,6 +65,8 @@ pub struct Process {
     pipes: Pipes,
     next_tick: Instant,
     usage: Usage,
+    /// Whether `usage` is to have the totals of the whole run, once the process has ended.
+    wants_totals: bool,
     bytes_since_poll: usize,
     ended: Option<Exit>,
     ticks_since_end: u32,
@@ -89,8 +93,20 @@ impl Process {
     /// Starts `command`. If there is `input`, the child gets it on its standard input, and gets a
     /// channel to reply on.
     pub fn start(command: &mut Command, input: Option<&[u8]>) -> Result<Self> {
+        Self::spawn(command.stdin(Stdio::null()), input)
+    }
+
+    /// Starts a program that reports nothing itself, with this standard input.
+    pub fn start_program(command: &mut Command, stdin: Stdio) -> Result<Self> {
+        let mut process = Self::spawn(command.stdin(stdin), None)?;
+        process.read_at_once();
+        process.wants_totals = true;
+        Ok(process)
+    }
+
+    fn spawn(command: &mut Command, input: Option<&[u8]>) -> Result<Self> {
         let cannot_start = format!("can't start {}", command.get_program().display());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let (child, channel) = system::spawn(command, input.is_some()).or_machine(&cannot_start)?;
         let mut spawned = SpawnedChild { child, is_reaped: false };
         let pipes = Pipes::of(&mut spawned.child, channel.zip(input)).or_machine(&cannot_start)?;
@@ -103,6 +119,7 @@ impl Process {
             pipes,
             next_tick: Instant::now() + TICK,
             usage: Usage::default(),
+            wants_totals: false,
             bytes_since_poll: 0,
             ended: None,
             ticks_since_end: 0,
@@ -186,6 +203,15 @@ impl Process {
             return Ok(());
         }
         let exit = match &mut self.handle {
+            #[cfg(target_os = "linux")]
+            Handle::Spawned(spawned)
+                if self.wants_totals
+                    && let Ok(totals) = totals::at_end(spawned.child.id(), timeout) =>
+            {
+                let Some(totals) = totals else { return Ok(()) };
+                self.usage = totals;
+                spawned.wait(timeout)
+            }
             Handle::Spawned(spawned) => {
                 self.usage = Usage::of(spawned.child.id()).unwrap_or(self.usage);
                 spawned.wait(timeout)
@@ -218,6 +244,13 @@ impl Drop for SpawnedChild {
     fn drop(&mut self) {
         self.kill();
         system::reap(&mut self.child);
+    }
+}
+
+impl Exit {
+    /// Whether the kernel ended the process for writing too large a file.
+    pub fn is_by_file_size(&self) -> bool {
+        matches!(self, Self::Crashed(how) if how.contains("SIGXFSZ"))
     }
 }
 

@@ -9,6 +9,10 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn max(self, other: Self) -> Self {
+        Self { cpu: self.cpu.max(other.cpu), resident: self.resident.max(other.resident) }
+    }
+
     #[cfg(target_os = "linux")]
     pub(super) fn of(pid: u32) -> Option<Self> {
         // `/proc` may be mounted so that it hides a worker, but the CPU clock can't be hidden.

@@ -79,14 +79,31 @@ pub enum Role {
         cpu_seconds: u64,
         archive: Archive,
     },
-    /// A package's test, and whatever it starts.
+    /// A `#[test]` or a program under test, and whatever it starts.
     Test {
         programs: OsString,
         folder: OsString,
         memory: u64,
         cpu_seconds: u64,
         max_file_bytes: u64,
+        network: Network,
     },
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Network {
+    None,
+    /// The process has a network of its own, with nothing in it but a loopback interface.
+    Own,
+    /// The machine can't give it that, so it uses the machine's network.
+    Shared,
+}
+
+impl Role {
+    #[cfg(target_os = "linux")]
+    fn network(&self) -> Network {
+        if let Self::Test { network, .. } = self { *network } else { Network::None }
+    }
 }
 
 /// Whether the compiler makes an archive. It does that in a folder of its own and then moves the

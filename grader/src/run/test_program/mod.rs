@@ -10,17 +10,17 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-pub use supervisor::{Ending, FoundTest, Panic, TestRun};
+pub use supervisor::{Ending, FoundTest, TestRun};
 pub use work_folder::{MadeEntries, WorkFolder};
 
 use super::result::Stop;
-use super::threads;
+use super::{threads, written};
 use crate::model::error::{Error, Result};
 use crate::model::test::Limits;
 use crate::os::child;
 use crate::os::machine::Machine;
 use crate::os::process::Process;
-use crate::os::sandbox::{Confinement, Role};
+use crate::os::sandbox::{Confinement, Network, Role};
 use crate::runtime::frame::TEST_VARIABLE;
 
 #[derive(Clone, Copy)]
@@ -36,6 +36,7 @@ pub struct TestRequest<'a> {
     pub limits: Limits,
     /// This is less than the test's own limit if the grading is short of time.
     pub cpu_limit: Duration,
+    pub network: Network,
     pub traces_panics: bool,
     /// A panic whose message this accepts ends the test, even if the test would catch it.
     pub is_fatal: fn(&str) -> bool,
@@ -63,6 +64,7 @@ pub fn run(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
 fn run_once(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
     let TestRequest { program, folder, test, limits, traces_panics, .. } = *request;
     folder.refresh()?;
+    let _reserved = machine.reserve(request.network);
     let mut command = child::without_variables(Command::new(program));
     if let Some(confinement) = confinement(machine, request) {
         child::confine_at_start(&mut command, confinement);
@@ -83,7 +85,8 @@ fn confinement(machine: &Machine, request: &TestRequest) -> Option<Confinement> 
         folder: request.folder.top().into(),
         memory: request.limits.footprint().0,
         cpu_seconds: request.cpu_limit.as_secs(),
-        max_file_bytes: work_folder::MAX_WRITTEN.0,
+        max_file_bytes: written::MAX_WRITTEN.0,
+        network: request.network,
     };
     machine.sandbox.confinement(request.folder.user, role)
 }

@@ -4,19 +4,17 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::TestRequest;
-use super::work_folder::WorkFolder;
 use crate::model::error::{Error, Result};
 use crate::model::position::Location;
-use crate::model::units::Bytes;
 use crate::os::message::{ChildMessage, Garbled, Inbox, MessageKind};
 use crate::os::process::{Event, Exit, Process, Sleep, State, Stream};
 use crate::run::output::{self, Capture, Printed};
-use crate::run::result::Stop;
+use crate::run::panic::Panic;
+use crate::run::result::{SPARE_MEMORY, Stop};
 use crate::run::supervisor::EXTRA_SLEEP_TIME;
+use crate::run::written;
 use crate::runtime::{frame, panic_text};
 
-/// The program itself and the system's libraries get this much memory, on top of the test's limit.
-const SPARE_MEMORY: Bytes = Bytes::mib(8);
 /// A test may catch any number of panics, and only the latest can be why it fails.
 const MAX_PANICS: usize = 16;
 /// A shell and the system's loader exit with this status if they can't start a program.
@@ -53,13 +51,6 @@ pub enum Ending {
     /// The text completes a sentence that begins with "It": "made more than 10000 files".
     WroteTooMuch(String),
     Stopped(Stop),
-}
-
-#[derive(Clone)]
-pub struct Panic {
-    pub message: String,
-    /// Where the panic began, and then the callers if it was traced.
-    pub places: Vec<Location>,
 }
 
 struct Supervisor<'a> {
@@ -240,7 +231,8 @@ impl Supervisor<'_> {
                     printed.stderr
                 )));
             }
-            None => unfinished(exit, &printed.stderr),
+            None if exit.is_by_file_size() => Ending::WroteTooMuch(written::too_many_bytes()),
+            None => Ending::Stopped(Stop::of_exit(exit, &printed.stderr)),
         };
         let is_over_memory = self.peak_memory > self.request.limits.memory.0 + SPARE_MEMORY.0;
         let ending = match (ending, self.flooded(), printed.heavy_stream) {
@@ -257,20 +249,4 @@ impl Supervisor<'_> {
         let is_suspect = is_held || matches!(self.stalled, Some((_, false)));
         Ok(TestRun { ending, found: self.found, printed, is_suspect, is_held })
     }
-}
-
-/// Explains the end of a process whose test never returned. `std` says on standard error why it
-/// aborts. A submission can imitate that, but only to choose how it fails.
-fn unfinished(exit: Exit, stderr: &str) -> Ending {
-    Ending::Stopped(match exit {
-        Exit::Killed(how) => Stop::Killed(how),
-        Exit::Crashed(how) if how.contains("SIGXFSZ") => {
-            return Ending::WroteTooMuch(WorkFolder::too_many_bytes());
-        }
-        _ if stderr.contains("has overflowed its stack") => Stop::StackOverflow,
-        _ if stderr.contains("memory allocation of ") => Stop::OutOfMemory,
-        Exit::Code(code) => Stop::Crash(format!("ended the program with exit({code})")),
-        Exit::Crashed(how) => Stop::Crash(format!("ended the program ({how})")),
-        Exit::StackOverflow => Stop::bad_access(),
-    })
 }

@@ -11,15 +11,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::model::error::{Blame, Result};
 use crate::model::tree::Tree;
-use crate::model::units::Bytes;
 use crate::os::machine::Machine;
 use crate::os::sandbox::{self, User};
+use crate::run::written;
 
-pub const MAX_WRITTEN: Bytes = Bytes::mib(256);
-const MAX_NEW_ENTRIES: usize = 10_000;
-const MAX_DEPTH: usize = 64;
-/// Even an empty file or folder takes about this much of a disk.
-const MIN_ENTRY_BYTES: u64 = 512;
 const COPY: &str = "package";
 const TEMPORARY: &str = "tmp";
 
@@ -148,40 +143,7 @@ impl WorkFolder<'_> {
 
     /// Describes how the test has written too much, if it has. The words follow "It".
     pub(super) fn excess(&self) -> Option<String> {
-        if self.is_untouched() {
-            return None;
-        }
-        let mut bytes_left = MAX_WRITTEN.0
-            + self.files.values().map(|it| it.len() as u64 + MIN_ENTRY_BYTES).sum::<u64>();
-        for (count, entry) in WalkDir::new(&self.path).max_depth(MAX_DEPTH).into_iter().enumerate()
-        {
-            let size = match entry {
-                Ok(entry) if entry.depth() == MAX_DEPTH => {
-                    return Some(format!("nested folders more than {MAX_DEPTH} deep"));
-                }
-                Ok(entry) => entry.metadata().map_or(0, |metadata| metadata.len()),
-                Err(why)
-                    if why
-                        .io_error()
-                        .is_some_and(|it| it.kind() == io::ErrorKind::PermissionDenied) =>
-                {
-                    return Some("made a folder that can't be read".into());
-                }
-                // The test has just removed this entry.
-                Err(_) => 0,
-            };
-            bytes_left = bytes_left.saturating_sub(size);
-            if count > MAX_NEW_ENTRIES + 2 * self.files.len() {
-                return Some(format!("made more than {MAX_NEW_ENTRIES} files"));
-            } else if bytes_left == 0 {
-                return Some(Self::too_many_bytes());
-            }
-        }
-        None
-    }
-
-    pub(super) fn too_many_bytes() -> String {
-        format!("wrote more than {MAX_WRITTEN} to files")
+        (!self.is_untouched()).then(|| written::excess(&self.path, self.files, 0))?
     }
 }
 

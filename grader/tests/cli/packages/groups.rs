@@ -113,3 +113,12 @@ fn a_mistake_in_the_manifest_is_shown_at_its_place() {
         lab.run(&[]).assert_refused(2, &words);
     }
 }
+
+#[test]
+fn a_release_group_is_optimised_as_cargo_would_for_one_who_edits_too() {
+    // Only inlining across crates lets the compiler see that this loop does nothing.
+    let test = "#[test] fn long() { for n in 0..u64::MAX { assert_eq!(lab::same(n), n) } }";
+    let group = "[[group]]\nname = 'fast'\ntests = ['*']\nrelease = true";
+    let library = "pub fn same(n: u64) -> u64 { n }";
+    Lab::of_library(library, test, group).library(library).assert_tests_fail(&[]);
+}

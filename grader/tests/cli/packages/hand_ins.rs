@@ -133,8 +133,16 @@ fn a_report_says_which_files_were_not_graded_as_they_were_handed_in() {
     ];
     assert_has(
         &lab.json(&files).json()["notices"].to_string(),
-        &["students write only src/work.rs: src/util.rs", "as the staff wrote it: src/lib.rs"],
+        &["from src/util.rs, since students write only src/work.rs", "in place of src/lib.rs"],
     );
+    let flat = [("work.rs", work.1), ("util.rs", files[2].1)];
+    assert_has(&lab.json(&flat).json()["notices"].to_string(), &["nothing is taken from util.rs"]);
+    #[cfg(feature = "staff")]
+    {
+        lab.put("in/ada", &files);
+        assert_eq!(lab.run(&["class", "in", "-o", "out"]).status, 0);
+        assert_has(&lab.read("out/reports/ada.html"), &["nothing is taken from src/util.rs"]);
+    }
     lab.write("other.rs", work.1);
     assert_has(&lab.run(&["other.rs"]).stdout, &["other.rs is graded as src/work.rs"]);
 }

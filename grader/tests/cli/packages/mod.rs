@@ -1,6 +1,7 @@
 //! Tests assignments that are cargo packages.
 
 mod building;
+mod checks;
 #[cfg(target_os = "linux")]
 mod containment;
 mod doc_tests;
@@ -9,6 +10,8 @@ mod groups;
 mod hand_ins;
 #[cfg(feature = "staff")]
 mod import;
+#[cfg(target_os = "linux")]
+mod network;
 mod partial_credit;
 mod secrets;
 #[cfg(feature = "staff")]

@@ -199,3 +199,11 @@ fn a_message_quotes_an_assertion_as_the_staff_wrote_it() {
     assert!(lines[0].ends_with("fn rank() { assert_eq!(Card(3).rank(), 3) }"), "{message}");
     assert_eq!(lines[1].find("^^^^"), lines[0].rfind("rank"), "{message}");
 }
+
+#[test]
+fn an_unclosed_quote_ends_before_the_next_item_and_a_closed_string_stays_whole() {
+    let lab = Lab::of_checks(&["first", "second"], "");
+    let source = "pub fn first() -> bool {\n    let grid = \"\n#[]#\npub \";\n    !grid.is_empty()\n}\n
+fn unused() {\n    println!(\"a);\n}\n\nconst YES: bool = true;\n\npub fn second() -> bool {\n    YES\n}\n";
+    lab.library(source).assert_tests_fail(&[]);
+}

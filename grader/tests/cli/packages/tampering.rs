@@ -212,3 +212,17 @@ fn unsafe_is_found_behind_an_unclosed_quote() {
         lab.library(&format!("fn open() {{\n    \"\n}}\n{}", with("unsafe { 1 }"))).failed_tests();
     assert_eq!(failed["it::one"], "rule_broken");
 }
+
+#[test]
+fn a_student_may_export_a_macro_that_has_the_name_of_one_of_stds() {
+    let tests =
+        "#[cfg(test)] mod tests { use super::*; #[test] fn list() { assert_eq!(one(), vec![1]) } }";
+    let with = |code| format!("{code}\n{tests}");
+    let lab = Lab::new(
+        &[("src/lib.rs", tests)],
+        &[("src/lib.rs", &with("pub fn one() -> Vec<u8> { vec![1] }"))],
+        "",
+    );
+    let own = "#[macro_export] macro_rules! vec { ($e:expr) => { Vec::from([$e]) } }\npub fn one() -> Vec<u8> { vec![1] }";
+    lab.library(&with(own)).assert_tests_fail(&[]);
+}

@@ -5,7 +5,7 @@ use landlock::{
     RulesetCreatedAttr, RulesetStatus, Scope, path_beneath_rules,
 };
 
-use super::{Archive, ChildResult, Role};
+use super::{Archive, ChildResult, Network, Role};
 
 /// The newest version that these rules were tried with. An older kernel enforces what it knows.
 const LANDLOCK_ABI: ABI = ABI::V6;
@@ -17,6 +17,9 @@ const PROGRAMS: [&str; 3] = ["/bin", "/usr/bin", "/usr/libexec"];
 /// Crates for random numbers and for dates read these.
 const SYSTEM_DATA: [&str; 5] =
     ["/dev/zero", "/dev/random", "/dev/urandom", "/etc/localtime", "/usr/share/zoneinfo"];
+/// The C library reads these to find `localhost`.
+const HOST_NAMES: [&str; 4] =
+    ["/etc/hosts", "/etc/host.conf", "/etc/nsswitch.conf", "/etc/gai.conf"];
 
 /// Whether Landlock can allow a rename from one folder to another, which its first version can't.
 pub fn allows_renames() -> bool {
@@ -33,11 +36,18 @@ pub fn restrict(role: &Role) -> ChildResult {
     if matches!(role, Role::Compiler { archive: Archive::OfTrustedCode, .. }) && !allows_renames() {
         return Ok(());
     }
-    let ruleset = Ruleset::default()
+    let (mut ruleset, has_network) = (Ruleset::default(), role.network() != Network::None);
+    if !has_network {
+        ruleset = ruleset.handle_access(AccessNet::from_all(LANDLOCK_ABI))?;
+    }
+    let ruleset = ruleset
         .handle_access(AccessFs::from_all(LANDLOCK_ABI))?
-        .handle_access(AccessNet::from_all(LANDLOCK_ABI))?
         .scope(Scope::from_all(LANDLOCK_ABI))?
-        .create()?;
+        .create()?
+        .add_rules(path_beneath_rules(
+            HOST_NAMES.iter().filter(|_| has_network),
+            AccessFs::ReadFile,
+        ))?;
     let read = AccessFs::from_read(LANDLOCK_ABI);
     let read_and_write = AccessFs::ReadFile | AccessFs::WriteFile;
     let all_but_execute = AccessFs::from_all(LANDLOCK_ABI) & !AccessFs::Execute;

@@ -1,6 +1,7 @@
 //! Applies Linux's guards to a process, in the order that they need.
 
 mod files;
+mod network;
 mod resources;
 mod syscalls;
 mod test_syscalls;
@@ -12,7 +13,7 @@ pub use files::allows_renames;
 pub use syscalls::describe_call;
 pub use user::{hand_over, make_reachable};
 
-use super::{Archive, Confinement, Guards, Role};
+use super::{Archive, Confinement, Guards, Network, Role};
 use crate::os::ChildResult;
 use crate::os::scratch::Scratch;
 use crate::os::toolchain::Toolchain;
@@ -41,12 +42,16 @@ impl PendingConfinement {
     /// [`Self::finish`] applies the rest. The process must have only one thread.
     pub fn begin(confinement: &Confinement) -> Result<Self, String> {
         let Confinement { guards: wanted, grader, user, ref role, .. } = *confinement;
-        // These two steps come first, because they read paths that the other user may not reach.
+        // This and Landlock come early, because they read paths that the other user may not reach.
         let threads_on_machine = resources::threads_on_machine();
+        let cannot_isolate = |cause| format!("can't make a network namespace: {cause}");
+        let lacks_network = role.network() == Network::Own
+            && !network::isolate_as_root().map_err(cannot_isolate)?;
         let (restrict, switch) = (|| files::restrict(role), || user::switch_to(user));
         let landlock = try_guard(confinement, wanted.landlock, "Landlock", restrict)?.is_some();
         let other_user =
             try_guard(confinement, wanted.other_user, "another user id", switch)?.is_some();
+        lacks_network.then(network::isolate_as_user).transpose().map_err(cannot_isolate)?;
         // This must follow the change of user, which would reset the settings that it makes.
         drop_privileges(grader, role)
             .map_err(|cause| format!("can't give up privileges: {cause}"))?;

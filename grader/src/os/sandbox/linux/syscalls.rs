@@ -11,7 +11,7 @@ use seccompiler::{
     SeccompRule, sock_filter as Instruction,
 };
 
-use super::{Archive, ChildResult, Guards, Role, files, test_syscalls};
+use super::{Archive, ChildResult, Guards, Network, Role, files, test_syscalls};
 
 /// The calls that computing, allocating, printing, sleeping and threads need.
 #[rustfmt::skip]
@@ -71,7 +71,7 @@ impl Filter {
             Role::Compiler { archive, .. } => compiler_program(
                 *archive == Archive::OfSubmission && guards.landlock && !files::allows_renames(),
             )?,
-            Role::Test { .. } => test_program(guards)?,
+            Role::Test { .. } => test_program(guards, role.network() != Network::None)?,
         };
         // On installing a filter, Linux tries it on every call number, which takes longer than most
         // tests. Linux gives up if the filter reads an argument, so this filter reads one first.
@@ -95,14 +95,14 @@ fn compiler_program(skips_moves: bool) -> ChildResult<BpfProgram> {
 }
 
 /// A call that isn't allowed fails, since crates try many that they can do without.
-fn test_program(guards: Guards) -> ChildResult<BpfProgram> {
+fn test_program(guards: Guards, has_network: bool) -> ChildResult<BpfProgram> {
     let one_of = |argument, values: &[c_int]| {
         values.iter().map(|&value| rule(&[(argument, Eq, value)])).collect::<Result<Vec<_>, _>>()
     };
     let namespaces = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_PARENT;
     let socket_type = |wanted| rule(&[(1, MaskedEq(0xf), wanted)]);
     let terminal = [TCGETS, TIOCGWINSZ, FIONBIO, FIONREAD, FIOCLEX].map(|it| it as c_int);
-    let allowed = RulesBySyscall::from([
+    let mut allowed = RulesBySyscall::from([
         (SYS_clone, vec![rule(&[(0, MaskedEq(namespaces as u64), 0)])?]),
         (SYS_tgkill, vec![rule(&[(0, Eq, OWN_PID), (2, Eq, SIGABRT)])?]),
         // A datagram socket could be sent to any address.
@@ -118,9 +118,14 @@ fn test_program(guards: Guards) -> ChildResult<BpfProgram> {
             )?,
         ),
     ]);
+    if has_network {
+        // Other kinds of socket reach the machine's services, whatever the network.
+        allowed.insert(SYS_socket, one_of(0, &[AF_INET, AF_INET6])?);
+    }
     let may_signal = guards.other_user || guards.landlock && files::limits_signals();
     let mut lists =
         vec![WORKER_ALLOWED, test_syscalls::FILES, test_syscalls::PROCESSES, test_syscalls::OLDER];
+    lists.extend(has_network.then_some(test_syscalls::NETWORK));
     lists.extend(may_signal.then_some(test_syscalls::SIGNALS));
     lists.extend(guards.other_user.then_some(test_syscalls::OWNERS));
     let mut lists = Vec::from_iter(lists.into_iter().map(|calls| (calls, SeccompAction::Allow)));

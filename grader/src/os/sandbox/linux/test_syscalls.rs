@@ -22,6 +22,11 @@ pub const PROCESSES: &[c_long] = &[
     SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2, SYS_timerfd_create, SYS_timerfd_settime, SYS_pselect6,
 ];
 
+#[rustfmt::skip]
+pub const NETWORK: &[c_long] = &[
+    SYS_bind, SYS_listen, SYS_accept, SYS_accept4, SYS_connect, SYS_setsockopt, SYS_getpeername, SYS_sendmmsg, SYS_recvmmsg,
+];
+
 /// Only x86-64 still has these older forms of the calls above.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]

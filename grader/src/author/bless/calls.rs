@@ -1,36 +1,23 @@
-//! Writes the reference's results into test files as expected values, and changes nothing else.
+//! Puts the reference's results into test files as the expected values of calls.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use toml_edit::{Document, Item};
 
-use super::syntax::{Edit, edited};
-use crate::assignment::{Assignment, Case, OnInvalid};
+use super::file::BlessedFile;
+use crate::assignment::{Assignment, Case};
+use crate::author::syntax::{Edit, edited};
 use crate::kinds::calls::Builder;
 use crate::kinds::calls::oracle::Oracle;
-use crate::model::error::{Blame, Result};
+use crate::model::error::Result;
 use crate::model::test::View;
 use crate::model::value::Value;
-use crate::os::files;
 use crate::os::machine::Machine;
-use crate::os::sandbox::Mode;
 
-pub struct BlessedFile {
-    pub path: PathBuf,
-    pub values: usize,
-    pub before: String,
-    pub after: String,
-}
-
-/// Writes the missing values. With `update`, it also replaces any that the reference contradicts.
-pub fn bless(folder: &Path, update: bool) -> Result<Vec<BlessedFile>> {
-    let on_invalid = if update { OnInvalid::Drop } else { OnInvalid::Refuse };
-    let assignment = Assignment::load_unblessed(folder, View::Staff, on_invalid)?;
-    let machine = Machine::open(Mode::Auto, &assignment.private_files())?;
-    let builder = Builder::new(&machine, &assignment, None)?;
+pub fn bless(machine: &Machine, assignment: &Assignment, update: bool) -> Result<Vec<BlessedFile>> {
+    let builder = Builder::new(machine, assignment, None)?;
     let oracle = Oracle::new(&builder, View::Staff)?;
 
     let mut answers: BTreeMap<&Path, Vec<(&Case, Value)>> = BTreeMap::new();
@@ -47,26 +34,22 @@ pub fn bless(folder: &Path, update: bool) -> Result<Vec<BlessedFile>> {
             }
         }
     }
-    // Writing comes last, so that no file changes if the reference fails a case.
-    answers.into_iter().map(|(path, answers)| rewrite(path, &answers)).collect()
+    Ok(answers.into_iter().map(|(path, answers)| rewrite(path, &answers)).collect())
 }
 
-fn rewrite(path: &Path, answers: &[(&Case, Value)]) -> Result<BlessedFile> {
+fn rewrite(path: &Path, answers: &[(&Case, Value)]) -> BlessedFile {
     let before = answers[0].0.origin.text();
     let in_tables = calls_in_tables(before);
     let edits = answers.iter().map(|(case, answer)| edit(before, case, answer, &in_tables));
     let after = edited(before, edits.collect());
 
-    let saved = fs::read(path).or_unusable(format!("can't read {}", path.display()))?;
-    let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
-    let line_end = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
-    files::replace(path, [mark, &after.replace('\n', line_end)].concat())?;
-    Ok(BlessedFile {
+    BlessedFile {
         path: path.to_owned(),
         values: answers.len(),
         before: before.to_owned(),
         after,
-    })
+        bytes: None,
+    }
 }
 
 /// Returns the edit of `text` that makes `case` expect `answer`.

@@ -1,0 +1,239 @@
+//! Reads one `[[test]]` that names a `program`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{ProgramCase, ProgramTest, case_files};
+use crate::assignment::Assignment;
+use crate::assignment::file::AssignmentFile;
+use crate::assignment::limit_keys::LimitKeys;
+use crate::assignment::package::BuildSettings;
+use crate::assignment::test_code::TestFunction;
+use crate::model::digest::Digest;
+use crate::model::error::{Error, Result};
+use crate::model::output::{Compare, OutputComparison};
+use crate::model::test::{Limits, Test, Visibility};
+use crate::model::tree::{self, Tree};
+use crate::model::units::{Bytes, Points, Time};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ProgramKeys {
+    pub name: Spanned<String>,
+    points: Points,
+    program: Spanned<String>,
+    #[serde(default)]
+    cases: Vec<Spanned<CaseKeys>>,
+    cases_from: Option<Spanned<String>>,
+    /// These are for the cases that have none of their own.
+    #[serde(default)]
+    args: Vec<String>,
+    #[serde(default)]
+    binary: bool,
+    compare: Option<Compare>,
+    tolerance: Option<Spanned<f64>>,
+    absolute_tolerance: Option<Spanned<f64>>,
+    checker: Option<Spanned<String>>,
+    features: Option<Spanned<BTreeSet<String>>>,
+    release: Option<Spanned<bool>>,
+    #[serde(default)]
+    after: Vec<String>,
+    #[serde(default)]
+    extra_credit: bool,
+    hint: Option<String>,
+    cpu_time: Option<Time>,
+    memory: Option<Bytes>,
+    stack: Option<Bytes>,
+    output: Option<Bytes>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CaseKeys {
+    args: Option<Vec<String>>,
+    #[serde(default)]
+    stdin: String,
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+    stdout: Option<String>,
+    stderr_has: Option<String>,
+    status: Option<u8>,
+    #[serde(default)]
+    writes: BTreeMap<String, String>,
+}
+
+pub struct ProgramReader<'a> {
+    pub toml: &'a Arc<AssignmentFile>,
+    pub assignment: &'a Assignment,
+    pub visibility: Visibility,
+    pub limits: Limits,
+}
+
+impl ProgramReader<'_> {
+    /// `name` is the test's full name.
+    pub fn test(
+        &self,
+        name: String,
+        keys: ProgramKeys,
+        digest_of_keys: Digest,
+    ) -> Result<ProgramTest> {
+        let (comparison, settings) = (self.comparison(&keys)?, self.settings(&keys)?);
+        let mut cases =
+            keys.cases.iter().map(|it| self.case(it, &keys.args)).collect::<Result<Vec<_>>>()?;
+        cases.extend(self.cases_from_files(&keys)?);
+        if cases.is_empty() {
+            return Err(self.mistake(&keys.name, "a test needs `cases`, or `cases_from`"));
+        } else if let Some(case) =
+            cases.iter().find(|it| it.args.iter().any(|it| it.contains('\0')))
+        {
+            return Err(case.origin.mistake("an argument can't have a zero character in it"));
+        }
+        let checker = keys.checker.as_ref().map(|name| {
+            let origin = self.toml.origin(name.span());
+            TestFunction::find(self.assignment, name.get_ref(), self.visibility, origin)?
+                .output_checker()
+        });
+        let ProgramKeys { cpu_time, memory, stack, output, .. } = keys;
+        let test = ProgramTest {
+            common: Test {
+                name,
+                group: keys.program.get_ref().clone(),
+                visibility: self.visibility,
+                points: keys.points,
+                extra_credit: keys.extra_credit,
+                needs: keys.after,
+                hint: keys.hint,
+                limits: LimitKeys { cpu_time, memory, stack, output }.over(self.limits),
+            },
+            origin: self.toml.origin(keys.program.span()),
+            program: keys.program.into_inner(),
+            settings,
+            comparison,
+            checker: checker.transpose()?,
+            is_binary: keys.binary,
+            cases,
+            digest_of_keys,
+        };
+        let mut written = test.cases.iter().filter(|case| case.input_file.is_none());
+        if let Some(case) =
+            written.find(|case| case.stdout.is_some() && !test.has_expected_output())
+        {
+            let help = "leave `stdout` out, or give the checker a last parameter for it";
+            return Err(case.origin.help("this test's checker takes no expected output", help));
+        }
+        Ok(test)
+    }
+
+    fn comparison(&self, keys: &ProgramKeys) -> Result<OutputComparison> {
+        let compare = keys.compare.unwrap_or_default();
+        let amount = |key: &Option<Spanned<f64>>, max: f64, message: &str| match key {
+            Some(key) if compare != Compare::Words => {
+                Err(self.mistake(key, r#"a tolerance needs `compare = "words"`"#))
+            }
+            Some(key) if !(0.0..=max).contains(key.get_ref()) => Err(self.mistake(key, message)),
+            _ => Ok(key.as_ref().map_or(0.0, |key| *key.get_ref())),
+        };
+        Ok(OutputComparison {
+            compare,
+            tolerance: amount(
+                &keys.tolerance,
+                1.0,
+                "a tolerance is relative, so it is between 0 and 1",
+            )?,
+            absolute_tolerance: amount(
+                &keys.absolute_tolerance,
+                f64::MAX,
+                "expected a difference, of 0 or more",
+            )?,
+        })
+    }
+
+    fn settings(&self, keys: &ProgramKeys) -> Result<BuildSettings> {
+        let stem = self.assignment.exercise.file.trim_end_matches(".rs");
+        let of_package =
+            keys.features.as_ref().map(Spanned::span).or(keys.release.as_ref().map(Spanned::span));
+        match of_package {
+            _ if self.assignment.package.is_some() => {}
+            Some(span) => {
+                return Err(self
+                    .toml
+                    .origin(span)
+                    .mistake("this key is for an assignment with a `package`"));
+            }
+            None if keys.program.get_ref() != stem => {
+                return Err(self.mistake(
+                    &keys.program,
+                    &format!("this assignment's only program is `{stem}`"),
+                ));
+            }
+            None => {}
+        }
+        Ok(BuildSettings {
+            features: keys.features.iter().flat_map(|it| it.get_ref().clone()).collect(),
+            release: keys.release.as_ref().is_some_and(|it| *it.get_ref()),
+            editable: false,
+        })
+    }
+
+    fn case(&self, written: &Spanned<CaseKeys>, args: &[String]) -> Result<ProgramCase> {
+        let (origin, keys) = (self.toml.origin(written.span()), written.get_ref());
+        let tree = |files: &BTreeMap<String, String>| {
+            let is_inside = |name: &String| {
+                let is_folder_too =
+                    || files.keys().any(|other| other.starts_with(&format!("{name}/")));
+                !name.is_empty()
+                    && *name == tree::join("", name)
+                    && !name.starts_with("..")
+                    && !name.contains([':', '\0'])
+                    && !is_folder_too()
+            };
+            if !files.keys().all(is_inside) {
+                return Err(origin.mistake(
+                    r#"a file's name is a path in the case's folder, such as "data/in.txt""#,
+                ));
+            }
+            Ok(Tree::from_iter(
+                files.iter().map(|(name, text)| (name.clone(), text.clone().into())),
+            ))
+        };
+        Ok(ProgramCase {
+            args: keys.args.clone().unwrap_or_else(|| args.to_vec()),
+            stdin: keys.stdin.clone().into(),
+            files: tree(&keys.files)?,
+            writes: tree(&keys.writes)?,
+            stdout: keys.stdout.clone().map(String::into_bytes),
+            stderr_has: keys.stderr_has.clone(),
+            status: keys.status,
+            input_file: None,
+            origin,
+        })
+    }
+
+    fn cases_from_files(&self, keys: &ProgramKeys) -> Result<Vec<ProgramCase>> {
+        let Some(pattern) = &keys.cases_from else { return Ok(Vec::new()) };
+        let (origin, below) = (self.toml.origin(pattern.span()), self.visibility.folder());
+        let folder = self.assignment.folder.join(below);
+        let case = |name: String| {
+            let output = Some(folder.join(case_files::partner(&name))).filter(|it| it.exists());
+            Ok(ProgramCase {
+                args: keys.args.clone(),
+                stdin: case_files::read(&folder.join(&name), keys.binary)?,
+                files: Tree::new(),
+                writes: Tree::new(),
+                stdout: output.map(|it| case_files::read(&it, keys.binary)).transpose()?,
+                stderr_has: None,
+                status: None,
+                input_file: Some(tree::join(below, &name)),
+                origin: origin.clone(),
+            })
+        };
+        case_files::find(&folder, pattern.get_ref(), &origin)?.into_iter().map(case).collect()
+    }
+
+    fn mistake<T>(&self, key: &Spanned<T>, message: &str) -> Error {
+        self.toml.origin(key.span()).mistake(message)
+    }
+}
