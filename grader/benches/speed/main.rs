@@ -4,6 +4,7 @@
 mod class;
 mod package;
 mod peer;
+mod program;
 mod puzzle;
 mod shortcuts;
 mod timing;
@@ -23,7 +24,7 @@ struct Measure {
     take: fn(&Puzzle),
 }
 
-const MEASURES: [Measure; 10] = [
+const MEASURES: [Measure; 12] = [
     Measure { name: "edit", take: edit },
     Measure { name: "puzzle", take: whole_puzzle },
     Measure { name: "debug", take: debug_build },
@@ -32,8 +33,10 @@ const MEASURES: [Measure; 10] = [
     Measure { name: "memory", take: class::memory },
     Measure { name: "shortcuts", take: shortcuts::measure },
     Measure { name: "package-edit", take: package::edit },
+    Measure { name: "package-whole", take: package::whole },
     Measure { name: "package-class", take: package::class },
     Measure { name: "package-memory", take: package::memory },
+    Measure { name: "program", take: program::measure },
 ];
 
 fn main() {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use walkdir::WalkDir;
@@ -12,6 +12,7 @@ use crate::timing::{Contender, medians, time};
 use crate::{ROUNDS, class, faster};
 
 const FILES: [&str; 4] = ["astar.rs", "board.rs", "parallel.rs", "walk.rs"];
+const PROGRAM: &str = "src/bin";
 /// These right samples differ from the model answer, and from each other, in how they work.
 const OTHER_SOLUTIONS: [&str; 3] = ["deepening", "other_orders", "shared_counter"];
 
@@ -20,11 +21,13 @@ struct Search<'a> {
     edits: Cell<usize>,
     /// The edits start from each of this many solutions in turn.
     solutions: usize,
+    /// Whether the program and the checks are graded too.
+    is_whole: bool,
 }
 
 impl<'a> Search<'a> {
     fn new(bench: &'a Puzzle) -> Self {
-        Self { bench, edits: Cell::new(0), solutions: 1 }
+        Self { bench, edits: Cell::new(0), solutions: 1, is_whole: false }
     }
 
     fn copy(&self, from: &str, to: &str) {
@@ -41,8 +44,27 @@ impl<'a> Search<'a> {
         self.copy("student-template/search", folder);
         self.copy("reference/search", folder);
         if has_secret_tests {
-            self.copy("tests/search/secret", folder);
+            self.copy("tests/search/secret/tests", &format!("{folder}/tests"));
         }
+        if !self.is_whole {
+            fs::remove_dir_all(self.bench.path(folder).join(PROGRAM)).unwrap();
+        }
+    }
+
+    /// Returns the assignment's folder. Cargo has nothing like its tests of a program or its checks,
+    /// so a comparison of like with like leaves them out.
+    fn assignment(&self) -> PathBuf {
+        let whole = repository().join("tests/search");
+        if self.is_whole {
+            return whole;
+        }
+        let manifest =
+            read(&whole.join("assignment.toml")).replace("../..", repository().to_str().unwrap());
+        let mut manifest: toml::Table = manifest.parse().unwrap();
+        manifest["group"].as_array_mut().unwrap().retain(|group| group.get("check").is_none());
+        self.bench.write("search/assignment.toml", &manifest.to_string());
+        self.copy("tests/search/secret/tests", "search/secret/tests");
+        self.bench.path("search")
     }
 
     /// Writes these of the model's files to `folder`, each with a new branch in every function.
@@ -60,7 +82,8 @@ impl<'a> Search<'a> {
                     line.contains("fn manhattan")
                 };
                 if is_head && is_edited {
-                    text += &format!("assert!(std::hint::black_box({number}) >= 0);\n");
+                    let margin = &line[..line.len() - line.trim_start().len()];
+                    text += &format!("{margin}    assert!(std::hint::black_box({number}) >= 0);\n");
                 }
             }
             self.bench.write(&format!("{folder}/src/{file}"), &text);
@@ -84,13 +107,18 @@ impl<'a> Search<'a> {
         let _ = fs::remove_dir_all(self.bench.path(name).join("out"));
         let mut command = self.grader();
         command.current_dir(self.bench.path(name)).args(["class", "in", "-o", "out", "-a"]);
-        command.arg(repository().join("tests/search"));
+        command.arg(self.assignment());
         command
     }
 
     fn assert_full_marks(&self, name: &str, size: usize) {
         let grades = read(&self.bench.path(name).join("out/grades.csv"));
-        assert_eq!(grades.matches(",graded,100,100,").count(), size);
+        let marks =
+            grades.lines().filter_map(|line| line.split_once(",graded,")?.1.split_once(','));
+        assert_eq!(
+            marks.filter(|(score, rest)| rest.starts_with(&format!("{score},"))).count(),
+            size
+        );
     }
 }
 
@@ -115,9 +143,7 @@ pub fn edit(bench: &Puzzle) {
             };
         let grade = |folder: &str| {
             let mut command = search.grader();
-            command
-                .args([folder, "--sandbox", "required", "-a"])
-                .arg(repository().join("tests/search"));
+            command.args([folder, "--sandbox", "required", "-a"]).arg(search.assignment());
             command.args((!has_secret_tests).then_some("--public"));
             command
         };
@@ -137,6 +163,41 @@ pub fn edit(bench: &Puzzle) {
         faster(&format!("`search`, edit to verdict, {tests}, against `cargo test`"), grader, test);
         faster("The same, against `cargo nextest run`", grader, nextest);
     }
+}
+
+/// Times an edit with the program and the checks too.
+pub fn whole(bench: &Puzzle) {
+    let search = &Search { is_whole: true, ..Search::new(bench) };
+    let edit = |folder| search.edit(folder, &["board.rs"], false);
+    let cargo = |folder, commands: &[&[&str]]| {
+        edit(folder);
+        commands.iter().map(|arguments| time(&mut search.cargo(folder, arguments), 0)).sum()
+    };
+    let grade = || {
+        edit("whole");
+        time(
+            search
+                .grader()
+                .args(["whole", "--public", "--sandbox", "required", "-a"])
+                .arg(search.assignment()),
+            0,
+        )
+    };
+    ["whole", "whole-test", "whole-all"].iter().for_each(|folder| search.solved(folder, false));
+    let [grader, test, all] = medians(
+        ROUNDS,
+        [
+            Box::new(grade),
+            Box::new(|| cargo("whole-test", &[&["test"]])),
+            Box::new(|| cargo("whole-all", &[&["test"], &["clippy"], &["fmt", "--check"]])),
+        ],
+    );
+    faster(
+        "`search` with its program and checks, edit to verdict, against `cargo test`",
+        grader,
+        test,
+    );
+    faster("The same, against `cargo test`, `cargo clippy` and `cargo fmt --check`", grader, all);
 }
 
 pub fn class(bench: &Puzzle) {

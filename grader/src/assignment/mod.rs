@@ -20,7 +20,7 @@ mod terms;
 mod test_code;
 mod test_file;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -45,6 +45,7 @@ pub use {
     terms::{AttemptPolicy, DeadlineKeys, EvidenceKind, ManualMark, ServerKeys},
 };
 
+use self::package::TestGroup;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::submission::{SourceFile, Submission};
@@ -165,18 +166,29 @@ impl Assignment {
         Ok(assignment)
     }
 
-    /// Fails if a program's test comes `after` something that the assignment doesn't have.
+    /// Fails if a test comes `after` something that the assignment doesn't have.
     fn check_gates(&self) -> Result<()> {
-        let groups = self.package.iter().flat_map(Package::group_names);
-        let known = Vec::from_iter(groups.chain(self.tests().map(|test| test.group.as_str())));
-        for test in &self.programs {
-            if let Some(name) = test.common.needs.iter().find(|it| !known.contains(&it.as_str())) {
-                return Err(test
-                    .origin
-                    .mistake(format!("this test is `after` `{name}`, which is no group")));
+        let groups = self.package.iter().flat_map(|it| &it.groups).filter_map(TestGroup::name);
+        let known = BTreeSet::from_iter(groups.chain(self.tests().map(|test| test.group.as_str())));
+        let of_groups =
+            self.package.iter().flat_map(|it| &it.gates).map(|it| (&it.group, &it.origin));
+        let of_programs = self
+            .programs
+            .iter()
+            .flat_map(|test| test.common.needs.iter().map(|it| (it, &test.origin)));
+        // A handout lacks the groups and programs that have only secret tests.
+        let is_whole =
+            self.secret_points.is_none() || self.folder.join(Visibility::Secret.folder()).exists();
+        match of_groups
+            .chain(of_programs)
+            .find(|(name, _)| is_whole && !known.contains(name.as_str()))
+        {
+            Some((name, origin)) => {
+                let help = format!("the groups are {}", Vec::from_iter(known).join(", "));
+                Err(origin.help(format!("`after` names `{name}`, which is no group"), help))
             }
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Yields the tests of every kind in the order of a report, which has the public tests first.

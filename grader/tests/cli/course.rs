@@ -89,11 +89,14 @@ fn the_reference_of_fifteen_earns_the_extra_credit_too() {
     assert_has(&grade(&["reference", "-a", "fifteen"]).stdout, &["110/100"]);
 }
 
-/// With no note either: every function has both kinds of test, and a secret test catches every wrong sample.
+/// `validate` must list what a starter passes, and that of `search` is meant to be tidy.
+const TIDY_STARTER: &str = "note: for no points, it passes style, layout\n";
+
+/// With no other note either: every function has both kinds of test, and a secret test catches every wrong sample.
 fn assert_fit(name: &str, fewest_samples: usize) {
     let outcome = grade(&["validate", "-a", name]);
     assert!(
-        outcome.status == 0 && !outcome.stdout.contains("note:"),
+        outcome.status == 0 && !outcome.stdout.replace(TIDY_STARTER, "").contains("note:"),
         "{}{}",
         outcome.stdout,
         outcome.stderr

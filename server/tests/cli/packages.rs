@@ -71,3 +71,34 @@ fn a_stored_version_grades_after_the_package_has_gone() {
     assert_eq!(course.scores()[0], "0");
     assert!(course.grades()[0].ends_with(",0,0"), "{:?}", course.grades());
 }
+
+#[test]
+fn the_server_keeps_and_grades_a_programs_cases_and_a_check() {
+    let course = course();
+    let test = "test = [{ name = 'run', points = 4, program = 'lab', cases_from = 'cases/*.in' }]";
+    let main = "fn main() { println!(\"{}\", lab::double::double(std::io::read_to_string(std::io::stdin()).unwrap().parse().unwrap())) }";
+    let manifest = std::fs::read_to_string(course.path("tests/sums/assignment.toml")).unwrap();
+    for (name, text) in [
+        (
+            "tests/sums/assignment.toml",
+            &*format!("{manifest}\n[[group]]\nname = 'layout'\ncheck = 'rustfmt'"),
+        ),
+        ("lab/src/main.rs", main),
+        ("tests/sums/public/open.toml", test),
+        ("tests/sums/public/cases/1.in", "500"),
+        ("tests/sums/public/cases/1.out", "1000"),
+        ("tests/sums/secret/closed.toml", test),
+        ("tests/sums/secret/cases/1.in", "321"),
+        ("tests/sums/secret/cases/1.out", "642"),
+    ] {
+        course.write(name, text);
+    }
+    course.serve().terminate();
+    ["lab", "solved"].iter().for_each(|it| std::fs::remove_dir_all(course.path(it)).unwrap());
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    student.try_to_hand_in("double.rs", DOUBLE);
+    assert_eq!(course.scores()[0], "4");
+    let shown = ["The output differs first on line 1", "tests/sums/public/cases/1.in", "cargo fmt"];
+    student.get("/receipts/1").is(200, &shown).lacks(&["closed/run", "// <b>"]);
+}

@@ -67,6 +67,12 @@ pub struct TestGroup {
     origin: Origin,
 }
 
+/// A name in some `after`. It may be a program's, so it is checked once all tests have been read.
+pub struct Gate {
+    pub group: String,
+    pub origin: Origin,
+}
+
 pub struct PackageTest {
     pub common: Test,
     pub listed: ListedTest,
@@ -79,6 +85,7 @@ pub(super) fn read_all(
     written: Option<Vec<Spanned<GroupKeys>>>,
     manifest: &Arc<AssignmentFile>,
     limits: Limits,
+    gates: &mut Vec<Gate>,
 ) -> Result<(Vec<TestGroup>, Vec<CheckTest>)> {
     let everything = || TestGroup {
         name: None,
@@ -100,14 +107,14 @@ pub(super) fn read_all(
         if name.trim().is_empty() || names[..index].contains(&name) {
             return Err(origin.mistake("a group needs a name of its own"));
         }
-        if let Some(unknown) =
-            keys.after.iter().find(|it| !names.contains(it.get_ref()) || *it.get_ref() == name)
-        {
-            let help = format!("the groups are {}", names.join(", "));
-            return Err(manifest
-                .origin(unknown.span())
-                .help("expected another group's name", help));
+        if let Some(own) = keys.after.iter().find(|it| *it.get_ref() == name) {
+            return Err(manifest.origin(own.span()).mistake("expected another group's name"));
         }
+        gates.extend(
+            keys.after
+                .iter()
+                .map(|it| Gate { group: it.get_ref().clone(), origin: manifest.origin(it.span()) }),
+        );
         let own = (keys.scoring == Scoring::All).then(|| name.clone());
         let pattern = |it: Spanned<String>| (it.get_ref().clone(), manifest.origin(it.span()));
         let GroupKeys { cpu_time, memory, stack, output, release, editable, .. } = keys;

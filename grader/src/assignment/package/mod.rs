@@ -47,6 +47,7 @@ pub struct Package {
     /// Without groups in the manifest, there is one here that has every test.
     pub groups: Vec<TestGroup>,
     pub checks: Vec<CheckTest>,
+    pub(super) gates: Vec<group::Gate>,
     /// Whether tests of programs stand beside the package, which then needs no `#[test]`.
     has_programs: bool,
     /// Which tests the package has. Until `kinds::prepare` has run, only a copy of an assignment
@@ -90,7 +91,8 @@ impl Package {
         hidden.extend(keys.exclude.iter().map(|name| package.join(name)));
         let mut starter = Starter::read(&package, &hidden)?;
         starter.approve(&keys.dependencies, folder)?;
-        let (groups, checks) = group::read_all(keys.groups, manifest, limits)?;
+        let mut gates = Vec::new();
+        let (groups, checks) = group::read_all(keys.groups, manifest, limits, &mut gates)?;
         Ok(Self {
             starter,
             files,
@@ -100,6 +102,7 @@ impl Package {
             runs_ignored: keys.ignored.unwrap_or(true),
             groups,
             checks,
+            gates,
             has_programs: false,
             list: None,
             tests: Vec::new(),
@@ -141,12 +144,6 @@ impl Package {
         self.tests = group::assign(&self.groups, &list, self.runs_ignored, self.has_programs)?;
         self.list = Some(list);
         Ok(())
-    }
-
-    /// Yields the names of the manifest's groups of tests, and of those that a handout leaves out.
-    pub fn group_names(&self) -> impl Iterator<Item = &str> {
-        let left_out = self.list.iter().flat_map(|list| list.left_out.keys());
-        self.groups.iter().filter_map(TestGroup::name).chain(left_out.map(String::as_str))
     }
 
     /// Whether the file at `path` in the starter's tree is one that students write.

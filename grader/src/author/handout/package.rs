@@ -101,7 +101,10 @@ fn keep_public_groups(package: &Package, manifest: &mut DocumentMut) {
             public.iter().any(|it| it.common.group == name && it.listed.matches(pattern))
         };
         retain_texts(group.get_mut("tests"), matches);
-        retain_texts(group.get_mut("after"), |name| kept.contains(name));
+        let is_dropped = |name: &str| {
+            !kept.contains(name) && package.groups.iter().any(|it| it.name() == Some(name))
+        };
+        retain_texts(group.get_mut("after"), |name| !is_dropped(name));
     }
     // Without any group, every test would be run.
     manifest["group"] = if groups.is_empty() { value(Array::new()) } else { groups.into() };

@@ -103,7 +103,7 @@ fn a_mistake_in_the_manifest_is_shown_at_its_place() {
         ),
         (
             with_files("group = [{ name = 'a', tests = ['*'], after = ['c'] }]"),
-            ["assignment.toml:4", "another group's name"],
+            ["assignment.toml:4", "`c`, which is no group"],
         ),
         (with_files("functions = []"), ["assignment.toml:4", "this one has a `package`"]),
         ("files = ['Cargo.toml']".into(), ["assignment.toml:3", "always the staff's"]),

@@ -40,7 +40,10 @@ fn follow(page: &str, next_step: &str, can_audit: bool) -> usize {
                 if let Some(output) = &output {
                     assert_has(
                         output,
-                        &[text, if text.starts_with('✗') { "exit 1" } else { "exit 0" }],
+                        &[
+                            &text.replace('\\', "/"),
+                            if text.starts_with('✗') { "exit 1" } else { "exit 0" },
+                        ],
                     );
                     checked += 1;
                 }
@@ -62,6 +65,11 @@ fn follow(page: &str, next_step: &str, can_audit: bool) -> usize {
 #[test]
 fn the_guide_to_packages_leads_to_a_handout() {
     assert_eq!(follow("authors.md", "total  deck", false), 4);
+}
+
+#[test]
+fn the_guide_to_programs_leads_to_a_handout() {
+    assert_eq!(follow("authors-programs.md", "main  count", false), 5);
 }
 
 #[test]
