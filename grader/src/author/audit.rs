@@ -174,16 +174,14 @@ fn grade_calls(
 /// Runs tests until one fails. The public tests go first, so the secret ones are seldom built.
 fn grade_by(tests: &dyn Kind, submission: &Submission) -> Result<MutantResult> {
     let session = tests.compile(submission)?;
+    session.prepare()?;
     if !session.harmless_errors().is_empty() {
         return Ok(MutantResult::Unviable);
     }
     for (index, test) in tests.tests().into_iter().enumerate() {
         let turn = Turn { test: index, cpu_time: test.limits.cpu_time.0, is_shown: false };
-        match session.judge(turn)?.verdict() {
-            Verdict::Passed => {}
-            // A program is compiled only when its first test is due.
-            Verdict::CompileError => return Ok(MutantResult::Unviable),
-            _ => return Ok(MutantResult::Caught),
+        if session.judge(turn)?.verdict() != Verdict::Passed {
+            return Ok(MutantResult::Caught);
         }
     }
     Ok(MutantResult::Survived)

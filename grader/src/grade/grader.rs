@@ -88,6 +88,7 @@ impl<'a> Grader<'a> {
             let own = kind.tests().into_iter().enumerate();
             tests.extend(own.map(|(index, test)| SessionTest { test, session, index }));
         }
+        jobs::each(&sessions, self.setup.compilers(), |_, session| session.prepare())?;
         tests.sort_by_key(|it| it.test.visibility == Visibility::Secret);
         let entry = |&SessionTest { test, .. }: &SessionTest<'_>| ScheduledTest {
             group: tests.iter().take_while(|other| other.test.group != test.group).count(),

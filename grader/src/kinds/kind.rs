@@ -66,6 +66,11 @@ pub trait Kind: Send + Sync {
 
 /// Tests one compiled submission. Several threads may judge its tests at once.
 pub trait Session: Sync {
+    /// Does now what the first tests would otherwise wait for. Several sessions may do that at once.
+    fn prepare(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn judge(&self, turn: Turn) -> Result<Judgement>;
 
     /// Returns the groups of this kind's tests, selected or not, in the order of the report.

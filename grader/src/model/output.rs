@@ -142,7 +142,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut text = || {
             String::from_iter(
-                (0..random.usize(..7)).flat_map(|_| random.choice("ab \r\n\n".chars())),
+                (0..random.usize(..7))
+                    .flat_map(|_| random.choice(['a', 'b', ' ', '\r', '\n', '\n'])),
             )
         };
         let by_line = |text: &str| {

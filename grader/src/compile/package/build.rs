@@ -39,7 +39,7 @@ pub struct BuildRequest<'a> {
     /// A library or a program is taken from this build if no secret file would change it.
     pub public: Option<&'a Build>,
     pub may_repair: bool,
-    /// This looks at each unit. Then only the libraries that other units need are compiled.
+    /// This looks at each unit, in place of the compiler.
     pub linter: Option<Linter<'a>>,
     /// Whether the programs get the line tables that a backtrace needs.
     pub has_lines: bool,
@@ -137,6 +137,7 @@ impl Build {
             copys_target: dir.path(request.copys_target),
             programs: dir.path(programs),
             has_lines: request.has_lines,
+            is_check: matches!(request.linter, Some(Linter::Clippy(_))),
             has_spare_cores: request.jobs > wanted.len(),
         };
         let builder = Builder {
@@ -267,16 +268,11 @@ impl Builder<'_> {
         folder.fill(sources)?;
         let rounds = Rounds::new(assignment, &folder, sources, inherited);
         let may_repair = self.request.may_repair && unit.kind != UnitKind::CompileFail;
-        let is_used =
-            || self.request.wanted.iter().any(|&it| self.libraries_of(it).contains(&number));
-        let mut built = match self.request.linter {
-            Some(_) if !is_used() => Built::default(),
-            _ if may_repair => rounds.with_repair()?,
-            _ => rounds.without_repair()?,
+        let built = match self.request.linter {
+            Some(linter) => linter.look(machine, assignment.compile.limits, &folder, sources)?,
+            None if may_repair => rounds.with_repair()?,
+            None => rounds.without_repair()?,
         };
-        if let Some(linter) = self.request.linter.filter(|_| built.fault.is_none()) {
-            built = linter.look(machine, assignment.compile.limits, &folder, sources)?;
-        }
         // Other units are still being compiled, so there is time for this now.
         folder.remove();
         Ok(built.into())

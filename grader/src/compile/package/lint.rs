@@ -4,11 +4,12 @@ use std::path::Path;
 
 use super::built::{Built, Finding};
 use super::causes::Explainer;
+use super::plan::UnitKind;
 use super::sources::{Author, Sources};
 use super::unit_folder::UnitFolder;
 use crate::assignment::CompilerLimits;
 use crate::compile::CompileResult;
-use crate::compile::diagnostic::{self, Diagnostic};
+use crate::compile::diagnostic::{self, Diagnostic, Messages};
 use crate::compile::tool::{Privilege, Tool, ToolResult};
 use crate::model::error::{Error, Result};
 use crate::model::fault::{Fault, FaultKind};
@@ -21,7 +22,7 @@ const MAX_ERRORS: usize = 3;
 pub enum Linter<'a> {
     /// Every warning of this `clippy-driver` is a finding.
     Clippy(&'a Path),
-    /// Only a lint that would stop `cargo build` is a finding.
+    /// This has no findings, but a lint that is denied is an error, as under `cargo build`.
     Compiler,
 }
 
@@ -34,6 +35,10 @@ impl Linter<'_> {
         sources: &Sources,
     ) -> Result<Built> {
         let (program, flags): (&Path, &[&str]) = match self {
+            // A procedural macro has to run when its users are checked.
+            Self::Clippy(program) if folder.unit.kind == UnitKind::ProcMacro => {
+                (program, &["--emit=link", "--cap-lints=warn"])
+            }
             Self::Clippy(program) => (program, &["--emit=metadata", "--cap-lints=warn"]),
             Self::Compiler => (&machine.toolchain.rustc, &["--emit=link"]),
         };
@@ -47,35 +52,35 @@ impl Linter<'_> {
                 }
                 failure => return over_limit(failure.into()),
             };
-        let (explainer, messages) =
-            (Explainer { unit: folder.unit, sources }, diagnostic::parse(&output));
-        let errors =
-            Vec::from_iter(messages.errors.iter().filter(|it| !it.is_unplaced()).take(MAX_ERRORS));
-        if !errors.is_empty() {
-            let messages = errors.into_iter().map(|it| explainer.cause(it).message).collect();
+        let explainer = Explainer { unit: folder.unit, sources };
+        if !has_passed {
+            let Messages { errors, denied, .. } = diagnostic::parse(&output);
+            let is_students =
+                |it: &&Diagnostic| !it.is_unplaced() || it.line_that_blames_submission().is_some();
+            let own = errors.iter().chain(&denied).filter(is_students).take(MAX_ERRORS);
+            let messages = Vec::from_iter(own.map(|it| explainer.cause(it).message));
+            if messages.is_empty() {
+                return Err(Error::Machine(format!(
+                    "{} failed: {}",
+                    program.display(),
+                    CompileResult::Errors(errors)
+                )));
+            }
             return Ok(Built::failed(Fault {
                 kind: FaultKind::CompileError,
                 messages,
                 through: None,
             }));
-        } else if !has_passed && messages.denied.is_empty() {
-            return Err(Error::Machine(format!(
-                "{} failed: {}",
-                program.display(),
-                CompileResult::Errors(messages.errors)
-            )));
         }
+        folder.unit.is_library().then(|| folder.install()).transpose()?;
         let finding = |it: Diagnostic| {
             let (path, _, span) =
                 explainer.place(&it).filter(|it| it.1.author == Author::Student)?;
             let (lint, message) = (it.code()?.into(), explainer.cause(&it).message);
             Some(Finding { path: path.clone(), line: span.line, lint, message })
         };
-        let found = match self {
-            Self::Clippy(_) => diagnostic::all(&output).collect(),
-            Self::Compiler => messages.denied,
-        };
-        Ok(Built { findings: found.into_iter().filter_map(finding).collect(), ..Built::default() })
+        let warnings = diagnostic::all(&output).filter(|_| matches!(self, Self::Clippy(_)));
+        Ok(Built { findings: warnings.filter_map(finding).collect(), ..Built::default() })
     }
 }
 

@@ -30,6 +30,8 @@ pub struct Layout<'a> {
     /// What the units make goes here, as it would into `target/debug`.
     pub programs: PathBuf,
     pub has_lines: bool,
+    /// Whether a library gets only its metadata, as under `cargo check`.
+    pub is_check: bool,
     pub has_spare_cores: bool,
 }
 
@@ -46,6 +48,16 @@ impl Layout<'_> {
             _ => self.fill_in(value),
         };
         unit.variables.iter().map(|(name, it)| (name.clone(), value(name, it))).collect()
+    }
+
+    /// Returns the path of what `unit` makes.
+    fn output_of(&self, unit: &Unit) -> PathBuf {
+        let path = self.programs.join(unit.output());
+        if self.is_check && unit.kind == UnitKind::Library {
+            path.with_extension("rmeta")
+        } else {
+            path
+        }
     }
 
     fn fill_in(&self, text: &str) -> String {
@@ -182,11 +194,8 @@ impl UnitFolder<'_> {
             unit.is_test.then(|| format!("--extern=test={}", prebuilt.libtest().display())),
         );
         for (name, file) in &unit.externs {
-            let own = self
-                .libraries
-                .iter()
-                .find(|it| it.makes(file))
-                .map(|it| programs.join(it.output()));
+            let own =
+                self.libraries.iter().find(|it| it.makes(file)).map(|it| self.layout.output_of(it));
             flags.push(format!(
                 "--extern={name}={}",
                 own.unwrap_or_else(|| self.layout.fill_in(file).into()).display()
@@ -227,17 +236,21 @@ impl UnitFolder<'_> {
 
     /// Moves what the compiler made to where cargo would put it.
     pub fn install(&self) -> Result<()> {
-        let (name, output) = (self.unit.file_name(), self.layout.dir.path(self.path("out")));
+        let (target, output) =
+            (self.layout.output_of(self.unit), self.layout.dir.path(self.path("out")));
+        let name = self.unit.file_name();
+        let name = if self.layout.is_check { name.replace(".rlib", ".rmeta") } else { name };
         // Under Landlock's first version, an archive stays in the compiler's temporary folder.
         let files = WalkDir::new(output)
             .max_depth(2)
             .into_iter()
             .flatten()
             .filter(|it| it.file_type().is_file());
-        let made = files.filter(|it| it.file_name() == &*name || it.file_name() == "tmp.a");
+        let made = files.filter(|it| {
+            [&*name, "tmp.a", "full.rmeta"].iter().any(|name| it.file_name() == *name)
+        });
         let newest = made.max_by_key(|it| it.metadata().ok().and_then(|it| it.modified().ok()));
         let made = newest.ok_or_else(|| Error::Machine(format!("the compiler made no {name}")))?;
-        fs::rename(made.path(), self.layout.programs.join(self.unit.output()))
-            .or_machine(format!("can't move {name}"))
+        fs::rename(made.path(), target).or_machine(format!("can't move {name}"))
     }
 }

@@ -159,12 +159,7 @@ impl Session for CheckSession<'_> {
         let advice = advice(test, messages.len());
         messages.truncate(MAX_FINDINGS);
         messages.extend([advice].into_iter().chain(test.common.hint.clone()).map(Message::from));
-        let kind = if test.check == Check::Build {
-            FaultKind::CompileError
-        } else {
-            FaultKind::RuleBroken
-        };
-        Ok(Judgement::NotRun(Fault { kind, messages, through: None }))
+        Ok(Judgement::NotRun(Fault { kind: FaultKind::RuleBroken, messages, through: None }))
     }
 
     fn groups(&self, _: bool) -> Result<Vec<Group>> {
@@ -183,18 +178,14 @@ fn advice(test: &CheckTest, findings: usize) -> String {
         all if findings > MAX_FINDINGS => format!("{all}, of which {MAX_FINDINGS} are shown"),
         all => all,
     };
-    match test.check {
-        Check::Rustfmt => format!(
+    if test.check == Check::Rustfmt {
+        return format!(
             "Rustfmt would make {}. Run `cargo fmt` to mend that. A `#[rustfmt::skip]` of your own is ignored.",
             amount("change")
-        ),
-        Check::Clippy => format!(
-            "Clippy has {}. Run `cargo clippy{flags}` to see them, and `cargo clippy{flags} --fix --allow-dirty` to mend the simple ones. An `#[allow]` of your own is ignored.",
-            amount("finding")
-        ),
-        Check::Build => format!(
-            "`cargo build{flags}` fails with {}. An `#[allow]` of your own is ignored.",
-            amount("error")
-        ),
+        );
     }
+    format!(
+        "Clippy has {}. Run `cargo clippy{flags}` to see them, and `cargo clippy{flags} --fix --allow-dirty` to mend the simple ones. An `#[allow]` of your own is ignored.",
+        amount("finding")
+    )
 }

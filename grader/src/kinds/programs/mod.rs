@@ -115,6 +115,10 @@ impl<'a> ProgramSession<'a> {
 }
 
 impl Session for ProgramSession<'_> {
+    fn prepare(&self) -> Result<()> {
+        (0..self.builds.len()).try_for_each(|recipe| self.compiled(recipe, false).map(drop))
+    }
+
     fn judge(&self, turn: Turn) -> Result<Judgement> {
         let judgement = self.with_judge(turn, |judge| judge.judge())?;
         self.seen.note(&judgement);

@@ -82,6 +82,6 @@ impl Kind for RustTests<'_> {
     }
 
     fn compile<'a>(&'a self, submission: &'a Submission) -> Result<Box<dyn Session + 'a>> {
-        Ok(Box::new(session::PackageSession::new(self, submission)?))
+        Ok(Box::new(session::PackageSession::new(self, submission)))
     }
 }

@@ -24,15 +24,9 @@ pub struct PackageSession<'a> {
 }
 
 impl<'a> PackageSession<'a> {
-    pub fn new(kind: &'a RustTests<'a>, submission: &'a Submission) -> Result<Self> {
+    pub fn new(kind: &'a RustTests<'a>, submission: &'a Submission) -> Self {
         let stages = kind.given.iter().map(|_| Default::default()).collect();
-        let session = Self { kind, submission, stages, seen: SeenErrors::default() };
-        for index in
-            (0..kind.given.len()).filter(|&it| kind.given[it].visibility == Visibility::Public)
-        {
-            session.stage(index, false)?;
-        }
-        Ok(session)
+        Self { kind, submission, stages, seen: SeenErrors::default() }
     }
 
     fn stage(&self, index: usize, has_lines: bool) -> Result<&Stage<'a>> {
@@ -83,6 +77,12 @@ impl<'a> PackageSession<'a> {
 }
 
 impl Session for PackageSession<'_> {
+    fn prepare(&self) -> Result<()> {
+        let given = &self.kind.given;
+        let mut public = (0..given.len()).filter(|&it| given[it].visibility == Visibility::Public);
+        public.try_for_each(|index| self.stage(index, false).map(drop))
+    }
+
     fn judge(&self, turn: Turn) -> Result<Judgement> {
         let test = self.kind.tests[turn.test];
         let index = self.kind.stage_of(&test.settings, test.common.visibility).unwrap_or_default();

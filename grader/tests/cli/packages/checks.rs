@@ -166,3 +166,21 @@ fn a_handout_keeps_its_checks_and_its_gates() {
         crate::harness::run(lab.grader().current_dir(lab.path("out")).args(["--format", "json"]));
     assert_eq!([&outcome.json()["score"], &outcome.json()["max_score"]], [2, 7]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_is_checked_against_its_library_under_landlocks_first_version_too() {
+    let main = "fn main() {\n    let _ = lab::one();\n    return;\n}\n";
+    let starter = [
+        ("src/lib.rs", ""),
+        ("src/main.rs", ""),
+        ("tests/it.rs", "#[test] fn one() { lab::one(); }"),
+    ];
+    let files = [("src/lib.rs", TIDY), ("src/main.rs", main)];
+    let lab = Lab::new(&starter, &files, GROUPS);
+    let check = || lab.json(&files).assert_tests_fail(&[("clippy", "rule_broken")]);
+    check();
+    if crate::harness::has_sandbox() {
+        crate::old_landlock::with_first_version(check);
+    }
+}
