@@ -33,10 +33,11 @@ pub use file::Origin;
 pub use limit_keys::DEFAULT_LIMITS;
 pub use module::{Module, TestModule};
 pub use package::Package;
-pub use programs::{OutputChecker, ProgramCase, ProgramTest};
+pub use programs::{ProgramCase, ProgramTest};
 pub use rules::Rules;
 pub use signature::{Instance, Signature};
 pub use terms::Terms;
+pub use test_code::OutputChecker;
 #[cfg(feature = "staff")]
 pub use {
     course::course_folder,

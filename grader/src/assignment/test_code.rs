@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::calls::{CallTest, Checker, CheckerInput, Generator, Routine};
 use super::file::AssignmentFile;
 use super::module::{Module, TestModule, module_name};
-use super::{Assignment, Instance, Origin, OutputChecker, Signature};
+use super::{Assignment, Instance, Origin, Signature};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Problem, Result};
 use crate::model::test::{View, Visibility};
@@ -28,6 +28,17 @@ pub(super) fn read_all(assignment: &mut Assignment, view: View) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A function of the staff's that judges a program's output, where many answers are right.
+pub struct OutputChecker {
+    /// The checker's name, as the test file spells it.
+    pub name: String,
+    pub routine: Routine,
+    /// It may take the arguments before the input and the output, and the expected output after them.
+    pub takes_args: bool,
+    pub takes_expected: bool,
+    pub origin: Origin,
 }
 
 /// The checker or generator that a test names.

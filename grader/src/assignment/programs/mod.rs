@@ -6,8 +6,8 @@ mod reader;
 pub(super) use reader::{ProgramKeys, ProgramReader};
 
 use super::Origin;
-use super::calls::Routine;
 use super::package::BuildSettings;
+use super::test_code::OutputChecker;
 use crate::model::digest::Digest;
 use crate::model::output::OutputComparison;
 use crate::model::test::Test;
@@ -44,17 +44,6 @@ pub struct ProgramCase {
     pub status: Option<u8>,
     /// The path of the case's `.in` file below the assignment's folder, if it has one.
     pub input_file: Option<String>,
-    pub origin: Origin,
-}
-
-/// A function of the staff's that judges the standard output, where many answers are right.
-pub struct OutputChecker {
-    /// The checker's name, as the test file spells it.
-    pub name: String,
-    pub routine: Routine,
-    /// It may take the arguments before the input and the output, and the expected output after them.
-    pub takes_args: bool,
-    pub takes_expected: bool,
     pub origin: Origin,
 }
 

@@ -22,7 +22,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{Blame, Result};
 use crate::model::fault::{FaultKind, Message};
 use crate::os::machine::Machine;
-use crate::os::{files, jobs};
+use crate::os::{files, jobs, sandbox};
 
 pub struct BuildRequest<'a> {
     pub machine: &'a Machine,
@@ -137,7 +137,9 @@ impl Build {
             copys_target: dir.path(request.copys_target),
             programs: dir.path(programs),
             has_lines: request.has_lines,
-            is_check: matches!(request.linter, Some(Linter::Clippy(_))),
+            // The compiler moves its metadata into place, which Landlock's first version refuses.
+            is_check: matches!(request.linter, Some(Linter::Clippy(_)))
+                && sandbox::allows_renames(),
             has_spare_cores: request.jobs > wanted.len(),
         };
         let builder = Builder {

@@ -34,13 +34,12 @@ impl Linter<'_> {
         folder: &UnitFolder,
         sources: &Sources,
     ) -> Result<Built> {
+        // A procedural macro has to run when its users are checked.
+        let is_check = folder.layout.is_check && folder.unit.kind != UnitKind::ProcMacro;
+        let emit = if is_check { "--emit=metadata" } else { "--emit=link" };
         let (program, flags): (&Path, &[&str]) = match self {
-            // A procedural macro has to run when its users are checked.
-            Self::Clippy(program) if folder.unit.kind == UnitKind::ProcMacro => {
-                (program, &["--emit=link", "--cap-lints=warn"])
-            }
-            Self::Clippy(program) => (program, &["--emit=metadata", "--cap-lints=warn"]),
-            Self::Compiler => (&machine.toolchain.rustc, &["--emit=link"]),
+            Self::Clippy(program) => (program, &[emit, "--cap-lints=warn"]),
+            Self::Compiler => (&machine.toolchain.rustc, &[emit]),
         };
         let tool = Tool { machine, program, limits, privilege: Privilege::ArchivingSubmission };
         let is_killed =

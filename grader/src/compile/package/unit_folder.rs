@@ -246,9 +246,7 @@ impl UnitFolder<'_> {
             .into_iter()
             .flatten()
             .filter(|it| it.file_type().is_file());
-        let made = files.filter(|it| {
-            [&*name, "tmp.a", "full.rmeta"].iter().any(|name| it.file_name() == *name)
-        });
+        let made = files.filter(|it| it.file_name() == &*name || it.file_name() == "tmp.a");
         let newest = made.max_by_key(|it| it.metadata().ok().and_then(|it| it.modified().ok()));
         let made = newest.ok_or_else(|| Error::Machine(format!("the compiler made no {name}")))?;
         fs::rename(made.path(), target).or_machine(format!("can't move {name}"))
