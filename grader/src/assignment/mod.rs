@@ -33,11 +33,10 @@ pub use file::Origin;
 pub use limit_keys::DEFAULT_LIMITS;
 pub use module::{Module, TestModule};
 pub use package::Package;
-pub use programs::{ProgramCase, ProgramTest};
+pub use programs::{ProgramCase, ProgramTest, Status};
 pub use rules::Rules;
 pub use signature::{Instance, Signature};
 pub use terms::Terms;
-pub use test_code::OutputChecker;
 #[cfg(feature = "staff")]
 pub use {
     course::course_folder,
@@ -128,10 +127,14 @@ impl Assignment {
             programs.find_map(|test| test.cases.iter().find(|it| test.lacks_output(it)))
         {
             let help = format!("`grader bless -a {}` takes it from the reference", assignment.name);
-            let message =
-                case.input_file.as_ref().map_or("this case has no `stdout`".into(), |name| {
-                    format!("{} has no `.out` file", assignment.folder.join(name).display())
-                });
+            let shown = |name: &str| assignment.folder.join(name).display().to_string();
+            let message = match (&case.paths.stdin, &case.paths.stdout) {
+                (Some(input), Some(output)) if programs::partner(input) == *output => {
+                    format!("{} has no `.out` file", shown(input))
+                }
+                (_, Some(output)) => format!("there is no {}", shown(output)),
+                (_, None) => "this case has no `stdout`".into(),
+            };
             return Err(case.origin.help(message, help));
         }
         Ok(assignment)

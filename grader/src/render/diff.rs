@@ -74,7 +74,8 @@ pub fn show_sides(page: &mut Page, left: &str, right: &str) {
 pub fn show_output(page: &mut Page, difference: &OutputDifference) {
     let [expected, actual] =
         [&difference.expected, &difference.actual].map(|it| Vec::from_iter(it.lines().map(escape)));
-    by_line(page, "output", ["expected", "actual"], &expected, &actual);
+    let label = if difference.name == "stdout" { "output" } else { "written" };
+    by_line(page, label, ["expected", "actual"], &expected, &actual);
 }
 
 /// Lays out one value that isn't compared with another.

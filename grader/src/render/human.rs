@@ -1,6 +1,8 @@
 //! Writes the report for people to read. A terminal shows the end of a long text, so the details
 //! come first, and the score and the next step come last.
 
+use std::collections::BTreeSet;
+
 use super::function_results::{FunctionResults, words};
 use super::page::{BAD, BOLD, DIM, FIELD_WIDTH, GOOD, Line, NOTE, PLAIN, Page, list, wrap};
 use super::{RenderOptions, details, diff};
@@ -105,18 +107,17 @@ fn group_summary(group: &FunctionResults) -> String {
 
 fn withheld(page: &mut Page, groups: &[FunctionResults]) {
     for group in groups {
-        let Some(test) = group.tests.iter().find(|test| !test.withheld_for.is_empty()) else {
-            continue;
-        };
-        let needed = Vec::from_iter(test.withheld_for.iter().map(|name| format!("`{name}`")));
-        page.paragraph(
-            NOTE,
-            &format!(
-                "`{}` earns nothing until every test of {} passes.",
-                group.name(),
-                list(&needed)
-            ),
-        );
+        let waiting = group.tests.iter().filter(|test| !test.withheld_for.is_empty());
+        let needed = BTreeSet::from_iter(waiting.clone().flat_map(|test| &test.withheld_for));
+        let needed = Vec::from_iter(needed.iter().map(|name| format!("`{name}`")));
+        let (name, points) = (group.name(), waiting.map(|test| test.max_score).sum::<Points>());
+        if !needed.is_empty() {
+            let needed = list(&needed);
+            page.paragraph(
+                NOTE,
+                &format!("`{name}` earns {points} more once every test of {needed} passes."),
+            );
+        }
     }
 }
 

@@ -18,14 +18,17 @@ pub fn partner(input: &str) -> String {
     format!("{}.out", input.strip_suffix(".in").unwrap_or(input))
 }
 
+/// Whether `path` stays below the folder that it starts from.
+pub fn is_inside(path: &str) -> bool {
+    let tidied = tree::join("", path);
+    let climbs = tidied.split('/').next() == Some("..");
+    !tidied.is_empty() && !climbs && !path.starts_with(['/', '\\']) && !path.contains([':', '\0'])
+}
+
 /// Returns the names of the files below `folder` that `pattern` matches, with `2.in` before `10.in`.
 pub fn find(folder: &Path, pattern: &str, origin: &Origin) -> Result<Vec<String>> {
     let tidied = tree::join("", pattern);
-    if !tidied.ends_with(".in")
-        || tidied.starts_with("../")
-        || pattern.starts_with('/')
-        || pattern.contains(':')
-    {
+    if !tidied.ends_with(".in") || !is_inside(pattern) {
         let help = r#"the files lie in or below the test file's folder, as in "count/*.in""#;
         return Err(origin.help("expected a pattern for `.in` files", help));
     }
@@ -43,6 +46,11 @@ pub fn find(folder: &Path, pattern: &str, origin: &Origin) -> Result<Vec<String>
     let partners = BTreeSet::from_iter(inputs.iter().map(|input| partner(input)));
     if let Some(lone) = matching(&partner(&tidied)).into_iter().find(|it| !partners.contains(it)) {
         return Err(origin.mistake(format!("{} has no `.in` file", folder.join(lone).display())));
+    } else if let Some(name) = matching(&format!("{}IN", tidied.trim_end_matches("in"))).first() {
+        return Err(origin.mistake(format!(
+            "{} must end in `.in`, in small letters",
+            folder.join(name).display()
+        )));
     } else if inputs.is_empty() {
         return Err(origin.mistake(format!("no file in {} matches this", folder.display())));
     }

@@ -1,8 +1,15 @@
 //! The tests that run a program, and judge what it prints and writes.
 
 mod case_files;
+mod case_reader;
 mod reader;
 
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+
+pub(super) use case_files::partner;
 pub(super) use reader::{ProgramKeys, ProgramReader};
 
 use super::Origin;
@@ -11,7 +18,7 @@ use super::test_code::OutputChecker;
 use crate::model::digest::Digest;
 use crate::model::output::OutputComparison;
 use crate::model::test::Test;
-use crate::model::tree::Tree;
+use crate::model::tree::{self, Tree};
 
 pub struct ProgramTest {
     pub common: Test,
@@ -20,7 +27,7 @@ pub struct ProgramTest {
     pub settings: BuildSettings,
     pub comparison: OutputComparison,
     pub checker: Option<OutputChecker>,
-    /// Whether the `.in` and `.out` files are taken byte for byte, and not as text.
+    /// Whether the cases' files are taken byte for byte, and not as text.
     #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub is_binary: bool,
     /// The cases that are written in the test file come first.
@@ -41,10 +48,48 @@ pub struct ProgramCase {
     pub stdout: Option<Vec<u8>>,
     pub stderr_has: Option<String>,
     /// Without this, the status must be 0.
-    pub status: Option<u8>,
-    /// The path of the case's `.in` file below the assignment's folder, if it has one.
-    pub input_file: Option<String>,
+    pub status: Option<Status>,
+    pub paths: CasePaths,
     pub origin: Origin,
+}
+
+/// The files from which parts of a case are read, by their paths below the assignment's folder.
+#[derive(Clone, Default)]
+pub struct CasePaths {
+    pub stdin: Option<String>,
+    /// This file may not exist yet, and then `bless` writes it.
+    pub stdout: Option<String>,
+    /// The keys are those of [`ProgramCase::files`] and [`ProgramCase::writes`].
+    pub files: BTreeMap<String, String>,
+    pub writes: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case", expecting = r#"expected a status from 0 to 255, or "nonzero""#)]
+pub enum Status {
+    Nonzero,
+    #[serde(untagged)]
+    Exactly(u8),
+}
+
+impl Status {
+    pub const SUCCESS: Self = Self::Exactly(0);
+
+    pub fn accepts(self, status: i32) -> bool {
+        match self {
+            Self::Nonzero => status != 0,
+            Self::Exactly(wanted) => status == i32::from(wanted),
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Nonzero => f.write_str("any other"),
+            Self::Exactly(status) => status.fmt(f),
+        }
+    }
 }
 
 impl ProgramTest {
@@ -55,40 +100,36 @@ impl ProgramTest {
 
     /// Whether `case` can't be judged until it is given an expected standard output.
     pub fn lacks_output(&self, case: &ProgramCase) -> bool {
-        let is_due = case.input_file.is_some() || self.checker.is_some();
+        let is_due = case.paths.stdout.is_some() || self.checker.is_some();
         is_due && self.has_expected_output() && case.stdout.is_none()
     }
 
-    /// Yields the paths of the `.in` and `.out` files below the assignment's folder.
+    /// Yields the paths of the files that the cases are read from, below the assignment's folder.
     pub fn case_files(&self) -> impl Iterator<Item = String> {
-        let of_case = |case: &ProgramCase| {
-            [case.input_file.clone(), case.stdout.as_ref().and(case.output_file())]
-        };
-        self.cases.iter().flat_map(of_case).flatten()
+        self.cases.iter().flat_map(ProgramCase::read_files).map(|(path, _)| path.clone())
     }
 
     pub fn digest_of_files(&self) -> Digest {
-        let of_case = |case: &'_ ProgramCase| {
-            let digests =
-                [&case.stdin].into_iter().chain(&case.stdout).map(|it| Digest::of_file(it));
-            format!("{:?}", (case.input_file.as_ref(), Vec::from_iter(digests)))
-        };
-        Digest::of(&[&String::from_iter(self.cases.iter().map(of_case))])
+        tree::digest(self.cases.iter().flat_map(ProgramCase::read_files))
     }
 }
 
 impl ProgramCase {
+    /// Yields the path and the content of each file that this case is read from.
+    fn read_files(&self) -> impl Iterator<Item = (&String, &Vec<u8>)> {
+        let CasePaths { stdin, stdout, files, writes } = &self.paths;
+        let streams = stdin.iter().zip([&self.stdin]).chain(stdout.iter().zip(&self.stdout));
+        let files = files.iter().map(|(name, path)| (path, &self.files[name]));
+        streams.chain(files).chain(writes.iter().map(|(name, path)| (path, &self.writes[name])))
+    }
+
     /// Whether the case says nothing of what the program should do.
     #[cfg(feature = "staff")]
     pub fn checks_nothing(&self) -> bool {
         self.stdout.is_none()
+            && self.paths.stdout.is_none()
             && self.stderr_has.is_none()
             && self.status.is_none()
             && self.writes.is_empty()
-    }
-
-    /// Returns the path that the `.out` file has, or would have.
-    pub fn output_file(&self) -> Option<String> {
-        self.input_file.as_deref().map(case_files::partner)
     }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{ProgramCase, ProgramTest, case_files};
+use super::ProgramTest;
+use super::case_reader::{CaseKeys, CaseReader, Content};
 use crate::assignment::Assignment;
 use crate::assignment::file::AssignmentFile;
 use crate::assignment::limit_keys::LimitKeys;
@@ -16,7 +17,6 @@ use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::output::{Compare, OutputComparison};
 use crate::model::test::{Limits, Test, Visibility};
-use crate::model::tree::{self, Tree};
 use crate::model::units::{Bytes, Points, Time};
 
 #[derive(Deserialize)]
@@ -31,6 +31,9 @@ pub struct ProgramKeys {
     /// These are for the cases that have none of their own.
     #[serde(default)]
     args: Vec<String>,
+    /// Every case gets these, besides its own.
+    #[serde(default)]
+    files: BTreeMap<String, Content>,
     #[serde(default)]
     binary: bool,
     compare: Option<Compare>,
@@ -50,21 +53,6 @@ pub struct ProgramKeys {
     output: Option<Bytes>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct CaseKeys {
-    args: Option<Vec<String>>,
-    #[serde(default)]
-    stdin: String,
-    #[serde(default)]
-    files: BTreeMap<String, String>,
-    stdout: Option<String>,
-    stderr_has: Option<String>,
-    status: Option<u8>,
-    #[serde(default)]
-    writes: BTreeMap<String, String>,
-}
-
 pub struct ProgramReader<'a> {
     pub toml: &'a Arc<AssignmentFile>,
     pub assignment: &'a Assignment,
@@ -81,9 +69,18 @@ impl ProgramReader<'_> {
         digest_of_keys: Digest,
     ) -> Result<ProgramTest> {
         let (comparison, settings) = (self.comparison(&keys)?, self.settings(&keys)?);
-        let mut cases =
-            keys.cases.iter().map(|it| self.case(it, &keys.args)).collect::<Result<Vec<_>>>()?;
-        cases.extend(self.cases_from_files(&keys)?);
+        let reader = CaseReader {
+            assignment: &self.assignment.folder,
+            visibility: self.visibility,
+            args: &keys.args,
+            files: &keys.files,
+            is_binary: keys.binary,
+        };
+        let read = |it: &Spanned<CaseKeys>| reader.case(it.get_ref(), self.toml.origin(it.span()));
+        let mut cases = keys.cases.iter().map(read).collect::<Result<Vec<_>>>()?;
+        if let Some(pattern) = &keys.cases_from {
+            cases.extend(reader.pairs(pattern.get_ref(), &self.toml.origin(pattern.span()))?);
+        }
         if cases.is_empty() {
             return Err(self.mistake(&keys.name, "a test needs `cases`, or `cases_from`"));
         } else if let Some(case) =
@@ -117,12 +114,20 @@ impl ProgramReader<'_> {
             cases,
             digest_of_keys,
         };
-        let mut written = test.cases.iter().filter(|case| case.input_file.is_none());
+        let mut written = test.cases.iter().filter(|case| case.paths.stdout.is_none());
         if let Some(case) =
             written.find(|case| case.stdout.is_some() && !test.has_expected_output())
         {
             let help = "leave `stdout` out, or give the checker a last parameter for it";
             return Err(case.origin.help("this test's checker takes no expected output", help));
+        }
+        let limit = test.common.limits.output;
+        let is_too_long = |it: &Vec<u8>| it.trim_ascii_end().len() > limit.as_usize();
+        if let Some(case) = test.cases.iter().find(|it| it.stdout.as_ref().is_some_and(is_too_long))
+        {
+            let message =
+                format!("the expected output is longer than the {limit} that a program may print");
+            return Err(case.origin.help(message, "raise this test's `output`"));
         }
         Ok(test)
     }
@@ -176,61 +181,6 @@ impl ProgramReader<'_> {
             release: keys.release.as_ref().is_some_and(|it| *it.get_ref()),
             editable: false,
         })
-    }
-
-    fn case(&self, written: &Spanned<CaseKeys>, args: &[String]) -> Result<ProgramCase> {
-        let (origin, keys) = (self.toml.origin(written.span()), written.get_ref());
-        let tree = |files: &BTreeMap<String, String>| {
-            let is_inside = |name: &String| {
-                let is_folder_too =
-                    || files.keys().any(|other| other.starts_with(&format!("{name}/")));
-                !name.is_empty()
-                    && *name == tree::join("", name)
-                    && !name.starts_with("..")
-                    && !name.contains([':', '\0'])
-                    && !is_folder_too()
-            };
-            if !files.keys().all(is_inside) {
-                return Err(origin.mistake(
-                    r#"a file's name is a path in the case's folder, such as "data/in.txt""#,
-                ));
-            }
-            Ok(Tree::from_iter(
-                files.iter().map(|(name, text)| (name.clone(), text.clone().into())),
-            ))
-        };
-        Ok(ProgramCase {
-            args: keys.args.clone().unwrap_or_else(|| args.to_vec()),
-            stdin: keys.stdin.clone().into(),
-            files: tree(&keys.files)?,
-            writes: tree(&keys.writes)?,
-            stdout: keys.stdout.clone().map(String::into_bytes),
-            stderr_has: keys.stderr_has.clone(),
-            status: keys.status,
-            input_file: None,
-            origin,
-        })
-    }
-
-    fn cases_from_files(&self, keys: &ProgramKeys) -> Result<Vec<ProgramCase>> {
-        let Some(pattern) = &keys.cases_from else { return Ok(Vec::new()) };
-        let (origin, below) = (self.toml.origin(pattern.span()), self.visibility.folder());
-        let folder = self.assignment.folder.join(below);
-        let case = |name: String| {
-            let output = Some(folder.join(case_files::partner(&name))).filter(|it| it.exists());
-            Ok(ProgramCase {
-                args: keys.args.clone(),
-                stdin: case_files::read(&folder.join(&name), keys.binary)?,
-                files: Tree::new(),
-                writes: Tree::new(),
-                stdout: output.map(|it| case_files::read(&it, keys.binary)).transpose()?,
-                stderr_has: None,
-                status: None,
-                input_file: Some(tree::join(below, &name)),
-                origin: origin.clone(),
-            })
-        };
-        case_files::find(&folder, pattern.get_ref(), &origin)?.into_iter().map(case).collect()
     }
 
     fn mistake<T>(&self, key: &Spanned<T>, message: &str) -> Error {

@@ -50,9 +50,10 @@ pub fn bless(
                 ))
             })?;
             if is_missing || case.stdout.as_ref().is_some_and(|old| is_outdated(old, &run.stdout)) {
-                match case.output_file() {
-                    Some(name) => {
-                        files.push(output_file(assignment, test, case, &name, run.stdout)?)
+                match &case.paths.stdout {
+                    Some(path) => {
+                        let old = case.stdout.as_deref().unwrap_or_default();
+                        files.push(output_file(assignment, test, case, path, old, &run.stdout)?)
                     }
                     None => set(files, test, number, None, &run.stdout)?,
                 }
@@ -60,7 +61,12 @@ pub fn bless(
             for (name, old) in &case.writes {
                 if let Some(new) = run.files[name].as_ref().ok().filter(|new| is_outdated(old, new))
                 {
-                    set(files, test, number, Some(name), new)?;
+                    match case.paths.writes.get(name) {
+                        Some(path) => {
+                            files.push(output_file(assignment, test, case, path, old, new)?)
+                        }
+                        None => set(files, test, number, Some(name), new)?,
+                    }
                 }
             }
         }
@@ -73,12 +79,13 @@ fn output_file(
     test: &ProgramTest,
     case: &ProgramCase,
     name: &str,
-    output: Vec<u8>,
+    old: &[u8],
+    output: &[u8],
 ) -> Result<BlessedFile> {
     let as_read = || {
-        text::plain(&output)
+        text::plain(output)
             .ok()
-            .filter(|it| test.comparison.mismatch(it.as_bytes(), &output).is_none())
+            .filter(|it| test.comparison.mismatch(it.as_bytes(), output).is_none())
     };
     if !test.is_binary && as_read().is_none() {
         let message =
@@ -88,13 +95,13 @@ fn output_file(
     let start = |bytes: &[u8]| {
         String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_SHOWN_BYTES)]).into_owned()
     };
-    let (before, after) = (start(case.stdout.as_deref().unwrap_or_default()), start(&output));
+    let (before, after) = (start(old), start(output));
     Ok(BlessedFile {
         path: assignment.folder.join(name),
         values: 1,
         before,
         after,
-        bytes: Some(output),
+        bytes: Some(output.into()),
     })
 }
 
@@ -113,11 +120,11 @@ fn set(
             "put this case in an `.in` file, and give its test `binary = true`",
         )
     })?;
-    let index = files.iter().take_while(|file| file.path != origin.path()).count();
-    if index == files.len() {
+    let index = files.iter().position(|file| file.path == origin.path()).unwrap_or_else(|| {
         let (path, text) = (origin.path().to_owned(), origin.text().to_owned());
         files.push(BlessedFile { path, values: 0, before: text.clone(), after: text, bytes: None });
-    }
+        files.len() - 1
+    });
     let cannot_edit = format!("can't edit {}", origin.place());
     let mut document: DocumentMut = files[index].after.parse().or_unusable(&cannot_edit)?;
     let case = case_in(&mut document, test, number);

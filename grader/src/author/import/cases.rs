@@ -1,13 +1,14 @@
 //! Takes up folders of `.in` and `.out` files as tests of the package's program.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml::Value;
 
 use crate::assignment::package::read_folder;
 use crate::model::error::{Error, Result};
 use crate::model::test::Visibility;
+use crate::model::text;
 use crate::model::tree::{self, Tree};
 use crate::os::paths;
 
@@ -25,12 +26,30 @@ pub struct Cases {
 }
 
 impl Cases {
-    /// Adds the pairs that are below `folder`, and returns whether there were any.
-    pub fn add(&mut self, folder: &Path, visibility: Visibility) -> Result<bool> {
-        let mut found = if folder.is_dir() { read_folder(folder, &[])? } else { Tree::new() };
-        found.retain(|name, _| {
-            [".in", ".out"].iter().any(|it| name.ends_with(it)) && !paths::is_hidden(name.as_ref())
-        });
+    /// Adds the pairs that are below `folder` and aren't `hidden`, and returns whether there were any.
+    pub fn add(
+        &mut self,
+        folder: &Path,
+        hidden: &[PathBuf],
+        visibility: Visibility,
+    ) -> Result<bool> {
+        let all = if folder.is_dir() { read_folder(folder, hidden)? } else { Tree::new() };
+        let mut found = Tree::new();
+        for (name, content) in all.into_iter().filter(|(name, _)| !paths::is_hidden(name.as_ref()))
+        {
+            let Some(usual) = usual_name(&name) else { continue };
+            // Students give these files to their programs, so they are kept as the grader reads them.
+            if found
+                .insert(usual.clone(), text::plain(&content).map_or(content, String::into_bytes))
+                .is_some()
+            {
+                let shown = paths::tidy(&folder.join(name));
+                return Err(Error::Unusable(format!(
+                    "{} and a file beside it would both be {usual}",
+                    shown.display()
+                )));
+            }
+        }
         for (name, content) in &found {
             let (stem, ending) = name.rsplit_once('.').unwrap_or_default();
             let partner = format!("{stem}.{}", if ending == "in" { "out" } else { "in" });
@@ -77,4 +96,14 @@ impl Cases {
 
 fn stem_of(visibility: Visibility) -> &'static str {
     STEMS.iter().find(|(it, _)| *it == visibility).map_or("", |(_, stem)| stem)
+}
+
+/// Returns the name with the ending `.in` or `.out`, if it is a case's. Contests write `.ans` for `.out`.
+fn usual_name(name: &str) -> Option<String> {
+    let (stem, ending) = name.rsplit_once('.')?;
+    match &*ending.to_ascii_lowercase() {
+        "in" => Some(format!("{stem}.in")),
+        "out" | "ans" => Some(format!("{stem}.out")),
+        _ => None,
+    }
 }

@@ -102,7 +102,7 @@ fn write(
     let starter = Starter::read(package, &hidden)?;
     let (mut cases, mut of_tests) = (Cases::default(), Vec::new());
     for folder in &arguments.cases {
-        if !cases.add(&real(folder)?, Visibility::Public)? {
+        if !cases.add(&real(folder)?, &secret_paths, Visibility::Public)? {
             return Err(Error::Unusable(format!("{} has no .in and .out files", folder.display())));
         }
     }
@@ -110,7 +110,7 @@ fn write(
         // Beside Rust tests, such files are their data.
         let has_tests =
             || Result::<_>::Ok(read_folder(&path, &[])?.keys().any(|name| tree::is_rust(name)));
-        if !path.is_dir() || has_tests()? || !cases.add(&path, Visibility::Secret)? {
+        if !path.is_dir() || has_tests()? || !cases.add(&path, &[], Visibility::Secret)? {
             of_tests.push(path);
         }
     }

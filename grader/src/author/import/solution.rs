@@ -72,6 +72,11 @@ impl Solution {
                 paths::tidy(path).display()
             )));
         }
+        let added = names.iter().filter(|name| starter.source(&starter.path_of(name)).is_none());
+        let added = shorten(&Vec::from_iter(added.map(|name| name.as_str())).join(", "), 300);
+        notes.extend((!added.is_empty()).then(|| {
+            format!("The starter has no {added}. If students may name their own files, write \"src/**\" in `files`.")
+        }));
         let starters = names
             .iter()
             .filter_map(|name| starter.source(&starter.path_of(name)))

@@ -113,7 +113,7 @@ impl<'a> Trial<'a> {
             return Err(Error::Unusable(broken.describe(package, View::Staff)));
         } else if build.tests.is_empty() && assignment.programs.is_empty() {
             return Err(Error::Unusable(format!(
-                "{} has no test for {}",
+                "{} has no test for {}\nFor a program, give `--cases` a folder with a pair of .in and .out files. More tests can be added afterwards.",
                 package.starter.folder.display(),
                 package.files
             )));

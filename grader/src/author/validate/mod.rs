@@ -179,7 +179,23 @@ fn weak_programs(assignment: &Assignment) -> impl Iterator<Item = String> {
         .programs
         .iter()
         .filter(|test| test.checker.is_none() && test.cases.iter().any(|it| it.checks_nothing()));
-    weak.map(|test| format!("a case of {} checks only that the program ends well; `grader bless` gives it a `stdout`", test.common.name))
+    let weak = weak.map(|test| format!("a case of {} checks only that the program ends well; `grader bless` gives it a `stdout`", test.common.name));
+    let tests =
+        |wanted| assignment.programs.iter().filter(move |it| it.common.visibility == wanted);
+    let public = tests(Visibility::Public).flat_map(|test| {
+        test.cases.iter().map(move |it| (&test.program, &it.args, &it.stdin, &it.files))
+    });
+    let public = BTreeSet::from_iter(public);
+    let known = tests(Visibility::Secret).filter(move |test| {
+        test.cases
+            .iter()
+            .all(|it| public.contains(&(&test.program, &it.args, &it.stdin, &it.files)))
+    });
+    weak.chain(
+        known.map(|test| {
+            format!("every case of the secret test {} is public too", test.common.name)
+        }),
+    )
 }
 
 fn misstated_secret_points(assignment: &Assignment) -> Option<String> {

@@ -7,7 +7,7 @@ use crate::compile::BuildDir;
 use crate::compile::package::{Finding, Linter};
 use crate::handin::sample::{self, Sample};
 use crate::kinds;
-use crate::kinds::checks::Checked;
+use crate::kinds::checks::CheckedPackage;
 use crate::kinds::rust_tests::inspection::Inspector;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
@@ -24,7 +24,7 @@ pub(super) struct PackageEvidence<'a> {
     assignment: &'a Assignment,
     package: &'a Package,
     inspector: Inspector<'a>,
-    checked: Checked<'a>,
+    checked: CheckedPackage<'a>,
     reference: Submission,
     wrong: Vec<Sample>,
     /// A digest of the solutions, on which the evidence depends.
@@ -53,7 +53,7 @@ impl<'a> PackageEvidence<'a> {
             assignment,
             package,
             inspector: Inspector::new(machine, assignment, package)?,
-            checked: Checked::new(machine, assignment, package, &Default::default())?,
+            checked: CheckedPackage::new(machine, assignment, package, &Default::default())?,
             reference,
             wrong,
             key,

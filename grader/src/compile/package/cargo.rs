@@ -26,6 +26,7 @@ const MAX_IDLE_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// This file has the digest of the copy, and is written whenever the copy is made anew.
 const SOURCE_DIGEST: &str = "source.digest";
 const MANIFEST: &str = "Cargo.toml";
+const LIBRARY: &str = "src/lib.rs";
 /// Cargo says one of these if it can't reach a registry or a repository.
 const FETCH_FAILURES: [&str; 6] = [
     "failed to download",
@@ -117,9 +118,11 @@ impl<'a> Cargo<'a> {
         };
         let unread = Vec::new();
         let files = starter.files.iter();
-        tree::digest(files.map(|(path, content)| {
+        let files = files.map(|(path, content)| {
             (path, if has_script || !is_own(path) { content } else { &unread })
-        }))
+        });
+        let absent = self.absent_files();
+        tree::digest(files.chain(absent.iter().map(|path| (path, &unread))))
     }
 
     /// Returns the folder of the package that `path` is in.
@@ -132,9 +135,11 @@ impl<'a> Cargo<'a> {
     }
 
     /// Returns the paths of the files that cargo must find, though the starter may lack them.
-    pub fn absent_files(&self) -> Vec<String> {
+    fn absent_files(&self) -> Vec<String> {
         let Package { starter, files, secret, .. } = self.package;
-        let paths = files.named().map(|name| starter.path_of(name)).chain(secret.keys().cloned());
+        // Where a pattern covers it, each student decides whether the package has a library.
+        let names = files.named().chain(files.covers(LIBRARY).then_some(LIBRARY));
+        let paths = names.map(|name| starter.path_of(name)).chain(secret.keys().cloned());
         paths.filter(|path| tree::is_rust(path) && !starter.files.contains_key(path)).collect()
     }
 

@@ -73,10 +73,7 @@ impl Prebuilt {
         let cargo = Cargo::open(machine, package, assignment)?;
         let (target, profile) =
             (cargo.target(), if settings.release { "release" } else { "debug" });
-        let facts = format!(
-            "{:?}",
-            (&settings.features, profile, goal, &package.files.0, cargo.absent_files())
-        );
+        let facts = format!("{:?}", (&settings.features, profile, goal, &package.files.0));
         let key = Digest::of(&[
             "plan",
             GRADER_VERSION,

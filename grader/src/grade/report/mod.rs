@@ -144,7 +144,8 @@ impl Report {
             names.dedup();
             let points: Points = waiting.iter().map(|test| test.max_score).sum();
             (!names.is_empty()).then(|| {
-                format!("Until `{}` passes, the tests of {} earn nothing. Those that pass are worth {points}.", group.name, names.join(", "))
+                let (gate, names) = (&group.name, names.join(", "));
+                format!("Until `{gate}` passes, it withholds {points} of the points of {names}.")
             })
         };
         self.functions.iter().filter_map(gate).collect()

@@ -4,19 +4,46 @@
 use std::ops::Range;
 
 use crate::compile::items;
-use crate::kinds::rust_tests::outline::blanked;
 use crate::model::tokens::{self, Token};
 
 const SILENCERS: [&str; 2] = ["allow", "expect"];
-const LEVELS: [&str; 3] = ["warn", "deny", "forbid"];
+const WARNERS: [&str; 3] = ["warn", "deny", "forbid"];
+/// These words may come and go before an item's name, and it is still the same item.
+const QUALIFIERS: [&str; 9] =
+    ["pub", "(", "crate", "super", ")", "mut", "const", "async", "unsafe"];
+/// This switches an attribute off. Blanking it would leave an empty line, which clippy dislikes.
+const OFF: &str = "cfg_attr(false,";
 /// This takes the place of `rustfmt` in an attribute. It is as long, so that the layout stays.
-pub const NOT_RUSTFMT: &str = "rust_fm";
+const NOT_RUSTFMT: &str = "rust_fm";
+
+/// A student's file as a tool gets it.
+pub struct Unsilenced {
+    pub text: String,
+    /// The lines of the student's attributes that would have hidden a finding.
+    pub ignored_lines: Vec<usize>,
+}
 
 struct Attribute<'a> {
     tokens: Vec<Token>,
     words: Vec<&'a str>,
     /// The first words of what it stands on, such as `fn parse`. An inner attribute has none.
     subject: Vec<&'a str>,
+}
+
+/// One lint of an attribute such as `#[allow(a, b)]`.
+struct Lint<'a> {
+    level: &'a str,
+    name: String,
+    subject: Vec<&'a str>,
+    /// The span of the level and its bracket, which the lints of one list share.
+    opening: Range<usize>,
+    /// The span of the name and its comma.
+    span: Range<usize>,
+}
+
+struct Edit {
+    span: Range<usize>,
+    text: String,
 }
 
 impl<'a> Attribute<'a> {
@@ -33,7 +60,7 @@ impl<'a> Attribute<'a> {
         while start < tokens.len() {
             let ends = Vec::from_iter(std::iter::successors(end_of(start), |&end| end_of(end)));
             let after = words[ends.last().copied().unwrap_or(start)..].iter().copied();
-            let subject = Vec::from_iter(after.filter(|it| !["pub", "mut"].contains(it)).take(2));
+            let subject = Vec::from_iter(after.filter(|it| !QUALIFIERS.contains(it)).take(2));
             for &end in &ends {
                 let own = std::mem::replace(&mut start, end)..end;
                 let subject =
@@ -50,88 +77,148 @@ impl<'a> Attribute<'a> {
     }
 
     /// Returns the attributes of `text` that the starter's version of the file doesn't have.
-    fn added_to(text: &'a str, starters: &str) -> Vec<Self> {
-        let (mut own, mut given) = (Self::all_in(text), Attribute::all_in(starters));
-        own.retain(|it| {
-            let twin = given
-                .iter()
-                .position(|other| other.words == it.words && other.subject == it.subject);
-            twin.map(|index| given.swap_remove(index)).is_none()
-        });
-        own
+    fn added_to(text: &'a str, starters: &'a str) -> Vec<Self> {
+        let is_same = |a: &Self, b: &Self| a.words == b.words && a.subject == b.subject;
+        without(Self::all_in(text), Self::all_in(starters), is_same)
     }
 
     fn span(&self, words: Range<usize>) -> Range<usize> {
         self.tokens[words.start].start..self.tokens[words.end - 1].end
     }
 
-    /// Returns the spans of each `allow(…)`, or of the whole attribute if it does nothing else.
-    fn silencers(&self) -> Vec<Range<usize>> {
-        let is_silencer = |&it: &usize| {
-            SILENCERS.contains(&self.words[it]) && self.words.get(it + 1) == Some(&"(")
-        };
-        let with_comma = |start: usize| {
-            let end = items::skip(&self.tokens, start + 1);
-            start..end + usize::from(self.words.get(end) == Some(&","))
-        };
-        let parts = Vec::from_iter((0..self.words.len()).filter(is_silencer).map(with_comma));
-        let rest = (0..self.words.len()).filter(|it| !parts.iter().any(|part| part.contains(it)));
-        let rest = Vec::from_iter(rest.map(|it| self.words[it]).filter(|it| *it != "!"));
-        let is_all = match rest[..] {
-            ["#", "[", "cfg_attr", "(", ref inside @ .., ",", ")", "]"] => !has_outer_comma(inside),
-            _ => rest == ["#", "[", "]"],
-        };
-        if !parts.is_empty() && is_all || rest.contains(&"automatically_derived") {
-            return vec![self.span(0..self.words.len())];
-        }
-        parts.into_iter().map(|part| self.span(part)).collect()
-    }
-}
-
-fn has_outer_comma(words: &[&str]) -> bool {
-    let mut depth = 0;
-    words.iter().any(|&word| {
-        depth += i32::from(word == "(") - i32::from(word == ")");
-        depth == 0 && word == ","
-    })
-}
-
-/// Returns `text` with the lints as the starter's version of the file sets them, or stricter.
-pub fn with_starters_lints(text: &str, starters: &str) -> String {
-    let added = Attribute::added_to(text, starters);
-    let mut text_left = blanked(text, added.iter().flat_map(Attribute::silencers));
-    // Code could hide behind `cfg(not(clippy))`, so that condition gets its value in a plain build.
-    for attribute in added.iter().filter(|it| it.words.iter().any(|it| it.starts_with("cfg"))) {
-        let is_condition = |&it: &usize| {
-            attribute.words[it] == "clippy" && attribute.words.get(it + 1) != Some(&":")
-        };
-        for span in
-            (0..attribute.words.len()).filter(is_condition).map(|it| attribute.span(it..it + 1))
-        {
-            if text_left.get(span.clone()) == Some("clippy") {
-                text_left.replace_range(span, "any( )");
+    fn lints(&self) -> Vec<Lint<'a>> {
+        let mut lints = Vec::new();
+        for (start, pair) in self.words.windows(2).enumerate() {
+            let (level, mut next) = (pair[0], start + 2);
+            if pair[1] != "(" || !SILENCERS.contains(&level) && !WARNERS.contains(&level) {
+                continue;
+            }
+            let end = next.max(items::skip(&self.tokens, start + 1) - 1);
+            for words in self.words[next..end].split_inclusive(|it| *it == ",") {
+                let span = self.span(next..next + words.len());
+                next += words.len();
+                let name = words.concat().trim_end_matches(',').to_owned();
+                let (subject, opening) = (self.subject.clone(), self.span(start..start + 2));
+                let is_reason = words.contains(&"=");
+                lints.extend((!is_reason).then_some(Lint { level, name, subject, opening, span }));
             }
         }
+        lints
     }
+
+    /// Undoes the ways of hiding code from clippy that name no lint.
+    fn unhide(&self) -> impl Iterator<Item = Edit> {
+        let is_conditional = self.words.iter().any(|it| it.starts_with("cfg"));
+        self.words.iter().enumerate().filter_map(move |(index, &word)| {
+            let is_path = self.words.get(index + 1) == Some(&":");
+            let text = match word {
+                // The condition gets the value that it has in a plain build.
+                "clippy" if is_conditional && !is_path => "false".into(),
+                "automatically_derived" => format!("{OFF}{word})"),
+                _ => return None,
+            };
+            Some(Edit { span: self.span(index..index + 1), text })
+        })
+    }
+}
+
+impl<'a> Lint<'a> {
+    fn all_in(text: &'a str) -> Vec<Self> {
+        Attribute::all_in(text).iter().flat_map(Attribute::lints).collect()
+    }
+
+    /// Returns the lints that `text` sets, and `other` doesn't.
+    fn added_to(text: &'a str, other: &'a str) -> Vec<Self> {
+        let is_same =
+            |a: &Self, b: &Self| (a.level, &a.name, &a.subject) == (b.level, &b.name, &b.subject);
+        without(Self::all_in(text), Self::all_in(other), is_same)
+    }
+}
+
+/// Takes from `own` one twin of each of the `others`.
+fn without<T>(mut own: Vec<T>, mut others: Vec<T>, is_same: impl Fn(&T, &T) -> bool) -> Vec<T> {
+    own.retain(|it| {
+        let twin = others.iter().position(|other| is_same(it, other));
+        twin.map(|index| others.swap_remove(index)).is_none()
+    });
+    own
+}
+
+/// Returns `text` with the lints as the starter's version of the file sets them.
+pub fn with_starters_lints(text: &str, starters: &str) -> Unsilenced {
+    let (all, added) = (Lint::all_in(text), Lint::added_to(text, starters));
+    let mut edits =
+        Vec::from_iter(Attribute::added_to(text, starters).iter().flat_map(Attribute::unhide));
+    let silencers = added.iter().filter(|it| SILENCERS.contains(&it.level)).map(|it| &it.span);
+    let ignored_lines = lines_of(text, edits.iter().map(|it| &it.span).chain(silencers));
+    let mut lists = all.chunk_by(|a, b| a.opening == b.opening);
+    for own in added.chunk_by(|a, b| a.opening == b.opening) {
+        let Lint { level, opening, .. } = &own[0];
+        let replace = |span: &Range<usize>, new: &str| {
+            let line_ends = String::from_iter(text[span.clone()].matches('\n'));
+            Edit { span: span.clone(), text: format!("{new}{line_ends}") }
+        };
+        if lists.find(|it| it[0].opening == *opening).is_some_and(|it| it.len() == own.len()) {
+            edits.push(replace(opening, &format!("{OFF}{level},")));
+        } else {
+            edits.extend(own.iter().map(|it| replace(&it.span, "")));
+        }
+    }
+    Unsilenced { text: lost_warnings(text, starters) + &edited(text, edits), ignored_lines }
+}
+
+/// Returns the attributes for the whole file that the starter has, and `text` no longer.
+fn lost_warnings(text: &str, starters: &str) -> String {
     // An inner attribute before the first brace is the whole file's.
     let brace = tokens::from(starters, 0).find(|token| &starters[token.span()] == "{");
     let top_end = brace.map_or(starters.len(), |token| token.start);
-    let is_lost_level = |it: &Attribute| {
-        it.tokens[0].start < top_end
-            && matches!(it.words[..], ["#", "!", "[", level, ..] if LEVELS.contains(&level))
+    let is_lost = |it: &Lint| {
+        let is_plain = starters[..it.opening.start].ends_with("#![");
+        WARNERS.contains(&it.level) && is_plain && it.span.start < top_end
     };
-    let lost = Attribute::added_to(starters, text).into_iter().filter(is_lost_level);
-    String::from_iter(lost.map(|it| it.words.concat())) + &text_left
+    let lost = Lint::added_to(starters, text).into_iter().filter(is_lost);
+    lost.map(|it| format!("#![{}({})]", it.level, it.name)).collect()
 }
 
-/// Returns `text` with [`NOT_RUSTFMT`] in each attribute for rustfmt that the student has added.
-pub fn without_added_skips(text: &str, starters: &str) -> String {
-    let mut renamed = text.to_owned();
-    for token in Attribute::added_to(text, starters).into_iter().flat_map(|it| it.tokens) {
+/// Returns `text` with another name in each attribute for rustfmt that the student has added.
+pub fn without_added_skips(text: &str, starters: &str) -> Unsilenced {
+    let tokens = Attribute::added_to(text, starters).into_iter().flat_map(|it| it.tokens);
+    let rename = |token: Token| {
         let word = &text[token.span()];
-        if word.trim_start_matches("r#").starts_with("rustfmt") {
-            renamed.replace_range(token.span(), &word.replacen("rustfmt", NOT_RUSTFMT, 1));
+        let edit = Edit { span: token.span(), text: word.replacen("rustfmt", NOT_RUSTFMT, 1) };
+        word.trim_start_matches("r#").starts_with("rustfmt").then_some(edit)
+    };
+    let edits = Vec::from_iter(tokens.filter_map(rename));
+    let ignored_lines = lines_of(text, edits.iter().map(|it| &it.span));
+    Unsilenced { text: edited(text, edits), ignored_lines }
+}
+
+/// Returns a tool's `message` with the attributes that it quotes as the student wrote them.
+pub fn as_written(message: &str) -> String {
+    let restore = |message: String, level: &&str| {
+        message.replace(&format!("{OFF}{level},"), &format!("{level}("))
+    };
+    SILENCERS.iter().chain(&WARNERS).fold(message.replace(NOT_RUSTFMT, "rustfmt"), restore)
+}
+
+/// An edit that begins inside another is left out.
+fn edited(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|it| it.span.start);
+    let (mut result, mut end) = (String::new(), 0);
+    for edit in edits {
+        if edit.span.start >= end {
+            result.extend([&text[end..edit.span.start], &edit.text]);
+            end = edit.span.end;
         }
     }
-    renamed
+    result + &text[end..]
+}
+
+fn lines_of<'a>(text: &str, spans: impl Iterator<Item = &'a Range<usize>>) -> Vec<usize> {
+    let line_ends = Vec::from_iter(text.match_indices('\n').map(|(offset, _)| offset));
+    let mut lines =
+        Vec::from_iter(spans.map(|it| 1 + line_ends.partition_point(|&end| end < it.start)));
+    lines.sort_unstable();
+    lines.dedup();
+    lines
 }

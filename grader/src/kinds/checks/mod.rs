@@ -4,21 +4,24 @@
 //! the tool looks, the [`attributes`] with which a student could silence it are made ineffective.
 
 mod attributes;
+mod package;
 mod rustfmt;
 
 use std::path::PathBuf;
 
-use super::rust_tests::given::Given;
+pub use self::package::CheckedPackage;
+use self::package::Review;
 use super::{Group, Kind, Session, Setup, Turn};
-use crate::assignment::package::{BuildSettings, Check, CheckTest};
-use crate::assignment::{Assignment, Package};
-use crate::compile::package::{Author, Build, BuildRequest, Goal, Linter, Source, UnitKind};
+use crate::assignment::Package;
+use crate::assignment::package::{Check, CheckTest};
+use crate::compile::package::Linter;
 use crate::model::error::{Error, Result};
 use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::judgement::{Judgement, Output};
 use crate::model::submission::Submission;
 use crate::model::test::Test;
 use crate::model::text::count;
+use crate::model::tree;
 use crate::os::machine::Machine;
 
 /// A report shows this many findings of one check. The tool's own command shows the rest.
@@ -26,14 +29,7 @@ const MAX_FINDINGS: usize = 10;
 
 pub struct Checks<'a> {
     setup: Setup<'a>,
-    checks: Vec<(&'a CheckTest, Checked<'a>)>,
-}
-
-/// The staff's side of a check, ready for any submission.
-pub struct Checked<'a> {
-    machine: &'a Machine,
-    assignment: &'a Assignment,
-    given: Given<'a>,
+    checks: Vec<(&'a CheckTest, CheckedPackage<'a>)>,
 }
 
 struct CheckSession<'a> {
@@ -45,7 +41,10 @@ impl<'a> Checks<'a> {
     pub fn new(setup: Setup<'a>, package: &'a Package) -> Result<Self> {
         let prepare = |test: &'a CheckTest| {
             program(setup.machine, test.check)?;
-            Ok((test, Checked::new(setup.machine, setup.assignment, package, &test.settings)?))
+            Ok((
+                test,
+                CheckedPackage::new(setup.machine, setup.assignment, package, &test.settings)?,
+            ))
         };
         let selected = package.checks.iter().filter(|it| setup.selection.includes(&it.common));
         Ok(Self { setup, checks: selected.map(prepare).collect::<Result<_>>()? })
@@ -62,68 +61,17 @@ fn program(machine: &Machine, check: Check) -> Result<PathBuf> {
     })
 }
 
-impl<'a> Checked<'a> {
-    pub fn new(
-        machine: &'a Machine,
-        assignment: &'a Assignment,
-        package: &'a Package,
-        settings: &BuildSettings,
-    ) -> Result<Self> {
-        // The tools see the student's files whole, with the student's version of any tests in them.
-        let settings = BuildSettings { editable: true, ..settings.clone() };
-        Ok(Self {
-            machine,
-            assignment,
-            given: Given::of(machine, assignment, package, settings, Goal::Build)?,
-        })
-    }
-
-    pub fn edition(&self) -> &str {
-        let mut units = self.given.prebuilt.plan.units.iter();
-        units.find(|unit| unit.is_primary).map_or("2024", |unit| &unit.edition)
-    }
-
-    /// Has `linter` look at the libraries and programs that may have the student's code.
-    pub fn lint(&self, submission: &Submission, linter: Linter, jobs: usize) -> Result<Build> {
-        let (given, mut sources) = (&self.given, self.given.sources(submission));
-        for (path, source) in sources.code.iter_mut().filter(|(_, it)| it.author == Author::Student)
-        {
-            let starters = given.originals.get(path).map_or("", |it| &it.text);
-            let text = attributes::with_starters_lints(&source.text, starters);
-            *source =
-                Source { text, original: source.original.clone(), author: Author::Student }.into();
-        }
-        let units = &given.prebuilt.plan.units;
-        let writes_roots =
-            units.iter().any(|it| it.kind == UnitKind::Program && given.is_students(&it.root));
-        let is_linted = |&number: &usize| {
-            let unit = &units[number];
-            // Where students write some of a package's programs, the others may be unfinished.
-            let may_have_work = unit.is_library()
-                || given.is_students(&unit.root)
-                || unit.kind == UnitKind::Program && !writes_roots;
-            !unit.is_test && may_have_work && sources.code.contains_key(&unit.root)
-        };
-        let wanted = Vec::from_iter((0..units.len()).filter(is_linted));
-        let request =
-            BuildRequest::new(self.machine, self.assignment, &given.prebuilt, &sources, &wanted);
-        Build::new(&BuildRequest { may_repair: false, linter: Some(linter), jobs, ..request })
-    }
-
-    /// Returns the findings of `linter`, or why the submission doesn't compile.
-    fn findings(
-        &self,
-        submission: &Submission,
-        linter: Linter,
-        jobs: usize,
-    ) -> Result<std::result::Result<Vec<Message>, Fault>> {
-        let build = self.lint(submission, linter, jobs)?;
-        let fault = build.all_built().find_map(|built| built.fault.clone());
-        Ok(fault.map_or_else(
-            || Ok(build.findings().into_iter().map(|it| it.message.clone()).collect()),
-            Err,
-        ))
-    }
+fn lint(
+    package: &CheckedPackage,
+    submission: &Submission,
+    linter: Linter,
+    jobs: usize,
+) -> Result<Review> {
+    let build = package.lint(submission, linter, jobs)?;
+    Ok(match build.all_built().find_map(|built| built.fault.clone()) {
+        Some(fault) => Review::Refusal(fault),
+        None => Review::Findings(build.findings().iter().map(|it| it.message.clone()).collect()),
+    })
 }
 
 impl Kind for Checks<'_> {
@@ -138,28 +86,34 @@ impl Kind for Checks<'_> {
 
 impl Session for CheckSession<'_> {
     fn judge(&self, turn: Turn) -> Result<Judgement> {
-        let ((test, checked), jobs) = (&self.kind.checks[turn.test], self.kind.setup.compilers());
-        let program = program(checked.machine, test.check)?;
-        let found = match test.check {
-            Check::Clippy => checked.findings(self.submission, Linter::Clippy(&program), jobs),
-            Check::Build => checked.findings(self.submission, Linter::Compiler, jobs),
-            Check::Rustfmt => rustfmt::differences(checked, self.submission, &program),
+        let ((test, package), jobs) = (&self.kind.checks[turn.test], self.kind.setup.compilers());
+        let program = program(package.machine, test.check)?;
+        let review = match test.check {
+            Check::Clippy => lint(package, self.submission, Linter::Clippy(&program), jobs),
+            Check::Build => lint(package, self.submission, Linter::Compiler, jobs),
+            Check::Rustfmt => rustfmt::review(package, self.submission, &program),
         };
-        let mut messages = match found? {
-            Ok(findings) if findings.is_empty() => return Ok(Judgement::Passed(Output::default())),
-            Ok(findings) => findings,
-            Err(fault) => {
-                return Ok(Judgement::NotRun(Fault {
-                    kind: FaultKind::CompileError,
-                    through: None,
-                    ..fault
-                }));
+        let (kind, mut messages) = match review? {
+            Review::Findings(none) if none.is_empty() => {
+                return Ok(Judgement::Passed(Output::default()));
             }
+            Review::Findings(mut findings) => {
+                let advice = advice(test, findings.len());
+                findings.truncate(MAX_FINDINGS);
+                findings.extend(
+                    [advice].into_iter().chain(test.common.hint.clone()).map(Message::from),
+                );
+                (FaultKind::RuleBroken, findings)
+            }
+            Review::Refusal(fault) => (FaultKind::CompileError, fault.messages),
         };
-        let advice = advice(test, messages.len());
-        messages.truncate(MAX_FINDINGS);
-        messages.extend([advice].into_iter().chain(test.common.hint.clone()).map(Message::from));
-        Ok(Judgement::NotRun(Fault { kind: FaultKind::RuleBroken, messages, through: None }))
+        messages.iter_mut().for_each(|it| it.text = attributes::as_written(&it.text));
+        // To the other tools, an ignored attribute can't be why the code doesn't compile.
+        if kind == FaultKind::RuleBroken || test.check == Check::Build {
+            messages.extend(ignored_attributes(test.check, package, self.submission));
+        }
+        // A check runs none of the student's code, so all of its failure may be shown.
+        Ok(Judgement::NotRun(Fault { kind, messages, through: None }))
     }
 
     fn groups(&self, _: bool) -> Result<Vec<Group>> {
@@ -179,13 +133,34 @@ fn advice(test: &CheckTest, findings: usize) -> String {
         all => all,
     };
     if test.check == Check::Rustfmt {
-        return format!(
-            "Rustfmt would make {}. Run `cargo fmt` to mend that. A `#[rustfmt::skip]` of your own is ignored.",
-            amount("change")
-        );
+        return format!("Rustfmt would make {}. Run `cargo fmt` to mend that.", amount("change"));
     }
     format!(
-        "Clippy has {}. Run `cargo clippy{flags}` to see them, and `cargo clippy{flags} --fix --allow-dirty` to mend the simple ones. An `#[allow]` of your own is ignored.",
+        "Clippy has {}. Run `cargo clippy{flags}` to see them, and `cargo clippy{flags} --fix --allow-dirty` to mend the simple ones.",
         amount("finding")
     )
+}
+
+/// Names the attributes that would keep the student's own run of the tool from showing a finding.
+fn ignored_attributes(
+    check: Check,
+    package: &CheckedPackage,
+    submission: &Submission,
+) -> Option<Message> {
+    let unsilence = match check {
+        Check::Rustfmt => attributes::without_added_skips,
+        Check::Clippy | Check::Build => attributes::with_starters_lints,
+    };
+    let mut places = Vec::new();
+    for (name, file) in submission.by_name().iter().filter(|(name, _)| tree::is_rust(name)) {
+        let starters = package.starters(&package.given.package.starter.path_of(name));
+        let lines = unsilence(&file.text, starters).ignored_lines;
+        places.extend(lines.iter().map(|line| format!("{}:{line}", file.path.display())));
+    }
+    places.truncate(MAX_FINDINGS);
+    let text = format!(
+        "This check ignores the attributes that you added at {}. Remove them, and cargo shows what it finds.",
+        places.join(", ")
+    );
+    (!places.is_empty()).then(|| text.into())
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::recipe::Compiled;
-use super::{command, excerpt};
-use crate::assignment::{ProgramCase, ProgramTest};
+use super::{command, difference, excerpt};
+use crate::assignment::{ProgramCase, ProgramTest, Status};
 use crate::kinds::calls::TestLibrary;
 use crate::kinds::{Setup, Turn, explain};
 use crate::model::error::Result;
@@ -12,7 +12,6 @@ use crate::model::fault::Fault;
 use crate::model::judgement::{
     FailedCase, FailedRun, Judgement, MAX_VALUE_CHARS, Output, OutputDifference,
 };
-use crate::model::output::Slight;
 use crate::model::position::SourceLine;
 use crate::model::submission::Submission;
 use crate::model::test::Visibility;
@@ -138,9 +137,15 @@ impl Judge<'_, '_> {
     }
 
     fn bad_ending(&self, case: &ProgramCase, run: &ProgramRun) -> Result<Option<Flaw>> {
-        let wanted = i32::from(case.status.unwrap_or(0));
-        let stopped =
-            |stop: &Stop| Flaw::new(stop.verdict(), explain::stop(stop, self.test.common.limits));
+        let wanted = case.status.unwrap_or(Status::SUCCESS);
+        let limits = self.test.common.limits;
+        let stopped = |stop: &Stop| {
+            let mut message = explain::stop(stop, limits);
+            if let Stop::OutputLimit(_) = stop {
+                message += &format!(" The test's `output` limit is {}.", limits.output);
+            }
+            Flaw::new(stop.verdict(), message)
+        };
         // A `todo!()` earns nothing, even where the case expects the program to fail.
         let unwritten = Panic::all_in(&run.stderr).find(|it| panic_text::is_unwritten(&it.message));
         let panic = || Panic::all_in(&run.stderr).find(|it| !panic_text::is_secondary(&it.message));
@@ -149,7 +154,7 @@ impl Judge<'_, '_> {
             _ if let Some(panic) = unwritten => {
                 self.panicked(case, Verdict::NotImplemented, panic)?
             }
-            Ending::Exited(status) if *status == wanted => return Ok(None),
+            Ending::Exited(status) if wanted.accepts(*status) => return Ok(None),
             Ending::Exited(PANICKED) | Ending::Stopped(Stop::Asleep | Stop::Crash(_))
                 if let Some(panic) = panic() =>
             {
@@ -235,31 +240,11 @@ impl Judge<'_, '_> {
             return Some(Flaw::wrong(String::new()));
         }
         let subject = if name == STDOUT { "The output".into() } else { format!("The file {name}") };
+        let (texts, compare) = ([expected, actual], comparison.compare);
         let slight = comparison.slight_difference(expected, actual);
-        let line = 1 + actual[..mismatch.actual].iter().filter(|&&byte| byte == b'\n').count();
-        let how = match slight {
-            _ if actual.is_empty() => "is empty".into(),
-            Some(Slight::LineEnds) => {
-                format!("differs only in its line ends, first on line {line}")
-            }
-            Some(Slight::Spaces) => format!("differs only in its spaces, first on line {line}"),
-            Some(Slight::LetterCase) => {
-                format!("differs only in letter case, first on line {line}")
-            }
-            None if mismatch.actual == actual.len() => "ends too soon".into(),
-            None if mismatch.expected == expected.len() => {
-                format!("should have ended, but goes on at line {line}")
-            }
-            None => format!("differs first on line {line}"),
-        };
-        let is_garbled = str::from_utf8(actual).is_err() && str::from_utf8(expected).is_ok();
-        let garbled =
-            if is_garbled { r" It isn't UTF-8, so some bytes are shown as `\xNN`." } else { "" };
-        let difference =
-            excerpt::difference(name, [expected, actual], mismatch, comparison.compare, slight);
         Some(Flaw {
-            difference: Some(difference),
-            ..Flaw::wrong(format!("{subject} {how}.{garbled}"))
+            difference: Some(excerpt::difference(name, texts, mismatch, compare, slight)),
+            ..Flaw::wrong(difference::describe(&subject, texts, mismatch, compare, slight))
         })
     }
 

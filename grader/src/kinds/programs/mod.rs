@@ -4,6 +4,7 @@
 //! tests that reach it. Secret tests use the public build, since nothing of a test is compiled in.
 
 mod command;
+mod difference;
 mod excerpt;
 mod judge;
 mod recipe;
@@ -35,9 +36,16 @@ pub struct Programs<'a> {
 pub struct ProgramSession<'a> {
     kind: &'a Programs<'a>,
     submission: &'a Submission,
-    /// For each recipe there is a build, and a second with line tables. Each is made when first needed.
-    builds: Vec<[OnceLock<Result<Compiled<'a>>>; 2]>,
+    /// There is one for each recipe.
+    builds: Vec<Builds<'a>>,
     seen: SeenErrors,
+}
+
+/// Each build is made when it is first needed.
+#[derive(Default)]
+struct Builds<'a> {
+    plain: OnceLock<Result<Compiled<'a>>>,
+    with_lines: OnceLock<Result<Compiled<'a>>>,
 }
 
 impl<'a> Programs<'a> {
@@ -45,7 +53,10 @@ impl<'a> Programs<'a> {
         let Setup { machine, assignment, selection, store, view, .. } = setup;
         let (mut tests, mut recipes) = (Vec::new(), Vec::<Recipe>::new());
         for test in assignment.programs.iter().filter(|it| selection.includes(&it.common)) {
-            let index = recipes.iter().take_while(|it| *it.settings != test.settings).count();
+            let index = recipes
+                .iter()
+                .position(|it| *it.settings == test.settings)
+                .unwrap_or(recipes.len());
             if index == recipes.len() {
                 recipes.push(Recipe::new(setup, &test.settings)?);
             }
@@ -79,7 +90,8 @@ impl<'a> ProgramSession<'a> {
     fn compiled(&self, recipe: usize, has_lines: bool) -> Result<&Compiled<'a>> {
         let compile =
             || self.kind.recipes[recipe].compile(self.kind.setup, self.submission, has_lines);
-        self.builds[recipe][usize::from(has_lines)]
+        let Builds { plain, with_lines } = &self.builds[recipe];
+        if has_lines { with_lines } else { plain }
             .get_or_init(compile)
             .as_ref()
             .map_err(Clone::clone)
@@ -130,7 +142,7 @@ impl Session for ProgramSession<'_> {
     }
 
     fn harmless_errors(&self) -> Vec<String> {
-        let compiled = self.builds.iter().filter_map(|[build, _]| build.get()?.as_ref().ok());
+        let compiled = self.builds.iter().filter_map(|it| it.plain.get()?.as_ref().ok());
         self.seen.others(compiled.flat_map(|it| it.build.errors(it.units, &it.sources)))
     }
 }

@@ -20,6 +20,9 @@ use crate::model::test::Visibility;
 use crate::model::{text, tree};
 use crate::os::machine::Machine;
 
+/// The comment satisfies a package that denies `missing_docs`.
+const NO_LIBRARY: &str = "//! This submission has no library.\n";
+
 /// The staff's side of one build, ready for any submission.
 pub struct Given<'a> {
     pub package: &'a Package,
@@ -102,6 +105,13 @@ impl<'a> Given<'a> {
                     Source { text, original: originals[path].clone(), author: Author::Staff };
                 given.staffs.insert(path.clone(), source.into());
             }
+        }
+        // A library that the starter lacks is empty, unless a submission has it.
+        for unit in given.prebuilt.plan.units.iter().filter(|it| it.kind == UnitKind::Library) {
+            let (path, text) = (package.starter.name_of(&unit.root).into(), NO_LIBRARY.to_owned());
+            let original = SourceFile { path, text: text.clone(), encoding_note: None };
+            let empty = Source { text, original, author: Author::Staff };
+            given.staffs.entry(unit.root.clone()).or_insert(empty.into());
         }
         given
     }

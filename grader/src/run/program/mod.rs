@@ -55,17 +55,12 @@ pub fn run(machine: &Machine, request: &ProgramRequest) -> Result<ProgramRun> {
     let is_suspect =
         |run: &ProgramRun| matches!(run.ending, Ending::Held | Ending::Stopped(Stop::Killed(_)));
     let run = machine.retry_alone(|| run_once(machine, request), is_suspect)?;
-    // A program can imitate this panic, so a separate process tests the machine.
-    let was_refused = |run: &ProgramRun| run.stderr.contains("failed to spawn thread");
     if matches!(run.ending, Ending::Held) {
         return Err(Error::Machine("a program's process was stopped from outside, twice".into()));
-    } else if was_refused(&run)
-        && let Some(error) = threads::shortage(confinement(machine, request, request.programs))?
-    {
-        let again = machine.alone(|| run_once(machine, request))?;
-        return if was_refused(&again) { Err(error) } else { Ok(again) };
     }
-    Ok(run)
+    let was_refused = |run: &ProgramRun| run.stderr.contains(threads::REFUSAL);
+    let confinement = || confinement(machine, request, request.programs);
+    threads::retry_if_refused(machine, run, was_refused, confinement, || run_once(machine, request))
 }
 
 fn run_once(machine: &Machine, request: &ProgramRequest) -> Result<ProgramRun> {

@@ -50,15 +50,9 @@ pub fn run(machine: &Machine, request: &TestRequest) -> Result<TestRun> {
     if run.is_held {
         return Err(Error::Machine("a test's process was stopped from outside, twice".into()));
     }
-    // A submission can imitate this panic, so a separate process tests the machine.
-    let was_refused = |run: &TestRun| matches!(&run.ending, Ending::Panicked(it) if it.message.contains("failed to spawn thread"));
-    if was_refused(&run)
-        && let Some(error) = threads::shortage(confinement(machine, request))?
-    {
-        let again = machine.alone(|| run_once(machine, request))?;
-        return if was_refused(&again) { Err(error) } else { Ok(again) };
-    }
-    Ok(run)
+    let was_refused = |run: &TestRun| matches!(&run.ending, Ending::Panicked(it) if it.message.contains(threads::REFUSAL));
+    let confinement = || confinement(machine, request);
+    threads::retry_if_refused(machine, run, was_refused, confinement, || run_once(machine, request))
 }
 
 fn run_once(machine: &Machine, request: &TestRequest) -> Result<TestRun> {

@@ -1,6 +1,6 @@
 //! Tests the groups that have a `check`, and the points that wait for them.
 
-use super::Lab;
+use super::{CARGO_TOML, Lab};
 use crate::harness::assert_has;
 
 const TIDY: &str = "pub fn one() -> u8 {\n    1\n}\n";
@@ -65,8 +65,40 @@ fn what_a_student_adds_to_silence_a_tool_is_ignored() {
         let failed = lab.library(&format!("{silencer}\npub fn one()->u8{{1}}\n")).failed_tests();
         assert_eq!(failed["rustfmt"], "rule_broken", "{silencer}");
     }
-    lab.library(&format!("#[allow(clippy::pedantic)]\n#[rustfmt::skip]\n{TIDY}"))
-        .assert_tests_fail(&[]);
+    for harmless in [
+        "#[allow(clippy::pedantic)]\n#[rustfmt::skip]",
+        "/// One.\n#[allow(dead_code, reason = \"a, b\")]",
+        "#[inline]\n#[expect(dead_code)]",
+        "#![deny(missing_docs)]",
+    ] {
+        lab.library(&format!("{harmless}\n{TIDY}")).assert_tests_fail(&[]);
+    }
+    let outcome = lab.library(&format!("\n#[allow(clippy::all)] {}", RETURNS.replace('\n', "")));
+    assert_has(
+        &outcome.test_message("clippy"),
+        &["#[allow(clippy::all)] pub fn", "attributes that you added at work/src/lib.rs:2"],
+    );
+    assert!(!outcome.test_message("rustfmt").contains("attributes"));
+}
+
+#[test]
+fn a_student_can_neither_raise_nor_lower_a_lint_of_the_build() {
+    let (lab, unused) = (lab(), "pub fn one() -> u8 {\n    let unused = 1;\n    1\n}\n");
+    lab.library(&format!("#![deny(warnings)]\n#[allow(unused)]\n{unused}"))
+        .assert_tests_fail(&[("clippy", "rule_broken")]);
+    lab.write("lab/Cargo.toml", format!("{CARGO_TOML}[lints.rust]\nunused_variables = 'deny'"));
+    lab.library(&format!("#![warn(unused_variables)]\n{unused}"))
+        .assert_tests_fail(&[("clippy", "rule_broken"), ("build", "compile_error")]);
+}
+
+#[test]
+fn the_starters_allow_outlives_edits_around_it() {
+    let (lab, helper) = (lab(), "fn helper() {}\n#[allow(clippy::needless_return)]\n");
+    lab.write("lab/src/lib.rs", format!("#![allow(dead_code)]\n{helper}pub fn one() {{}}"));
+    let source = format!("#![allow(unused_variables, dead_code)]\n{helper}{RETURNS}");
+    lab.library(&source.replace("pub fn", "pub const fn")).assert_tests_fail(&[]);
+    let outcome = lab.library(&source.replace("    return", "    let a = 1;\n    return"));
+    assert_has(&outcome.test_message("clippy"), &["unused variable", "1 finding"]);
 }
 
 #[test]

@@ -32,6 +32,9 @@ fn a_file_without_its_partner_is_named() {
     course.write("tests/work/public/cases/1.out", "");
     course.write("tests/work/public/cases/2.out", "");
     course.grade(ECHO).assert_refused(2, &["public/cases/2.out has no `.in` file"]);
+    course.write("tests/work/public/cases/2.in", "");
+    course.write("tests/work/public/cases/3.IN", "");
+    course.grade(ECHO).assert_refused(2, &["public/cases/3.IN must end in `.in`"]);
 }
 
 #[test]

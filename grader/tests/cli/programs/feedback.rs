@@ -1,5 +1,6 @@
 //! Tests what a student reads about a program that fails.
 
+use std::path::Path;
 use std::process::Command;
 
 use super::{ECHO, by_argument, course, test_file};
@@ -30,6 +31,7 @@ fn a_slight_difference_is_named_and_odd_bytes_are_escaped() {
         ("breaks", r#"print!("ab")"#, r#"stdout = "a\nb""#, "only in its line ends"),
         ("case", r#"print!("Été")"#, "stdout = 'été'", "only in letter case"),
         ("short", r#"println!("a")"#, r#"stdout = "a\nb""#, "ends too soon"),
+        ("alike", r#"print!("a\u{a0}b")"#, "stdout = 'a b'", "(U+00A0) in place of ' '"),
         ("empty", "", "stdout = 'a'", "is empty"),
         (
             "bytes",
@@ -60,11 +62,15 @@ fn a_panic_inside_std_is_traced_to_the_students_line() {
 }
 
 fn repeated(course: &Course, outcome: &Outcome, test: &str) -> String {
+    repeated_in(&course.path(""), outcome, test)
+}
+
+fn repeated_in(folder: &Path, outcome: &Outcome, test: &str) -> String {
     let command = outcome.test(test)["failure"]["command"].clone();
     let mut shell = Command::new("sh");
     shell
         .args(["-c", command.as_str().unwrap()])
-        .current_dir(course.path(""))
+        .current_dir(folder)
         .env_remove("CARGO_TARGET_DIR");
     let outcome = run(&mut shell);
     assert_eq!(outcome.status, 0, "{command}: {}", outcome.stderr);
@@ -80,6 +86,11 @@ fn the_command_repeats_the_run_in_a_shell_and_overwrites_nothing() {
             r#"cases = [{ stdin = "-100% \\n 'é' $(id)\t\n", args = ["a b", "$HOME", ""], stdout = "" }]"#,
         ),
         ("filed", "cases_from = '*.in'"),
+        ("windows", "cases = [{ stdin = { from = 'windows.txt' }, stdout = '' }]"),
+        (
+            "copied",
+            "files = { 'd/work.rs' = { from = 'a b.in' } }\ncases = [{ writes = { 'work.rs' = '' } }]",
+        ),
         ("files", "cases = [{ files = { 'd/work.rs' = 'x' }, writes = { 'work.rs' = 'y' } }]"),
     ];
     let (one_file, lab) = (
@@ -91,11 +102,14 @@ fn the_command_repeats_the_run_in_a_shell_and_overwrites_nothing() {
     for (course, name) in [(&one_file, "work"), (&*lab, "lab")] {
         course.write(&format!("tests/{name}/public/a b.in"), "from a file\n");
         course.write(&format!("tests/{name}/public/a b.out"), "");
+        course.write(&format!("tests/{name}/public/windows.txt"), b"\xff\xfea\0\r\0\n\0");
         let outcome =
             if name == "work" { course.grade(&source) } else { course.run(&["--format", "json"]) };
         assert_eq!(repeated(course, &outcome, "a/typed"), "-100% \\n 'é' $(id)\t\na b\n$HOME\n\n");
         assert_eq!(repeated(course, &outcome, "a/filed"), "from a file\n");
         assert_eq!(repeated(course, &outcome, "a/files"), "x");
+        assert_eq!(repeated(course, &outcome, "a/windows"), "a\n");
+        assert_eq!(repeated(course, &outcome, "a/copied"), "from a file\n");
     }
     assert_eq!(std::fs::read_to_string(one_file.path("work.rs")).unwrap(), source);
 }
@@ -110,4 +124,34 @@ fn every_format_shows_the_failure() {
             &["a/says", "given", "wanted", "printf given"],
         );
     }
+}
+
+#[test]
+fn words_that_differ_are_named_whatever_their_lines() {
+    let keys = "compare = 'words'\ncases = [{ stdin = \"1 2\\n3.5 x\", stdout = '1 2 3 x' }]";
+    assert_has(
+        &course(&[("sum", keys)], "").grade(ECHO).test_message("a/sum"),
+        &[r#""3.5" in place of "3""#],
+    );
+}
+
+#[test]
+#[cfg(feature = "staff")]
+fn the_command_for_handed_in_files_works_in_the_package_of_a_handout() {
+    let lab = Lab::new(&[("src/main.rs", "fn main() {}")], &[("src/main.rs", ECHO)], "");
+    let long = "long\n".repeat(1000);
+    for (name, input) in [("short", "short\n"), ("long", &long)] {
+        lab.put(
+            "tests/lab/public",
+            &[(&format!("{name}.in"), input), (&format!("{name}.out"), input)],
+        );
+    }
+    let tests = [("short", "cases_from = 'short.in'"), ("long", "cases_from = 'long.in'")];
+    lab.write("tests/lab/public/a.toml", test_file("lab", &tests));
+    assert_eq!(lab.run(&["handout", "-o", "out"]).status, 0);
+    let wrong = ECHO.replace("\n}", "\nprint!(\"!\");\n}");
+    lab.write("out/lab/src/main.rs", &wrong);
+    let outcome = lab.json(&[("src/main.rs", &wrong)]);
+    assert_eq!(repeated_in(&lab.path("out/lab"), &outcome, "a/short"), "short\n!");
+    assert_eq!(repeated_in(&lab.path("out/lab"), &outcome, "a/long"), long + "!");
 }

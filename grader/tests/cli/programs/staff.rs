@@ -75,7 +75,7 @@ fn a_class_is_graded_again_when_only_an_out_file_changes() {
     assert_has(&grades(), &["ada,,graded,1,2", "bob,,graded,0,2"]);
     let report = fs::read_to_string(course.path("out/reports/bob.json")).unwrap();
     assert!(
-        report.contains("< tests/work/public/cases/1.in") && !report.contains("secret line"),
+        report.contains(r"printf 'open\\n' | target/work") && !report.contains("secret line"),
         "{report}"
     );
 }
@@ -136,4 +136,36 @@ fn a_bundle_has_the_secret_cases_and_installs_the_tools_of_its_checks() {
     outcome.assert_tests_fail(&[]);
     assert_eq!(outcome.test_names(), ["cases/2", "cases/10", "style", "more/1"]);
     assert!(!lab.path("out/image/assignments/lab/secret").exists());
+}
+
+#[test]
+fn import_keeps_secret_cases_inside_the_public_folder_secret_and_knows_other_endings() {
+    let lab = lab_with_cases();
+    lab.put("open", &[("B.IN", "\u{feff}b\r\n"), ("B.ans", "b\r\n")]);
+    lab.put(
+        "open/hidden",
+        &[("1.in", SECRET), ("1.out", SECRET), ("2.in", "b\n"), ("2.out", "b\n")],
+    );
+    assert_eq!(lab.run(&[&IMPORT[..9], &["open/hidden"]].concat()).status, 0);
+    let names = lab.json(&[("src/main.rs", ECHO)]).test_names();
+    assert_eq!(names, ["cases/2", "cases/B", "cases/10", "more/1", "more/2"]);
+    assert_eq!(lab.read("tests/lab/public/cases/B.in"), "b\n");
+    assert_has(&lab.run(&["validate"]).stdout, &["the secret test more/2 is public too"]);
+}
+
+#[test]
+fn any_part_of_a_case_may_come_from_a_file() {
+    let course = released();
+    let keys = "files = { given = { from = 'data/given' } }
+        cases = [{ stdin = { from = 'data/given' }, stdout = { from = 'new/said' }, writes = { copy = { from = 'data/copy' } } }]";
+    course.write("tests/work/public/a.toml", test_file("work", &[("files", keys)]));
+    course.write("tests/work/public/data/given", "text");
+    course.write("tests/work/public/data/copy", "old");
+    let source = ECHO.replace("\n}", "\nlet _ = std::fs::copy(\"given\", \"copy\");\n}");
+    course.write("solved.rs", &source);
+    course.grade(&source).assert_refused(2, &["there is no tests/work/public/new/said", "bless"]);
+    assert_has(&course.run(&["bless", "--update"]).stdout, &["Wrote 2 expected values"]);
+    course.grade(ECHO).assert_tests_fail(&[("a/files", "wrong_answer")]);
+    assert_eq!(course.run(&["handout", "-o", "out"]).status, 0);
+    course.run(&["solved.rs", "-a", "out/tests/work", "--format", "json"]).assert_tests_fail(&[]);
 }

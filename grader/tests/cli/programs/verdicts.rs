@@ -193,8 +193,57 @@ fn a_mistake_in_a_test_is_named_with_its_place() {
         ("cases = [{}]\nfeatures = ['x']", "an assignment with a `package`"),
         ("cases = [{}]\nafter = ['style']", "`style`, which is no group"),
         ("cases_from = '../secret/*.in'", "in or below the test file's folder"),
+        ("cases = [{ status = 256 }]", "from 0 to 255, or \"nonzero\""),
+        ("cases = [{ stdin = { form = 'a' } }]", "a text, or `{ from"),
+        ("cases = [{ stdin = { from = 'absent' } }]", "there is no tests/work/public/absent"),
+        ("cases = [{ stdout = { from = '../secret/a' } }]", "in or below the test file's folder"),
+        (
+            &format!("cases = [{{ stdout = '{:1025}' }}]\noutput = '1KiB'", 0),
+            "raise this test's `output`",
+        ),
         ("cases_from = 'none/*.in'", "matches this"),
     ] {
         course(&[("any", keys)], "").grade(ECHO).assert_refused(2, &["public/a.toml:", words]);
+    }
+}
+
+#[test]
+fn a_case_may_accept_any_failure_but_an_unwritten_program() {
+    let rows =
+        [("exits", "process::exit(7)"), ("panics", "panic!()"), ("ends", ""), ("waits", "todo!()")];
+    let (course, source) =
+        by_argument(&rows.map(|(name, code)| (name, code, "status = 'nonzero'")), "");
+    course
+        .grade(&source)
+        .assert_tests_fail(&[("a/ends", "wrong_answer"), ("a/waits", "not_implemented")]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_program_may_open_its_streams_by_name() {
+    let code = r#"fs::write("/dev/stdout", fs::read("/dev/stdin").unwrap()).unwrap(); fs::write("/dev/stderr", "b").unwrap()"#;
+    let (course, source) =
+        by_argument(&[("opens", code, "stdin = 'a', stdout = 'a', stderr_has = 'b'")], "");
+    course.grade(&source).assert_tests_fail(&[]);
+}
+
+#[test]
+fn each_student_decides_whether_a_program_has_a_library() {
+    let alone = [("src/main.rs", "fn main() { print!(\"hi\") }\n")];
+    let split = [
+        ("src/main.rs", "fn main() { lab::hi() }\n"),
+        ("src/lib.rs", "pub fn hi() { print!(\"hi\") }\n"),
+    ];
+    for reference in [&split[..], &alone] {
+        let lab = Lab::new(&[("src/main.rs", "fn main() { todo!() }\n")], reference, "");
+        lab.write(
+            "tests/lab/public/a.toml",
+            test_file("lab", &[("hi", "cases = [{ stdout = 'hi' }]")]),
+        );
+        lab.json(reference).assert_tests_fail(&[]);
+        lab.set_manifest("files = ['src/**']\ngroup = [{ name = 'style', check = 'clippy' }]");
+        lab.json(&alone).assert_tests_fail(&[]);
+        lab.json(&split).assert_tests_fail(&[]);
+        lab.run(&["--format", "json"]).assert_tests_fail(&[("a/hi", "not_implemented")]);
     }
 }

@@ -47,7 +47,7 @@ impl PendingConfinement {
         let cannot_isolate = |cause| format!("can't make a network namespace: {cause}");
         let lacks_network = role.network() == Network::Own
             && !network::isolate_as_root().map_err(cannot_isolate)?;
-        let (restrict, switch) = (|| files::restrict(role), || user::switch_to(user));
+        let (restrict, switch) = (|| files::restrict(role), || user::switch_to(user, role));
         let landlock = try_guard(confinement, wanted.landlock, "Landlock", restrict)?.is_some();
         let other_user =
             try_guard(confinement, wanted.other_user, "another user id", switch)?.is_some();

@@ -1,6 +1,6 @@
 //! Switches a child to another user id, when the grader runs as root.
 
-use std::os::unix::fs::chown;
+use std::os::unix::fs::{chown, fchown};
 use std::path::Path;
 use std::{fs, io};
 
@@ -10,7 +10,7 @@ use rustix::thread::{set_thread_gid, set_thread_groups, set_thread_uid};
 use super::ChildResult;
 use crate::model::error::{Blame, Result};
 use crate::os::files::share;
-use crate::os::sandbox::User;
+use crate::os::sandbox::{Role, User};
 use crate::os::scratch::{Scratch, is_open_to_others};
 use crate::os::toolchain::{STYLE_TOOLS, Toolchain};
 
@@ -29,7 +29,12 @@ pub fn hand_over(path: &Path, User(id): User) -> io::Result<()> {
 }
 
 /// The process has only one thread, so changing that thread's ids changes the whole process.
-pub fn switch_to(User(id): User) -> ChildResult {
+pub fn switch_to(User(id): User, role: &Role) -> ChildResult {
+    if let Role::Test { .. } = role {
+        // A program may open `/dev/stdout`, and only the owner of a pipe can open it again.
+        fchown(rustix::stdio::stdout(), Some(id), None)?;
+        fchown(rustix::stdio::stderr(), Some(id), None)?;
+    }
     set_thread_groups(&[])?;
     set_thread_gid(Gid::from_raw(id))?;
     Ok(set_thread_uid(Uid::from_raw(id))?)
