@@ -24,6 +24,7 @@ mod os;
 mod render;
 mod run;
 mod runtime;
+#[cfg(feature = "submit")]
 mod submit;
 
 pub use api::{Caller, Failure, Returned};

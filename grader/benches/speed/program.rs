@@ -50,13 +50,12 @@ pub fn measure(bench: &Puzzle) {
     row("1,000 cases of a program, against starting it by hand", many - one, Some(by_hand), &more);
 
     let lines = |megabytes: usize| format!("{}\n", "x".repeat(99)).repeat(10_000 * megabytes);
-    let [small, large] = medians(
-        3,
-        [grading(bench, "small", &[&lines(10)]), grading(bench, "large", &[&lines(100)])],
-    );
+    let (small, large) = (lines(25), lines(100));
+    let sizes = [("one", "a b\n"), ("small", &small), ("large", &large)];
+    let [one, small, large] = medians(7, sizes.map(|(name, input)| grading(bench, name, &[input])));
     let ratio = format!("{:.1} times the time", (large - one) / (small - one));
     row(
-        "A case with 100 MB of input and of output, against 10 MB",
+        "A case with 100 MB of input and of output, against 25 MB",
         large - one,
         Some(small - one),
         &ratio,

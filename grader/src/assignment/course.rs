@@ -18,6 +18,7 @@ struct CourseKeys {
     #[serde(default, rename = "version")]
     _version: Version,
     current: Option<Spanned<String>>,
+    #[cfg_attr(not(feature = "submit"), expect(dead_code))]
     server: Option<String>,
 }
 
@@ -82,6 +83,7 @@ impl Course {
         path.exists().then(|| AssignmentFile::read(&path, true)).transpose()
     }
 
+    #[cfg(feature = "submit")]
     pub fn server(&self) -> Result<Option<String>> {
         let keys = self.settings()?.map(|toml| toml.parse::<CourseKeys>()).transpose()?;
         Ok(keys.and_then(|keys| keys.server))

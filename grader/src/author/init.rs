@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::crate_root::{REFERENCE, TEMPLATE};
+use super::own_source::Features;
 use super::{any_entry, handout, own_source};
 use crate::model::error::{Error, Result};
-use crate::model::test::View;
 use crate::os::files;
 
 pub fn init(folder: &Path) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn init(folder: &Path) -> Result<()> {
             format!("a new course needs an empty folder, and there is {}", path.display());
         return Err(Error::Unusable(message));
     }
-    tree.extend(own_source::workspace(&[REFERENCE, TEMPLATE], View::Staff)?);
+    tree.extend(own_source::workspace(&[REFERENCE, TEMPLATE], Features::Staff)?);
     tree.insert(format!("{TEMPLATE}/Cargo.toml"), handout::TEMPLATE_MANIFEST.into());
     tree.insert(".gitignore".into(), "/target\n".into());
     tree.iter().try_for_each(|(path, content)| files::put(&folder.join(path), content))

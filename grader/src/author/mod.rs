@@ -16,6 +16,7 @@ mod mutants;
 pub mod new;
 mod own_source;
 mod patterns;
+mod pinned_rust;
 mod seeds;
 mod signatures;
 pub mod summary;

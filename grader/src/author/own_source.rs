@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
+use super::crate_root::TEMPLATE;
 use crate::model::error::{Blame, Result};
-use crate::model::test::View;
 use crate::model::tree::Tree;
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/own_source.rs"));
@@ -22,38 +22,64 @@ pub fn starter() -> Tree {
     FILES.iter().filter_map(file).collect()
 }
 
-/// Returns a workspace with the grader as students or staff build it, and `others` as members.
-pub fn workspace(others: &[&str], view: View) -> Result<Tree> {
-    let members: Vec<_> = ["grader"].into_iter().chain(others.iter().copied()).collect();
-    let mut tree = Tree::new();
+/// Which parts of the grader a copy builds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Features {
+    Staff,
+    Student,
+    /// Near a deadline, nobody should have to build the part that hands in.
+    StudentWithServer,
+}
+
+/// Cargo's errors for too old a Rust give no advice, but they name a crate or its folder. So a
+/// student's workspace begins with an empty crate whose name is the advice.
+const ADVICE: &str = "if-rust-is-too-old-run-rustup-update";
+
+/// Returns a workspace with the grader, and `others` as members.
+pub fn workspace(others: &[&str], features: Features) -> Result<Tree> {
+    let mut members: Vec<_> = ["grader"].into_iter().chain(others.iter().copied()).collect();
+    let (mut tree, advice) = (Tree::new(), format!("grader/{ADVICE}"));
     for &(path, text) in FILES {
         let (path, text) = match path {
-            "Cargo.toml" => ("grader/Cargo.toml".into(), manifest(text, view)?),
-            _ if path.starts_with(STARTER) && view == View::Student => continue,
+            "Cargo.toml" => ("grader/Cargo.toml".into(), manifest(text, features)?),
+            _ if path.starts_with(STARTER) && features != Features::Staff => continue,
             "Cargo.lock" => (path.into(), lock_file(text, &members)?),
             _ => (format!("grader/{path}"), text.to_owned()),
         };
         tree.insert(path, text.into());
     }
-    let root = format!(
-        "[workspace]\nresolver = \"3\"\nmembers = {members:?}\n\n\
-         [workspace.package]\nversion = {:?}\nedition = \"2024\"\nlicense = {:?}\nrust-version = {:?}\n\n\
-         # The grader builds and starts sooner without debug information.\n\
-         [profile.dev]\ndebug = false\n\n[profile.dev.package.sha2]\nopt-level = 3\n",
-        env!("CARGO_PKG_VERSION"),
-        env!("CARGO_PKG_LICENSE"),
-        env!("CARGO_PKG_RUST_VERSION"),
+    if features != Features::Staff {
+        tree.insert(
+            format!("{advice}/Cargo.toml"),
+            format!(include_str!("advice.toml"), ADVICE).into(),
+        );
+        tree.insert(format!("{advice}/lib.rs"), Vec::new());
+        members.insert(0, &advice);
+    }
+    let mut root = format!(
+        include_str!("workspace.toml"),
+        members = members,
+        version = env!("CARGO_PKG_VERSION"),
+        license = env!("CARGO_PKG_LICENSE"),
+        rust = env!("CARGO_PKG_RUST_VERSION"),
     );
+    if others.contains(&TEMPLATE) {
+        root += &format!(
+            "\n# A debugger needs this.\n[profile.dev.package.{TEMPLATE}]\ndebug = true\n"
+        );
+    }
     tree.insert("Cargo.toml".into(), root.into());
     Ok(tree)
 }
 
 /// Returns the grader's manifest without its tests, so that `cargo test` runs only the course's.
-fn manifest(text: &str, view: View) -> Result<String> {
+fn manifest(text: &str, features: Features) -> Result<String> {
     let mut manifest: DocumentMut =
         text.parse().or_machine("can't read the grader's own manifest")?;
-    if view == View::Student {
-        manifest["features"]["default"] = value(Array::new());
+    if features != Features::Staff {
+        let default = (features == Features::StudentWithServer).then_some("submit");
+        manifest["features"]["default"] = value(Array::from_iter(default));
+        manifest["dependencies"][ADVICE]["path"] = value(ADVICE);
     }
     for key in ["dev-dependencies", "test", "bench"] {
         manifest.remove(key);

@@ -124,7 +124,9 @@ impl People {
     /// Adds a person whose primary id is the first of `ids`.
     pub(super) fn add(&mut self, ids: Vec<Id>, name: &str) -> &mut Person {
         let (id, name) = (ids[0].text.clone(), name.to_owned());
-        self.people.push_mut(Person { id, name, ids, ..Person::default() })
+        let index = self.people.len();
+        self.people.push(Person { id, name, ids, ..Person::default() });
+        &mut self.people[index]
     }
 
     pub(super) fn identities(&self) -> Vec<Identity> {

@@ -37,7 +37,7 @@ test = [
 ]
 "#;
 const SUBMISSION: &str =
-    "pub fn twice(x: i32) -> i32 { 2 * x }\npub fn size(x: i32) -> i32 { x.abs() }";
+    "pub fn twice(x: i32) -> i32 { 2 * x }\npub fn size(x: i32) -> i32 { let f = || x.abs(); f() }";
 
 pub fn check_machine(arguments: &DoctorArguments) -> Result<ExitStatus> {
     let private = match assignment::find(arguments.assignment.as_deref(), None) {

@@ -91,8 +91,8 @@ impl<'a> Compiler<'a> {
         let too_small =
             grants::address_space().filter(|granted| granted.0 < 2 * self.limits.memory.0);
         match (limit, too_small) {
-            // No source makes the compiler sleep, and on Linux a slow compile hits the CPU limit.
-            (Limit::Stalled, _) if cfg!(target_os = "linux") => {
+            // No source makes the compiler sleep, and a slow compile hits the CPU limit.
+            (Limit::Stalled, _) => {
                 Err(Error::Machine("the compiler stopped working, twice".into()))
             }
             (Limit::Stack, Some(granted)) => Err(Error::Machine(format!(

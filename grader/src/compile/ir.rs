@@ -163,11 +163,21 @@ fn sites(metadata: &str) -> HashMap<&str, Site> {
         // This skips the linkage name, which is long and slow to search in a debug build.
         let numbers = function.rsplit('"').next()?;
         let file = files.get(field(numbers, "file: ", ',')?)?;
-        let name = unescape(function.split(['<', '"']).next()?);
+        let name = as_in_mir(unescape(function.split(['<', '"']).next()?));
         let line = field(numbers, "line: ", ',')?.parse().ok()?;
         Some(Site { is_wrapper: *file == names::ROOT, line, name })
     };
     functions.into_iter().filter_map(|(id, function)| Some((id, site(function)?))).collect()
+}
+
+/// Returns the MIR's name for a function of the IR. To the MIR, `{async_block#1}` is `{closure#1}`,
+/// and so is `closure$1`, which is how the IR spells it for Microsoft's debuggers.
+fn as_in_mir(name: String) -> String {
+    match name.trim_matches(['{', '}']).split_once(['#', '$']) {
+        Some((kind, number)) if kind.starts_with("async_") => format!("{{closure#{number}}}"),
+        Some((kind, number)) => format!("{{{kind}#{number}}}"),
+        None => name,
+    }
 }
 
 /// Undoes LLVM's escapes, which write each byte outside ASCII in the form `\C3`.

@@ -8,6 +8,7 @@ use super::names;
 use super::path::{self, split_outside_brackets};
 use crate::model::error::{Error, Result};
 use crate::model::position::{Location, Position};
+use crate::os::toolchain::CHANGE_RUST;
 
 const TRANSMUTE: &str = "std::mem::transmute";
 
@@ -105,11 +106,9 @@ impl Mir {
         let found = Vec::from_iter(uses.map(|used| path::plain(&used.path).join("::")));
         let is_found = |path: &str| found.iter().any(|it| it == path);
         if !names::SELF_TEST_CALLS.into_iter().all(is_found) {
-            return Err(Error::Machine(
-                "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n\
-                 Update the grader, or use Rust 1.95."
-                    .into(),
-            ));
+            return Err(Error::Machine(format!(
+                "this compiler describes its code in a form that the grader can't read, so the rules can't be checked\n{CHANGE_RUST}"
+            )));
         }
         Ok(mir)
     }

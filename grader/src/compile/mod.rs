@@ -19,6 +19,7 @@ mod mir;
 pub mod names;
 pub mod package;
 mod path;
+pub mod probe;
 pub mod repair;
 mod result;
 pub mod rounds;

@@ -58,9 +58,14 @@ impl From<ToolResult> for CompileResult {
             Exit::Code(0 | 1) if !errors.is_empty() => Self::Errors(errors),
             Exit::Code(0) => Self::Compiled { warnings },
             Exit::Code(1) if !denied.is_empty() => Self::Denied(denied),
-            // A long chain of operators can overflow the compiler's stack, and it then names this
-            // variable.
-            Exit::StackOverflow if messages.contains("RUST_MIN_STACK") => {
+            // A long chain of operators can overflow the compiler's stack. Windows says so in the
+            // exit status, and elsewhere the compiler or `std` does in words.
+            Exit::StackOverflow if cfg!(windows) => Self::OverLimit(Limit::Stack),
+            Exit::StackOverflow | Exit::Crashed(_)
+                if ["RUST_MIN_STACK", "has overflowed its stack"]
+                    .iter()
+                    .any(|it| messages.contains(it)) =>
+            {
                 Self::OverLimit(Limit::Stack)
             }
             exit => {

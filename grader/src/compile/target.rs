@@ -13,6 +13,8 @@ pub const INCREMENTAL_FOLDER: &str = "incremental";
 /// This flag makes the compiler check a `cdylib` and write nothing. Even an empty output file would
 /// be renamed across folders, which Landlock's first version refuses.
 pub const NO_OUTPUT: &str = "--emit=metadata=-";
+/// Some versions of macOS refuse to load a stripped library (rust-lang/rust#157750).
+pub const STRIP: &str = if cfg!(target_os = "macos") { "-Cstrip=none" } else { "-Cstrip=symbols" };
 pub const LINES: &str = "-Cdebuginfo=line-tables-only";
 pub const MIR_FLAGS: &str = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
 
@@ -90,10 +92,10 @@ impl Target {
             Self::Check => format!("{library} {NO_OUTPUT}"),
             // LLVM runs no passes, so that not even `#[inline(always)]` hides a call from the IR.
             Self::Unoptimised(_) => {
-                format!("{library} -Cstrip=symbols -Cno-prepopulate-passes --emit=llvm-ir,link")
+                format!("{library} {STRIP} -Cno-prepopulate-passes --emit=llvm-ir,link")
             }
             Self::Optimised => {
-                format!("{library} -Copt-level=2 -Cstrip=symbols -Cextra-filename=_optimised")
+                format!("{library} -Copt-level=2 {STRIP} -Cextra-filename=_optimised")
             }
             Self::Traced => format!("{library} {LINES} -Cextra-filename=_traced"),
         };

@@ -115,7 +115,10 @@ impl Tool<'_> {
             if confinement.is_some() { child::command()? } else { unconfined(self.program) };
         command.current_dir(surroundings.folder.as_deref().unwrap_or(folder));
         command
-            .env("TMPDIR", surroundings.output.as_deref().unwrap_or(folder))
+            .envs(
+                ["TMPDIR", "TMP", "TEMP"]
+                    .map(|name| (name, surroundings.output.as_deref().unwrap_or(folder))),
+            )
             .env("LC_ALL", "C")
             .env("RUSTC_ICE", "0");
         let is_unstable = self.privilege == Privilege::UnstableFlags;
@@ -150,7 +153,8 @@ impl Tool<'_> {
                     usage if usage.cpu > cpu_time.0 => Some(Limit::Time(cpu_time)),
                     usage if usage.resident > memory.0 => Some(Limit::Memory(memory)),
                     usage if sleep.look(usage.cpu, process.state()).is_some() => {
-                        Some(Limit::Stalled)
+                        let is_measured = cfg!(target_os = "linux") || !usage.cpu.is_zero();
+                        Some(if is_measured { Limit::Stalled } else { Limit::Time(cpu_time) })
                     }
                     _ => oversized(output),
                 },

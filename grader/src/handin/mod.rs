@@ -4,6 +4,7 @@ mod archive_format;
 mod choose;
 mod entry;
 mod names;
+#[cfg(feature = "submit")]
 pub mod pack;
 mod package;
 #[cfg(feature = "staff")]

@@ -1,7 +1,7 @@
 //! An assignment's files at one moment. The server grades by a stored snapshot, so that nothing
 //! that happens to the course's folder changes a grade until staff accept it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +11,10 @@ use walkdir::{DirEntry, WalkDir};
 use super::{NAMED, Result, pictures, snapshot_package};
 use crate::Failure;
 use crate::assignment::package::TEST_LIST;
-use crate::assignment::{Assignment, MANIFEST};
+use crate::assignment::{Assignment, MANIFEST, OnInvalid, ProgramTest};
 use crate::model::digest::Digest;
 use crate::model::error::Blame;
+use crate::model::test::View;
 use crate::model::text;
 use crate::model::units::Bytes;
 use crate::os::{files, paths};
@@ -35,11 +36,16 @@ impl Snapshot {
     pub fn read(folder: &Path, data: &Path) -> Result<Self> {
         let assignment = Assignment::load_manifest(folder)?;
         let mut found = list(folder, &data.canonicalize().unwrap_or_default())?;
+        // A mistake in the tests is reported once the snapshot is opened.
+        let tests = Assignment::load_unblessed(folder, View::Student, OnInvalid::Refuse);
+        let programs = tests.iter().flat_map(|it| &it.programs);
+        let case_files = BTreeSet::from_iter(programs.flat_map(ProgramTest::case_files));
         // A broken link to a test is kept, so that reading it fails. A picture is kept only if
         // students may see it, since a link could expose a secret.
         found.retain(|(name, path)| {
             let ending = path.extension().unwrap_or_default();
             READ_ENDINGS.iter().any(|it| ending.eq_ignore_ascii_case(it))
+                || case_files.contains(name)
                 || pictures::find(folder, name).is_some()
                 || assignment.package.is_some()
                     && (name.starts_with("secret/") || name == TEST_LIST)

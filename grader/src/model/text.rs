@@ -58,6 +58,7 @@ impl fmt::Display for NotPlain {
 }
 
 /// Escapes `text` for use as one part of a URL.
+#[cfg(feature = "submit")]
 pub fn percent_encoded(text: &str) -> String {
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');

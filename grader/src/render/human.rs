@@ -115,7 +115,9 @@ fn withheld(page: &mut Page, groups: &[FunctionResults]) {
             let needed = list(&needed);
             page.paragraph(
                 NOTE,
-                &format!("`{name}` earns {points} more once every test of {needed} passes."),
+                &format!(
+                    "`{name}` gets {points} more of its points once every test of {needed} passes."
+                ),
             );
         }
     }

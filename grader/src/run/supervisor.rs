@@ -44,7 +44,8 @@ pub(super) fn supervise(
     let mut supervisor = Supervisor {
         request,
         process,
-        reads_kernel_usage: is_confined,
+        // Unconfined on Linux, a worker is left to its own reports, as where a system gives no figures.
+        reads_kernel_usage: is_confined || !cfg!(target_os = "linux"),
         inbox: Inbox::default(),
         stdout: capture(),
         stderr: capture(),

@@ -14,7 +14,10 @@ fn course(names: &[&str]) -> Course {
     );
     course.write(
         "tests/work/given.rs",
-        "pub fn has(x: &[i32]) -> bool { unsafe { x.get_unchecked(..).contains(&1) } }",
+        "pub fn has(x: &[i32]) -> bool { unsafe { x.get_unchecked(..).contains(&1) } }
+        use std::task::{Context, Waker};
+        pub fn poll(work: impl Future) { _ = std::pin::pin!(work).poll(&mut Context::from_waker(Waker::noop())) }
+        pub fn once<T>(work: impl AsyncFnOnce() -> T) { poll(work()) }",
     );
     course
 }
@@ -258,4 +261,25 @@ fn transmute_is_part_of_std_mem() {
         outcome.assert_fails(&[("plain", BROKEN), ("renamed", BROKEN), ("passed_on", BROKEN)]);
         assert_has(&outcome.message("plain"), &["`std::mem::transmute`", "work.rs:2:"]);
     }
+}
+
+#[test]
+fn a_rule_is_broken_inside_a_closure_or_async_code_too() {
+    let items = "fn poll(work: impl Future) {
+            let _ = crate::given::poll(work);
+        }
+        async fn later(x: &[i32]) -> bool
+        {
+            x.contains(&1)
+        }";
+    let pieces = [
+        "let f = || x.contains(&1); f()",
+        "poll(async { x.contains(&1) })",
+        "poll(later(&x))",
+        "let f = async || x.contains(&1); poll(f())",
+        "let f = async move || x.contains(&1); crate::given::once(f)",
+        "poll(async { let f = || x.contains(&1); f() })",
+    ];
+    assert_all(BROKEN, &pieces, items);
+    assert_all("passed", &["poll(async { x.len() })", "poll(async { x.len() })"], items);
 }

@@ -5,7 +5,6 @@ mod case_reader;
 mod reader;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Deserialize;
 
@@ -83,15 +82,6 @@ impl Status {
     }
 }
 
-impl fmt::Display for Status {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Nonzero => f.write_str("any other"),
-            Self::Exactly(status) => status.fmt(f),
-        }
-    }
-}
-
 impl ProgramTest {
     /// Whether the cases need an expected standard output, which some checkers do without.
     pub fn has_expected_output(&self) -> bool {
@@ -121,6 +111,14 @@ impl ProgramCase {
         let streams = stdin.iter().zip([&self.stdin]).chain(stdout.iter().zip(&self.stdout));
         let files = files.iter().map(|(name, path)| (path, &self.files[name]));
         streams.chain(files).chain(writes.iter().map(|(name, path)| (path, &self.writes[name])))
+    }
+
+    /// Counts the parts of this case that name the file at `path`.
+    #[cfg(feature = "staff")]
+    pub fn uses_of(&self, path: &str) -> usize {
+        let CasePaths { stdin, stdout, files, writes } = &self.paths;
+        let paths = stdin.iter().chain(stdout).chain(files.values()).chain(writes.values());
+        paths.filter(|it| *it == path).count()
     }
 
     /// Whether the case says nothing of what the program should do.

@@ -122,7 +122,11 @@ impl ProgramReader<'_> {
             return Err(case.origin.help("this test's checker takes no expected output", help));
         }
         let limit = test.common.limits.output;
-        let is_too_long = |it: &Vec<u8>| it.trim_ascii_end().len() > limit.as_usize();
+        let is_too_long = |it: &Vec<u8>| {
+            // A right answer may be much shorter if spacing is ignored, or a checker judges it.
+            let is_literal = comparison.compare != Compare::Words && test.checker.is_none();
+            is_literal && it.trim_ascii_end().len() > limit.as_usize()
+        };
         if let Some(case) = test.cases.iter().find(|it| it.stdout.as_ref().is_some_and(is_too_long))
         {
             let message =

@@ -82,6 +82,14 @@ fn output_file(
     old: &[u8],
     output: &[u8],
 ) -> Result<BlessedFile> {
+    if assignment.programs.iter().flat_map(|it| &it.cases).map(|it| it.uses_of(name)).sum::<usize>()
+        > 1
+    {
+        let message = format!("{name} would be written for this case, and it has another use too");
+        return Err(case
+            .origin
+            .help(message, "give this case a file of its own, or edit that one"));
+    }
     let as_read = || {
         text::plain(output)
             .ok()

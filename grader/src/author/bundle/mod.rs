@@ -12,13 +12,14 @@ pub use platform::Platform;
 
 use self::platform::SPARE_SECONDS;
 use super::handout::copy_assignment;
-use super::own_source;
+use super::own_source::{self, Features};
+use super::pinned_rust;
 use crate::assignment::Assignment;
 use crate::assignment::package::VENDOR;
 use crate::compile::package::vendor;
 use crate::handin::pack;
 use crate::model::error::{Blame, Error, Result};
-use crate::model::test::{View, Visibility};
+use crate::model::test::Visibility;
 use crate::model::tree::Tree;
 use crate::os::files;
 use crate::os::machine::Machine;
@@ -39,6 +40,9 @@ pub fn write(
     }
     let checks = assignment.package.iter().flat_map(|package| &package.checks);
     let components = Vec::from_iter(checks.filter_map(|it| it.check.component())).join(" ");
+    let (machine, pinned) = (Machine::open(Mode::Off, &[])?, pinned_rust::of_course(assignment)?);
+    // Without a pin, the platform gets the release that the assignment has been tried with here.
+    let own = machine.toolchain.version.split([' ', '-']).nth(1).unwrap_or_default();
     let fill_in = |text: &str| {
         text.replace("\r\n", "\n")
             .replace("@NAME@", name)
@@ -54,7 +58,8 @@ pub fn write(
             .replace("@SECONDS@", &seconds.to_string())
             .replace("@TIMEOUT@", &(seconds + SPARE_SECONDS).to_string())
             .replace("@SANDBOX@", &format!("{sandbox:?}").to_lowercase())
-            .replace("@RUST@", env!("CARGO_PKG_RUST_VERSION"))
+            .replace("@RUST@", pinned.as_deref().unwrap_or(own))
+            .replace("@PINNED@", pinned.as_deref().unwrap_or_default())
             .into_bytes()
     };
 
@@ -64,10 +69,8 @@ pub fn write(
     let mut copy = copy_assignment(assignment, &visible, template.as_ref().map(|_| "template.rs"))?;
     // The template lets the grader tell an untouched copy in a hand-in from the student's work.
     copy.extend(template.map(|template| ("template.rs".into(), template)));
-    let vendored = |package| {
-        vendor(&Machine::open(Mode::Off, &[])?, package, &assignment.folder)
-            .map(|it| within(VENDOR, it))
-    };
+    let vendored =
+        |package| vendor(&machine, package, &assignment.folder).map(|it| within(VENDOR, it));
     let dependencies = assignment.package.as_ref().map(vendored).transpose()?;
     copy.extend(dependencies.clone().unwrap_or_default());
     let mut kit = within(&format!("assignments/{name}"), copy);
@@ -77,7 +80,7 @@ pub fn write(
         kit.insert("bin/grader".into(), program.or_machine("can't read the grader's own program")?);
     }
     // The setup files install what the platform's machine needs in order to grade.
-    let mut setup = within("build", own_source::workspace(&[], View::Student)?);
+    let mut setup = within("build", own_source::workspace(&[], Features::Student)?);
     setup.insert("setup.sh".into(), fill_in(include_str!("setup.sh")));
     let mut image = setup.clone();
     // An image gets the public part of a package, from which it builds the dependencies.

@@ -8,10 +8,11 @@ if ! command -v cc >/dev/null || ! command -v make >/dev/null; then
   apt-get update
   apt-get install --yes build-essential ca-certificates curl
 fi
-if ! command -v rustc >/dev/null; then
+# If the course pins a release, no other will do.
+if [[ $(rustc --version 2>/dev/null) != 'rustc @PINNED@'* ]]; then
   command -v curl >/dev/null || { apt-get update && apt-get install --yes ca-certificates curl; }
   # Outside root's home, so that the user who runs a submission can reach it.
-  export RUSTUP_HOME=/opt/rust CARGO_HOME=/opt/rust PATH=/opt/rust/bin:$PATH
+  export RUSTUP_HOME=/opt/rust CARGO_HOME=/opt/rust RUSTUP_INIT_SKIP_PATH_CHECK=yes PATH=/opt/rust/bin:$PATH
   curl --proto '=https' --silent --show-error --fail https://sh.rustup.rs |
     sh -s -- -y --no-modify-path --profile minimal --default-toolchain @RUST@
 fi

@@ -14,8 +14,9 @@ pub use package::add_lock_file;
 pub use update::Changes;
 
 use super::crate_root::TEMPLATE;
-use super::own_source;
-use crate::assignment::{Assignment, Edition, MANIFEST, Module};
+use super::own_source::{self, Features};
+use super::pinned_rust;
+use crate::assignment::{Assignment, Course, Edition, MANIFEST, Module};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::test::{View, Visibility};
 use crate::model::text::decode;
@@ -56,8 +57,16 @@ fn tree(assignment: &Assignment, destination: Option<&Path>) -> Result<Tree> {
     };
     let has_template = assignment.package.is_none()
         || destination.is_some_and(|it| it.join(TEMPLATE).join("Cargo.toml").exists());
-    let mut tree =
-        own_source::workspace(if has_template { &[TEMPLATE] } else { &[] }, View::Student)?;
+    let course = Course::around(&assignment.folder.canonicalize().unwrap_or_default());
+    let has_server = course.map(|it| it.server()).transpose()?.flatten().is_some();
+    let features = if has_server { Features::StudentWithServer } else { Features::Student };
+    let mut tree = own_source::workspace(if has_template { &[TEMPLATE] } else { &[] }, features)?;
+    if let Some(release) = pinned_rust::of_course(assignment)? {
+        tree.insert(
+            pinned_rust::FILE.into(),
+            format!("[toolchain]\nchannel = {release:?}\n").into(),
+        );
+    }
     tree.extend(work);
     let copy =
         copy_assignment(assignment, &[Visibility::Public], Some(&format!("../../{template}")))?;

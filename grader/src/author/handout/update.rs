@@ -6,8 +6,8 @@ use std::path::Path;
 
 use crate::assignment::handed_out::{HandoutRecord, RECORD, digest};
 use crate::assignment::{Assignment, MANIFEST};
-use crate::author::any_entry;
 use crate::author::crate_root::{ALLOW_UNUSED, CrateRoot, TEMPLATE};
+use crate::author::{any_entry, pinned_rust};
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text::decode;
 use crate::model::tree::{self, Tree};
@@ -44,7 +44,8 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
     let own = format!("tests/{}/", assignment.name);
     let is_new = !record.files.keys().any(|path| path.starts_with(&own));
     let is_withdrawn = |path: &&String| {
-        (path.starts_with(&own) || path.starts_with("grader/")) && !tree.contains_key(*path)
+        (path.starts_with(&own) || path.starts_with("grader/") || *path == pinned_rust::FILE)
+            && !tree.contains_key(*path)
     };
     let withdrawn: Vec<_> = record.files.keys().filter(is_withdrawn).cloned().collect();
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Check, misstated_secret_points, weak_programs};
 use crate::assignment::package::LOCK_FILE;
 use crate::assignment::{Assignment, Package};
+use crate::author::pinned_rust;
 use crate::grade::report::Report;
 use crate::kinds::rust_tests::outline::Outline;
 use crate::model::test::Visibility;
@@ -113,10 +114,7 @@ fn pinned_compiler(package: &Package) -> Option<String> {
         .files
         .keys()
         .filter(|path| tree::file_name(path).starts_with("rust-toolchain"));
-    let text = package.starter.source(files.max_by_key(|path| path.len())?)?.text;
-    // The older form of the file has only the channel's name.
-    let Ok(table) = text.parse::<toml::Table>() else { return Some(text.trim().into()) };
-    Some(table.get("toolchain")?.get("channel")?.as_str()?.into())
+    pinned_rust::channel(&package.starter.source(files.max_by_key(|path| path.len())?)?.text)
 }
 
 /// Lists the tests that the starter passes, by its `report`. A starter needn't compile.

@@ -164,10 +164,12 @@ impl Student {
         }
         self.group = claim.group;
         self.is_unattributed |= claim.is_unattributed;
-        let attempt = match self.attempts.iter().position(|it| it.moment == claim.moment) {
-            Some(index) => &mut self.attempts[index],
-            None => self.attempts.push_mut(HandIn { moment: claim.moment, ..HandIn::default() }),
-        };
+        let known = self.attempts.iter().position(|it| it.moment == claim.moment);
+        let index = known.unwrap_or_else(|| {
+            self.attempts.push(HandIn { moment: claim.moment, ..HandIn::default() });
+            self.attempts.len() - 1
+        });
+        let attempt = &mut self.attempts[index];
         if attempt.timing != Timing::Late {
             attempt.timing = claim.timing;
         }

@@ -222,6 +222,11 @@ impl<'a> Cargo<'a> {
             ("CARGO_TERM_QUIET", "false"),
         ]);
         for profile in ["DEV", "TEST", "RELEASE"] {
+            // macOS may refuse to load a procedural macro that has been stripped.
+            command.envs(
+                cfg!(target_os = "macos")
+                    .then(|| (format!("CARGO_PROFILE_{profile}_STRIP"), "false")),
+            );
             command.envs(
                 ["DEBUG", "LTO"].map(|key| (format!("CARGO_PROFILE_{profile}_{key}"), "false")),
             );

@@ -17,7 +17,7 @@ use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::os::cache::GRADER_VERSION;
 use crate::os::machine::Machine;
-use crate::os::toolchain::stamp;
+use crate::os::toolchain::{CHANGE_RUST, stamp};
 use crate::os::{files, paths};
 use crate::runtime;
 
@@ -163,7 +163,7 @@ fn libtest(machine: &Machine) -> Result<Vec<u8>> {
     )?;
     if !result.is_compiled() {
         return Err(Error::Machine(format!(
-            "this compiler can't build the grader's test runner: {result}\nUpdate the grader, or use Rust 1.95."
+            "this compiler can't build the grader's test runner: {result}\n{CHANGE_RUST}"
         )));
     }
     fs::read(dir.path(LIBTEST))

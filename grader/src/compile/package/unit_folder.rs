@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use super::plan::{SOURCE, TARGET, Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::sources::Sources;
-use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS};
+use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS, STRIP};
 use crate::compile::tool::{Privilege, Surroundings, Tool, ToolResult};
 use crate::compile::{BuildDir, CompileResult, Compiler};
 use crate::model::error::{Blame, Error, Result};
@@ -120,10 +120,8 @@ impl UnitFolder<'_> {
         let Layout { dir, has_lines, .. } = self.layout;
         let is_archive = self.unit.kind == UnitKind::Library && !self.unit.is_test;
         let privilege = if is_archive { Privilege::ArchivingSubmission } else { Privilege::None };
-        let mut flags = vec![
-            "--emit=link,dep-info".to_owned(),
-            if *has_lines { LINES } else { "-Cstrip=symbols" }.into(),
-        ];
+        let mut flags =
+            vec!["--emit=link,dep-info".to_owned(), if *has_lines { LINES } else { STRIP }.into()];
         // Incremental code is less optimised, and could miss a time limit that it otherwise meets.
         if self.is_incremental && !self.is_optimised() {
             let state = dir.path(INCREMENTAL_FOLDER).join(self.number.to_string());

@@ -11,7 +11,7 @@ use crate::compile::items::{self, Item, ItemKind};
 use crate::compile::repair::{Cause, Repair};
 use crate::compile::rounds::Repaired;
 use crate::compile::rules::Breaches;
-use crate::compile::{BuildDir, ir};
+use crate::compile::{BuildDir, ir, probe};
 use crate::model::error::{Error, Result, closest};
 use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::position::Position;
@@ -57,6 +57,9 @@ fn from_repairs(function: &Signature, mut repaired: Vec<(&Item, &Repair)>) -> Op
 pub fn find(wrappers: &Wrappers, compiled: &Repaired, dir: &BuildDir) -> Result<Findings> {
     let Wrappers { scaffold: Scaffold { assignment, shim, .. }, submission, .. } = *wrappers;
     let breaches = compiled.mir.as_ref().and_then(|mir| Breaches::find(assignment, mir));
+    if breaches.is_some() {
+        probe::check_names(wrappers.scaffold.machine)?;
+    }
     let repaired: Vec<_> = compiled.repairs.repaired().collect();
     let mut costly: Vec<&Cause> = Vec::new();
     let (mut faults, mut items, mut graph) = (Vec::new(), None, None);

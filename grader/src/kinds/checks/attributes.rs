@@ -1,6 +1,7 @@
 //! Undoes what a student has done to the attributes that steer clippy and rustfmt. The starter's own
 //! attributes keep their effect, and every line keeps its number.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::compile::items;
@@ -26,7 +27,7 @@ pub struct Unsilenced {
 struct Attribute<'a> {
     tokens: Vec<Token>,
     words: Vec<&'a str>,
-    /// The first words of what it stands on, such as `fn parse`. An inner attribute has none.
+    /// The words that name what it stands on or in, such as `fn parse`. The whole file has none.
     subject: Vec<&'a str>,
 }
 
@@ -35,6 +36,8 @@ struct Lint<'a> {
     level: &'a str,
     name: String,
     subject: Vec<&'a str>,
+    /// The attribute up to its first level, with the condition of any `cfg_attr`.
+    start: String,
     /// The span of the level and its bracket, which the lints of one list share.
     opening: Range<usize>,
     /// The span of the name and its comma.
@@ -61,10 +64,11 @@ impl<'a> Attribute<'a> {
             let ends = Vec::from_iter(std::iter::successors(end_of(start), |&end| end_of(end)));
             let after = words[ends.last().copied().unwrap_or(start)..].iter().copied();
             let subject = Vec::from_iter(after.filter(|it| !QUALIFIERS.contains(it)).take(2));
+            let before = words[start.saturating_sub(3)..start].to_vec();
+            let around = if before.last() == Some(&"{") { before } else { Vec::new() };
             for &end in &ends {
                 let own = std::mem::replace(&mut start, end)..end;
-                let subject =
-                    if words[own.start + 1] == "!" { Vec::new() } else { subject.clone() };
+                let subject = if words[own.start + 1] == "!" { &around } else { &subject }.clone();
                 all.push(Self {
                     tokens: tokens[own.clone()].into(),
                     words: words[own].into(),
@@ -87,12 +91,13 @@ impl<'a> Attribute<'a> {
     }
 
     fn lints(&self) -> Vec<Lint<'a>> {
-        let mut lints = Vec::new();
+        let (mut lints, mut first_level) = (Vec::new(), None);
         for (start, pair) in self.words.windows(2).enumerate() {
             let (level, mut next) = (pair[0], start + 2);
             if pair[1] != "(" || !SILENCERS.contains(&level) && !WARNERS.contains(&level) {
                 continue;
             }
+            let head = self.words[..*first_level.get_or_insert(start)].concat();
             let end = next.max(items::skip(&self.tokens, start + 1) - 1);
             for words in self.words[next..end].split_inclusive(|it| *it == ",") {
                 let span = self.span(next..next + words.len());
@@ -100,7 +105,14 @@ impl<'a> Attribute<'a> {
                 let name = words.concat().trim_end_matches(',').to_owned();
                 let (subject, opening) = (self.subject.clone(), self.span(start..start + 2));
                 let is_reason = words.contains(&"=");
-                lints.extend((!is_reason).then_some(Lint { level, name, subject, opening, span }));
+                lints.extend((!is_reason).then_some(Lint {
+                    level,
+                    name,
+                    subject,
+                    start: head.clone(),
+                    opening,
+                    span,
+                }));
             }
         }
         lints
@@ -128,10 +140,17 @@ impl<'a> Lint<'a> {
     }
 
     /// Returns the lints that `text` sets, and `other` doesn't.
-    fn added_to(text: &'a str, other: &'a str) -> Vec<Self> {
-        let is_same =
-            |a: &Self, b: &Self| (a.level, &a.name, &a.subject) == (b.level, &b.name, &b.subject);
+    fn only_in(text: &'a str, other: &'a str) -> Vec<Self> {
+        let is_same = |a: &Self, b: &Self| {
+            (a.level, &a.name, &a.subject, &a.start) == (b.level, &b.name, &b.subject, &b.start)
+        };
         without(Self::all_in(text), Self::all_in(other), is_same)
+    }
+
+    fn as_attribute(&self) -> String {
+        let Self { start, level, name, .. } = self;
+        let unclosed = start.matches('(').count().saturating_sub(start.matches(')').count());
+        format!("{start}{level}({name}){}]", ")".repeat(unclosed))
     }
 }
 
@@ -146,19 +165,23 @@ fn without<T>(mut own: Vec<T>, mut others: Vec<T>, is_same: impl Fn(&T, &T) -> b
 
 /// Returns `text` with the lints as the starter's version of the file sets them.
 pub fn with_starters_lints(text: &str, starters: &str) -> Unsilenced {
-    let (all, added) = (Lint::all_in(text), Lint::added_to(text, starters));
+    let added = Lint::only_in(text, starters);
     let mut edits =
         Vec::from_iter(Attribute::added_to(text, starters).iter().flat_map(Attribute::unhide));
     let silencers = added.iter().filter(|it| SILENCERS.contains(&it.level)).map(|it| &it.span);
     let ignored_lines = lines_of(text, edits.iter().map(|it| &it.span).chain(silencers));
-    let mut lists = all.chunk_by(|a, b| a.opening == b.opening);
+    let mut list_lengths = BTreeMap::<usize, usize>::new();
+    Lint::all_in(text)
+        .iter()
+        .for_each(|it| *list_lengths.entry(it.opening.start).or_default() += 1);
     for own in added.chunk_by(|a, b| a.opening == b.opening) {
         let Lint { level, opening, .. } = &own[0];
         let replace = |span: &Range<usize>, new: &str| {
             let line_ends = String::from_iter(text[span.clone()].matches('\n'));
             Edit { span: span.clone(), text: format!("{new}{line_ends}") }
         };
-        if lists.find(|it| it[0].opening == *opening).is_some_and(|it| it.len() == own.len()) {
+        let is_whole_list = list_lengths[&opening.start] == own.len();
+        if is_whole_list {
             edits.push(replace(opening, &format!("{OFF}{level},")));
         } else {
             edits.extend(own.iter().map(|it| replace(&it.span, "")));
@@ -169,15 +192,9 @@ pub fn with_starters_lints(text: &str, starters: &str) -> Unsilenced {
 
 /// Returns the attributes for the whole file that the starter has, and `text` no longer.
 fn lost_warnings(text: &str, starters: &str) -> String {
-    // An inner attribute before the first brace is the whole file's.
-    let brace = tokens::from(starters, 0).find(|token| &starters[token.span()] == "{");
-    let top_end = brace.map_or(starters.len(), |token| token.start);
-    let is_lost = |it: &Lint| {
-        let is_plain = starters[..it.opening.start].ends_with("#![");
-        WARNERS.contains(&it.level) && is_plain && it.span.start < top_end
-    };
-    let lost = Lint::added_to(starters, text).into_iter().filter(is_lost);
-    lost.map(|it| format!("#![{}({})]", it.level, it.name)).collect()
+    let is_for_file = |it: &Lint| it.start.starts_with("#![") && it.subject.is_empty();
+    let lost = Lint::only_in(starters, text).into_iter().filter(is_for_file);
+    lost.filter(|it| WARNERS.contains(&it.level)).map(|it| it.as_attribute()).collect()
 }
 
 /// Returns `text` with another name in each attribute for rustfmt that the student has added.

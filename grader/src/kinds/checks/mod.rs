@@ -159,7 +159,7 @@ fn ignored_attributes(
     }
     places.truncate(MAX_FINDINGS);
     let text = format!(
-        "This check ignores the attributes that you added at {}. Remove them, and cargo shows what it finds.",
+        "This check ignores the attributes at {}, since the starter doesn't have them there. Remove them, and cargo shows what it finds.",
         places.join(", ")
     );
     (!places.is_empty()).then(|| text.into())

@@ -28,7 +28,7 @@ pub fn describe(
     let detail = match (str::from_utf8(expected), str::from_utf8(actual)) {
         (Ok(_), Err(_)) => Some(r" It isn't UTF-8, so some bytes are shown as `\xNN`.".into()),
         _ if slight == Some(Slight::LineEnds) && compare == Compare::Lines => {
-            Some(" It has one too many, or one too few.".into())
+            Some(" A line break is missing there, or shouldn't be there.".into())
         }
         (Ok(expected), Ok(actual)) => unlike_parts(expected, actual, mismatch, compare),
         (Err(_), _) => None,

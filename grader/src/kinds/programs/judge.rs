@@ -150,19 +150,24 @@ impl Judge<'_, '_> {
         let unwritten = Panic::all_in(&run.stderr).find(|it| panic_text::is_unwritten(&it.message));
         let panic = || Panic::all_in(&run.stderr).find(|it| !panic_text::is_secondary(&it.message));
         let expected_bytes = case.stdout.as_ref().map_or(0, Vec::len);
-        Ok(Some(match &run.ending {
-            _ if let Some(panic) = unwritten => {
-                self.panicked(case, Verdict::NotImplemented, panic)?
-            }
-            Ending::Exited(status) if wanted.accepts(*status) => return Ok(None),
+        let has_panicked = matches!(
+            run.ending,
             Ending::Exited(PANICKED) | Ending::Stopped(Stop::Asleep | Stop::Crash(_))
-                if let Some(panic) = panic() =>
-            {
-                self.panicked(case, Verdict::Panicked, panic)?
-            }
-            Ending::Exited(status) => Flaw::wrong(format!(
-                "It exited with status {status}, and should have with {wanted}."
-            )),
+        );
+        if let Some(panic) = unwritten {
+            return self.panicked(case, Verdict::NotImplemented, panic).map(Some);
+        } else if matches!(run.ending, Ending::Exited(status) if wanted.accepts(status)) {
+            return Ok(None);
+        } else if let Some(panic) = has_panicked.then(panic).flatten() {
+            return self.panicked(case, Verdict::Panicked, panic).map(Some);
+        }
+        Ok(Some(match &run.ending {
+            Ending::Exited(status) => Flaw::wrong(match wanted {
+                Status::Exactly(wanted) => {
+                    format!("It exited with status {status}, and should have with {wanted}.")
+                }
+                Status::Nonzero => "It exited with status 0, and should have failed.".into(),
+            }),
             // The machine's speed decides which limit a printing loop meets first.
             Ending::Stopped(Stop::OutOfTime)
                 if run.stdout.len() > expected_bytes + HEAVY_OUTPUT_BYTES =>

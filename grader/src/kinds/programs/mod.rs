@@ -91,10 +91,8 @@ impl<'a> ProgramSession<'a> {
         let compile =
             || self.kind.recipes[recipe].compile(self.kind.setup, self.submission, has_lines);
         let Builds { plain, with_lines } = &self.builds[recipe];
-        if has_lines { with_lines } else { plain }
-            .get_or_init(compile)
-            .as_ref()
-            .map_err(Clone::clone)
+        let build = if has_lines { with_lines } else { plain };
+        build.get_or_init(compile).as_ref().map_err(Clone::clone)
     }
 
     fn with_judge<T>(&self, turn: Turn, work: impl FnOnce(&Judge) -> Result<T>) -> Result<T> {

@@ -20,8 +20,8 @@ use crate::model::test::Visibility;
 use crate::model::{text, tree};
 use crate::os::machine::Machine;
 
-/// The comment satisfies a package that denies `missing_docs`.
-const NO_LIBRARY: &str = "//! This submission has no library.\n";
+/// This must compile whichever lints the package denies.
+const NO_LIBRARY: &str = "#![allow(warnings, missing_docs, non_snake_case)]\n";
 
 /// The staff's side of one build, ready for any submission.
 pub struct Given<'a> {

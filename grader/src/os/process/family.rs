@@ -1,4 +1,4 @@
-//! Measures a process together with the programs that it has started. Only Linux reports them.
+//! Measures a process together with the programs that it has started.
 
 use std::fs;
 use std::time::Duration;

@@ -1,9 +1,14 @@
 //! Starts a child process, and watches its output, its use of the machine and its exit.
 
+#[cfg(target_os = "linux")]
 mod family;
 #[cfg(target_os = "linux")]
 pub mod fork_server;
 pub mod grants;
+#[cfg(windows)]
+mod job_object;
+#[cfg(target_os = "macos")]
+mod macos;
 mod sleep;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -81,6 +86,8 @@ enum Handle {
 struct SpawnedChild {
     child: Child,
     is_reaped: bool,
+    #[cfg(windows)]
+    job: job_object::JobObject,
 }
 
 enum PipeRead {
@@ -107,8 +114,17 @@ impl Process {
     fn spawn(command: &mut Command, input: Option<&[u8]>) -> Result<Self> {
         let cannot_start = format!("can't start {}", command.get_program().display());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(windows)]
+        let job = job_object::JobObject::new().or_machine(&cannot_start)?;
         let (child, channel) = system::spawn(command, input.is_some()).or_machine(&cannot_start)?;
-        let mut spawned = SpawnedChild { child, is_reaped: false };
+        #[cfg(windows)]
+        job.add(&child);
+        let mut spawned = SpawnedChild {
+            child,
+            is_reaped: false,
+            #[cfg(windows)]
+            job,
+        };
         let pipes = Pipes::of(&mut spawned.child, channel.zip(input)).or_machine(&cannot_start)?;
         Ok(Self::new(Handle::Spawned(spawned), pipes))
     }
@@ -160,15 +176,24 @@ impl Process {
         }
     }
 
-    /// Returns the usage that the kernel reports. It is zero on systems other than Linux.
+    /// Returns the usage that the system reports, or that it last reported.
     pub fn usage(&mut self) -> Usage {
-        self.usage = self.id().and_then(Usage::of).unwrap_or(self.usage);
+        let now = match &self.handle {
+            Handle::Spawned(spawned) => spawned.usage(),
+            #[cfg(target_os = "linux")]
+            Handle::Forked(forked) => forked.id().and_then(Usage::of),
+        };
+        self.usage = now.unwrap_or(self.usage);
         self.usage
     }
 
-    /// Like [`Self::usage`], but this counts the programs that the process has started too.
-    pub fn family_usage(&self) -> Usage {
-        self.id().and_then(family::usage).unwrap_or_default()
+    /// Like [`Self::usage`], but on Linux this counts the programs that the process has started too.
+    /// Other systems always count their CPU time, and never their memory.
+    pub fn family_usage(&mut self) -> Usage {
+        #[cfg(target_os = "linux")]
+        return self.id().and_then(family::usage).unwrap_or_default();
+        #[cfg(not(target_os = "linux"))]
+        self.usage()
     }
 
     /// Returns what the process is doing now, or `None` if the system doesn't report that.
@@ -213,7 +238,7 @@ impl Process {
                 spawned.wait(timeout)
             }
             Handle::Spawned(spawned) => {
-                self.usage = Usage::of(spawned.child.id()).unwrap_or(self.usage);
+                self.usage = spawned.usage().unwrap_or(self.usage);
                 spawned.wait(timeout)
             }
             #[cfg(target_os = "linux")]
@@ -225,8 +250,17 @@ impl Process {
 }
 
 impl SpawnedChild {
+    fn usage(&self) -> Option<Usage> {
+        #[cfg(windows)]
+        return Some(self.job.usage(&self.child));
+        #[cfg(not(windows))]
+        Usage::of(self.child.id()).filter(|_| !self.is_reaped)
+    }
+
     fn kill(&mut self) {
         if !self.is_reaped {
+            #[cfg(windows)]
+            self.job.kill();
             system::kill(&mut self.child);
         }
     }

@@ -26,6 +26,10 @@ pub enum State {
 
 impl State {
     pub(super) fn of(pid: u32) -> Option<Self> {
+        // Under Wine there is a `/proc`, but its ids are those of other processes.
+        if !cfg!(target_os = "linux") {
+            return None;
+        }
         let mut busiest = None;
         for thread in fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten() {
             busiest = busiest.max(Self::of_thread(&thread.path()));

@@ -1,4 +1,4 @@
-//! Measures the CPU time and memory that a process has used. Only Linux reports them.
+//! Measures the CPU time and memory that a process has used.
 
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ impl Usage {
         })
     }
 
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(all(unix, not(any(target_os = "linux", target_os = "macos"))))]
     pub(super) fn of(_pid: u32) -> Option<Self> {
         None
     }

@@ -4,7 +4,9 @@
 
 use std::io::{self, PipeReader, Write};
 use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::Duration;
@@ -12,7 +14,7 @@ use std::time::Duration;
 use windows_sys::Win32::Foundation::{
     DUPLICATE_SAME_ACCESS, DuplicateHandle, STATUS_STACK_OVERFLOW,
 };
-use windows_sys::Win32::System::Threading::GetCurrentProcess;
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, GetCurrentProcess};
 
 use super::{Exit, PipeRead, Stream};
 
@@ -26,6 +28,13 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
     if with_channel {
         command.stdin(Stdio::piped());
     }
+    // Microsoft's linkers share a server unless each has a name for its own, and a job's end would
+    // take it from the others.
+    static STARTED: AtomicU64 = AtomicU64::new(0);
+    let number = STARTED.fetch_add(1, Ordering::Relaxed);
+    command.env("_MSPDBSRV_ENDPOINT_", format!("grader-{}-{number}", std::process::id()));
+    // Ctrl-C is for the grader. If it ended a test, that would look like the test's own crash.
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP);
     Ok((command.spawn()?, with_channel.then_some(Channel)))
 }
 

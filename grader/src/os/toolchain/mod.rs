@@ -22,8 +22,12 @@ pub const INSTALL_LINKER: &str = if cfg!(windows) {
 
 const INSTALL_RUST: &str = "Install Rust from https://rustup.rs and open a new terminal, or set RUSTC to the compiler's path.";
 
-/// The first version with `PanicHookInfo::payload_as_str`, which the runtime uses.
-const MIN_MINOR_VERSION: u32 = 91;
+pub const CHANGE_RUST: &str =
+    "Update the grader, or use a Rust that it was tested with: `rustup override set 1.95`.";
+
+/// The manifest's `rust-version`. It is the first with `PanicHookInfo::payload_as_str`, which the
+/// runtime uses.
+const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 
 /// These folders are searched for the linker before the user's PATH, which may have a wrapper such
 /// as ccache that can't work confined.
@@ -98,10 +102,11 @@ impl Toolchain {
 
     fn check_version(&self) -> Result<(), String> {
         let Self { version, rustc, .. } = self;
-        match version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) {
-            Some(MIN_MINOR_VERSION..) => Ok(()),
+        let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
+        match minor(version) {
+            own @ Some(_) if own >= minor(OLDEST_RUST) => Ok(()),
             Some(_) => Err(format!(
-                "{version} is too old: the grader needs 1.{MIN_MINOR_VERSION} or later\nRun `rustup update`."
+                "{version} is too old: the grader needs {OLDEST_RUST} or later\nRun `rustup update`."
             )),
             None => Err(format!("{} is not a Rust compiler\n{INSTALL_RUST}", rustc.display())),
         }

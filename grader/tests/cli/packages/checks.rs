@@ -76,7 +76,7 @@ fn what_a_student_adds_to_silence_a_tool_is_ignored() {
     let outcome = lab.library(&format!("\n#[allow(clippy::all)] {}", RETURNS.replace('\n', "")));
     assert_has(
         &outcome.test_message("clippy"),
-        &["#[allow(clippy::all)] pub fn", "attributes that you added at work/src/lib.rs:2"],
+        &["#[allow(clippy::all)] pub fn", "ignores the attributes at work/src/lib.rs:2"],
     );
     assert!(!outcome.test_message("rustfmt").contains("attributes"));
 }
@@ -214,5 +214,25 @@ fn a_program_is_checked_against_its_library_under_landlocks_first_version_too() 
     check();
     if crate::harness::has_sandbox() {
         crate::old_landlock::with_first_version(check);
+    }
+}
+
+#[test]
+fn the_starters_lints_keep_their_conditions_and_their_scopes() {
+    let (lab, code) = (lab(), "pub fn one() -> u8 {\n    \"1\".parse().unwrap()\n}\n");
+    let [warn, allow] = ["warn", "allow"].map(|level| format!("{level}(clippy::unwrap_used)"));
+    lab.write(
+        "lab/src/lib.rs",
+        format!(
+            "#![cfg_attr(not(test), {warn})]\n#![cfg_attr(test, {allow})]\nmod a {{ #![{allow}] }}"
+        ),
+    );
+    for attributes in [
+        format!("#![cfg_attr(test, {warn})]"),
+        format!("#![{allow}]"),
+        format!("mod a {{\n    #![cfg_attr(not(test), {warn})]\n}}"),
+    ] {
+        lab.library(&format!("{attributes}\n{code}"))
+            .assert_tests_fail(&[("clippy", "rule_broken")]);
     }
 }

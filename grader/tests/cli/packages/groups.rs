@@ -44,7 +44,7 @@ fn a_group_may_need_all_of_its_tests_or_another_group() {
     assert_eq!(outcome.json()["score"], 1);
     assert_has(
         &lab.run(&["work"]).stdout,
-        &["`later` earns 2 more once every test of `all` passes"],
+        &["`later` gets 2 more of its points once every test of `all` passes"],
     );
     assert_eq!(lab.run(&["work", "--only", "later", "--format", "json"]).test_names(), ["it::b1"]);
 }

@@ -168,4 +168,9 @@ fn any_part_of_a_case_may_come_from_a_file() {
     course.grade(ECHO).assert_tests_fail(&[("a/files", "wrong_answer")]);
     assert_eq!(course.run(&["handout", "-o", "out"]).status, 0);
     course.run(&["solved.rs", "-a", "out/tests/work", "--format", "json"]).assert_tests_fail(&[]);
+
+    let shared =
+        "cases = [{ args = ['a'], stdout = { from = 'same' } }, { stdout = { from = 'same' } }]";
+    course.write("tests/work/public/a.toml", test_file("work", &[("shared", shared)]));
+    course.run(&["bless"]).assert_refused(2, &["public/same would be written", "another use"]);
 }

@@ -2,7 +2,7 @@
 
 use super::{ECHO, by_argument, course, test_file};
 use crate::harness::{Course, assert_has};
-use crate::packages::Lab;
+use crate::packages::{CARGO_TOML, Lab};
 
 #[test]
 fn a_program_gets_its_arguments_input_and_files_and_is_judged_by_all_that_it_leaves() {
@@ -245,5 +245,9 @@ fn each_student_decides_whether_a_program_has_a_library() {
         lab.json(&alone).assert_tests_fail(&[]);
         lab.json(&split).assert_tests_fail(&[]);
         lab.run(&["--format", "json"]).assert_tests_fail(&[("a/hi", "not_implemented")]);
+        let bin = "[[bin]]\nname = 'lab'\npath = 'src/main.rs'\n[lints.rust]\nwarnings = 'deny'";
+        lab.write("lab/Cargo.toml", CARGO_TOML.replace("lab", "MyLab") + bin);
+        lab.set_manifest("files = ['src/**']\ngroup = [{ name = 'builds', check = 'build' }]");
+        lab.json(&alone).assert_tests_fail(&[]);
     }
 }

@@ -1,11 +1,12 @@
-//! Runs `grader submit`, which sends a file to the course's server and prints the receipt.
+//! Sends a file to the course's server and prints the receipt.
 
 use std::env;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::{ExitStatus, terminal};
+use super::SubmitArguments;
 use crate::assignment::{self, Assignment, Course};
+use crate::cli::{ExitStatus, terminal};
 use crate::handin::{self, pack};
 use crate::model::error::{Blame, Error, Result};
 use crate::os::files;
@@ -13,45 +14,7 @@ use crate::render::escape;
 use crate::submit::receipt::{MAX_UPLOAD_BYTES, Receipt, Standing};
 use crate::submit::{Credentials, OutgoingFile, Server};
 
-pub const STATUSES: &str = "\
-The password is asked for, or taken from GRADER_PASSWORD. It is never stored.
-
-Exit status:
-  0  the server has given a receipt
-  2  the file, the account or the password was refused, or the work is late and doesn't count
-  3  the server can't be reached, or can't store the file";
-
-#[derive(clap::Args)]
-pub struct SubmitArguments {
-    /// A .rs file, or a folder or archive with the assignment's file in it [default: the student template]
-    submission: Option<PathBuf>,
-    /// An assignment in the course's tests folder, or the folder of one
-    #[arg(short, long, value_name = "NAME|DIR")]
-    assignment: Option<PathBuf>,
-    /// The submit server [default: `server` in tests/course.toml]
-    #[arg(long, value_name = "URL")]
-    server: Option<String>,
-    /// Your account [default: ask]
-    #[arg(long, value_name = "NAME")]
-    user: Option<String>,
-}
-
-pub fn submit(arguments: &SubmitArguments) -> ExitStatus {
-    try_to_submit(arguments).unwrap_or_else(|error| match error {
-        // `report_error` would end with "Nothing was graded", which doesn't fit here.
-        Error::Machine(why) => {
-            terminal::eprint(&escape(&format!("error: {why}\nYou have no receipt.\n")));
-            ExitStatus::MachineError
-        }
-        other => {
-            let status = super::report_error(&other);
-            terminal::eprint("Nothing was handed in.\n");
-            status
-        }
-    })
-}
-
-fn try_to_submit(arguments: &SubmitArguments) -> Result<ExitStatus> {
+pub fn send(arguments: &SubmitArguments) -> Result<ExitStatus> {
     let course = Course::nearest()?;
     let (outgoing, description) = choose_upload(arguments, course.is_some())?;
     let address = match (&arguments.server, course) {

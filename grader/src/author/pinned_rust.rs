@@ -1,0 +1,28 @@
+//! Reads the version of Rust that a `rust-toolchain.toml` asks rustup for.
+
+use crate::assignment::Assignment;
+use crate::model::error::{Error, Result};
+use crate::model::units::Bytes;
+use crate::os::{files, paths};
+
+pub const FILE: &str = "rust-toolchain.toml";
+
+pub fn channel(text: &str) -> Option<String> {
+    // The older form of the file has only the channel's name.
+    let Ok(table) = text.parse::<toml::Table>() else { return Some(text.trim().into()) };
+    Some(table.get("toolchain")?.get("channel")?.as_str()?.into())
+}
+
+/// Returns the release that the course pins, such as `1.95.0`. A channel such as `stable` pins none.
+pub fn of_course(assignment: &Assignment) -> Result<Option<String>> {
+    let path = paths::tidy(&assignment.folder.join("../..").join(FILE));
+    if !path.exists() {
+        return Ok(None);
+    }
+    let text = files::read_text(&path, Bytes::kib(64))?;
+    let channel =
+        channel(&text).filter(|it| !it.contains(char::is_whitespace)).ok_or_else(|| {
+            Error::Unusable(format!("{} needs a `channel` in its `[toolchain]`", path.display()))
+        })?;
+    Ok(channel.chars().all(|it| it.is_ascii_digit() || it == '.').then_some(channel))
+}
