@@ -8,6 +8,7 @@ use super::module::{Module, TestModule};
 use super::signature::{Instance, Signature};
 use crate::model::test::Test;
 use crate::model::tokens;
+use crate::model::units::Percentage;
 use crate::model::value::{Commas, Comparison, GivenTypes, Type};
 
 #[derive(Default)]
@@ -24,6 +25,8 @@ pub struct CallTests {
     pub test_code: Vec<TestModule>,
     /// Whether a student who fails only secret tests is shown a spare case.
     pub counterexamples: bool,
+    /// The share of its points that a test earns if it fails only through another function.
+    pub follow_through: Option<Percentage>,
     /// The tests are in the order in which they were written, with the public tests first.
     pub tests: Vec<CallTest>,
 }
@@ -40,6 +43,7 @@ pub struct CallTest {
     pub cases: Vec<Case>,
     /// Spare cases earn no points, so they may be shown to a student as counterexamples.
     pub spare_cases: Vec<Case>,
+    #[cfg_attr(not(feature = "staff"), expect(dead_code))]
     pub origin: Origin,
 }
 

@@ -18,11 +18,19 @@ use super::{Assignment, CompileSettings, CompilerLimits, Edition, Exercise, MANI
 use crate::model::digest::Digest;
 use crate::model::error::{Problem, Result};
 use crate::model::test::Limits;
-use crate::model::units::Points;
+use crate::model::units::{Percentage, Points};
 use crate::os::paths;
 
-const ONE_FILE_KEYS: [&str; 7] =
-    ["file", "functions", "edition", "support", "driver", "judge_mut", "counterexamples"];
+const ONE_FILE_KEYS: [&str; 8] = [
+    "file",
+    "functions",
+    "edition",
+    "support",
+    "driver",
+    "judge_mut",
+    "counterexamples",
+    "follow_through",
+];
 const PACKAGE_KEYS: [&str; 6] = ["package", "files", "exclude", "dependencies", "ignored", "group"];
 
 #[derive(Deserialize)]
@@ -54,6 +62,7 @@ struct Manifest {
     given: Option<Vec<String>>,
     #[serde(default)]
     counterexamples: bool,
+    follow_through: Option<Percentage>,
     #[serde(default)]
     manual: Vec<Spanned<ManualMark>>,
     secret_points: Option<Points>,
@@ -117,7 +126,8 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         };
         let Manifest { functions, support, driver, judge_mut, counterexamples, .. } = manifest;
         let keys = OneFileKeys { file, functions, support, driver, judge_mut, counterexamples };
-        (one_file::read(folder, &toml, keys)?, None)
+        let follow_through = manifest.follow_through;
+        (CallTests { follow_through, ..one_file::read(folder, &toml, keys)? }, None)
     };
     let texts = calls.modules().map(|module| module.text.as_str()).chain([toml.text()]);
     let fingerprint = Digest::of(&Vec::from_iter(texts));

@@ -27,7 +27,9 @@ use serde::Deserialize;
 
 pub use calls::{CallTest, CallTests, Checker, CheckerInput, Generator, Routine};
 pub use case::{Case, OnInvalid};
-pub use course::{Course, find};
+#[cfg(feature = "submit")]
+pub use course::Course;
+pub use course::find;
 pub use edition::Edition;
 pub use file::Origin;
 pub use limit_keys::DEFAULT_LIMITS;
@@ -141,6 +143,7 @@ impl Assignment {
     }
 
     /// Loads the assignment without its tests, which is enough to accept work but not to grade it.
+    #[cfg(feature = "submit")]
     pub fn load_manifest(folder: &Path) -> Result<Self> {
         Ok(manifest::read(folder)?.0)
     }

@@ -1,5 +1,7 @@
 //! One student's row in the results of a class, and the setup that all rows were graded with.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::download::CoursePlatform;
@@ -89,6 +91,9 @@ pub struct Results {
     /// The indices of the tests that passed, but earn nothing until other tests do.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<usize>,
+    /// The follow-through marks of the tests that have any, by their indices.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub follow_through: BTreeMap<usize, Points>,
     /// The server sets this if the tests have changed since the submission was graded.
     #[serde(skip)]
     pub outdated: Option<Outdated>,
@@ -232,9 +237,7 @@ impl Row {
         match &self.results.outdated {
             Some(outdated) => outdated.earned[index],
             None => {
-                self.results.verdicts.get(index).map(|_| {
-                    if self.results.has_earned(index) { test.points } else { Points::ZERO }
-                })
+                self.results.verdicts.get(index).map(|_| self.results.earned(index, test.points))
             }
         }
     }
@@ -246,8 +249,11 @@ impl Row {
 }
 
 impl Results {
-    pub fn has_earned(&self, test: usize) -> bool {
-        self.verdicts.get(test) == Some(&Verdict::Passed) && !self.withheld.contains(&test)
+    /// Returns what the test at this index has earned of its `points`.
+    pub fn earned(&self, test: usize, points: Points) -> Points {
+        let has_all =
+            self.verdicts.get(test) == Some(&Verdict::Passed) && !self.withheld.contains(&test);
+        if has_all { points } else { self.follow_through.get(&test).copied().unwrap_or_default() }
     }
 
     pub fn of(report: &Report) -> Self {
@@ -271,11 +277,13 @@ impl Results {
         };
         let own_mistakes =
             report.functions.iter().filter(|function| function.calls_failing.is_empty());
+        let helped = report.tests.iter().enumerate().filter(|(_, it)| !it.helped_by.is_empty());
         Self {
             outdated: None,
             withheld: (0..report.tests.len())
                 .filter(|&it| !report.tests[it].withheld_for.is_empty())
                 .collect(),
+            follow_through: helped.map(|(index, test)| (index, test.score)).collect(),
             verdicts: report.tests.iter().map(|test| test.verdict).collect(),
             wrong_answers: own_mistakes.filter_map(smallest).collect(),
         }

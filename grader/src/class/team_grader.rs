@@ -65,10 +65,8 @@ impl TeamGrader<'_> {
         let Some(SubmittedFile { source, graded: Some(graded) }) = work else {
             return Ok(Vec::new());
         };
-        let tests = self.assignment.tests().enumerate();
-        let earned =
-            tests.filter(|(index, test)| !test.extra_credit && graded.results.has_earned(*index));
-        let score = earned.map(|(_, test)| test.points).sum();
+        let tests = self.assignment.tests().enumerate().filter(|(_, test)| !test.extra_credit);
+        let score = tests.map(|(index, test)| graded.results.earned(index, test.points)).sum();
         // A panic while gathering evidence must not cost the student their grade.
         catch_unwind(AssertUnwindSafe(|| self.suggester.suggest(source, score)))
             .unwrap_or(Ok(Vec::new()))

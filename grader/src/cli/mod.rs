@@ -4,6 +4,7 @@
 mod author;
 mod doctor;
 mod interim;
+mod live;
 mod run;
 #[cfg(feature = "staff")]
 mod staff;

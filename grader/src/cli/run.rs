@@ -3,24 +3,26 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use super::ExitStatus;
 use super::interim::{self, InterimResults};
-use super::terminal::{self, ProgressLine};
+use super::live::LiveView;
+use super::terminal;
 use crate::assignment::{self, Assignment, handed_out};
-use crate::grade::report::Report;
+use crate::grade::report::{Report, TestReport};
 use crate::grade::{Grader, Observer, Options};
 use crate::handin;
 use crate::kinds;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::submission::Submission;
-use crate::model::test::{Selection, View};
+use crate::model::test::{Selection, Test, View};
 use crate::model::units::Points;
 use crate::os::machine::Machine;
 use crate::os::sandbox::Mode;
-use crate::os::{files, jobs};
+use crate::os::{files, interrupt, jobs};
 use crate::render::{self, Colour, Format, RenderOptions};
 
 #[derive(clap::Args)]
@@ -97,14 +99,17 @@ impl RunArguments {
         Ok((assignment, submission?))
     }
 
-    fn render(&self, report: &Report) -> Result<String> {
+    fn render_options(&self) -> RenderOptions {
         let colour = if self.prints_for_people() {
             terminal::colour_for(&io::stdout())
         } else {
             Colour::Off
         };
-        let is_exhaustive = self.reveal || self.only.is_some();
-        render::report(report, self.format, RenderOptions { colour, is_exhaustive })
+        RenderOptions { colour, is_exhaustive: self.reveal || self.only.is_some() }
+    }
+
+    fn render(&self, report: &Report) -> Result<String> {
+        render::report(report, self.format, self.render_options())
     }
 
     fn write_output(&self, text: &str) -> Result<()> {
@@ -166,14 +171,16 @@ pub fn grade(
         start: Instant::now(),
         edit_notice: handed_out::notice_of_edits(&assignment.folder),
         interim: InterimResults::at(arguments.interim_file()),
-        progress: ProgressLine::new("Compiling"),
+        live: LiveView::new(),
+        so_far: OnceLock::new(),
     };
-    let report =
-        make_report(assignment, submission, &observer).map(|it| observer.with_edit_notice(it));
-    let RunObserver { interim, progress, .. } = observer;
-    drop(progress);
-    if let Ok(report) = &report {
-        arguments.write_output(&arguments.render(report)?)?;
+    let report = observer.live.during(|| make_report(assignment, submission, &observer));
+    let report = report.map(|it| observer.with_edit_notice(it));
+    let RunObserver { interim, so_far, .. } = observer;
+    match (&report, so_far.get()) {
+        (Ok(report), _) => arguments.write_output(&arguments.render(report)?)?,
+        (Err(_), Some(text)) => terminal::print(text)?,
+        (Err(_), None) => {}
     }
     if let Ok(_) | Err(Error::Interrupted) = report {
         interim.keep();
@@ -217,7 +224,7 @@ fn make_report(
     grader.grade(submission, observer)
 }
 
-/// Follows a grading, to draw the progress line and keep the interim results up to date.
+/// Follows a grading, to keep the live view and the interim results up to date.
 struct RunObserver<'a> {
     arguments: &'a RunArguments,
     is_stale: &'a (dyn Fn() -> bool + Sync),
@@ -225,7 +232,9 @@ struct RunObserver<'a> {
     /// A notice for the report, if the student has edited the handout's tests.
     edit_notice: Option<String>,
     interim: InterimResults<'a>,
-    progress: ProgressLine,
+    live: LiveView,
+    /// What to print if Ctrl-C has stopped the tests.
+    so_far: OnceLock<String>,
 }
 
 impl RunObserver<'_> {
@@ -242,11 +251,29 @@ impl Observer for RunObserver<'_> {
         Some(Duration::from_secs(seconds).saturating_sub(self.start.elapsed()))
     }
 
+    fn began(&self, test: &Test) {
+        self.live.began(test);
+    }
+
+    fn ended(&self, test: &Test, report: &dyn Fn() -> TestReport) {
+        self.live.ended(test, report);
+    }
+
+    fn interrupted(&self, so_far: &dyn Fn() -> Result<Report>) {
+        if self.arguments.prints_for_people()
+            && interrupt::is_requested()
+            && let Ok(report) = so_far()
+        {
+            let (running, options) = (self.live.running_groups(), self.arguments.render_options());
+            self.so_far.get_or_init(|| render::interrupted(report, &running, options));
+        }
+    }
+
     fn judged(&self, done: usize, total: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()> {
         if (self.is_stale)() {
             return Err(Error::Interrupted);
         }
-        self.progress.show("Testing", done, total, "");
+        self.live.count(done, total);
         self.interim.write(|| self.arguments.render(&self.with_edit_notice(so_far()?)))
     }
 }

@@ -48,7 +48,7 @@ pub struct ProgressLine {
 }
 
 impl ProgressLine {
-    const WIDTH: usize = 72;
+    const WIDTH: usize = 79;
     const BAR_WIDTH: usize = 24;
 
     pub fn new(first: &str) -> Self {
@@ -62,9 +62,14 @@ impl ProgressLine {
         self.draw(&format!("{activity} [{bar:<0$}] {done}/{total}{suffix}", Self::BAR_WIDTH));
     }
 
-    fn draw(&self, text: &str) {
+    pub fn is_shown(&self) -> bool {
+        self.is_shown
+    }
+
+    /// A longer text is cut, since a line that wraps can't be drawn over.
+    pub fn draw(&self, text: &str) {
         if self.is_shown {
-            eprint(&format!("\r{text:<0$}\r", Self::WIDTH));
+            eprint(&format!("\r{text:<0$.0$}\r", Self::WIDTH));
         }
     }
 }

@@ -37,6 +37,9 @@ pub trait CallingCode {
     /// Writes the crate root, and any other file that a round may have changed.
     fn write(&self, dir: &BuildDir) -> Result<()>;
 
+    /// Returns the names of this code's files, besides the crate root.
+    fn files(&self) -> Vec<String>;
+
     /// Whether `error` is in this code, and not in the submission.
     fn contains(&self, error: &Diagnostic) -> bool;
 
@@ -179,7 +182,7 @@ impl<'a> Rounds<'a, '_> {
         if !target.extras().has_mir {
             return Ok(Next::Finish);
         }
-        if !is_self_contained(self.assignment, &self.dir.read(INPUTS)?) {
+        if !is_self_contained(self.calling_code.files(), &self.dir.read(INPUTS)?) {
             let message = "This assignment's rules can be checked only on one file. Remove `include!` and `#[path]`.";
             return Ok(Next::GiveUp(Fault::new(FaultKind::RuleBroken, message.to_owned())));
         }
@@ -312,8 +315,7 @@ pub(super) fn remove_stray_bindings(
 
 /// Whether the compiler read only the files that it was given. Code from any other file, even the
 /// submission under a second name, would escape the rules.
-fn is_self_contained(assignment: &Assignment, inputs: &[u8]) -> bool {
-    let mut known: Vec<_> = assignment.calls.modules().map(names::support_file).collect();
+fn is_self_contained(mut known: Vec<String>, inputs: &[u8]) -> bool {
     known.extend([names::ROOT, names::SUBMISSION].map(String::from));
     // The file is in the form of a Makefile, and ends with an empty rule for each input.
     let inputs = String::from_utf8_lossy(inputs);

@@ -153,8 +153,7 @@ impl Tool<'_> {
                     usage if usage.cpu > cpu_time.0 => Some(Limit::Time(cpu_time)),
                     usage if usage.resident > memory.0 => Some(Limit::Memory(memory)),
                     usage if sleep.look(usage.cpu, process.state()).is_some() => {
-                        let is_measured = cfg!(target_os = "linux") || !usage.cpu.is_zero();
-                        Some(if is_measured { Limit::Stalled } else { Limit::Time(cpu_time) })
+                        Some(Limit::Stalled)
                     }
                     _ => oversized(output),
                 },

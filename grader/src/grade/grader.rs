@@ -1,11 +1,11 @@
 //! Grades submissions to one assignment, with whichever kinds of test it has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::report::{self, Report};
+use super::report::{self, Report, TestReport};
 use super::schedule::{Schedule, ScheduledTest, TurnEnding};
 use crate::assignment::Assignment;
 use crate::kinds::{self, Kind, Session, Setup, Turn};
@@ -52,6 +52,15 @@ pub trait Observer: Sync {
         None
     }
 
+    /// This is called as a test begins, if the reader may see how it goes.
+    fn began(&self, _test: &Test) {}
+
+    /// This is called as such a test ends. One that has been cut short is unfinished, and begins again.
+    fn ended(&self, _test: &Test, _report: &dyn Fn() -> TestReport) {}
+
+    /// This is called if the grading is interrupted once its tests have begun.
+    fn interrupted(&self, _so_far: &dyn Fn() -> Result<Report>) {}
+
     /// This is called before the first test and after each judged test. `so_far` makes a report in
     /// which the remaining tests are unfinished.
     fn judged(&self, done: usize, of: usize, so_far: &dyn Fn() -> Result<Report>) -> Result<()>;
@@ -90,7 +99,8 @@ impl<'a> Grader<'a> {
         }
         jobs::each(&sessions, self.setup.compilers(), |_, session| session.prepare())?;
         tests.sort_by_key(|it| it.test.visibility == Visibility::Secret);
-        let entry = |&SessionTest { test, .. }: &SessionTest<'_>| ScheduledTest {
+        let entry = |&SessionTest { test, session, index }: &SessionTest<'_>| ScheduledTest {
+            callers: sessions[session].callers(index),
             group: tests.iter().take_while(|other| other.test.group != test.group).count(),
             cpu_time: test.limits.cpu_time.0,
             is_shown: self.setup.view.shows(test.visibility),
@@ -111,11 +121,11 @@ impl<'a> Grader<'a> {
             self.setup.jobs,
             grading.tests.iter().map(|it| it.test.limits.footprint()),
         );
-        grading.run_waiting_tests(jobs)?;
-        let put_off = lock(&grading.schedule)?.begin_hidden();
-        grading.put_off = put_off;
-        grading.run_waiting_tests(jobs)?;
-        grading.finish()
+        grading.run(jobs).inspect_err(|error| {
+            if let Error::Interrupted = error {
+                observer.interrupted(&|| grading.report_so_far(&lock(&grading.judgements)?));
+            }
+        })
     }
 
     /// Grades a submission that is only the assignment's file.
@@ -164,6 +174,13 @@ struct Grading<'a> {
 }
 
 impl Grading<'_> {
+    fn run(&mut self, jobs: usize) -> Result<Report> {
+        self.run_waiting_tests(jobs)?;
+        self.put_off = lock(&self.schedule)?.begin_hidden();
+        self.run_waiting_tests(jobs)?;
+        self.finish()
+    }
+
     fn run_waiting_tests(&self, jobs: usize) -> Result<()> {
         self.tell_observer(&lock(&self.judgements)?)?;
         jobs::each(&vec![(); jobs.min(self.tests.len())], jobs, |_, ()| {
@@ -178,6 +195,9 @@ impl Grading<'_> {
             };
             let (SessionTest { test, session, index }, began) =
                 (&self.tests[turn.test], Instant::now());
+            if turn.is_shown {
+                self.observer.began(test);
+            }
             let judgement = self.sessions[*session].judge(Turn { test: *index, ..turn })?;
             let ending = match judgement.verdict() {
                 // With less than its own CPU limit, a test may get these verdicts for lack of time.
@@ -194,37 +214,69 @@ impl Grading<'_> {
             if ending != TurnEnding::CutShort {
                 judgements[turn.test] = judgement;
             }
+            if turn.is_shown {
+                self.observer.ended(test, &|| self.report_of(turn.test, &judgements[turn.test]));
+            }
             self.tell_observer(&judgements)?;
         }
     }
 
     fn tell_observer(&self, judgements: &[Judgement]) -> Result<()> {
         let done = judgements.iter().filter(|it| !matches!(it, Judgement::Unfinished)).count();
-        self.observer.judged(done, judgements.len(), &|| self.report(judgements))
+        self.observer.judged(done, judgements.len(), &|| self.report_so_far(judgements))
     }
 
     fn finish(&self) -> Result<Report> {
         let judgements = lock(&self.judgements)?;
-        let mut report = self.report(&judgements)?;
+        let (mut helped, mut counterexamples) = (BTreeMap::new(), Vec::new());
         for (number, session) in self.sessions.iter().enumerate() {
             let own = Vec::from_iter(
                 (0..self.tests.len()).filter(|&it| self.tests[it].session == number),
             );
-            for (index, counterexample) in
-                session.finish(&Vec::from_iter(own.iter().map(|&it| &judgements[it])))?
-            {
-                report.tests[own[index]].counterexample = Some(counterexample);
-            }
+            let judgements = Vec::from_iter(own.iter().map(|&it| &judgements[it]));
+            helped.extend(
+                session.follow_through(&judgements)?.into_iter().map(|it| (own[it.test], it.by)),
+            );
+            counterexamples.extend(
+                session.finish(&judgements)?.into_iter().map(|(index, it)| (own[index], it)),
+            );
+        }
+        let mut report = self.report(&judgements, helped)?;
+        for (index, counterexample) in counterexamples {
+            report.tests[index].counterexample = Some(counterexample);
         }
         Ok(report)
     }
 
-    fn report(&self, judgements: &[Judgement]) -> Result<Report> {
-        let Setup { machine, assignment, selection, view, .. } = self.setup;
-        let judged = |(index, (listed, judgement)): (usize, (&SessionTest, _))| {
-            report::of_test(listed.test, judgement, view, self.put_off.contains(&index))
-        };
-        let mut tests: Vec<_> = self.tests.iter().zip(judgements).enumerate().map(judged).collect();
+    fn report_so_far(&self, judgements: &[Judgement]) -> Result<Report> {
+        self.report(judgements, BTreeMap::new())
+    }
+
+    fn report_of(&self, index: usize, judgement: &Judgement) -> TestReport {
+        report::of_test(
+            self.tests[index].test,
+            judgement,
+            self.setup.view,
+            self.put_off.contains(&index),
+        )
+    }
+
+    /// `helped` has the functions through which a test earns follow-through marks, by its index.
+    fn report(
+        &self,
+        judgements: &[Judgement],
+        helped: BTreeMap<usize, Vec<String>>,
+    ) -> Result<Report> {
+        let Setup { machine, assignment, selection, .. } = self.setup;
+        let mut tests = Vec::from_iter(
+            judgements.iter().enumerate().map(|(index, it)| self.report_of(index, it)),
+        );
+        for (index, by) in helped {
+            let test = &mut tests[index];
+            test.score =
+                assignment.calls.follow_through.map_or(test.score, |it| it.of(test.max_score));
+            test.helped_by = by;
+        }
         report::withhold_points(&mut tests, self.tests.iter().map(|it| it.test));
         // The call graph is slow to read, and is needed only if a callee may explain a failure.
         let failing = report::failing_groups(&tests).len();

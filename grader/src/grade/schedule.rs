@@ -20,6 +20,8 @@ const SHORTEST_TURN: Duration = Duration::from_millis(100);
 #[derive(Clone, Copy)]
 pub struct ScheduledTest {
     pub group: usize,
+    /// How many groups call the code that the test exercises.
+    pub callers: usize,
     pub cpu_time: Duration,
     pub is_shown: bool,
 }
@@ -58,8 +60,9 @@ impl Schedule {
     pub fn new(entries: Vec<ScheduledTest>, time_limit: Option<Duration>) -> Self {
         let mut waiting: Vec<_> = (0..entries.len()).collect();
         if time_limit.is_none() {
-            // The longest tests go first, so that no long test is left running alone at the end.
-            waiting.sort_by_key(|&test| Reverse(entries[test].cpu_time));
+            // What others call goes first, since its failure explains theirs. Then come the longest
+            // tests, so that no long test is left running alone at the end.
+            waiting.sort_by_key(|&test| Reverse((entries[test].callers, entries[test].cpu_time)));
         }
         let mut groups: BTreeMap<_, _> =
             entries.iter().map(|entry| (entry.group, History::default())).collect();
@@ -167,6 +170,7 @@ mod tests {
         let tests: Vec<_> = groups.iter().flat_map(|group| vec![*group; group.count]).collect();
         let entry = |&SimulatedTests { group, is_shown, limit, .. }| ScheduledTest {
             group,
+            callers: 0,
             is_shown,
             cpu_time: seconds(limit),
         };
@@ -254,8 +258,12 @@ mod tests {
 
     #[test]
     fn jobs_that_run_side_by_side_take_different_functions() {
-        let entry =
-            |group| ScheduledTest { group, cpu_time: Duration::from_secs(3), is_shown: true };
+        let entry = |group| ScheduledTest {
+            group,
+            callers: 0,
+            cpu_time: Duration::from_secs(3),
+            is_shown: true,
+        };
         let mut schedule =
             Schedule::new([0, 0, 1].map(entry).into(), Some(Duration::from_secs(100)));
         let mut begin = || schedule.next(Duration::ZERO).map(|turn| turn.test);

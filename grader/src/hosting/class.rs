@@ -144,6 +144,12 @@ impl HostedAssignment {
             .filter(|(_, it)| it.is_some_and(is_withheld))
             .map(|(index, _)| index)
             .collect();
+        let is_helped =
+            |test: &&TestGrade| test.verdict != Verdict::Passed && test.score > Points::ZERO;
+        let share = |(index, test): (usize, Option<&&TestGrade>)| {
+            Some((index, test.copied().filter(is_helped)?.score))
+        };
+        let follow_through = tests().enumerate().filter_map(share).collect();
         let earned = tests().map(|test| Some(test?.score)).collect();
         let max_score = score::maximum(grade.max_score, &basis.manual);
         let outdated = is_outdated.then_some(Outdated { max_score, earned });
@@ -151,7 +157,13 @@ impl HostedAssignment {
             status: Status::Graded,
             notes: Vec::from_iter(is_outdated.then(|| OUTDATED.into())),
             score: Some(grade.score),
-            results: Results { verdicts, withheld, outdated, wrong_answers: grade.wrong_answers },
+            results: Results {
+                verdicts,
+                withheld,
+                follow_through,
+                outdated,
+                wrong_answers: grade.wrong_answers,
+            },
             work: None,
         }
     }

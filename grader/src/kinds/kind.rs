@@ -73,6 +73,12 @@ pub trait Session: Sync {
 
     fn judge(&self, turn: Turn) -> Result<Judgement>;
 
+    /// Guesses how many groups call the code of the test at this index. Their failures may follow
+    /// from its failure, so it should be known first.
+    fn callers(&self, _test: usize) -> usize {
+        0
+    }
+
     /// Returns the groups of this kind's tests, selected or not, in the order of the report.
     /// Finding what they call is slow, so that is done only if `with_callees` is set.
     fn groups(&self, with_callees: bool) -> Result<Vec<Group>>;
@@ -80,11 +86,22 @@ pub trait Session: Sync {
     /// Returns the compile errors that cost no test anything.
     fn harmless_errors(&self) -> Vec<String>;
 
+    /// Returns the failed tests that earn follow-through marks, given a judgement for each test.
+    fn follow_through(&self, _judgements: &[&Judgement]) -> Result<Vec<Helped>> {
+        Ok(Vec::new())
+    }
+
     /// This is called once, with a judgement for each test. It stores what a regrade can use, and
     /// returns the failing cases that may be shown beside secret tests, each with its test's index.
     fn finish(&self, _judgements: &[&Judgement]) -> Result<Vec<(usize, Counterexample)>> {
         Ok(Vec::new())
     }
+}
+
+/// A test that passes once the reference's versions of some functions stand in.
+pub struct Helped {
+    pub test: usize,
+    pub by: Vec<String>,
 }
 
 /// One run of one test.

@@ -11,7 +11,7 @@ pub mod programs;
 pub mod rust_tests;
 mod seen_errors;
 
-pub use kind::{Group, Kind, Session, Setup, Turn};
+pub use kind::{Group, Helped, Kind, Session, Setup, Turn};
 
 use crate::assignment::Assignment;
 use crate::model::error::Result;

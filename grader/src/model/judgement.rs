@@ -67,6 +67,9 @@ pub struct FailedCase {
     pub test: Option<FailedTest>,
     #[serde(flatten)]
     pub run: Option<FailedRun>,
+    /// A command for a shell that repeats the failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     #[serde(flatten)]
     pub output: Output,
 }
@@ -79,9 +82,6 @@ pub struct FailedTest {
     pub left: Option<String>,
     #[serde(serialize_with = "notation", skip_serializing_if = "Option::is_none")]
     pub right: Option<String>,
-    /// The command that repeats a public test.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
 }
 
 /// What is shown of one run of a program, besides what is shown of any failure.
@@ -94,9 +94,6 @@ pub struct FailedRun {
     pub files: BTreeMap<String, String>,
     #[serde(flatten)]
     pub difference: Option<OutputDifference>,
-    /// A command for a shell that repeats the run.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
 }
 
 /// The lines around the first place where an output is wrong.

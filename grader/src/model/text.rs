@@ -5,7 +5,6 @@ use std::fmt;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// Returns the bytes as text, and the encoding that they were assumed to have.
 fn guess_and_decode(bytes: &[u8]) -> (Cow<'_, str>, &'static Encoding) {
@@ -60,6 +59,7 @@ impl fmt::Display for NotPlain {
 /// Escapes `text` for use as one part of a URL.
 #[cfg(feature = "submit")]
 pub fn percent_encoded(text: &str) -> String {
+    use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
     const ESCAPED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'@');
     utf8_percent_encode(text, ESCAPED).to_string()
@@ -96,4 +96,13 @@ pub fn parse_number(cell: &str) -> Option<f64> {
     };
     let plain = cell.replace(thousands, "").replace(',', ".").replace(['−', '–'], "-");
     plain.replace(' ', "").parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Returns `text` with spaces in place of what is in `spans`. Everything else stays where it is.
+pub fn blanked(text: &str, spans: impl IntoIterator<Item = std::ops::Range<usize>>) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    for span in spans {
+        bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

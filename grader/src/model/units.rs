@@ -152,3 +152,30 @@ impl Serialize for Points {
         }
     }
 }
+
+/// A part of some points, such as `"50%"`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Percentage(f64);
+
+impl Percentage {
+    pub fn of(self, points: Points) -> Points {
+        Points::nearest(points.as_f64() * self.0 / 100.0)
+    }
+}
+
+impl TryFrom<String> for Percentage {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let number = text.trim().strip_suffix('%').and_then(|it| it.trim().parse().ok());
+        let number = number.filter(|it| (0.0..=100.0).contains(it));
+        number.map(Self).ok_or(r#"expected a share from "0%" to "100%""#)
+    }
+}
+
+impl fmt::Display for Percentage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}%", self.0)
+    }
+}

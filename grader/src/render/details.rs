@@ -107,6 +107,13 @@ pub fn of_test(test: &TestReport) -> String {
             &format!("It earns nothing until every test of {} passes.", list(&test.withheld_for)),
         );
     }
+    if !test.helped_by.is_empty() {
+        let text = format!(
+            "It earns follow-through marks, since it passes with a right {}.",
+            list(&test.helped_by)
+        );
+        page.paragraph(PLAIN, &text);
+    }
     if let Some(Counterexample { verdict, case }) = &test.counterexample {
         let text = format!("It also fails this case, which is in no test: {}", words(*verdict));
         page.line(Line::of(PLAIN, text));
@@ -134,9 +141,7 @@ fn case_fields(page: &mut Page, verdict: Verdict, case: &FailedCase) {
     if let Some(hint) = &case.hint {
         page.field("hint", wrap(NOTE, hint.trim(), FIELD_WIDTH));
     }
-    let command = case.test.iter().flat_map(|test| &test.command);
-    let command = command.chain(case.run.iter().flat_map(|run| &run.command));
-    page.field("repeat", command.map(|command| Line::of(PLAIN, command)));
+    page.field("repeat", case.command.iter().map(|command| Line::of(PLAIN, command)));
 }
 
 fn test_fields(page: &mut Page, verdict: Verdict, case: &FailedCase, test: &FailedTest) {

@@ -1,7 +1,7 @@
 //! Writes the report for people to read. A terminal shows the end of a long text, so the details
 //! come first, and the score and the next step come last.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::function_results::{FunctionResults, words};
 use super::page::{BAD, BOLD, DIM, FIELD_WIDTH, GOOD, Line, NOTE, PLAIN, Page, list, wrap};
@@ -28,6 +28,7 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     score(&mut page, report);
     report.notices.iter().for_each(|notice| page.paragraph(NOTE.bold(), notice));
     withheld(&mut page, &functions);
+    follow_through(&mut page, &functions);
     to_do(&mut page, report);
     next_step(&mut page, &functions);
     if left_out && report.has_groups {
@@ -45,7 +46,7 @@ pub fn render(report: &Report, options: RenderOptions) -> String {
     page.finish()
 }
 
-fn overview(page: &mut Page, functions: &[FunctionResults]) {
+pub(super) fn overview(page: &mut Page, functions: &[FunctionResults]) {
     let names = |wanted: fn(&FunctionResults) -> bool| {
         let chosen = functions.iter().filter(|function| wanted(function));
         chosen.map(FunctionResults::name).collect::<Vec<_>>().join(", ")
@@ -120,6 +121,28 @@ fn withheld(page: &mut Page, groups: &[FunctionResults]) {
                 ),
             );
         }
+    }
+}
+
+fn follow_through(page: &mut Page, functions: &[FunctionResults]) {
+    let mut earned = BTreeMap::<&[String], Vec<String>>::new();
+    for function in functions {
+        let helped = function.tests.iter().filter(|test| !test.helped_by.is_empty());
+        if let Some(first) = helped.clone().next() {
+            let points: Points = helped.map(|test| test.score).sum();
+            earned
+                .entry(&first.helped_by)
+                .or_default()
+                .push(format!("{points} for `{}`", function.name()));
+        }
+    }
+    for (helpers, earned) in earned {
+        let helpers = Vec::from_iter(helpers.iter().map(|name| format!("`{name}`")));
+        let (helpers, earned) = (list(&helpers), list(&earned));
+        page.paragraph(
+            NOTE,
+            &format!("Follow-through marks, for tests that pass with a right {helpers}: {earned}."),
+        );
     }
 }
 

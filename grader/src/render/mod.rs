@@ -12,6 +12,7 @@ mod human;
 mod junit;
 pub mod page;
 mod platforms;
+mod so_far;
 
 #[cfg(feature = "staff")]
 pub use details::of_test as details_of;
@@ -21,6 +22,7 @@ pub use function_results::words;
 pub use github::summary as github_summary;
 pub use page::Colour;
 pub use platforms::{refusal, stopped_while_compiling, stopped_while_starting};
+pub use so_far::{failure_line, interrupted};
 
 use crate::grade::report::Report;
 use crate::model::error::{Blame, Result};

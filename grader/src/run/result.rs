@@ -64,6 +64,8 @@ impl Stop {
             _ if stderr.contains("memory allocation of ") => Self::OutOfMemory,
             Exit::Code(code) => Self::Crash(format!("ended the program with exit({code})")),
             Exit::Crashed(how) => Self::Crash(format!("ended the program ({how})")),
+            // Only Windows has a status for this. Elsewhere, `std` would have said so.
+            Exit::StackOverflow if cfg!(windows) => Self::StackOverflow,
             Exit::StackOverflow => Self::bad_access(),
         }
     }

@@ -31,14 +31,14 @@ test = [
   { name = "ticket", points = 1, checker = "rising", cases = [{ call = "ticket(1000)" }, { call = "ticket(1)" }] },
 ]"#;
 
-const RIGHT: &str = r#"
+pub const RIGHT: &str = r#"
 pub fn factor(number: u32) -> Option<u32> { (2..=number).find(|it| number % it == 0) }
 pub fn shuffle<T: Clone>(items: &[T]) -> Vec<T> { items.iter().rev().cloned().collect() }
 pub fn word(_: u32) -> String { "uno".into() }
 pub fn ticket(number: u32) -> u64 { 5000 - number as u64 }
 "#;
 
-fn course(folder: &str) -> Course {
+pub fn course(folder: &str) -> Course {
     let signatures = [
         "fn factor(number: u32) -> Option<u32>",
         "fn shuffle<T: Clone>(items: &[T]) -> Vec<T>",

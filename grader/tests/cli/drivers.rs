@@ -14,7 +14,7 @@ pub fn size(count: i32) -> usize { filled(count).len() }
 pub fn queue() -> bool { Queue.is_empty() }
 ";
 
-const RIGHT: &str = "
+pub const RIGHT: &str = "
 pub struct Stack { items: Vec<i32> }
 impl Stack {
     pub fn new() -> Self { Self { items: Vec::new() } }
@@ -27,7 +27,7 @@ impl Queue { pub fn is_empty(&self) -> bool { true } }
 pub fn free() -> bool { true }
 ";
 
-fn course() -> Course {
+pub fn course() -> Course {
     let rows = [
         (
             "fn play(ops: &[Op]) -> Vec<Option<i32>>",

@@ -9,6 +9,7 @@ mod containment;
 mod course;
 mod drivers;
 mod feedback;
+mod follow_through;
 mod formats;
 mod harness;
 mod language;
@@ -18,6 +19,8 @@ mod machine_faults;
 mod meaning;
 #[cfg(target_os = "linux")]
 mod old_landlock;
+#[cfg(feature = "staff")]
+mod other_machines;
 mod packages;
 mod panics;
 mod partial_credit;

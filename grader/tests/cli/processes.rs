@@ -143,7 +143,8 @@ fn it_works_when_started_with_sigchld_ignored() {
         .assert_fails(&[]);
 }
 
-fn on_terminal(mut command: Command) -> String {
+/// Returns what the terminal shows. Once it has shown all of `ctrl_c_after`, the grader is stopped.
+fn on_terminal(mut command: Command, mut ctrl_c_after: &[&str]) -> String {
     let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
     grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
     let name = ptsname(&master, Vec::new()).unwrap();
@@ -151,9 +152,16 @@ fn on_terminal(mut command: Command) -> String {
         || fs::File::options().write(true).open(Path::new(name.to_str().unwrap())).unwrap();
     let mut child = command.stdout(screen()).stderr(screen()).spawn().unwrap();
     drop(command);
-    let mut shown = Vec::new();
+    let (mut shown, mut master, mut buffer) = (Vec::new(), fs::File::from(master), [0; 4096]);
     // The end of a terminal's output is reported as an error.
-    let _ = fs::File::from(master).read_to_end(&mut shown);
+    while let Ok(length @ 1..) = master.read(&mut buffer) {
+        shown.extend(&buffer[..length]);
+        let text = String::from_utf8_lossy(&shown);
+        if !ctrl_c_after.is_empty() && ctrl_c_after.iter().all(|it| text.contains(it)) {
+            ctrl_c_after = &[];
+            signal(child.id(), Signal::INT);
+        }
+    }
     child.wait().unwrap();
     String::from_utf8(shown).unwrap()
 }
@@ -167,9 +175,43 @@ fn colour_and_progress_are_only_for_a_terminal() {
     let shown = |no_color: &str| {
         let mut command = course.grader();
         command.arg("work.rs").env("TERM", "xterm").env("NO_COLOR", no_color);
-        on_terminal(command)
+        on_terminal(command, &[])
     };
     assert_has(&shown(""), &["\x1b[31m", "Testing [", "0/1"]);
     assert_has(&shown("1"), &["Testing [", "0/1"]);
     assert!(!shown("1").contains('\x1b'));
+}
+
+#[test]
+fn a_terminal_names_a_slow_callee_and_the_failures_so_far_and_ctrl_c_prints_them() {
+    let course =
+        Course::of_checks(&["caller", "endless", "wrong", "right"], "[limits]\ncpu_time = '60s'");
+    course.write(
+        "work.rs",
+        "pub fn caller() -> bool { right() && wrong() == false && endless() }
+        pub fn endless() -> bool { while right() && !wrong() {} true }
+        pub fn wrong() -> bool { false }
+        pub fn right() -> bool { true }",
+    );
+    let mut command = course.grader();
+    command.args(["work.rs", "-j", "1"]).env("TERM", "xterm").env("NO_COLOR", "1");
+    let shown = on_terminal(command, &["✗ wrong: wrong answer  wrong()", "endless has run for"]);
+    let report = shown.split("has run for").last().unwrap();
+    assert_has(
+        report,
+        &["expected  true", "✓ pass    right", "after 2 of 4 tests", "`endless` was still running"],
+    );
+    assert!(!shown.contains("Score") && !shown.contains("caller"), "{shown}");
+}
+
+#[test]
+fn a_first_grading_says_why_it_takes_longer() {
+    let course = Course::of_checks(&["a"], "");
+    course.write("work.rs", "pub fn a() -> bool { true }");
+    let is_preparing = || {
+        let mut command = course.grader();
+        command.arg("work.rs").env("TERM", "xterm").env("GRADER_CACHE", course.path("cache"));
+        on_terminal(command, &[]).contains("Preparing the tests, once")
+    };
+    assert_eq!([is_preparing(), is_preparing()], [true, false]);
 }

@@ -3,7 +3,7 @@
 use crate::harness::Course;
 
 /// Each row has a type, a value as a test file writes it, and that value as a report shows it.
-const VALUES: &[(&str, &str, &str)] = &[
+pub const VALUES: &[(&str, &str, &str)] = &[
     ("i8", "i8::MIN", "-128"),
     ("u128", "u128::MAX", "340282366920938463463374607431768211455"),
     ("i128", "i128::MIN", "-170141183460469231731687303715884105728"),

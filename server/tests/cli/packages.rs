@@ -75,7 +75,7 @@ fn a_stored_version_grades_after_the_package_has_gone() {
 #[test]
 fn the_server_keeps_and_grades_a_programs_cases_and_a_check() {
     let course = course();
-    let test = "test = [{ name = 'run', points = 4, program = 'lab', cases_from = 'cases/*.in' }]";
+    let test = "test = [{ name = 'run', points = 4, program = 'lab', cases_from = 'cases/*.in', files = { given = { from = 'given.txt' } } }]";
     let main = "fn main() { println!(\"{}\", lab::double::double(std::io::read_to_string(std::io::stdin()).unwrap().parse().unwrap())) }";
     let manifest = std::fs::read_to_string(course.path("tests/sums/assignment.toml")).unwrap();
     for (name, text) in [
@@ -84,6 +84,8 @@ fn the_server_keeps_and_grades_a_programs_cases_and_a_check() {
             &*format!("{manifest}\n[[group]]\nname = 'layout'\ncheck = 'rustfmt'"),
         ),
         ("lab/src/main.rs", main),
+        ("tests/sums/public/given.txt", "open"),
+        ("tests/sums/secret/given.txt", "closed"),
         ("tests/sums/public/open.toml", test),
         ("tests/sums/public/cases/1.in", "500"),
         ("tests/sums/public/cases/1.out", "1000"),
@@ -99,6 +101,6 @@ fn the_server_keeps_and_grades_a_programs_cases_and_a_check() {
     let student = server.sign_in("s1");
     student.try_to_hand_in("double.rs", DOUBLE);
     assert_eq!(course.scores()[0], "4");
-    let shown = ["The output differs first on line 1", "tests/sums/public/cases/1.in", "cargo fmt"];
+    let shown = ["The output differs first on line 1", "printf 500 | cargo run", "cargo fmt"];
     student.get("/receipts/1").is(200, &shown).lacks(&["closed/run", "// <b>"]);
 }

@@ -98,3 +98,18 @@ fn a_fault_of_ours_is_no_score_and_is_tried_again() {
     staff.post("/staff/reload", &[]).place();
     assert_eq!(course.scores()[0], "10");
 }
+
+#[test]
+fn follow_through_marks_come_from_the_stored_reference() {
+    let course = Course::new("reference = '../../model.rs'\nfollow_through = '50%'");
+    course.write("model.rs", RIGHT);
+    course.serve().terminate();
+    std::fs::remove_file(course.path("model.rs")).unwrap();
+    let server = course.serve();
+    let student = server.sign_in("s1");
+    let receipt = student.hand_in(
+        "pub fn double(n: i32) -> i32 { n }\npub fn negate(n: i32) -> i32 { n - double(n) }",
+    );
+    assert_eq!(course.scores()[0], "1");
+    student.get(&receipt).is(200, &["Score: 1/4", "Follow-through marks"]).lacks(&["n * 2"]);
+}

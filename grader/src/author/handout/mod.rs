@@ -2,6 +2,7 @@
 
 mod leaks;
 mod package;
+mod rust_tests;
 mod test_files;
 mod update;
 
@@ -93,6 +94,9 @@ fn template_crate(assignment: &Assignment) -> Result<Tree> {
     for support in &assignment.calls.support {
         tree.insert(format!("{TEMPLATE}/src/{}.rs", support.name), support.text.clone().into());
     }
+    if !assignment.calls.functions.is_empty() {
+        tree.insert(rust_tests::path(assignment), rust_tests::text(assignment).into());
+    }
     // Cargo and the student's editor must read the template as the grader does.
     let package = match assignment.compile.edition {
         edition if edition == Edition::default() => TEMPLATE_MANIFEST.to_owned(),
@@ -103,8 +107,8 @@ fn template_crate(assignment: &Assignment) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Returns a self-contained copy of the assignment, with the `visible` tests and no reference.
-/// The copy's manifest gives `template` as the path of its template.
+/// Returns a self-contained copy of the assignment, with the `visible` tests. It has the reference only
+/// beside the secret tests, for follow-through marks. The copy's manifest gives `template` as the path of its template.
 pub fn copy_assignment(
     assignment: &Assignment,
     visible: &[Visibility],
@@ -148,6 +152,17 @@ fn copy_calls(
             let content = rewritten.map_or_else(|| read(&path), |text| Ok(text.into()))?;
             tree.insert(format!("{}/{name}", visibility.folder()), content);
         }
+    }
+    let needs_reference =
+        assignment.calls.follow_through.is_some() && visible.contains(&Visibility::Secret);
+    if needs_reference {
+        let missing = || Error::Unusable("`follow_through` needs a `reference`".into());
+        let name = format!("reference/{}", assignment.exercise.file);
+        tree.insert(
+            name.clone(),
+            read(assignment.exercise.reference.as_ref().ok_or_else(missing)?)?,
+        );
+        manifest["reference"] = value(name);
     }
     let place = |module: &Module| format!("support/{}.rs", module.name);
     tree.extend(assignment.calls.modules().map(|it| (place(it), it.text.clone().into())));

@@ -4,6 +4,7 @@
 use std::fs;
 use std::path::Path;
 
+use super::rust_tests;
 use crate::assignment::handed_out::{HandoutRecord, RECORD, digest};
 use crate::assignment::{Assignment, MANIFEST};
 use crate::author::crate_root::{ALLOW_UNUSED, CrateRoot, TEMPLATE};
@@ -55,7 +56,9 @@ pub fn apply(assignment: &Assignment, tree: Tree, folder: &Path) -> Result<Chang
         let theirs = fs::read(&path).ok().map(|content| digest(&content));
         let is_changed =
             theirs.is_some() && theirs != ours && theirs.as_ref() != record.files.get(name);
-        let is_courses = name.starts_with("tests/") || name.starts_with("grader/");
+        let is_courses = name.starts_with("tests/")
+            || name.starts_with("grader/")
+            || *name == rust_tests::path(assignment);
         // Cargo rewrites the lock file, so a change there is not the student's work.
         if is_changed && !is_courses && tree::file_name(name) != "Cargo.lock" {
             changes.kept.push(name.clone());

@@ -20,7 +20,9 @@ mod unit_folder;
 mod warm_folders;
 
 pub use build::{Build, BuildRequest, Incremental};
-pub use built::{Built, CompileError, Finding};
+#[cfg(feature = "staff")]
+pub use built::Finding;
+pub use built::{Built, CompileError};
 pub use cargo::Goal;
 #[cfg(feature = "staff")]
 pub use cargo::{lock_file, vendor};

@@ -18,7 +18,7 @@ use crate::model::error::{Blame, Error, Result};
 use crate::os::cache::GRADER_VERSION;
 use crate::os::machine::Machine;
 use crate::os::toolchain::{CHANGE_RUST, stamp};
-use crate::os::{files, paths};
+use crate::os::{files, paths, progress};
 use crate::runtime;
 
 const LIBTEST: &str = "lib__libtest.rlib";
@@ -155,12 +155,9 @@ fn libtest(machine: &Machine) -> Result<Vec<u8>> {
         ..Surroundings::default()
     };
     let compiler = Compiler::new(machine, Edition::E2024, CompilerLimits::default());
-    let result = compiler.call(
-        &dir,
-        &Vec::from_iter(flags.split(' ').map(String::from)),
-        Privilege::Archiving,
-        &surroundings,
-    )?;
+    let flags = Vec::from_iter(flags.split(' ').map(String::from));
+    let result =
+        progress::first_build(|| compiler.call(&dir, &flags, Privilege::Archiving, &surroundings))?;
     if !result.is_compiled() {
         return Err(Error::Machine(format!(
             "this compiler can't build the grader's test runner: {result}\n{CHANGE_RUST}"

@@ -34,6 +34,7 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
         function: test.group.clone(),
         group: None,
         withheld_for: Vec::new(),
+        helped_by: Vec::new(),
         visibility: test.visibility,
         verdict: judgement.verdict(),
         score: if let Judgement::Passed(_) = judgement { test.points } else { Points::ZERO },
@@ -117,8 +118,10 @@ pub fn make(mut input: ReportInput) -> Report {
     let ReportInput { assignment, submission, ref tests, .. } = input;
     let has_failed = tests.iter().any(|test| test.score < test.max_score);
     let encodings = submission.files().flat_map(|file| &file.encoding_note).filter(|_| has_failed);
+    let functions = Vec::from_iter(input.groups.iter().filter_map(|group| input.of_group(group)));
     let notices = notice_of_put_off_tests(tests)
         .into_iter()
+        .chain(notice_of_follow_through(assignment, &functions))
         .chain(encodings.map(|note| format!("Note that {note}.")))
         .chain(submission.notes.iter().filter(|_| has_failed).map(|it| format!("Note that {it}.")));
     Report {
@@ -136,7 +139,7 @@ pub fn make(mut input: ReportInput) -> Report {
             tests: assignment.fingerprint.clone(),
             compiler: input.compiler.to_owned(),
         },
-        functions: input.groups.iter().filter_map(|group| input.of_group(group)).collect(),
+        functions,
         notices: notices.collect(),
         harmless_errors: input.harmless_errors,
         tests: input.tests,
@@ -205,6 +208,20 @@ fn notice_of_put_off_tests(tests: &[TestReport]) -> Option<String> {
              Such a test still earns its points, but is shown like a secret one.",
             count(put_off.len(), "public test"),
             Vec::from_iter(functions).join(", ")
+        )
+    })
+}
+
+/// A copy without the reference can't give follow-through marks, and says so where it might have.
+fn notice_of_follow_through(
+    assignment: &Assignment,
+    functions: &[FunctionReport],
+) -> Option<String> {
+    let share =
+        assignment.calls.follow_through.filter(|_| assignment.exercise.reference.is_none())?;
+    functions.iter().any(|it| !it.calls_failing.is_empty()).then(|| {
+        format!(
+            "Staff grading may give more: there, a test that fails only through an earlier function earns {share} of its points."
         )
     })
 }

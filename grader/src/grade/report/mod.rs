@@ -79,6 +79,9 @@ pub struct TestReport {
     /// If the test passed and yet earns nothing, these are the groups that must pass first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub withheld_for: Vec<String>,
+    /// If the test failed and yet earns a share, it passes with the reference's versions of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub helped_by: Vec<String>,
     /// Time was short, so this public test ran after secret tests had begun, and is hidden too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub put_off: bool,

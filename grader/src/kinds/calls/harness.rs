@@ -17,9 +17,9 @@ use crate::compile::{BuildDir, CompileResult, Compiler, Target};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::os::cache::Cache;
-use crate::os::jobs;
 use crate::os::machine::Machine;
 use crate::os::shortcuts::Shortcut;
+use crate::os::{jobs, progress};
 use crate::runtime;
 
 const RUNTIME_CRATE: Target = Target::Archive { name: names::RUNTIME, is_optimised: true };
@@ -88,8 +88,9 @@ impl Harness {
                 let dir = BuildDir::new(machine)?;
                 runtime.map(|_| dir.link(&self.path(RUNTIME_CRATE))).transpose()?;
                 dir.write(target.root(), text)?;
-                let result = Compiler::new(machine, Edition::default(), CompilerLimits::default())
-                    .compile(&dir, target)?;
+                let compiler =
+                    Compiler::new(machine, Edition::default(), CompilerLimits::default());
+                let result = progress::first_build(|| compiler.compile(&dir, target))?;
                 if !result.is_compiled() {
                     return Ok(Err(result));
                 }

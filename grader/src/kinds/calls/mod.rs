@@ -15,13 +15,16 @@ mod driver;
 mod executor;
 pub mod explain;
 mod faults;
+mod follow_through;
 #[cfg(feature = "staff")]
 pub(super) mod generate;
 mod harness;
 mod judge;
+mod mentions;
 #[cfg(feature = "staff")]
 pub mod oracle;
 pub mod results;
+pub mod rust_test;
 mod scaffold;
 mod session;
 mod stored;

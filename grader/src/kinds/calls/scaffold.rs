@@ -16,6 +16,8 @@ pub struct Scaffold<'a> {
     pub assignment: &'a Assignment,
     pub(super) shim: Shim<'a>,
     pub(super) harness: Harness,
+    /// A copy of the reference, which only a build for follow-through marks has.
+    reference: Option<Module>,
     /// This is set once `control::check_assignment` succeeds. A failure isn't remembered, since the
     /// machine may have caused it.
     pub(super) is_sound: OnceLock<()>,
@@ -29,9 +31,20 @@ impl<'a> Scaffold<'a> {
         store: Option<&Cache>,
     ) -> Result<Self> {
         let caches = Vec::from_iter(store.into_iter().chain([&machine.cache]));
-        let (harness, shim) =
-            (Harness::build(machine, assignment, &caches)?, Shim::new(assignment));
-        Ok(Self { machine, assignment, shim, harness, is_sound: OnceLock::new() })
+        let (harness, shim) = (
+            Harness::build(machine, assignment, &caches)?,
+            Shim::new(assignment, assignment.calls.modules()),
+        );
+        Ok(Self { machine, assignment, shim, harness, reference: None, is_sound: OnceLock::new() })
+    }
+
+    pub(super) fn with_reference(self, reference: Module) -> Self {
+        let shim = Shim::new(self.assignment, self.modules().chain([&reference]));
+        Self { shim, reference: Some(reference), ..self }
+    }
+
+    pub(super) fn modules(&self) -> impl Iterator<Item = &Module> {
+        self.assignment.calls.modules().chain(&self.reference)
     }
 
     pub fn compiler(&self) -> Compiler<'a> {
@@ -45,7 +58,7 @@ impl<'a> Scaffold<'a> {
 
     pub(super) fn fill(&self, dir: BuildDir) -> Result<BuildDir> {
         self.harness.link_into(&dir)?;
-        for module in self.assignment.calls.modules() {
+        for module in self.modules() {
             self.write_module(&dir, module, &module.text)?;
         }
         Ok(dir)

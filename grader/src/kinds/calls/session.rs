@@ -2,15 +2,16 @@
 
 use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
+use super::follow_through::FollowThrough;
 use super::results::{self, StoredResults};
 use super::test_library::TestLibrary;
 use super::tester::CaseTester;
-use super::{counterexamples, judge};
+use super::{counterexamples, judge, mentions, rust_test};
 use crate::assignment::{CallTest, Signature};
-use crate::kinds::kind::{Group, Kind, Session, Setup, Turn};
+use crate::kinds::kind::{Group, Helped, Kind, Session, Setup, Turn};
 use crate::model::digest::Digest;
 use crate::model::error::Result;
-use crate::model::judgement::{Counterexample, Judgement};
+use crate::model::judgement::{Counterexample, FailedCase, Judgement};
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Limits, Test, View};
 use crate::model::units::Time;
@@ -28,6 +29,8 @@ struct CallSession<'a> {
     kind: &'a Calls<'a>,
     tester: CaseTester<'a>,
     results: StoredResults<'a>,
+    /// How many others seem to call each function. It is empty if nobody waits for single results.
+    callers: Vec<usize>,
 }
 
 impl<'a> Calls<'a> {
@@ -66,7 +69,15 @@ impl Kind for Calls<'_> {
     fn compile<'a>(&'a self, submission: &'a Submission) -> Result<Box<dyn Session + 'a>> {
         let tester = self.tester(submission.file(&self.setup.assignment.exercise.file)?)?;
         let results = StoredResults::open(self.setup.store, tester.executor.build().key.as_ref());
-        Ok(Box::new(CallSession { kind: self, tester, results }))
+        let Setup { assignment, expects_edits, .. } = self.setup;
+        let callers = expects_edits
+            .then(|| mentions::callers(&assignment.calls.functions, &tester.submission.text));
+        Ok(Box::new(CallSession {
+            kind: self,
+            tester,
+            results,
+            callers: callers.unwrap_or_default(),
+        }))
     }
 }
 
@@ -93,13 +104,24 @@ impl Session for CallSession<'_> {
         Ok(match result {
             Ok(printed) => Judgement::Passed(self.tester.output(&printed)),
             Err(failure) => {
-                let case = turn
-                    .is_shown
-                    .then(|| self.tester.describe(test, &test.cases, &failure))
-                    .transpose()?;
+                let describe = || {
+                    let case = self.tester.describe(test, &test.cases, &failure)?;
+                    let command = rust_test::command(
+                        self.tester.assignment,
+                        self.tester.submission,
+                        test,
+                        failure.cases.start,
+                    );
+                    Result::<_>::Ok(FailedCase { command, ..case })
+                };
+                let case = turn.is_shown.then(describe).transpose()?;
                 Judgement::Failed(verdict.unwrap_or(failure.reason.verdict()), case.map(Box::new))
             }
         })
+    }
+
+    fn callers(&self, test: usize) -> usize {
+        self.callers.get(self.kind.tests[test].function).copied().unwrap_or_default()
     }
 
     fn groups(&self, with_callees: bool) -> Result<Vec<Group>> {
@@ -119,6 +141,14 @@ impl Session for CallSession<'_> {
     fn harmless_errors(&self) -> Vec<String> {
         let errors = &self.tester.executor.build().findings.harmless_errors;
         errors.iter().map(|message| message.text.clone()).collect()
+    }
+
+    fn follow_through(&self, judgements: &[&Judgement]) -> Result<Vec<Helped>> {
+        let Calls { setup, tests, .. } = self.kind;
+        if setup.assignment.calls.follow_through.is_none() {
+            return Ok(Vec::new());
+        }
+        FollowThrough { setup: *setup, tester: &self.tester, tests, judgements }.helped()
     }
 
     fn finish(&self, judgements: &[&Judgement]) -> Result<Vec<(usize, Counterexample)>> {

@@ -20,6 +20,7 @@ use crate::model::text::shorten;
 use crate::model::units::{Bytes, Time};
 use crate::model::value::{Commas, Type, Value, wire};
 use crate::os::cache::GRADER_VERSION;
+use crate::os::progress;
 use crate::run::{EncodedCall, Run, RunRequest, Runner, Stop};
 use crate::runtime;
 
@@ -58,8 +59,8 @@ impl<'a> TestLibrary<'a> {
         } else {
             builder.scaffold.harness.link_into(&dir)?;
             files.iter().try_for_each(|(name, text)| dir.write(name, text))?;
-            let result =
-                Compiler::new(machine, edition, CompilerLimits::default()).compile(&dir, TARGET)?;
+            let compiler = Compiler::new(machine, edition, CompilerLimits::default());
+            let result = progress::first_build(|| compiler.compile(&dir, TARGET))?;
             if !result.is_compiled() {
                 control::build(&builder.scaffold)?;
                 let origins = Vec::from_iter(routines.values().copied());

@@ -107,6 +107,7 @@ impl CaseTester<'_> {
             location: position.map(|position| self.submission.source_line(position)),
             test: None,
             run: None,
+            command: None,
             notes: notes.into_iter().flatten().collect(),
             // A hint is about the answer, which is right if the test failed only for printing.
             hint: test.common.hint.clone().filter(|_| !matches!(reason, Reason::Printed)),

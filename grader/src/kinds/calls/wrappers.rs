@@ -51,6 +51,10 @@ impl CallingCode for Wrappers<'_> {
             .try_for_each(|driver| self.scaffold.write_module(dir, driver.module, &driver.text()))
     }
 
+    fn files(&self) -> Vec<String> {
+        self.scaffold.modules().map(names::support_file).collect()
+    }
+
     fn contains(&self, error: &Diagnostic) -> bool {
         self.is_in_driver(error) || self.function_of(error).is_some()
     }

@@ -306,8 +306,8 @@ impl Judge<'_, '_> {
                     .map(|(name, it)| (name.clone(), excerpt::start_of(it)))
                     .collect(),
                 difference: flaw.difference,
-                command: (is_public || setup.expects_edits).then(repeat).flatten(),
             }),
+            command: (is_public || setup.expects_edits).then(repeat).flatten(),
             output: Output {
                 stdout: if has_diff { String::new() } else { cut(&run.stdout) },
                 stderr: cut(stderr.as_bytes()),

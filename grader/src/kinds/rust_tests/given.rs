@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::assertions::Assertions;
-use super::outline::{Outline, blanked, makes_tests};
+use super::outline::{Outline, makes_tests};
 use super::shadowing::{self, TestsMacros};
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
@@ -17,6 +17,7 @@ use crate::compile::package::{Author, Goal, Prebuilt, Source, Sources, UnitKind,
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Visibility;
+use crate::model::text::blanked;
 use crate::model::{text, tree};
 use crate::os::machine::Machine;
 

@@ -293,11 +293,8 @@ impl<'a> Judge<'a, '_> {
             message: Some(shorten(message, MAX_VALUE_CHARS)),
             location,
             hint: self.test.common.hint.clone(),
-            test: Some(FailedTest {
-                left,
-                right,
-                command: is_public.then(|| command::to_repeat(self.test)),
-            }),
+            test: Some(FailedTest { left, right }),
+            command: is_public.then(|| command::to_repeat(self.test)),
             output,
             ..FailedCase::default()
         };

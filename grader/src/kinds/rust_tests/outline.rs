@@ -190,12 +190,3 @@ pub fn makes_tests(words: &[&str], test_macros: &BTreeSet<String>) -> bool {
     attributes(words).any(is_test_attribute)
         || words.windows(2).any(|it| it[1] == "!" && test_macros.contains(it[0]))
 }
-
-/// Returns `text` with spaces in place of what is in `spans`. Everything else stays where it is.
-pub fn blanked(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
-    let mut bytes = text.as_bytes().to_vec();
-    for span in spans {
-        bytes[span].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
-}

@@ -29,7 +29,7 @@ pub fn spawn(command: &mut Command, with_channel: bool) -> io::Result<(Child, Op
         command.stdin(Stdio::piped());
     }
     // Microsoft's linkers share a server unless each has a name for its own, and a job's end would
-    // take it from the others.
+    // take it from the others (rust-lang/rust#33145).
     static STARTED: AtomicU64 = AtomicU64::new(0);
     let number = STARTED.fetch_add(1, Ordering::Relaxed);
     command.env("_MSPDBSRV_ENDPOINT_", format!("grader-{}-{number}", std::process::id()));

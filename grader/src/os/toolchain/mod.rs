@@ -33,6 +33,7 @@ const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 /// as ccache that can't work confined.
 const SYSTEM_PATH: [&str; 2] = ["/usr/bin", "/bin"];
 
+#[cfg(any(target_os = "linux", feature = "staff"))]
 pub const STYLE_TOOLS: [&str; 2] = ["rustfmt", "clippy-driver"];
 
 /// Facts about the compiler. They are cached, since asking takes a third as long as a compile.

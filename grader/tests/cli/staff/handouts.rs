@@ -76,11 +76,21 @@ fn a_student_can_build_the_handout_and_gets_no_warning() {
     let outcome = cargo(&["run", "-p", "grader"]);
     assert_has(&outcome.stdout, &["Score: 0/40"]);
     assert!(
-        !outcome.stderr.contains("warning") && !outcome.stderr.contains("Compiling zip"),
+        !["warning", "Compiling zip", "Compiling rustls"]
+            .iter()
+            .any(|it| outcome.stderr.contains(it)),
         "{}",
         outcome.stderr
     );
+    fs::copy(
+        repository().join("reference/src/puzzle.rs"),
+        folder.path().join("student-template/src/puzzle.rs"),
+    )
+    .unwrap();
     assert_eq!(cargo(&["test", "--workspace"]).status, 0);
+    // Only the part that hands in knows that this course has no server.
+    cargo(&["run", "-p", "grader", "--", "submit"])
+        .assert_refused(2, &["Building the part", "name the --server"]);
     assert_eq!(cargo(&["run", "-p", "grader", "--", "handout", "-o", "x"]).status, 2);
 }
 
@@ -230,4 +240,31 @@ fn the_template_has_the_assignments_edition_and_a_clash_is_told() {
         &course.run(&["handout", "-a", "new", "-o", "out"]).stderr,
         &["old has another edition"],
     );
+}
+
+#[test]
+fn a_handout_and_a_bundle_follow_the_courses_server_and_its_pinned_rust() {
+    let course = course("");
+    let hand_out = || assert_eq!(hand_out(&course, "work").status, 0);
+    let bundle = || assert_eq!(course.run(&["bundle", "prairielearn", "-o", "kit"]).status, 0);
+    hand_out();
+    assert_has(&read(&course, "theirs/grader/Cargo.toml"), &["default = []"]);
+
+    course.write("tests/course.toml", "server = 'submit.example'");
+    course.write("rust-toolchain.toml", "\u{feff}[toolchain]\r\nchannel = '1.93.1'\r\n");
+    hand_out();
+    bundle();
+    assert_has(&read(&course, "theirs/grader/Cargo.toml"), &["default = [\"submit\"]"]);
+    assert_has(&read(&course, "theirs/rust-toolchain.toml"), &["channel = \"1.93.1\""]);
+    assert_has(&read(&course, "kit/image/Dockerfile"), &["FROM rust:1.93.1-"]);
+    assert_has(
+        &read(&course, "kit/image/setup.sh"),
+        &["!= 'rustc 1.93.1'*", "--default-toolchain 1.93.1"],
+    );
+
+    course.write("rust-toolchain.toml", "[toolchain]\nchannel = 'stable'");
+    hand_out();
+    assert!(!course.path("theirs/rust-toolchain.toml").exists());
+    course.write("rust-toolchain.toml", "[toolchain]");
+    self::hand_out(&course, "work").assert_refused(2, &["rust-toolchain.toml needs a `channel`"]);
 }

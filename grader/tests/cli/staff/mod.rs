@@ -6,6 +6,7 @@ mod browser;
 #[cfg(target_os = "linux")]
 mod bundles;
 mod caches;
+mod cargo_tests;
 mod class;
 mod downloads;
 mod generated;

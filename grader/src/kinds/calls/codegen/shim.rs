@@ -40,12 +40,13 @@ pub struct Shim<'a> {
 }
 
 impl<'a> Shim<'a> {
-    pub fn new(assignment: &'a Assignment) -> Self {
+    /// The `modules` stand beside the submission's.
+    pub fn new<'m>(assignment: &'a Assignment, modules: impl Iterator<Item = &'m Module>) -> Self {
         let mut head = format!(
             "#![allow(warnings)]\n#[path = \"{SUBMISSION}\"] pub mod r#{};\n",
             assignment.calls.module
         );
-        head.extend(assignment.calls.modules().map(declaration));
+        head.extend(modules.map(declaration));
         let _ = writeln!(
             head,
             "mod {SHIM} {{ extern crate {}; extern crate {}; {PRELUDE}",

@@ -1,0 +1,154 @@
+//! Finds the tests that fail only through another function, by running them again with the
+//! reference's version of that one. Nothing of such a run is kept or shown, but whether it passed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use super::builder::Builder;
+use super::executor::{CompiledSubmission, TestRun};
+use super::scaffold::Scaffold;
+use super::tester::CaseTester;
+use crate::assignment::{CallTest, Module};
+use crate::compile::items::{self, Item, ItemKind};
+use crate::kinds::{Helped, Setup};
+use crate::model::digest::Digest;
+use crate::model::error::{Error, Result};
+use crate::model::judgement::Judgement;
+use crate::model::submission::{MAX_FILE_BYTES, SourceFile};
+use crate::model::test::View;
+use crate::model::text::blanked;
+use crate::model::verdict::Verdict;
+use crate::os::{files, jobs};
+
+/// The indices of the functions for which the reference's versions stand in.
+type Replaced = BTreeSet<usize>;
+
+pub struct FollowThrough<'a> {
+    pub setup: Setup<'a>,
+    pub tester: &'a CaseTester<'a>,
+    pub tests: &'a [&'a CallTest],
+    /// There is one for each of the `tests`.
+    pub judgements: &'a [&'a Judgement],
+}
+
+impl FollowThrough<'_> {
+    pub fn helped(&self) -> Result<Vec<Helped>> {
+        let Setup { machine, assignment, view, .. } = self.setup;
+        let Some(path) = &assignment.exercise.reference else { return Ok(Vec::new()) };
+        let (items, mut retried) =
+            (items::split(&self.tester.submission.text), BTreeMap::<_, Vec<_>>::new());
+        for (index, test) in
+            self.tests.iter().enumerate().filter(|&(index, _)| self.may_be_helped(index))
+        {
+            retried.entry(self.failing_callees(test.function, &items)?).or_default().push(index);
+        }
+        retried.remove(&Replaced::new());
+        if retried.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The student's code can't call or include a module whose name it can't know.
+        let text = files::read_text(path, MAX_FILE_BYTES)?;
+        let name = format!("m{}", Digest::of(&[&text, &self.tester.submission.text]).as_str());
+        let reference = Module { name: name.clone(), path: path.clone(), text };
+        let scaffold = Scaffold::new(machine, assignment, None)?.with_reference(reference);
+        let builder = Builder { scaffold, store: None, expects_edits: false };
+        let mut helped = Vec::new();
+        for (replaced, tests) in retried {
+            let source = self.source_with(&replaced, &name, &items);
+            let passed = self.passing(&builder, &source, &tests).map_err(|error| match error {
+                Error::Interrupted => error,
+                _ if view == View::Staff => error,
+                // The error may quote the reference.
+                _ => Error::Machine(
+                    "the tests can't be run for follow-through marks; `--reveal` shows why".into(),
+                ),
+            })?;
+            let by = Vec::from_iter(
+                replaced.iter().map(|&it| assignment.calls.functions[it].name.clone()),
+            );
+            helped.extend(passed.into_iter().map(|test| Helped { test, by: by.clone() }));
+        }
+        Ok(helped)
+    }
+
+    fn may_be_helped(&self, test: usize) -> bool {
+        match self.judgements[test] {
+            Judgement::Failed(..) => true,
+            Judgement::NotRun(fault) => {
+                fault.through.is_some() && self.setup.assignment.compile.partial_credit
+            }
+            Judgement::Passed(_) | Judgement::Unfinished => false,
+        }
+    }
+
+    /// Returns the earlier functions that fail, and that `function` calls, even by way of others.
+    fn failing_callees(&self, function: usize, items: &[Item]) -> Result<Replaced> {
+        let fails = |callee: usize| {
+            let mut own =
+                self.tests.iter().zip(self.judgements).filter(|(it, _)| it.function == callee);
+            own.any(|(_, it)| !matches!(it.verdict(), Verdict::Passed | Verdict::Unfinished))
+        };
+        let (mut failing, mut seen, mut pending) =
+            (Replaced::new(), BTreeSet::from([function]), vec![function]);
+        while let Some(caller) = pending.pop() {
+            for callee in
+                self.tester.executor.uses(caller)?.callees.into_iter().filter(|&it| seen.insert(it))
+            {
+                if callee < function
+                    && fails(callee)
+                    && items.iter().any(|it| self.defines(it, callee))
+                {
+                    failing.insert(callee);
+                } else {
+                    pending.push(callee);
+                }
+            }
+        }
+        Ok(failing)
+    }
+
+    fn defines(&self, item: &Item, function: usize) -> bool {
+        let name = self.setup.assignment.calls.functions[function].name.trim_start_matches("r#");
+        matches!(item.kind, ItemKind::Function { .. })
+            && item.parent.is_none()
+            && item.names.iter().any(|it| it == name)
+    }
+
+    /// Returns the submission with the `replaced` functions imported from `module`.
+    fn source_with(&self, replaced: &Replaced, module: &str, items: &[Item]) -> SourceFile {
+        let (submission, functions) =
+            (self.tester.submission, &self.setup.assignment.calls.functions);
+        let own = items.iter().filter(|item| replaced.iter().any(|&it| self.defines(item, it)));
+        let mut text = blanked(&submission.text, own.map(|item| item.span.clone()));
+        text.extend(
+            replaced
+                .iter()
+                .map(|&it| format!("\npub use crate::{module}::{};", functions[it].name)),
+        );
+        SourceFile { text, ..submission.clone() }
+    }
+
+    fn passing(
+        &self,
+        builder: &Builder,
+        source: &SourceFile,
+        tests: &[usize],
+    ) -> Result<Vec<usize>> {
+        let CaseTester { assignment, checkers, .. } = *self.tester;
+        let executor = CompiledSubmission::compile(builder, source)?;
+        let (tester, passed) = (
+            CaseTester { assignment, submission: source, executor, checkers },
+            Mutex::new(Vec::new()),
+        );
+        let footprints = tests.iter().map(|&it| self.tests[it].common.limits.footprint());
+        jobs::each(tests, jobs::that_fit(self.setup.jobs, footprints), |_, &index| {
+            let test = self.tests[index];
+            let task = TestRun::new(&test.cases, test.common.limits, false);
+            if tester.executor.fault(test.function).is_none() && tester.run(test, task)?.is_ok() {
+                passed.lock().unwrap_or_else(PoisonError::into_inner).push(index);
+            }
+            Ok(())
+        })?;
+        Ok(passed.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
