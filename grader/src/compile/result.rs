@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::diagnostic::{self, Diagnostic, Messages};
-use super::tool::{Limit, ToolResult};
+use super::tool::{Limit, OVERFLOW, ToolResult};
 use crate::model::text::shorten;
 use crate::os::process::Exit;
 
@@ -62,9 +62,7 @@ impl From<ToolResult> for CompileResult {
             // exit status, and elsewhere the compiler or `std` does in words.
             Exit::StackOverflow if cfg!(windows) => Self::OverLimit(Limit::Stack),
             Exit::StackOverflow | Exit::Crashed(_)
-                if ["RUST_MIN_STACK", "has overflowed its stack"]
-                    .iter()
-                    .any(|it| messages.contains(it)) =>
+                if ["RUST_MIN_STACK", OVERFLOW].iter().any(|it| messages.contains(it)) =>
             {
                 Self::OverLimit(Limit::Stack)
             }

@@ -17,6 +17,8 @@ use crate::os::message::Inbox;
 use crate::os::process::{Event, Exit, Process, Sleep, Stream};
 use crate::os::sandbox::{Archive, Role};
 
+/// `std` says this of a thread that runs out of stack.
+pub const OVERFLOW: &str = "has overflowed its stack";
 const MAX_MESSAGES: Bytes = Bytes::mib(8);
 const MAX_FILE: Bytes = Bytes::mib(128);
 /// The IR has a higher size limit than other files, as each byte of a constant takes three there.
@@ -148,6 +150,10 @@ impl Tool<'_> {
                 Event::Data(_, bytes) => {
                     messages.extend(bytes);
                     (messages.len() > MAX_MESSAGES.as_usize()).then_some(Limit::Messages)
+                }
+                // Under Wine only the thread ends after this, and the process would wait for ever.
+                Event::Tick if messages.trim_ascii_end().ends_with(OVERFLOW.as_bytes()) => {
+                    Some(Limit::Stack)
                 }
                 Event::Tick => match process.usage() {
                     usage if usage.cpu > cpu_time.0 => Some(Limit::Time(cpu_time)),

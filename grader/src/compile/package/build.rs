@@ -108,14 +108,14 @@ impl Build {
         let BuildRequest { machine, prebuilt, units, wanted, sources, .. } = *request;
         // A student's procedural macro runs inside the compiler, and could read or change the state.
         let has_own_macros = units.iter().any(|unit| unit.kind == UnitKind::ProcMacro);
-        let (dir, warm_folder) = match &request.incremental {
-            Some(Incremental::Edits(key)) => (incremental::restore(machine, key)?, None),
-            Some(Incremental::Submissions(folders))
-                if !has_own_macros && let Some((dir, folder)) = folders.take(machine)? =>
-            {
-                (dir, Some(folder))
-            }
-            _ => (BuildDir::new(machine)?, None),
+        let warm = match &request.incremental {
+            Some(Incremental::Submissions(folders)) if !has_own_macros => folders.take(machine)?,
+            _ => None,
+        };
+        let (dir, warm_folder) = match (warm, &request.incremental) {
+            (Some((dir, folder)), _) => (dir, Some(folder)),
+            (None, Some(Incremental::Edits(key))) => (incremental::restore(machine, key)?, None),
+            (None, _) => (BuildDir::new(machine)?, None),
         };
         let programs = Path::new("target").join(prebuilt.profile);
         for folder in [programs.join("deps"), programs.join("examples"), INCREMENTAL_FOLDER.into()]

@@ -228,17 +228,15 @@ impl Process {
             return Ok(());
         }
         let exit = match &mut self.handle {
-            #[cfg(target_os = "linux")]
-            Handle::Spawned(spawned)
-                if self.wants_totals
-                    && let Ok(totals) = totals::at_end(spawned.child.id(), timeout) =>
-            {
-                let Some(totals) = totals else { return Ok(()) };
-                self.usage = totals;
-                spawned.wait(timeout)
-            }
             Handle::Spawned(spawned) => {
                 self.usage = spawned.usage().unwrap_or(self.usage);
+                #[cfg(target_os = "linux")]
+                if self.wants_totals
+                    && let Ok(totals) = totals::at_end(spawned.child.id(), timeout)
+                {
+                    let Some(totals) = totals else { return Ok(()) };
+                    self.usage = totals;
+                }
                 spawned.wait(timeout)
             }
             #[cfg(target_os = "linux")]
