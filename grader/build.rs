@@ -8,15 +8,18 @@ use std::{env, fs, io};
 use walkdir::WalkDir;
 
 fn main() -> io::Result<()> {
-    let mut files = ["Cargo.toml", "build.rs", "examples/submit.rs", "rustfmt.toml"]
-        .map(PathBuf::from)
-        .to_vec();
+    let mut files = ["Cargo.toml", "build.rs", "rustfmt.toml"].map(PathBuf::from).to_vec();
     let walk = WalkDir::new("src").follow_links(true).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|it| !it.file_name().as_encoded_bytes().starts_with(b".")) {
         let entry = entry?;
         if entry.file_type().is_file() {
             files.push(entry.into_path());
         }
+    }
+
+    let has = |feature: &str| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
+    if has("ONLY_CALLS") && !has("STAFF") {
+        println!("cargo::rustc-cfg=only_calls");
     }
 
     let mut hasher = DefaultHasher::new();

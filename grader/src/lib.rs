@@ -3,6 +3,8 @@
 //! The modules form layers, and each uses only those below it. `docs/architecture.md` has a diagram
 //! of them and a glossary.
 
+#![cfg_attr(only_calls, allow(unused, reason = "the other kinds of test use it"))]
+
 mod api;
 mod assignment;
 #[cfg(feature = "staff")]

@@ -2,6 +2,7 @@
 //! `docs/performance.md` describes the method. The arguments name the measures to take.
 
 mod class;
+mod first_use;
 mod package;
 mod peer;
 mod program;
@@ -24,12 +25,15 @@ struct Measure {
     take: fn(&Puzzle),
 }
 
-const MEASURES: [Measure; 12] = [
+const MEASURES: [Measure; 15] = [
     Measure { name: "edit", take: edit },
     Measure { name: "puzzle", take: whole_puzzle },
     Measure { name: "debug", take: debug_build },
     Measure { name: "class", take: class::grade_and_regrade },
     Measure { name: "endless", take: endless },
+    Measure { name: "first-build", take: first_use::build },
+    Measure { name: "first-grading", take: first_use::grading },
+    Measure { name: "first-word", take: first_use::word_of_a_loop },
     Measure { name: "memory", take: class::memory },
     Measure { name: "shortcuts", take: shortcuts::measure },
     Measure { name: "package-edit", take: package::edit },

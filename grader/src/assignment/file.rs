@@ -185,6 +185,13 @@ impl Origin {
     }
 
     /// Formats the place as `path:line`.
+    pub(super) fn lacking_feature(&self) -> Error {
+        self.help(
+            "this grader was built for calls alone",
+            "take `only-calls` out of the default features in grader/Cargo.toml",
+        )
+    }
+
     pub fn place(&self) -> String {
         let line = Position::of(&self.file.text, self.span.start).line;
         format!("{}:{line}", self.file.path.display())

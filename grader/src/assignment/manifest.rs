@@ -107,6 +107,9 @@ pub(super) fn read(folder: &Path) -> Result<(Assignment, Limits)> {
         given_functions: manifest.given,
     };
     let (calls, package) = if let Some(package) = manifest.package {
+        if cfg!(only_calls) {
+            return Err(toml.origin(package.span()).lacking_feature());
+        }
         let Manifest { reference, exclude, dependencies, ignored, group: groups, .. } = manifest;
         let files = manifest.files.ok_or_else(|| missing("files"))?;
         let keys =

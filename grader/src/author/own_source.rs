@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use toml_edit::{Array, DocumentMut, Item, Table, value};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, value};
 
-use super::crate_root::TEMPLATE;
 use crate::model::error::{Blame, Result};
 use crate::model::tree::Tree;
 
@@ -26,14 +25,20 @@ pub fn starter() -> Tree {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Features {
     Staff,
-    Student,
-    /// Near a deadline, nobody should have to build the part that hands in.
-    StudentWithServer,
+    Student {
+        /// Near a deadline, nobody should have to build the part that hands in.
+        has_server: bool,
+        has_only_calls: bool,
+    },
 }
 
 /// Cargo's errors for too old a Rust give no advice, but they name a crate or its folder. So a
 /// student's workspace begins with an empty crate whose name is the advice.
 const ADVICE: &str = "if-rust-is-too-old-run-rustup-update";
+
+/// The course's own crates are built as cargo would by default, for a debugger and with all checks.
+const USUAL_PROFILE: &str =
+    "debug = true\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n";
 
 /// Returns a workspace with the grader, and `others` as members.
 pub fn workspace(others: &[&str], features: Features) -> Result<Tree> {
@@ -63,10 +68,8 @@ pub fn workspace(others: &[&str], features: Features) -> Result<Tree> {
         license = env!("CARGO_PKG_LICENSE"),
         rust = env!("CARGO_PKG_RUST_VERSION"),
     );
-    if others.contains(&TEMPLATE) {
-        root += &format!(
-            "\n# A debugger needs this.\n[profile.dev.package.{TEMPLATE}]\ndebug = true\n"
-        );
+    for name in others {
+        root += &format!("\n[profile.dev.package.{name}]\n{USUAL_PROFILE}");
     }
     tree.insert("Cargo.toml".into(), root.into());
     Ok(tree)
@@ -76,10 +79,22 @@ pub fn workspace(others: &[&str], features: Features) -> Result<Tree> {
 fn manifest(text: &str, features: Features) -> Result<String> {
     let mut manifest: DocumentMut =
         text.parse().or_machine("can't read the grader's own manifest")?;
-    if features != Features::Staff {
-        let default = (features == Features::StudentWithServer).then_some("submit");
+    if let Features::Student { has_server, has_only_calls } = features {
+        let default = has_server
+            .then_some("submit")
+            .into_iter()
+            .chain(has_only_calls.then_some("only-calls"));
         manifest["features"]["default"] = value(Array::from_iter(default));
         manifest["dependencies"][ADVICE]["path"] = value(ADVICE);
+        // One program builds sooner than a library and a program. The library's API goes unused.
+        let mut program = Table::from_iter([("name", "grader"), ("path", "src/lib.rs")]);
+        program["test"] = value(false);
+        manifest["bin"] = ArrayOfTables::from_iter([program]).into();
+        manifest["package"]["autolib"] = value(false);
+        manifest["package"]["autobins"] = value(false);
+        manifest["lints"]["rust"]["unused"] = value("allow");
+    } else {
+        manifest["lib"] = Table::from_iter([("test", false), ("doctest", false)]).into();
     }
     for key in ["dev-dependencies", "test", "bench"] {
         manifest.remove(key);
@@ -88,7 +103,6 @@ fn manifest(text: &str, features: Features) -> Result<String> {
     for (_, target) in targets.into_iter().flat_map(Table::iter_mut) {
         target.as_table_mut().map(|target| target.remove("dev-dependencies"));
     }
-    manifest["lib"] = Table::from_iter([("test", false), ("doctest", false)]).into();
     Ok(manifest.to_string())
 }
 

@@ -17,6 +17,7 @@ pub mod items;
 pub mod message;
 mod mir;
 pub mod names;
+#[cfg(not(only_calls))]
 pub mod package;
 mod path;
 pub mod probe;

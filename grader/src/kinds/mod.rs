@@ -4,11 +4,15 @@
 //! implements them, and a line in [`all`].
 
 pub mod calls;
+#[cfg(not(only_calls))]
 pub mod checks;
 mod explain;
 mod kind;
+#[cfg(not(only_calls))]
 pub mod programs;
+#[cfg(not(only_calls))]
 pub mod rust_tests;
+#[cfg(not(only_calls))]
 mod seen_errors;
 
 pub use kind::{Group, Helped, Kind, Session, Setup, Turn};
@@ -30,7 +34,9 @@ pub fn prepare(
 ) -> Result<()> {
     #[cfg(feature = "staff")]
     calls::generate::cases(assignment, machine, selection, view)?;
-    rust_tests::listing::complete(assignment, machine, view)
+    #[cfg(not(only_calls))]
+    rust_tests::listing::complete(assignment, machine, view)?;
+    Ok(())
 }
 
 /// Reads the model answer.
@@ -52,12 +58,15 @@ pub fn all<'a>(setup: Setup<'a>) -> Result<Vec<Box<dyn Kind + 'a>>> {
     if setup.assignment.calls.tests.iter().any(|test| setup.selection.includes(&test.common)) {
         kinds.push(Box::new(calls::Calls::new(setup)?));
     }
-    if let Some(package) = package {
-        kinds.push(Box::new(rust_tests::RustTests::new(setup, package)?));
-    }
-    kinds.push(Box::new(programs::Programs::new(setup)?));
-    if let Some(package) = package {
-        kinds.push(Box::new(checks::Checks::new(setup, package)?));
+    #[cfg(not(only_calls))]
+    {
+        if let Some(package) = package {
+            kinds.push(Box::new(rust_tests::RustTests::new(setup, package)?));
+        }
+        kinds.push(Box::new(programs::Programs::new(setup)?));
+        if let Some(package) = package {
+            kinds.push(Box::new(checks::Checks::new(setup, package)?));
+        }
     }
     Ok(kinds)
 }

@@ -208,7 +208,9 @@ fn by_line(page: &mut Page, label: &str, names: [&str; 2], expected: &[String], 
     let skipped = same.saturating_sub(CONTEXT_LINES);
     let [expected, actual] =
         [expected, actual].map(|lines| &lines[skipped..lines.len().min(same + MAX_LINES_COMPARED)]);
-    let changes = capture_diff_slices(Algorithm::Myers, expected, actual);
+    // With the same type as for words, the large code of `similar` is compiled only once.
+    let [old, new] = [expected, actual].map(|it| Vec::from_iter(it.iter().map(String::as_str)));
+    let changes = capture_diff_slices(Algorithm::Myers, &old, &new);
     let hunk =
         similar::group_diff_ops(changes, CONTEXT_LINES).into_iter().next().unwrap_or_default();
 

@@ -6,11 +6,13 @@
 
 mod output;
 mod panic;
+#[cfg(not(only_calls))]
 pub mod program;
 mod request;
 mod result;
 mod runner;
 mod supervisor;
+#[cfg(not(only_calls))]
 pub mod test_program;
 mod threads;
 mod workers;

@@ -80,7 +80,10 @@ pub fn write(
         kit.insert("bin/grader".into(), program.or_machine("can't read the grader's own program")?);
     }
     // The setup files install what the platform's machine needs in order to grade.
-    let mut setup = within("build", own_source::workspace(&[], Features::Student)?);
+    let mut setup = within(
+        "build",
+        own_source::workspace(&[], Features::Student { has_server: false, has_only_calls: false })?,
+    );
     setup.insert("setup.sh".into(), fill_in(include_str!("setup.sh")));
     let mut image = setup.clone();
     // An image gets the public part of a package, from which it builds the dependencies.

@@ -58,9 +58,7 @@ fn tree(assignment: &Assignment, destination: Option<&Path>) -> Result<Tree> {
     };
     let has_template = assignment.package.is_none()
         || destination.is_some_and(|it| it.join(TEMPLATE).join("Cargo.toml").exists());
-    let course = Course::around(&assignment.folder.canonicalize().unwrap_or_default());
-    let has_server = course.map(|it| it.server()).transpose()?.flatten().is_some();
-    let features = if has_server { Features::StudentWithServer } else { Features::Student };
+    let features = features(assignment, destination)?;
     let mut tree = own_source::workspace(if has_template { &[TEMPLATE] } else { &[] }, features)?;
     if let Some(release) = pinned_rust::of_course(assignment)? {
         tree.insert(
@@ -82,6 +80,22 @@ fn tree(assignment: &Assignment, destination: Option<&Path>) -> Result<Tree> {
         if assignment.package.is_some() { "target/\n" } else { "/target\n" }.into(),
     );
     Ok(tree)
+}
+
+fn features(assignment: &Assignment, destination: Option<&Path>) -> Result<Features> {
+    let course = Course::around(&assignment.folder.canonicalize().unwrap_or_default());
+    let has_server = course.map(|it| it.server()).transpose()?.flatten().is_some();
+    // The grader must still serve the assignments that were handed out before.
+    let earlier = destination
+        .and_then(|it| fs::read_dir(it.join("tests")).ok())
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut earlier = earlier.map(|it| it.path()).filter(|it| it.join(MANIFEST).exists());
+    let is_of_calls = |it: &Assignment| it.package.is_none() && it.programs.is_empty();
+    let has_only_calls = is_of_calls(assignment)
+        && earlier.all(|it| Assignment::load(&it, View::Student).is_ok_and(|it| is_of_calls(&it)));
+    Ok(Features::Student { has_server, has_only_calls })
 }
 
 /// Returns the crate in which students write a one-file assignment.

@@ -11,11 +11,13 @@ use crate::model::error::{Blame, Error, Result};
 
 pub fn send(_: &SubmitArguments) -> Result<ExitStatus> {
     terminal::eprint("Building the part that hands in. The first time, that takes a minute.\n");
-    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml");
+    let own_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
     let status = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["run", "--quiet", "--no-default-features", "--features=submit", "--example=submit"])
-        .arg("--manifest-path")
-        .arg(manifest)
+        .args(["run", "--quiet", "--no-default-features", "--features=submit", "--manifest-path"])
+        .arg(own_crate.join("Cargo.toml"))
+        // Windows wouldn't let cargo replace the program that is running.
+        .arg("--target-dir")
+        .arg(own_crate.join("../target/submit"))
         .arg("--")
         .args(env::args_os().skip(1))
         .status()

@@ -248,13 +248,16 @@ fn a_handout_and_a_bundle_follow_the_courses_server_and_its_pinned_rust() {
     let hand_out = || assert_eq!(hand_out(&course, "work").status, 0);
     let bundle = || assert_eq!(course.run(&["bundle", "prairielearn", "-o", "kit"]).status, 0);
     hand_out();
-    assert_has(&read(&course, "theirs/grader/Cargo.toml"), &["default = []"]);
+    assert_has(&read(&course, "theirs/grader/Cargo.toml"), &["default = [\"only-calls\"]"]);
 
     course.write("tests/course.toml", "server = 'submit.example'");
     course.write("rust-toolchain.toml", "\u{feff}[toolchain]\r\nchannel = '1.93.1'\r\n");
     hand_out();
     bundle();
-    assert_has(&read(&course, "theirs/grader/Cargo.toml"), &["default = [\"submit\"]"]);
+    assert_has(
+        &read(&course, "theirs/grader/Cargo.toml"),
+        &["default = [\"submit\", \"only-calls\"]"],
+    );
     assert_has(&read(&course, "theirs/rust-toolchain.toml"), &["channel = \"1.93.1\""]);
     assert_has(&read(&course, "kit/image/Dockerfile"), &["FROM rust:1.93.1-"]);
     assert_has(
@@ -267,4 +270,19 @@ fn a_handout_and_a_bundle_follow_the_courses_server_and_its_pinned_rust() {
     assert!(!course.path("theirs/rust-toolchain.toml").exists());
     course.write("rust-toolchain.toml", "[toolchain]");
     self::hand_out(&course, "work").assert_refused(2, &["rust-toolchain.toml needs a `channel`"]);
+}
+
+#[test]
+fn a_handout_with_a_package_keeps_the_grader_for_it() {
+    let folder = puzzle_handout();
+    for name in ["search", "fifteen"] {
+        run(grader()
+            .current_dir(repository())
+            .args(["handout", "-a", name, "-o"])
+            .arg(folder.path()));
+        assert_has(
+            &fs::read_to_string(folder.path().join("grader/Cargo.toml")).unwrap(),
+            &["default = []"],
+        );
+    }
 }
