@@ -24,6 +24,7 @@ impl CrateRoot {
     }
 
     pub fn declare(&mut self, module: &str, attributes: &str) {
+        let module = identifier(module);
         if !String::from_utf8_lossy(&self.text).contains(&format!("mod {module};")) {
             self.text.extend(format!("\n{attributes}pub mod {module};\n").bytes());
         }
@@ -32,4 +33,9 @@ impl CrateRoot {
     pub fn save(&self) -> Result<()> {
         files::put(&self.path, &self.text)
     }
+}
+
+/// A module may have the name of a keyword.
+pub fn identifier(name: &str) -> String {
+    syn::parse_str::<syn::Ident>(name).map_or_else(|_| format!("r#{name}"), |_| name.into())
 }

@@ -1,8 +1,9 @@
 //! Reads the version of Rust that a `rust-toolchain.toml` asks rustup for.
 
 use crate::assignment::Assignment;
-use crate::model::error::{Error, Result};
+use crate::model::error::{Blame, Error, Result};
 use crate::model::units::Bytes;
+use crate::os::toolchain::{self, OLDEST_RUST};
 use crate::os::{files, paths};
 
 pub const FILE: &str = "rust-toolchain.toml";
@@ -19,10 +20,11 @@ pub fn of_course(assignment: &Assignment) -> Result<Option<String>> {
     if !path.exists() {
         return Ok(None);
     }
-    let text = files::read_text(&path, Bytes::kib(64))?;
-    let channel =
-        channel(&text).filter(|it| !it.contains(char::is_whitespace)).ok_or_else(|| {
-            Error::Unusable(format!("{} needs a `channel` in its `[toolchain]`", path.display()))
-        })?;
-    Ok(channel.chars().all(|it| it.is_ascii_digit() || it == '.').then_some(channel))
+    let (text, shown) = (files::read_text(&path, Bytes::kib(64))?, path.display());
+    text.parse::<toml::Table>().or_unusable(format!("can't read {shown}"))?;
+    let release = channel(&text).filter(|it| it.chars().all(|it| it.is_ascii_digit() || it == '.'));
+    if release.as_deref().is_some_and(|it| toolchain::is_new_enough(it) != Some(true)) {
+        return Err(Error::Unusable(format!("{shown} must pin Rust {OLDEST_RUST} or later")));
+    }
+    Ok(release)
 }

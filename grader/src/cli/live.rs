@@ -124,13 +124,13 @@ impl State {
             self.line.draw("");
             terminal::eprint(&std::mem::take(&mut self.waiting_lines));
         }
-        let slow = self.running.first().filter(|it| it.since.elapsed() > PATIENCE).map(|it| {
-            render::escape(&format!(
-                "  {} has run for {:.1} s",
-                it.group,
-                it.since.elapsed().as_secs_f64()
-            ))
-        });
-        self.line.show("Testing", done, total, &slow.unwrap_or_default());
+        match self.running.first().map(|it| (&it.group, it.since.elapsed())) {
+            Some((group, time)) if time > PATIENCE => {
+                let text =
+                    format!("{done}/{total}: {group} has run for {:.1} s", time.as_secs_f64());
+                self.line.draw(&render::escape(&text));
+            }
+            _ => self.line.show("Testing", done, total, ""),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::model::error::{Blame, Result};
 use crate::render::Colour;
@@ -45,14 +46,16 @@ pub fn clear() {
 /// A progress bar on standard error that is erased on drop. It uses no escape codes.
 pub struct ProgressLine {
     is_shown: bool,
+    /// The width of the text that is on the screen.
+    width: AtomicUsize,
 }
 
 impl ProgressLine {
-    const WIDTH: usize = 79;
+    const MAX_WIDTH: usize = 72;
     const BAR_WIDTH: usize = 24;
 
     pub fn new(first: &str) -> Self {
-        let line = Self { is_shown: obeys_escapes(&io::stderr()) };
+        let line = Self { is_shown: obeys_escapes(&io::stderr()), width: AtomicUsize::new(0) };
         line.draw(first);
         line
     }
@@ -66,10 +69,12 @@ impl ProgressLine {
         self.is_shown
     }
 
-    /// A longer text is cut, since a line that wraps can't be drawn over.
+    /// A line that wraps can't be drawn over, so it is padded only as far as the last one reached.
     pub fn draw(&self, text: &str) {
         if self.is_shown {
-            eprint(&format!("\r{text:<0$.0$}\r", Self::WIDTH));
+            let own = text.chars().count().min(Self::MAX_WIDTH);
+            let padded = own.max(self.width.swap(own, Ordering::Relaxed));
+            eprint(&format!("\r{text:<padded$.own$}\r"));
         }
     }
 }

@@ -45,8 +45,13 @@ fn a_test_that_passes_with_the_references_callee_earns_its_share_and_shows_nothi
     assert_eq!(scores(&outcome), json!([0, 0.25, 0.25, 1]));
     assert_eq!(outcome.json()["score"], 1.5);
     let helpers = Value::from_iter(outcome.tests().iter().map(|test| test["helped_by"].clone()));
-    assert_eq!(helpers, json!([null, ["double"], ["double", "times_four"], ["double"]]));
+    assert_eq!(helpers, json!([null, ["double"], ["double"], ["double"]]));
+    let two_slips =
+        course.grade(&[WRONG_DOUBLE, &CALLERS.replace("again(again(n))", "again(n)")].concat());
+    assert_eq!(scores(&two_slips), json!([0, 0, 0.25, 0]));
+    assert_eq!(two_slips.tests()[2]["helped_by"], json!(["double", "times_four"]));
     assert_eq!(outcome.failure("times_four")["actual"], "9");
+    course.write("work.rs", [WRONG_DOUBLE, CALLERS].concat());
     for format in
         ["human", "json", "html", "junit", "gradescope", "autolab", "prairielearn", "github"]
     {
@@ -131,5 +136,34 @@ fn a_class_and_a_bundle_give_the_marks_and_a_handout_says_that_they_may() {
             let content = std::fs::read(file.path()).unwrap_or_default();
             assert!(!String::from_utf8_lossy(&content).contains("unseen words"), "{file:?}");
         }
+    }
+}
+
+#[test]
+fn an_unwritten_function_earns_nothing_by_the_references_panic() {
+    let course = course("");
+    course.write("tests/work/model.rs", MODEL.replace("n * unseen", "assert!(n > 0); n * unseen"));
+    course.write("tests/work/secret/s.toml", "test = [{ name = 'refuses', points = 4, cases = [{ call = 'times_four(0)', expect = 'panic' }] }]");
+    assert_eq!(
+        course
+            .grade(
+                &[WRONG_DOUBLE, "pub fn times_four(n: i32) -> i32 { double(n); todo!() }"].concat()
+            )
+            .json()["score"],
+        0
+    );
+}
+
+#[test]
+fn a_reference_that_would_clash_with_a_submission_is_refused() {
+    let course = course("support = ['given.rs']");
+    course.write("tests/work/given.rs", "pub struct Shape;");
+    course.write(
+        "tests/work/model.rs",
+        format!("{MODEL}\nimpl crate::given::Shape {{ fn side() {{}} }}"),
+    );
+    course.grade(&[WRONG_DOUBLE, CALLERS].concat()).assert_refused(2, &["`Shape` would clash"]);
+    if cfg!(feature = "staff") {
+        assert_has(&course.run(&["validate"]).stdout, &["`Shape` would clash"]);
     }
 }

@@ -211,6 +211,11 @@ fn disagreements(assignment: &Assignment) -> Result<Vec<String>> {
     for path in paths.filter(|path| path.exists()) {
         let file = handin::read_file(path, assignment)?;
         problems.extend(signatures::disagreements(assignment, &file));
+        if assignment.calls.follow_through.is_some()
+            && assignment.exercise.reference.as_ref() == Some(path)
+        {
+            problems.extend(crate::kinds::calls::follow_through::obstacle(assignment, &file.text));
+        }
         problems.extend(assignment.calls.support.iter().filter_map(|it| stale_copy(it, path)));
     }
     Ok(problems)

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
 use super::scaffold::Scaffold;
 use super::tester::CaseTester;
-use crate::assignment::{CallTest, Module};
+use crate::assignment::{Assignment, CallTest, Module};
 use crate::compile::items::{self, Item, ItemKind};
 use crate::kinds::{Helped, Setup};
 use crate::model::digest::Digest;
@@ -23,6 +23,13 @@ use crate::os::{files, jobs};
 /// The indices of the functions for which the reference's versions stand in.
 type Replaced = BTreeSet<usize>;
 
+/// Which of the failing functions along a chain of calls are replaced.
+#[derive(Clone, Copy)]
+enum Depth {
+    Deepest,
+    Nearest,
+}
+
 pub struct FollowThrough<'a> {
     pub setup: Setup<'a>,
     pub tester: &'a CaseTester<'a>,
@@ -35,44 +42,82 @@ impl FollowThrough<'_> {
     pub fn helped(&self) -> Result<Vec<Helped>> {
         let Setup { machine, assignment, view, .. } = self.setup;
         let Some(path) = &assignment.exercise.reference else { return Ok(Vec::new()) };
-        let (items, mut retried) =
-            (items::split(&self.tester.submission.text), BTreeMap::<_, Vec<_>>::new());
-        for (index, test) in
-            self.tests.iter().enumerate().filter(|&(index, _)| self.may_be_helped(index))
-        {
-            retried.entry(self.failing_callees(test.function, &items)?).or_default().push(index);
-        }
-        retried.remove(&Replaced::new());
-        if retried.is_empty() {
+        let items = items::split(&self.tester.submission.text);
+        let mut failed =
+            BTreeSet::from_iter((0..self.tests.len()).filter(|&it| self.may_be_helped(it)));
+        if self.by_replaced(&failed, Depth::Nearest, &items)?.is_empty() {
             return Ok(Vec::new());
         }
-        // The student's code can't call or include a module whose name it can't know.
         let text = files::read_text(path, MAX_FILE_BYTES)?;
+        if let Some(why) = obstacle(assignment, &text) {
+            return Err(Error::Unusable(why));
+        }
+        // The student's code can't call or include a module whose name it can't know.
         let name = format!("m{}", Digest::of(&[&text, &self.tester.submission.text]).as_str());
         let reference = Module { name: name.clone(), path: path.clone(), text };
         let scaffold = Scaffold::new(machine, assignment, None)?.with_reference(reference);
         let builder = Builder { scaffold, store: None, expects_edits: false };
-        let mut helped = Vec::new();
-        for (replaced, tests) in retried {
-            let source = self.source_with(&replaced, &name, &items);
-            let passed = self.passing(&builder, &source, &tests).map_err(|error| match error {
-                Error::Interrupted => error,
-                _ if view == View::Staff => error,
-                // The error may quote the reference.
-                _ => Error::Machine(
-                    "the tests can't be run for follow-through marks; `--reveal` shows why".into(),
-                ),
-            })?;
-            let by = Vec::from_iter(
-                replaced.iter().map(|&it| assignment.calls.functions[it].name.clone()),
-            );
-            helped.extend(passed.into_iter().map(|test| Helped { test, by: by.clone() }));
+        let (mut helped, mut tried) = (Vec::new(), BTreeSet::new());
+        // The first try names the slip itself, and not the right functions that it has spoiled.
+        for depth in [Depth::Deepest, Depth::Nearest] {
+            for (replaced, mut tests) in self.by_replaced(&failed, depth, &items)? {
+                tests.retain(|&test| tried.insert((test, replaced.clone())));
+                if tests.is_empty() {
+                    continue;
+                }
+                let source = self.source_with(&replaced, &name, &items);
+                let by = Vec::from_iter(
+                    replaced.iter().map(|&it| assignment.calls.functions[it].name.clone()),
+                );
+                for test in
+                    self.passing(&builder, &source, &tests).map_err(|it| redacted(it, view))?
+                {
+                    failed.remove(&test);
+                    helped.push(Helped { test, by: by.clone() });
+                }
+            }
         }
         Ok(helped)
     }
 
+    /// Groups the `tests` that have failing callees by those callees.
+    fn by_replaced(
+        &self,
+        tests: &BTreeSet<usize>,
+        depth: Depth,
+        items: &[Item],
+    ) -> Result<BTreeMap<Replaced, Vec<usize>>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for &test in tests {
+            let function = self.tests[test].function;
+            let replaced = match depth {
+                Depth::Nearest => self.failing_callees(function, items)?,
+                Depth::Deepest => self.first_causes(function, items)?,
+            };
+            groups.entry(replaced).or_default().push(test);
+        }
+        groups.remove(&Replaced::new());
+        Ok(groups)
+    }
+
+    /// Follows the failing callees down to those that have none of their own.
+    fn first_causes(&self, function: usize, items: &[Item]) -> Result<Replaced> {
+        let (mut causes, mut pending) = (Replaced::new(), self.failing_callees(function, items)?);
+        // Each callee stands earlier than its caller, so none is looked at twice.
+        while let Some(callee) = pending.pop_last() {
+            let deeper = self.failing_callees(callee, items)?;
+            causes.extend(deeper.is_empty().then_some(callee));
+            pending.extend(deeper);
+        }
+        Ok(causes)
+    }
+
     fn may_be_helped(&self, test: usize) -> bool {
         match self.judgements[test] {
+            // The reference's panic could end the call before it reaches its own `todo!()`.
+            Judgement::Failed(Verdict::NotImplemented, _) => {
+                !self.tests[test].cases.iter().all(|it| it.must_panic)
+            }
             Judgement::Failed(..) => true,
             Judgement::NotRun(fault) => {
                 fault.through.is_some() && self.setup.assignment.compile.partial_credit
@@ -150,5 +195,33 @@ impl FollowThrough<'_> {
             Ok(())
         })?;
         Ok(passed.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Says why the `reference` can't be compiled beside a submission, if it can't.
+pub fn obstacle(assignment: &Assignment, reference: &str) -> Option<String> {
+    let items = syn::parse_file(reference).ok()?.items;
+    let is_own_trait = |path: &syn::Path| {
+        items.iter().any(|it| matches!(it, syn::Item::Trait(own) if path.is_ident(&own.ident)))
+    };
+    items.iter().find_map(|item| {
+        let syn::Item::Impl(block) = item else { return None };
+        let syn::Type::Path(ty) = &*block.self_ty else { return None };
+        let name = ty.path.segments.last()?.ident.to_string();
+        let is_shared = !block.trait_.as_ref().is_some_and(|(path, _)| is_own_trait(path));
+        (is_shared && assignment.calls.given.has(&name)).then(|| {
+            format!("`follow_through` can't be used, since the reference's `impl` for the given type `{name}` would clash with a student's")
+        })
+    })
+}
+
+/// An error of a run with the reference may quote it.
+fn redacted(error: Error, view: View) -> Error {
+    match error {
+        Error::Interrupted => error,
+        _ if view == View::Staff => error,
+        _ => Error::Machine(
+            "the tests can't be run for follow-through marks; `--reveal` shows why".into(),
+        ),
     }
 }

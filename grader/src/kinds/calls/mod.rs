@@ -15,7 +15,7 @@ mod driver;
 mod executor;
 pub mod explain;
 mod faults;
-mod follow_through;
+pub mod follow_through;
 #[cfg(feature = "staff")]
 pub(super) mod generate;
 mod harness;

@@ -27,7 +27,7 @@ pub const CHANGE_RUST: &str =
 
 /// The manifest's `rust-version`. It is the first with `PanicHookInfo::payload_as_str`, which the
 /// runtime uses.
-const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
+pub const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 
 /// These folders are searched for the linker before the user's PATH, which may have a wrapper such
 /// as ccache that can't work confined.
@@ -103,10 +103,9 @@ impl Toolchain {
 
     fn check_version(&self) -> Result<(), String> {
         let Self { version, rustc, .. } = self;
-        let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
-        match minor(version) {
-            own @ Some(_) if own >= minor(OLDEST_RUST) => Ok(()),
-            Some(_) => Err(format!(
+        match is_new_enough(version) {
+            Some(true) => Ok(()),
+            Some(false) => Err(format!(
                 "{version} is too old: the grader needs {OLDEST_RUST} or later\nRun `rustup update`."
             )),
             None => Err(format!("{} is not a Rust compiler\n{INSTALL_RUST}", rustc.display())),
@@ -143,6 +142,12 @@ impl Toolchain {
         env::join_paths(SYSTEM_PATH.into_iter().map(Path::new).chain(beside_linker))
             .unwrap_or_default()
     }
+}
+
+/// Returns `None` if `version` has no number such as `1.95` in it.
+pub fn is_new_enough(version: &str) -> Option<bool> {
+    let minor = |version: &str| version.split('.').nth(1)?.parse::<u32>().ok();
+    Some(minor(version)? >= minor(OLDEST_RUST)?)
 }
 
 fn program_in(sysroot: &Path, name: &str) -> Option<PathBuf> {

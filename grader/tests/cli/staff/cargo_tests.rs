@@ -139,7 +139,7 @@ fn each_way_of_judging_is_kept_and_what_only_the_grader_can_judge_is_left_out() 
     );
     course.write(
         "tests/work/given.rs",
-        "pub struct Sealed(u8);\npub const SEALED: Sealed = Sealed(1);",
+        "#[cfg_attr(test, derive(Debug, PartialEq))] pub struct Sealed(pub u8);\npub const SEALED: Sealed = Sealed(1);",
     );
     course.write(
         "tests/work/public/a.toml",
@@ -180,7 +180,7 @@ fn each_way_of_judging_is_kept_and_what_only_the_grader_can_judge_is_left_out() 
     assert_eq!(course.run(&["handout", "-o", "out"]).status, 0);
     assert_has(&read(&course, file), &["0.334"]);
     assert_eq!(read(&course, &format!("{file}.yours-1")), "edited");
-    course.write("in/ada/placeholder", "");
-    fs::rename(handout.join("student-template"), course.path("in/ada/student-template")).unwrap();
-    assert_results(&grades(&course, "in", &[]), &[("ada", "1")]);
+    course.write("in/bob/work.rs", source(["todo!()"; 4]));
+    fs::rename(handout.join("student-template"), course.path("in/ada")).unwrap();
+    assert_results(&grades(&course, "in", &[]), &[("ada", "1"), ("bob", "1")]);
 }

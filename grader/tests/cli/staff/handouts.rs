@@ -268,8 +268,9 @@ fn a_handout_and_a_bundle_follow_the_courses_server_and_its_pinned_rust() {
     course.write("rust-toolchain.toml", "[toolchain]\nchannel = 'stable'");
     hand_out();
     assert!(!course.path("theirs/rust-toolchain.toml").exists());
-    course.write("rust-toolchain.toml", "[toolchain]");
-    self::hand_out(&course, "work").assert_refused(2, &["rust-toolchain.toml needs a `channel`"]);
+    course.write("rust-toolchain.toml", "[toolchain]\nchannel = '1.80'");
+    self::hand_out(&course, "work")
+        .assert_refused(2, &["rust-toolchain.toml must pin Rust 1.91 or later"]);
 }
 
 #[test]

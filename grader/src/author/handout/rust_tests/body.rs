@@ -3,6 +3,7 @@
 
 use super::expression::{Expressions, tuple};
 use crate::assignment::{CallTest, CallTests, Case, Routine, Signature};
+use crate::author::crate_root::identifier;
 use crate::model::value::{Commas, Container, Type};
 
 /// The test's own variables, which no parameter's name may hide.
@@ -66,7 +67,7 @@ impl BodyWriter<'_> {
             lines.push(format!("let {name}: {ty} = {};", self.expressions.of(value, ty)?));
         }
         let driver = self.calls.driver.as_ref().filter(|_| signature.is_driven);
-        let module = super::identifier(driver.map_or(&self.calls.module, |it| &it.name));
+        let module = identifier(driver.map_or(&self.calls.module, |it| &it.name));
         let call = format!("{module}::{}({})", signature.name, Commas(&names));
         let result = signature.concrete(&signature.result, &case.instance);
         if case.must_panic {

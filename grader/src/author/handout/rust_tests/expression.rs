@@ -37,11 +37,16 @@ impl<'a> Expressions<'a> {
                 }
                 _ => continue,
             };
-            let attributes = attributes.iter().filter(|it| !it.path().is_ident("doc"));
-            let said = String::from_iter(attributes.map(|it| it.to_token_stream().to_string()));
-            open.extend((is_open && !said.contains("non_exhaustive")).then(|| name.to_string()));
+            let named = |name: &str| {
+                Vec::from_iter(attributes.iter().filter(|it| it.path().is_ident(name)))
+            };
+            let derived = String::from_iter(
+                named("derive").iter().map(|it| it.to_token_stream().to_string()),
+            );
+            open.extend((is_open && named("non_exhaustive").is_empty()).then(|| name.to_string()));
             comparable.extend(
-                (said.contains("Debug") && said.contains("PartialEq")).then(|| name.to_string()),
+                (derived.contains("Debug") && derived.contains("PartialEq"))
+                    .then(|| name.to_string()),
             );
         }
         Self { calls, open, comparable }

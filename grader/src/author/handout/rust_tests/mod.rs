@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use self::body::BodyWriter;
 use self::expression::Expressions;
 use crate::assignment::{Assignment, CallTest, DEFAULT_LIMITS};
-use crate::author::crate_root::TEMPLATE;
+use crate::author::crate_root::{TEMPLATE, identifier};
 use crate::kinds::calls::rust_test;
 use crate::model::test::Visibility;
 use crate::model::value::Type;
@@ -106,9 +106,4 @@ fn imports(assignment: &Assignment, tests: &[&CallTest]) -> String {
         lines.push("}".into());
     }
     lines.join("\n") + "\n"
-}
-
-/// A module may have the name of a keyword.
-fn identifier(name: &str) -> String {
-    syn::parse_str::<syn::Ident>(name).map_or_else(|_| format!("r#{name}"), |_| name.into())
 }
