@@ -90,6 +90,7 @@ fn manifest(text: &str, features: Features) -> Result<String> {
         let mut program = Table::from_iter([("name", "grader"), ("path", "src/lib.rs")]);
         program["test"] = value(false);
         manifest["bin"] = ArrayOfTables::from_iter([program]).into();
+        manifest.remove("lib");
         manifest["package"]["autolib"] = value(false);
         manifest["package"]["autobins"] = value(false);
         manifest["lints"]["rust"]["unused"] = value("allow");

@@ -51,7 +51,8 @@ fn a_packaged_grader_makes_validates_grades_and_hands_out_a_course() {
     .unwrap();
     let students = cargo(&desk.path("handout"), &["run", "--package", "grader"]);
     assert_has(&students.stdout, &["Score: 4/4"]);
-    assert!(!(built.stderr + &students.stderr).contains("warning"));
+    let said = built.stderr + &students.stderr;
+    assert!(!said.contains("warning"), "{said}");
     cargo(
         &desk.path("course"),
         &["test", "--package", "reference", "--package", "student-template"],
