@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::diagnostic::{self, Diagnostic, Messages};
-use super::tool::{Limit, OVERFLOW, ToolResult};
+use super::tool::{Limit, ToolResult};
 use crate::model::text::shorten;
 use crate::os::process::Exit;
 
@@ -59,11 +59,8 @@ impl From<ToolResult> for CompileResult {
             Exit::Code(0) => Self::Compiled { warnings },
             Exit::Code(1) if !denied.is_empty() => Self::Denied(denied),
             // A long chain of operators can overflow the compiler's stack. Windows says so in the
-            // exit status, and elsewhere the compiler or `std` does in words.
-            Exit::StackOverflow if cfg!(windows) => Self::OverLimit(Limit::Stack),
-            Exit::StackOverflow | Exit::Crashed(_)
-                if ["RUST_MIN_STACK", OVERFLOW].iter().any(|it| messages.contains(it)) =>
-            {
+            // exit status, and elsewhere the compiler names this variable.
+            Exit::StackOverflow if cfg!(windows) || messages.contains("RUST_MIN_STACK") => {
                 Self::OverLimit(Limit::Stack)
             }
             exit => {

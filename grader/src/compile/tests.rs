@@ -113,9 +113,6 @@ fn only_a_failure_that_the_machine_may_have_caused_is_suspect() {
     assert!(CompileResult::OverLimit(Limit::Stalled).is_suspect());
 
     assert!(!unplaced("", "undefined symbol: absent").is_suspect());
-    assert!(
-        !result(Exit::Crashed("abort".into()), "'rustc' has overflowed its stack").is_suspect()
-    );
     assert!(!result(Exit::StackOverflow, "set RUST_MIN_STACK").is_suspect());
     assert!(!compile(Target::Check, "", "extern crate absent;").1.is_suspect());
 }

@@ -17,8 +17,6 @@ use crate::os::message::Inbox;
 use crate::os::process::{Event, Exit, Process, Sleep, Stream};
 use crate::os::sandbox::{Archive, Role};
 
-/// `std` says this of a thread that runs out of stack.
-pub const OVERFLOW: &str = "has overflowed its stack";
 const MAX_MESSAGES: Bytes = Bytes::mib(8);
 const MAX_FILE: Bytes = Bytes::mib(128);
 /// The IR has a higher size limit than other files, as each byte of a constant takes three there.
@@ -149,11 +147,10 @@ impl Tool<'_> {
                 }
                 Event::Data(_, bytes) => {
                     messages.extend(bytes);
-                    (messages.len() > MAX_MESSAGES.as_usize()).then_some(Limit::Messages)
-                }
-                // Under Wine only the thread ends after this, and the process would wait for ever.
-                Event::Tick if messages.trim_ascii_end().ends_with(OVERFLOW.as_bytes()) => {
-                    Some(Limit::Stack)
+                    let is_flood = messages.len() > MAX_MESSAGES.as_usize();
+                    is_flood
+                        .then_some(Limit::Messages)
+                        .or(has_overflowed(&messages).then_some(Limit::Stack))
                 }
                 Event::Tick => match process.usage() {
                     usage if usage.cpu > cpu_time.0 => Some(Limit::Time(cpu_time)),
@@ -177,6 +174,16 @@ impl Tool<'_> {
         let output = String::from_utf8_lossy(&messages).into_owned();
         Ok(ToolResult::Exited { exit, output, cpu: process.usage().cpu })
     }
+}
+
+/// Whether `std` has just said that a thread ran out of stack. How the process then ends differs
+/// between systems. Wine ends only that thread, so that the main thread may be the one to complain.
+fn has_overflowed(messages: &[u8]) -> bool {
+    let latest = String::from_utf8_lossy(&messages[messages.len().saturating_sub(4096)..]);
+    latest.lines().any(|line| {
+        line.starts_with("thread '") && line.ends_with("has overflowed its stack")
+            || cfg!(windows) && line == "threads should not terminate unexpectedly"
+    })
 }
 
 fn oversized(output: &Path) -> Option<Limit> {

@@ -7,7 +7,7 @@ use super::attributes;
 use super::package::{CheckedPackage, Review};
 use crate::compile::BuildDir;
 use crate::compile::package::{Author, Sources};
-use crate::compile::tool::{OVERFLOW, Privilege, Tool, ToolResult};
+use crate::compile::tool::{Limit, Privilege, Tool, ToolResult};
 use crate::kinds::rust_tests::outline::Outline;
 use crate::model::error::{Error, Result};
 use crate::model::fault::{Fault, FaultKind, Message};
@@ -39,7 +39,7 @@ pub fn review(package: &CheckedPackage, submission: &Submission, program: &Path)
             Ok(Review::Findings(Vec::new()))
         }
         Some(ToolResult::Exited { exit: Exit::Code(1), output, .. }) => read(&output, &own, &dir),
-        Some(ToolResult::Exited { output, .. }) if output.contains(OVERFLOW) => {
+        Some(ToolResult::OverLimit(Limit::Stack)) => {
             refusal("The code nests too deep for rustfmt.".into())
         }
         Some(ToolResult::Exited { exit, .. }) => {
