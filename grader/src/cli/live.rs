@@ -25,7 +25,7 @@ struct State {
     line: ProgressLine,
     start: Instant,
     testing: Option<Testing>,
-    /// The oldest is first.
+    /// The tests that are under way, in the order in which they started.
     running: Vec<RunningTest>,
     /// One mistake fails many tests, so each group's verdict is shown once.
     shown_failures: BTreeSet<(String, &'static str)>,

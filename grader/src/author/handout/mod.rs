@@ -7,7 +7,7 @@ mod test_files;
 mod update;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, value};
 
@@ -82,16 +82,17 @@ fn tree(assignment: &Assignment, destination: Option<&Path>) -> Result<Tree> {
     Ok(tree)
 }
 
+/// Lists the folders of the assignments that were handed out to `destination` before.
+fn earlier_assignments(destination: Option<&Path>) -> impl Iterator<Item = PathBuf> {
+    let course = destination.and_then(Course::around).filter(|it| it.tests.parent() == destination);
+    course.into_iter().flat_map(|it| it.assignments)
+}
+
 fn features(assignment: &Assignment, destination: Option<&Path>) -> Result<Features> {
     let course = Course::around(&assignment.folder.canonicalize().unwrap_or_default());
     let has_server = course.map(|it| it.server()).transpose()?.flatten().is_some();
     // The grader must still serve the assignments that were handed out before.
-    let earlier = destination
-        .and_then(|it| fs::read_dir(it.join("tests")).ok())
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut earlier = earlier.map(|it| it.path()).filter(|it| it.join(MANIFEST).exists());
+    let mut earlier = earlier_assignments(destination);
     let is_of_calls = |it: &Assignment| it.package.is_none() && it.programs.is_empty();
     let has_only_calls = is_of_calls(assignment)
         && earlier.all(|it| Assignment::load(&it, View::Student).is_ok_and(|it| is_of_calls(&it)));
@@ -121,8 +122,9 @@ fn template_crate(assignment: &Assignment) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Returns a self-contained copy of the assignment, with the `visible` tests. It has the reference only
-/// beside the secret tests, for follow-through marks. The copy's manifest gives `template` as the path of its template.
+/// Returns a self-contained copy of the assignment, with the `visible` tests. It has the reference
+/// only beside the secret tests, for follow-through marks. The copy's manifest gives `template` as
+/// the path of its template.
 pub fn copy_assignment(
     assignment: &Assignment,
     visible: &[Visibility],

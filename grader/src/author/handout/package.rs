@@ -6,7 +6,7 @@ use std::path::Path;
 use toml_edit::{Array, DocumentMut, Item, Value, value};
 
 use crate::assignment::package::{LOCK_FILE, TEST_LIST};
-use crate::assignment::{Assignment, Course, Package};
+use crate::assignment::{Assignment, Package};
 use crate::author::crate_root::TEMPLATE;
 use crate::compile::package::lock_file;
 use crate::model::error::Result;
@@ -55,11 +55,7 @@ pub fn working_copy(
 ) -> (String, Tree) {
     let (name, starter) = (&assignment.name, &package.starter);
     // One package may serve a whole term, and then students go on in the copy that they have.
-    let earlier = destination
-        .and_then(Course::around)
-        .filter(|it| it.tests.parent() == destination)
-        .into_iter()
-        .flat_map(|it| it.assignments);
+    let earlier = super::earlier_assignments(destination);
     let is_alike = |other: &Assignment| {
         other.name == *name
             || other.package.as_ref().is_some_and(|it| it.starter.files == starter.files)

@@ -34,10 +34,14 @@ pub fn command(
     test: &CallTest,
     case: usize,
 ) -> Option<String> {
+    if test.common.visibility != Visibility::Public {
+        return None;
+    }
     let own_crate = submission.path.parent().filter(|it| it.ends_with("src"))?.parent()?;
     let (target, name) = (target(assignment), name(assignment, test, case));
     let tests =
         files::read_text(&own_crate.join(format!("tests/{target}.rs")), Bytes::mib(16)).ok()?;
-    (test.common.visibility == Visibility::Public && tests.contains(&format!("fn {name}()")))
+    tests
+        .contains(&format!("fn {name}()"))
         .then(|| format!("cargo test -p student-template --test {target} {name} -- --exact"))
 }

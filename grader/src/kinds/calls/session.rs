@@ -29,7 +29,8 @@ struct CallSession<'a> {
     kind: &'a Calls<'a>,
     tester: CaseTester<'a>,
     results: StoredResults<'a>,
-    /// How many others seem to call each function. It is empty if nobody waits for single results.
+    /// How many functions seem to lead to each one, itself included. It is empty unless the
+    /// student is editing, when the first failure should come early.
     callers: Vec<usize>,
 }
 
