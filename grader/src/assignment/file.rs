@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::Spanned;
-use toml::de::{DeArray, DeTable, DeValue};
+use toml::de::{DeArray, DeString, DeTable, DeValue};
 
 use crate::model::error::{Error, Excerpt, Mistake, Problem, Result};
 use crate::model::position::Position;
@@ -79,6 +79,12 @@ impl AssignmentFile {
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| self.explain(&error))
+    }
+
+    /// Returns the keys of the file's top level.
+    pub fn keys(&self) -> Result<Vec<Spanned<DeString<'_>>>> {
+        let table = DeTable::parse(&self.text).map_err(|error| self.explain(&error))?;
+        Ok(table.get_ref().keys().cloned().collect())
     }
 
     /// Parses all but the list under `key`, and returns that list's entries for [`Self::parse_entry`].
@@ -184,7 +190,6 @@ impl Origin {
         self.file.mistake(Problem::new(self.span.clone(), message).help(help))
     }
 
-    /// Formats the place as `path:line`.
     pub(super) fn lacking_feature(&self) -> Error {
         self.help(
             "this grader was built for calls alone",
@@ -192,6 +197,7 @@ impl Origin {
         )
     }
 
+    /// Formats the place as `path:line`.
     pub fn place(&self) -> String {
         let line = Position::of(&self.file.text, self.span.start).line;
         format!("{}:{line}", self.file.path.display())

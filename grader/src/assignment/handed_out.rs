@@ -51,7 +51,7 @@ impl HandoutRecord {
     /// Describes each change to the files that the assignment `name` is graded by.
     fn edits(&self, handout: &Path, name: &str) -> Result<Vec<String>> {
         let folder = format!("tests/{name}/");
-        let given: BTreeMap<_, _> =
+        let given: Vec<_> =
             self.files.iter().filter(|(file, _)| file.starts_with(&folder)).collect();
         let mut edits = Vec::new();
         // An assignment that the student made has nothing to be compared with.
@@ -72,7 +72,7 @@ impl HandoutRecord {
                 for path in paths::list(&handout.join(&folder), extension)? {
                     let file =
                         format!("{folder}/{}", path.file_name().unwrap_or_default().display());
-                    if !given.contains_key(&file) {
+                    if !self.files.contains_key(&file) {
                         edits.push(format!("{file} was added"));
                     }
                 }

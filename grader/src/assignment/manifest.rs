@@ -1,11 +1,9 @@
 //! Reads and checks an assignment's manifest, `assignment.toml`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use toml::Spanned;
 
 use super::calls::CallTests;
@@ -48,6 +46,7 @@ struct Manifest {
     dependencies: toml::Table,
     ignored: Option<bool>,
     network: Option<NetworkKey>,
+    #[cfg_attr(only_calls, serde(default, deserialize_with = "ignore"))]
     group: Option<Vec<Spanned<GroupKeys>>>,
     #[serde(default)]
     edition: Edition,
@@ -88,6 +87,12 @@ struct Manifest {
 #[serde(rename_all = "snake_case")]
 enum NetworkKey {
     Loopback,
+}
+
+/// Stands in for the large code that reads a key of packages, which a grader for calls refuses anyway.
+#[cfg(only_calls)]
+fn ignore<'de, D: serde::Deserializer<'de>, T>(value: D) -> Result<Option<Vec<T>>, D::Error> {
+    serde::de::IgnoredAny::deserialize(value).map(|_| Some(Vec::new()))
 }
 
 /// Returns the assignment without its tests, and the default limits for those tests.
@@ -200,7 +205,7 @@ fn refuse_keys_of_other_kind(toml: &Arc<AssignmentFile>, is_package: bool) -> Re
     } else {
         (&PACKAGE_KEYS[..], "this key is for an assignment with a `package`")
     };
-    let keys: BTreeMap<Spanned<String>, IgnoredAny> = toml.parse()?;
-    let stray = keys.keys().find(|key| foreign.contains(&key.get_ref().as_str()));
+    let keys = toml.keys()?;
+    let stray = keys.iter().find(|key| foreign.contains(&key.get_ref().as_ref()));
     stray.map_or(Ok(()), |key| Err(toml.origin(key.span()).mistake(why)))
 }

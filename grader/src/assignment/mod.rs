@@ -158,6 +158,7 @@ impl Assignment {
         (assignment.calls.tests, assignment.programs) = (written.calls, written.programs);
         assignment.fingerprint = written.fingerprint;
         let of_programs = assignment.files_of_programs(Visibility::Secret)?;
+        #[cfg(not(only_calls))]
         if let Some(package) = &mut assignment.package {
             package.read_tests(folder, &of_programs, !assignment.programs.is_empty())?;
             let digests = [&assignment.fingerprint, &package.digest()];

@@ -113,6 +113,9 @@ pub(super) fn read_all(
             for entry in toml.parse_around::<FileKeys>("test")?.1 {
                 if entry.get_ref().get("program").is_some() || assignment.calls.functions.is_empty()
                 {
+                    if cfg!(only_calls) {
+                        return Err(toml.origin(entry.span()).lacking_feature());
+                    }
                     let digest =
                         Digest::of(&[&toml.parse_entry::<toml::Table>(entry.clone())?.to_string()]);
                     let keys: ProgramKeys = toml.parse_entry(entry)?;

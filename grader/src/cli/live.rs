@@ -1,7 +1,7 @@
 //! Shows on a terminal how a grading is going: what it is doing, which test is slow, and what has
 //! failed so far.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -28,7 +28,7 @@ struct State {
     /// The tests that are under way, in the order in which they started.
     running: Vec<RunningTest>,
     /// One mistake fails many tests, so each group's verdict is shown once.
-    shown_failures: BTreeSet<(String, &'static str)>,
+    shown_failures: HashSet<(String, &'static str)>,
     waiting_lines: String,
 }
 
@@ -52,7 +52,7 @@ impl LiveView {
             start: Instant::now(),
             testing: None,
             running: Vec::new(),
-            shown_failures: BTreeSet::new(),
+            shown_failures: HashSet::new(),
             waiting_lines: String::new(),
         }))
     }

@@ -1,6 +1,6 @@
 //! The compiler's messages, as `--error-format=json` gives them.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use serde::Deserialize;
 
@@ -79,7 +79,7 @@ pub fn parse(text: &str) -> Messages {
     let (mut messages, diagnostics) = (Messages::default(), Vec::from_iter(all(text)));
     // A few lints have an error code, and only their first message says that they are lints.
     let lints = diagnostics.iter().filter(|it| it.lint().is_some() || it.names_its_level());
-    let lints: BTreeSet<_> = lints.filter_map(|it| Some(it.code.clone()?.code)).collect();
+    let lints: HashSet<_> = lints.filter_map(|it| Some(it.code.clone()?.code)).collect();
     for diagnostic in diagnostics {
         let code = diagnostic.code.as_ref();
         let is_lint =

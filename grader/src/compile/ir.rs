@@ -21,7 +21,7 @@ const STDIN: &str = "2io5stdio5stdin";
 const DATA: &str = " x i8] c\"";
 
 /// A function or closure in the submission or the shim. A generic function is only one site.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub is_wrapper: bool,
     pub line: usize,

@@ -1,6 +1,6 @@
 //! Finds the uses of `std` that an assignment's rules forbid.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::ir::Site;
 use super::mir::{Body, Mir, Use, last_segment};
@@ -41,7 +41,7 @@ impl<'a> Breaches<'a> {
     }
 
     /// Returns the breaches in the code at `sites`, and in the constants that this code names.
-    pub fn at(&self, sites: &BTreeSet<&Site>) -> BTreeSet<Breach> {
+    pub fn at(&self, sites: &HashSet<&Site>) -> BTreeSet<Breach> {
         let mut pending: Vec<usize> = sites.iter().flat_map(|site| self.bodies_at(site)).collect();
         let mut seen = BTreeSet::new();
         while let Some(index) = pending.pop() {

@@ -1,6 +1,6 @@
 //! Grades submissions to one assignment, with whichever kinds of test it has.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -228,7 +228,7 @@ impl Grading<'_> {
 
     fn finish(&self) -> Result<Report> {
         let judgements = lock(&self.judgements)?;
-        let (mut helped, mut counterexamples) = (BTreeMap::new(), Vec::new());
+        let (mut helped, mut counterexamples) = (HashMap::new(), Vec::new());
         for (number, session) in self.sessions.iter().enumerate() {
             let own = Vec::from_iter(
                 (0..self.tests.len()).filter(|&it| self.tests[it].session == number),
@@ -249,7 +249,7 @@ impl Grading<'_> {
     }
 
     fn report_so_far(&self, judgements: &[Judgement]) -> Result<Report> {
-        self.report(judgements, BTreeMap::new())
+        self.report(judgements, HashMap::new())
     }
 
     fn report_of(&self, index: usize, judgement: &Judgement) -> TestReport {
@@ -265,7 +265,7 @@ impl Grading<'_> {
     fn report(
         &self,
         judgements: &[Judgement],
-        helped: BTreeMap<usize, Vec<String>>,
+        helped: HashMap<usize, Vec<String>>,
     ) -> Result<Report> {
         let Setup { machine, assignment, selection, .. } = self.setup;
         let mut tests = Vec::from_iter(
@@ -286,7 +286,7 @@ impl Grading<'_> {
         let mut harmless_errors =
             Vec::from_iter(self.sessions.iter().flat_map(|it| it.harmless_errors()));
         // Several kinds may have the same group, and may each have compiled the same code.
-        let (mut names, mut errors) = (BTreeSet::new(), BTreeSet::new());
+        let (mut names, mut errors) = (HashSet::new(), HashSet::new());
         groups.retain(|group| names.insert(group.name.clone()));
         harmless_errors.retain(|error| errors.insert(error.clone()));
         let mut sandbox = machine.sandbox.enforced.clone();

@@ -8,7 +8,7 @@
 //! shown test that would delay the hidden tests too long is put off, and is then hidden too.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::time::Duration;
 
 use crate::kinds::Turn;
@@ -51,7 +51,7 @@ struct History {
 pub struct Schedule {
     entries: Vec<ScheduledTest>,
     waiting: Vec<usize>,
-    groups: BTreeMap<usize, History>,
+    groups: HashMap<usize, History>,
     time_limit: Option<Duration>,
     has_begun_hidden: bool,
 }
@@ -64,7 +64,7 @@ impl Schedule {
             // tests, so that no long test is left running alone at the end.
             waiting.sort_by_key(|&test| Reverse((entries[test].callers, entries[test].cpu_time)));
         }
-        let mut groups: BTreeMap<_, _> =
+        let mut groups: HashMap<_, _> =
             entries.iter().map(|entry| (entry.group, History::default())).collect();
         let shares = FIRST_TURNS_DIVISOR * groups.len().max(1) as u32;
         let allowance = time_limit.map_or(Duration::MAX, |limit| SHORTEST_TURN.max(limit / shares));
@@ -133,6 +133,8 @@ impl Schedule {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use super::*;
 
     const ENDLESS: f64 = 1e6;

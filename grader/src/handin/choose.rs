@@ -64,6 +64,7 @@ impl Search<'_> {
         if let Some(limit) = self.exceeded_limit {
             return no_file(Absence::Unreadable, format!("the hand-in is over a limit: {limit}"));
         }
+        #[cfg(not(only_calls))]
         if let Some(package) = &assignment.package {
             return self.choose_in_package(package, chosen);
         }

@@ -6,6 +6,7 @@ mod entry;
 mod names;
 #[cfg(feature = "submit")]
 pub mod pack;
+#[cfg(not(only_calls))]
 mod package;
 #[cfg(feature = "staff")]
 pub mod sample;
@@ -210,6 +211,7 @@ pub fn read(path: &Path, assignment: &Assignment) -> Result<Submission> {
         .is_some_and(|it| real(it).is_some() && real(it) == real(path));
     let folder =
         match (package, package.map_or(Some(&*assignment.exercise.file), |it| it.files.only())) {
+            #[cfg(not(only_calls))]
             (Some(package), _) if is_template => return package.work_in(path),
             _ if path.is_dir() => {
                 // A course may keep its reference inside the folder that students work in.

@@ -1,7 +1,7 @@
 //! SHA-256 digests, which name what is cached and tell whether something has changed.
 
+use hmac_sha256::Hash as Sha256;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest as _, Sha256};
 
 /// A digest of everything that something was made from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ impl Digest {
 
     /// Returns the plain SHA-256 of `content`, as other tools compute it.
     pub fn of_file(content: &[u8]) -> Self {
-        Self::in_hex(&Sha256::digest(content))
+        Self::in_hex(&Sha256::hash(content))
     }
 
     fn in_hex(digest: &[u8]) -> Self {

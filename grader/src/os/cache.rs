@@ -11,7 +11,6 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest as _, Sha256};
 
 use crate::model::digest::Digest;
 
@@ -20,7 +19,7 @@ pub const GRADER_VERSION: &str = env!("GRADER_FINGERPRINT");
 
 /// Above this size, the least recently used entries are removed.
 const MAX_BYTES: u64 = 256 << 20;
-const CHECKSUM_BYTES: usize = 32;
+const CHECKSUM_BYTES: usize = size_of::<u32>();
 const EXTENSION: &str = "entry";
 
 pub struct Cache {
@@ -75,7 +74,7 @@ impl Cache {
         file.read_to_end(&mut content).ok()?;
         let _ = file.set_modified(SystemTime::now());
         let checksum = content.split_off(content.len().checked_sub(CHECKSUM_BYTES)?);
-        (Sha256::digest(&content)[..] == checksum).then_some(content)
+        (checksum == crc32fast::hash(&content).to_le_bytes()).then_some(content)
     }
 
     pub fn put(&self, key: &Digest, content: &[u8]) {
@@ -112,7 +111,7 @@ fn write(folder: &Path, key: &Digest, content: &[u8]) -> io::Result<()> {
     // The file is renamed into place, so that a second grader never reads half an entry.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(content)?;
-    file.write_all(&Sha256::digest(content))?;
+    file.write_all(&crc32fast::hash(content).to_le_bytes())?;
     file.persist(entry_path(folder, key))?;
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Writes the upper part of the human report, which shows each failure that is worth reading now.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use super::function_results::{FunctionResults, words};
 use super::page::{
@@ -222,7 +222,7 @@ fn not_run(page: &mut Page, functions: &[FunctionResults], may_be_cut: bool) -> 
         missing += usize::from(test.verdict == Verdict::Missing);
         test.group.is_some() || test.verdict != Verdict::Missing || missing <= MAX_MISSING_FUNCTIONS
     });
-    let (mut shown_parts, mut headlines) = (Vec::<&str>::new(), BTreeSet::new());
+    let (mut shown_parts, mut headlines) = (Vec::<&str>::new(), HashSet::new());
     let mut is_cut = false;
     for (test, fault) in &faults {
         if fault.message.split("\n\n").all(|part| shown_parts.contains(&part)) {

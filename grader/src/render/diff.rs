@@ -1,7 +1,8 @@
 //! Shows an expected value beside the actual one, and highlights where they differ.
 
 use anstyle::Style;
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{DiffOp, DiffTag};
 use unicode_width::UnicodeWidthStr;
 
 use super::debug_text;
@@ -202,15 +203,21 @@ fn nested_lines(
     lines
 }
 
+/// `similar`'s own function for this would have students compile all its algorithms, for each type.
+fn changes(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut capture = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut capture, old, 0..old.len(), new, 0..new.len());
+    capture.into_inner().into_inner().into_ops()
+}
+
 /// Shows a unified diff of the first place where the two values differ.
 fn by_line(page: &mut Page, label: &str, names: [&str; 2], expected: &[String], actual: &[String]) {
     let same = expected.iter().zip(actual).take_while(|(wanted, got)| wanted == got).count();
     let skipped = same.saturating_sub(CONTEXT_LINES);
     let [expected, actual] =
         [expected, actual].map(|lines| &lines[skipped..lines.len().min(same + MAX_LINES_COMPARED)]);
-    // With the same type as for words, the large code of `similar` is compiled only once.
     let [old, new] = [expected, actual].map(|it| Vec::from_iter(it.iter().map(String::as_str)));
-    let changes = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let changes = changes(&old, &new);
     let hunk =
         similar::group_diff_ops(changes, CONTEXT_LINES).into_iter().next().unwrap_or_default();
 
@@ -273,7 +280,7 @@ fn emphasise(expected: &str, actual: &str, width: usize, colour: Colour) -> [Vec
     };
     let (expected, actual) = (window(expected), window(actual));
     let (old, new) = (words(&expected), words(&actual));
-    let changes = capture_diff_slices(Algorithm::Myers, &old, &new);
+    let changes = changes(&old, &new);
     let is_alike = changes.iter().any(|change| change.tag() == DiffTag::Equal);
 
     let side = |words: &[&str], range: fn(&DiffOp) -> std::ops::Range<usize>, style: Style| {

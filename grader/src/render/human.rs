@@ -1,7 +1,7 @@
 //! Writes the report for people to read. A terminal shows the end of a long text, so the details
 //! come first, and the score and the next step come last.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::function_results::{FunctionResults, words};
 use super::page::{BAD, BOLD, DIM, FIELD_WIDTH, GOOD, Line, NOTE, PLAIN, Page, list, wrap};
@@ -125,18 +125,17 @@ fn withheld(page: &mut Page, groups: &[FunctionResults]) {
 }
 
 fn follow_through(page: &mut Page, functions: &[FunctionResults]) {
-    let mut earned = BTreeMap::<&[String], Vec<String>>::new();
-    for function in functions {
-        let helped = function.tests.iter().filter(|test| !test.helped_by.is_empty());
-        if let Some(first) = helped.clone().next() {
-            let points: Points = helped.map(|test| test.score).sum();
-            earned
-                .entry(&first.helped_by)
-                .or_default()
-                .push(format!("{points} for `{}`", function.name()));
-        }
-    }
-    for (helpers, earned) in earned {
+    let helped = functions.iter().flat_map(|it| &it.tests).filter(|it| !it.helped_by.is_empty());
+    let mut causes = Vec::from_iter(helped.map(|test| &test.helped_by));
+    causes.sort_unstable();
+    causes.dedup();
+    for helpers in causes {
+        let earned_by = |function: &FunctionResults| {
+            let tests = function.tests.iter().filter(|test| test.helped_by == *helpers);
+            let points: Points = tests.clone().map(|test| test.score).sum();
+            (tests.count() > 0).then(|| format!("{points} for `{}`", function.name()))
+        };
+        let earned = Vec::from_iter(functions.iter().filter_map(earned_by));
         let helpers = Vec::from_iter(helpers.iter().map(|name| format!("`{name}`")));
         let (helpers, earned) = (list(&helpers), list(&earned));
         page.paragraph(

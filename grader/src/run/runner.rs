@@ -1,12 +1,12 @@
 //! Runs a request in a worker, and runs it again if the machine may have spoiled the result.
 
-use super::request::{EncodedCall, RunRequest};
+use super::request::RunRequest;
 use super::result::{Run, Stop};
 use super::supervisor::{Suspicion, supervise};
 use super::threads;
 use super::workers::{PoolKey, WorkerPool};
 use crate::model::error::{Error, Result};
-use crate::os::child::{self, ChildTask, Job};
+use crate::os::child::{Call, Calls, WorkerTask};
 use crate::os::machine::Machine;
 use crate::os::process::MAX_STOP_TIME;
 use crate::os::sandbox::{Confinement, Role};
@@ -57,24 +57,15 @@ impl<'a> Runner<'a> {
 
     fn run_once(&self, request: &RunRequest) -> Result<(Run, Option<Suspicion>)> {
         let RunRequest { library, calls, limits, seed, traces_panics, .. } = *request;
-        let describe = |call: &EncodedCall| child::WorkerCall {
-            instance: call.number,
-            length: call.arguments.len(),
-        };
-        let task = ChildTask::Test(child::WorkerTask {
-            library: library.into(),
-            calls: calls.iter().map(describe).collect(),
-            memory: limits.memory.as_usize(),
-            stack: limits.stack.as_usize(),
-            seed,
-            traces_panics,
-        });
-        let job = Job { confinement: self.confinement(request), task };
-        let arguments = Vec::from_iter(calls.iter().map(|call| &call.arguments[..])).concat();
-        let (key, is_confined) =
-            (PoolKey::new(library.into(), limits.stack.as_usize()), job.confinement.is_some());
+        let calls = calls.iter().map(|it| Call { instance: it.number, arguments: &it.arguments });
+        let memory_limit = limits.memory.as_usize();
+        let calls = Calls { memory_limit, seed, traces_panics, calls: calls.collect() };
+        let task = WorkerTask { library: library.into(), stack: limits.stack.as_usize() };
+        let confinement = self.confinement(request);
+        let is_confined = confinement.is_some();
+        let key = PoolKey::new(task, confinement);
 
-        let mut process = self.workers.start(self.machine, &key, job, &arguments)?;
+        let mut process = self.workers.start(self.machine, &key, &calls.encode())?;
         let (run, suspicion) = supervise(&mut process, request, is_confined)?;
         // If the machine is suspected, the fork server is dropped. A new server's limits allow for
         // the threads that other processes have started meanwhile.

@@ -68,9 +68,6 @@ impl ProgramReader<'_> {
         keys: ProgramKeys,
         digest_of_keys: Digest,
     ) -> Result<ProgramTest> {
-        if cfg!(only_calls) {
-            return Err(self.toml.origin(keys.program.span()).lacking_feature());
-        }
         let (comparison, settings) = (self.comparison(&keys)?, self.settings(&keys)?);
         let reader = CaseReader {
             assignment: &self.assignment.folder,

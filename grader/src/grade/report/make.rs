@@ -1,6 +1,6 @@
 //! Makes the report from plain data. [`of_test`] is the one place where secret tests are redacted.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use super::{Fingerprints, FunctionReport, NotRun, Report, TestFailure, TestReport};
 use crate::assignment::Assignment;
@@ -66,7 +66,7 @@ pub fn of_test(test: &Test, judgement: &Judgement, view: View, put_off: bool) ->
 /// Gives the first shares of each group to the tests that pass. Shares differ by a thousandth, and a
 /// score must not depend on which tests pass, but only on how many.
 fn even_out_shares(mut tests: Vec<&mut TestReport>) {
-    let mut shares: BTreeMap<String, VecDeque<Points>> = BTreeMap::new();
+    let mut shares: HashMap<String, VecDeque<Points>> = HashMap::new();
     tests.iter().for_each(|test| {
         shares.entry(test.function.clone()).or_default().push_back(test.max_score)
     });
@@ -83,7 +83,7 @@ fn even_out_shares(mut tests: Vec<&mut TestReport>) {
 /// selected withholds nothing.
 pub fn withhold_points<'a>(reports: &mut [TestReport], tests: impl Iterator<Item = &'a Test>) {
     let short = reports.iter().filter(|it| it.verdict != Verdict::Passed);
-    let short = BTreeSet::from_iter(short.map(|it| it.function.clone()));
+    let short: HashSet<_> = short.map(|it| it.function.clone()).collect();
     for (report, test) in
         reports.iter_mut().zip(tests).filter(|(it, _)| it.verdict == Verdict::Passed)
     {
@@ -104,9 +104,9 @@ pub fn failing_groups(tests: &[TestReport]) -> BTreeSet<&str> {
 pub fn make(mut input: ReportInput) -> Report {
     let is_package = input.assignment.package.is_some();
     let of_package = input.assignment.package.iter().flat_map(|it| &it.tests);
-    let sharing = BTreeSet::from_iter(of_package.map(|it| &it.common.name));
+    let sharing: HashSet<_> = of_package.map(|it| &it.common.name).collect();
     even_out_shares(input.tests.iter_mut().filter(|it| sharing.contains(&it.name)).collect());
-    let programs = BTreeSet::from_iter(input.assignment.programs.iter().map(|it| &it.common.name));
+    let programs: HashSet<_> = input.assignment.programs.iter().map(|it| &it.common.name).collect();
     for test in &mut input.tests {
         let is_call = !is_package && !programs.contains(&test.name);
         test.group = (!is_call).then(|| test.function.clone());

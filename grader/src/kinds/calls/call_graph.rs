@@ -1,6 +1,6 @@
 //! Finds the code that each required function can reach, from the compiler's IR.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,15 +20,15 @@ pub struct Uses {
 pub struct CallGraph {
     symbols: Vec<Symbol>,
     /// For each required function, these are the indices of the symbols of its wrapper.
-    wrappers: BTreeMap<usize, Vec<usize>>,
+    wrappers: HashMap<usize, Vec<usize>>,
     /// The index of each required function, by its site.
-    required: BTreeMap<Site, usize>,
+    required: HashMap<Site, usize>,
 }
 
 impl CallGraph {
     pub fn read(ir: &str, shim: &Shim) -> Self {
         let symbols = ir::symbols(ir, |path| site_by_path(path, shim));
-        let (mut wrappers, mut required) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        let (mut wrappers, mut required) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         for (number, symbol) in symbols.iter().enumerate() {
             let wrapper = symbol.site.as_ref().filter(|site| site.is_wrapper);
             if let Some(function) = wrapper.and_then(|site| shim.function_at(site.line)) {
@@ -45,13 +45,13 @@ impl CallGraph {
         self.wrappers.contains_key(&function)
     }
 
-    fn reached_by(&self, function: usize) -> BTreeSet<&Site> {
+    fn reached_by(&self, function: usize) -> HashSet<&Site> {
         self.walk(function, |_| true)
     }
 
     /// Returns the code whose broken rules count against `function`: all that it can reach, except
     /// the code of other required functions.
-    pub fn owned_by(&self, function: usize) -> BTreeSet<&Site> {
+    pub fn owned_by(&self, function: usize) -> HashSet<&Site> {
         let reached = self.reached_by(function);
         let required = reached.iter().filter_map(|&site| self.required.get(site).copied());
         let others = BTreeSet::from_iter(required.filter(|&other| other != function));
@@ -97,7 +97,7 @@ impl CallGraph {
         symbols.filter_map(|symbol| symbol.marker.as_deref()).collect()
     }
 
-    fn walk(&self, function: usize, enter: impl FnMut(&Site) -> bool) -> BTreeSet<&Site> {
+    fn walk(&self, function: usize, enter: impl FnMut(&Site) -> bool) -> HashSet<&Site> {
         self.symbols_from(function, enter).into_iter().flat_map(|symbol| &symbol.site).collect()
     }
 

@@ -1,7 +1,7 @@
 //! Finds the tests that fail only through another function, by running them again with the
 //! reference's version of that one. Nothing of such a run is kept or shown, but whether it passed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::builder::Builder;
@@ -57,7 +57,7 @@ impl FollowThrough<'_> {
         let reference = Module { name: name.clone(), path: path.clone(), text };
         let scaffold = Scaffold::new(machine, assignment, None)?.with_reference(reference);
         let builder = Builder { scaffold, store: None, expects_edits: false };
-        let (mut helped, mut tried) = (Vec::new(), BTreeSet::new());
+        let (mut helped, mut tried) = (Vec::new(), HashSet::new());
         // The first try names the slip itself, and not the right functions that it has spoiled.
         for depth in [Depth::Deepest, Depth::Nearest] {
             for (replaced, mut tests) in self.by_replaced(&failed, depth, &items)? {

@@ -43,14 +43,15 @@ impl Harness {
                 .map_err(|failure| source.blame(&failure))
         };
         let add_harness = || {
-            add(HARNESS_CRATE, &source.text, Some(&add(RUNTIME_CRATE, &runtime::source(), None)?))
+            let runtime = add(RUNTIME_CRATE, &runtime::source(), None)?;
+            add(HARNESS_CRATE, &source.text, Some(&Digest::of_file(&runtime)))
         };
         let add_generics = || {
             let is_wanted = machine.uses(Shortcut::Generics);
             let source = if is_wanted { generics::source(assignment) } else { String::new() };
             add(GENERICS_CRATE, &source, None)
         };
-        let work: [&(dyn Fn() -> Result<Digest> + Sync); 2] = [&add_harness, &add_generics];
+        let work: [&(dyn Fn() -> Result<Vec<u8>> + Sync); 2] = [&add_harness, &add_generics];
         jobs::each(&work, jobs::that_fit(jobs::cores(), std::iter::empty()), |_, add| {
             add().map(drop)
         })?;
@@ -76,7 +77,7 @@ impl Harness {
         target: Target,
         text: &str,
         runtime: Option<&Digest>,
-    ) -> Result<Result<Digest, CompileResult>> {
+    ) -> Result<Result<Vec<u8>, CompileResult>> {
         let (toolchain, flags) = (&machine.toolchain, target.flags().join(" "));
         let uses = runtime.map_or("", Digest::as_str);
         let key = Digest::of(&["harness", &toolchain.version, &toolchain.host, &flags, text, uses]);
@@ -100,7 +101,7 @@ impl Harness {
         caches[..lacking].iter().for_each(|cache| cache.put(&key, &library));
         let path = self.path(target);
         write_for_all(&path, &library).or_machine(format!("can't write {}", path.display()))?;
-        Ok(Ok(Digest::of_file(&library)))
+        Ok(Ok(library))
     }
 }
 

@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::io::{self, IoSlice};
+use std::io::{self, IoSlice, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -16,23 +16,21 @@ use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg}
 use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, waitid, waitpid};
 use rustix::stdio;
 
-use super::{ChildTask, Job, finish, system, worker};
+use super::{WorkerTask, finish, system, worker};
 use crate::os::ChildResult;
 use crate::os::message::MessageKind;
 use crate::os::process::fork_server::WORKER_FDS;
 use crate::os::sandbox::PendingConfinement;
 
 /// Forks from a thread that has the tests' stack size, so that a worker needs no other thread.
-pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -> ChildResult {
+pub(super) fn serve(channel: &File, pending: PendingConfinement, task: &WorkerTask) -> ChildResult {
     let as_worker = || -> ChildResult {
         fork_workers(channel)?;
-        let (Job { confinement: Some(confinement), task: ChildTask::Test(test) }, arguments) =
-            Job::receive(channel)?
-        else {
-            return Err("a fork server's worker must be given a confined test".into());
-        };
-        pending.finish(&confinement)?;
-        worker::call_all(&test, &arguments)
+        pending.finish()?;
+        let mut calls = Vec::with_capacity(4096);
+        // `take` keeps `read_to_end` from first asking for the size of a socket.
+        channel.take(u64::MAX).read_to_end(&mut calls)?;
+        worker::call_all(task, &calls)
     };
     // The barrier holds back the first fork until the main thread has finished starting this one.
     let started = Barrier::new(2);
@@ -41,7 +39,7 @@ pub(super) fn serve(channel: &File, pending: PendingConfinement, stack: usize) -
         let _ =
             as_worker().map_err(|cause| finish(MessageKind::Failed, cause.to_string().as_bytes()));
     };
-    Ok(worker::with_stack(stack, work, || {
+    Ok(worker::with_stack(task.stack, work, || {
         started.wait();
         thread::sleep(Duration::MAX)
     })?)
@@ -71,7 +69,7 @@ fn fork_workers(channel: &File) -> ChildResult {
     }
 }
 
-/// A worker that waits for its job, with the file descriptors that the grader needs for it.
+/// A worker that waits for its calls, with the file descriptors that the grader needs for it.
 struct IdleWorker {
     id: Pid,
     fds: [OwnedFd; WORKER_FDS],

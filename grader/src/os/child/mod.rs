@@ -2,6 +2,7 @@
 //! confined compiler, or a probe. A child is started afresh and told only its job, so it has never
 //! held an expected value.
 
+mod calls;
 #[cfg(target_os = "linux")]
 mod fork_server;
 mod probe;
@@ -20,9 +21,10 @@ use std::sync::{Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub use calls::{Call, Calls};
 pub use probe::ProbeReport;
 pub use system::{confine_at_start, prepare_program};
-pub use worker::{END_OF_CASE, WorkerCall, WorkerTask};
+pub use worker::{END_OF_CASE, WorkerTask};
 
 use super::ChildResult;
 use super::message::{self, ChildMessage, Inbox, MessageKind};
@@ -41,12 +43,11 @@ pub struct Job {
 
 #[derive(Serialize, Deserialize)]
 pub enum ChildTask {
+    /// Makes the [`Calls`] that follow the job.
     Test(WorkerTask),
-    /// Forks workers, which each get their own job but have the same library, user and stack.
+    /// Forks workers, which each get their own [`Calls`].
     #[cfg(target_os = "linux")]
-    ForkServer {
-        stack: usize,
-    },
+    ForkServer(WorkerTask),
     /// Replaces the child with this program.
     Run {
         program: OsString,
@@ -87,7 +88,7 @@ pub fn without_variables(mut command: Command) -> Command {
 }
 
 impl Job {
-    /// Serialises the job. `attachment` follows as raw bytes, because JSON is slow for bulk data.
+    /// Serialises the job. `attachment` follows as raw bytes.
     pub fn input(&self, attachment: &[u8]) -> Result<Vec<u8>> {
         let mut input = serde_json::to_vec(self).or_machine("can't describe a job")?;
         input.push(b'\n');
@@ -136,18 +137,15 @@ fn serve() -> ChildResult {
     system::report_faults()?;
     let pending = job.confinement.as_ref().map(PendingConfinement::begin).transpose()?;
     #[cfg(target_os = "linux")]
-    if let (ChildTask::ForkServer { stack }, Some(channel)) = (&job.task, CHANNEL.get()) {
+    if let (ChildTask::ForkServer(task), Some(channel)) = (&job.task, CHANNEL.get()) {
         let pending = pending.ok_or("a fork server must be confined")?;
-        return fork_server::serve(channel, pending, *stack);
+        return fork_server::serve(channel, pending, task);
     }
-    let guards = match pending.zip(job.confinement.as_ref()) {
-        Some((pending, confinement)) => pending.finish(confinement)?,
-        None => Guards::NONE,
-    };
+    let guards = pending.map_or(Ok(Guards::NONE), PendingConfinement::finish)?;
     match job.task {
-        ChildTask::Test(test) => worker::run(&test, &attachment)?,
+        ChildTask::Test(task) => worker::run(&task, &attachment)?,
         #[cfg(target_os = "linux")]
-        ChildTask::ForkServer { .. } => return Err("a fork server needs a channel".into()),
+        ChildTask::ForkServer(_) => return Err("a fork server needs a channel".into()),
         ChildTask::Run { program, arguments } => {
             system::become_program(Command::new(program).args(arguments))?
         }

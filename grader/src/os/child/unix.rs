@@ -108,7 +108,7 @@ fn confine(confinement: &Confinement) -> Result<(), String> {
         unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
     forbid_core_files().map_err(|cause| cause.to_string())?;
-    PendingConfinement::begin(confinement)?.finish(confinement).map(drop)
+    PendingConfinement::begin(confinement)?.finish().map(drop)
 }
 
 fn forbid_core_files() -> io::Result<()> {

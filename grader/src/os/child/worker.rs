@@ -11,6 +11,7 @@ use std::time::Duration;
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
+use super::calls::{Call, Calls};
 use super::{finish, send, system};
 use crate::os::message::MessageKind;
 use crate::runtime::abi::{ENTRY, Entry, Reply, Request, Slice};
@@ -22,29 +23,19 @@ const TICK: Duration = Duration::from_millis(10);
 /// The worker's own frames and thread-local data get this much stack, on top of the test's limit.
 const SPARE_STACK: usize = 128 << 10;
 
-#[derive(Serialize, Deserialize)]
+/// What all the workers of one fork server have in common.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct WorkerTask {
     pub library: OsString,
-    pub calls: Vec<WorkerCall>,
-    pub memory: usize,
     pub stack: usize,
-    pub seed: u64,
-    pub traces_panics: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct WorkerCall {
-    pub instance: usize,
-    /// The length of this call's arguments in the job's attachment, in bytes.
-    pub length: usize,
-}
-
-pub(super) fn run(test: &WorkerTask, arguments: &[u8]) -> io::Result<()> {
+pub(super) fn run(task: &WorkerTask, calls: &[u8]) -> io::Result<()> {
     let tick = || loop {
         thread::sleep(TICK);
         send(MessageKind::Tick, &[]);
     };
-    with_stack(test.stack, || call_all(test, arguments), tick)
+    with_stack(task.stack, || call_all(task, calls), tick)
 }
 
 /// Does `work` on a thread, because only a thread's stack can be given a size on every system.
@@ -67,24 +58,21 @@ pub(super) fn with_stack(
     })
 }
 
-pub(super) fn call_all(test: &WorkerTask, mut arguments: &[u8]) -> ! {
+/// `calls` are as [`Calls::encode`] wrote them.
+pub(super) fn call_all(task: &WorkerTask, calls: &[u8]) -> ! {
+    let Some(Calls { memory_limit, seed, traces_panics, calls }) = Calls::decode(calls) else {
+        finish(MessageKind::Failed, b"its calls are incomplete")
+    };
     send(MessageKind::Ready, &[]);
-    let entry = load(&test.library).unwrap_or_else(|error| {
+    let entry = load(&task.library).unwrap_or_else(|error| {
         let cause =
             std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
         finish(MessageKind::NotLoaded, cause.as_bytes())
     });
     send(MessageKind::Loaded, &[]);
-    for call in &test.calls {
-        let own = Slice::new(arguments.split_off(..call.length).unwrap_or_default());
-        entry(&Request {
-            instance: call.instance,
-            arguments: own,
-            memory_limit: test.memory,
-            seed: test.seed,
-            traces_panics: test.traces_panics,
-            reply,
-        });
+    for Call { instance, arguments } in calls {
+        let arguments = Slice::new(arguments);
+        entry(&Request { instance, arguments, memory_limit, seed, traces_panics, reply });
     }
     system::exit()
 }

@@ -229,14 +229,15 @@ impl Process {
         }
         let exit = match &mut self.handle {
             Handle::Spawned(spawned) => {
-                self.usage = spawned.usage().unwrap_or(self.usage);
                 #[cfg(target_os = "linux")]
-                if self.wants_totals
-                    && let Ok(totals) = totals::at_end(spawned.child.id(), timeout)
-                {
-                    let Some(totals) = totals else { return Ok(()) };
-                    self.usage = totals;
-                }
+                let totals =
+                    match self.wants_totals.then(|| totals::at_end(spawned.child.id(), timeout)) {
+                        Some(Ok(None)) => return Ok(()),
+                        totals => totals.and_then(|it| it.ok()?),
+                    };
+                #[cfg(not(target_os = "linux"))]
+                let totals = None;
+                self.usage = totals.or_else(|| spawned.usage()).unwrap_or(self.usage);
                 spawned.wait(timeout)
             }
             #[cfg(target_os = "linux")]

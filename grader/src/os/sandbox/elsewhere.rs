@@ -32,7 +32,7 @@ impl PendingConfinement {
         Err("this system can't confine a process".into())
     }
 
-    pub fn finish(self, _confinement: &Confinement) -> Result<Guards, String> {
+    pub fn finish(self) -> Result<Guards, String> {
         match self {}
     }
 }

@@ -55,7 +55,7 @@ pub struct Sandbox {
 }
 
 /// The restrictions that a child applies to itself before it touches a submission.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Confinement {
     pub guards: Guards,
     /// Whether a guard that the system refuses is left out. Otherwise that is an error.
@@ -65,7 +65,7 @@ pub struct Confinement {
     pub role: Role,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     Worker {
         library: OsString,
@@ -119,7 +119,7 @@ pub enum Archive {
 }
 
 /// The id that one submission's processes have when the grader is root.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct User(u32);
 
 impl User {

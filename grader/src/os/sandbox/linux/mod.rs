@@ -1,6 +1,7 @@
 //! Applies Linux's guards to a process, in the order that they need.
 
 mod files;
+mod landlock;
 mod network;
 mod resources;
 mod syscalls;
@@ -29,7 +30,8 @@ pub fn candidates(scratch: &Scratch, toolchain: &Toolchain) -> Guards {
 }
 
 /// A confinement of which only the first guards have been applied.
-pub struct PendingConfinement {
+pub struct PendingConfinement<'a> {
+    confinement: &'a Confinement,
     guards: Guards,
     /// The id of the process that began the confinement.
     pid: u32,
@@ -37,10 +39,10 @@ pub struct PendingConfinement {
     filter: Option<syscalls::Filter>,
 }
 
-impl PendingConfinement {
+impl<'a> PendingConfinement<'a> {
     /// Applies to the calling process the guards that a fork server can share with its workers.
     /// [`Self::finish`] applies the rest. The process must have only one thread.
-    pub fn begin(confinement: &Confinement) -> Result<Self, String> {
+    pub fn begin(confinement: &'a Confinement) -> Result<Self, String> {
         let Confinement { guards: wanted, grader, user, ref role, .. } = *confinement;
         // This and Landlock come early, because they read paths that the other user may not reach.
         let threads_on_machine = resources::threads_on_machine();
@@ -59,11 +61,12 @@ impl PendingConfinement {
         let filter = try_guard(confinement, wanted.seccomp, "seccomp", || {
             syscalls::Filter::of(role, guards)
         })?;
-        Ok(Self { guards, pid: std::process::id(), threads_on_machine, filter })
+        Ok(Self { confinement, guards, pid: std::process::id(), threads_on_machine, filter })
     }
 
     /// Applies the remaining guards, in this process or a fork, and returns all guards in force.
-    pub fn finish(self, confinement: &Confinement) -> Result<Guards, String> {
+    pub fn finish(self) -> Result<Guards, String> {
+        let confinement = self.confinement;
         if std::process::id() != self.pid {
             die_with_parent(self.pid).map_err(|cause| cause.to_string())?;
         }
