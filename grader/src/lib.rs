@@ -46,6 +46,7 @@ pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == child::ARGUMENT) {
         child::main();
     }
+    #[cfg(not(only_calls))]
     if let Ok(recording) = std::env::var(child::wrapper::VARIABLE) {
         child::wrapper::main(&recording);
     }

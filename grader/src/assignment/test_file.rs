@@ -12,7 +12,9 @@ use toml::Spanned;
 use super::case::{CaseKeys, CaseReader, OnInvalid};
 use super::file::{AssignmentFile, Version};
 use super::limit_keys::LimitKeys;
-use super::programs::{ProgramKeys, ProgramReader, ProgramTest};
+use super::programs::ProgramTest;
+#[cfg(not(only_calls))]
+use super::programs::{ProgramKeys, ProgramReader};
 use super::test_code::TestFunction;
 use super::{Assignment, CallTest, Case, Generator, Origin};
 use crate::model::digest::Digest;
@@ -84,7 +86,7 @@ pub(super) fn read_all(
     on_invalid: OnInvalid,
 ) -> Result<WrittenTests> {
     let mut fingerprint = assignment.fingerprint.clone();
-    let (mut calls, mut programs) = (Vec::new(), Vec::new());
+    let (mut calls, mut programs) = (Vec::new(), Vec::<ProgramTest>::new());
     let mut names: HashMap<String, Origin> = HashMap::new();
     for visibility in [Visibility::Public, Visibility::Secret] {
         for path in assignment.test_files(visibility)?.iter().filter(|it| is_toml(it)) {
@@ -113,14 +115,17 @@ pub(super) fn read_all(
             for entry in toml.parse_around::<FileKeys>("test")?.1 {
                 if entry.get_ref().get("program").is_some() || assignment.calls.functions.is_empty()
                 {
-                    if cfg!(only_calls) {
-                        return Err(toml.origin(entry.span()).lacking_feature());
+                    #[cfg(only_calls)]
+                    return Err(toml.origin(entry.span()).lacking_feature());
+                    #[cfg(not(only_calls))]
+                    {
+                        let digest = Digest::of(&[&toml
+                            .parse_entry::<toml::Table>(entry.clone())?
+                            .to_string()]);
+                        let keys: ProgramKeys = toml.parse_entry(entry)?;
+                        let reader = ProgramReader { toml: &toml, assignment, visibility, limits };
+                        programs.push(reader.test(full_name(&keys.name)?, keys, digest)?);
                     }
-                    let digest =
-                        Digest::of(&[&toml.parse_entry::<toml::Table>(entry.clone())?.to_string()]);
-                    let keys: ProgramKeys = toml.parse_entry(entry)?;
-                    let reader = ProgramReader { toml: &toml, assignment, visibility, limits };
-                    programs.push(reader.test(full_name(&keys.name)?, keys, digest)?);
                 } else {
                     let keys: TestKeys = toml.parse_entry(entry)?;
                     let reader =

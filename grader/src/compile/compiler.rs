@@ -40,7 +40,10 @@ impl<'a> Compiler<'a> {
             _ if target.extras().has_mir => Privilege::UnstableFlags,
             _ => Privilege::None,
         };
-        let flags = [target.flags(), vec![format!("--edition={}", self.edition)]].concat();
+        let mut flags = [target.flags(), vec![format!("--edition={}", self.edition)]].concat();
+        // To search the path for a linker, the compiler would have to fork all of its memory.
+        let linker = self.machine.toolchain.linker.as_ref().filter(|_| cfg!(target_os = "linux"));
+        flags.extend(linker.and_then(|path| Some(format!("-Clinker={}", path.to_str()?))));
         let result = self.checked(privilege, |tool| tool.run(dir, &flags))?;
         // The incremental state may be damaged, so the student is judged by a compile without it.
         let extras = target.extras();

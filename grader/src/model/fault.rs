@@ -1,13 +1,12 @@
 //! The faults that keep a test from running. They are known from the source alone, so they give no
 //! secret away.
 
-use serde::{Deserialize, Serialize};
-
 use super::position::{Location, Position};
 use super::submission::SourceFile;
 use super::verdict::Verdict;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fault {
     pub kind: FaultKind,
     pub messages: Vec<Message>,
@@ -15,7 +14,8 @@ pub struct Fault {
     pub through: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub enum FaultKind {
     Missing,
     WrongSignature,
@@ -24,7 +24,8 @@ pub enum FaultKind {
 }
 
 /// A text for the student, and the place in the submission that it points at.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct Message {
     pub text: String,
     pub location: Option<Location>,

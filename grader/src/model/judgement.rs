@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use super::fault::Fault;
 use super::position::SourceLine;
@@ -114,9 +114,10 @@ pub struct Output {
     pub stderr: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "staff", derive(Serialize, serde::Deserialize))]
 pub enum Answer {
-    Whole(#[serde(with = "crate::model::value::wire")] Value),
+    Whole(#[cfg_attr(feature = "staff", serde(with = "crate::model::value::wire"))] Value),
     /// The value was too large to keep, so only the start of its text is left.
     Cut {
         start: String,

@@ -93,9 +93,12 @@ pub fn share(from: &Path, to: &Path) -> io::Result<()> {
         let is_public = std::os::unix::fs::MetadataExt::mode(&entry.metadata()?) & 0o004 != 0;
         #[cfg(not(unix))]
         let is_public = true;
+        // A hard link to a symbolic link would be another symbolic link.
+        let real =
+            if entry.path_is_symlink() { &entry.path().canonicalize()? } else { entry.path() };
         if entry.file_type().is_dir() {
             make_public_folder(&target)?;
-        } else if !is_public || fs::hard_link(entry.path().canonicalize()?, &target).is_err() {
+        } else if !is_public || fs::hard_link(real, &target).is_err() {
             fs::copy(entry.path(), &target)?;
             set_mode(&target, 0o755)?;
         }

@@ -4,6 +4,8 @@
 //! compiled nor what the calls should return. [`test_program`] does the same for a `#[test]`, and
 //! [`program`] for one run of a program.
 
+#[cfg(target_os = "linux")]
+mod fork_servers;
 mod output;
 mod panic;
 #[cfg(not(only_calls))]

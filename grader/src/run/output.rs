@@ -10,7 +10,8 @@ const KEPT_BYTES: usize = 1500;
 /// A case that times out after printing more than this is taken to have spent its time printing.
 pub const HEAVY_OUTPUT_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::output::Printed;
 use crate::model::position::Location;
 use crate::model::units::Bytes;
@@ -25,7 +23,8 @@ pub struct Run {
     pub cpu: Duration,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub enum Stop {
     Panic {
         message: String,

@@ -4,7 +4,7 @@ use super::request::RunRequest;
 use super::result::{Run, Stop};
 use super::supervisor::{Suspicion, supervise};
 use super::threads;
-use super::workers::{PoolKey, WorkerPool};
+use super::workers::{WorkerPool, WorkerSettings};
 use crate::model::error::{Error, Result};
 use crate::os::child::{Call, Calls, WorkerTask};
 use crate::os::machine::Machine;
@@ -14,12 +14,12 @@ use crate::os::sandbox::{Confinement, Role};
 /// Runs requests. It keeps a fork server for each library that it has run, until it is dropped.
 pub struct Runner<'a> {
     machine: &'a Machine,
-    workers: WorkerPool,
+    workers: WorkerPool<'a>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(machine: &'a Machine) -> Self {
-        Self { machine, workers: WorkerPool::default() }
+        Self { machine, workers: WorkerPool::new(machine) }
     }
 
     /// Runs `request`, and retries a failure that a busy machine might have caused. Other work is
@@ -56,23 +56,27 @@ impl<'a> Runner<'a> {
     }
 
     fn run_once(&self, request: &RunRequest) -> Result<(Run, Option<Suspicion>)> {
-        let RunRequest { library, calls, limits, seed, traces_panics, .. } = *request;
+        let RunRequest { calls, limits, seed, traces_panics, .. } = *request;
         let calls = calls.iter().map(|it| Call { instance: it.number, arguments: &it.arguments });
         let memory_limit = limits.memory.as_usize();
         let calls = Calls { memory_limit, seed, traces_panics, calls: calls.collect() };
-        let task = WorkerTask { library: library.into(), stack: limits.stack.as_usize() };
-        let confinement = self.confinement(request);
-        let is_confined = confinement.is_some();
-        let key = PoolKey::new(task, confinement);
-
-        let mut process = self.workers.start(self.machine, &key, &calls.encode())?;
-        let (run, suspicion) = supervise(&mut process, request, is_confined)?;
+        let settings = self.settings(request);
+        let mut process = self.workers.start(&settings, &calls.encode())?;
+        let (run, suspicion) = supervise(&mut process, request, settings.confinement.is_some())?;
         // If the machine is suspected, the fork server is dropped. A new server's limits allow for
         // the threads that other processes have started meanwhile.
         if suspicion.is_none() {
-            self.workers.retire(key, process);
+            self.workers.retire(settings, process);
         }
         Ok((run, suspicion))
+    }
+
+    fn settings(&self, request: &RunRequest) -> WorkerSettings {
+        let (library, stack) = (request.library.into(), request.limits.stack.as_usize());
+        WorkerSettings {
+            task: WorkerTask { library, stack },
+            confinement: self.confinement(request),
+        }
     }
 
     fn confinement(&self, request: &RunRequest) -> Option<Confinement> {

@@ -1,7 +1,9 @@
 //! The tests that run a program, and judge what it prints and writes.
 
 mod case_files;
+#[cfg(not(only_calls))]
 mod case_reader;
+#[cfg(not(only_calls))]
 mod reader;
 
 use std::collections::BTreeMap;
@@ -9,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 pub(super) use case_files::partner;
+#[cfg(not(only_calls))]
 pub(super) use reader::{ProgramKeys, ProgramReader};
 
 use super::Origin;

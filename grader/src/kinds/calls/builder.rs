@@ -2,16 +2,31 @@
 
 use super::faults::{self, Findings};
 use super::scaffold::Scaffold;
-use super::stored::{self, Build};
 use super::wrappers::Wrappers;
 use crate::assignment::Assignment;
-use crate::compile::incremental;
 use crate::compile::rounds::Rounds;
+use crate::compile::{BuildDir, incremental, names};
+use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::submission::SourceFile;
 use crate::os::cache::Cache;
 use crate::os::machine::Machine;
 use crate::os::shortcuts::Shortcut;
+
+pub struct Build {
+    /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
+    /// function has a fault.
+    pub dir: Option<BuildDir>,
+    pub findings: Findings,
+    /// The key under which the build is stored, if builds are stored.
+    pub key: Option<Digest>,
+}
+
+/// Returns the names of the files that repair may have changed.
+pub fn sources(scaffold: &Scaffold) -> Vec<String> {
+    let driver = scaffold.assignment.calls.driver.iter().map(names::support_file);
+    [names::SUBMISSION.into(), names::ROOT.into()].into_iter().chain(driver).collect()
+}
 
 pub struct Builder<'a> {
     pub scaffold: Scaffold<'a>,
@@ -32,14 +47,12 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn build(&self, submission: &SourceFile) -> Result<Build> {
-        let Some(store) = self.store else { return self.compile(submission) };
-        let key = stored::key(&self.scaffold, submission);
-        if let Some(build) = stored::get(&self.scaffold, store, &key)? {
-            return Ok(build);
+        #[cfg(feature = "staff")]
+        if let Some(store) = self.store {
+            let compile = || self.compile(submission);
+            return super::stored::recall(&self.scaffold, store, submission, compile);
         }
-        let build = self.compile(submission)?;
-        stored::put(&self.scaffold, &build, store, &key)?;
-        Ok(Build { key: Some(key), ..build })
+        self.compile(submission)
     }
 
     fn compile(&self, submission: &SourceFile) -> Result<Build> {

@@ -2,15 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
 use super::codegen::shim::Shim;
 use crate::compile::ir::{self, Site, Symbol};
 use crate::compile::names;
 use crate::compile::target::CRATE;
 
 /// What a required function calls itself, or through its helpers.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct Uses {
     /// The indices of the other required functions that are called.
     pub callees: BTreeSet<usize>,

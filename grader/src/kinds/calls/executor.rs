@@ -6,10 +6,9 @@
 
 use std::time::Duration;
 
-use super::builder::Builder;
+use super::builder::{Build, Builder};
 use super::call_graph::Uses;
 use super::scaffold::Scaffold;
-use super::stored::Build;
 use super::variants::Variants;
 use crate::assignment::Case;
 use crate::compile::{Target, names};

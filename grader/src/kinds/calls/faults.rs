@@ -1,7 +1,5 @@
 //! Says, for each required function, what keeps its tests from running.
 
-use serde::{Deserialize, Serialize};
-
 use super::call_graph::CallGraph;
 use super::scaffold::Scaffold;
 use super::wrappers::Wrappers;
@@ -21,7 +19,7 @@ use crate::model::submission::SourceFile;
 const MAX_MESSAGES: usize = 3;
 
 /// What compiling a submission has shown.
-#[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct Findings {
     /// For each of the assignment's functions, this says why it can't be tested, if it can't.
     pub faults: Vec<Option<Fault>>,

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use crate::assignment::{Case, Rules};
 use crate::model::judgement::Answer;
 use crate::model::value::{Comparison, Value};
@@ -13,7 +11,8 @@ use crate::run::{Printed, Run, Stop};
 /// The output of each case if all cases of a test passed, or else the failure.
 pub type TestResult = Result<Vec<Printed>, Box<CaseFailure>>;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub struct CaseFailure {
     /// The first case that failed, or all cases if a checker rejected them together.
     pub cases: Range<usize>,
@@ -23,7 +22,8 @@ pub struct CaseFailure {
     pub passes_alone: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub enum Reason {
     /// The second field is the checker's reason, if a checker decided.
     WrongAnswer(Answer, Option<String>),

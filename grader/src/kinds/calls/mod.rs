@@ -27,6 +27,7 @@ pub mod results;
 pub mod rust_test;
 mod scaffold;
 mod session;
+#[cfg(feature = "staff")]
 mod stored;
 mod test_library;
 mod tester;

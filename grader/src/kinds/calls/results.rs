@@ -30,7 +30,8 @@ pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
 
 type ByName = HashMap<String, TestResult>;
 
-/// The stored test results of one compiled submission.
+/// The stored test results of one compiled submission. Only the staff's grader has a store.
+#[cfg_attr(not(feature = "staff"), expect(dead_code))]
 pub struct StoredResults<'a> {
     place: Option<(&'a Cache, Digest)>,
     earlier: ByName,
@@ -42,8 +43,11 @@ impl<'a> StoredResults<'a> {
     /// Without a store, nothing is kept.
     pub fn open(store: Option<&'a Cache>, build: Option<&Digest>) -> Self {
         let place = store.zip(build.map(|build| Digest::of(&[build.as_str(), "outcomes"])));
+        #[cfg(feature = "staff")]
         let earlier =
             place.as_ref().and_then(|(store, key)| store.get_json(key)).unwrap_or_default();
+        #[cfg(not(feature = "staff"))]
+        let earlier = ByName::new();
         Self { place, earlier, used: Mutex::default() }
     }
 
@@ -61,8 +65,11 @@ impl<'a> StoredResults<'a> {
         Ok(result)
     }
 
-    /// Stores the results. If the grading `is_partial`, those of the skipped tests are kept too.
-    pub fn save(&self, is_partial: bool) {
+    /// Stores the results. Those of the tests that this `setup` leaves out, or runs for another
+    /// reader than usual, are kept too.
+    #[cfg(feature = "staff")]
+    pub fn save(&self, setup: crate::kinds::Setup) {
+        let is_partial = setup.selection.public_only || setup.view == View::Staff;
         if let Some(((store, key), used)) = self.place.as_ref().zip(self.used.lock().ok()) {
             let others = self.earlier.iter().filter(|_| is_partial);
             store.put_json(key, &HashMap::<_, _>::from_iter(others.chain(&*used)));

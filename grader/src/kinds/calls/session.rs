@@ -13,7 +13,7 @@ use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::judgement::{Counterexample, FailedCase, Judgement};
 use crate::model::submission::{SourceFile, Submission};
-use crate::model::test::{Limits, Test, View};
+use crate::model::test::{Limits, Test};
 use crate::model::units::Time;
 
 pub struct Calls<'a> {
@@ -153,14 +153,15 @@ impl Session for CallSession<'_> {
     }
 
     fn finish(&self, judgements: &[&Judgement]) -> Result<Vec<(usize, Counterexample)>> {
-        let Setup { assignment, selection, view, .. } = self.kind.setup;
+        let Setup { assignment, .. } = self.kind.setup;
         let mut found = Vec::new();
         for function in
             (0..assignment.calls.functions.len()).filter(|_| assignment.calls.counterexamples)
         {
             found.extend(self.counterexample(function, judgements)?);
         }
-        self.results.save(selection.public_only || view == View::Staff);
+        #[cfg(feature = "staff")]
+        self.results.save(self.kind.setup);
         Ok(found)
     }
 }

@@ -3,30 +3,16 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::builder::{Build, sources};
 use super::codegen::shim::Wrapper;
 use super::faults::Findings;
 use super::scaffold::Scaffold;
-use crate::compile::{BuildDir, Target, names};
+use crate::compile::Target;
 use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::submission::SourceFile;
 use crate::os::cache::{Cache, GRADER_VERSION};
 use crate::os::toolchain::Toolchain;
-
-pub struct Build {
-    /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
-    /// function has a fault.
-    pub dir: Option<BuildDir>,
-    pub findings: Findings,
-    /// The key under which the build is stored, if builds are stored.
-    pub key: Option<Digest>,
-}
-
-/// Returns the names of the files that repair may have changed.
-pub fn sources(scaffold: &Scaffold) -> Vec<String> {
-    let driver = scaffold.assignment.calls.driver.iter().map(names::support_file);
-    [names::SUBMISSION.into(), names::ROOT.into()].into_iter().chain(driver).collect()
-}
 
 #[derive(Serialize, Deserialize)]
 struct Stored<F> {
@@ -35,9 +21,25 @@ struct Stored<F> {
     sources: Vec<String>,
 }
 
+/// Takes the build from `store`, or else calls `compile` and stores what that made.
+pub fn recall(
+    scaffold: &Scaffold,
+    store: &Cache,
+    submission: &SourceFile,
+    compile: impl FnOnce() -> Result<Build>,
+) -> Result<Build> {
+    let key = key(scaffold, submission);
+    if let Some(build) = get(scaffold, store, &key)? {
+        return Ok(build);
+    }
+    let build = compile()?;
+    put(scaffold, &build, store, &key)?;
+    Ok(Build { key: Some(key), ..build })
+}
+
 /// Returns the key of a build. Tests affect the key only through their type arguments, so a changed
 /// test needs no new build.
-pub fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
+fn key(scaffold: &Scaffold, submission: &SourceFile) -> Digest {
     let (machine, assignment) = (scaffold.machine, scaffold.assignment);
     // The key includes the guards, since an unconfined compiler may have read secrets into a build.
     let (compile, guards) = (&assignment.compile, machine.sandbox.guards());
@@ -57,7 +59,7 @@ fn library_key(key: &Digest) -> Digest {
     Digest::of(&[key.as_str(), "library"])
 }
 
-pub fn get(scaffold: &Scaffold, store: &Cache, key: &Digest) -> Result<Option<Build>> {
+fn get(scaffold: &Scaffold, store: &Cache, key: &Digest) -> Result<Option<Build>> {
     let Some(Stored::<Findings> { findings, sources }) = store.get_json(key) else {
         return Ok(None);
     };
@@ -73,7 +75,7 @@ pub fn get(scaffold: &Scaffold, store: &Cache, key: &Digest) -> Result<Option<Bu
     Ok(Some(build))
 }
 
-pub fn put(scaffold: &Scaffold, build: &Build, store: &Cache, key: &Digest) -> Result<()> {
+fn put(scaffold: &Scaffold, build: &Build, store: &Cache, key: &Digest) -> Result<()> {
     let mut sources = Vec::new();
     if let Some(dir) = &build.dir {
         store.put(&library_key(key), &dir.read(&Target::PLAIN.library())?);

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::builder::Builder;
+use super::builder::{self, Build, Builder};
 use super::call_graph::{CallGraph, Uses};
 use super::control;
-use super::stored::{self, Build};
 use crate::compile::{BuildDir, CompileResult, Target, ir};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
@@ -57,20 +56,20 @@ impl<'a> Variants<'a> {
 
     pub fn uses(&self, function: usize) -> Result<Uses> {
         let Some(dir) = &self.build.dir else { return Ok(Uses::default()) };
-        let recall = || {
-            let stored = self.stored_as("uses");
-            if let Some(uses) = stored.as_ref().and_then(|(store, key)| store.get_json(key)) {
-                return Ok(uses);
-            }
+        let read = || {
             let scaffold = &self.builder.scaffold;
             let ir =
                 if ir::exists(dir) { ir::read(dir)? } else { ir::read(&self.compile_again()?)? };
             let graph = CallGraph::read(&ir, &scaffold.shim);
-            let uses = Vec::from_iter(
-                (0..scaffold.assignment.calls.functions.len()).map(|it| graph.uses(it)),
-            );
-            stored.inspect(|(store, key)| store.put_json(key, &uses));
-            Ok(uses)
+            Ok((0..scaffold.assignment.calls.functions.len()).map(|it| graph.uses(it)).collect())
+        };
+        let recall = || {
+            #[cfg(feature = "staff")]
+            if let Some((store, key)) = self.stored_as("uses") {
+                let read_and_store = || read().inspect(|uses| store.put_json(&key, uses));
+                return store.get_json(&key).map_or_else(read_and_store, Ok);
+            }
+            read()
         };
         Ok(shared(self.uses.get_or_init(recall))?[function].clone())
     }
@@ -105,7 +104,7 @@ impl<'a> Variants<'a> {
     fn compile_again(&self) -> Result<BuildDir> {
         let scaffold = &self.builder.scaffold;
         let dir = scaffold.dir()?;
-        for name in stored::sources(scaffold) {
+        for name in builder::sources(scaffold) {
             dir.write(&name, self.dir()?.read(&name)?)?;
         }
         let result = scaffold.compiler().compile(&dir, Target::PLAIN)?;

@@ -1,9 +1,10 @@
 //! Encodes and decodes values on the grader's side. The bytes that it reads come from a submission,
 //! so it trusts no length and no depth.
 
+#[cfg(feature = "staff")]
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Float, Int, MAX_DEPTH, MAX_PARTS, RecordValue, Value};
+use super::{Float, Int, MAX_DEPTH, RecordValue, Value};
 use crate::runtime::wire::{Reader, Tag, Writer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,11 +121,13 @@ impl Decoder<'_> {
 }
 
 /// Serialises a value as bytes for `#[serde(with)]`, since JSON has no NaN or 128-bit integers.
+#[cfg(feature = "staff")]
 pub fn serialize<S: Serializer>(value: &Value, serializer: S) -> Result<S::Ok, S::Error> {
     encode(std::slice::from_ref(value)).serialize(serializer)
 }
 
+#[cfg(feature = "staff")]
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Value, D::Error> {
-    decode(&Vec::deserialize(deserializer)?, &mut { MAX_PARTS })
+    decode(&Vec::deserialize(deserializer)?, &mut { super::MAX_PARTS })
         .map_err(|_| serde::de::Error::custom("this is no value"))
 }

@@ -10,6 +10,7 @@ mod probe;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod worker;
+#[cfg(not(only_calls))]
 pub mod wrapper;
 
 use std::ffi::OsString;

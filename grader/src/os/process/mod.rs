@@ -38,7 +38,8 @@ const MAX_TICKS_AFTER_END: u32 = 150;
 /// A child that wrote this much since the last poll may only be waiting for the grader to read on.
 const BUSY_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "staff", derive(serde::Serialize, serde::Deserialize))]
 pub enum Stream {
     Stdout,
     Stderr,
