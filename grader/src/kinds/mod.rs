@@ -7,6 +7,8 @@ pub mod calls;
 #[cfg(not(only_calls))]
 pub mod checks;
 mod explain;
+#[cfg(not(only_calls))]
+pub mod given;
 mod kind;
 #[cfg(not(only_calls))]
 pub mod programs;

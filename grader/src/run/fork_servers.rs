@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use super::workers::WorkerSettings;
+use super::request::WorkerSettings;
 use crate::model::error::{Error, Result};
 use crate::os::child::{ChildTask, Job};
 use crate::os::process::Process;

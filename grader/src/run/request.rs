@@ -5,10 +5,18 @@ use std::time::Duration;
 
 use crate::model::test::Limits;
 use crate::model::units::Bytes;
-use crate::os::sandbox::User;
+use crate::os::child::WorkerTask;
+use crate::os::sandbox::{Confinement, User};
 
 /// Every grading seeds the submission's hash maps with this value.
 pub const SEED: u64 = 0;
+
+/// All that a worker is told, apart from its calls. The workers of one fork server share it.
+#[derive(Clone, PartialEq)]
+pub struct WorkerSettings {
+    pub task: WorkerTask,
+    pub confinement: Option<Confinement>,
+}
 
 pub struct EncodedCall {
     /// This is the library's number for the function to call.
@@ -31,12 +39,23 @@ pub struct RunRequest<'a> {
     pub seed: u64,
     /// If this is set, a backtrace is used to locate a panic. The library must have line tables.
     pub traces_panics: bool,
+    /// Whether loading the library is known to run none of a student's code.
+    pub may_preload: bool,
 }
 
 impl<'a> RunRequest<'a> {
     pub fn new(library: &'a Path, user: User, calls: &'a [EncodedCall], limits: Limits) -> Self {
         let cpu_limit = limits.cpu_time.0;
-        Self { library, user, calls, limits, cpu_limit, seed: SEED, traces_panics: false }
+        Self {
+            library,
+            user,
+            calls,
+            limits,
+            cpu_limit,
+            seed: SEED,
+            traces_panics: false,
+            may_preload: false,
+        }
     }
 
     /// Returns the limit on resident memory, which catches allocations that bypass the counting

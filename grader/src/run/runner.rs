@@ -1,15 +1,16 @@
 //! Runs a request in a worker, and runs it again if the machine may have spoiled the result.
 
-use super::request::RunRequest;
+use super::request::{RunRequest, WorkerSettings};
 use super::result::{Run, Stop};
 use super::supervisor::{Suspicion, supervise};
 use super::threads;
-use super::workers::{WorkerPool, WorkerSettings};
+use super::workers::WorkerPool;
 use crate::model::error::{Error, Result};
 use crate::os::child::{Call, Calls, WorkerTask};
 use crate::os::machine::Machine;
 use crate::os::process::MAX_STOP_TIME;
 use crate::os::sandbox::{Confinement, Role};
+use crate::os::shortcuts::Shortcut;
 
 /// Runs requests. It keeps a fork server for each library that it has run, until it is dropped.
 pub struct Runner<'a> {
@@ -73,8 +74,9 @@ impl<'a> Runner<'a> {
 
     fn settings(&self, request: &RunRequest) -> WorkerSettings {
         let (library, stack) = (request.library.into(), request.limits.stack.as_usize());
+        let may_preload = request.may_preload && self.machine.uses(Shortcut::Preload);
         WorkerSettings {
-            task: WorkerTask { library, stack },
+            task: WorkerTask { library, stack, may_preload },
             confinement: self.confinement(request),
         }
     }

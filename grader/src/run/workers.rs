@@ -4,20 +4,13 @@ use std::process::Command;
 
 #[cfg(target_os = "linux")]
 use super::fork_servers::ForkServers;
+use super::request::WorkerSettings;
 use crate::model::error::Result;
-use crate::os::child::{self, ChildTask, Job, WorkerTask};
+use crate::os::child::{self, ChildTask, Job};
 use crate::os::machine::Machine;
 use crate::os::process::Process;
-use crate::os::sandbox::Confinement;
 #[cfg(target_os = "linux")]
 use crate::os::shortcuts::Shortcut;
-
-/// All that a worker is told, apart from its calls. The workers of one fork server share it.
-#[derive(Clone, PartialEq)]
-pub struct WorkerSettings {
-    pub task: WorkerTask,
-    pub confinement: Option<Confinement>,
-}
 
 pub struct WorkerPool<'a> {
     machine: &'a Machine,

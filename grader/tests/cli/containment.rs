@@ -403,3 +403,37 @@ fn limits_hold_against_code_that_goes_round_them() {
     run(course.command(source).args(["--sandbox", "off"]))
         .assert_fails(&["stops_clock", "forges", "kills_itself"].map(|name| (name, "crashed")));
 }
+
+/// A fork server may still make sockets, so an initialiser that ran there would get this pair.
+#[test]
+fn an_initialiser_runs_only_in_a_confined_worker() {
+    if !has_sandbox() {
+        return;
+    }
+    let start = "use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+        static GOT: AtomicBool = AtomicBool::new(false);
+        fn early() { GOT.store(std::os::unix::net::UnixStream::pair().is_ok(), Relaxed) }
+        pub fn escapes() -> bool { GOT.load(Relaxed) }";
+    let attributes = "#[used] #[link_section = \".init_array\"]";
+    let own = format!("{attributes} static START: fn() = early;");
+    let helper = format!(
+        "#[macro_export] macro_rules! at_start {{ ($f:expr) => {{ {attributes} static START: fn() = $f; }} }}"
+    );
+    for (initialiser, support) in [(&*own, ""), ("crate::at_start!(early);", &*helper)] {
+        let course = Course::of_checks(&["escapes"], "edition = '2021'\nsupport = ['given.rs']");
+        course.write("tests/work/given.rs", support);
+        let source = format!("{start}\n{initialiser}");
+        run(course.command(&source).args(["--sandbox", "off"])).assert_fails(&[]);
+        course.grade(&source).assert_fails(&[("escapes", "crashed")]);
+    }
+}
+
+#[test]
+fn each_test_starts_with_fresh_statics() {
+    let course = Course::new(&[("fn count() -> u32", "count()", "0"); 6], "");
+    let source = "use std::{cell::Cell, sync::atomic::{AtomicU32, Ordering::Relaxed}};
+        static SHARED: AtomicU32 = AtomicU32::new(0);
+        thread_local!(static OWN: Cell<u32> = Cell::new(0));
+        pub fn count() -> u32 { SHARED.fetch_add(1, Relaxed) + OWN.replace(1) }";
+    assert_eq!(course.grade_both_ways(source).json()["score"], 6);
+}

@@ -167,3 +167,23 @@ fn a_reference_that_would_clash_with_a_submission_is_refused() {
         assert_has(&course.run(&["validate"]).stdout, &["`Shape` would clash"]);
     }
 }
+
+#[test]
+fn the_report_names_the_cause_of_each_tests_marks() {
+    let course = course("");
+    // This is right for the second test's argument, so only the first test needs the reference's.
+    let four = "pub fn times_four(n: i32) -> i32 { if n == 2 { double(double(n)) } else { 0 } }
+        pub fn times_eight(n: i32) -> i32 { double(times_four(n)) }";
+    course.write(
+        "tests/work/secret/s.toml",
+        "test = [{ name = 'two', points = 4, cases = [{ call = 'times_eight(2)', expect = '16' }] }]",
+    );
+    let shown = course.human(&[WRONG_DOUBLE, four].concat()).stdout.replace('\n', " ");
+    assert_has(
+        &shown,
+        &[
+            "with a right `double`: 1 for `times_eight`",
+            "with a right `double` and `times_four`: 0.25 for `times_eight`",
+        ],
+    );
+}

@@ -48,19 +48,26 @@ impl Running {
         let processes = fs::read_dir("/proc")
             .unwrap()
             .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        let is_wanted = |&pid: &u32| {
+        let is_named = |&pid: &u32| {
             status(pid).contains(&format!("Name:\t{program}\n"))
-                && (program != "grader"
-                    || fs::read_to_string(format!("/proc/{pid}/maps"))
-                        .is_ok_and(|maps| maps.contains("libquick"))
-                    || status(pid).contains("Seccomp:\t2")
-                        && status(pid).contains("Threads:\t1\n")
-                        && parent(&pid) != Some(self.grader.id()))
                 && std::iter::successors(parent(&pid), parent)
                     .take(2)
                     .any(|it| it == self.grader.id())
         };
-        processes.filter(is_wanted).collect()
+        let named: Vec<u32> = processes.filter(is_named).collect();
+        let is_running_test = |&pid: &u32| {
+            if parent(&pid) == Some(self.grader.id()) {
+                // A fork server may have the library too, but nobody reads its output.
+                fs::read_to_string(format!("/proc/{pid}/maps"))
+                    .is_ok_and(|it| it.contains("libquick"))
+                    && fs::read_link(format!("/proc/{pid}/fd/1")).is_ok_and(|it| it != *"/dev/null")
+            } else {
+                // A fork server's newest worker only waits for the next test.
+                !status(pid).contains("State:\tZ")
+                    && named.iter().any(|other| *other > pid && parent(other) == parent(&pid))
+            }
+        };
+        named.iter().copied().filter(|pid| program != "grader" || is_running_test(pid)).collect()
     }
 
     pub fn finish(self) -> Outcome {
@@ -202,6 +209,20 @@ fn a_terminal_names_a_slow_callee_and_the_failures_so_far_and_ctrl_c_prints_them
         &["expected  true", "✓ pass    right", "after 2 of 4 tests", "`endless` was still running"],
     );
     assert!(!shown.contains("Score") && !shown.contains("caller"), "{shown}");
+}
+
+#[test]
+fn the_progress_line_is_no_wider_than_its_text() {
+    let course = Course::of_checks(&["a"], "");
+    course.write("work.rs", "pub fn a() -> bool { true }");
+    let mut command = course.grader();
+    command.arg("work.rs").env("TERM", "xterm");
+    let shown = on_terminal(command, &[]);
+    // A line that is padded beyond a narrow terminal's edge wraps, and is then never drawn over.
+    let drawn = Vec::from_iter(shown.split('\n').next().unwrap().split('\r').rev().skip(2));
+    let widest = |width: fn(&&str) -> usize| drawn.iter().map(width).max().unwrap();
+    assert!(drawn.iter().any(|line| line.contains("Testing [")), "{shown}");
+    assert_eq!(widest(|line| line.len()), widest(|line| line.trim_end().len()));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use quote::ToTokens;
 use crate::assignment::{Assignment, Case, Package};
 use crate::author::syntax::methods;
 use crate::compile::items::ItemKind;
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::outline::Outline;
 use crate::model::error::Result;
 use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::test::Visibility;

@@ -4,6 +4,7 @@ mod leaks;
 mod package;
 mod rust_tests;
 mod test_files;
+mod trial;
 mod update;
 
 use std::fs;
@@ -23,6 +24,7 @@ use crate::model::test::{View, Visibility};
 use crate::model::text::decode;
 use crate::model::tree::Tree;
 use crate::model::units::Points;
+use crate::os::machine::Machine;
 use crate::os::paths;
 
 pub const TEMPLATE_MANIFEST: &str = include_str!("template.toml");
@@ -41,6 +43,11 @@ pub fn write(assignment: &Assignment, folder: &Path) -> Result<Changes> {
 /// Describes the first answer or secret case that a handout would give away, if there is any.
 pub fn leak(assignment: &Assignment) -> Result<Option<String>> {
     leaks::find(assignment, &tree(assignment, None)?)
+}
+
+/// Says why the `#[test]`s that a handout has for the public cases don't compile, if they don't.
+pub fn failure_of_rust_tests(machine: &Machine, assignment: &Assignment) -> Result<Option<String>> {
+    trial::failure(machine, assignment, &tree(assignment, None)?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::{Table, Value};
 
 use crate::assignment::package::{CargoToml, Starter, list_folder};
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::outline::Outline;
 use crate::model::error::{Error, Result};
 use crate::model::submission::MAX_FILE_BYTES;
 use crate::model::text::{blanked, shorten};

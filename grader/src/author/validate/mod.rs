@@ -109,11 +109,19 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
             template_problems(&machine, &assignment),
         )?
     });
+    let has_sound_template = checks.last().is_some_and(|it| it.problems.is_empty());
     if reference_passes {
         checks.push(sample_results(&machine, &assignment, &reference, progress)?);
     }
     let leaks = handout::leak(&assignment).map(Vec::from_iter);
-    checks.push(Check::of("The handout leaks no answer and no secret case", leaks)?);
+    let mut check = Check::of("The handout leaks no answer and no secret case", leaks)?;
+    if has_calls && check.problems.is_empty() && has_sound_template {
+        // No grade depends on those tests, so this is no reason to hold the assignment back.
+        let failure = handout::failure_of_rust_tests(&machine, &assignment)?;
+        let note = |why| format!("students' `cargo test` won't compile the public cases: {why}");
+        check.notes.extend(failure.map(note));
+    }
+    checks.push(check);
     Ok(checks)
 }
 

@@ -7,7 +7,7 @@ use crate::assignment::package::LOCK_FILE;
 use crate::assignment::{Assignment, Package};
 use crate::author::pinned_rust;
 use crate::grade::report::Report;
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::outline::Outline;
 use crate::model::test::Visibility;
 use crate::model::text::{count, shorten};
 use crate::model::tree;

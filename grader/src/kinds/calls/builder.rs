@@ -1,32 +1,17 @@
 //! Compiles a submission with its scaffold, or takes the build from the store.
 
+use super::build::Build;
 use super::faults::{self, Findings};
 use super::scaffold::Scaffold;
 use super::wrappers::Wrappers;
 use crate::assignment::Assignment;
+use crate::compile::incremental;
 use crate::compile::rounds::Rounds;
-use crate::compile::{BuildDir, incremental, names};
-use crate::model::digest::Digest;
 use crate::model::error::Result;
 use crate::model::submission::SourceFile;
 use crate::os::cache::Cache;
 use crate::os::machine::Machine;
 use crate::os::shortcuts::Shortcut;
-
-pub struct Build {
-    /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
-    /// function has a fault.
-    pub dir: Option<BuildDir>,
-    pub findings: Findings,
-    /// The key under which the build is stored, if builds are stored.
-    pub key: Option<Digest>,
-}
-
-/// Returns the names of the files that repair may have changed.
-pub fn sources(scaffold: &Scaffold) -> Vec<String> {
-    let driver = scaffold.assignment.calls.driver.iter().map(names::support_file);
-    [names::SUBMISSION.into(), names::ROOT.into()].into_iter().chain(driver).collect()
-}
 
 pub struct Builder<'a> {
     pub scaffold: Scaffold<'a>,

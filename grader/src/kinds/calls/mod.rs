@@ -5,6 +5,7 @@
 //! be tested. A `CompiledSubmission` makes the calls, `judge` compares their results, and `explain`
 //! puts failures into words.
 
+mod build;
 mod builder;
 mod call_graph;
 mod checker;
@@ -19,6 +20,7 @@ pub mod follow_through;
 #[cfg(feature = "staff")]
 pub(super) mod generate;
 mod harness;
+mod initialisers;
 mod judge;
 mod mentions;
 #[cfg(feature = "staff")]

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::builder::{Build, sources};
+use super::build::{Build, sources};
 use super::codegen::shim::Wrapper;
 use super::faults::Findings;
 use super::scaffold::Scaffold;

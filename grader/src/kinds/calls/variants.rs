@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::builder::{self, Build, Builder};
+use super::build::{self, Build};
+use super::builder::Builder;
 use super::call_graph::{CallGraph, Uses};
 use super::control;
 use crate::compile::{BuildDir, CompileResult, Target, ir};
@@ -104,7 +105,7 @@ impl<'a> Variants<'a> {
     fn compile_again(&self) -> Result<BuildDir> {
         let scaffold = &self.builder.scaffold;
         let dir = scaffold.dir()?;
-        for name in builder::sources(scaffold) {
+        for name in build::sources(scaffold) {
             dir.write(&name, self.dir()?.read(&name)?)?;
         }
         let result = scaffold.compiler().compile(&dir, Target::PLAIN)?;

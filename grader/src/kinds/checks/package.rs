@@ -4,7 +4,7 @@ use super::attributes;
 use crate::assignment::package::BuildSettings;
 use crate::assignment::{Assignment, Package};
 use crate::compile::package::{Author, Build, BuildRequest, Goal, Linter, Source, UnitKind};
-use crate::kinds::rust_tests::given::Given;
+use crate::kinds::given::Given;
 use crate::model::error::Result;
 use crate::model::fault::{Fault, Message};
 use crate::model::submission::Submission;

@@ -8,7 +8,7 @@ use super::package::{CheckedPackage, Review};
 use crate::compile::BuildDir;
 use crate::compile::package::{Author, Sources};
 use crate::compile::tool::{Limit, Privilege, Tool, ToolResult};
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::outline::Outline;
 use crate::model::error::{Error, Result};
 use crate::model::fault::{Fault, FaultKind, Message};
 use crate::model::position::Position;

@@ -8,8 +8,8 @@ use crate::compile::package::{
     Author, Build, BuildRequest, Goal, Incremental, Prebuilt, Source, Sources, Unit, UnitKind,
 };
 use crate::kinds::Setup;
-use crate::kinds::rust_tests::given::Given;
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::Given;
+use crate::kinds::given::outline::Outline;
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::os::sandbox::User;

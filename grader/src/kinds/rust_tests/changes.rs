@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::outline::Outline;
 use super::stage::Stage;
 use crate::compile::items::ItemKind;
 use crate::compile::package::Author;
+use crate::kinds::given::outline::Outline;
 use crate::model::position::Position;
 use crate::model::tree;
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::given::Given;
-use super::outline::Outline;
 use super::stage::{Stage, StageRequest};
 use crate::assignment::package::BuildSettings;
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
 use crate::compile::package::{Author, Goal, Unit, UnitKind};
+use crate::kinds::given::Given;
+use crate::kinds::given::outline::Outline;
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::text::blanked;

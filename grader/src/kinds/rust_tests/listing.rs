@@ -5,9 +5,6 @@ use std::sync::Arc;
 
 use super::changes::StaffCode;
 use super::doc_tests::{code, holds};
-use super::given::Given;
-use super::outline::Outline;
-use super::shadowing;
 use super::stage::{self, Stage, StageRequest};
 use crate::assignment::package::{BuildSettings, ListedBuild, ListedTest, TestList};
 use crate::assignment::{Assignment, DEFAULT_LIMITS, Package};
@@ -16,6 +13,9 @@ use crate::compile::names::GENERATED;
 #[cfg(feature = "staff")]
 use crate::compile::package::Unit;
 use crate::compile::package::{Author, Goal, Prebuilt, Sources, UnitKind};
+use crate::kinds::given::Given;
+use crate::kinds::given::outline::Outline;
+use crate::kinds::given::shadowing;
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::fault::Fault;

@@ -1,31 +1,27 @@
 //! Tests that are a cargo package's own `#[test]`s and doc tests.
 //!
 //! The tests share a process with the submission, and some stand in the student's own files. So the
-//! files are [`given`] their tests back, and the tests' [`assertions`] are tied to `std`. Public and
+//! files are [`Given`] their tests back, and the tests' assertions are tied to `std`. Public and
 //! secret tests are built apart, each in a [`stage`]. The [`listing`] of the tests comes from
 //! building the reference in the same way.
 
-mod assertions;
 mod changes;
 mod command;
 mod doc_tests;
-pub mod given;
 #[cfg(feature = "staff")]
 pub mod inspection;
 mod judge;
 pub mod listing;
-pub mod outline;
 mod session;
-mod shadowing;
 mod stage;
 
 use std::sync::Arc;
 
-use self::given::Given;
 use super::{Kind, Session, Setup};
 use crate::assignment::Package;
 use crate::assignment::package::{BuildSettings, PackageTest};
 use crate::compile::package::{Goal, Prebuilt};
+use crate::kinds::given::Given;
 use crate::model::error::Result;
 use crate::model::submission::Submission;
 use crate::model::test::{Test, Visibility};

@@ -9,13 +9,13 @@ use tempfile::TempDir;
 
 use super::doc_tests::code::{self, PlacedDocTest};
 use super::doc_tests::{self, DocTest};
-use super::given::Given;
 use crate::assignment::Assignment;
 use crate::assignment::package::ListedTest;
 use crate::compile::names::MARKER;
 use crate::compile::package::{
     Build, BuildRequest, Built, Incremental, Source, Sources, Unit, UnitKind,
 };
+use crate::kinds::given::Given;
 use crate::model::error::Result;
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::Limits;

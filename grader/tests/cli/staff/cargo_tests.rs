@@ -184,3 +184,23 @@ fn each_way_of_judging_is_kept_and_what_only_the_grader_can_judge_is_left_out() 
     fs::rename(handout.join("student-template"), course.path("in/ada")).unwrap();
     assert_results(&grades(&course, "in", &[]), &[("ada", "1"), ("bob", "1")]);
 }
+
+#[test]
+fn validate_says_if_they_would_not_compile() {
+    let manifest = "reference = 'model.rs'\ntemplate = 'start.rs'\ndriver = 'driver.rs'";
+    let course = Course::new(&[("fn one() -> i32", "one()", "1")], manifest);
+    course.write("tests/work/model.rs", "pub fn unit() -> i32 { 1 }");
+    course.write("tests/work/start.rs", "pub fn unit() -> i32 { todo!() }");
+    let with_driver = |rest: &str| {
+        let driver = format!("pub fn one() -> i32 {{ crate::work::unit() }}\n{rest}");
+        course.write("tests/work/driver.rs", driver);
+        let outcome = course.run(&["validate"]);
+        assert_eq!(outcome.status, 0, "{}{}", outcome.stdout, outcome.stderr);
+        outcome.stdout
+    };
+    assert!(!with_driver("").contains("cargo test"));
+    assert_has(
+        &with_driver("#[cfg(test)] use absent::Helper;"),
+        &["`cargo test` won't", "`absent`"],
+    );
+}

@@ -16,6 +16,9 @@ use crate::model::value::Type;
 /// A larger case would be slow to compile, and no help in a debugger.
 const MAX_TEST_BYTES: usize = 20_000;
 
+/// A checker may use the generator of random numbers, which a handout has here.
+pub const RANDOM_SOURCE: &str = "grader/src/runtime/random.rs";
+
 const HEADING: &str = "\
 //! The public cases, for `cargo test` and your debugger. The grader doesn't read this file, and
 //! only the grader checks limits and rules. A later handout replaces it, so add your tests elsewhere.
@@ -96,7 +99,7 @@ fn imports(assignment: &Assignment, tests: &[&CallTest]) -> String {
     ));
 
     if tests.iter().any(|test| test.checker.is_some()) {
-        lines.push(module("../../grader/src/runtime/random.rs".into(), "__random"));
+        lines.push(module(format!("../../{RANDOM_SOURCE}"), "__random"));
         lines.push("use __random::Random;".into());
         lines.push(format!("#[path = {:?}]\nmod public {{", format!("{folder}/public")));
         for code in calls.test_code.iter().filter(|it| it.visibility == Visibility::Public) {

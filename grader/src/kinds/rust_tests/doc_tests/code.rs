@@ -6,8 +6,8 @@ use std::fmt::Write;
 use super::DocTest;
 use crate::compile::names::GENERATED;
 use crate::compile::package::{Author, Source, Sources, Unit, UnitKind};
-use crate::kinds::rust_tests::assertions::Assertions;
-use crate::kinds::rust_tests::outline::Outline;
+use crate::kinds::given::assertions::Assertions;
+use crate::kinds::given::outline::Outline;
 use crate::model::submission::SourceFile;
 use crate::model::tree;
 

@@ -12,9 +12,9 @@ use rustc_lexer::TokenKind;
 pub use condition::holds;
 
 use self::markdown::{CodeBlock, NumberedLine};
-use super::outline::Outline;
 use crate::compile::items::{self, ItemKind};
 use crate::compile::repair;
+use crate::kinds::given::outline::Outline;
 use crate::model::submission::SourceFile;
 use crate::model::tree;
 
@@ -159,7 +159,9 @@ fn owner(outline: &Outline, offset: usize, is_inner: bool, features: &[&str]) ->
 fn member_name<'a>(mut words: &[&'a str]) -> Option<&'a str> {
     loop {
         words = match words {
-            ["#", "[", ..] => &words[super::outline::attributes(words).next()?.len() + 3..],
+            ["#", "[", ..] => {
+                &words[crate::kinds::given::outline::attributes(words).next()?.len() + 3..]
+            }
             ["pub", "(", _, ")", rest @ ..] | ["pub" | "fn" | "struct" | "const", rest @ ..] => {
                 rest
             }

@@ -1,15 +1,20 @@
-//! Lays a submission over the staff's files, and gives its files the starter's tests back.
+//! Lays a submission over the staff's files, and gives its files the starter's tests back. Every
+//! kind that builds a package starts from this.
 //!
 //! The starter's tests are put in a file of their own, which the student's file includes. So the
 //! name of a file tells whose code an error or a panic is in.
+
+pub mod assertions;
+pub mod outline;
+pub mod shadowing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::assertions::Assertions;
-use super::outline::{Outline, makes_tests};
-use super::shadowing::{self, TestsMacros};
+use self::assertions::Assertions;
+use self::outline::{Outline, makes_tests};
+use self::shadowing::TestsMacros;
 use crate::assignment::package::{BuildSettings, ListedBuild};
 use crate::assignment::{Assignment, Package};
 use crate::compile::names::GENERATED;
