@@ -12,6 +12,7 @@ use crate::assignment::{Assignment, CompilerLimits, Edition};
 use crate::model::error::{Error, Result};
 use crate::os::machine::Machine;
 use crate::os::process::grants;
+use crate::os::sandbox::Guards;
 
 pub struct Compiler<'a> {
     machine: &'a Machine,
@@ -41,8 +42,9 @@ impl<'a> Compiler<'a> {
             _ => Privilege::None,
         };
         let mut flags = [target.flags(), vec![format!("--edition={}", self.edition)]].concat();
-        // To search the path for a linker, the compiler would have to fork all of its memory.
-        let linker = self.machine.toolchain.linker.as_ref().filter(|_| cfg!(target_os = "linux"));
+        // A confined compiler would find this linker, but would fork all its memory to search for it.
+        let is_confined = self.machine.sandbox.guards() != Guards::NONE;
+        let linker = self.machine.toolchain.linker.as_ref().filter(|_| is_confined);
         flags.extend(linker.and_then(|path| Some(format!("-Clinker={}", path.to_str()?))));
         let result = self.checked(privilege, |tool| tool.run(dir, &flags))?;
         // The incremental state may be damaged, so the student is judged by a compile without it.

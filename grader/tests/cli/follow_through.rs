@@ -140,18 +140,23 @@ fn a_class_and_a_bundle_give_the_marks_and_a_handout_says_that_they_may() {
 }
 
 #[test]
-fn an_unwritten_function_earns_nothing_by_the_references_panic() {
-    let course = course("");
+fn only_a_written_function_earns_marks_by_the_references_panic() {
+    let course = course("[limits]\ncpu_time = '100ms'");
     course.write("tests/work/model.rs", MODEL.replace("n * unseen", "assert!(n > 0); n * unseen"));
     course.write("tests/work/secret/s.toml", "test = [{ name = 'refuses', points = 4, cases = [{ call = 'times_four(0)', expect = 'panic' }] }]");
-    assert_eq!(
-        course
-            .grade(
-                &[WRONG_DOUBLE, "pub fn times_four(n: i32) -> i32 { double(n); todo!() }"].concat()
-            )
-            .json()["score"],
-        0
-    );
+    let marks = |double: &str, four: &str| {
+        let source = format!(
+            "pub fn double(n: i32) -> i32 {{ {double} }}
+            pub fn times_four(n: i32) -> i32 {{ {four} }}
+            fn later() -> i32 {{ unimplemented!() }}"
+        );
+        course.grade(&source).tests()[3]["score"].clone()
+    };
+    for double in ["n * 3", "todo!()", "n *", "loop {}"] {
+        assert_eq!(marks(double, "double(double(n))"), 1, "{double}");
+        assert_eq!(marks(double, "double(n); todo!()"), 0, "{double}");
+    }
+    assert_eq!(marks("n * 3", "double(n); later()"), 0);
 }
 
 #[test]

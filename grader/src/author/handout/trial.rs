@@ -27,15 +27,13 @@ pub fn failure(
     dir.put(&root, String::from_iter(modules.map(|it| format!("pub mod {};", identifier(it)))))?;
 
     let compile = |file: String, flags: &str, privilege| {
-        let common = format!(
-            "--edition={} --error-format=json --cap-lints=allow",
-            assignment.compile.edition
-        );
+        let common = format!("--edition={} --error-format=json", assignment.compile.edition);
         let flags = flags.split(' ').chain(common.split(' ')).map(String::from).chain([file]);
         let compiler = Compiler::for_assignment(machine, assignment);
         compiler.call(&dir, &Vec::from_iter(flags), privilege, &Surroundings::default())
     };
-    let library = "--crate-type=lib --crate-name=student_template --emit=metadata";
+    let library =
+        "--crate-type=lib --crate-name=student_template --emit=metadata --cap-lints=allow";
     let tests = format!("--test --extern=student_template=libstudent_template.rmeta {NO_OUTPUT}");
     let mut result = compile(root, library, Privilege::Archiving)?;
     if result.is_compiled() {

@@ -104,24 +104,13 @@ pub fn validate(mut assignment: Assignment, progress: ProgressFn) -> Result<Vec<
         let starter = Submission::of_package("the starter".into(), BTreeMap::new());
         package::starter(&grade(&machine, &assignment, &starter, jobs::cores())?)
     } else {
-        Check::of(
-            "The template compiles, and earns nothing",
-            template_problems(&machine, &assignment),
-        )?
+        template(&machine, &assignment)?
     });
-    let has_sound_template = checks.last().is_some_and(|it| it.problems.is_empty());
     if reference_passes {
         checks.push(sample_results(&machine, &assignment, &reference, progress)?);
     }
     let leaks = handout::leak(&assignment).map(Vec::from_iter);
-    let mut check = Check::of("The handout leaks no answer and no secret case", leaks)?;
-    if has_calls && check.problems.is_empty() && has_sound_template {
-        // No grade depends on those tests, so this is no reason to hold the assignment back.
-        let failure = handout::failure_of_rust_tests(&machine, &assignment)?;
-        let note = |why| format!("students' `cargo test` won't compile the public cases: {why}");
-        check.notes.extend(failure.map(note));
-    }
-    checks.push(check);
+    checks.push(Check::of("The handout leaks no answer and no secret case", leaks)?);
     Ok(checks)
 }
 
@@ -274,6 +263,20 @@ fn margin(machine: &Machine, assignment: &mut Assignment, reference: &Submission
         problems.push(format!("{name} needs more than a fifth of {limit}"));
     }
     Ok(Check::new("It has a fivefold margin on every limit", problems))
+}
+
+fn template(machine: &Machine, assignment: &Assignment) -> Result<Check> {
+    let problems = template_problems(machine, assignment);
+    let mut check = Check::of("The template compiles, and earns nothing", problems)?;
+    if check.problems.is_empty() && !assignment.calls.tests.is_empty() {
+        // If no handout can be made at all, the check for leaks says why.
+        let failure = handout::failure_of_rust_tests(machine, assignment)
+            .or_else(|error| as_problem(error).map(|_| None))?;
+        // No grade depends on those tests, so this is no reason to hold the assignment back.
+        let note = |why| format!("students' `cargo test` won't compile the public cases: {why}");
+        check.notes.extend(failure.map(note));
+    }
+    Ok(check)
 }
 
 fn template_problems(machine: &Machine, assignment: &Assignment) -> Result<Vec<String>> {

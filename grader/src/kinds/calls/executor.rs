@@ -56,8 +56,8 @@ impl<'a> CompiledSubmission<'a> {
         let (scaffold, build) = (&builder.scaffold, builder.build(submission)?);
         let variants = Variants::new(builder, build);
         // A macro of the course's could make an initialiser of a student's function.
-        let mut sources = scaffold.modules().map(|it| &it.text).chain([&submission.text]);
-        let may_preload = !sources.any(|source| initialisers::are_possible(source));
+        let sources = scaffold.modules().map(|it| &*it.text).chain([&*submission.text]);
+        let may_preload = !initialisers::are_possible(&Vec::from_iter(sources).join("\n"));
         Ok(Self { scaffold, runner: Runner::new(scaffold.machine), variants, may_preload })
     }
 

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
+use super::mentions::Mentions;
 use super::scaffold::Scaffold;
 use super::tester::CaseTester;
 use crate::assignment::{Assignment, CallTest, Module};
@@ -43,8 +44,10 @@ impl FollowThrough<'_> {
         let Setup { machine, assignment, view, .. } = self.setup;
         let Some(path) = &assignment.exercise.reference else { return Ok(Vec::new()) };
         let items = items::split(&self.tester.submission.text);
-        let mut failed =
-            BTreeSet::from_iter((0..self.tests.len()).filter(|&it| self.may_be_helped(it)));
+        let mentions = Mentions::of(&self.tester.submission.text);
+        let mut failed = BTreeSet::from_iter(
+            (0..self.tests.len()).filter(|&it| self.may_be_helped(it, &mentions)),
+        );
         if self.by_replaced(&failed, Depth::Nearest, &items)?.is_empty() {
             return Ok(Vec::new());
         }
@@ -112,12 +115,15 @@ impl FollowThrough<'_> {
         Ok(causes)
     }
 
-    fn may_be_helped(&self, test: usize) -> bool {
+    fn may_be_helped(&self, test: usize, mentions: &Mentions) -> bool {
+        // The reference's panic could end the call before it reaches its own `todo!()`.
+        let CallTest { cases, function, .. } = self.tests[test];
+        if cases.iter().all(|it| it.must_panic)
+            && mentions.is_unwritten(&self.setup.assignment.calls.functions, *function)
+        {
+            return false;
+        }
         match self.judgements[test] {
-            // The reference's panic could end the call before it reaches its own `todo!()`.
-            Judgement::Failed(Verdict::NotImplemented, _) => {
-                !self.tests[test].cases.iter().all(|it| it.must_panic)
-            }
             Judgement::Failed(..) => true,
             Judgement::NotRun(fault) => {
                 fault.through.is_some() && self.setup.assignment.compile.partial_credit

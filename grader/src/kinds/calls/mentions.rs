@@ -1,32 +1,53 @@
-//! Guesses from the source's words which functions call which. That is good enough to order the
-//! tests by, and unlike the call graph it is quick to read.
+//! Guesses from the source's words which functions call which. Unlike the call graph, that is quick
+//! to read, and sees macros.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::assignment::Signature;
-use crate::model::tokens;
+use crate::model::tokens::{self, UNWRITTEN_MACROS};
 
-/// Returns for each of the `functions` how many of them lead to it, itself included.
-pub fn callers(functions: &[Signature], source: &str) -> Vec<usize> {
-    let words = Vec::from_iter(tokens::from(source, 0).map(|token| &source[token.span()]));
-    let mut mentions = HashMap::<&str, Vec<&str>>::new();
-    // Whatever follows `fn NAME`, up to the next `fn`, counts as that function's.
-    for part in words.split(|word| *word == "fn").skip(1) {
-        let called = part.windows(2).filter(|pair| pair[1] == "(").map(|pair| pair[0]);
-        mentions.entry(part.first().unwrap_or(&"")).or_default().extend(called);
+/// The names that each function of a source seems to call.
+pub struct Mentions<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+impl<'a> Mentions<'a> {
+    pub fn of(source: &'a str) -> Self {
+        let words = Vec::from_iter(tokens::from(source, 0).map(|token| &source[token.span()]));
+        let is_call = |pair: &&[&str]| {
+            pair[1] == "(" || pair[1] == "!" && UNWRITTEN_MACROS.contains(&pair[0])
+        };
+        let mut mentions = HashMap::<_, Vec<_>>::new();
+        // Whatever follows `fn NAME`, up to the next `fn`, counts as that function's.
+        for part in words.split(|word| *word == "fn").skip(1) {
+            let called = part.windows(2).filter(is_call).map(|pair| pair[0]);
+            mentions.entry(*part.first().unwrap_or(&"")).or_default().extend(called);
+        }
+        Self(mentions)
     }
-    let reached_by = |function: &Signature| {
-        let (mut reached, mut pending) = (HashSet::new(), vec![function.name.clone()]);
+
+    /// Returns for each of the `functions` how many of them lead to it, itself included.
+    pub fn callers(&self, functions: &'a [Signature]) -> Vec<usize> {
+        let reached =
+            Vec::from_iter(functions.iter().map(|it| self.reached_by(&it.name, &|_| true)));
+        let count =
+            |it: &Signature| reached.iter().filter(|names| names.contains(&*it.name)).count();
+        functions.iter().map(count).collect()
+    }
+
+    /// Whether `function` has a `todo!()`, itself or in a helper that is none of the `functions`.
+    pub fn is_unwritten(&self, functions: &'a [Signature], function: usize) -> bool {
+        let own = &functions[function].name;
+        let is_own = |name: &str| name == own || functions.iter().all(|it| it.name != name);
+        let reached = self.reached_by(own, &is_own);
+        UNWRITTEN_MACROS.iter().any(|name| reached.contains(name))
+    }
+
+    fn reached_by(&self, function: &'a str, enter: &dyn Fn(&str) -> bool) -> HashSet<&'a str> {
+        let (mut reached, mut pending) = (HashSet::new(), vec![function]);
         while let Some(name) = pending.pop() {
-            if let Some(called) = mentions.get(&*name).filter(|_| reached.insert(name.clone())) {
-                pending.extend(called.iter().map(ToString::to_string));
+            if enter(name) && reached.insert(name) {
+                pending.extend(self.0.get(name).into_iter().flatten());
             }
         }
         reached
-    };
-    let reached = Vec::from_iter(functions.iter().map(reached_by));
-    functions
-        .iter()
-        .map(|it| reached.iter().filter(|names| names.contains(&it.name)).count())
-        .collect()
+    }
 }

@@ -3,10 +3,11 @@
 use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
 use super::follow_through::FollowThrough;
+use super::mentions::Mentions;
 use super::results::{self, StoredResults};
 use super::test_library::TestLibrary;
 use super::tester::CaseTester;
-use super::{counterexamples, judge, mentions, rust_test};
+use super::{counterexamples, judge, rust_test};
 use crate::assignment::{CallTest, Signature};
 use crate::kinds::kind::{Group, Helped, Kind, Session, Setup, Turn};
 use crate::model::digest::Digest;
@@ -72,7 +73,7 @@ impl Kind for Calls<'_> {
         let results = StoredResults::open(self.setup.store, tester.executor.build().key.as_ref());
         let Setup { assignment, expects_edits, .. } = self.setup;
         let callers = expects_edits
-            .then(|| mentions::callers(&assignment.calls.functions, &tester.submission.text));
+            .then(|| Mentions::of(&tester.submission.text).callers(&assignment.calls.functions));
         Ok(Box::new(CallSession {
             kind: self,
             tester,

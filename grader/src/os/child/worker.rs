@@ -86,8 +86,9 @@ pub(super) fn count_threads(max: usize) -> ! {
 }
 
 pub(super) fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
-    // SAFETY: this can't be made safe, since it may run a stranger's initialisers. But then the
-    // process is confined by now, holds nothing secret, and is used once.
+    // SAFETY: this can't be made safe, since it runs the library's initialisers. But a worker is
+    // confined, holds nothing secret and is used once, and a fork server loads no library that has any
+    // of a student's.
     let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
     // SAFETY: the shim defines the symbol with this type, and the library is never unloaded.
     unsafe { library.get::<Entry>(ENTRY) }.map(|entry| *entry)

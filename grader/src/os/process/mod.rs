@@ -225,27 +225,29 @@ impl Process {
     }
 
     fn wait(&mut self, timeout: Duration) -> Result<()> {
-        if self.ended.is_some() {
-            return Ok(());
+        if self.ended.is_none() {
+            self.ended = self.exit(timeout).or_machine("can't wait for a child process")?;
         }
-        let exit = match &mut self.handle {
+        Ok(())
+    }
+
+    fn exit(&mut self, timeout: Duration) -> io::Result<Option<Exit>> {
+        match &mut self.handle {
             Handle::Spawned(spawned) => {
                 #[cfg(target_os = "linux")]
-                let totals =
-                    match self.wants_totals.then(|| totals::at_end(spawned.child.id(), timeout)) {
-                        Some(Ok(None)) => return Ok(()),
-                        totals => totals.and_then(|it| it.ok()?),
-                    };
-                #[cfg(not(target_os = "linux"))]
-                let totals = None;
-                self.usage = totals.or_else(|| spawned.usage()).unwrap_or(self.usage);
+                if self.wants_totals
+                    && let Ok(totals) = totals::at_end(spawned.child.id(), timeout)
+                {
+                    let Some(totals) = totals else { return Ok(None) };
+                    self.usage = totals;
+                    return spawned.wait(timeout);
+                }
+                self.usage = spawned.usage().unwrap_or(self.usage);
                 spawned.wait(timeout)
             }
             #[cfg(target_os = "linux")]
             Handle::Forked(forked) => forked.wait(timeout),
-        };
-        self.ended = exit.or_machine("can't wait for a child process")?;
-        Ok(())
+        }
     }
 }
 

@@ -6,11 +6,11 @@
 use std::ffi::c_long;
 use std::fs::File;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::{io, ptr};
 
 use linux_raw_sys::landlock::*;
+use rustix::fs::{Mode, OFlags};
 
 /// A set of things that may be done to files.
 pub type Access = u32;
@@ -88,8 +88,10 @@ impl Ruleset {
         paths: impl IntoIterator<Item: AsRef<Path>>,
         access: Access,
     ) -> io::Result<()> {
-        let open = |path| File::options().read(true).custom_flags(libc::O_PATH).open(path);
-        paths.into_iter().flat_map(open).try_for_each(|file| self.add_rule(&file, access))
+        let open =
+            |path: &Path| rustix::fs::open(path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty());
+        let mut files = paths.into_iter().flat_map(|path| open(path.as_ref()));
+        files.try_for_each(|file| self.add_rule(&file.into(), access))
     }
 
     fn add_rule(&self, file: &File, access: Access) -> io::Result<()> {
