@@ -125,8 +125,8 @@ impl AssignmentFile {
             problem = problem.help(*help);
         }
         if self.quotable && message.ends_with("expected a string") {
-            problem = problem
-                .help(r#"write it in quotes, and a limit with its unit: "1.5", "3s", "512MiB""#);
+            problem =
+                problem.help(r#"write it in quotes, with any unit: "1.5", "3s", "512MiB", "50%""#);
         }
         self.mistake(problem)
     }
@@ -192,8 +192,8 @@ impl Origin {
 
     pub(super) fn lacking_feature(&self) -> Error {
         self.help(
-            "this grader was built for calls alone",
-            "take `only-calls` out of the default features in grader/Cargo.toml",
+            "this copy of the grader was built without packages and programs",
+            "ask for a handout with this assignment, or take `only-calls` out of the default features in grader/Cargo.toml",
         )
     }
 

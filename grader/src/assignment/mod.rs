@@ -19,6 +19,7 @@ mod signature;
 mod terms;
 mod test_code;
 mod test_file;
+mod tolerance;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};

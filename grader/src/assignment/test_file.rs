@@ -16,6 +16,7 @@ use super::programs::ProgramTest;
 #[cfg(not(only_calls))]
 use super::programs::{ProgramKeys, ProgramReader};
 use super::test_code::TestFunction;
+use super::tolerance::{self, Tolerances};
 use super::{Assignment, CallTest, Case, Generator, Origin};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
@@ -155,10 +156,8 @@ struct TestReader<'a> {
 
 impl TestReader<'_> {
     fn test(&self, name: String, keys: &TestKeys) -> Result<CallTest> {
-        let message = "a tolerance is relative, so it is between 0 and 1";
-        let tolerance = self.in_range(keys.tolerance.as_ref(), 0.0..=1.0, message)?;
-        let message = "expected a difference, of 0 or more";
-        let absolute = self.in_range(keys.absolute_tolerance.as_ref(), 0.0..=f64::MAX, message)?;
+        let Tolerances { relative, absolute } =
+            tolerance::read(self.toml, keys.tolerance.as_ref(), keys.absolute_tolerance.as_ref())?;
         let reader = CaseReader {
             toml: self.toml,
             assignment: self.assignment,
@@ -184,7 +183,7 @@ impl TestReader<'_> {
             function,
             comparison: Comparison {
                 unordered: keys.compare == Compare::Unordered,
-                tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE),
+                tolerance: relative.unwrap_or(DEFAULT_TOLERANCE),
                 absolute_tolerance: absolute.unwrap_or(0.0),
             },
             checker: None,
@@ -198,7 +197,7 @@ impl TestReader<'_> {
         }
         self.check_instances(&test)?;
         if let Some(name) = &keys.checker {
-            if test.comparison.unordered || tolerance.is_some() || absolute.is_some() {
+            if test.comparison.unordered || relative.is_some() || absolute.is_some() {
                 let message =
                     "a checker decides by itself, so `compare` and `tolerance` would do nothing";
                 return Err(self.mistake(name, message));
@@ -266,9 +265,11 @@ impl TestReader<'_> {
                 None => Ok(None),
             };
         };
-        let within = |key: &Option<Spanned<u64>>, range: RangeInclusive<u64>| {
-            let message = format!("expected {} to {}", range.start(), range.end());
-            self.in_range(key.as_ref(), range, &message)
+        let within = |key: &Option<Spanned<u64>>, range: RangeInclusive<u64>| match key {
+            Some(key) if !range.contains(key.get_ref()) => {
+                Err(self.mistake(key, &format!("expected {} to {}", range.start(), range.end())))
+            }
+            _ => Ok(key.as_ref().map(|key| *key.get_ref())),
         };
         let test_function = self.find(name)?;
         if test_function.visibility() != self.visibility && keys.seed.is_none() {
@@ -278,18 +279,6 @@ impl TestReader<'_> {
         let size = within(&keys.size, 0..=1_000_000)?.unwrap_or(10);
         let seed = keys.seed.as_ref().map_or(0, |seed| *seed.get_ref());
         test_function.generator(function, count, size, seed).map(Some)
-    }
-
-    fn in_range<T: Copy + PartialOrd>(
-        &self,
-        key: Option<&Spanned<T>>,
-        range: RangeInclusive<T>,
-        message: &str,
-    ) -> Result<Option<T>> {
-        match key {
-            Some(key) if !range.contains(key.get_ref()) => Err(self.mistake(key, message)),
-            _ => Ok(key.map(|key| *key.get_ref())),
-        }
     }
 
     fn find<'b>(&'b self, name: &'b Spanned<String>) -> Result<TestFunction<'b>> {

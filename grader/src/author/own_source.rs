@@ -58,7 +58,7 @@ pub fn workspace(others: &[&str], features: Features) -> Result<Tree> {
             format!("{advice}/Cargo.toml"),
             format!(include_str!("advice.toml"), ADVICE).into(),
         );
-        tree.insert(format!("{advice}/lib.rs"), Vec::new());
+        tree.insert(format!("{advice}/lib.rs"), "\n".into());
         members.insert(0, &advice);
     }
     let mut root = format!(

@@ -179,7 +179,7 @@ pub fn grade(
     let RunObserver { interim, so_far, .. } = observer;
     match (&report, so_far.get()) {
         (Ok(report), _) => arguments.write_output(&arguments.render(report)?)?,
-        (Err(_), Some(text)) => terminal::print(text)?,
+        (Err(_), Some(text)) => return terminal::print(text).map(|()| ExitStatus::Interrupted),
         (Err(_), None) => {}
     }
     if let Ok(_) | Err(Error::Interrupted) = report {

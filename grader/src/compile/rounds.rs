@@ -141,9 +141,7 @@ impl<'a> Rounds<'a, '_> {
             }
         }
         let first = state.repairs.repaired().flat_map(|(_, repair)| &repair.causes).next();
-        let message = first.map(|cause| cause.message.clone()).unwrap_or_default();
-        let message = message.followed_by("\nThere are too many errors to work around.");
-        Ok(Err(Fault::new(FaultKind::CompileError, message)))
+        Ok(Err(Fault::of_too_many_errors(first.map(|cause| cause.message.clone()))))
     }
 
     fn extras(&self, has_lines: bool) -> Extras {

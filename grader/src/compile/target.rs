@@ -16,6 +16,8 @@ pub const NO_OUTPUT: &str = "--emit=metadata=-";
 /// Some versions of macOS refuse to load a stripped library (rust-lang/rust#157750).
 pub const STRIP: &str = if cfg!(target_os = "macos") { "-Cstrip=none" } else { "-Cstrip=symbols" };
 pub const LINES: &str = "-Cdebuginfo=line-tables-only";
+/// A lint never fails a build. The forced warnings tell repair what it needs to know.
+pub const REPAIR_LINTS: &str = "--cap-lints=allow --force-warn=unsafe_code --force-warn=deprecated --force-warn=non_snake_case";
 pub const MIR_FLAGS: &str = "--emit=mir,dep-info -Zallow-features= -Ztrim-diagnostic-paths=no -Zmir-include-spans=yes -Zmir-opt-level=0 -Zfewer-names=yes -Zdump-mir-exclude-alloc-bytes";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,9 +109,7 @@ impl Target {
         // A forced warning is given whatever the source's own attributes say.
         let lints = match self {
             _ if extras.heeds_lints => "--force-warn=unsafe_code",
-            Self::Unoptimised(_) => {
-                "--cap-lints=allow --force-warn=unsafe_code --force-warn=deprecated --force-warn=non_snake_case"
-            }
+            Self::Unoptimised(_) => REPAIR_LINTS,
             Self::Check => "--force-warn=deprecated",
             _ => "--cap-lints=allow",
         };

@@ -4,7 +4,7 @@ use crate::assignment::Assignment;
 use crate::model::{glob, tree};
 
 fn file_name(path: &str) -> String {
-    path.rsplit('/').next().unwrap_or(path).to_lowercase()
+    tree::file_name(path).to_lowercase()
 }
 
 fn has_ending(path: &str, endings: &[&str]) -> bool {

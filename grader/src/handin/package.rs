@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::choose::{code, paths};
 use super::{Absence, Candidate, Chosen, NoFile, Search, names};
 use crate::assignment::Package;
+use crate::assignment::package::CARGO_MANIFEST;
 use crate::model::submission::definition;
 use crate::model::units::Bytes;
 use crate::model::{tokens, tree};
@@ -13,7 +14,6 @@ use crate::model::{tokens, tree};
 const MAX_FILES: usize = 200;
 const MAX_BYTES: Bytes = Bytes::mib(8);
 const MAX_NAME_BYTES: usize = 200;
-pub(super) const MANIFEST: &str = "Cargo.toml";
 
 /// One copy of the work, by the names that its files have in the package.
 type Copy<'a> = BTreeMap<String, Vec<&'a Candidate>>;
@@ -129,7 +129,7 @@ impl Search<'_> {
             )
         };
         let (manifests, sources): (Vec<_>, Vec<_>) =
-            self.sources.iter().partition(|it| tree::file_name(&it.path) == MANIFEST);
+            self.sources.iter().partition(|it| tree::file_name(&it.path) == CARGO_MANIFEST);
         let packages = BTreeMap::from_iter(
             manifests.into_iter().filter_map(|it| Some((tree::parent(&it.path), name_in(it)?))),
         );

@@ -32,6 +32,13 @@ pub struct Message {
 }
 
 impl Fault {
+    /// Makes the fault of a source that repair has given up on, after its `first` error.
+    pub fn of_too_many_errors(first: Option<Message>) -> Self {
+        let message =
+            first.unwrap_or_default().followed_by("\nThere are too many errors to work around.");
+        Self::new(FaultKind::CompileError, message)
+    }
+
     pub fn new(kind: FaultKind, message: impl Into<Message>) -> Self {
         Self { kind, messages: vec![message.into()], through: None }
     }

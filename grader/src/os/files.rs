@@ -62,6 +62,12 @@ pub fn put(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     replace(path, content)
 }
 
+/// Writes a file that nobody is reading yet, and first makes any missing folders.
+pub fn write_with_folders(path: &Path, content: &[u8]) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    fs::write(path, content)
+}
+
 /// Blames a failed write on the user if the path is wrong, or else on the machine (a full disk).
 pub fn blame<T>(result: io::Result<T>, path: &Path) -> Result<T> {
     let failure = format!("can't write {}", path.display());

@@ -6,6 +6,7 @@
 
 #[cfg(target_os = "linux")]
 mod fork_servers;
+mod limits;
 mod output;
 mod panic;
 #[cfg(not(only_calls))]

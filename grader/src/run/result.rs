@@ -4,14 +4,10 @@ use std::time::Duration;
 
 use super::output::Printed;
 use crate::model::position::Location;
-use crate::model::units::Bytes;
 use crate::model::value::Value;
 use crate::model::verdict::Verdict;
 use crate::os::process::{Exit, Stream};
 use crate::runtime::panic_text;
-
-/// A program itself and the system's libraries get this much memory, on top of the test's limit.
-pub(super) const SPARE_MEMORY: Bytes = Bytes::mib(8);
 
 pub struct Run {
     /// There is a value for each case that returned or panicked as expected, in order.

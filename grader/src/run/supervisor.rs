@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::limits::max_sleep;
 use super::output::{self, Capture};
 use super::request::RunRequest;
 use super::{Run, Stop};
@@ -16,8 +17,6 @@ use crate::runtime::abi::MAX_RESULT_BYTES;
 
 /// Loading gets this long because some systems scan a new library before they load it.
 const MAX_LOADING_TIME: Duration = Duration::from_secs(10);
-/// A test may sleep for twice its CPU limit plus this long.
-pub(super) const EXTRA_SLEEP_TIME: Duration = Duration::from_secs(2);
 /// A worker gets this much extra CPU time to read the backtrace of a panic.
 const MAX_BACKTRACE_TIME: Duration = Duration::from_secs(2);
 
@@ -146,8 +145,7 @@ impl Supervisor<'_> {
             MessageKind::Tick => self.over_time(self.cpu),
             MessageKind::Loaded if !self.is_loaded => {
                 self.is_loaded = true;
-                self.sleep =
-                    Sleep::after(2 * self.request.limits.cpu_time.0 + EXTRA_SLEEP_TIME, self.cpu);
+                self.sleep = Sleep::after(max_sleep(self.request.limits), self.cpu);
                 None
             }
             MessageKind::NotLoaded if !self.is_loaded => {

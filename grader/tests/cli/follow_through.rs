@@ -169,7 +169,7 @@ fn a_reference_that_would_clash_with_a_submission_is_refused() {
     );
     course.grade(&[WRONG_DOUBLE, CALLERS].concat()).assert_refused(2, &["`Shape` would clash"]);
     if cfg!(feature = "staff") {
-        assert_has(&course.run(&["validate"]).stdout, &["`Shape` would clash"]);
+        assert_has(&course.run(&["validate"]).stdout, &["`Shape` would clash", "`unsafe = false`"]);
     }
 }
 

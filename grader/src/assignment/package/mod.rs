@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
+pub use cargo_toml::NAME as CARGO_MANIFEST;
 pub use check::{Check, CheckTest};
 pub use file_set::{FileSet, is_cargos};
 pub use group::{PackageTest, TestGroup};

@@ -13,6 +13,7 @@ use crate::assignment::file::AssignmentFile;
 use crate::assignment::limit_keys::LimitKeys;
 use crate::assignment::package::BuildSettings;
 use crate::assignment::test_code::TestFunction;
+use crate::assignment::tolerance::{self, Tolerances};
 use crate::model::digest::Digest;
 use crate::model::error::{Error, Result};
 use crate::model::output::{Compare, OutputComparison};
@@ -138,26 +139,13 @@ impl ProgramReader<'_> {
 
     fn comparison(&self, keys: &ProgramKeys) -> Result<OutputComparison> {
         let compare = keys.compare.unwrap_or_default();
-        let amount = |key: &Option<Spanned<f64>>, max: f64, message: &str| match key {
-            Some(key) if compare != Compare::Words => {
-                Err(self.mistake(key, r#"a tolerance needs `compare = "words"`"#))
-            }
-            Some(key) if !(0.0..=max).contains(key.get_ref()) => Err(self.mistake(key, message)),
-            _ => Ok(key.as_ref().map_or(0.0, |key| *key.get_ref())),
-        };
-        Ok(OutputComparison {
-            compare,
-            tolerance: amount(
-                &keys.tolerance,
-                1.0,
-                "a tolerance is relative, so it is between 0 and 1",
-            )?,
-            absolute_tolerance: amount(
-                &keys.absolute_tolerance,
-                f64::MAX,
-                "expected a difference, of 0 or more",
-            )?,
-        })
+        let (relative, absolute) = (keys.tolerance.as_ref(), keys.absolute_tolerance.as_ref());
+        if let Some(key) = relative.or(absolute).filter(|_| compare != Compare::Words) {
+            return Err(self.mistake(key, r#"a tolerance needs `compare = "words"`"#));
+        }
+        let Tolerances { relative, absolute } = tolerance::read(self.toml, relative, absolute)?;
+        let [tolerance, absolute_tolerance] = [relative, absolute].map(Option::unwrap_or_default);
+        Ok(OutputComparison { compare, tolerance, absolute_tolerance })
     }
 
     fn settings(&self, keys: &ProgramKeys) -> Result<BuildSettings> {

@@ -20,8 +20,7 @@ impl BlessedFile {
     /// A test file keeps its byte-order mark and its kind of line end.
     pub(super) fn save(&self) -> Result<()> {
         if let Some(bytes) = &self.bytes {
-            files::blame(self.path.parent().map_or(Ok(()), fs::create_dir_all), &self.path)?;
-            return files::replace(&self.path, bytes);
+            return files::put(&self.path, bytes);
         }
         let saved = fs::read(&self.path).unwrap_or_default();
         let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };

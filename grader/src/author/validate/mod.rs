@@ -145,6 +145,10 @@ fn coverage(assignment: &Assignment) -> Check {
     };
     let mut check = Check::new("Every function is tested, and the points add up", []);
     check.notes.extend(weak_programs(assignment));
+    if assignment.calls.follow_through.is_some() && assignment.compile.rules.allow_unsafe {
+        let why = "with `follow_through`, `unsafe` code could call the reference";
+        check.notes.push(format!("{why}; set `unsafe = false` in `[rules]`"));
+    }
     let has_secret_tests = tests.iter().any(|test| test.common.visibility == Visibility::Secret);
     for (function, signature) in assignment.calls.functions.iter().enumerate() {
         let name = &signature.name;

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use super::plan::{CargoMessage, Plan, Reader};
 use crate::assignment::Package;
-use crate::assignment::package::{BuildSettings, LOCK_FILE, VENDOR, read_folder};
+use crate::assignment::package::{BuildSettings, CARGO_MANIFEST, LOCK_FILE, VENDOR, read_folder};
 use crate::model::digest::Digest;
 use crate::model::error::{Blame, Error, Result};
 use crate::model::text::shorten;
@@ -25,7 +25,6 @@ use crate::os::{cache, files, paths, progress, toolchain};
 const MAX_IDLE_TIME: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// This file has the digest of the copy, and is written whenever the copy is made anew.
 const SOURCE_DIGEST: &str = "source.digest";
-const MANIFEST: &str = "Cargo.toml";
 const LIBRARY: &str = "src/lib.rs";
 /// Cargo says one of these if it can't reach a registry or a repository.
 const FETCH_FAILURES: [&str; 6] = [
@@ -68,7 +67,7 @@ impl<'a> Cargo<'a> {
     pub fn open(machine: &'a Machine, package: &'a Package, assignment: &'a Path) -> Result<Self> {
         let files = package.starter.files.iter();
         let manifests =
-            files.filter(|(path, _)| [MANIFEST, LOCK_FILE].contains(&tree::file_name(path)));
+            files.filter(|(path, _)| [CARGO_MANIFEST, LOCK_FILE].contains(&tree::file_name(path)));
         let vendored = assignment.join(VENDOR).exists().to_string();
         let key =
             Digest::of(&[&machine.toolchain.version, tree::digest(manifests).as_str(), &vendored]);
@@ -130,8 +129,9 @@ impl<'a> Cargo<'a> {
         let mut folders = std::iter::successors(Some(tree::parent(path)), |it| {
             (!it.is_empty()).then(|| tree::parent(it))
         });
-        folders
-            .find(|folder| self.package.starter.files.contains_key(&tree::join(folder, MANIFEST)))
+        folders.find(|folder| {
+            self.package.starter.files.contains_key(&tree::join(folder, CARGO_MANIFEST))
+        })
     }
 
     /// Returns the paths of the files that cargo must find, though the starter may lack them.
@@ -342,9 +342,7 @@ fn progress_line(line: &str) -> Option<String> {
 }
 
 fn write(path: &Path, content: &[u8]) -> Result<()> {
-    let written =
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
-    written.or_machine(format!("can't write {}", path.display()))
+    files::write_with_folders(path, content).or_machine(format!("can't write {}", path.display()))
 }
 
 /// Makes `folder`, and waits until no other grader uses it.

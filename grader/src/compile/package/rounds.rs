@@ -118,9 +118,7 @@ impl<'a> Rounds<'a> {
             }
         }
         let first = self.removals().into_iter().flat_map(|it| it.causes).next();
-        let message = first.map(|cause| cause.message).unwrap_or_default();
-        let message = message.followed_by("\nThere are too many errors to work around.");
-        Ok(Built::failed(Fault::new(FaultKind::CompileError, message)))
+        Ok(Built::failed(Fault::of_too_many_errors(first.map(|cause| cause.message))))
     }
 
     /// Counts the staff's repaired items. One missing function may be met by any number of tests.

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use super::plan::{SOURCE, TARGET, Unit, UnitKind};
 use super::prebuilt::Prebuilt;
 use super::sources::Sources;
-use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS, STRIP};
+use crate::compile::target::{INCREMENTAL_FOLDER, LINES, MIR_FLAGS, REPAIR_LINTS, STRIP};
 use crate::compile::tool::{Privilege, Surroundings, Tool, ToolResult};
 use crate::compile::{BuildDir, CompileResult, Compiler};
 use crate::model::error::{Blame, Error, Result};
@@ -16,8 +16,6 @@ use crate::model::tree;
 
 /// The folder of a build that has each unit's own folder.
 pub const UNITS: &str = "units";
-/// A lint never fails a build. The forced warnings tell repair what it needs to know.
-const LINTS: &str = "--cap-lints=allow --force-warn=unsafe_code --force-warn=deprecated --force-warn=non_snake_case";
 
 /// The folders of a build, which all of its units share.
 pub struct Layout<'a> {
@@ -161,7 +159,7 @@ impl UnitFolder<'_> {
     }
 
     fn call(&self, mut flags: Vec<String>, privilege: Privilege) -> Result<CompileResult> {
-        flags.extend(LINTS.split(' ').map(String::from));
+        flags.extend(REPAIR_LINTS.split(' ').map(String::from));
         let (flags, surroundings) = self.invocation(flags);
         self.compiler.call(self.layout.dir, &flags, privilege, &surroundings)
     }

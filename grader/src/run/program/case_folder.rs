@@ -43,9 +43,7 @@ impl<'a> CaseFolder<'a> {
         fs::create_dir(self.work())?;
         fs::write(self.top().join(STDIN), stdin)?;
         for (name, content) in files {
-            let path = self.work().join(name);
-            path.parent().map(fs::create_dir_all).transpose()?;
-            fs::write(path, content)?;
+            files::write_with_folders(&self.work().join(name), content)?;
         }
         let mut entries =
             WalkDir::new(self.top()).into_iter().filter(|_| machine.sandbox.guards().other_user);

@@ -6,9 +6,9 @@ use super::case_folder::CaseFolder;
 use super::{ProgramRequest, ProgramRun};
 use crate::model::error::Result;
 use crate::os::process::{Event, Exit, Process, Sleep, State, Stream, Usage};
+use crate::run::limits::{exceeded, is_over_memory, max_sleep};
 use crate::run::output::Capture;
-use crate::run::result::{SPARE_MEMORY, Stop};
-use crate::run::supervisor::EXTRA_SLEEP_TIME;
+use crate::run::result::Stop;
 use crate::run::written;
 
 pub enum Ending {
@@ -27,14 +27,11 @@ pub(super) fn supervise(
 ) -> Result<ProgramRun> {
     let limits = request.limits;
     let [mut stdout, mut stderr] = [(); 2].map(|()| Capture::new(limits.output.as_usize(), 0));
-    let mut sleep = Sleep::after(2 * limits.cpu_time.0 + EXTRA_SLEEP_TIME, Duration::ZERO);
+    let mut sleep = Sleep::after(max_sleep(limits), Duration::ZERO);
     let (mut used, mut ending) = (Usage::default(), None);
-    let over_a_limit = |used: Usage| match () {
-        _ if used.resident > limits.footprint().0 + SPARE_MEMORY.0 => {
-            Some(Ending::Stopped(Stop::OutOfMemory))
-        }
-        _ if used.cpu > request.cpu_limit => Some(Ending::Stopped(Stop::OutOfTime)),
-        _ => folder.excess().map(Ending::WroteTooMuch),
+    let over_a_limit = |used: Usage| {
+        let stop = exceeded(used, limits, request.cpu_limit);
+        stop.map(Ending::Stopped).or_else(|| folder.excess().map(Ending::WroteTooMuch))
     };
     let exit = loop {
         match process.next()? {
@@ -66,7 +63,7 @@ pub(super) fn supervise(
     let stderr = String::from_utf8_lossy(&stderr.into_bytes()).into_owned();
     let ending = ending.or_else(|| over_a_limit(used)).unwrap_or_else(|| match exit {
         // Until now, the memory might have been a stack that was about to overflow.
-        Exit::Code(_) if used.resident > limits.memory.0 + SPARE_MEMORY.0 => {
+        Exit::Code(_) if is_over_memory(used.resident, limits) => {
             Ending::Stopped(Stop::OutOfMemory)
         }
         Exit::Code(code) => Ending::Exited(code),

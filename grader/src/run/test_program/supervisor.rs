@@ -7,11 +7,11 @@ use super::TestRequest;
 use crate::model::error::{Error, Result};
 use crate::model::position::Location;
 use crate::os::message::{ChildMessage, Garbled, Inbox, MessageKind};
-use crate::os::process::{Event, Exit, Process, Sleep, State, Stream};
+use crate::os::process::{Event, Exit, Process, Sleep, State, Stream, Usage};
+use crate::run::limits::{exceeded, is_over_memory, max_sleep};
 use crate::run::output::{self, Capture, Printed};
 use crate::run::panic::Panic;
-use crate::run::result::{SPARE_MEMORY, Stop};
-use crate::run::supervisor::EXTRA_SLEEP_TIME;
+use crate::run::result::Stop;
 use crate::run::written;
 use crate::runtime::{frame, panic_text};
 
@@ -85,7 +85,7 @@ pub(super) fn supervise(
         inbox: Inbox::default(),
         stdout: capture(),
         stderr: capture(),
-        sleep: Sleep::after(2 * request.limits.cpu_time.0 + EXTRA_SLEEP_TIME, Duration::ZERO),
+        sleep: Sleep::after(max_sleep(request.limits), Duration::ZERO),
         is_ready: false,
         cpu: Duration::ZERO,
         peak_memory: 0,
@@ -199,13 +199,9 @@ impl Supervisor<'_> {
         (self.cpu, self.peak_memory) =
             (self.cpu.max(usage.cpu), self.peak_memory.max(usage.resident));
         // Until the end, the memory may be a stack that is about to overflow, which teaches more.
-        if self.peak_memory > self.request.limits.footprint().0 + SPARE_MEMORY.0 {
-            Some(Ending::Stopped(Stop::OutOfMemory))
-        } else if self.cpu > self.request.cpu_limit {
-            Some(Ending::Stopped(Stop::OutOfTime))
-        } else {
-            self.request.folder.excess().map(Ending::WroteTooMuch)
-        }
+        let used = Usage { cpu: self.cpu, resident: self.peak_memory };
+        let stop = exceeded(used, self.request.limits, self.request.cpu_limit);
+        stop.map(Ending::Stopped).or_else(|| self.request.folder.excess().map(Ending::WroteTooMuch))
     }
 
     fn asleep(&mut self) -> Option<Ending> {
@@ -234,7 +230,7 @@ impl Supervisor<'_> {
             None if exit.is_by_file_size() => Ending::WroteTooMuch(written::too_many_bytes()),
             None => Ending::Stopped(Stop::of_exit(exit, &printed.stderr)),
         };
-        let is_over_memory = self.peak_memory > self.request.limits.memory.0 + SPARE_MEMORY.0;
+        let is_over_memory = is_over_memory(self.peak_memory, self.request.limits);
         let ending = match (ending, self.flooded(), printed.heavy_stream) {
             // The machine's speed decides which limit a printing loop meets first.
             (_, Some(stream), _) | (Ending::Stopped(Stop::OutOfTime), _, Some(stream)) => {

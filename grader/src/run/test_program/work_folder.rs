@@ -11,6 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::model::error::{Blame, Result};
 use crate::model::tree::Tree;
+use crate::os::files;
 use crate::os::machine::Machine;
 use crate::os::sandbox::{self, User};
 use crate::run::written;
@@ -117,9 +118,7 @@ impl WorkFolder<'_> {
             fs::create_dir_all(folder)?;
         }
         for (path, content) in self.files {
-            let path = copy.join(path);
-            path.parent().map(fs::create_dir_all).transpose()?;
-            fs::write(path, content)?;
+            files::write_with_folders(&copy.join(path), content)?;
         }
         if self.machine.sandbox.guards().other_user {
             for entry in WalkDir::new(&self.path) {

@@ -42,7 +42,11 @@ fn follow(page: &str, next_step: &str, can_audit: bool) -> usize {
                         output,
                         &[
                             &text.replace('\\', "/"),
-                            if text.starts_with('✗') { "exit 1" } else { "exit 0" },
+                            if text.starts_with('✗') || text.starts_with("Follow-through") {
+                                "exit 1"
+                            } else {
+                                "exit 0"
+                            },
                         ],
                     );
                     checked += 1;
@@ -74,11 +78,11 @@ fn the_guide_to_programs_leads_to_a_handout() {
 
 #[test]
 fn the_guide_to_calls_leads_to_a_handout() {
-    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", false), 5);
+    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", false), 6);
 }
 
 #[test]
 #[ignore = "needs cargo-mutants"]
 fn the_guides_audits_find_what_it_says() {
-    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", true), 7);
+    assert_eq!(follow("authors-calls.md", "Next, write `tokenize`", true), 8);
 }
