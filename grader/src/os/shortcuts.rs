@@ -12,8 +12,6 @@ pub enum Shortcut {
     /// `run::workers` forks each test's process from a server, and starts no new program.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has one"))]
     ForkServer,
-    /// That server loads the library once for all tests, if `kinds::calls::initialisers` allows it.
-    Preload,
 }
 
 impl Shortcut {
@@ -23,7 +21,6 @@ impl Shortcut {
             Self::Generics => "generics",
             Self::Incremental => "incremental",
             Self::ForkServer => "fork-server",
-            Self::Preload => "preload",
         };
         env::var("GRADER_WITHOUT").is_ok_and(|names| names.split(',').any(|it| it == name))
     }

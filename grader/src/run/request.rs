@@ -39,23 +39,12 @@ pub struct RunRequest<'a> {
     pub seed: u64,
     /// If this is set, a backtrace is used to locate a panic. The library must have line tables.
     pub traces_panics: bool,
-    /// Whether loading the library is known to run none of a student's code.
-    pub may_preload: bool,
 }
 
 impl<'a> RunRequest<'a> {
     pub fn new(library: &'a Path, user: User, calls: &'a [EncodedCall], limits: Limits) -> Self {
         let cpu_limit = limits.cpu_time.0;
-        Self {
-            library,
-            user,
-            calls,
-            limits,
-            cpu_limit,
-            seed: SEED,
-            traces_panics: false,
-            may_preload: false,
-        }
+        Self { library, user, calls, limits, cpu_limit, seed: SEED, traces_panics: false }
     }
 
     /// Returns the limit on resident memory, which catches allocations that bypass the counting

@@ -10,7 +10,6 @@ use crate::os::child::{Call, Calls, WorkerTask};
 use crate::os::machine::Machine;
 use crate::os::process::MAX_STOP_TIME;
 use crate::os::sandbox::{Confinement, Role};
-use crate::os::shortcuts::Shortcut;
 
 /// Runs requests. It keeps a fork server for each library that it has run, until it is dropped.
 pub struct Runner<'a> {
@@ -74,9 +73,8 @@ impl<'a> Runner<'a> {
 
     fn settings(&self, request: &RunRequest) -> WorkerSettings {
         let (library, stack) = (request.library.into(), request.limits.stack.as_usize());
-        let may_preload = request.may_preload && self.machine.uses(Shortcut::Preload);
         WorkerSettings {
-            task: WorkerTask { library, stack, may_preload },
+            task: WorkerTask { library, stack },
             confinement: self.confinement(request),
         }
     }

@@ -57,10 +57,8 @@ impl Running {
         let named: Vec<u32> = processes.filter(is_named).collect();
         let is_running_test = |&pid: &u32| {
             if parent(&pid) == Some(self.grader.id()) {
-                // A fork server may have the library too, but nobody reads its output.
                 fs::read_to_string(format!("/proc/{pid}/maps"))
                     .is_ok_and(|it| it.contains("libquick"))
-                    && fs::read_link(format!("/proc/{pid}/fd/1")).is_ok_and(|it| it != *"/dev/null")
             } else {
                 // A fork server's newest worker only waits for the next test.
                 !status(pid).contains("State:\tZ")

@@ -9,7 +9,6 @@ use std::time::Duration;
 use super::build::Build;
 use super::builder::Builder;
 use super::call_graph::Uses;
-use super::initialisers;
 use super::scaffold::Scaffold;
 use super::variants::Variants;
 use crate::assignment::Case;
@@ -48,17 +47,13 @@ pub struct CompiledSubmission<'a> {
     /// The runner is dropped first, so that its processes end before the build's folder is removed.
     runner: Runner<'a>,
     variants: Variants<'a>,
-    may_preload: bool,
 }
 
 impl<'a> CompiledSubmission<'a> {
     pub fn compile(builder: &'a Builder<'a>, submission: &SourceFile) -> Result<Self> {
         let (scaffold, build) = (&builder.scaffold, builder.build(submission)?);
         let variants = Variants::new(builder, build);
-        // A macro of the course's could make an initialiser of a student's function.
-        let sources = scaffold.modules().map(|it| &*it.text).chain([&*submission.text]);
-        let may_preload = !initialisers::are_possible(&Vec::from_iter(sources).join("\n"));
-        Ok(Self { scaffold, runner: Runner::new(scaffold.machine), variants, may_preload })
+        Ok(Self { scaffold, runner: Runner::new(scaffold.machine), variants })
     }
 
     pub(super) fn build(&self) -> &Build {
@@ -92,7 +87,6 @@ impl<'a> CompiledSubmission<'a> {
         let library = dir.path(Target::PLAIN.library());
         let request = RunRequest {
             seed: task.seed,
-            may_preload: self.may_preload,
             ..RunRequest::new(&library, dir.user, &calls, task.limits)
         };
         let run = self.run_as_if_optimised(request, task)?;

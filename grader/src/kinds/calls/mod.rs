@@ -20,7 +20,6 @@ pub mod follow_through;
 #[cfg(feature = "staff")]
 pub(super) mod generate;
 mod harness;
-mod initialisers;
 mod judge;
 mod mentions;
 #[cfg(feature = "staff")]

@@ -1,5 +1,5 @@
-//! The fork server, which forks a worker for each test. It runs none of a submission's code and is
-//! told of no test, so each worker starts as clean as a new program would.
+//! The fork server, which forks a worker for each test. It loads no submission and is told of no
+//! test, so each worker starts as clean as a new program would.
 
 #![allow(unsafe_code)]
 
@@ -25,14 +25,12 @@ use crate::os::sandbox::PendingConfinement;
 /// Forks from a thread that has the tests' stack size, so that a worker needs no other thread.
 pub(super) fn serve(channel: &File, pending: PendingConfinement, task: &WorkerTask) -> ChildResult {
     let as_worker = || -> ChildResult {
-        // If this fails, each worker tries again and reports why.
-        let preloaded = task.may_preload.then(|| worker::load(&task.library).ok()).flatten();
         let mut calls = Vec::with_capacity(4096);
         fork_workers(channel)?;
         pending.finish()?;
         // `take` keeps `read_to_end` from first asking for the size of a socket.
         channel.take(u64::MAX).read_to_end(&mut calls)?;
-        worker::call_all(task, preloaded, &calls)
+        worker::call_all(task, &calls)
     };
     // The barrier holds back the first fork until the main thread has finished starting this one.
     let started = Barrier::new(2);

@@ -28,8 +28,6 @@ const SPARE_STACK: usize = 128 << 10;
 pub struct WorkerTask {
     pub library: OsString,
     pub stack: usize,
-    /// Whether a fork server may load the library, which must then have no initialiser of a student's.
-    pub may_preload: bool,
 }
 
 pub(super) fn run(task: &WorkerTask, calls: &[u8]) -> io::Result<()> {
@@ -37,7 +35,7 @@ pub(super) fn run(task: &WorkerTask, calls: &[u8]) -> io::Result<()> {
         thread::sleep(TICK);
         send(MessageKind::Tick, &[]);
     };
-    with_stack(task.stack, || call_all(task, None, calls), tick)
+    with_stack(task.stack, || call_all(task, calls), tick)
 }
 
 /// Does `work` on a thread, because only a thread's stack can be given a size on every system.
@@ -60,13 +58,13 @@ pub(super) fn with_stack(
     })
 }
 
-/// `calls` are as [`Calls::encode`] wrote them. `preloaded` is given if the library is loaded already.
-pub(super) fn call_all(task: &WorkerTask, preloaded: Option<Entry>, calls: &[u8]) -> ! {
+/// `calls` are as [`Calls::encode`] wrote them.
+pub(super) fn call_all(task: &WorkerTask, calls: &[u8]) -> ! {
     let Some(Calls { memory_limit, seed, traces_panics, calls }) = Calls::decode(calls) else {
         finish(MessageKind::Failed, b"its calls are incomplete")
     };
     send(MessageKind::Ready, &[]);
-    let entry = preloaded.map_or_else(|| load(&task.library), Ok).unwrap_or_else(|error| {
+    let entry = load(&task.library).unwrap_or_else(|error| {
         let cause =
             std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
         finish(MessageKind::NotLoaded, cause.as_bytes())
@@ -85,10 +83,9 @@ pub(super) fn count_threads(max: usize) -> ! {
     finish(MessageKind::Returned, (0..max).map_while(start).count().to_string().as_bytes())
 }
 
-pub(super) fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
-    // SAFETY: this can't be made safe, since it runs the library's initialisers. But a worker is
-    // confined, holds nothing secret and is used once, and a fork server loads no library that has any
-    // of a student's.
+fn load(path: &OsStr) -> Result<Entry, libloading::Error> {
+    // SAFETY: this can't be made safe, since it runs a stranger's initialisers. But the process is
+    // confined by now, holds nothing secret, and is used once.
     let library = Box::leak(Box::new(unsafe { Library::new(path) }?));
     // SAFETY: the shim defines the symbol with this type, and the library is never unloaded.
     unsafe { library.get::<Entry>(ENTRY) }.map(|entry| *entry)
