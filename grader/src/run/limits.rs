@@ -10,6 +10,7 @@ use crate::os::process::Usage;
 /// A program itself and the system's libraries get this much memory, on top of the test's limit.
 const SPARE_MEMORY: Bytes = Bytes::mib(8);
 
+/// A test that sleeps uses no CPU time, so its sleep has this limit of its own.
 pub(super) fn max_sleep(limits: Limits) -> Duration {
     2 * limits.cpu_time.0 + Duration::from_secs(2)
 }

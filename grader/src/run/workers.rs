@@ -28,7 +28,7 @@ impl<'a> WorkerPool<'a> {
         }
     }
 
-    /// `calls` are encoded [`child::Calls`].
+    /// Starts a worker and gives it `calls`, which are the bytes from [`child::Calls::encode`].
     pub fn start(&self, settings: &WorkerSettings, calls: &[u8]) -> Result<Process> {
         #[cfg(target_os = "linux")]
         if let Some(fork_servers) = &self.fork_servers {

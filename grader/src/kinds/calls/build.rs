@@ -6,8 +6,8 @@ use crate::compile::{BuildDir, names};
 use crate::model::digest::Digest;
 
 pub struct Build {
-    /// This folder has the unoptimised library. If nothing compiled there is no folder, and every
-    /// function has a fault.
+    /// This folder has the unoptimised library. If nothing compiled there is no folder,
+    /// and `findings` says for every function why it can't be tested.
     pub dir: Option<BuildDir>,
     pub findings: Findings,
     /// The key under which the build is stored, if builds are stored.
