@@ -148,7 +148,8 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
         let source = format!(
             "pub fn double(n: i32) -> i32 {{ {double} }}
             pub fn times_four(n: i32) -> i32 {{ {four} }}
-            fn later() -> i32 {{ unimplemented!() }}"
+            fn later() -> i32 {{ unimplemented!() }}
+            fn generic<T>() -> T {{ todo!() }}"
         );
         course.grade(&source).tests()[3]["score"].clone()
     };
@@ -156,7 +157,16 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
         assert_eq!(marks(double, "double(double(n))"), 1, "{double}");
         assert_eq!(marks(double, "double(n); todo!()"), 0, "{double}");
     }
-    assert_eq!(marks("n * 3", "double(n); later()"), 0);
+    for rest in [
+        "later()",
+        "generic::<i32>()",
+        "fn inner() {} todo!()",
+        "let _: fn(i32) -> i32 = double; todo!()",
+        "macro_rules! soon { () => { todo!() } } soon!()",
+    ] {
+        assert_eq!(marks("n * 3", &format!("double(n); {rest}")), 0, "{rest}");
+    }
+    assert_eq!(marks("n * 3", "fn unused() { todo!() } double(double(n))"), 1);
 }
 
 #[test]

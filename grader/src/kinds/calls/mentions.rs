@@ -6,20 +6,39 @@ use std::collections::{HashMap, HashSet};
 use crate::assignment::Signature;
 use crate::model::tokens::{self, UNWRITTEN_MACROS};
 
-/// The names that each function of a source seems to call.
+/// The names that each function or macro of a source seems to call.
 pub struct Mentions<'a>(HashMap<&'a str, Vec<&'a str>>);
+
+/// A function or a macro whose end hasn't been reached.
+struct Definition<'a> {
+    name: &'a str,
+    /// How many brackets are open around it.
+    depth: usize,
+}
 
 impl<'a> Mentions<'a> {
     pub fn of(source: &'a str) -> Self {
         let words = Vec::from_iter(tokens::from(source, 0).map(|token| &source[token.span()]));
-        let is_call = |pair: &&[&str]| {
-            pair[1] == "(" || pair[1] == "!" && UNWRITTEN_MACROS.contains(&pair[0])
-        };
-        let mut mentions = HashMap::<_, Vec<_>>::new();
-        // Whatever follows `fn NAME`, up to the next `fn`, counts as that function's.
-        for part in words.split(|word| *word == "fn").skip(1) {
-            let called = part.windows(2).filter(is_call).map(|pair| pair[0]);
-            mentions.entry(*part.first().unwrap_or(&"")).or_default().extend(called);
+        let (mut mentions, mut open) = (HashMap::<_, Vec<_>>::new(), Vec::<Definition>::new());
+        let mut depth = 0_usize;
+        for start in 0..words.len() {
+            match words[start..] {
+                ["fn", name, "(" | "<", ..] | ["macro_rules", "!", name, ..] if name != "(" => {
+                    open.push(Definition { name, depth });
+                }
+                ["(" | "[" | "{", ..] => depth += 1,
+                [")" | "]", ..] => depth = depth.saturating_sub(1),
+                [end @ ("}" | ";"), ..] => {
+                    depth = depth.saturating_sub(usize::from(end == "}"));
+                    open.pop_if(|innermost| innermost.depth >= depth);
+                }
+                [name, "(", ..] | [name, "!", "(" | "[" | "{", ..] | [name, ":", ":", "<", ..] => {
+                    if let Some(caller) = open.last() {
+                        mentions.entry(caller.name).or_default().push(name);
+                    }
+                }
+                _ => {}
+            }
         }
         Self(mentions)
     }
