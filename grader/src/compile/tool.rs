@@ -223,3 +223,15 @@ impl fmt::Display for Limit {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_words_of_std_itself_show_an_overflow() {
+        let words = "thread 'rustc' (41) has overflowed its stack";
+        assert!(has_overflowed(format!("{}\n{words}\r\n", "x".repeat(9000)).as_bytes()));
+        assert!(!has_overflowed(format!("{{\"message\":\"{words}\"}}\n").as_bytes()));
+    }
+}
