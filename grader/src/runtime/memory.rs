@@ -19,6 +19,8 @@ pub struct Counting;
 
 pub fn impose_limit(request: &Request) {
     REPLY.get_or_init(|| request.reply);
+    // An earlier call's argument that has been freed leaves no room for this call.
+    EXEMPT.fetch_min(USED.load(Relaxed), Relaxed);
     LIMIT.store(request.memory_limit.saturating_add(EXEMPT.load(Relaxed)), Relaxed);
 }
 

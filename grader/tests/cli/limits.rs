@@ -300,3 +300,20 @@ fn secret_tests_are_judged_alike_once_there_is_an_optimised_library() {
     assert_eq!(verdicts[..4], ["timed_out", "passed", "wrong_answer", "out_of_memory"]);
     assert_eq!(verdicts[4..], ["failed", "passed", "failed", "failed"]);
 }
+
+#[test]
+fn the_arguments_of_earlier_cases_give_a_later_one_no_more_memory() {
+    let course = Course::new(&[("fn f(text: String) -> bool", "f(\"\")", "true")], "");
+    let case = |length| format!("{{ call = 'f(\"{}\")', expect = 'true' }},", "a".repeat(length));
+    let cases = case(40_000).repeat(20) + &case(40_001);
+    let test = format!("test = [{{ name = 'a', points = 1, memory = '1MiB', cases = [{cases}] }}]");
+    course.write("tests/work/public/a.toml", test);
+    let taking = |kib: u32| {
+        course.grade(&format!(
+            "pub fn f(text: String) -> bool {{
+                text.len() == 40_000 || std::hint::black_box(vec![1_u8; {kib} << 10])[0] == 1 }}"
+        ))
+    };
+    taking(1000).assert_fails(&[]);
+    taking(1100).assert_fails(&[("f", "out_of_memory")]);
+}
