@@ -5,7 +5,7 @@ use crate::timing::{Contender, medians, time};
 use crate::{ROUNDS, class, grading, row};
 
 /// The values of `GRADER_WITHOUT`. The first switches nothing off.
-const WITHOUT: [&str; 4] = ["", "generics", "incremental", "fork-server"];
+const WITHOUT: [&str; 5] = ["", "generics", "incremental", "fork-server", "batches"];
 const CLASS_SIZE: usize = 100;
 const CLASS_ROUNDS: usize = 3;
 

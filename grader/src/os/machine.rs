@@ -80,7 +80,8 @@ impl Machine {
     /// Tells whether `shortcut` is in use. The fork server needs seccomp, or a worker could attack
     /// it. Incremental compiling requires seccomp too, because it was tested only in the sandbox.
     pub fn uses(&self, shortcut: Shortcut) -> bool {
-        let is_possible = matches!(shortcut, Shortcut::Generics) || self.sandbox.guards().seccomp;
+        let is_possible = matches!(shortcut, Shortcut::Generics | Shortcut::Batches)
+            || self.sandbox.guards().seccomp;
         is_possible && !shortcut.is_switched_off()
     }
 

@@ -12,6 +12,8 @@ pub enum Shortcut {
     /// `run::workers` forks each test's process from a server, and starts no new program.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has one"))]
     ForkServer,
+    /// `kinds::calls::batches` tries several tests in one worker.
+    Batches,
 }
 
 impl Shortcut {
@@ -21,6 +23,7 @@ impl Shortcut {
             Self::Generics => "generics",
             Self::Incremental => "incremental",
             Self::ForkServer => "fork-server",
+            Self::Batches => "batches",
         };
         env::var("GRADER_WITHOUT").is_ok_and(|names| names.split(',').any(|it| it == name))
     }

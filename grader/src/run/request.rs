@@ -35,6 +35,8 @@ pub struct RunRequest<'a> {
     /// This run may take this much CPU time. It is less than the test's own limit in a trial run,
     /// or when earlier calls have used part of that limit.
     pub cpu_limit: Duration,
+    /// This run may allocate this much, which is at most the test's own limit.
+    pub memory_limit: Bytes,
     /// The seed decides the iteration order of hash maps, on Linux.
     pub seed: u64,
     /// If this is set, a backtrace is used to locate a panic. The library must have line tables.
@@ -43,8 +45,17 @@ pub struct RunRequest<'a> {
 
 impl<'a> RunRequest<'a> {
     pub fn new(library: &'a Path, user: User, calls: &'a [EncodedCall], limits: Limits) -> Self {
-        let cpu_limit = limits.cpu_time.0;
-        Self { library, user, calls, limits, cpu_limit, seed: SEED, traces_panics: false }
+        let (cpu_limit, memory_limit) = (limits.cpu_time.0, limits.memory);
+        Self {
+            library,
+            user,
+            calls,
+            limits,
+            cpu_limit,
+            memory_limit,
+            seed: SEED,
+            traces_panics: false,
+        }
     }
 
     /// Returns the limit on resident memory, which catches allocations that bypass the counting

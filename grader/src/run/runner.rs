@@ -56,9 +56,9 @@ impl<'a> Runner<'a> {
     }
 
     fn run_once(&self, request: &RunRequest) -> Result<(Run, Option<Suspicion>)> {
-        let RunRequest { calls, limits, seed, traces_panics, .. } = *request;
+        let RunRequest { calls, memory_limit, seed, traces_panics, .. } = *request;
         let calls = calls.iter().map(|it| Call { instance: it.number, arguments: &it.arguments });
-        let memory_limit = limits.memory.as_usize();
+        let memory_limit = memory_limit.as_usize();
         let calls = Calls { memory_limit, seed, traces_panics, calls: calls.collect() };
         let settings = self.settings(request);
         let mut process = self.workers.start(&settings, &calls.encode())?;

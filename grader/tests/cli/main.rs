@@ -2,6 +2,7 @@
 
 mod arguments;
 mod assignments;
+mod batches;
 mod checkers;
 #[cfg(target_os = "linux")]
 mod containment;

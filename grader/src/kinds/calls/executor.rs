@@ -18,6 +18,7 @@ use crate::model::fault::Fault;
 use crate::model::submission::SourceFile;
 use crate::model::test::Limits;
 use crate::model::tokens;
+use crate::model::units::Bytes;
 use crate::model::value::{Value, wire};
 use crate::run::{EncodedCall, Run, RunRequest, Runner, SEED, Stop};
 
@@ -25,6 +26,8 @@ use crate::run::{EncodedCall, Run, RunRequest, Runner, SEED, Stop};
 const SHORTEST_TRIAL: Duration = Duration::from_millis(100);
 /// A trial gets at most this, which is about the time that optimising takes.
 const LONGEST_TRIAL: Duration = Duration::from_millis(750);
+/// A brief run gets at most this, which is all that an endless loop in it can waste.
+const BRIEF_RUN: Duration = Duration::from_millis(50);
 
 /// The cases of one test to run, and the settings to run them with.
 #[derive(Clone, Copy)]
@@ -78,12 +81,7 @@ impl<'a> CompiledSubmission<'a> {
 
     /// Runs the cases of `task`, whose function must have no [`Self::fault`].
     pub fn run(&self, task: TestRun) -> Result<Run> {
-        let call = |case: &Case| EncodedCall {
-            number: self.scaffold.shim.number_of(&case.instance),
-            arguments: wire::encode(&case.arguments),
-        };
-        let calls: Vec<_> = task.cases.iter().map(call).collect();
-        let dir = self.variants.dir()?;
+        let (calls, dir) = (self.encode(task.cases.iter()), self.variants.dir()?);
         let library = dir.path(Target::PLAIN.library());
         let request = RunRequest {
             seed: task.seed,
@@ -105,6 +103,30 @@ impl<'a> CompiledSubmission<'a> {
             }
             _ => Ok(run),
         }
+    }
+
+    /// Runs `cases` once, unoptimised, until one fails to return. They get so little of the `limits`
+    /// that those which return would do so under the whole of them, on any run.
+    pub(super) fn run_briefly<'c>(
+        &self,
+        cases: impl Iterator<Item = &'c Case>,
+        limits: Limits,
+    ) -> Result<Run> {
+        let (calls, dir) = (self.encode(cases), self.variants.dir()?);
+        let library = dir.path(Target::PLAIN.library());
+        self.runner.run(&RunRequest {
+            cpu_limit: BRIEF_RUN.min(limits.cpu_time.0 / 2),
+            memory_limit: Bytes(limits.memory.0 / 2),
+            ..RunRequest::new(&library, dir.user, &calls, limits)
+        })
+    }
+
+    fn encode<'c>(&self, cases: impl Iterator<Item = &'c Case>) -> Vec<EncodedCall> {
+        let call = |case: &Case| EncodedCall {
+            number: self.scaffold.shim.number_of(&case.instance),
+            arguments: wire::encode(&case.arguments),
+        };
+        cases.map(call).collect()
     }
 
     fn run_as_if_optimised(&self, request: RunRequest, task: TestRun) -> Result<Run> {

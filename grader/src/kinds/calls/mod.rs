@@ -5,6 +5,7 @@
 //! be tested. A `CompiledSubmission` makes the calls, `judge` compares their results, and `explain`
 //! puts failures into words.
 
+mod batches;
 mod build;
 mod builder;
 mod call_graph;
@@ -28,6 +29,7 @@ pub mod results;
 pub mod rust_test;
 mod scaffold;
 mod session;
+mod state;
 #[cfg(feature = "staff")]
 mod stored;
 mod test_library;

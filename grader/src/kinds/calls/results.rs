@@ -30,6 +30,10 @@ pub fn key_of(test: &CallTest, assignment: &Assignment, view: View) -> Digest {
 
 type ByName = HashMap<String, TestResult>;
 
+fn name_of(test: &Digest, part: &str) -> String {
+    format!("{} {part}", test.as_str())
+}
+
 /// The stored test results of one compiled submission. Only the staff's grader has a store.
 #[cfg_attr(not(feature = "staff"), expect(dead_code))]
 pub struct StoredResults<'a> {
@@ -51,6 +55,10 @@ impl<'a> StoredResults<'a> {
         Self { place, earlier, used: Mutex::default() }
     }
 
+    pub fn has(&self, test: &Digest, part: &str) -> bool {
+        self.earlier.contains_key(&name_of(test, part))
+    }
+
     /// Returns the stored result, or else calls `run`. `part` tells a test's cases from its spare
     /// cases. An error is never stored.
     pub fn recall(
@@ -59,7 +67,7 @@ impl<'a> StoredResults<'a> {
         part: &str,
         run: impl FnOnce() -> Result<TestResult>,
     ) -> Result<TestResult> {
-        let Some(name) = test.map(|key| format!("{} {part}", key.as_str())) else { return run() };
+        let Some(name) = test.map(|key| name_of(key, part)) else { return run() };
         let result = self.earlier.get(&name).cloned().map_or_else(run, Ok)?;
         self.used.lock().unwrap_or_else(PoisonError::into_inner).insert(name, result.clone());
         Ok(result)

@@ -1,5 +1,6 @@
 //! Implements [`Kind`] and [`Session`] for tests that call a function.
 
+use super::batches::{Batches, Member};
 use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
 use super::follow_through::FollowThrough;
@@ -7,7 +8,7 @@ use super::mentions::Mentions;
 use super::results::{self, StoredResults};
 use super::test_library::TestLibrary;
 use super::tester::CaseTester;
-use super::{counterexamples, judge, rust_test};
+use super::{counterexamples, judge, rust_test, state};
 use crate::assignment::{CallTest, Signature};
 use crate::kinds::kind::{Group, Helped, Kind, Session, Setup, Turn};
 use crate::model::digest::Digest;
@@ -16,6 +17,10 @@ use crate::model::judgement::{Counterexample, FailedCase, Judgement};
 use crate::model::submission::{SourceFile, Submission};
 use crate::model::test::{Limits, Test};
 use crate::model::units::Time;
+use crate::os::shortcuts::Shortcut;
+
+/// The name under which the result of a test's own cases is stored.
+const CASES: &str = "cases";
 
 pub struct Calls<'a> {
     setup: Setup<'a>,
@@ -30,6 +35,7 @@ struct CallSession<'a> {
     kind: &'a Calls<'a>,
     tester: CaseTester<'a>,
     results: StoredResults<'a>,
+    batches: Batches<'a>,
     /// How many functions seem to lead to each one, itself included. It is empty unless the
     /// student is editing, when the first failure should come early.
     callers: Vec<usize>,
@@ -61,6 +67,18 @@ impl<'a> Calls<'a> {
         let (assignment, checkers) = (self.setup.assignment, self.checkers.as_ref());
         Ok(CaseTester { assignment, submission, executor, checkers })
     }
+
+    /// Puts the tests that have no stored result into batches, if that can change no result.
+    fn batches(&self, submission: &SourceFile, results: &StoredResults) -> Batches<'a> {
+        if !self.setup.machine.uses(Shortcut::Batches)
+            || !state::is_stateless(&self.builder.scaffold, submission)
+        {
+            return Batches::default();
+        }
+        let is_stored = |index| self.keys.get(index).is_some_and(|key| results.has(key, CASES));
+        let all = self.tests.iter().enumerate().map(|(index, test)| Member { index, test });
+        Batches::of(all.filter(|member| !is_stored(member.index)))
+    }
 }
 
 impl Kind for Calls<'_> {
@@ -76,6 +94,7 @@ impl Kind for Calls<'_> {
             .then(|| Mentions::of(&tester.submission.text).callers(&assignment.calls.functions));
         Ok(Box::new(CallSession {
             kind: self,
+            batches: self.batches(tester.submission, &results),
             tester,
             results,
             callers: callers.unwrap_or_default(),
@@ -98,8 +117,11 @@ impl Session for CallSession<'_> {
         // The schedule needs the verdict of a hidden test, which its stored result doesn't keep.
         let mut verdict = None;
         let key = self.kind.keys.get(turn.test).filter(|_| is_usual);
-        let result = self.results.recall(key, "cases", || {
-            let result = self.tester.run_and_isolate(test, task)?;
+        let result = self.results.recall(key, CASES, || {
+            let result = match self.batches.pass(turn.test, &self.tester)? {
+                Some(printed) => Ok(printed),
+                None => self.tester.run_and_isolate(test, task)?,
+            };
             verdict = result.as_ref().err().map(|failure| failure.reason.verdict());
             Ok(if turn.is_shown { result } else { judge::without_details(result) })
         })?;

@@ -1,4 +1,4 @@
-//! The fork server, which forks a worker for each test. It loads no submission and is told of no
+//! The fork server, which forks workers one after another. It loads no submission and is told of no
 //! test, so each worker starts as clean as a new program would.
 
 #![allow(unsafe_code)]

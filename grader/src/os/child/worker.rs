@@ -1,4 +1,4 @@
-//! Loads a submission's library and makes the calls of one test.
+//! Loads a submission's library and makes the calls of one test, or of one batch.
 
 #![allow(unsafe_code)]
 
