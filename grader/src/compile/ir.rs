@@ -13,6 +13,7 @@ use super::names::{self, MARKER};
 use super::target::IR;
 use crate::model::error::{Blame, Result};
 use crate::os::paths;
+use crate::runtime::panic_text;
 
 /// The symbol of `std::io::stdin` contains this, in both of Rust's ways of mangling names.
 const STDIN: &str = "2io5stdio5stdin";
@@ -34,6 +35,8 @@ pub struct Symbol {
     /// These are the indices of the symbols that this symbol's code names.
     pub mentions: Vec<usize>,
     pub is_stdin: bool,
+    /// Whether the symbol is the message of a `todo!()` or an `unimplemented!()`.
+    pub is_todo: bool,
     /// If the symbol is the marker string that repair puts in a stub, this is the marker's text.
     pub marker: Option<String>,
 }
@@ -88,8 +91,9 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
         if !line.starts_with(' ') {
             current = names.next().map(|name| number_of(name, &mut symbols));
             if let Some((current, (_, data))) = current.zip(line.split_once(DATA)) {
-                let text = data.split('"').next().filter(|text| text.starts_with(MARKER));
-                symbols[current].marker = text.map(str::to_owned);
+                let text = data.split('"').next().unwrap_or_default();
+                symbols[current].marker = text.starts_with(MARKER).then(|| text.to_owned());
+                symbols[current].is_todo = is_todo(text);
             }
             if let Some(current) = current.filter(|_| line.starts_with("define")) {
                 symbols[current].site = match line.rsplit_once(" !dbg ") {
@@ -107,6 +111,11 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
         }
     }
     symbols
+}
+
+fn is_todo(text: &str) -> bool {
+    // A format string begins with its length, which takes up to three escaped bytes.
+    (0..=9).filter_map(|start| text.get(start..)).any(panic_text::is_unwritten)
 }
 
 /// Reads an IR file, but only the start of each byte string, which can be hundreds of megabytes.

@@ -4,9 +4,6 @@ use std::ops::Range;
 
 use rustc_lexer::TokenKind;
 
-/// The macros that stand for code that is still to be written.
-pub const UNWRITTEN_MACROS: [&str; 2] = ["todo", "unimplemented"];
-
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: TokenKind,

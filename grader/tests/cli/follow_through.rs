@@ -160,13 +160,18 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
     for rest in [
         "later()",
         "generic::<i32>()",
+        "None.unwrap_or_else(later)",
+        "todo!(\"soon\")",
+        "todo!(\"{n} is still to be doubled once more\")",
+        &format!("todo!(\"{} {{n}}\")", "long ".repeat(40)),
         "fn inner() {} todo!()",
         "let _: fn(i32) -> i32 = double; todo!()",
         "macro_rules! soon { () => { todo!() } } soon!()",
     ] {
         assert_eq!(marks("n * 3", &format!("double(n); {rest}")), 0, "{rest}");
     }
-    assert_eq!(marks("n * 3", "fn unused() { todo!() } double(double(n))"), 1);
+    let unused = "struct Unused; impl Unused { fn double() { todo!() } fn max() { todo!() } }";
+    assert_eq!(marks("n * 3", &format!("{unused} double(double(n)).max(0)")), 1);
 }
 
 #[test]

@@ -76,7 +76,7 @@ impl<'a> Outline<'a> {
     pub fn is_stub(&self, item: &Item) -> bool {
         let ItemKind::Function { body, .. } = &item.kind else { return false };
         let first = tokens::from(&self.text[..body.end], body.start).nth(1);
-        first.is_some_and(|token| tokens::UNWRITTEN_MACROS.contains(&&self.text[token.span()]))
+        first.is_some_and(|token| matches!(&self.text[token.span()], "todo" | "unimplemented"))
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Uses {
     /// The indices of the other required functions that are called.
     pub callees: BTreeSet<usize>,
     pub standard_input: bool,
+    /// Whether it has a `todo!()`. One in another required function doesn't count.
+    pub todo: bool,
 }
 
 pub struct CallGraph {
@@ -55,10 +57,7 @@ impl CallGraph {
         let required = reached.iter().filter_map(|&site| self.required.get(site).copied());
         let others = BTreeSet::from_iter(required.filter(|&other| other != function));
         let others = others.into_iter().flat_map(|other| self.reached_by(other)).collect();
-        let mut owned = self.walk(function, |site| {
-            self.required.get(site).is_none_or(|&it| it == function)
-                || self.is_called_by_wrapper(site, function)
-        });
+        let mut owned = self.walk(function, |site| !self.is_another_function(site, function));
         // Another required function, if generic, may call this one's code, such as a `PartialEq`.
         owned.extend(reached.difference(&others));
         owned
@@ -66,7 +65,15 @@ impl CallGraph {
 
     pub fn uses(&self, function: usize) -> Uses {
         let standard_input = self.symbols_from(function, |_| true).iter().any(|it| it.is_stdin);
-        Uses { callees: self.called_by(function), standard_input }
+        let own = self.symbols_from(function, |site| !self.is_another_function(site, function));
+        let todo = own.iter().any(|it| it.is_todo);
+        Uses { callees: self.called_by(function), standard_input, todo }
+    }
+
+    /// Whether `site` is a required function other than `function`.
+    fn is_another_function(&self, site: &Site, function: usize) -> bool {
+        self.required.get(site).is_some_and(|&it| it != function)
+            && !self.is_called_by_wrapper(site, function)
     }
 
     /// Returns the other required functions that `function` calls, directly or through its helpers.

@@ -6,7 +6,6 @@ use std::sync::{Mutex, PoisonError};
 
 use super::builder::Builder;
 use super::executor::{CompiledSubmission, TestRun};
-use super::mentions::Mentions;
 use super::scaffold::Scaffold;
 use super::tester::CaseTester;
 use crate::assignment::{Assignment, CallTest, Module};
@@ -44,10 +43,10 @@ impl FollowThrough<'_> {
         let Setup { machine, assignment, view, .. } = self.setup;
         let Some(path) = &assignment.exercise.reference else { return Ok(Vec::new()) };
         let items = items::split(&self.tester.submission.text);
-        let mentions = Mentions::of(&self.tester.submission.text);
-        let mut failed = BTreeSet::from_iter(
-            (0..self.tests.len()).filter(|&it| self.may_be_helped(it, &mentions)),
-        );
+        let mut failed = BTreeSet::new();
+        for test in 0..self.tests.len() {
+            failed.extend(self.may_be_helped(test)?.then_some(test));
+        }
         if self.by_replaced(&failed, Depth::Nearest, &items)?.is_empty() {
             return Ok(Vec::new());
         }
@@ -115,21 +114,18 @@ impl FollowThrough<'_> {
         Ok(causes)
     }
 
-    fn may_be_helped(&self, test: usize, mentions: &Mentions) -> bool {
-        // The reference's panic could end the call before it reaches its own `todo!()`.
-        let CallTest { cases, function, .. } = self.tests[test];
-        if cases.iter().all(|it| it.must_panic)
-            && mentions.is_unwritten(&self.setup.assignment.calls.functions, *function)
-        {
-            return false;
-        }
-        match self.judgements[test] {
+    fn may_be_helped(&self, test: usize) -> Result<bool> {
+        let may_blame_callee = match self.judgements[test] {
             Judgement::Failed(..) => true,
             Judgement::NotRun(fault) => {
                 fault.through.is_some() && self.setup.assignment.compile.partial_credit
             }
             Judgement::Passed(_) | Judgement::Unfinished => false,
-        }
+        };
+        // The reference's panic could end every call before it reaches its own `todo!()`.
+        let CallTest { cases, function, .. } = self.tests[test];
+        let only_panics = cases.iter().all(|it| it.must_panic);
+        Ok(may_blame_callee && !(only_panics && self.tester.executor.uses(*function)?.todo))
     }
 
     /// Returns the earlier functions that fail, and that `function` calls, even by way of others.
