@@ -9,7 +9,7 @@ pub enum Shortcut {
     /// `compile::incremental` keeps the compiler's state between gradings of one file, and
     /// `compile::package::warm_folders` passes that of a package's tests from one submission to the next.
     Incremental,
-    /// `run::workers` forks each test's process from a server, and starts no new program.
+    /// `run::workers` forks each worker from a server, and starts no new program.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has one"))]
     ForkServer,
     /// `kinds::calls::batches` tries several tests in one worker.

@@ -19,7 +19,7 @@ pub struct Counting;
 
 pub fn impose_limit(request: &Request) {
     REPLY.get_or_init(|| request.reply);
-    // An earlier call's argument that has been freed leaves no room for this call.
+    // Earlier calls may have freed their arguments, and only what is allocated can be exempt.
     EXEMPT.fetch_min(USED.load(Relaxed), Relaxed);
     LIMIT.store(request.memory_limit.saturating_add(EXEMPT.load(Relaxed)), Relaxed);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Course, Outcome, run};
+use crate::harness::{Course, Outcome, eventually, run};
 
 /// Has a test for each of the `numbers`, which expects `f(number)` to be true.
 fn course(numbers: &[u32], manifest: &str) -> Course {
@@ -42,17 +42,53 @@ fn a_failure_and_what_is_printed_stay_with_their_own_test() {
 }
 
 #[test]
+fn a_test_gets_no_room_for_output_from_the_others() {
+    let course = course(&Vec::from_iter(0..32), "[limits]\noutput = '1KiB'");
+    for others in ["true", "panic!()"] {
+        for (bytes, verdict) in [(1024, "passed"), (1025, "output_limit")] {
+            let outcome = course.grade(&format!(
+                "pub fn f(n: u32) -> bool {{ if n > 0 {{ {others} }} else {{ print!(\"{{:{bytes}}}\", 0); true }} }}"
+            ));
+            assert_eq!(each(&outcome, "verdict")[0], verdict, "{others}");
+        }
+    }
+}
+
+#[test]
+fn a_deadlock_takes_no_turn_from_a_right_function() {
+    let rows = [("fn f() -> bool", "f()", "true"), ("fn g() -> bool", "g()", "true")];
+    let course = Course::new(&[rows[0], rows[0], rows[1], rows[1]], "[limits]\ncpu_time = '3600s'");
+    course.write(
+        "work.rs",
+        "pub fn f() -> bool { let lock = std::sync::Mutex::new(()); (lock.lock(), lock.lock()).0.is_ok() }
+        pub fn g() -> bool { true }",
+    );
+    let arguments =
+        ["work.rs", "-j1", "--format", "gradescope", "-o", "out", "--stopped-after", "10"];
+    let mut grader = course.grader().args(arguments).spawn().unwrap();
+    let has_marks = || {
+        let report: Value =
+            serde_json::from_slice(&std::fs::read(course.path("out")).ok()?).ok()?;
+        (report["score"] == 2).then_some(())
+    };
+    let waited = std::panic::catch_unwind(|| eventually("`g` has its marks", has_marks));
+    grader.kill().and_then(|()| grader.wait()).unwrap();
+    assert!(waited.is_ok());
+}
+
+#[test]
 fn no_test_passes_by_what_an_earlier_one_left() {
-    let flag = "static SEEN: std::sync::Once = std::sync::Once::new();
-        pub fn seen() -> bool { let seen = SEEN.is_completed(); SEEN.call_once(|| ()); seen }";
+    let flag = "thread_local!(static SEEN: std::cell::Cell<bool> = false.into());
+        pub fn seen() -> bool { SEEN.replace(true) }";
     let course = course(&[0, 1], "edition = '2021'");
     for (items, has_run_before) in [
         (flag, "seen()"),
+        ("const C: &std::ffi::CStr = cr\"\\\"; static mut N: u8 = 0;", "unsafe { N += 1; N > 1 }"),
         ("", "let old = std::r#env::var(\"A\"); std::r#env::set_var(\"A\", \"a\"); old.is_ok()"),
         (
-            "use std::{panic::*, sync::*};",
-            "let own = Arc::new(()); let size = size_of_val(&*take_hook());
-            set_hook(Box::new(move |_| drop((own.clone(), [&own; 9])))); size == size_of::<usize>()",
+            "use std::panic::*;",
+            "let (own, size) = ([0_u8; 99], size_of_val(&*take_hook()));
+            set_hook(Box::new(move |_| drop(own.to_vec()))); size == 99",
         ),
         (
             "use std::{thread::*, time::*};",

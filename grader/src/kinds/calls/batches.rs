@@ -15,7 +15,7 @@ use crate::assignment::CallTest;
 use crate::model::error::Result;
 use crate::run::{Printed, Run};
 
-/// The first panic or limit ends a batch, and leaves its other tests to run alone.
+/// A batch is kept this small because its first panic leaves all its later tests to run alone.
 const MAX_TESTS: usize = 32;
 
 #[derive(Default)]
@@ -62,8 +62,9 @@ impl<'a> Batches<'a> {
         Self { all, places }
     }
 
-    /// Returns what the test with this `index` printed, if it passes in its batch.
-    pub fn pass(&self, index: usize, tester: &CaseTester) -> Result<Option<Vec<Printed>>> {
+    /// Runs the batch of the test with this `index`, or waits for the job that has begun it. Returns
+    /// what the test printed, if it has passed there.
+    pub fn run_for(&self, index: usize, tester: &CaseTester) -> Result<Option<Vec<Printed>>> {
         let Some(own) = self.places.get(&index).map(|&place| &self.all[place]) else {
             return Ok(None);
         };

@@ -105,15 +105,18 @@ impl<'a> CompiledSubmission<'a> {
         }
     }
 
-    /// Runs `cases` once, unoptimised, until one fails to return. They get so little of the `limits`
-    /// that those which return would do so under the whole of them, on any run.
+    /// Runs `cases` once, unoptimised, until one fails to return. Together they get less than the
+    /// `limits`, so any of them that return would keep within those. Their code must not sleep.
     pub(super) fn run_briefly<'c>(
         &self,
         cases: impl Iterator<Item = &'c Case>,
         limits: Limits,
     ) -> Result<Run> {
-        let (calls, dir) = (self.encode(cases), self.variants.dir()?);
+        let (calls, dir) =
+            (self.encode(cases.take(limits.output.as_usize())), self.variants.dir()?);
         let library = dir.path(Target::PLAIN.library());
+        // A worker may write a byte more for each call, and an early call could spend them all.
+        let limits = Limits { output: Bytes(limits.output.0 - calls.len() as u64), ..limits };
         self.runner.run(&RunRequest {
             cpu_limit: BRIEF_RUN.min(limits.cpu_time.0 / 2),
             memory_limit: Bytes(limits.memory.0 / 2),

@@ -68,16 +68,17 @@ impl<'a> Calls<'a> {
         Ok(CaseTester { assignment, submission, executor, checkers })
     }
 
-    /// Puts the tests that have no stored result into batches, if that can change no result.
-    fn batches(&self, submission: &SourceFile, results: &StoredResults) -> Batches<'a> {
+    /// Puts the tests that have to be run into batches, if that can change no result.
+    fn batches(&self, tester: &CaseTester, results: &StoredResults) -> Batches<'a> {
         if !self.setup.machine.uses(Shortcut::Batches)
-            || !state::is_stateless(&self.builder.scaffold, submission)
+            || !state::is_stateless(&self.builder.scaffold, tester.submission)
         {
             return Batches::default();
         }
         let is_stored = |index| self.keys.get(index).is_some_and(|key| results.has(key, CASES));
         let all = self.tests.iter().enumerate().map(|(index, test)| Member { index, test });
-        Batches::of(all.filter(|member| !is_stored(member.index)))
+        let can_run = |test: &CallTest| tester.executor.fault(test.function).is_none();
+        Batches::of(all.filter(|member| can_run(member.test) && !is_stored(member.index)))
     }
 }
 
@@ -94,7 +95,7 @@ impl Kind for Calls<'_> {
             .then(|| Mentions::of(&tester.submission.text).callers(&assignment.calls.functions));
         Ok(Box::new(CallSession {
             kind: self,
-            batches: self.batches(tester.submission, &results),
+            batches: self.batches(&tester, &results),
             tester,
             results,
             callers: callers.unwrap_or_default(),
@@ -118,7 +119,7 @@ impl Session for CallSession<'_> {
         let mut verdict = None;
         let key = self.kind.keys.get(turn.test).filter(|_| is_usual);
         let result = self.results.recall(key, CASES, || {
-            let result = match self.batches.pass(turn.test, &self.tester)? {
+            let result = match self.batches.run_for(turn.test, &self.tester)? {
                 Some(printed) => Ok(printed),
                 None => self.tester.run_and_isolate(test, task)?,
             };

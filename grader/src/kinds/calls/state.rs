@@ -1,7 +1,7 @@
-//! Tells from its words whether code could keep anything from one call to the next.
+//! Tells from its words whether code could keep anything from one call to the next, or could wait.
 //!
-//! Safe Rust can do that only in a `static`, or in the few parts of `std` that have one. A macro
-//! can't make up a name, so the source has to spell out the part that it uses.
+//! Safe Rust can do so only through a `static`, or through a few parts of `std`. A macro can't make
+//! up a name, so the source has to spell out the part that it uses.
 
 use super::scaffold::Scaffold;
 use crate::model::submission::SourceFile;
@@ -9,10 +9,11 @@ use crate::model::tokens;
 
 #[rustfmt::skip]
 const STATEFUL_WORDS: &[&str] = &[
-    "static", "unsafe", "thread", "env", "fs", "io", "os", "process", "set_hook", "take_hook",
+    "static", "unsafe", "env", "fs", "io", "net", "os", "process", "sync", "thread", "set_hook", "take_hook",
     // The order of a hash map depends on how many were made before it.
     "HashMap", "HashSet", "RandomState",
-    "include",
+    // These could hide any of the others. The lexer is older than raw C strings, and may misread one.
+    "include", "cr",
 ];
 
 /// Whether each call in the library of `submission` is sure to begin as it would in a new process.
