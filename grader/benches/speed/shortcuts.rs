@@ -5,7 +5,8 @@ use crate::timing::{Contender, medians, time};
 use crate::{ROUNDS, class, grading, row};
 
 /// The values of `GRADER_WITHOUT`. The first switches nothing off.
-const WITHOUT: [&str; 5] = ["", "generics", "incremental", "fork-server", "batches"];
+const WITHOUT: [&str; 6] =
+    ["", "generics", "incremental", "fork-server", "batches", "batches,fork-server"];
 const CLASS_SIZE: usize = 100;
 const CLASS_ROUNDS: usize = 3;
 
