@@ -114,8 +114,19 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
 }
 
 fn is_todo(text: &str) -> bool {
-    // A format string begins with its length, which takes up to three escaped bytes.
-    (0..=9).filter_map(|start| text.get(start..)).any(panic_text::is_unwritten)
+    // A format string begins with its length: one byte, or 0x80 and two more.
+    let format = after_byte(text.strip_prefix(r"\80").map_or(text, after_byte));
+    panic_text::is_unwritten(text) || panic_text::is_unwritten(format)
+}
+
+/// Skips the first byte of a string in the IR, which is written like `a`, `\\` or `\0A`.
+fn after_byte(text: &str) -> &str {
+    let width = match text.as_bytes() {
+        [b'\\', b'\\', ..] => 2,
+        [b'\\', ..] => 3,
+        _ => 1,
+    };
+    text.get(width..).unwrap_or_default()
 }
 
 /// Reads an IR file, but only the start of each byte string, which can be hundreds of megabytes.

@@ -164,11 +164,19 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
         "todo!(\"soon\")",
         "todo!(\"{n} is still to be doubled once more\")",
         &format!("todo!(\"{} {{n}}\")", "long ".repeat(40)),
+        // These make the length of the format string a backslash, a letter, and one of each.
+        &format!("todo!(\"{}{{n}}\")", "a".repeat(71)),
+        &format!("todo!(\"{}{{n}}\")", "a".repeat(76)),
+        &format!("todo!(\"{}{{n}}\")", "a".repeat(0x615C - 21)),
         "fn inner() {} todo!()",
         "let _: fn(i32) -> i32 = double; todo!()",
         "macro_rules! soon { () => { todo!() } } soon!()",
     ] {
         assert_eq!(marks("n * 3", &format!("double(n); {rest}")), 0, "{rest}");
+    }
+    for words in ["overflow not implemented", "9 not implemented: {n}"] {
+        let four = format!("assert!(n < 999, \"{words}\"); double(double(n))");
+        assert_eq!(marks("n * 3", &four), 1, "{words}");
     }
     let unused = "struct Unused; impl Unused { fn double() { todo!() } fn max() { todo!() } }";
     assert_eq!(marks("n * 3", &format!("{unused} double(double(n)).max(0)")), 1);

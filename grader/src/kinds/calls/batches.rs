@@ -62,16 +62,19 @@ impl<'a> Batches<'a> {
         Self { all, places }
     }
 
-    /// Runs the batch of the test with this `index`, or waits for the job that has begun it. Returns
-    /// what the test printed, if it has passed there.
+    /// Returns what the test with this `index` printed, if it passes in its batch. If another job has
+    /// begun that batch, this one runs other batches while it waits, and returns their errors too.
     pub fn run_for(&self, index: usize, tester: &CaseTester) -> Result<Option<Vec<Printed>>> {
         let Some(own) = self.places.get(&index).map(|&place| &self.all[place]) else {
             return Ok(None);
         };
-        // While another job runs this batch, this job runs others. No secret test may begin early.
+        // The others have the same visibility, so that no secret test begins before its turn.
         let visibility = own.first().common.visibility;
         let others = self.all.iter().filter(|it| it.first().common.visibility == visibility);
-        for batch in iter::once(own).chain(others).take_while(|_| own.passes.get().is_none()) {
+        for batch in iter::once(own).chain(others) {
+            if own.passes.get().is_some() {
+                break;
+            }
             if !batch.has_begun.swap(true, Relaxed) {
                 batch.passes(tester)?;
             }

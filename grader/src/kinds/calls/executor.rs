@@ -112,11 +112,12 @@ impl<'a> CompiledSubmission<'a> {
         cases: impl Iterator<Item = &'c Case>,
         limits: Limits,
     ) -> Result<Run> {
-        let (calls, dir) =
-            (self.encode(cases.take(limits.output.as_usize())), self.variants.dir()?);
-        let library = dir.path(Target::PLAIN.library());
-        // A worker may write a byte more for each call, and an early call could spend them all.
+        // A worker may write a byte more for each call, and an early call could spend them all. So
+        // those bytes come off the limit, and there can be no more calls than the limit has bytes.
+        let calls = self.encode(cases.take(limits.output.as_usize()));
         let limits = Limits { output: Bytes(limits.output.0 - calls.len() as u64), ..limits };
+        let dir = self.variants.dir()?;
+        let library = dir.path(Target::PLAIN.library());
         self.runner.run(&RunRequest {
             cpu_limit: BRIEF_RUN.min(limits.cpu_time.0 / 2),
             memory_limit: Bytes(limits.memory.0 / 2),

@@ -45,7 +45,9 @@ impl FollowThrough<'_> {
         let items = items::split(&self.tester.submission.text);
         let mut failed = BTreeSet::new();
         for test in 0..self.tests.len() {
-            failed.extend(self.may_be_helped(test)?.then_some(test));
+            if self.may_be_helped(test)? {
+                failed.insert(test);
+            }
         }
         if self.by_replaced(&failed, Depth::Nearest, &items)?.is_empty() {
             return Ok(Vec::new());
