@@ -116,7 +116,8 @@ pub fn symbols<'a>(ir: &'a str, site_by_path: impl Fn(&str) -> Option<Site>) -> 
 fn is_todo(text: &str) -> bool {
     // A format string begins with its length: one byte, or 0x80 and two more.
     let format = after_byte(text.strip_prefix(r"\80").map_or(text, after_byte));
-    panic_text::is_unwritten(text) || panic_text::is_unwritten(format)
+    // A `todo!()` has a format string only if it has words of its own, which follow a colon.
+    panic_text::is_unwritten(text) || (panic_text::is_unwritten(format) && format.contains(": "))
 }
 
 /// Skips the first byte of a string in the IR, which is written like `a`, `\\` or `\0A`.

@@ -162,6 +162,7 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
         "generic::<i32>()",
         "None.unwrap_or_else(later)",
         "todo!(\"soon\")",
+        "unimplemented!(\"{n}\")",
         "todo!(\"{n} is still to be doubled once more\")",
         &format!("todo!(\"{} {{n}}\")", "long ".repeat(40)),
         // These make the length of the format string a backslash, a letter, and one of each.
@@ -174,7 +175,7 @@ fn only_a_written_function_earns_marks_by_the_references_panic() {
     ] {
         assert_eq!(marks("n * 3", &format!("double(n); {rest}")), 0, "{rest}");
     }
-    for words in ["overflow not implemented", "9 not implemented: {n}"] {
+    for words in ["overflow not implemented", " not implemented", "9 not implemented: {n}"] {
         let four = format!("assert!(n < 999, \"{words}\"); double(double(n))");
         assert_eq!(marks("n * 3", &four), 1, "{words}");
     }
