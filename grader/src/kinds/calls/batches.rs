@@ -9,7 +9,7 @@ use std::iter;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::judge;
+use super::executor::TestRun;
 use super::tester::CaseTester;
 use crate::assignment::CallTest;
 use crate::model::error::Result;
@@ -102,7 +102,8 @@ impl Batch<'_> {
         let whole = tester.executor.run_briefly(cases, self.first().common.limits)?;
         let (mut results, mut printed) = (whole.results.into_iter(), whole.printed.into_iter());
         let mut passes = Passes::new();
-        for &Member { index, test: CallTest { cases, comparison, .. } } in &self.members {
+        for &Member { index, test } in &self.members {
+            let cases = &test.cases;
             if results.len() < cases.len() {
                 break;
             }
@@ -112,8 +113,7 @@ impl Batch<'_> {
                 stop: None,
                 cpu: whole.cpu,
             };
-            let objection = judge::compare(*comparison, cases, &run);
-            let result = judge::judge(cases, run, objection, &tester.assignment.compile.rules);
+            let result = tester.judge(test, TestRun::new(cases, test.common.limits, false), run)?;
             passes.extend(result.ok().map(|printed| (index, printed)));
         }
         Ok(passes)

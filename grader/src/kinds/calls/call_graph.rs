@@ -57,7 +57,8 @@ impl CallGraph {
         let required = reached.iter().filter_map(|&site| self.required.get(site).copied());
         let others = BTreeSet::from_iter(required.filter(|&other| other != function));
         let others = others.into_iter().flat_map(|other| self.reached_by(other)).collect();
-        let mut owned = self.walk(function, |site| !self.is_another_function(site, function));
+        let mut owned =
+            self.walk(function, |site| self.other_function_at(site, function).is_none());
         // Another required function, if generic, may call this one's code, such as a `PartialEq`.
         owned.extend(reached.difference(&others));
         owned
@@ -65,26 +66,24 @@ impl CallGraph {
 
     pub fn uses(&self, function: usize) -> Uses {
         let standard_input = self.symbols_from(function, |_| true).iter().any(|it| it.is_stdin);
-        let own = self.symbols_from(function, |site| !self.is_another_function(site, function));
+        let own =
+            self.symbols_from(function, |site| self.other_function_at(site, function).is_none());
         let todo = own.iter().any(|it| it.is_todo);
         Uses { callees: self.called_by(function), standard_input, todo }
     }
 
-    /// Whether `site` is a required function other than `function`.
-    fn is_another_function(&self, site: &Site, function: usize) -> bool {
-        self.required.get(site).is_some_and(|&it| it != function)
-            && !self.is_called_by_wrapper(site, function)
+    /// Returns the required function at `site`, unless that is `function` itself.
+    fn other_function_at(&self, site: &Site, function: usize) -> Option<usize> {
+        self.required.get(site).copied().filter(|_| !self.is_called_by_wrapper(site, function))
     }
 
     /// Returns the other required functions that `function` calls, directly or through its helpers.
     fn called_by(&self, function: usize) -> BTreeSet<usize> {
         let mut called = BTreeSet::new();
-        self.walk(function, |site| match self.required.get(site) {
-            Some(&other) if !self.is_called_by_wrapper(site, function) => {
-                called.insert(other);
-                false
-            }
-            _ => true,
+        self.walk(function, |site| {
+            let other = self.other_function_at(site, function);
+            called.extend(other);
+            other.is_none()
         });
         called
     }

@@ -28,7 +28,11 @@ pub struct CaseTester<'a> {
 impl CaseTester<'_> {
     /// Runs and judges the cases. The result has all its details, even if the test is secret.
     pub fn run(&self, test: &CallTest, task: TestRun) -> Result<TestResult> {
-        let mut run = self.executor.run(task)?;
+        self.judge(test, task, self.executor.run(task)?)
+    }
+
+    /// Judges a `run` of the cases of `task`.
+    pub(super) fn judge(&self, test: &CallTest, task: TestRun, mut run: Run) -> Result<TestResult> {
         let objection = match test.checker.as_ref().zip(self.checkers) {
             Some((checker, library)) => {
                 self.drop_forgeries(&mut run, task.cases);
